@@ -1,0 +1,198 @@
+//! Turns rows of eight numbers, one row for each item, into columns with one item in each SIMD lane.
+//!
+//! This module serves conestep's own crates and is not part of the stable interface.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x4, f32x8, f32x16};
+
+/// The number of `f32` lanes that suits this processor: 4, 8 or 16.
+pub fn native_width() -> usize {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if Level::new().as_avx512().is_some() {
+        return 16;
+    } else if Level::new().as_avx2().is_some() {
+        return 8;
+    }
+    4
+}
+
+/// The best instruction set of this processor.
+pub fn native_level() -> Level {
+    Level::new()
+}
+
+/// A vector of `W` lanes. Every width runs on every instruction set, natively or in pieces.
+pub trait Lanes<S: Simd, const W: usize>: SimdFloat<S, Element = f32> {
+    /// Column `c` holds element `c` of each row.
+    fn columns(simd: S, rows: [f32x8<S>; W]) -> [Self; 8];
+    /// The inverse of [`Lanes::columns`].
+    fn rows(simd: S, columns: [Self; 8]) -> [f32x8<S>; W];
+}
+
+/// Names a number of lanes as a type.
+#[derive(Debug)]
+pub struct Width<const W: usize>;
+
+/// The widths that have a vector type.
+pub trait HasLanes<const W: usize> {
+    /// That type, on the instruction set `S`.
+    type Vector<S: Simd>: Lanes<S, W>;
+}
+
+impl HasLanes<4> for Width<4> {
+    type Vector<S: Simd> = f32x4<S>;
+}
+
+impl HasLanes<8> for Width<8> {
+    type Vector<S: Simd> = f32x8<S>;
+}
+
+impl HasLanes<16> for Width<16> {
+    type Vector<S: Simd> = f32x16<S>;
+}
+
+/// Deals a sequence of numbers into eight hands, by splitting it into evens and odds three times.
+#[inline(always)]
+fn deal<S: Simd, V: SimdBase<S>>(mut vectors: [V; 8]) -> [V; 8] {
+    for _ in 0..3 {
+        let before = vectors;
+        for i in 0..4 {
+            (vectors[i], vectors[i + 4]) = before[2 * i].deinterleave(before[2 * i + 1]);
+        }
+    }
+    vectors
+}
+
+/// The inverse of [`deal`].
+#[inline(always)]
+fn collect<S: Simd, V: SimdBase<S>>(mut vectors: [V; 8]) -> [V; 8] {
+    for _ in 0..3 {
+        let before = vectors;
+        for i in 0..4 {
+            (vectors[2 * i], vectors[2 * i + 1]) = before[i].interleave(before[i + 4]);
+        }
+    }
+    vectors
+}
+
+#[inline(always)]
+fn transpose_four<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> [f32x4<S>; 4] {
+    let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
+    let ((first, second), (third, fourth)) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
+    [first, second, third, fourth]
+}
+
+impl<S: Simd> Lanes<S, 4> for f32x4<S> {
+    #[inline(always)]
+    fn columns(_: S, rows: [f32x8<S>; 4]) -> [Self; 8] {
+        let [a, b, c, d] = [rows[0].split(), rows[1].split(), rows[2].split(), rows[3].split()];
+        let (low, high) = (transpose_four([a.0, b.0, c.0, d.0]), transpose_four([a.1, b.1, c.1, d.1]));
+        [low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]]
+    }
+
+    #[inline(always)]
+    fn rows(_: S, [a, b, c, d, e, f, g, h]: [Self; 8]) -> [f32x8<S>; 4] {
+        let (low, high) = (transpose_four([a, b, c, d]), transpose_four([e, f, g, h]));
+        [low[0].combine(high[0]), low[1].combine(high[1]), low[2].combine(high[2]), low[3].combine(high[3])]
+    }
+}
+
+impl<S: Simd> Lanes<S, 8> for f32x8<S> {
+    #[inline(always)]
+    fn columns(simd: S, rows: [Self; 8]) -> [Self; 8] {
+        // AVX2 shuffles cheaply only within 128-bit halves, which the portable form cannot say.
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = simd.level().as_avx2() {
+            let mut numbers = [[0.0; 8]; 8];
+            for i in 0..8 {
+                numbers[i] = rows[i].to_array();
+            }
+            let (numbers, mut columns) = (transpose_avx2(avx2, numbers), rows);
+            for i in 0..8 {
+                columns[i] = Self::load_array(simd, numbers[i]);
+            }
+            return columns;
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = simd;
+        deal(rows)
+    }
+
+    #[inline(always)]
+    fn rows(simd: S, columns: [Self; 8]) -> [Self; 8] {
+        Self::columns(simd, columns)
+    }
+}
+
+impl<S: Simd> Lanes<S, 16> for f32x16<S> {
+    #[inline(always)]
+    fn columns(simd: S, rows: [f32x8<S>; 16]) -> [Self; 8] {
+        let mut pairs = [Self::splat(simd, 0.0); 8];
+        for i in 0..8 {
+            pairs[i] = rows[2 * i].combine(rows[2 * i + 1]);
+        }
+        deal(pairs)
+    }
+
+    #[inline(always)]
+    fn rows(simd: S, columns: [Self; 8]) -> [f32x8<S>; 16] {
+        let (pairs, mut rows) = (collect(columns), [f32x8::splat(simd, 0.0); 16]);
+        for i in 0..8 {
+            (rows[2 * i], rows[2 * i + 1]) = pairs[i].split();
+        }
+        rows
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn transpose_avx2(avx2: Avx2, rows: [[f32; 8]; 8]) -> [[f32; 8]; 8] {
+        use core::arch::x86_64::*;
+        let mut r = [_mm256_setzero_ps(); 8];
+        for i in 0..8 {
+            r[i] = f32x8::load_array(avx2, rows[i]).into();
+        }
+        let mut quads = r;
+        for i in [0, 4] {
+            let low = [_mm256_unpacklo_ps(r[i], r[i + 1]), _mm256_unpacklo_ps(r[i + 2], r[i + 3])];
+            let high = [_mm256_unpackhi_ps(r[i], r[i + 1]), _mm256_unpackhi_ps(r[i + 2], r[i + 3])];
+            quads[i] = _mm256_shuffle_ps::<0x44>(low[0], low[1]);
+            quads[i + 1] = _mm256_shuffle_ps::<0xEE>(low[0], low[1]);
+            quads[i + 2] = _mm256_shuffle_ps::<0x44>(high[0], high[1]);
+            quads[i + 3] = _mm256_shuffle_ps::<0xEE>(high[0], high[1]);
+        }
+        let mut columns = rows;
+        for i in 0..4 {
+            let low: f32x8<_> = _mm256_permute2f128_ps::<0x20>(quads[i], quads[i + 4]).simd_into(avx2);
+            let high: f32x8<_> = _mm256_permute2f128_ps::<0x31>(quads[i], quads[i + 4]).simd_into(avx2);
+            (columns[i], columns[i + 4]) = (low.to_array(), high.to_array());
+        }
+        columns
+    }
+);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check<S: Simd, V: Lanes<S, W>, const W: usize>(simd: S) {
+        let rows = std::array::from_fn(|row| f32x8::from_fn(simd, |column| (8 * row + column) as f32));
+        let columns = V::columns(simd, rows);
+        for (column, vector) in columns.iter().enumerate() {
+            assert!((0..W).all(|row| vector[row] == (8 * row + column) as f32), "{W} lanes");
+        }
+        assert_eq!(V::rows(simd, columns).map(|row| row.to_array()), rows.map(|row| row.to_array()));
+    }
+
+    #[test]
+    fn every_width_transposes_and_back() {
+        for level in [native_level(), Level::baseline()] {
+            fearless_simd::dispatch!(level, simd => {
+                check::<_, f32x4<_>, 4>(simd);
+                check::<_, f32x8<_>, 8>(simd);
+                check::<_, f32x16<_>, 16>(simd);
+            });
+        }
+    }
+}
