@@ -1,0 +1,156 @@
+//! The pairs of spheres that are near each other.
+
+use conestep_math::lanes::native_level;
+use fearless_simd::{Simd, dispatch};
+use rayon::prelude::*;
+
+use super::grid::Grid;
+use crate::{CollisionError, Periodicity, Sphere};
+
+/// Spheres in a chunk. The contacts of so many fit a core's L2 cache.
+const CHUNK: usize = 512;
+
+/// Every pair of spheres whose gap is at most the sum of their two reaches, each pair once. A few
+/// pairs that miss by a rounding error may be there too.
+///
+/// The list stays complete until some sphere has moved by more than its reach, so it can serve for
+/// many steps. It comes in chunks, for threads to share; neither they nor the order of the pairs
+/// depend on the number of threads. It is fastest on spheres in [`crate::spatial_order`].
+#[derive(Debug, Default)]
+pub struct NeighbourList {
+    grid: Grid,
+    chunks: Vec<Chunk>,
+}
+
+/// The pairs that one stretch of spheres found.
+#[derive(Debug, Default)]
+struct Chunk {
+    /// Counted from the chunk's first sphere.
+    owners: Vec<u16>,
+    others: Vec<u32>,
+}
+
+impl NeighbourList {
+    /// A list with no pairs.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Finds the pairs anew. `reach` gives each sphere's reach by index, m. In a periodic box the
+    /// centres must be wrapped, and a pair is near if its nearest images are.
+    ///
+    /// # Errors
+    /// If a sphere or its reach makes no sense, a sphere is too wide for the periodic box, or there
+    /// are too many spheres. The list is then empty.
+    pub fn rebuild(
+        &mut self,
+        spheres: &[Sphere],
+        reach: impl Fn(usize) -> f64 + Sync,
+        periodicity: &Periodicity,
+    ) -> Result<(), CollisionError> {
+        if let Err(error) = check(spheres, &reach, periodicity) {
+            self.chunks.clear();
+            return Err(error);
+        }
+        self.chunks.resize_with(spheres.len().div_ceil(CHUNK), Chunk::default);
+        if spheres.is_empty() {
+            return Ok(());
+        }
+        let size = |index: usize| spheres[index].radius + reach(index);
+        self.grid.build(spheres, &size, periodicity);
+        let (search, level) = (Search { grid: &self.grid, spheres, size, periodicity }, native_level());
+        self.chunks.par_iter_mut().enumerate().for_each_init(
+            <(Vec<u32>, Chunk)>::default,
+            |(hits, found), (number, chunk)| {
+                dispatch!(level, simd => search.chunk(simd, number, hits, found));
+                // Copying keeps the chunk no larger than it has to be.
+                copy_exactly(&found.owners, &mut chunk.owners);
+                copy_exactly(&found.others, &mut chunk.others);
+            },
+        );
+        Ok(())
+    }
+
+    /// The number of spheres in each chunk but the last: chunk `n` starts at sphere `n` times this.
+    pub fn chunk_size(&self) -> usize {
+        CHUNK
+    }
+
+    /// The number of chunks.
+    pub fn chunk_count(&self) -> usize {
+        self.chunks.len()
+    }
+
+    /// One chunk's pairs of indices. The first of each pair is a sphere of the chunk, in rising order.
+    #[inline]
+    pub fn pairs(&self, chunk: usize) -> impl ExactSizeIterator<Item = (usize, usize)> + '_ {
+        let (owners, others) =
+            self.chunks.get(chunk).map_or((&[][..], &[][..]), |c| (&c.owners[..], &c.others[..]));
+        owners
+            .iter()
+            .zip(others)
+            .map(move |(&owner, &other)| (chunk * CHUNK + owner as usize, other as usize))
+    }
+}
+
+fn copy_exactly<T: Copy>(source: &[T], target: &mut Vec<T>) {
+    target.clear();
+    target.reserve_exact(source.len());
+    target.extend_from_slice(source);
+}
+
+fn check(
+    spheres: &[Sphere],
+    reach: &(impl Fn(usize) -> f64 + Sync),
+    periodicity: &Periodicity,
+) -> Result<(), CollisionError> {
+    if spheres.len() > i32::MAX as usize {
+        return Err(CollisionError::TooManySpheres(spheres.len()));
+    }
+    let widest = 0.25 * periodicity.shortest_period();
+    let fault = |(index, sphere): (usize, &Sphere)| {
+        let reach = reach(index);
+        if !(sphere.center.is_finite()
+            && sphere.radius > 0.0
+            && reach >= 0.0
+            && (sphere.radius + reach).is_normal())
+        {
+            Some(CollisionError::BadSphere(index))
+        } else {
+            (sphere.radius > widest).then_some(CollisionError::WiderThanPeriod(index))
+        }
+    };
+    spheres.par_iter().enumerate().with_min_len(4096).find_map_first(fault).map_or(Ok(()), Err)
+}
+
+struct Search<'a, F> {
+    grid: &'a Grid,
+    spheres: &'a [Sphere],
+    /// Radius plus reach, by index.
+    size: F,
+    periodicity: &'a Periodicity,
+}
+
+impl<F: Fn(usize) -> f64> Search<'_, F> {
+    #[inline(always)]
+    fn chunk<S: Simd>(&self, simd: S, number: usize, hits: &mut Vec<u32>, found: &mut Chunk) {
+        found.owners.clear();
+        found.others.clear();
+        for index in number * CHUNK..self.spheres.len().min((number + 1) * CHUNK) {
+            let (center, size) = (self.spheres[index].center, (self.size)(index));
+            let count = self.grid.find_later(simd, index, center, size, hits);
+            for &hit in &hits[..count] {
+                let other = self.grid.indices[hit as usize];
+                if self.grid.aliased {
+                    let offset = self.periodicity.offset(center, self.spheres[other as usize].center);
+                    let reach = size + (self.size)(other as usize);
+                    if offset.length_squared() > reach * reach * (1.0 + 8.0 * f64::EPSILON) {
+                        continue;
+                    }
+                }
+                found.owners.push((index % CHUNK) as u16);
+                found.others.push(other);
+            }
+        }
+    }
+}

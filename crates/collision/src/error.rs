@@ -1,0 +1,38 @@
+//! Input that collision detection refuses.
+
+/// A shape that cannot exist.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}")]
+pub struct ShapeError {
+    key: &'static str,
+    cause: String,
+}
+
+impl ShapeError {
+    pub(crate) fn new(key: &'static str, cause: impl Into<String>) -> Self {
+        Self { key, cause: cause.into() }
+    }
+
+    /// The argument at fault: `radius`, `size`, `profile` or `mesh`.
+    pub fn key(&self) -> &'static str {
+        self.key
+    }
+}
+
+/// Spheres or a space in which contacts cannot be sought.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CollisionError {
+    /// A sphere, by its index, whose numbers make no sense.
+    #[error("sphere {0} needs a finite centre, a positive radius and a finite margin of zero or more")]
+    BadSphere(usize),
+    /// More spheres than indices can count.
+    #[error("{0} spheres are more than the limit of 2,147,483,647")]
+    TooManySpheres(usize),
+    /// A periodic range that is empty or not finite, or an axis beyond z.
+    #[error("a periodic range needs an axis from 0 to 2 and finite ends, the lower one first")]
+    BadPeriod,
+    /// A sphere, by its index, that could touch two images of one neighbour.
+    #[error("sphere {0} is more than half as wide as the periodic box")]
+    WiderThanPeriod(usize),
+}

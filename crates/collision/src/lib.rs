@@ -1,0 +1,36 @@
+//! Collision detection for millions of spheres among planes, containers and triangle meshes: poses
+//! go in, contacts with lasting ids come out. This layer knows nothing of masses or impulses.
+//!
+//! [`Detector`] does it all in one call. A simulation uses its parts, so as to keep work from step
+//! to step: [`spatial_order`], [`NeighbourList`], [`Separation::of_spheres`] and [`Surfaces`].
+//!
+//! No length in this crate is absolute: every tolerance is a share of a sphere's size.
+//!
+//! ```
+//! use conestep_collision::{Detector, Shape, Sphere, Surface};
+//! use conestep_math::{DVec3, Pose};
+//!
+//! let spheres = [Sphere::new(DVec3::Z, 1.0), Sphere::new(2.9 * DVec3::Z, 1.0)];
+//! let mut detector = Detector::new().with_surface(Surface::new(Shape::plane(), Pose::IDENTITY));
+//! let contacts = detector.detect(&spheres)?;
+//! assert_eq!(contacts.len(), 2);
+//! # Ok::<(), conestep_collision::CollisionError>(())
+//! ```
+
+mod broad;
+mod detector;
+mod error;
+mod periodicity;
+mod separation;
+mod shape;
+mod sphere;
+mod surfaces;
+
+pub use broad::{NeighbourList, spatial_order};
+pub use detector::{Contact, ContactId, Detector};
+pub use error::{CollisionError, ShapeError};
+pub use periodicity::Periodicity;
+pub use separation::Separation;
+pub use shape::Shape;
+pub use sphere::Sphere;
+pub use surfaces::{Surface, SurfaceContact, SurfaceQuery, Surfaces};

@@ -1,0 +1,139 @@
+//! Finds the features of one surface that are within reach of one sphere.
+
+use conestep_math::DVec3;
+use conestep_math::glam::DVec2;
+
+use super::Surface;
+use super::feature::{Feature, nearest_on_triangle};
+use crate::shape::{Kind, rectangle_corners};
+
+/// A feature near the sphere.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Candidate {
+    pub(super) feature: Feature,
+    /// The direction from the feature to the sphere's centre, and their distance.
+    pub(super) present: (DVec3, f64),
+    /// The sphere's expected travel relative to the surface.
+    pub(super) travel: DVec3,
+    /// How far a hollow round wall curves in on that travel, m.
+    pub(super) bend: f64,
+    /// The sphere's centre relative to the origin of this image of the surface.
+    pub(super) lever: DVec3,
+    pub(super) surface: u32,
+    pub(super) number: u32,
+}
+
+/// One sphere looking at one image of one surface.
+pub(super) struct Gather<'a> {
+    pub(super) surface: &'a Surface,
+    pub(super) index: u32,
+    /// The sphere's centre relative to the surface's origin, in world axes.
+    pub(super) lever: DVec3,
+    pub(super) radius: f64,
+    /// Features farther than this from the centre are left out.
+    pub(super) reach: f64,
+    pub(super) travel: DVec3,
+    pub(super) found: &'a mut Vec<Candidate>,
+}
+
+impl Gather<'_> {
+    /// Adds the candidates. Returns a distance from the centre that no feature is nearer than.
+    pub(super) fn run(&mut self) -> f64 {
+        let (turn, surface) = (self.surface.world_from_shape, self.surface);
+        let local = turn.transpose() * self.lever;
+        let placed = |point: DVec3| turn * (point - local);
+        match &surface.shape.0 {
+            Kind::Plane => {
+                self.offer(Feature::HalfSpace { normal: turn.z_axis, level: -local.z }, 0, local.z)
+            }
+            Kind::Sphere(radius) => {
+                self.offer(Feature::Ball { center: -self.lever, radius: *radius }, 0, local.length() - radius)
+            }
+            Kind::Bin(walls) => {
+                let mut nearest = f64::INFINITY;
+                for (number, &[low, high]) in (0..).zip(walls.iter()) {
+                    let square = local.max(low).min(high).distance_squared(local);
+                    nearest = nearest.min(square);
+                    if square <= self.reach * self.reach {
+                        let [a, b, _, d] = rectangle_corners([low, high]);
+                        self.add(
+                            Feature::Rectangle { corner: placed(a), edges: [turn * (b - a), turn * (d - a)] },
+                            number,
+                        );
+                    }
+                }
+                nearest.sqrt()
+            }
+            Kind::Revolved(profile) => self.revolved(profile, local),
+            Kind::Mesh(mesh) => {
+                let mut nearest = f64::INFINITY;
+                let skipped = mesh.visit_near(local, self.reach, |number, corners| {
+                    let square = nearest_on_triangle(corners, local).distance_squared(local);
+                    nearest = nearest.min(square);
+                    if square <= self.reach * self.reach {
+                        self.add(Feature::Triangle(corners.map(placed)), number);
+                    }
+                });
+                skipped.min(nearest.sqrt())
+            }
+        }
+    }
+
+    fn offer(&mut self, feature: Feature, number: u32, distance: f64) -> f64 {
+        if distance <= self.reach {
+            self.add(feature, number);
+        }
+        distance
+    }
+
+    fn add(&mut self, feature: Feature, number: u32) -> &mut Candidate {
+        let (present, last) = (feature.away_to(DVec3::ZERO), self.found.len());
+        let (travel, lever, surface) = (self.travel, self.lever, self.index);
+        self.found.push(Candidate { feature, present, travel, bend: 0.0, lever, surface, number });
+        &mut self.found[last]
+    }
+
+    /// A revolved segment is nearest on the sphere's own meridian. From outside, the plane there
+    /// keeps the sphere off the whole ring. From inside it does not, as the wall curves in.
+    fn revolved(&mut self, profile: &[DVec2], local: DVec3) -> f64 {
+        /// A bend up to this share of the radius is allowed for on the sphere's own meridian.
+        const SLIGHT: f64 = 0.05;
+        let turn = self.surface.world_from_shape;
+        let off_axis = local.truncate().length();
+        let outward = if off_axis > 0.0 { local.truncate() / off_axis } else { DVec2::X };
+        let (point, mut nearest) = (DVec2::new(off_axis, local.z), f64::INFINITY);
+        for (segment, ends) in (0..).zip(profile.windows(2)) {
+            let edge = ends[1] - ends[0];
+            let away =
+                point - ends[0] - edge * (edge.dot(point - ends[0]) / edge.length_squared()).clamp(0.0, 1.0);
+            nearest = nearest.min(away.length_squared());
+            if away.length_squared() > self.reach * self.reach {
+                continue;
+            }
+            let strip = |outward: DVec2| Feature::Strip {
+                ends: [ends[0], ends[1]].map(|end| turn * ((outward * end.x).extend(end.y) - local)),
+                tangent: turn * outward.perp().extend(0.0),
+            };
+            if away.x >= 0.0 {
+                self.add(strip(outward), 4 * segment);
+                continue;
+            }
+            let travel = (turn.transpose() * self.travel).truncate();
+            let end = local.truncate() + travel;
+            let bend = end.length() - end.dot(outward);
+            let slight = bend <= SLIGHT * self.radius && travel.length() <= 0.25 * off_axis;
+            self.add(strip(outward), 4 * segment).bend =
+                if slight { bend * -away.x / away.length() } else { 0.0 };
+            if !slight {
+                self.add(strip(end.normalize_or(outward)), 4 * segment + 1);
+            }
+            // Near the axis the ring is close on every side, and three planes hold the sphere there.
+            if off_axis <= self.reach - (1.0 - SLIGHT) * self.radius {
+                let third = DVec2::new(-0.5, 0.75f64.sqrt());
+                self.add(strip(third.rotate(outward)), 4 * segment + 2);
+                self.add(strip(third.rotate(third.rotate(outward))), 4 * segment + 3);
+            }
+        }
+        nearest.sqrt()
+    }
+}

@@ -1,0 +1,253 @@
+//! Collects and checks a world's description.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use conestep_collision::Periodicity;
+use conestep_math::DVec3;
+use conestep_solver::{Solver, SolverSettings};
+
+use crate::describe::{Mobility, bounded, measurable, not_negative, require};
+use crate::error::Fault;
+use crate::model::{Frictions, Group, Model};
+use crate::stabilisation::Recovery;
+use crate::{
+    Body, BodyId, Grains, Load, Material, MaterialId, ModelError, Sink, Stabilisation, Subject, World,
+};
+
+/// The friction table has an entry for each pair.
+const MAX_MATERIALS: usize = 4096;
+
+/// A world's description. Each part is checked as it is added, and the whole by [`WorldBuilder::build`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct WorldBuilder {
+    step: f64,
+    gravity: DVec3,
+    pub(crate) seed: u64,
+    periodic: Vec<(usize, f64, f64)>,
+    solver: SolverSettings,
+    stabilisation: Stabilisation,
+    pub(crate) memory_limit: u64,
+    pub(crate) materials: Vec<Material>,
+    pair_frictions: BTreeMap<[usize; 2], f64>,
+    pub(crate) bodies: Vec<Body>,
+    pub(crate) grains: Vec<Grains>,
+    /// Of bodies and groups of grains together.
+    names: BTreeSet<String>,
+    sinks: Vec<Sink>,
+    loads: Vec<Load>,
+}
+
+impl WorldBuilder {
+    /// An empty world with this time step, s, and the Earth's gravity down z.
+    pub fn new(step: f64) -> Self {
+        Self {
+            step,
+            gravity: DVec3::new(0.0, 0.0, -9.81),
+            seed: 1,
+            periodic: Vec::new(),
+            solver: SolverSettings::default(),
+            stabilisation: Stabilisation::default(),
+            memory_limit: u64::MAX,
+            materials: Vec::new(),
+            pair_frictions: BTreeMap::new(),
+            bodies: Vec::new(),
+            grains: Vec::new(),
+            names: BTreeSet::new(),
+            sinks: Vec::new(),
+            loads: Vec::new(),
+        }
+    }
+
+    /// Sets gravity, m/s².
+    pub fn with_gravity(self, gravity: DVec3) -> Self {
+        Self { gravity, ..self }
+    }
+
+    /// Sets the seed of every random choice; the default is 1.
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Makes space repeat along axis 0, 1 or 2, from `min` to `max`, m.
+    pub fn with_periodic(mut self, axis: usize, min: f64, max: f64) -> Self {
+        self.periodic.push((axis, min, max));
+        self
+    }
+
+    /// Sets the solver's settings.
+    pub fn with_solver(self, solver: SolverSettings) -> Self {
+        Self { solver, ..self }
+    }
+
+    /// Sets how overlap is removed.
+    pub fn with_stabilisation(self, stabilisation: Stabilisation) -> Self {
+        Self { stabilisation, ..self }
+    }
+
+    /// Has [`WorldBuilder::build`] refuse grains that would need more memory than this.
+    pub fn with_memory_limit(self, bytes: u64) -> Self {
+        Self { memory_limit: bytes, ..self }
+    }
+
+    /// Adds a material.
+    ///
+    /// # Errors
+    /// If a number is out of range, the name is empty or taken, or there are 4,096 materials already.
+    pub fn add_material(&mut self, material: Material) -> Result<MaterialId, ModelError> {
+        check_name(&material.name, self.materials.iter().any(|other| other.name == material.name))
+            .and_then(|()| {
+                require(self.materials.len() < MAX_MATERIALS, "name", || {
+                    format!("is past the limit of {MAX_MATERIALS} materials")
+                })
+            })
+            .and_then(|()| material.check())
+            .map_err(|fault| fault.about(Subject::Material(material.name.clone())))?;
+        self.materials.push(material);
+        Ok(MaterialId(self.materials.len() - 1))
+    }
+
+    /// Sets the friction between two materials, in place of the smaller of theirs.
+    ///
+    /// # Errors
+    /// If a material is unknown, the pair has been set before, or the friction is out of range.
+    pub fn set_pair_friction(
+        &mut self,
+        a: MaterialId,
+        b: MaterialId,
+        friction: f64,
+    ) -> Result<(), ModelError> {
+        let pair = [a.0.min(b.0), a.0.max(b.0)];
+        (self.density(a).and(self.density(b)))
+            .and_then(|_| {
+                require(!self.pair_frictions.contains_key(&pair), "materials", || {
+                    "this pair is given twice".into()
+                })
+            })
+            .and_then(|()| not_negative("friction", friction))
+            .map_err(|fault| fault.about(Subject::Pair))?;
+        self.pair_frictions.insert(pair, friction);
+        Ok(())
+    }
+
+    /// Adds a named body.
+    ///
+    /// # Errors
+    /// If its description makes no sense, or its name is empty or taken by a body or by grains.
+    pub fn add_body(&mut self, mut body: Body) -> Result<BodyId, ModelError> {
+        let mut check = || {
+            check_name(&body.name, self.names.contains(&body.name))?;
+            let density = self.density(body.material)?;
+            body.check()?;
+            if matches!(body.mobility, Mobility::Free) { body.as_free(0, density).map(drop) } else { Ok(()) }
+        };
+        check().map_err(|fault| fault.about(Subject::Body(body.name.clone())))?;
+        self.names.insert(body.name.clone());
+        self.bodies.push(body);
+        Ok(BodyId(self.bodies.len() as u64 - 1))
+    }
+
+    /// Adds a group of grains. They are placed by [`WorldBuilder::build`].
+    ///
+    /// # Errors
+    /// If its description makes no sense, or its name is empty or taken by a body or by grains.
+    pub fn add_grains(&mut self, mut grains: Grains) -> Result<(), ModelError> {
+        check_name(&grains.name, self.names.contains(&grains.name))
+            .and_then(|()| self.density(grains.material))
+            .and_then(|density| grains.check(density))
+            .map_err(|fault| fault.about(Subject::Grains(grains.name.clone())))?;
+        self.names.insert(grains.name.clone());
+        self.grains.push(grains);
+        Ok(())
+    }
+
+    /// Adds a sink. Where sinks overlap, the one added first takes the grain.
+    ///
+    /// # Errors
+    /// If its region makes no sense, or its name is empty or taken by another sink.
+    pub fn add_sink(&mut self, sink: Sink) -> Result<(), ModelError> {
+        check_name(&sink.name, self.sinks.iter().any(|other| other.name == sink.name))
+            .and_then(|()| sink.region.check())
+            .map_err(|fault| fault.about(Subject::Sink(sink.name.clone())))?;
+        self.sinks.push(sink);
+        Ok(())
+    }
+
+    /// Adds a load.
+    ///
+    /// # Errors
+    /// If its body is unknown or not free, or a signal makes no sense.
+    pub fn add_load(&mut self, load: Load) -> Result<(), ModelError> {
+        let is_free =
+            self.bodies.get(load.body.0 as usize).is_some_and(|body| matches!(body.mobility, Mobility::Free));
+        require(is_free, "body", || {
+            "must be a free body; a fixed or driven one would ignore the load".into()
+        })
+        .and_then(|()| load.check())
+        .map_err(|fault| fault.about(Subject::Load))?;
+        self.loads.push(load);
+        Ok(())
+    }
+
+    /// Places the grains, and makes the world.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or grains do not fit their region, the periodic box or memory.
+    pub fn build(self) -> Result<World, ModelError> {
+        let periodicity = self.check_simulation().map_err(|fault| fault.about(Subject::Simulation))?;
+        self.stabilisation.check().map_err(|fault| fault.about(Subject::Solver))?;
+        let solver = Solver::new(self.solver.clone())
+            .map_err(|error| Fault::new(error.key(), error.cause()).about(Subject::Solver))?;
+        let of_pair = |a: usize, b: usize| {
+            let smaller = self.materials[a].friction.min(self.materials[b].friction);
+            self.pair_frictions.get(&[a.min(b), a.max(b)]).copied().unwrap_or(smaller)
+        };
+        let group = |name: &String, material: MaterialId, tracked| Group {
+            name: name.clone(),
+            material: material.0,
+            tracked,
+        };
+        let bodies = self.bodies.iter().map(|body| group(&body.name, body.material, body.tracked));
+        let model = Model {
+            step: self.step,
+            gravity: self.gravity,
+            periodicity,
+            recovery: Recovery::new(
+                self.stabilisation,
+                self.step,
+                self.gravity.length() * self.step * self.step,
+            ),
+            frictions: Frictions::new(self.materials.len(), of_pair),
+            groups: bodies
+                .chain(self.grains.iter().map(|grains| group(&grains.name, grains.material, false)))
+                .collect(),
+            named_bodies: self.bodies.len(),
+            loads: self.loads.clone(),
+            sinks: self.sinks.clone(),
+        };
+        crate::populate::populate(self, model, solver)
+    }
+
+    fn check_simulation(&self) -> Result<Periodicity, Fault> {
+        measurable("step", self.step)?;
+        bounded("gravity", self.gravity)?;
+        self.periodic.iter().try_fold(Periodicity::default(), |periodicity, &(axis, min, max)| {
+            periodicity
+                .with_axis(axis, min, max)
+                .map_err(|error| Fault::new("periodic", format!("is [{min}, {max}]: {error}")))
+        })
+    }
+
+    fn density(&self, material: MaterialId) -> Result<f64, Fault> {
+        let found = self
+            .materials
+            .get(material.0)
+            .ok_or_else(|| Fault::new("material", "is not one of this world's"))?;
+        Ok(found.density)
+    }
+}
+
+fn check_name(name: &str, taken: bool) -> Result<(), Fault> {
+    require(!name.is_empty(), "name", || "must not be empty".into())?;
+    require(!taken, "name", || "is used twice".into())
+}

@@ -1,0 +1,157 @@
+//! The free bodies' state: one array for each quantity, in whatever order is fast.
+//!
+//! A body's place in the arrays is its *slot*. Slots change when bodies are sorted or removed; ids do not.
+
+use conestep_collision::{Periodicity, Sphere};
+use conestep_math::DQuat;
+use conestep_math::glam::Vec3;
+use conestep_solver::{Node, Problem};
+use rayon::prelude::*;
+
+use crate::state::NewBody;
+use crate::{BodyId, BodyState};
+
+/// The least number of bodies that is worth handing to another thread.
+pub(super) const BODIES_PER_TASK: usize = 2048;
+pub(super) const NO_SLOT: u32 = u32::MAX;
+
+/// What lets a body skip collision work. Lengths are metres.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Watch {
+    /// How the body has moved since the neighbour list was made, and how far it may.
+    pub(super) moved: Vec3,
+    pub(super) reach: f32,
+    /// No wall is nearer than this.
+    pub(super) wall_distance: f32,
+}
+
+impl Watch {
+    /// How much farther the body may move before the neighbour list is out of date.
+    #[inline]
+    pub(super) fn leeway(&self) -> f32 {
+        self.reach - self.moved.length()
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Bodies {
+    pub(super) spheres: Vec<Sphere>,
+    pub(super) rotations: Vec<DQuat>,
+    /// The masses and velocities live in the solver's nodes, which spares a copy.
+    pub(super) problem: Problem,
+    pub(super) ids: Vec<u64>,
+    pub(super) groups: Vec<u32>,
+    pub(super) watches: Vec<Watch>,
+    /// How far each body may move in this step with no contact being missed, m.
+    pub(super) margins: Vec<f32>,
+    /// Each body's slot when the warm starts were saved, or [`NO_SLOT`].
+    pub(super) saved_slots: Vec<u32>,
+    /// Each named body's slot, or [`NO_SLOT`].
+    named_slots: Vec<u32>,
+}
+
+/// Does the same to each of the arrays.
+macro_rules! for_each_array {
+    ($bodies:ident, $array:ident => $action:expr) => {
+        for_each_array!($array => $action; &mut $bodies.spheres, &mut $bodies.rotations, $bodies.problem.nodes_mut(),
+            &mut $bodies.ids, &mut $bodies.groups, &mut $bodies.watches, &mut $bodies.margins, &mut $bodies.saved_slots)
+    };
+    ($array:ident => $action:expr; $($each:expr),*) => {{
+        $(let $array = $each; $action;)*
+    }};
+}
+
+impl Bodies {
+    pub(super) fn new(named_bodies: usize, capacity: usize) -> Self {
+        let (spheres, rotations, problem, ids, groups, watches, margins, saved_slots) = Default::default();
+        let named_slots = vec![NO_SLOT; named_bodies];
+        let mut bodies =
+            Self { spheres, rotations, problem, ids, groups, watches, margins, saved_slots, named_slots };
+        for_each_array!(bodies, array => array.reserve_exact(capacity));
+        bodies
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.spheres.len()
+    }
+
+    pub(super) fn nodes(&self) -> &[Node] {
+        self.problem.nodes()
+    }
+
+    pub(super) fn push(&mut self, body: &NewBody, periodicity: &Periodicity) {
+        if let Some(slot) = self.named_slots.get_mut(body.group as usize) {
+            *slot = self.spheres.len() as u32;
+        }
+        let radius = body.sphere.radius();
+        let node = Node::sphere(body.mass, radius)
+            .with_velocity(body.velocity)
+            .with_angular_velocity(body.angular_velocity);
+        self.problem.add_node(body.moment.map_or(node, |moment| node.with_moment(moment)));
+        self.spheres.push(Sphere::new(periodicity.wrap(body.sphere.center()), radius));
+        self.rotations.push(body.rotation);
+        self.ids.push(body.id);
+        self.groups.push(body.group);
+        self.watches.push(Watch::default());
+        self.margins.push(0.0);
+        self.saved_slots.push(NO_SLOT);
+    }
+
+    /// Closes the gaps that these slots leave, and keeps the order of the rest.
+    pub(super) fn remove(&mut self, rising_slots: &[usize]) {
+        fn close_gaps<T: Copy>(array: &mut Vec<T>, gaps: &[usize]) {
+            for (closed, &gap) in gaps.iter().enumerate() {
+                let end = gaps.get(closed + 1).copied().unwrap_or(array.len());
+                array.copy_within(gap + 1..end, gap - closed);
+            }
+            array.truncate(array.len() - gaps.len());
+        }
+        for_each_array!(self, array => close_gaps(array, rising_slots));
+        self.find_named();
+    }
+
+    /// Moves the body in slot `order[i]` to slot `i`.
+    pub(super) fn reorder(&mut self, order: &[u32]) {
+        fn gather<T: Copy + Send + Sync>(array: &mut Vec<T>, order: &[u32]) {
+            *array =
+                order.par_iter().with_min_len(BODIES_PER_TASK).map(|&slot| array[slot as usize]).collect();
+        }
+        for_each_array!(self, array => gather(array, order));
+        self.find_named();
+    }
+
+    fn find_named(&mut self) {
+        self.named_slots.fill(NO_SLOT);
+        for (slot, &group) in (0..).zip(&self.groups) {
+            if let Some(named) = self.named_slots.get_mut(group as usize) {
+                *named = slot;
+            }
+        }
+    }
+
+    pub(super) fn slot_of_named(&self, index: usize) -> Option<usize> {
+        self.named_slots.get(index).filter(|&&slot| slot != NO_SLOT).map(|&slot| slot as usize)
+    }
+
+    pub(super) fn slot_of(&self, id: BodyId) -> Option<usize> {
+        if id.0 < self.named_slots.len() as u64 {
+            self.slot_of_named(id.0 as usize)
+        } else {
+            self.ids.iter().position(|&other| other == id.0)
+        }
+    }
+
+    pub(super) fn state(&self, slot: usize) -> BodyState {
+        let (sphere, node) = (self.spheres[slot], &self.nodes()[slot]);
+        BodyState {
+            id: BodyId(self.ids[slot]),
+            group: self.groups[slot] as usize,
+            position: sphere.center(),
+            rotation: self.rotations[slot],
+            velocity: node.velocity(),
+            angular_velocity: node.angular_velocity(),
+            radius: sphere.radius(),
+            mass: node.mass(),
+        }
+    }
+}

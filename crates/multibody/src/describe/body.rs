@@ -1,0 +1,203 @@
+//! Named bodies, and the loads on them.
+
+use conestep_collision::{Shape, Sphere};
+use conestep_math::{DVec3, Pose, sphere_moment, sphere_volume};
+
+use super::{MaterialId, Signal, bounded, measurable, not_negative, positive, require, unit, weighable};
+use crate::BodyId;
+use crate::error::Fault;
+use crate::state::NewBody;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Mobility {
+    Free,
+    Fixed,
+    /// Velocity and angular velocity.
+    Driven(Box<[[Signal; 3]; 2]>),
+}
+
+/// A named body: free unless it is made [fixed](Body::fixed) or [driven](Body::driven).
+///
+/// A free body is one sphere about its origin. Fixed and driven bodies take any shapes.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Body {
+    pub(crate) name: String,
+    pub(crate) material: MaterialId,
+    /// Each shape, with its pose in the body's frame.
+    pub(crate) parts: Vec<(Shape, Pose)>,
+    pub(crate) pose: Pose,
+    velocity: DVec3,
+    angular_velocity: DVec3,
+    mass: Option<f64>,
+    inertia: Option<DVec3>,
+    pub(crate) mobility: Mobility,
+    pub(crate) until: Option<f64>,
+    pub(crate) tracked: bool,
+}
+
+impl Body {
+    /// A free body at rest at the origin, with no shape yet.
+    pub fn new(name: impl Into<String>, material: MaterialId) -> Self {
+        Self {
+            name: name.into(),
+            material,
+            parts: Vec::new(),
+            pose: Pose::IDENTITY,
+            velocity: DVec3::ZERO,
+            angular_velocity: DVec3::ZERO,
+            mass: None,
+            inertia: None,
+            mobility: Mobility::Free,
+            until: None,
+            tracked: false,
+        }
+    }
+
+    /// Adds a shape at the body's origin.
+    pub fn with_shape(self, shape: Shape) -> Self {
+        self.with_part(shape, Pose::IDENTITY)
+    }
+
+    /// Adds a shape at a pose in the body's frame.
+    pub fn with_part(mut self, shape: Shape, body_from_shape: Pose) -> Self {
+        self.parts.push((shape, body_from_shape));
+        self
+    }
+
+    /// Sets where the body starts.
+    pub fn with_pose(self, pose: Pose) -> Self {
+        Self { pose, ..self }
+    }
+
+    /// Sets a free body's first velocity, m/s.
+    pub fn with_velocity(self, velocity: DVec3) -> Self {
+        Self { velocity, ..self }
+    }
+
+    /// Sets a free body's first angular velocity: world frame, rad/s.
+    pub fn with_angular_velocity(self, angular_velocity: DVec3) -> Self {
+        Self { angular_velocity, ..self }
+    }
+
+    /// Sets the mass, kg, in place of what the density gives. The inertia scales with it.
+    pub fn with_mass(self, mass: f64) -> Self {
+        Self { mass: Some(mass), ..self }
+    }
+
+    /// Sets the moments of inertia about the centre of mass, kg·m². The three must be equal.
+    pub fn with_inertia(self, inertia: DVec3) -> Self {
+        Self { inertia: Some(inertia), ..self }
+    }
+
+    /// Makes the body stay where it is.
+    pub fn fixed(self) -> Self {
+        Self { mobility: Mobility::Fixed, ..self }
+    }
+
+    /// Makes the body move as told, whatever it touches. The velocity is its origin's, m/s, and the
+    /// angular velocity is in the world frame, rad/s.
+    pub fn driven(self, velocity: [Signal; 3], angular_velocity: [Signal; 3]) -> Self {
+        Self { mobility: Mobility::Driven(Box::new([velocity, angular_velocity])), ..self }
+    }
+
+    /// Makes the body leave the world at this time, s.
+    pub fn until(self, time: f64) -> Self {
+        Self { until: Some(time), ..self }
+    }
+
+    /// Has the contact forces on the body summed, for [`crate::World::take_contact_wrench`].
+    pub fn tracked(self) -> Self {
+        Self { tracked: true, ..self }
+    }
+
+    /// Checks the description, and brings its rotations to unit length.
+    pub(crate) fn check(&mut self) -> Result<(), Fault> {
+        require(!self.parts.is_empty(), "shape", || "is missing".into())?;
+        for pose in self.parts.iter_mut().map(|part| &mut part.1).chain([&mut self.pose]) {
+            bounded("position", pose.position())?;
+            *pose = Pose::new(pose.position(), unit(pose.rotation())?);
+        }
+        self.mass.map_or(Ok(()), |mass| positive("mass", mass))?;
+        self.inertia.iter().flat_map(DVec3::to_array).try_for_each(|moment| positive("inertia", moment))?;
+        self.until.map_or(Ok(()), |time| not_negative("until", time))?;
+        for (key, vector) in [("velocity", self.velocity), ("angular_velocity", self.angular_velocity)] {
+            bounded(key, vector)?;
+            require(matches!(self.mobility, Mobility::Free) || vector == DVec3::ZERO, key, || {
+                "is for free bodies; a body that moves as told takes it under `motion`".into()
+            })?;
+        }
+        match &self.mobility {
+            Mobility::Driven(signals) => {
+                signals.as_flattened().iter().try_for_each(|signal| signal.check("motion"))
+            }
+            Mobility::Free | Mobility::Fixed => Ok(()),
+        }
+    }
+
+    /// The body as a free ball. Its id and its group are both `index`.
+    pub(crate) fn as_free(&self, index: usize, density: f64) -> Result<NewBody, Fault> {
+        let radius = match &self.parts[..] {
+            [(shape, pose)] if pose.position() == DVec3::ZERO => shape.sphere_radius(),
+            _ => None,
+        };
+        let radius = radius.ok_or_else(|| {
+            Fault::new(
+                "shape",
+                "a free body must be one sphere about its origin; make this one fixed, or give it a motion",
+            )
+        })?;
+        measurable("radius", radius)?;
+        let mass = self.mass.unwrap_or(density * sphere_volume(radius));
+        weighable(if self.mass.is_some() { "mass" } else { "radius" }, mass)?;
+        if let Some(inertia) = self.inertia {
+            require(inertia.max_element() <= inertia.min_element() * (1.0 + 1e-9), "inertia", || {
+                format!("is {inertia}, but this version needs a sphere's three moments to be equal")
+            })?;
+            require((1e-9..=1e9).contains(&(inertia.x / sphere_moment(mass, radius))), "inertia", || {
+                "must be within a factor of 1e9 of a solid sphere's".into()
+            })?;
+        }
+        Ok(NewBody {
+            id: index as u64,
+            group: index as u32,
+            sphere: Sphere::new(self.pose.position(), radius),
+            rotation: self.pose.rotation(),
+            velocity: self.velocity,
+            angular_velocity: self.angular_velocity,
+            mass,
+            moment: self.inertia.map(|inertia| inertia.x),
+        })
+    }
+}
+
+/// A force and a torque on a free body.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Load {
+    pub(crate) body: BodyId,
+    pub(crate) force: [Signal; 3],
+    pub(crate) torque: [Signal; 3],
+}
+
+impl Load {
+    /// No force and no torque on this body.
+    pub fn new(body: BodyId) -> Self {
+        Self { body, force: Default::default(), torque: Default::default() }
+    }
+
+    /// Sets the force at the centre of mass: world frame, N.
+    pub fn with_force(self, force: [Signal; 3]) -> Self {
+        Self { force, ..self }
+    }
+
+    /// Sets the torque: world frame, N·m.
+    pub fn with_torque(self, torque: [Signal; 3]) -> Self {
+        Self { torque, ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Fault> {
+        self.force.iter().try_for_each(|signal| signal.check("force"))?;
+        self.torque.iter().try_for_each(|signal| signal.check("torque"))
+    }
+}

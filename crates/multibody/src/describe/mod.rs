@@ -1,0 +1,64 @@
+//! Descriptions of a world's parts. Each checks itself when it is added to the builder.
+
+mod body;
+mod grains;
+mod material;
+mod region;
+mod signal;
+
+use conestep_math::{DQuat, DVec3};
+
+use crate::error::Fault;
+pub(crate) use body::Mobility;
+pub use body::{Body, Load};
+pub(crate) use grains::Origin;
+pub use grains::{Grain, Grains, Sink};
+pub use material::{Material, MaterialId};
+pub use region::Region;
+pub use signal::Signal;
+pub(crate) use signal::vector_at;
+
+/// The limit on lengths, speeds, spins and times, in SI units, and the inverse of the least length
+/// and step. Squares and products of these fit the solver's single precision.
+pub(crate) const LIMIT: f64 = 1e15;
+
+pub(crate) fn require(holds: bool, key: &'static str, cause: impl FnOnce() -> String) -> Result<(), Fault> {
+    if holds { Ok(()) } else { Err(Fault::new(key, cause())) }
+}
+
+pub(crate) fn positive(key: &'static str, value: f64) -> Result<(), Fault> {
+    require(value > 0.0 && value.is_finite(), key, || format!("is {value:?}, must be positive and finite"))
+}
+
+pub(crate) fn not_negative(key: &'static str, value: f64) -> Result<(), Fault> {
+    require((0.0..=LIMIT).contains(&value), key, || {
+        format!("is {value:?}, must be zero or more, up to {LIMIT:e}")
+    })
+}
+
+/// Checks a length or a time step.
+pub(crate) fn measurable(key: &'static str, value: f64) -> Result<(), Fault> {
+    positive(key, value)?;
+    require((1.0 / LIMIT..=LIMIT).contains(&value), key, || {
+        format!("is {value:e}, must lie between 1e-15 and 1e15")
+    })
+}
+
+pub(crate) fn bounded(key: &'static str, vector: DVec3) -> Result<(), Fault> {
+    require(vector.length() <= LIMIT, key, || {
+        format!("is {:?}, must be finite and at most {LIMIT:e}", vector.to_array())
+    })
+}
+
+pub(crate) fn weighable(key: &'static str, mass: f64) -> Result<(), Fault> {
+    require((1e-30..=1e30).contains(&mass), key, || {
+        format!("gives a mass of {mass:e} kg, must give 1e-30 to 1e30 kg")
+    })
+}
+
+/// The rotation at unit length. One that already is, to rounding, keeps its bits.
+pub(crate) fn unit(rotation: DQuat) -> Result<DQuat, Fault> {
+    let square = rotation.length_squared();
+    require(square.is_normal(), "rotation", || "must be finite and not zero".into())?;
+    Ok(if (square - 1.0).abs() < 8.0 * f64::EPSILON { rotation } else { rotation.normalize() })
+}

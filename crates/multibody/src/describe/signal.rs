@@ -1,0 +1,89 @@
+//! Numbers that change with time.
+
+use conestep_math::DVec3;
+
+use super::require;
+use crate::error::Fault;
+
+/// A function of time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Signal(Kind);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Kind {
+    Constant(f64),
+    Table(Vec<[f64; 2]>),
+    Sine { amplitude: f64, frequency: f64, offset: f64, phase: f64 },
+}
+
+impl Signal {
+    /// The same value at all times.
+    pub const fn constant(value: f64) -> Self {
+        Self(Kind::Constant(value))
+    }
+
+    /// Points of `[time, value]` in order of time: linear between them, and constant outside them.
+    /// Two points at one time make a jump.
+    pub fn table(points: Vec<[f64; 2]>) -> Self {
+        Self(Kind::Table(points))
+    }
+
+    /// `offset + amplitude × sin(2π × frequency × time + phase)`, in hertz and radians.
+    pub fn sine(amplitude: f64, frequency: f64, offset: f64, phase: f64) -> Self {
+        Self(Kind::Sine { amplitude, frequency, offset, phase })
+    }
+
+    /// The value at a time, s.
+    pub fn at(&self, time: f64) -> f64 {
+        match self.0 {
+            Kind::Constant(value) => value,
+            Kind::Table(ref points) => {
+                let (past, future) = points.split_at(points.partition_point(|point| point[0] <= time));
+                match (past.last(), future.first()) {
+                    (Some(a), Some(b)) => a[1] + (b[1] - a[1]) * ((time - a[0]) / (b[0] - a[0])),
+                    (a, b) => a.or(b).map_or(0.0, |point| point[1]),
+                }
+            }
+            Kind::Sine { amplitude, frequency, offset, phase } => {
+                offset + amplitude * libm::sin(std::f64::consts::TAU * frequency * time + phase)
+            }
+        }
+    }
+
+    pub(crate) fn check(&self, key: &'static str) -> Result<(), Fault> {
+        let finite = |numbers: &[f64]| {
+            require(numbers.iter().all(|number| number.is_finite()), key, || {
+                "a signal's numbers must be finite".into()
+            })
+        };
+        match self.0 {
+            Kind::Constant(value) => finite(&[value]),
+            Kind::Table(ref points) => {
+                finite(points.as_flattened())?;
+                require(!points.is_empty(), key, || "a table needs at least one point".into())?;
+                require(points.is_sorted_by_key(|point| point[0]), key, || {
+                    "a table's times must be in rising order".into()
+                })
+            }
+            Kind::Sine { amplitude, frequency, offset, phase } => {
+                finite(&[amplitude, frequency, offset, phase])
+            }
+        }
+    }
+}
+
+impl Default for Signal {
+    fn default() -> Self {
+        Self::constant(0.0)
+    }
+}
+
+impl From<f64> for Signal {
+    fn from(value: f64) -> Self {
+        Self::constant(value)
+    }
+}
+
+pub(crate) fn vector_at(signals: &[Signal; 3], time: f64) -> DVec3 {
+    DVec3::from_array(signals.each_ref().map(|signal| signal.at(time)))
+}

@@ -1,0 +1,130 @@
+//! What can go wrong: in a description, in a step, or short of that.
+
+use std::fmt;
+
+/// The part of a description that an error is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Subject {
+    /// The step, gravity or periodic box.
+    Simulation,
+    /// The solver's settings, or the stabilisation.
+    Solver,
+    /// The material of this name.
+    Material(String),
+    /// A pair of materials.
+    Pair,
+    /// The body of this name.
+    Body(String),
+    /// The group of grains of this name.
+    Grains(String),
+    /// The sink of this name.
+    Sink(String),
+    /// A load.
+    Load,
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Simulation => f.write_str("simulation"),
+            Self::Solver => f.write_str("solver"),
+            Self::Material(name) => write!(f, "material \"{name}\""),
+            Self::Pair => f.write_str("pair of materials"),
+            Self::Body(name) => write!(f, "body \"{name}\""),
+            Self::Grains(name) => write!(f, "grains \"{name}\""),
+            Self::Sink(name) => write!(f, "sink \"{name}\""),
+            Self::Load => f.write_str("load"),
+        }
+    }
+}
+
+/// A description that makes no sense, or cannot be built.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{subject}: {key}: {cause}")]
+pub struct ModelError {
+    subject: Subject,
+    key: &'static str,
+    cause: String,
+}
+
+impl ModelError {
+    /// What the error is about.
+    pub fn subject(&self) -> &Subject {
+        &self.subject
+    }
+
+    /// The value at fault, by its name in a scene file.
+    pub fn key(&self) -> &str {
+        self.key
+    }
+
+    /// What is wrong with it.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+}
+
+/// A [`ModelError`] that does not know its subject yet.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    key: &'static str,
+    cause: String,
+}
+
+impl Fault {
+    pub(crate) fn new(key: &'static str, cause: impl Into<String>) -> Self {
+        Self { key, cause: cause.into() }
+    }
+
+    /// Says which item of a list is at fault, counting from 1.
+    pub(crate) fn of_item(self, kind: &str, number: u64) -> Self {
+        Self { cause: format!("{} ({kind} {number})", self.cause), ..self }
+    }
+
+    pub(crate) fn about(self, subject: Subject) -> ModelError {
+        ModelError { subject, key: self.key, cause: self.cause }
+    }
+}
+
+/// A step that could not be taken. The world keeps the positions that it had before the step.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum StepError {
+    /// A body's motion grew past all bounds.
+    #[error(
+        "at {time} s the state of body \"{name}\" (id {id}) stopped being finite: its speed or spin passed 1e15"
+    )]
+    #[non_exhaustive]
+    NotFinite {
+        /// The name of the body, or of the grain's group.
+        name: String,
+        /// The body's id.
+        id: u64,
+        /// The time at the start of the step, s.
+        time: f64,
+    },
+    /// Collision detection refused the state.
+    #[error("collision detection failed: {0}")]
+    Collision(#[from] conestep_collision::CollisionError),
+    /// The solver refused the contacts.
+    #[error("the solver failed: {0}")]
+    Solver(#[from] conestep_solver::SolverError),
+}
+
+/// Something that the user should know, though the simulation goes on.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Warning {
+    /// A feed found no room for a grain that was due.
+    #[error(
+        "at {time:.6} s the feed of grains \"{name}\" is blocked: its region is full. It waits, and catches up when there is room"
+    )]
+    #[non_exhaustive]
+    FeedBlocked {
+        /// The group's name.
+        name: String,
+        /// When it was first blocked, s.
+        time: f64,
+    },
+}

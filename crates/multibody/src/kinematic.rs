@@ -1,0 +1,115 @@
+//! Fixed and driven bodies. They are few and contacts cannot move them, so they stay on the host,
+//! and a backend is handed their surfaces for each step.
+
+use conestep_collision::{Periodicity, Shape, Surface, Surfaces};
+use conestep_math::{DVec3, Pose};
+
+use crate::describe::{Mobility, vector_at};
+use crate::{Body, BodyId, BodyState};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Kinematic {
+    /// The body's id, which is also its group.
+    pub(crate) index: usize,
+    pose: Pose,
+    parts: Vec<(Shape, Pose)>,
+    mobility: Mobility,
+}
+
+/// What a surface belongs to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Owner {
+    pub(crate) body: u32,
+    pub(crate) part: u32,
+    /// From the body's origin to the surface's: world axes, m.
+    pub(crate) offset: DVec3,
+}
+
+/// The surfaces of all fixed and driven bodies, for one step.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Walls {
+    pub(crate) surfaces: Surfaces,
+    pub(crate) owners: Vec<Owner>,
+}
+
+impl Walls {
+    /// The surfaces, as they move in a step of this length from `time` on.
+    pub(crate) fn new(bodies: &[Kinematic], periodicity: Periodicity, time: f64, step: f64) -> Self {
+        let (mut surfaces, mut owners) = (Vec::new(), Vec::new());
+        for body in bodies {
+            let [travel, turn] = body.motion(time, step);
+            for ((shape, pose), part) in body.placed_parts().zip(0..) {
+                let offset = pose.position() - body.pose.position();
+                surfaces
+                    .push(Surface::new(shape.clone(), pose).with_motion(travel + turn.cross(offset), turn));
+                owners.push(Owner { body: body.index as u32, part, offset });
+            }
+        }
+        Self { surfaces: Surfaces::new(surfaces, periodicity), owners }
+    }
+
+    /// The same surfaces, standing still.
+    pub(crate) fn stopped(&self, periodicity: Periodicity) -> Self {
+        let still =
+            self.surfaces.list().iter().map(|surface| surface.clone().with_motion(DVec3::ZERO, DVec3::ZERO));
+        Self { surfaces: Surfaces::new(still.collect(), periodicity), owners: self.owners.clone() }
+    }
+}
+
+impl Kinematic {
+    pub(crate) fn new(index: usize, body: &Body) -> Self {
+        Self { index, pose: body.pose, parts: body.parts.clone(), mobility: body.mobility.clone() }
+    }
+
+    pub(crate) fn is_driven(&self) -> bool {
+        matches!(self.mobility, Mobility::Driven(_))
+    }
+
+    /// Velocity and angular velocity.
+    pub(crate) fn velocities(&self, time: f64) -> [DVec3; 2] {
+        match &self.mobility {
+            Mobility::Driven(signals) => signals.each_ref().map(|signals| vector_at(signals, time)),
+            Mobility::Free | Mobility::Fixed => [DVec3::ZERO; 2],
+        }
+    }
+
+    /// The travel and turn of one step. Signals are read at its middle, which follows a ramp exactly.
+    fn motion(&self, time: f64, step: f64) -> [DVec3; 2] {
+        self.velocities(time + 0.5 * step).map(|velocity| velocity * step)
+    }
+
+    /// Takes one step. Returns whether the body jumped across a periodic box.
+    pub(crate) fn advance(&mut self, periodicity: &Periodicity, time: f64, step: f64) -> bool {
+        if !self.is_driven() {
+            return false;
+        }
+        let [travel, turn] = self.motion(time, step);
+        let moved = self.pose.advanced(travel, turn);
+        self.pose = Pose::new(periodicity.wrap(moved.position()), moved.rotation());
+        self.pose != moved
+    }
+
+    /// Each shape, with its pose in the world.
+    pub(crate) fn placed_parts(&self) -> impl Iterator<Item = (&Shape, Pose)> {
+        self.parts.iter().map(|(shape, body_from_shape)| (shape, self.pose * *body_from_shape))
+    }
+
+    pub(crate) fn state(&self, time: f64) -> BodyState {
+        let [velocity, angular_velocity] = self.velocities(time);
+        let reach = |(shape, pose): &(Shape, Pose)| {
+            let corner =
+                || shape.bounds().map_or(f64::INFINITY, |[low, high]| low.abs().max(high.abs()).length());
+            pose.position().length() + shape.sphere_radius().unwrap_or_else(corner)
+        };
+        BodyState {
+            id: BodyId(self.index as u64),
+            group: self.index,
+            position: self.pose.position(),
+            rotation: self.pose.rotation(),
+            velocity,
+            angular_velocity,
+            radius: self.parts.iter().map(reach).fold(0.0, f64::max),
+            mass: f64::INFINITY,
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Rigid bodies and grains in hard frictional contact, stepped through time. This layer knows
+//! nothing of files.
+//!
+//! Describe a world to a [`WorldBuilder`], which checks each part as it comes, then call
+//! [`World::step`]. Units are SI, z is up, and vectors are in the world frame.
+//!
+//! ```
+//! use conestep_multibody::{Body, DVec3, Grains, Material, Region, Shape, WorldBuilder};
+//!
+//! let mut builder = WorldBuilder::new(0.002);
+//! let glass = builder.add_material(Material::new("glass", 2500.0, 0.4))?;
+//! builder.add_body(Body::new("floor", glass).with_shape(Shape::plane()).fixed())?;
+//! let region = Region::cylinder(DVec3::new(0.0, 0.0, 0.1), 0.1, 0.2);
+//! builder.add_grains(Grains::scattered("beads", glass, 100, [0.009, 0.011], region))?;
+//!
+//! let mut world = builder.build()?;
+//! while world.time() < 0.2 {
+//!     world.step()?;
+//! }
+//! assert!(world.states().all(|grain| grain.position().z > 0.999 * grain.radius()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod builder;
+mod cpu;
+mod describe;
+mod error;
+mod feed;
+mod kinematic;
+mod model;
+mod placement;
+mod populate;
+mod report;
+mod stabilisation;
+mod state;
+mod world;
+
+pub use builder::WorldBuilder;
+pub use conestep_collision::{Periodicity, Shape, ShapeError};
+pub use conestep_math::{DQuat, DVec3, Pose};
+pub use conestep_solver::{FrictionModel, Method, SolverSettings};
+pub use describe::{Body, Grain, Grains, Load, Material, MaterialId, Region, Signal, Sink};
+pub use error::{ModelError, StepError, Subject, Warning};
+pub use report::{StageSeconds, StepReport};
+pub use stabilisation::Stabilisation;
+pub use state::{BodyId, BodyState, Wrench};
+pub use world::World;

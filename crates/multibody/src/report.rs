@@ -1,0 +1,100 @@
+//! What a step did, and what it cost.
+
+use std::time::Instant;
+
+/// Seconds of the clock spent in each stage. They never influence a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct StageSeconds {
+    pub(crate) collision: f64,
+    pub(crate) assembly: f64,
+    pub(crate) solver: f64,
+    pub(crate) integration: f64,
+}
+
+impl StageSeconds {
+    /// Sorting bodies, finding neighbours, and looking for contacts that the step missed.
+    pub fn collision(&self) -> f64 {
+        self.collision
+    }
+
+    /// Working out each contact's geometry, bias and warm start.
+    pub fn assembly(&self) -> f64 {
+        self.assembly
+    }
+
+    /// Finding islands, packing them and sweeping.
+    pub fn solver(&self) -> f64 {
+        self.solver
+    }
+
+    /// Forces, moving the bodies, feeds, sinks and tracked sums.
+    pub fn integration(&self) -> f64 {
+        self.integration
+    }
+}
+
+impl std::ops::AddAssign for StageSeconds {
+    fn add_assign(&mut self, other: Self) {
+        self.collision += other.collision;
+        self.assembly += other.assembly;
+        self.solver += other.solver;
+        self.integration += other.integration;
+    }
+}
+
+/// Runs `work`, and adds its time to a stage.
+pub(crate) fn timed<R>(seconds: &mut f64, work: impl FnOnce() -> R) -> R {
+    let start = Instant::now();
+    let result = work();
+    *seconds += start.elapsed().as_secs_f64();
+    result
+}
+
+/// The outcome of one step.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct StepReport {
+    pub(crate) contacts: usize,
+    pub(crate) candidates: usize,
+    pub(crate) iterations: u32,
+    pub(crate) residual: f64,
+    pub(crate) converged: bool,
+    pub(crate) max_overlap: f64,
+    pub(crate) seconds: StageSeconds,
+}
+
+impl StepReport {
+    /// The number of contacts that carry load.
+    pub fn contacts(&self) -> usize {
+        self.contacts
+    }
+
+    /// The number of contacts that went to the solver: those that touch, or could within the step.
+    pub fn candidate_contacts(&self) -> usize {
+        self.candidates
+    }
+
+    /// The solver's sweeps, as a mean over contacts, summed over all solves of the step.
+    pub fn iterations(&self) -> u32 {
+        self.iterations
+    }
+
+    /// The solver's remaining error, on the scale of its tolerance.
+    pub fn residual(&self) -> f64 {
+        self.residual
+    }
+
+    /// Whether the solver met its tolerance, with every contact that mattered.
+    pub fn converged(&self) -> bool {
+        self.converged
+    }
+
+    /// The deepest overlap at the start of the step, as a share of the smaller body's diameter.
+    pub fn max_overlap(&self) -> f64 {
+        self.max_overlap
+    }
+
+    /// Where the time went.
+    pub fn seconds(&self) -> StageSeconds {
+        self.seconds
+    }
+}

@@ -1,0 +1,120 @@
+//! The state of one body, as plain data that goes into and out of a backend.
+
+use conestep_collision::Sphere;
+use conestep_math::{DQuat, DVec3, sphere_volume};
+
+/// Names a body or a grain for as long as its world lasts. Named bodies are numbered from 0 in the
+/// order they were added, and the grains follow, group by group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BodyId(pub(crate) u64);
+
+impl BodyId {
+    /// The id as a number, as result files print it.
+    pub fn to_u64(self) -> u64 {
+        self.0
+    }
+}
+
+/// A copy of one body's state. Vectors are in the world frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BodyState {
+    pub(crate) id: BodyId,
+    pub(crate) group: usize,
+    pub(crate) position: DVec3,
+    pub(crate) rotation: DQuat,
+    pub(crate) velocity: DVec3,
+    pub(crate) angular_velocity: DVec3,
+    pub(crate) radius: f64,
+    pub(crate) mass: f64,
+}
+
+impl BodyState {
+    /// The body's id.
+    pub fn id(&self) -> BodyId {
+        self.id
+    }
+
+    /// The body's group, for [`crate::World::group_name`]. Each named body is a group of its own.
+    pub fn group(&self) -> usize {
+        self.group
+    }
+
+    /// The body's origin, m, wrapped into a periodic box.
+    pub fn position(&self) -> DVec3 {
+        self.position
+    }
+
+    /// The turn from the body's axes to the world's.
+    pub fn rotation(&self) -> DQuat {
+        self.rotation
+    }
+
+    /// The origin's velocity, m/s.
+    pub fn velocity(&self) -> DVec3 {
+        self.velocity
+    }
+
+    /// The angular velocity, rad/s.
+    pub fn angular_velocity(&self) -> DVec3 {
+        self.angular_velocity
+    }
+
+    /// The radius of a ball about the origin that holds the body, m. It is infinite for a plane.
+    pub fn radius(&self) -> f64 {
+        self.radius
+    }
+
+    /// The mass, kg. It is infinite for a fixed or driven body.
+    pub fn mass(&self) -> f64 {
+        self.mass
+    }
+}
+
+/// A force, and a torque about a body's origin, in the world frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Wrench {
+    pub(crate) force: DVec3,
+    pub(crate) torque: DVec3,
+}
+
+impl Wrench {
+    /// The force, N.
+    pub fn force(&self) -> DVec3 {
+        self.force
+    }
+
+    /// The torque, N·m.
+    pub fn torque(&self) -> DVec3 {
+        self.torque
+    }
+}
+
+/// A free ball on its way into a backend.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct NewBody {
+    pub(crate) id: u64,
+    pub(crate) group: u32,
+    pub(crate) sphere: Sphere,
+    pub(crate) rotation: DQuat,
+    pub(crate) velocity: DVec3,
+    pub(crate) angular_velocity: DVec3,
+    pub(crate) mass: f64,
+    /// The moment of inertia, if it is not a solid ball's.
+    pub(crate) moment: Option<f64>,
+}
+
+impl NewBody {
+    /// A solid grain that does not spin.
+    pub(crate) fn grain(id: u64, group: usize, sphere: Sphere, density: f64, velocity: DVec3) -> Self {
+        Self {
+            id,
+            group: group as u32,
+            sphere,
+            rotation: DQuat::IDENTITY,
+            velocity,
+            angular_velocity: DVec3::ZERO,
+            mass: density * sphere_volume(sphere.radius()),
+            moment: None,
+        }
+    }
+}

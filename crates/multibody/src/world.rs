@@ -1,0 +1,239 @@
+//! A running simulation.
+
+use conestep_collision::{Periodicity, Shape};
+use conestep_math::{DVec3, Pose, RandomStream};
+
+use crate::cpu::CpuBackend;
+use crate::describe::LIMIT;
+use crate::feed::Feed;
+use crate::kinematic::{Kinematic, Walls};
+use crate::model::Model;
+use crate::placement::Obstacles;
+use crate::report::timed;
+use crate::{BodyId, BodyState, StepError, StepReport, Warning, Wrench};
+
+/// Bodies and grains, and their history so far. Made by a [`crate::WorldBuilder`].
+///
+/// It works on the current rayon pool, and gives the same bits on any number of threads. Stepping
+/// from inside `ThreadPool::install` is a little faster, as the calling thread then works too.
+#[derive(Debug)]
+pub struct World {
+    model: Model,
+    /// Owns the free bodies' state, and takes whole steps.
+    backend: CpuBackend,
+    /// In order of id.
+    kinematics: Vec<Kinematic>,
+    /// Their surfaces, for the coming step.
+    walls: Walls,
+    /// When each named body leaves, latest first.
+    departures: Vec<(f64, usize)>,
+    feeds: Vec<Feed>,
+    /// Kilograms so far, for each sink.
+    removed: Vec<f64>,
+    steps: u64,
+    warnings: Vec<Warning>,
+}
+
+impl World {
+    pub(crate) fn new(
+        model: Model,
+        backend: CpuBackend,
+        kinematics: Vec<Kinematic>,
+        mut departures: Vec<(f64, usize)>,
+        feeds: Vec<Feed>,
+    ) -> Result<Self, StepError> {
+        departures.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let (removed, walls) =
+            (vec![0.0; model.sinks.len()], Walls::new(&kinematics, model.periodicity, 0.0, model.step));
+        let mut world = Self {
+            model,
+            backend,
+            kinematics,
+            walls,
+            departures,
+            feeds,
+            removed,
+            steps: 0,
+            warnings: Vec::new(),
+        };
+        world.dismiss_bodies();
+        world.backend.settle(&world.model)?;
+        Ok(world)
+    }
+
+    /// Advances time by one step.
+    ///
+    /// # Errors
+    /// If a body's motion has grown past all bounds. A solve that does not converge is no error:
+    /// the report says so.
+    pub fn step(&mut self) -> Result<StepReport, StepError> {
+        let (time, step) = (self.time(), self.model.step);
+        let is_wild = |body: &&Kinematic| {
+            !body.velocities(time + 0.5 * step).iter().all(|speed| speed.length() <= LIMIT)
+        };
+        if let Some(body) = self.kinematics.iter().find(is_wild) {
+            return Err(StepError::NotFinite {
+                name: self.model.groups[body.index].name.clone(),
+                id: body.index as u64,
+                time,
+            });
+        }
+        let mut report = self.backend.step(&self.model, &self.walls, time)?;
+        self.steps += 1;
+        timed(&mut report.seconds.integration, || {
+            self.move_walls(time);
+            self.dismiss_bodies();
+            self.drain();
+            self.pour();
+        });
+        timed(&mut report.seconds.collision, || self.backend.settle(&self.model))?;
+        Ok(report)
+    }
+
+    fn move_walls(&mut self, step_start: f64) {
+        for body in &mut self.kinematics {
+            if body.advance(&self.model.periodicity, step_start, self.model.step) {
+                self.backend.forget_wall_distances();
+            }
+        }
+        if self.kinematics.iter().any(Kinematic::is_driven) {
+            self.place_walls();
+        }
+    }
+
+    fn place_walls(&mut self) {
+        self.walls = Walls::new(&self.kinematics, self.model.periodicity, self.time(), self.model.step);
+    }
+
+    fn dismiss_bodies(&mut self) {
+        // A millionth of a step keeps rounding from holding a body back for a whole one.
+        let now = self.time() + 1e-6 * self.model.step;
+        while let Some((_, index)) = self.departures.pop_if(|departure| departure.0 <= now) {
+            self.kinematics.retain(|body| body.index != index);
+            self.backend.remove_named(index);
+            self.place_walls();
+        }
+    }
+
+    fn drain(&mut self) {
+        for (sink, grain) in self.backend.drain(&self.model) {
+            self.removed[sink] += grain.mass;
+            if self.model.sinks[sink].recirculate
+                && let Some(feed) = self.feeds.iter_mut().find(|feed| feed.group == grain.group)
+            {
+                feed.progress.returning.push_back((grain.id.0, grain.radius));
+            }
+        }
+    }
+
+    fn pour(&mut self) {
+        let (time, periodicity) = (self.time(), self.model.periodicity);
+        for feed in &mut self.feeds {
+            let obstacles =
+                Obstacles { spheres: self.backend.spheres(), surfaces: &self.walls.surfaces, periodicity };
+            let (grains, blocked) = feed.pour(time, self.steps, obstacles);
+            self.backend.insert(&self.model, grains);
+            if blocked && !std::mem::replace(&mut feed.progress.has_warned, true) {
+                self.warnings
+                    .push(Warning::FeedBlocked { name: self.model.groups[feed.group].name.clone(), time });
+            }
+        }
+    }
+
+    /// The simulated time, s.
+    pub fn time(&self) -> f64 {
+        self.steps as f64 * self.model.step
+    }
+
+    /// The number of steps taken.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// The length of a step, s.
+    pub fn step_size(&self) -> f64 {
+        self.model.step
+    }
+
+    /// Gravity, m/s².
+    pub fn gravity(&self) -> DVec3 {
+        self.model.gravity
+    }
+
+    /// The axes along which space repeats.
+    pub fn periodicity(&self) -> Periodicity {
+        self.model.periodicity
+    }
+
+    /// The number of free bodies and grains that are present.
+    pub fn body_count(&self) -> usize {
+        self.backend.spheres().len()
+    }
+
+    /// The kinetic energy of the free bodies and grains, spin included, J.
+    pub fn kinetic_energy(&self) -> f64 {
+        self.backend.kinetic_energy()
+    }
+
+    /// The deepest overlap now, as a share of the smaller body's diameter. It looks at every contact.
+    pub fn max_overlap(&self) -> f64 {
+        self.backend.max_overlap(&self.model, &self.walls)
+    }
+
+    /// The state of each free body and grain that is present, in order of id.
+    pub fn states(&self) -> impl ExactSizeIterator<Item = BodyState> + '_ {
+        self.backend.states()
+    }
+
+    /// The state of one body, if it is present. Finding a grain takes a search through all of them.
+    pub fn state(&self, id: BodyId) -> Option<BodyState> {
+        match self.kinematics.binary_search_by_key(&id.0, |body| body.index as u64) {
+            Ok(place) => Some(self.kinematics[place].state(self.time())),
+            Err(_) => self.backend.state(id),
+        }
+    }
+
+    /// The names of the groups: each named body in the order added, then each group of grains.
+    pub fn group_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.model.groups.iter().map(|group| group.name.as_str())
+    }
+
+    /// The name of one group.
+    pub fn group_name(&self, group: usize) -> Option<&str> {
+        self.model.groups.get(group).map(|group| group.name.as_str())
+    }
+
+    /// Each shape of the fixed and driven bodies that are present, with its pose in the world.
+    pub fn surfaces(&self) -> impl Iterator<Item = (BodyId, &Shape, Pose)> {
+        self.kinematics.iter().flat_map(|body| {
+            body.placed_parts().map(|(shape, pose)| (BodyId(body.index as u64), shape, pose))
+        })
+    }
+
+    /// The mean contact force and torque on a [tracked](crate::Body::tracked) body since the last
+    /// call for it, or zero if there was no step since. `None` if the body is not tracked.
+    pub fn take_contact_wrench(&mut self, id: BodyId) -> Option<Wrench> {
+        self.backend.take_contact_wrench(id, self.model.step)
+    }
+
+    /// Each sink's name, and the mass that it has removed so far, kg.
+    pub fn removed(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.model.sinks.iter().map(|sink| sink.name.as_str()).zip(self.removed.iter().copied())
+    }
+
+    /// The warnings since the last call.
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        std::mem::take(&mut self.warnings)
+    }
+
+    /// A hash of every free body's id, pose and velocities, to the bit: for telling runs apart.
+    pub fn state_hash(&self) -> u64 {
+        let hash = self.states().fold(RandomStream::new(self.steps), |hash, state| {
+            let vectors =
+                [state.position, state.velocity, state.angular_velocity].map(|vector| vector.to_array());
+            let numbers = vectors.into_iter().flatten().chain(state.rotation.to_array());
+            numbers.fold(hash.branch(state.id.0), |hash, number| hash.branch(number.to_bits()))
+        });
+        hash.bits(0)
+    }
+}

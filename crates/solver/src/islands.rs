@@ -1,0 +1,164 @@
+//! Splits a problem into islands: sets of nodes joined by contacts, which are solved and judged
+//! each by itself. Walls join nothing.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use crate::{ContactGroup, Problem, SolverError};
+
+/// The contacts of one island within one group.
+#[derive(Clone, Debug)]
+pub(crate) struct Run {
+    pub(crate) island: u32,
+    pub(crate) group: u32,
+    /// A range of the group's contacts, once those are sorted by island.
+    span: Range<u32>,
+}
+
+#[derive(Debug, Default)]
+struct SortedGroup {
+    /// Contact indices by island. Empty when the group has one island, as most groups of a bed do.
+    order: Vec<u32>,
+    runs: Vec<Run>,
+}
+
+/// The islands of a problem, numbered in the order of their lowest nodes.
+#[derive(Debug, Default)]
+pub(crate) struct Islands {
+    /// First each node's parent in the union-find forest, then its island.
+    labels: Vec<AtomicU32>,
+    /// Each node's place among the nodes of its island.
+    pub(crate) ranks: Vec<u32>,
+    /// The number of nodes in each island.
+    pub(crate) sizes: Vec<u32>,
+    groups: Vec<SortedGroup>,
+    /// Every run, by island and then by group.
+    pub(crate) runs: Vec<Run>,
+}
+
+impl Islands {
+    /// Finds the islands, and checks each contact on the way.
+    pub(crate) fn find(&mut self, problem: &Problem) -> Result<(), SolverError> {
+        problem.validate_nodes()?;
+        let count = problem.nodes.len();
+        self.labels.clear();
+        self.labels.extend((0..count as u32).map(AtomicU32::new));
+        let parents = &self.labels[..];
+        let fault = problem.groups.par_iter().enumerate().find_map_first(|(number, group)| {
+            group.contacts.iter().enumerate().find_map(|(index, contact)| {
+                if let Some(fault) = contact.fault(count) {
+                    return Some(format!("number {index} of group {number} {fault}"));
+                }
+                if contact.first().is_some() {
+                    join(parents, contact.first, contact.second);
+                }
+                None
+            })
+        });
+        if let Some(fault) = fault {
+            return Err(SolverError::new("contact", fault));
+        }
+        self.number();
+        self.groups.resize_with(problem.groups.len(), SortedGroup::default);
+        let labels = &self.labels;
+        (&mut self.groups, &problem.groups)
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(number, (sorted, group))| sorted.sort(number as u32, group, labels));
+        self.runs.clear();
+        self.runs.extend(self.groups.iter().flat_map(|group| group.runs.iter().cloned()));
+        self.runs.sort_by_key(|run| run.island);
+        Ok(())
+    }
+
+    /// Replaces parents by island numbers. One pass does it, as a parent precedes its children.
+    fn number(&mut self) {
+        self.sizes.clear();
+        self.ranks.resize(self.labels.len(), 0);
+        for (node, rank) in self.ranks.iter_mut().enumerate() {
+            let parent = *self.labels[node].get_mut() as usize;
+            let island = if parent == node {
+                self.sizes.push(0);
+                self.sizes.len() as u32 - 1
+            } else {
+                *self.labels[parent].get_mut()
+            };
+            *self.labels[node].get_mut() = island;
+            *rank = self.sizes[island as usize];
+            self.sizes[island as usize] += 1;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn island_of(&self, node: usize) -> usize {
+        self.labels[node].load(Relaxed) as usize
+    }
+
+    /// The indices of a run's contacts in their group.
+    #[inline]
+    pub(crate) fn contacts_of(&self, run: &Run) -> impl Iterator<Item = usize> {
+        let order = &self.groups[run.group as usize].order[..];
+        run.span.clone().map(move |place| order.get(place as usize).copied().unwrap_or(place) as usize)
+    }
+}
+
+impl SortedGroup {
+    fn sort(&mut self, number: u32, group: &ContactGroup, labels: &[AtomicU32]) {
+        let count = group.contacts.len() as u32;
+        let island = |index: u32| labels[group.contacts[index as usize].second()].load(Relaxed);
+        self.order.clear();
+        self.runs.clear();
+        if count == 0 {
+            return;
+        }
+        // Most contacts share one island, so only the others need sorting.
+        let common = island(count / 2);
+        let mut others: Vec<_> = (0..count).map(|i| (island(i), i)).filter(|key| key.0 != common).collect();
+        let mut end = count - others.len() as u32;
+        self.runs.push(Run { island: common, group: number, span: 0..end });
+        if others.is_empty() {
+            return;
+        }
+        let mut start = 0;
+        for skipped in others.iter().map(|key| key.1).chain([count]) {
+            self.order.extend(start..skipped);
+            start = skipped + 1;
+        }
+        others.sort_unstable();
+        self.order.extend(others.iter().map(|key| key.1));
+        for same in others.chunk_by(|a, b| a.0 == b.0) {
+            self.runs.push(Run { island: same[0].0, group: number, span: end..end + same.len() as u32 });
+            end += same.len() as u32;
+        }
+    }
+}
+
+/// Joins two nodes' trees without locks. The lower root always wins, so each island's root is its
+/// lowest node however the threads interleave.
+#[inline]
+fn join(parents: &[AtomicU32], a: u32, b: u32) {
+    let (mut a, mut b) = (parents[a as usize].load(Relaxed), parents[b as usize].load(Relaxed));
+    while a != b {
+        (a, b) = (root(parents, a), root(parents, b));
+        let (low, high) = (a.min(b), a.max(b));
+        if low == high || parents[high as usize].compare_exchange(high, low, Relaxed, Relaxed).is_ok() {
+            return;
+        }
+    }
+}
+
+#[inline]
+fn root(parents: &[AtomicU32], mut node: u32) -> u32 {
+    loop {
+        let parent = parents[node as usize].load(Relaxed);
+        let grandparent = parents[parent as usize].load(Relaxed);
+        if parent == grandparent {
+            return parent;
+        }
+        // Any ancestor is a valid parent, so racing shortcuts do no harm.
+        parents[node as usize].store(grandparent, Relaxed);
+        node = grandparent;
+    }
+}

@@ -1,0 +1,42 @@
+//! Solves hard frictional contact: a graph of bodies (nodes) and contacts (edges) goes in; impulses,
+//! velocities and a report come out. This layer knows nothing of shapes or of time.
+//!
+//! Each contact asks that its relative velocity, with its bias added along the normal, does not
+//! close; that its impulse lies in the friction cone; and that the two are complementary. In the
+//! symbols of Anitescu and Tasora, `impulse` is γ, `velocity` of a contact is u, `bias` is Φ/h and
+//! `friction` is μ.
+//!
+//! ```
+//! use conestep_math::DVec3;
+//! use conestep_solver::{Contact, Node, Problem, Solver, SolverSettings};
+//!
+//! // A ball of 2 kg meets the floor at 1 m/s.
+//! let mut problem = Problem::new();
+//! let ball = problem.add_node(Node::sphere(2.0, 0.1).with_velocity(-DVec3::Z));
+//! problem.add_contact(Contact::against_wall(ball, DVec3::Z).with_friction(0.4));
+//!
+//! let report = Solver::new(SolverSettings::default())?.solve(&mut problem)?;
+//! assert!(report.converged());
+//! assert!(problem.nodes()[0].velocity().length() < 1e-9);
+//! # Ok::<(), conestep_solver::SolverError>(())
+//! ```
+
+mod error;
+mod islands;
+mod matrix;
+mod momentum;
+mod problem;
+mod reference;
+mod report;
+mod scalar;
+mod settings;
+mod solver;
+mod stopping;
+mod sweeps;
+
+pub use error::SolverError;
+pub use matrix::MatrixProblem;
+pub use problem::{Contact, ContactGroup, Node, Problem};
+pub use report::{SolveReport, Status};
+pub use settings::{FrictionModel, LaneWidth, Method, SolverSettings};
+pub use solver::Solver;

@@ -1,0 +1,147 @@
+//! The papers' projected Gauss-Seidel and Gauss-Jacobi iterations, kept plain: they are the oracle
+//! for every faster method. Anitescu and Tasora, Comput. Optim. Appl. 47 (2010):
+//!
+//! ```text
+//! γ ← λ Π(γ − ω η u) + (1 − λ) γ        η = 3 / trace(N_ii)
+//! ```
+//!
+//! For Coulomb's law, u gains friction × slip speed along the normal, which cancels the relaxation.
+
+use conestep_math::{DVec3, FrictionCone};
+
+use crate::scalar::ScalarSystem;
+use crate::stopping::{StoppingRule, SweepSums};
+use crate::{FrictionModel, Method, SolveReport, SolverSettings};
+
+/// Contacts whose velocities u = N γ + r depend linearly on their impulses γ.
+pub(crate) trait System {
+    fn cone(&self, contact: usize) -> FrictionCone;
+    fn velocity(&self, contact: usize) -> DVec3;
+    /// Updates the velocities for a change of one contact's impulse.
+    fn push(&mut self, contact: usize, change: DVec3);
+    /// The trace of the contact's own block N_ii, 1/kg.
+    fn trace(&self, contact: usize) -> f64;
+    /// changeᵀ N_ii change.
+    fn curvature(&self, contact: usize, change: DVec3) -> f64;
+    fn speed_tolerance(&self, contact: usize) -> f64;
+}
+
+/// Iterates from `impulses`, whose effect `system` already holds, until the rule is met.
+pub(crate) fn solve(
+    system: &mut impl System,
+    impulses: &mut [DVec3],
+    settings: &SolverSettings,
+    mut rule: StoppingRule,
+) -> SolveReport {
+    let mut iteration = Iteration { settings, omega: settings.omega(), steps: Vec::new() };
+    while !rule.is_done() {
+        match iteration.sweep(system, impulses, &rule) {
+            Some(sums) => rule.record(&sums),
+            None => rule.record_rejected(),
+        }
+    }
+    rule.report()
+}
+
+struct Iteration<'a> {
+    settings: &'a SolverSettings,
+    omega: f64,
+    /// This sweep's contacts, each with its impulse and velocity before its step.
+    steps: Vec<(usize, DVec3, DVec3)>,
+}
+
+impl Iteration<'_> {
+    /// One iteration. If it breaks the step condition it is undone, and ω is halved.
+    fn sweep(
+        &mut self,
+        system: &mut impl System,
+        impulses: &mut [DVec3],
+        rule: &StoppingRule,
+    ) -> Option<SweepSums> {
+        let (jacobi, lambda) = (self.settings.method == Method::Pgj, self.settings.lambda);
+        let backward = if self.settings.symmetric && !jacobi { impulses.len() } else { 0 };
+        let mut sums = SweepSums::default();
+        // The objective cannot rise while curvature <= budget.
+        let (mut curvature, mut budget) = (0.0, 0.0);
+        self.steps.clear();
+        for contact in (0..impulses.len()).chain((0..backward).rev()) {
+            let (cone, velocity, before) =
+                (system.cone(contact), system.velocity(contact), impulses[contact]);
+            let lift = match self.settings.friction {
+                FrictionModel::Coulomb => cone.friction() * cone.split(velocity).1.length(),
+                FrictionModel::Relaxed => 0.0,
+            };
+            let step = self.omega * 3.0 / system.trace(contact);
+            let projected = cone.project(before - step * (velocity + lift * cone.normal()));
+            impulses[contact] = lambda * projected + (1.0 - lambda) * before;
+            let change = impulses[contact] - before;
+            if !jacobi {
+                system.push(contact, change);
+                curvature += system.curvature(contact, change);
+            }
+            self.steps.push((contact, before, velocity));
+            let inverse_step = (lambda * step).recip();
+            let weighted_square = change.length_squared() * inverse_step;
+            budget += 2.0 * weighted_square;
+            // Dividing by the step keeps a short step from passing for a small error.
+            sums.add_correction(
+                weighted_square * inverse_step,
+                rule.worst_bound(system.speed_tolerance(contact)),
+            );
+            if self.steps.len() > backward {
+                sums.loaded += usize::from(projected != DVec3::ZERO);
+            }
+        }
+        if jacobi {
+            for &(contact, before, _) in &self.steps {
+                system.push(contact, impulses[contact] - before);
+            }
+            for &(contact, before, velocity) in &self.steps {
+                curvature += (impulses[contact] - before).dot(system.velocity(contact) - velocity);
+            }
+        }
+        if curvature > budget {
+            for &(contact, before, _) in self.steps.iter().rev() {
+                system.push(contact, before - impulses[contact]);
+                impulses[contact] = before;
+            }
+            self.omega *= 0.5;
+            return None;
+        }
+        Some(sums)
+    }
+}
+
+impl System for ScalarSystem {
+    #[inline]
+    fn cone(&self, contact: usize) -> FrictionCone {
+        self.links[contact].cone
+    }
+
+    #[inline]
+    fn velocity(&self, contact: usize) -> DVec3 {
+        self.contact_velocity(contact)
+    }
+
+    #[inline]
+    fn push(&mut self, contact: usize, change: DVec3) {
+        self.apply(contact, change);
+    }
+
+    #[inline]
+    fn trace(&self, contact: usize) -> f64 {
+        self.links[contact].normal_response + 2.0 * self.links[contact].tangent_response
+    }
+
+    #[inline]
+    fn curvature(&self, contact: usize, change: DVec3) -> f64 {
+        let link = &self.links[contact];
+        let (along, across) = link.cone.split(change);
+        link.normal_response * along * along + link.tangent_response * across.length_squared()
+    }
+
+    #[inline]
+    fn speed_tolerance(&self, contact: usize) -> f64 {
+        self.links[contact].speed_tolerance
+    }
+}

@@ -1,0 +1,63 @@
+//! How a solve ended.
+
+/// Why a solve stopped, from best to worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Status {
+    /// Every island met the stopping test.
+    #[default]
+    Converged,
+    /// Some island ran out of iterations. Its impulses still lie in their cones.
+    IterationLimit,
+    /// Some velocity or impulse overflowed.
+    NonFinite,
+}
+
+/// The outcome of a solve.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct SolveReport {
+    pub(crate) status: Status,
+    pub(crate) residual: f64,
+    pub(crate) contacts: usize,
+    pub(crate) loaded: usize,
+    /// The sum, over islands, of sweeps times contacts.
+    pub(crate) work: u64,
+}
+
+impl SolveReport {
+    /// Why the solve stopped.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// Whether every island met the stopping test.
+    pub fn converged(&self) -> bool {
+        self.status == Status::Converged
+    }
+
+    /// The number of sweeps. Islands stop one by one, so this is the mean over contacts, rounded up.
+    pub fn iterations(&self) -> u32 {
+        self.work.div_ceil(self.contacts.max(1) as u64) as u32
+    }
+
+    /// The worst island's error, on the scale of [`crate::SolverSettings::with_tolerance`].
+    pub fn residual(&self) -> f64 {
+        self.residual
+    }
+
+    /// The number of contacts that carry load.
+    pub fn loaded_contacts(&self) -> usize {
+        self.loaded
+    }
+
+    /// The report of two islands together. The order of merging does not matter.
+    pub(crate) fn merged(self, other: Self) -> Self {
+        Self {
+            status: self.status.max(other.status),
+            residual: self.residual.max(other.residual),
+            contacts: self.contacts + other.contacts,
+            loaded: self.loaded + other.loaded,
+            work: self.work + other.work,
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The choice of method, friction model and accuracy.
+
+use crate::SolverError;
+
+/// How a problem is solved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// The solver chooses: [`Method::Sweeps`] for bodies, [`Method::Pgs`] for an explicit matrix.
+    #[default]
+    Auto,
+    /// The fast path: exact steps for each contact, with momentum, on SIMD lanes and threads.
+    Sweeps,
+    /// The papers' projected Gauss-Seidel: plain, scalar, in double precision.
+    Pgs,
+    /// The papers' projected Gauss-Jacobi: plain, scalar, in double precision.
+    Pgj,
+}
+
+/// What a sliding contact does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FrictionModel {
+    /// Coulomb's law, exactly.
+    #[default]
+    Coulomb,
+    /// The papers' convex relaxation, in which a sliding contact opens at friction × slip speed.
+    Relaxed,
+}
+
+/// How many contacts the fast path solves at once. Every width runs on every processor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LaneWidth {
+    /// What suits this processor.
+    #[default]
+    Native,
+    /// One at a time, in double precision, as small islands always are.
+    Scalar,
+    /// Four, as with NEON or SSE.
+    Four,
+    /// Eight, as with AVX2.
+    Eight,
+    /// Sixteen, as with AVX-512.
+    Sixteen,
+}
+
+/// The solver's settings. The defaults give right answers.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct SolverSettings {
+    pub(crate) method: Method,
+    pub(crate) friction: FrictionModel,
+    pub(crate) tolerance: f64,
+    pub(crate) max_iterations: u32,
+    omega: Option<f64>,
+    pub(crate) lambda: f64,
+    pub(crate) symmetric: bool,
+    pub(crate) lanes: LaneWidth,
+}
+
+impl Default for SolverSettings {
+    fn default() -> Self {
+        Self {
+            method: Method::Auto,
+            friction: FrictionModel::Coulomb,
+            tolerance: 1.0,
+            max_iterations: 1000,
+            omega: None,
+            lambda: 1.0,
+            symmetric: false,
+            lanes: LaneWidth::Native,
+        }
+    }
+}
+
+impl SolverSettings {
+    /// Sets the method.
+    pub fn with_method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Sets the friction model.
+    pub fn with_friction(self, friction: FrictionModel) -> Self {
+        Self { friction, ..self }
+    }
+
+    /// Scales the stopping test: 0.1 is ten times tighter than the default of 1. With 0, every solve
+    /// takes the greatest number of iterations, and is then judged by the default test.
+    pub fn with_tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Sets the greatest number of sweeps in one solve; the default is 1000.
+    pub fn with_max_iterations(self, max_iterations: u32) -> Self {
+        Self { max_iterations, ..self }
+    }
+
+    /// Sets the step length ω of `pgs` (default 1) and `pgj` (default 0.2), up to 2. It is halved
+    /// for the rest of a solve whenever a sweep breaks the papers' step condition.
+    pub fn with_omega(self, omega: f64) -> Self {
+        Self { omega: Some(omega), ..self }
+    }
+
+    /// Sets the share λ of each new impulse that `pgs` and `pgj` accept, up to the default of 1.
+    pub fn with_lambda(self, lambda: f64) -> Self {
+        Self { lambda, ..self }
+    }
+
+    /// Makes each iteration of `pgs` a forward sweep and then a backward one.
+    pub fn with_symmetric(self, symmetric: bool) -> Self {
+        Self { symmetric, ..self }
+    }
+
+    /// Overrides the fast path's SIMD width, for tests and measurements.
+    pub fn with_lanes(self, lanes: LaneWidth) -> Self {
+        Self { lanes, ..self }
+    }
+
+    /// The method.
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
+    /// The friction model.
+    pub fn friction(&self) -> FrictionModel {
+        self.friction
+    }
+
+    /// The scale of the stopping test.
+    pub fn tolerance(&self) -> f64 {
+        self.tolerance
+    }
+
+    /// The greatest number of sweeps in one solve.
+    pub fn max_iterations(&self) -> u32 {
+        self.max_iterations
+    }
+
+    pub(crate) fn omega(&self) -> f64 {
+        self.omega.unwrap_or(if self.method == Method::Pgj { 0.2 } else { 1.0 })
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), SolverError> {
+        let (tolerance, omega, lambda) = (self.tolerance, self.omega(), self.lambda);
+        let rules = [
+            ("tolerance", tolerance, tolerance.is_finite() && tolerance >= 0.0, "zero or more"),
+            ("max_iterations", f64::from(self.max_iterations), self.max_iterations > 0, "at least 1"),
+            ("omega", omega, omega > 0.0 && omega <= 2.0, "above 0 and at most 2"),
+            ("lambda", lambda, lambda > 0.0 && lambda <= 1.0, "above 0 and at most 1"),
+        ];
+        match rules.into_iter().find(|rule| !rule.2) {
+            Some((key, value, _, rule)) => Err(SolverError::new(key, format!("is {value}, must be {rule}"))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The entry point: picks a method, and keeps its working memory between solves.
+
+use crate::islands::Islands;
+use crate::scalar::{ScalarResults, ScalarSystem};
+use crate::stopping::StoppingRule;
+use crate::sweeps::Sweeps;
+use crate::{MatrixProblem, Method, Problem, SolveReport, SolverError, SolverSettings, reference};
+
+/// Solves problems one after another. It uses the current rayon pool, and gives the same bits on
+/// any number of threads. Nothing but spare memory is carried from one solve to the next.
+#[derive(Debug)]
+pub struct Solver {
+    settings: SolverSettings,
+    islands: Islands,
+    sweeps: Sweeps,
+}
+
+impl Solver {
+    /// A solver with these settings.
+    ///
+    /// # Errors
+    /// If a setting is out of its range.
+    pub fn new(settings: SolverSettings) -> Result<Self, SolverError> {
+        settings.validate()?;
+        Ok(Self { islands: Islands::default(), sweeps: Sweeps::new(settings.lanes), settings })
+    }
+
+    /// The settings.
+    pub fn settings(&self) -> &SolverSettings {
+        &self.settings
+    }
+
+    /// Finds the contacts' impulses, starting from those they hold, and adds their effect to the
+    /// nodes' velocities.
+    ///
+    /// # Errors
+    /// If a node or contact makes no sense. The problem is then unchanged.
+    pub fn solve(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
+        self.islands.find(problem)?;
+        Ok(match self.settings.method {
+            Method::Auto | Method::Sweeps => self.sweeps.solve(problem, &self.islands, &self.settings),
+            Method::Pgs | Method::Pgj => self.solve_by_reference(problem),
+        })
+    }
+
+    /// Finds the impulses of an explicit matrix, starting from those it holds.
+    ///
+    /// # Errors
+    /// If the method needs bodies.
+    pub fn solve_matrix(&mut self, problem: &mut MatrixProblem) -> Result<SolveReport, SolverError> {
+        problem.solve(&self.settings)
+    }
+
+    fn solve_by_reference(&self, problem: &mut Problem) -> SolveReport {
+        let mut system = ScalarSystem::whole(problem);
+        let mut impulses = std::mem::take(&mut system.impulses);
+        let rule =
+            StoppingRule::new(&self.settings, problem.speed_scale, system.activity, system.node_count());
+        let report = reference::solve(&mut system, &mut impulses, &self.settings, rule);
+        system.impulses = impulses;
+        let mut results = ScalarResults::default();
+        system.export(&mut results);
+        results.store(problem);
+        report
+    }
+}

@@ -1,0 +1,199 @@
+//! When an island is solved well enough. Every method uses this one rule.
+//!
+//! Each contact's last correction is turned into a speed. The worst must be under the contact's own
+//! tolerance, and the root mean square under a share of the island's speed scale and of the first
+//! sweep's. Without the last condition a resting bed would stop after one sweep, and creep.
+
+use crate::{SolveReport, SolverSettings, Status};
+
+/// The worst error may be this share of the hardest impact, whatever the contacts' tolerances.
+const IMPACT_SHARE: f64 = 0.01;
+/// In a busy island, the speed scale is this share of the rms closing speed.
+const CLOSING_SHARE: f64 = 0.01;
+/// The speed scale is at least this share of the fastest node's speed, which sets the rounding.
+const FASTEST_SHARE: f64 = 1e-4;
+/// The rms error may be this share of the speed scale...
+const MEAN_SHARE: f64 = 0.05;
+/// ...and this share of the first sweep's...
+const FIRST_SWEEP_SHARE: f64 = 0.2;
+/// ...though it need never be below this share of the first of those bounds...
+const QUIET_SHARE: f64 = 1e-3;
+/// ...nor below the rounding of single precision, as a share of the fastest node's speed.
+const ROUNDING: f64 = 3e-7;
+/// Islands of at most this many nodes are cheap, and are solved more tightly.
+pub(crate) const SMALL_ISLAND: usize = 64;
+const SMALL_ISLAND_TIGHTENING: f64 = 1e-3;
+/// After this many sweeps, a small island settles for the ordinary test.
+const SMALL_ISLAND_PATIENCE: u32 = 300;
+
+/// What an island is doing before the solve. Speeds are m/s.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Activity {
+    pub(crate) contacts: usize,
+    /// The sum of the squared speeds at which contacts would close beyond their bias.
+    pub(crate) closing_squares: f64,
+    pub(crate) hardest_impact: f64,
+    pub(crate) fastest_node: f64,
+}
+
+impl Activity {
+    /// Counts a contact whose normal velocity, bias included, would be `opening` with no impulses.
+    #[inline]
+    pub(crate) fn add_contact(&mut self, opening: f64) {
+        let closing = if opening < 0.0 { -opening } else { 0.0 };
+        self.contacts += 1;
+        self.closing_squares += closing * closing;
+        if closing > self.hardest_impact {
+            self.hardest_impact = closing;
+        }
+    }
+
+    pub(crate) fn merged(self, other: Self) -> Self {
+        Self {
+            contacts: self.contacts + other.contacts,
+            closing_squares: self.closing_squares + other.closing_squares,
+            hardest_impact: self.hardest_impact.max(other.hardest_impact),
+            fastest_node: self.fastest_node.max(other.fastest_node),
+        }
+    }
+}
+
+/// What one sweep did. Corrections are speeds, m/s.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct SweepSums {
+    /// The largest squared ratio of a correction to its [`StoppingRule::worst_bound`].
+    pub(crate) worst_square: f64,
+    pub(crate) squares: f64,
+    /// The product of the corrections with the whole change since the sweep before. When it is
+    /// negative, momentum has carried the impulses too far.
+    pub(crate) alignment: f64,
+    pub(crate) loaded: usize,
+}
+
+impl SweepSums {
+    #[inline]
+    pub(crate) fn add_correction(&mut self, square: f64, bound: f64) {
+        self.squares += square;
+        if square > self.worst_square * bound * bound {
+            self.worst_square = square / (bound * bound);
+        }
+    }
+
+    pub(crate) fn merged(self, other: Self) -> Self {
+        Self {
+            worst_square: self.worst_square.max(other.worst_square),
+            squares: self.squares + other.squares,
+            alignment: self.alignment + other.alignment,
+            loaded: self.loaded + other.loaded,
+        }
+    }
+}
+
+/// Follows one island's sweeps.
+#[derive(Clone, Debug)]
+pub(crate) struct StoppingRule {
+    activity: Activity,
+    speed_scale: f64,
+    tolerance: f64,
+    max_iterations: u32,
+    small: bool,
+    first_rms: f64,
+    /// The error by the ordinary test, and by the small islands' test.
+    residual: f64,
+    tight_residual: f64,
+    rms_bound: f64,
+    sweeps: u32,
+    loaded: usize,
+}
+
+impl StoppingRule {
+    pub(crate) fn new(settings: &SolverSettings, speed_scale: f64, activity: Activity, nodes: usize) -> Self {
+        Self {
+            activity,
+            speed_scale: speed_scale.max(FASTEST_SHARE * activity.fastest_node).max(f64::MIN_POSITIVE),
+            tolerance: settings.tolerance,
+            max_iterations: settings.max_iterations,
+            small: nodes <= SMALL_ISLAND,
+            first_rms: f64::NAN,
+            residual: f64::MAX,
+            tight_residual: f64::MAX,
+            rms_bound: 0.0,
+            sweeps: 0,
+            loaded: 0,
+        }
+    }
+
+    /// The correction that a contact with this tolerance may be left with, m/s.
+    #[inline]
+    pub(crate) fn worst_bound(&self, speed_tolerance: f64) -> f64 {
+        speed_tolerance.max(IMPACT_SHARE * self.activity.hardest_impact).max(f64::from(f32::MIN_POSITIVE))
+    }
+
+    /// An error that is too small to matter to this solve, m/s.
+    pub(crate) fn negligible_speed(&self) -> f64 {
+        self.rms_bound * self.tolerance.min(1.0)
+    }
+
+    pub(crate) fn sweeps(&self) -> u32 {
+        self.sweeps
+    }
+
+    /// Counts a sweep that was undone.
+    pub(crate) fn record_rejected(&mut self) {
+        self.sweeps += 1;
+    }
+
+    pub(crate) fn record(&mut self, sums: &SweepSums) {
+        let count = sums.loaded.max(1) as f64;
+        let (rms, worst) = ((sums.squares / count).sqrt(), sums.worst_square.sqrt());
+        let closing = (self.activity.closing_squares / count).sqrt();
+        let allowed = MEAN_SHARE * self.speed_scale.max(CLOSING_SHARE * closing);
+        if self.first_rms.is_nan() {
+            self.first_rms = rms;
+        }
+        let rounding = ROUNDING * self.activity.fastest_node / self.target().min(1.0);
+        self.rms_bound =
+            (FIRST_SWEEP_SHARE * self.first_rms).max(QUIET_SHARE * allowed).max(rounding).min(allowed);
+        self.residual =
+            if rms.is_finite() { worst.max(rms / self.rms_bound).min(f64::MAX) } else { f64::NAN };
+        self.tight_residual = worst.max(rms / allowed) / SMALL_ISLAND_TIGHTENING;
+        self.sweeps += 1;
+        self.loaded = sums.loaded;
+    }
+
+    fn target(&self) -> f64 {
+        if self.tolerance > 0.0 { self.tolerance } else { 1.0 }
+    }
+
+    /// Whether the error is within `factor` of the goal.
+    pub(crate) fn is_within(&self, factor: f64) -> bool {
+        let tight = self.small && self.sweeps < SMALL_ISLAND_PATIENCE;
+        self.tolerance > 0.0
+            && (if tight { self.tight_residual } else { self.residual }) <= factor * self.tolerance
+    }
+
+    /// Whether there is no point in, or no leave for, another sweep.
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.sweeps >= self.max_iterations || self.residual.is_nan()
+    }
+
+    pub(crate) fn is_done(&self) -> bool {
+        self.is_within(1.0) || self.is_exhausted()
+    }
+
+    pub(crate) fn report(&self) -> SolveReport {
+        let (status, residual) = match self.residual {
+            residual if residual.is_nan() => (Status::NonFinite, f64::MAX),
+            residual if residual <= self.target() => (Status::Converged, residual),
+            residual => (Status::IterationLimit, residual),
+        };
+        let contacts = self.activity.contacts;
+        SolveReport {
+            status,
+            residual,
+            contacts,
+            loaded: self.loaded,
+            work: u64::from(self.sweeps) * contacts as u64,
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Split masses, for nodes with very many contacts.
+//!
+//! Contacts that share a node must be solved one after another, so a boulder in sand would leave
+//! lanes and threads idle. Such a hub is replaced by copies, each with an equal part of its mass
+//! and a few of its contacts. Averaging the copies after each sweep conserves momentum, and at
+//! convergence gives the unsplit answer.
+
+use crate::Problem;
+
+/// Each copy of a hub takes at most this many contacts.
+pub(super) const CONTACTS_PER_COPY: u32 = 8;
+/// Only every so many contacts are counted: a hub stands out in a sample, and a node that is
+/// judged wrongly costs time, never accuracy.
+const SAMPLE_STRIDE: usize = 16;
+/// This many sampled contacts, or about 110 in all, make a hub.
+const HUB_SAMPLES: u8 = 7;
+
+/// The problem's hubs, in rising order. `counts` is working memory.
+pub(super) fn find(problem: &Problem, counts: &mut Vec<u8>) -> Vec<u32> {
+    counts.clear();
+    counts.resize(problem.nodes.len(), 0);
+    let mut hubs = Vec::new();
+    for contact in problem.groups.iter().flat_map(|group| group.contacts.iter().step_by(SAMPLE_STRIDE)) {
+        for node in [contact.first, contact.second] {
+            if let Some(count) = counts.get_mut(node as usize) {
+                *count = count.saturating_add(1);
+                if *count == HUB_SAMPLES {
+                    hubs.push(node);
+                }
+            }
+        }
+    }
+    hubs.sort_unstable();
+    hubs
+}
+
+/// A hub, and the rows of its island that hold it.
+#[derive(Debug)]
+pub(super) struct Hub {
+    /// The node's own row. No contact uses it; it receives the result.
+    pub(super) row: u32,
+    pub(super) copies: Vec<u32>,
+}

@@ -1,0 +1,200 @@
+//! Sweeps one large island until it converges.
+#![allow(unsafe_code)]
+
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+
+use conestep_math::lanes::{HasLanes, Width, native_level};
+use fearless_simd::{Simd, dispatch};
+
+use super::crew::with_crew;
+use super::hubs::Hub;
+use super::kernel;
+use super::rows::{BLOCK, Row, SharedRows};
+use super::schedule::Schedule;
+use super::tile::Tile;
+use crate::momentum::Momentum;
+use crate::stopping::{Activity, StoppingRule, SweepSums};
+use crate::{ContactGroup, FrictionModel, SolveReport, SolverSettings};
+
+/// Waiting contacts are checked at every so many sweeps...
+const WAKE_INTERVAL: u32 = 4;
+/// ...and whenever the error is within this factor of the goal, as the last sweep must check them.
+const NEARLY_DONE: f64 = 1.15;
+
+/// A large island's velocities.
+#[derive(Debug, Default)]
+pub(super) struct IslandState {
+    /// The nodes by rank, padded to whole blocks, then each tile's private rows.
+    pub(super) rows: Vec<Row>,
+    /// The nodes' rows one sweep ago.
+    pub(super) earlier: Vec<Row>,
+    pub(super) hubs: Vec<Hub>,
+    pub(super) node_count: usize,
+    pub(super) fastest_node: f32,
+}
+
+/// What every tile does next.
+#[derive(Clone, Copy)]
+enum Task {
+    WarmStart,
+    /// `wake` is the closing speed above which a waiting contact joins, if those are to be checked.
+    Sweep {
+        carry: f32,
+        wake: Option<f32>,
+    },
+}
+
+/// What the threads of one solve share.
+struct Sweeper<'a, const W: usize> {
+    tiles: Vec<Mutex<&'a mut Tile<W>>>,
+    groups: &'a [&'a ContactGroup],
+    schedule: &'a Schedule,
+    rows: SharedRows<'a>,
+    earlier: SharedRows<'a>,
+    relaxed: bool,
+    task: RwLock<Task>,
+}
+
+impl IslandState {
+    /// Solves the island on up to `threads` threads. `groups` holds each tile's group.
+    pub(super) fn solve<const W: usize>(
+        &mut self,
+        tiles: &mut [Tile<W>],
+        groups: &[&ContactGroup],
+        settings: &SolverSettings,
+        speed_scale: f64,
+        threads: usize,
+    ) -> SolveReport
+    where
+        Width<W>: HasLanes<W>,
+    {
+        let blocks: Vec<&[u32]> = tiles.iter().map(|tile| &tile.blocks[..]).collect();
+        let schedule = Schedule::new(&blocks, self.earlier.len() / BLOCK);
+        let still = Activity { fastest_node: f64::from(self.fastest_node), ..Activity::default() };
+        let activity = tiles.iter().fold(still, |sum, tile| sum.merged(tile.activity));
+        let mut rule = StoppingRule::new(settings, speed_scale, activity, self.node_count);
+        let mut hubs = SplitHubs { hubs: &self.hubs, means: vec![Row::default(); self.hubs.len()] };
+        assert!(self.earlier.len() <= self.rows.len());
+        let sweeper = Sweeper {
+            tiles: tiles.iter_mut().map(Mutex::new).collect(),
+            groups,
+            schedule: &schedule,
+            rows: SharedRows::new(&mut self.rows),
+            earlier: SharedRows::new(&mut self.earlier),
+            relaxed: settings.friction == FrictionModel::Relaxed,
+            task: RwLock::new(Task::WarmStart),
+        };
+        let level = native_level();
+        // SAFETY: the crew runs together only tiles of one phase of the schedule.
+        let work = |tile| dispatch!(level, simd => unsafe { sweeper.work(simd, tile) });
+        with_crew(&schedule.phases, threads, &work, |crew| {
+            crew.run_phases();
+            let (mut momentum, mut carry) = (Momentum::new(settings.friction), 0.0);
+            loop {
+                // SAFETY: between phases no helper touches a row.
+                unsafe { hubs.average(sweeper.rows, carry) };
+                let last = rule.sweeps() + 1 == settings.max_iterations;
+                let wake = rule.sweeps().is_multiple_of(WAKE_INTERVAL) || rule.is_within(NEARLY_DONE) || last;
+                // Before the first sweep nothing is known to be negligible.
+                let task = Task::Sweep { carry, wake: wake.then_some(rule.negligible_speed() as f32) };
+                *sweeper.task.write().unwrap_or_else(PoisonError::into_inner) = task;
+                crew.run_phases();
+                let sums = sweeper.gather(&rule);
+                rule.record(&sums);
+                if (wake && rule.is_done()) || rule.is_exhausted() {
+                    // SAFETY: as above.
+                    unsafe { hubs.average(sweeper.rows, 0.0) };
+                    break;
+                }
+                carry = momentum.after(&sums) as f32;
+            }
+        });
+        for (hub, mean) in self.hubs.iter().zip(hubs.means) {
+            self.rows[hub.row as usize] = mean;
+        }
+        rule.report()
+    }
+}
+
+impl<'a, const W: usize> Sweeper<'a, W>
+where
+    Width<W>: HasLanes<W>,
+{
+    fn tile(&self, index: usize) -> MutexGuard<'_, &'a mut Tile<W>> {
+        self.tiles[index].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Does the present task on one tile.
+    ///
+    /// # Safety
+    /// No tile that shares a block with it runs meanwhile.
+    #[inline(always)]
+    unsafe fn work<S: Simd>(&self, simd: S, index: usize) {
+        type Vector<S, const W: usize> = <Width<W> as HasLanes<W>>::Vector<S>;
+        let task = *self.task.read().unwrap_or_else(PoisonError::into_inner);
+        let tile = &mut **self.tile(index);
+        assert!(tile.fits(self.rows));
+        // SAFETY: the tile's rows were checked when it was packed, and its blocks when the schedule
+        // was made. The caller promises that no other thread uses either.
+        unsafe {
+            let Task::Sweep { carry, wake } = task else {
+                return kernel::warm_start::<S, Vector<S, W>, W>(simd, &tile.batches, &tile.spins, self.rows);
+            };
+            for &block in &self.schedule.first_touched[index] {
+                for row in block * BLOCK as u32..(block + 1) * BLOCK as u32 {
+                    self.rows.row(row).carry_on(self.earlier.row(row), carry);
+                }
+            }
+            if let Some(negligible) = wake {
+                tile.wake(self.groups[index], self.rows, negligible, self.relaxed);
+            }
+            tile.sums = kernel::sweep::<S, Vector<S, W>, W>(
+                simd,
+                &mut tile.batches,
+                &tile.spins,
+                self.rows,
+                carry,
+                self.relaxed,
+            );
+        }
+    }
+
+    /// The island's sums, added in the order of the tiles. This and [`SplitHubs::average`] are the
+    /// only places where tiles that share no node meet.
+    fn gather(&self, rule: &StoppingRule) -> SweepSums {
+        (0..self.tiles.len()).fold(SweepSums::default(), |total, index| {
+            let tile = self.tile(index);
+            let bound = rule.worst_bound(f64::from(tile.speed_tolerance));
+            total.merged(SweepSums { worst_square: tile.sums.worst_square / (bound * bound), ..tile.sums })
+        })
+    }
+}
+
+/// The hubs of an island, each with the mean of its copies after the last sweep.
+struct SplitHubs<'a> {
+    hubs: &'a [Hub],
+    means: Vec<Row>,
+}
+
+impl SplitHubs<'_> {
+    /// Sets each hub's copies to their mean, moved on by `carry` times its last change.
+    ///
+    /// # Safety
+    /// No other thread uses `rows` meanwhile, and they are the rows that the hubs were laid out in.
+    unsafe fn average(&mut self, rows: SharedRows, carry: f32) {
+        for (hub, earlier) in self.hubs.iter().zip(&mut self.means) {
+            let mut sum = [0.0f64; 8];
+            for &copy in &hub.copies {
+                // SAFETY: the caller's promise.
+                let row = unsafe { rows.row(copy) };
+                sum.iter_mut().zip(row.0).for_each(|(sum, value)| *sum += f64::from(value));
+            }
+            let mut mean = Row(sum.map(|sum| (sum / hub.copies.len() as f64) as f32));
+            mean.carry_on(earlier, carry);
+            for &copy in &hub.copies {
+                // SAFETY: the caller's promise.
+                *unsafe { rows.row(copy) } = mean;
+            }
+        }
+    }
+}

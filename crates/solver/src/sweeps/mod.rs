@@ -1,0 +1,60 @@
+//! The fast path: Gauss-Seidel sweeps that solve each contact exactly, with restarted momentum.
+//!
+//! Small islands are swept one contact at a time in double precision ([`plain`]). Large ones are
+//! cut into tiles and swept in single precision on SIMD lanes ([`batched`]).
+
+mod batch;
+mod batched;
+mod crew;
+mod hubs;
+mod island;
+mod kernel;
+mod plain;
+mod rows;
+mod schedule;
+mod tile;
+
+use crate::islands::{Islands, Run};
+use crate::stopping::SMALL_ISLAND;
+use crate::{LaneWidth, Problem, SolveReport, SolverSettings};
+use batched::Batched;
+
+/// The fast path's working memory, for one SIMD width.
+#[derive(Debug)]
+pub(crate) enum Sweeps {
+    Scalar,
+    Four(Batched<4>),
+    Eight(Batched<8>),
+    Sixteen(Batched<16>),
+}
+
+impl Sweeps {
+    pub(crate) fn new(lanes: LaneWidth) -> Self {
+        match (lanes, conestep_math::lanes::native_width()) {
+            (LaneWidth::Scalar, _) => Self::Scalar,
+            (LaneWidth::Sixteen, _) | (LaneWidth::Native, 16) => Self::Sixteen(Batched::default()),
+            (LaneWidth::Eight, _) | (LaneWidth::Native, 8) => Self::Eight(Batched::default()),
+            (LaneWidth::Four | LaneWidth::Native, _) => Self::Four(Batched::default()),
+        }
+    }
+
+    pub(crate) fn solve(
+        &mut self,
+        problem: &mut Problem,
+        islands: &Islands,
+        settings: &SolverSettings,
+    ) -> SolveReport {
+        let all_plain = matches!(self, Self::Scalar);
+        let (small, large): (Vec<&[Run]>, Vec<&[Run]>) = islands
+            .runs
+            .chunk_by(|a, b| a.island == b.island)
+            .partition(|runs| all_plain || islands.sizes[runs[0].island as usize] as usize <= SMALL_ISLAND);
+        let report = plain::solve(problem, islands, &small, settings);
+        report.merged(match self {
+            Self::Scalar => SolveReport::default(),
+            Self::Four(batched) => batched.solve(problem, islands, &large, settings),
+            Self::Eight(batched) => batched.solve(problem, islands, &large, settings),
+            Self::Sixteen(batched) => batched.solve(problem, islands, &large, settings),
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! The fast path's method in plain scalar code: the solver of small islands, and the text that the
+//! SIMD kernel is checked against.
+
+use conestep_math::DVec3;
+use rayon::prelude::*;
+
+use crate::islands::{Islands, Run};
+use crate::momentum::Momentum;
+use crate::scalar::{ScalarResults, ScalarSystem};
+use crate::stopping::{StoppingRule, SweepSums};
+use crate::{FrictionModel, Problem, SolveReport, SolverSettings};
+
+/// Solves the islands that have these runs, side by side.
+pub(super) fn solve(
+    problem: &mut Problem,
+    islands: &Islands,
+    runs: &[&[Run]],
+    settings: &SolverSettings,
+) -> SolveReport {
+    let workers: Vec<Worker> = runs
+        .par_iter()
+        .with_min_len(16)
+        .fold(Worker::default, |mut worker, runs| {
+            worker.system.load_island(problem, islands, runs);
+            worker.solve(settings, problem.speed_scale);
+            worker
+        })
+        .collect();
+    workers.iter().fold(SolveReport::default(), |report, worker| {
+        worker.results.store(problem);
+        report.merged(worker.report)
+    })
+}
+
+#[derive(Default)]
+struct Worker {
+    system: ScalarSystem,
+    /// The impulses, and each body's velocity and rim velocity, one sweep ago.
+    earlier_impulses: Vec<DVec3>,
+    earlier_velocities: Vec<[DVec3; 2]>,
+    results: ScalarResults,
+    report: SolveReport,
+}
+
+impl Worker {
+    fn solve(&mut self, settings: &SolverSettings, speed_scale: f64) {
+        self.earlier_impulses.clone_from(&self.system.impulses);
+        self.earlier_velocities.clear();
+        self.earlier_velocities.extend(self.system.bodies.iter().map(|body| [body.velocity, body.rim]));
+        let mut rule =
+            StoppingRule::new(settings, speed_scale, self.system.activity, self.system.node_count());
+        let (mut momentum, mut carry) = (Momentum::new(settings.friction), 0.0);
+        while !rule.is_done() {
+            let sums = self.sweep(settings.friction, carry, &rule);
+            rule.record(&sums);
+            carry = momentum.after(&sums);
+        }
+        self.system.export(&mut self.results);
+        self.report = self.report.merged(rule.report());
+    }
+
+    /// Moves everything on by `carry` times its last change, then solves each contact in turn.
+    fn sweep(&mut self, model: FrictionModel, carry: f64, rule: &StoppingRule) -> SweepSums {
+        let system = &mut self.system;
+        for (body, earlier) in system.bodies.iter_mut().zip(&mut self.earlier_velocities) {
+            let [velocity, rim] = std::mem::replace(earlier, [body.velocity, body.rim]);
+            body.velocity += carry * (body.velocity - velocity);
+            body.rim += carry * (body.rim - rim);
+        }
+        let mut sums = SweepSums::default();
+        for (index, earlier) in self.earlier_impulses.iter_mut().enumerate() {
+            let (link, last) = (system.links[index], system.impulses[index]);
+            let guess = last + carry * (last - std::mem::replace(earlier, last));
+            let (opening, slip) = link.cone.split(system.contact_velocity(index));
+            if model == FrictionModel::Coulomb && opening >= 0.0 && guess == DVec3::ZERO {
+                system.impulses[index] = DVec3::ZERO;
+                continue;
+            }
+            // The impulse that would stop the contact dead. The block is diagonal, so this is exact.
+            let sticking = guess
+                - link.cone.normal() * (opening / link.normal_response)
+                - slip * link.tangent_response.recip();
+            let impulse = match model {
+                FrictionModel::Coulomb => link.cone.clamp(sticking),
+                FrictionModel::Relaxed => {
+                    link.cone.project_weighted(sticking, link.tangent_response / link.normal_response)
+                }
+            };
+            system.impulses[index] = impulse;
+            system.apply(index, impulse - guess);
+            let correction = (impulse - guess) * link.normal_response;
+            sums.add_correction(correction.length_squared(), rule.worst_bound(link.speed_tolerance));
+            sums.alignment += correction.dot(impulse - last) * link.normal_response;
+            sums.loaded += usize::from(impulse != DVec3::ZERO);
+        }
+        sums
+    }
+}
