@@ -1,0 +1,143 @@
+//! `[[bodies]]`, and the `[[loads]]` on them.
+
+use std::path::Path;
+
+use conestep_multibody::{Body, Load, WorldBuilder};
+
+use super::materials::Materials;
+use super::output::Tracked;
+use super::{Context, shapes, values};
+use crate::SceneError;
+use crate::document::{Field, Table};
+use crate::error::suggest;
+use crate::scene::PlannedBody;
+
+const KEYS: &[&str] = &[
+    "name",
+    "material",
+    "shape",
+    "shapes",
+    "position",
+    "rotation",
+    "velocity",
+    "angular_velocity",
+    "mass",
+    "inertia",
+    "fixed",
+    "motion",
+    "until",
+];
+
+pub(super) fn read(
+    root: &Table<'_>,
+    materials: &Materials<'_>,
+    tracked: &[Tracked<'_>],
+    builder: &mut WorldBuilder,
+    context: &mut Context<'_>,
+) -> Result<Vec<PlannedBody>, SceneError> {
+    let mut bodies = Vec::new();
+    for entry in root.entries_of("bodies")? {
+        let table = entry.table(KEYS)?;
+        let name = values::name(&table)?;
+        let mut body =
+            Body::new(name, materials.id(&table.require("material")?)?).with_pose(values::pose(&table)?);
+        body = with_shapes(body, &table, context.folder)?;
+        body = with_movement(body, &table, context)?;
+        if let Some(field) = table.get("until") {
+            let time = field.number()?;
+            if time > context.duration {
+                context.remarks.push(field.error("is after the end of the run, so the body never leaves"));
+            }
+            body = body.until(time);
+        }
+        let tracked = tracked.iter().any(|tracked| tracked.name == name);
+        if tracked {
+            body = body.tracked();
+        }
+        let id = builder.add_body(body).map_err(|error| entry.blame(&error))?;
+        bodies.push(PlannedBody { name: name.to_owned(), id, tracked });
+    }
+    Ok(bodies)
+}
+
+fn with_shapes(mut body: Body, table: &Table<'_>, scene_folder: &Path) -> Result<Body, SceneError> {
+    let (key, field) = table.one_of(["shape", "shapes"])?;
+    if key == "shape" {
+        return Ok(body.with_shape(shapes::read(&field, &[], scene_folder)?.0));
+    }
+    for part in field.list()? {
+        let (shape, part) = shapes::read(&part, &["position", "rotation"], scene_folder)?;
+        body = body.with_part(shape, values::pose(&part)?);
+    }
+    Ok(body)
+}
+
+/// Makes the body fixed, driven or free.
+fn with_movement(mut body: Body, table: &Table<'_>, context: &mut Context<'_>) -> Result<Body, SceneError> {
+    let fixed = table.optional("fixed", Field::boolean)?.unwrap_or(false);
+    let motion = table.get("motion");
+    if fixed || motion.is_some() {
+        let unused = ["mass", "inertia"].into_iter().filter_map(|key| table.get(key));
+        context.remarks.extend(unused.map(|field| field.error("has no effect on a fixed or driven body")));
+    }
+    if let Some(field) = table.get("velocity") {
+        body = body.with_velocity(field.vector()?);
+    }
+    if let Some(field) = table.get("angular_velocity") {
+        body = body.with_angular_velocity(field.vector()?);
+    }
+    if let Some(field) = table.get("mass") {
+        body = body.with_mass(field.number()?);
+    }
+    if let Some(field) = table.get("inertia") {
+        body = body.with_inertia(field.vector()?);
+    }
+    match motion {
+        Some(motion) if fixed => Err(motion.error("a fixed body cannot move; remove `fixed` or `motion`")),
+        Some(motion) => {
+            let motion = motion.table(&["velocity", "angular_velocity"])?;
+            Ok(body
+                .driven(values::signals(&motion, "velocity")?, values::signals(&motion, "angular_velocity")?))
+        }
+        None if fixed => Ok(body.fixed()),
+        None => Ok(body),
+    }
+}
+
+/// The body that the field names.
+pub(super) fn find<'b>(
+    root: &Table<'_>,
+    field: &Field<'_>,
+    bodies: &'b [PlannedBody],
+) -> Result<&'b PlannedBody, SceneError> {
+    let name = field.text()?;
+    bodies.iter().find(|body| body.name == name).ok_or_else(|| {
+        if root.get("grains").is_some_and(|grains| grains.named(name).is_some()) {
+            return field
+                .error(format!("`{name}` is a group of grains, but one of the [[bodies]] is needed"));
+        }
+        field.error(format!(
+            "no body is named `{name}`; {}",
+            suggest(name, bodies.iter().map(|body| &*body.name))
+        ))
+    })
+}
+
+pub(super) fn read_loads(
+    root: &Table<'_>,
+    bodies: &[PlannedBody],
+    builder: &mut WorldBuilder,
+) -> Result<(), SceneError> {
+    for entry in root.entries_of("loads")? {
+        let table = entry.table(&["body", "force", "torque"])?;
+        let body = find(root, &table.require("body")?, bodies)?;
+        if table.get("force").is_none() && table.get("torque").is_none() {
+            return Err(entry.error("needs `force` or `torque`"));
+        }
+        let load = Load::new(body.id)
+            .with_force(values::signals(&table, "force")?)
+            .with_torque(values::signals(&table, "torque")?);
+        builder.add_load(load).map_err(|error| entry.blame(&error))?;
+    }
+    Ok(())
+}

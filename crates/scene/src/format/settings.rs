@@ -1,0 +1,115 @@
+//! `[simulation]` and `[solver]`.
+
+use conestep_multibody::{FrictionModel, Method, SolverSettings, Stabilisation, WorldBuilder};
+
+use crate::SceneError;
+use crate::document::{Field, Table};
+use crate::schedule::MOST_STEPS;
+
+pub(super) struct Settings {
+    pub(super) builder: WorldBuilder,
+    /// Seconds.
+    pub(super) step: f64,
+    /// Seconds.
+    pub(super) duration: f64,
+}
+
+pub(super) fn read(root: &Table<'_>) -> Result<Settings, SceneError> {
+    let simulation =
+        root.require("simulation")?.table(&["step", "duration", "gravity", "seed", "periodic"])?;
+    let step = simulation.require("step")?.positive()?;
+    let duration_field = simulation.require("duration")?;
+    let duration = duration_field.positive()?;
+    if duration / step > MOST_STEPS {
+        return Err(duration_field.error(format!("takes more than {MOST_STEPS:e} steps of {step:e} s")));
+    }
+
+    let mut builder = WorldBuilder::new(step);
+    if let Some(gravity) = simulation.get("gravity") {
+        builder = builder.with_gravity(gravity.vector()?);
+    }
+    if let Some(seed) = simulation.get("seed") {
+        builder = builder.with_seed(seed.whole()?);
+    }
+    if let Some(periodic) = simulation.get("periodic") {
+        const AXES: [&str; 3] = ["x", "y", "z"];
+        let periodic = periodic.table(&AXES)?;
+        for (axis, key) in AXES.into_iter().enumerate() {
+            if let Some([min, max]) = periodic.optional(key, Field::numbers)? {
+                builder = builder.with_periodic(axis, min, max);
+            }
+        }
+    }
+    if let Some(solver) = root.get("solver") {
+        let solver = solver.table(&[
+            "method",
+            "friction",
+            "tolerance",
+            "max_iterations",
+            "omega",
+            "lambda",
+            "symmetric",
+            "stabilisation",
+        ])?;
+        builder = builder.with_solver(solver_settings(&solver)?);
+        if let Some(field) = solver.get("stabilisation") {
+            builder = builder.with_stabilisation(stabilisation(&field)?);
+        }
+    }
+    Ok(Settings { builder, step, duration })
+}
+
+fn solver_settings(solver: &Table<'_>) -> Result<SolverSettings, SceneError> {
+    let mut settings = SolverSettings::default();
+    if let Some(field) = solver.get("method") {
+        if let word @ ("apgd" | "newton") = field.text()? {
+            return Err(field.unsupported(format_args!("the method `{word}`")));
+        }
+        let methods =
+            [("auto", Method::Auto), ("sweeps", Method::Sweeps), ("pgs", Method::Pgs), ("pgj", Method::Pgj)];
+        settings = settings.with_method(field.choice(&methods)?);
+    }
+    if !matches!(settings.method(), Method::Pgs | Method::Pgj) {
+        solver.forbid(
+            &["omega", "lambda", "symmetric"],
+            "has an effect only with the methods `pgs` and `pgj`",
+        )?;
+    }
+    if let Some(field) = solver.get("friction") {
+        let models = [("coulomb", FrictionModel::Coulomb), ("relaxed", FrictionModel::Relaxed)];
+        settings = settings.with_friction(field.choice(&models)?);
+    }
+    if let Some(field) = solver.get("tolerance") {
+        settings = settings.with_tolerance(field.number()?);
+    }
+    if let Some(field) = solver.get("max_iterations") {
+        settings = settings.with_max_iterations(field.whole()?);
+    }
+    if let Some(field) = solver.get("omega") {
+        settings = settings.with_omega(field.number()?);
+    }
+    if let Some(field) = solver.get("lambda") {
+        settings = settings.with_lambda(field.number()?);
+    }
+    if let Some(field) = solver.get("symmetric") {
+        settings = settings.with_symmetric(field.boolean()?);
+    }
+    Ok(settings)
+}
+
+fn stabilisation(field: &Field<'_>) -> Result<Stabilisation, SceneError> {
+    if field.is_table() {
+        return Ok(match field.table(&["scaled", "clamped"])?.one_of(["scaled", "clamped"])? {
+            ("scaled", share) => Stabilisation::Scaled(share.number()?),
+            (_, speed) => Stabilisation::Clamped(speed.number()?),
+        });
+    }
+    if let word @ ("scaled" | "clamped") = field.text()? {
+        return Err(field.error(format!("`{word}` needs a value, as in {{ {word} = 0.2 }}")));
+    }
+    field.choice(&[
+        ("gentle", Stabilisation::Gentle),
+        ("plain", Stabilisation::Plain),
+        ("projected", Stabilisation::Projected),
+    ])
+}

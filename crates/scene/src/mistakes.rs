@@ -1,0 +1,63 @@
+//! Likely mistakes that show only when the scene is seen as a whole.
+//!
+//! Those that belong to one key are remarked on where that key is read.
+
+use conestep_multibody::World;
+
+use crate::{Facts, GroupFacts};
+
+/// As a share of a diameter. A bed saved by an earlier run overlaps by far less.
+const NOTABLE_OVERLAP: f64 = 0.01;
+/// In diameters per step. Beyond this, each body has many others within reach, and impacts are coarse.
+const LONG_TRAVEL: f64 = 2.0;
+/// A surface's width in diameters of the largest free body. A model in millimetres, read as metres, is wider.
+const VAST_SURFACE: f64 = 5000.0;
+const MUCH_DISK_BYTES: u64 = 20_000_000_000;
+
+pub(crate) fn in_whole_scene(facts: &Facts, world: &World) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let Some(largest_radius) = facts.groups().iter().map(|group| group.radius()[1]).reduce(f64::max) else {
+        return vec!["the scene has no free bodies and no grains".to_owned()];
+    };
+    if facts.max_overlap() > NOTABLE_OVERLAP {
+        warnings.push(format!(
+            "bodies overlap by up to {:.1}% of a diameter at the start, and will be pushed apart",
+            100.0 * facts.max_overlap()
+        ));
+    }
+    let travels = facts.groups().iter().map(|group| (group, diameters_per_step(group, facts, world)));
+    if let Some((group, travel)) = travels.max_by(|a, b| a.1.total_cmp(&b.1))
+        && travel > LONG_TRAVEL
+    {
+        warnings.push(format!(
+            "`{}` may move {travel:.1} diameters in one step; a shorter simulation.step resolves its impacts better",
+            group.name()
+        ));
+    }
+    for surface in facts.surfaces() {
+        let width = surface.extent().map_or(0.0, |[min, max]| (max - min).max_element());
+        if width > VAST_SURFACE * 2.0 * largest_radius {
+            warnings.push(format!(
+                "`{}` is {:.0} times as wide as the largest free body; a mesh in millimetres needs scale = 0.001",
+                surface.name(),
+                width / (2.0 * largest_radius)
+            ));
+        }
+    }
+    if facts.frame_bytes() > MUCH_DISK_BYTES {
+        warnings.push(format!(
+            "the frames may take {} GB; raise output.every, or set output.frames = []",
+            facts.frame_bytes() / 1_000_000_000
+        ));
+    }
+    warnings
+}
+
+/// For the group's smallest member, after a free fall from the group's top to the bottom of the scene.
+fn diameters_per_step(group: &GroupFacts, facts: &Facts, world: &World) -> f64 {
+    let potential = |point| -world.gravity().dot(point);
+    let top = group.bounds.corners().map(potential).fold(f64::NEG_INFINITY, f64::max);
+    let bottom = facts.bounds.corners().map(potential).fold(f64::INFINITY, f64::min);
+    let speed = (group.speed * group.speed + 2.0 * (top - bottom).max(0.0)).sqrt();
+    speed * world.step_size() / (2.0 * group.radius()[0])
+}

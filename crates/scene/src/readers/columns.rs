@@ -1,0 +1,204 @@
+//! What the columns of a grain table mean, and the grain that one row describes.
+
+use conestep_multibody::{DQuat, DVec3, Grain};
+
+use super::cells::{Cells, SEPARATORS};
+use super::text::Numbers;
+
+/// A column that is read: its names in lower case without punctuation, and its unit.
+struct Quantity {
+    names: &'static [&'static str],
+    unit: &'static str,
+}
+
+const fn quantity(names: &'static [&'static str], unit: &'static str) -> Quantity {
+    Quantity { names, unit }
+}
+
+const POSITION: [Quantity; 3] = [quantity(&["x"], "m"), quantity(&["y"], "m"), quantity(&["z"], "m")];
+const RADIUS: [Quantity; 1] = [quantity(&["radius", "r"], "m")];
+const DIAMETER: [Quantity; 1] = [quantity(&["diameter", "d"], "m")];
+const VELOCITY: [Quantity; 3] = [
+    quantity(&["vx", "velocityx"], "m/s"),
+    quantity(&["vy", "velocityy"], "m/s"),
+    quantity(&["vz", "velocityz"], "m/s"),
+];
+const SPIN: [Quantity; 3] = [
+    quantity(&["wx", "omegax"], "rad/s"),
+    quantity(&["wy", "omegay"], "rad/s"),
+    quantity(&["wz", "omegaz"], "rad/s"),
+];
+const ROTATION: [Quantity; 4] =
+    [quantity(&["qx"], ""), quantity(&["qy"], ""), quantity(&["qz"], ""), quantity(&["qw"], "")];
+
+/// A header's cell, such as `V_x [m/s]`, taken apart.
+struct Heading {
+    name: String,
+    unit: Option<String>,
+}
+
+impl Heading {
+    fn new(cell: &str) -> Self {
+        let (name, unit) =
+            cell.split_once(['(', '[']).map_or((cell, None), |(name, unit)| (name, Some(unit)));
+        Self {
+            name: name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect(),
+            unit: unit.map(|unit| unit.trim_end_matches([')', ']']).trim().to_owned()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Column {
+    index: usize,
+    name: &'static str,
+}
+
+#[derive(Debug)]
+pub(super) struct Columns {
+    pub(super) separator: u8,
+    /// The number of cells in a row, up to the last one that has a heading.
+    width: usize,
+    /// The number of cells in the header, with those that have no heading.
+    padded_width: usize,
+    position: [Column; 3],
+    size: Column,
+    radius_per_size: f64,
+    velocity: Option<[Column; 3]>,
+    spin: Option<[Column; 3]>,
+    rotation: Option<[Column; 4]>,
+}
+
+impl Columns {
+    /// `None` if the line is not a header, which is one that names `x`, `y` and `z`.
+    pub(super) fn from_header(line: &str) -> Result<Option<Self>, String> {
+        let mut cells = Cells::default();
+        for separator in SEPARATORS {
+            cells.split(line, separator);
+            let headings: Vec<Heading> = cells.iter(line).map(Heading::new).collect();
+            if POSITION.iter().all(|axis| headings.iter().any(|heading| heading.name == axis.names[0])) {
+                return Self::new(&headings, separator).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// The columns `x y z radius` of a file without a header, if the line is four numbers.
+    pub(super) fn from_first_row(line: &str) -> Option<Self> {
+        let mut cells = Cells::default();
+        let separator = SEPARATORS.into_iter().find(|&separator| {
+            cells.split(line, separator);
+            cells.len() == 4 && cells.iter(line).all(|cell| Numbers::default().parse(cell).is_ok())
+        })?;
+        Self::new(&["x", "y", "z", "radius"].map(Heading::new), separator).ok()
+    }
+
+    fn new(headings: &[Heading], separator: u8) -> Result<Self, String> {
+        let ([size], radius_per_size) = match (find(headings, &RADIUS)?, find(headings, &DIAMETER)?) {
+            (Some(radius), None) => (radius, 1.0),
+            (None, Some(diameter)) => (diameter, 0.5),
+            (Some(_), Some(_)) => {
+                return Err("the header has both a radius and a diameter; keep one".to_owned());
+            }
+            (None, None) => return Err("the header has no column `radius` or `diameter`".to_owned()),
+        };
+        Ok(Self {
+            separator,
+            width: headings.iter().rposition(|heading| !heading.name.is_empty()).map_or(0, |last| last + 1),
+            padded_width: headings.len(),
+            position: find(headings, &POSITION)?.ok_or("the header has no columns `x`, `y` and `z`")?,
+            size,
+            radius_per_size,
+            velocity: find(headings, &VELOCITY)?,
+            spin: find(headings, &SPIN)?,
+            rotation: find(headings, &ROTATION)?,
+        })
+    }
+
+    /// A row that starts with `#` is a comment, unless it has the cells of a grain: the first may be a label.
+    pub(super) fn is_comment(&self, row: &str) -> bool {
+        row.trim_start().starts_with('#') && {
+            let mut cells = Cells::default();
+            let starts_with_label = self.position.iter().chain([&self.size]).all(|column| column.index > 0);
+            !(starts_with_label
+                && cells.split(row, self.separator)
+                && cells.len() >= self.width
+                && self.separator != b' ')
+        }
+    }
+
+    pub(super) fn grain(&self, row: &str, cells: &Cells, numbers: &mut Numbers) -> Result<Grain, String> {
+        // With a cell too many or too few, there is no telling which cell belongs to which column.
+        let surplus = (self.padded_width..cells.len()).any(|index| !cells.get(row, index).is_empty());
+        if surplus || cells.len() < self.width {
+            let hint = if surplus && self.separator == b',' {
+                "; decimal commas need another separator"
+            } else {
+                ""
+            };
+            return Err(format!(
+                "the row has {} cells, but there are {} columns{hint}",
+                cells.len(),
+                self.width
+            ));
+        }
+        let mut read = |column: Column| match cells.get(row, column.index) {
+            "" => Err(format!("{}: the cell is empty", column.name)),
+            cell => numbers.parse(cell).map_err(|cause| format!("{}: {cause}", column.name)),
+        };
+        let size = read(self.size)?;
+        if size <= 0.0 {
+            return Err(format!("{}: is {size}, but must be above 0", self.size.name));
+        }
+        let mut vector = |[x, y, z]: [Column; 3]| Ok::<_, String>(DVec3::new(read(x)?, read(y)?, read(z)?));
+        let mut grain = Grain::new(vector(self.position)?, size * self.radius_per_size);
+        if let Some(columns) = self.velocity {
+            grain = grain.with_velocity(vector(columns)?);
+        }
+        if let Some(columns) = self.spin {
+            grain = grain.with_angular_velocity(vector(columns)?);
+        }
+        if let Some([x, y, z, w]) = self.rotation {
+            let rotation = DQuat::from_xyzw(read(x)?, read(y)?, read(z)?, read(w)?);
+            if !rotation.length().is_normal() {
+                return Err("qw, qx, qy, qz: not a rotation; the quaternion needs a length near 1".to_owned());
+            }
+            grain = grain.with_rotation(rotation.normalize());
+        }
+        Ok(grain)
+    }
+}
+
+/// The columns of quantities that come all together or not at all.
+fn find<const N: usize>(
+    headings: &[Heading],
+    quantities: &[Quantity; N],
+) -> Result<Option<[Column; N]>, String> {
+    let mut found = Vec::new();
+    let mut missing = None;
+    for quantity in quantities {
+        let name = quantity.names[0];
+        let mut matches =
+            headings.iter().enumerate().filter(|(_, heading)| quantity.names.contains(&&*heading.name));
+        let Some((index, heading)) = matches.next() else {
+            missing = Some(name);
+            continue;
+        };
+        if matches.next().is_some() {
+            return Err(format!("the header has more than one column for `{name}`"));
+        }
+        if let Some(unit) = &heading.unit
+            && !quantity.unit.is_empty()
+            && !unit.eq_ignore_ascii_case(quantity.unit)
+        {
+            return Err(format!("the column `{name}` is in {unit}, but must be in {}", quantity.unit));
+        }
+        found.push(Column { index, name });
+    }
+    match (found.first(), missing) {
+        (Some(present), Some(missing)) => {
+            Err(format!("the header has `{}` but no `{missing}`", present.name))
+        }
+        _ => Ok(found.try_into().ok()),
+    }
+}

@@ -1,0 +1,83 @@
+//! The names of the result files, and how to tell them from a user's files in the same folder.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use super::tables::TRACK_HEADER;
+use super::{FileError, at};
+
+pub(super) const FINAL: &str = "final.csv";
+pub(super) const HISTORY: &str = "history.csv";
+pub(super) const SUMMARY: &str = "summary.json";
+pub(super) const COLLECTION: &str = "frames.pvd";
+pub(super) const TRACKS: &str = "track";
+pub(super) const FRAMES: &str = "frames";
+/// The parts of a frame, which begin the names of their files.
+pub(super) const FRAME_PARTS: [&str; 2] = ["bodies", "surfaces"];
+
+pub(super) fn track(folder: &Path, body: &str) -> PathBuf {
+    folder.join(TRACKS).join(format!("{body}.csv"))
+}
+
+/// From the results folder, with the `/` that the collection file needs on every system.
+pub(super) fn frame(part: &str, number: u64) -> String {
+    format!("{FRAMES}/{part}_{number:06}.vtp")
+}
+
+/// What a file is called while it is being written.
+pub(super) fn unfinished(path: &Path) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(".unfinished");
+    name.into()
+}
+
+/// The files in the folder that a run has written.
+pub(super) fn result_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+    let mut files = [FINAL, HISTORY, SUMMARY, COLLECTION].map(|name| folder.join(name)).to_vec();
+    files.extend([FINAL, SUMMARY].map(|name| unfinished(&folder.join(name))));
+    files.retain(|path| path.symlink_metadata().is_ok());
+    files.extend(entries(&folder.join(FRAMES))?.into_iter().filter(|path| is_frame(path)));
+    files.extend(entries(&folder.join(TRACKS))?.into_iter().filter(|path| is_track(path)));
+    Ok(files)
+}
+
+/// Removes result files, and the subfolders that they leave empty.
+pub(super) fn remove(folder: &Path, files: &[PathBuf]) -> Result<(), FileError> {
+    for file in files {
+        fs::remove_file(file).map_err(at(file))?;
+    }
+    for subfolder in [FRAMES, TRACKS].map(|name| folder.join(name)) {
+        let was_used = files.iter().any(|file| file.starts_with(&subfolder));
+        if was_used && !subfolder.is_symlink() && entries(&subfolder)?.is_empty() {
+            fs::remove_dir(&subfolder).map_err(at(&subfolder))?;
+        }
+    }
+    Ok(())
+}
+
+fn entries(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+    match fs::read_dir(folder) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(Vec::new())
+        }
+        listing => {
+            listing.and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()).map_err(at(folder))
+        }
+    }
+}
+
+fn is_frame(path: &Path) -> bool {
+    let parts = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".vtp")?.split_once('_'));
+    parts.is_some_and(|(part, number)| {
+        FRAME_PARTS.contains(&part) && number.len() >= 6 && number.parse::<u64>().is_ok()
+    })
+}
+
+/// A track may have any name, so it is known by its header.
+fn is_track(path: &Path) -> bool {
+    let mut start = [0; TRACK_HEADER.len()];
+    path.extension().is_some_and(|extension| extension == "csv")
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == TRACK_HEADER.as_bytes()
+}

@@ -1,0 +1,148 @@
+//! The result files of one run.
+//!
+//! Each row and frame is handed to the system before the next step, so a run that is killed leaves sound
+//! time series and frames. The memory used does not grow with the number of bodies.
+
+mod csv;
+mod folder;
+mod frames;
+mod tables;
+mod vtp;
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use conestep_multibody::{BodyId, StepReport, World};
+
+pub(crate) use self::frames::FRAME_BYTES_PER_BODY;
+use self::frames::Frames;
+use crate::{Facts, RunError, RunOptions, Scene, Summary};
+
+/// A failure to write or remove a file.
+#[derive(Debug)]
+struct FileError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+/// For `map_err`: names the file in an error.
+fn at(path: &Path) -> impl FnOnce(io::Error) -> FileError {
+    move |cause| FileError { path: path.to_owned(), cause }
+}
+
+impl FileError {
+    fn before_the_run(self) -> RunError {
+        RunError::Unusable { path: self.path, cause: self.cause }
+    }
+}
+
+impl From<FileError> for RunError {
+    fn from(error: FileError) -> Self {
+        Self::Write { path: error.path, cause: error.cause }
+    }
+}
+
+pub(crate) struct Results {
+    folder: PathBuf,
+    tracks: Vec<(BodyId, PathBuf)>,
+    frames: Option<Frames>,
+}
+
+impl Results {
+    /// Claims the folder, and starts each time series with its header.
+    pub(crate) fn create(options: &RunOptions, scene: &Scene, facts: &Facts) -> Result<Self, RunError> {
+        let earlier = folder::result_files(&options.folder).map_err(FileError::before_the_run)?;
+        if !earlier.is_empty() && !options.force {
+            return Err(RunError::Occupied { folder: options.folder.clone() });
+        }
+        let tracks = scene.plan.bodies.iter().filter(|body| body.tracked);
+        let tracks: Vec<_> =
+            tracks.map(|body| (body.id, folder::track(&options.folder, &body.name))).collect();
+        if let Some((_, path)) = tracks.iter().find(|(_, path)| path.exists() && !earlier.contains(path)) {
+            let cause =
+                io::Error::new(io::ErrorKind::AlreadyExists, "a file that is not a result is in the way");
+            return Err(RunError::Unusable { path: path.clone(), cause });
+        }
+        let mut results = Self { folder: options.folder.clone(), tracks, frames: None };
+        folder::remove(&options.folder, &earlier)
+            .and_then(|()| results.start_files(scene, facts))
+            .map_err(FileError::before_the_run)?;
+        Ok(results)
+    }
+
+    fn start_files(&mut self, scene: &Scene, facts: &Facts) -> Result<(), FileError> {
+        fs::create_dir_all(&self.folder).map_err(at(&self.folder))?;
+        // Of two runs that start in one folder at the same moment, only one can make this file.
+        start_file(&self.folder.join(folder::HISTORY), &tables::history_header(&scene.world))?;
+        if !self.tracks.is_empty() {
+            let tracks = self.folder.join(folder::TRACKS);
+            fs::create_dir_all(&tracks).map_err(at(&tracks))?;
+        }
+        for (_, path) in &self.tracks {
+            start_file(path, tables::TRACK_HEADER)?;
+        }
+        if scene.plan.writes_frames {
+            self.frames = Some(Frames::create(&self.folder, facts.bounds)?);
+        }
+        Ok(())
+    }
+
+    /// Adds the present state to each time series and to the frames. `report` is of the step that led to it.
+    pub(crate) fn write_row(
+        &mut self,
+        world: &mut World,
+        report: Option<&StepReport>,
+        max_overlap: f64,
+    ) -> Result<(), RunError> {
+        append(&self.folder.join(folder::HISTORY), &tables::history_row(world, report, max_overlap))?;
+        for (body, path) in &self.tracks {
+            if let Some(row) = tables::track_row(world, *body) {
+                append(path, &row)?;
+            }
+        }
+        if let Some(frames) = &mut self.frames {
+            frames.write(world)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn write_final_state(&self, world: &World) -> Result<(), RunError> {
+        Ok(write_whole(&self.folder.join(folder::FINAL), |file| tables::write_final_state(world, file))?)
+    }
+
+    pub(crate) fn write_summary(&self, summary: &Summary) -> Result<(), RunError> {
+        Ok(write_whole(&self.folder.join(folder::SUMMARY), |file| {
+            serde_json::to_writer_pretty(&mut *file, summary)?;
+            file.write_all(b"\n")
+        })?)
+    }
+}
+
+fn start_file(path: &Path, header: &str) -> Result<(), FileError> {
+    File::create_new(path).and_then(|mut file| file.write_all(header.as_bytes())).map_err(at(path))
+}
+
+/// Opens the file anew for each row, so that tracking thousands of bodies cannot exhaust the file handles.
+fn append(path: &Path, row: &str) -> Result<(), FileError> {
+    File::options()
+        .append(true)
+        .open(path)
+        .and_then(|mut file| file.write_all(row.as_bytes()))
+        .map_err(at(path))
+}
+
+/// Writes under another name first: half a `final.csv` would pass for a smaller bed.
+fn write_whole(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<(), FileError> {
+    let unfinished = folder::unfinished(path);
+    let attempt = || {
+        let mut file = BufWriter::with_capacity(1 << 16, File::create(&unfinished)?);
+        write(&mut file)?;
+        drop(file.into_inner()?);
+        fs::rename(&unfinished, path)
+    };
+    attempt().map_err(at(path))
+}

@@ -1,0 +1,63 @@
+//! The columns of `final.csv`, `history.csv` and `track/<body>.csv`.
+
+use std::io::{self, Write};
+
+use conestep_multibody::{BodyId, BodyState, StepReport, World};
+
+use super::csv::Row;
+
+const FINAL_HEADER: &str = "id,name,x,y,z,qw,qx,qy,qz,vx,vy,vz,wx,wy,wz,radius,mass\n";
+pub(super) const TRACK_HEADER: &str = "time,x,y,z,qw,qx,qy,qz,vx,vy,vz,wx,wy,wz,fx,fy,fz,tx,ty,tz\n";
+
+pub(super) fn write_final_state(world: &World, file: &mut impl Write) -> io::Result<()> {
+    file.write_all(FINAL_HEADER.as_bytes())?;
+    let names: Vec<&str> = world.group_names().collect();
+    let mut row = Row::default();
+    for state in world.states() {
+        row.clear().whole(state.id().to_u64()).text(names[state.group()]);
+        row.reals(pose_and_velocities(&state)).reals([state.radius(), state.mass()]);
+        file.write_all(row.end().as_bytes())?;
+    }
+    Ok(())
+}
+
+pub(super) fn history_header(world: &World) -> String {
+    let mut row = Row::default();
+    for column in ["time", "bodies", "contacts", "iterations", "residual", "max_overlap", "kinetic_energy"] {
+        row.text(column);
+    }
+    for (sink, _) in world.removed() {
+        row.text(&format!("removed_{sink}"));
+    }
+    row.end().to_owned()
+}
+
+/// At time 0 there is no `report`, and the solver's columns are 0.
+pub(super) fn history_row(world: &World, report: Option<&StepReport>, max_overlap: f64) -> String {
+    Row::default()
+        .reals([world.time()])
+        .whole(world.body_count() as u64)
+        .whole(report.map_or(0, |report| report.contacts() as u64))
+        .whole(report.map_or(0, |report| report.iterations().into()))
+        .reals([report.map_or(0.0, |report| report.residual()), max_overlap, world.kinetic_energy()])
+        .reals(world.removed().map(|(_, mass)| mass))
+        .end()
+        .to_owned()
+}
+
+/// `None` once the body has left the scene.
+pub(super) fn track_row(world: &mut World, body: BodyId) -> Option<String> {
+    let state = world.state(body)?;
+    let wrench = world.take_contact_wrench(body)?;
+    let mut row = Row::default();
+    row.reals([world.time()]).reals(pose_and_velocities(&state));
+    Some(row.reals(wrench.force().to_array()).reals(wrench.torque().to_array()).end().to_owned())
+}
+
+fn pose_and_velocities(state: &BodyState) -> impl Iterator<Item = f64> {
+    let rotation = state.rotation();
+    (state.position().to_array().into_iter())
+        .chain([rotation.w, rotation.x, rotation.y, rotation.z])
+        .chain(state.velocity().to_array())
+        .chain(state.angular_velocity().to_array())
+}

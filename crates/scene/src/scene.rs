@@ -1,0 +1,94 @@
+//! A loaded scene: the world, and what the file says about running it.
+
+use conestep_multibody::{BodyId, World};
+
+use crate::bounds::Bounds;
+use crate::schedule::Schedule;
+use crate::{Facts, Observer, RunError, RunOptions, Summary};
+
+/// A checked scene, with its world at time 0.
+#[derive(Debug)]
+pub struct Scene {
+    pub(crate) name: String,
+    pub(crate) overrides: Vec<String>,
+    pub(crate) world: World,
+    pub(crate) plan: Plan,
+    /// Likely mistakes that belong to one key, each with its place in the file.
+    pub(crate) remarks: Vec<String>,
+}
+
+/// What a scene file says that the world does not keep.
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub(crate) schedule: Schedule,
+    pub(crate) writes_frames: bool,
+    pub(crate) bodies: Vec<PlannedBody>,
+    pub(crate) grains: Vec<PlannedGrains>,
+}
+
+#[derive(Debug)]
+pub(crate) struct PlannedBody {
+    pub(crate) name: String,
+    pub(crate) id: BodyId,
+    pub(crate) tracked: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct PlannedGrains {
+    pub(crate) name: String,
+    /// All that the group will ever hold, fed or present at the start.
+    pub(crate) count: u64,
+    /// The least and the greatest, m.
+    pub(crate) radius: [f64; 2],
+    /// The speed that they are given, m/s.
+    pub(crate) speed: f64,
+    /// Around the region in which they appear.
+    pub(crate) region: Bounds,
+}
+
+impl Scene {
+    pub(crate) fn new(
+        name: String,
+        overrides: Vec<String>,
+        world: World,
+        plan: Plan,
+        remarks: Vec<String>,
+    ) -> Self {
+        Self { name, overrides, world, plan, remarks }
+    }
+
+    /// The built-in scene's name, or the file's without its extension.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How many steps it takes to cover the duration.
+    pub fn steps(&self) -> u64 {
+        self.plan.schedule.steps()
+    }
+
+    /// The world at time 0.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// Hands over the world, for a caller that steps it and wants no result files.
+    pub fn into_world(self) -> World {
+        self.world
+    }
+
+    /// Counts, extents, masses and likely mistakes. It costs one collision detection.
+    pub fn facts(&self) -> Facts {
+        Facts::of(self)
+    }
+
+    /// Steps the world to the end, or until the observer stops it, and writes the result files.
+    ///
+    /// It computes on the current rayon pool.
+    ///
+    /// # Errors
+    /// If the folder cannot take the results, or the run fails; see [`RunError`] for what is then on disk.
+    pub fn run(self, options: &RunOptions, observer: &mut dyn Observer) -> Result<Summary, RunError> {
+        crate::run::run(self, options, observer)
+    }
+}

@@ -1,0 +1,70 @@
+//! How many steps a run takes, and after which of them it writes a row and a frame.
+//!
+//! Both follow from the step's number alone, so nothing drifts however long the run.
+
+/// Quotients such as 0.3 / 0.1 miss their whole number by rounding. This relative slack makes up for that.
+const ROUNDING: f64 = 1e-14;
+/// With more steps, the slack above would reach a hundredth of a step.
+pub(crate) const MOST_STEPS: f64 = 1e12;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Schedule {
+    steps: u64,
+    /// At least 1, and not always a whole number.
+    steps_per_row: f64,
+}
+
+impl Schedule {
+    /// All three are in seconds, and positive.
+    pub(crate) fn new(step: f64, duration: f64, every: f64) -> Self {
+        let steps = (duration / step * (1.0 - ROUNDING)).ceil().max(1.0) as u64;
+        Self { steps, steps_per_row: (every / step).max(1.0) }
+    }
+
+    pub(crate) fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// True at the start, at the end, and for the first step that reaches each multiple of `every`.
+    pub(crate) fn has_row_after(&self, step: u64) -> bool {
+        step == 0 || step == self.steps || self.multiples_reached(step) > self.multiples_reached(step - 1)
+    }
+
+    pub(crate) fn rows(&self) -> u64 {
+        self.multiples_reached(self.steps - 1) + 2
+    }
+
+    fn multiples_reached(&self, step: u64) -> u64 {
+        (step as f64 / self.steps_per_row * (1.0 + ROUNDING)) as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rows(step: f64, duration: f64, every: f64) -> Vec<u64> {
+        let schedule = Schedule::new(step, duration, every);
+        let rows: Vec<u64> = (0..=schedule.steps()).filter(|&step| schedule.has_row_after(step)).collect();
+        assert_eq!(rows.len() as u64, schedule.rows());
+        rows
+    }
+
+    #[test]
+    fn rounding_adds_no_step_and_moves_no_row() {
+        assert_eq!(rows(0.01, 0.07, 0.07), [0, 7]);
+        assert_eq!(rows(0.1, 0.3, 0.1), [0, 1, 2, 3]);
+        assert!(rows(0.001, 700.0, 0.07).into_iter().eq((0..=700_000).step_by(70)));
+    }
+
+    #[test]
+    fn rows_that_fall_between_steps_do_not_drift() {
+        assert_eq!(rows(0.002, 0.061, 0.015), [0, 8, 15, 23, 30, 31]);
+    }
+
+    #[test]
+    fn a_step_has_one_row_at_most_and_the_ends_always_have_one() {
+        assert_eq!(rows(0.1, 0.3, 1e-300), [0, 1, 2, 3]);
+        assert_eq!(rows(0.1, 0.3, 1e300), [0, 3]);
+    }
+}

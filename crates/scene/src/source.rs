@@ -1,0 +1,109 @@
+//! Where a scene's text comes from, and the overrides to apply to it.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use crate::document::Node;
+use crate::error::suggest;
+use crate::{BuiltInScene, Scene, SceneError, format, readers};
+
+/// The text of a scene, not yet checked. It can be loaded any number of times.
+#[derive(Clone, Debug)]
+pub struct SceneSource {
+    name: String,
+    /// What messages call it: the path, or the name where there is no file.
+    label: String,
+    /// The folder that the scene's file paths start from. Empty for the working directory.
+    folder: PathBuf,
+    text: String,
+    overrides: Vec<String>,
+}
+
+impl SceneSource {
+    /// A scene held in memory. File paths in it start from the working directory.
+    pub fn from_text(name: impl Into<String>, text: impl Into<String>) -> Self {
+        let name = name.into();
+        Self { label: name.clone(), name, folder: PathBuf::new(), text: text.into(), overrides: Vec::new() }
+    }
+
+    /// Reads a scene file. File paths in it start from its folder.
+    ///
+    /// # Errors
+    /// If the file cannot be read.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, SceneError> {
+        let path = path.as_ref();
+        let label = path.display().to_string();
+        let text = File::open(path)
+            .and_then(readers::decode)
+            .map_err(|error| SceneError::of_whole_scene(&label, format!("cannot be read: {error}")))?;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let folder = path.parent().map(Path::to_owned).unwrap_or_default();
+        Ok(Self { label, folder, ..Self::from_text(name, text) })
+    }
+
+    /// One of [`BuiltInScene::all`].
+    ///
+    /// # Errors
+    /// If none has that name.
+    pub fn built_in(name: &str) -> Result<Self, SceneError> {
+        match BuiltInScene::all().iter().find(|scene| scene.name() == name) {
+            Some(scene) => Ok(Self::from_text(name, scene.text())),
+            None => Err(unknown(name, "no built-in scene has this name")),
+        }
+    }
+
+    /// The file at this path if there is one, or else the built-in scene of this name.
+    ///
+    /// # Errors
+    /// If it is neither, or the file cannot be read.
+    pub fn find(path_or_name: impl AsRef<Path>) -> Result<Self, SceneError> {
+        let path = path_or_name.as_ref();
+        let is_bare_word = path.components().count() == 1 && path.extension().is_none();
+        // A folder does not hide a built-in scene: results are often put in one of the same name.
+        if !is_bare_word || (path.exists() && !path.is_dir()) {
+            return Self::from_file(path);
+        }
+        let name = path.to_string_lossy();
+        Self::built_in(&name).map_err(|_| unknown(&name, "is neither a file nor a built-in scene"))
+    }
+
+    /// Sets one value, as `--set` does: `solver.tolerance=0.1`, or `grains.sand.count=5000` for the entry of
+    /// a list by its name. Later overrides win. They are checked by [`Self::load`].
+    #[must_use]
+    pub fn with_override(mut self, assignment: impl Into<String>) -> Self {
+        self.overrides.push(assignment.into());
+        self
+    }
+
+    /// The built-in scene's name, or the file's without its extension.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The scene file, without the overrides.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Checks the scene, reads the files that it names, and places the grains. It writes nothing.
+    ///
+    /// # Errors
+    /// The first fault found, including grains that do not fit their region or the available memory.
+    pub fn load(&self) -> Result<Scene, SceneError> {
+        let read = || {
+            let mut document = Node::parse(self.text.trim_start_matches('\u{feff}'))?;
+            for assignment in &self.overrides {
+                document.apply_override(assignment)?;
+            }
+            format::read(&document, &self.folder)
+        };
+        let (world, plan, remarks) = read().map_err(|error| error.in_file(&self.label))?;
+        let remarks = remarks.into_iter().map(|remark| remark.in_file(&self.label).to_string()).collect();
+        Ok(Scene::new(self.name.clone(), self.overrides.clone(), world, plan, remarks))
+    }
+}
+
+fn unknown(name: &str, cause: &str) -> SceneError {
+    let names = BuiltInScene::all().iter().map(BuiltInScene::name);
+    SceneError::of_whole_scene(name, format!("{cause}; {}", suggest(name, names)))
+}

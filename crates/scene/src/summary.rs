@@ -1,0 +1,194 @@
+//! The account of a whole run, which is also `summary.json`.
+
+use conestep_multibody::{StageSeconds, StepReport, World};
+use serde::Serialize;
+
+use crate::{Facts, Scene};
+
+/// Raised when a result file changes in a way that could break a script which reads it.
+const RESULT_FORMAT: u32 = 1;
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// It reached the scene's duration.
+    Completed,
+    /// The observer stopped it.
+    Interrupted,
+    /// A step failed, or a result could not be written.
+    Failed,
+}
+
+/// The account of a run. It serialises to the contents of `summary.json`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    result_format: u32,
+    version: &'static str,
+    scene: String,
+    overrides: Vec<String>,
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failure: Option<String>,
+    steps: u64,
+    planned_steps: u64,
+    time: f64,
+    bodies: usize,
+    backend: &'static str,
+    threads: usize,
+    unconverged_steps: u64,
+    mean_contacts: f64,
+    mean_iterations: f64,
+    worst_overlap: f64,
+    /// In hexadecimal, since many readers of JSON round a 64-bit number.
+    state_hash: String,
+    seconds: Seconds,
+    warnings: Vec<String>,
+    /// The names behind the frames' `group` numbers.
+    groups: Vec<String>,
+    #[serde(skip)]
+    sums: Sums,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+struct Seconds {
+    total: f64,
+    collision: f64,
+    assembly: f64,
+    solver: f64,
+    integration: f64,
+    output: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Sums {
+    contacts: u64,
+    iterations: u64,
+    seconds: StageSeconds,
+}
+
+impl Summary {
+    pub(crate) fn begin(scene: &Scene, facts: &Facts) -> Self {
+        Self {
+            result_format: RESULT_FORMAT,
+            version: env!("CARGO_PKG_VERSION"),
+            scene: scene.name.clone(),
+            overrides: scene.overrides.clone(),
+            status: Status::Completed,
+            failure: None,
+            steps: 0,
+            planned_steps: scene.steps(),
+            time: 0.0,
+            bodies: 0,
+            backend: "cpu",
+            threads: rayon::current_num_threads(),
+            unconverged_steps: 0,
+            mean_contacts: 0.0,
+            mean_iterations: 0.0,
+            worst_overlap: facts.max_overlap(),
+            state_hash: String::new(),
+            seconds: Seconds::default(),
+            warnings: Vec::new(),
+            groups: scene.world.group_names().map(str::to_owned).collect(),
+            sums: Sums::default(),
+        }
+    }
+
+    pub(crate) fn add_step(&mut self, report: &StepReport) {
+        self.steps += 1;
+        self.unconverged_steps += u64::from(!report.converged());
+        self.sums.contacts += report.contacts() as u64;
+        self.sums.iterations += u64::from(report.iterations());
+        self.sums.seconds += report.seconds();
+        self.add_overlap(report.max_overlap());
+    }
+
+    pub(crate) fn add_overlap(&mut self, overlap: f64) {
+        self.worst_overlap = self.worst_overlap.max(overlap);
+    }
+
+    pub(crate) fn add_warning(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
+    /// Takes the figures of the last state. The times are seconds of the clock.
+    pub(crate) fn end(
+        &mut self,
+        world: &World,
+        failure: Option<String>,
+        total_seconds: f64,
+        output_seconds: f64,
+    ) {
+        self.status = match failure {
+            Some(_) => Status::Failed,
+            None if self.steps < self.planned_steps => Status::Interrupted,
+            None => Status::Completed,
+        };
+        self.failure = failure;
+        self.time = world.time();
+        self.bodies = world.body_count();
+        self.state_hash = format!("{:016x}", world.state_hash());
+        self.mean_contacts = self.sums.contacts as f64 / self.steps.max(1) as f64;
+        self.mean_iterations = self.sums.iterations as f64 / self.steps.max(1) as f64;
+        let stages = self.sums.seconds;
+        self.seconds = Seconds {
+            total: total_seconds,
+            collision: stages.collision(),
+            assembly: stages.assembly(),
+            solver: stages.solver(),
+            integration: stages.integration(),
+            output: output_seconds,
+        };
+    }
+
+    /// How the run ended.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// The steps taken.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// The simulated time reached, s.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// The free bodies and grains present at the end.
+    pub fn bodies(&self) -> usize {
+        self.bodies
+    }
+
+    /// The steps whose solve reached its limit of iterations before its tolerance.
+    pub fn unconverged_steps(&self) -> u64 {
+        self.unconverged_steps
+    }
+
+    /// The contacts that carried load in a step, on average.
+    pub fn mean_contacts(&self) -> f64 {
+        self.mean_contacts
+    }
+
+    /// The solver's iterations in a step, on average.
+    pub fn mean_iterations(&self) -> f64 {
+        self.mean_iterations
+    }
+
+    /// The deepest overlap in any step, as a share of the smaller body's diameter.
+    pub fn worst_overlap(&self) -> f64 {
+        self.worst_overlap
+    }
+
+    /// How long the run took by the clock, s. Loading the scene is not part of it.
+    pub fn seconds(&self) -> f64 {
+        self.seconds.total
+    }
+
+    /// Every warning that the observer was given.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
