@@ -1,0 +1,94 @@
+//! `conestep check`.
+
+use conestep::multibody::DVec3;
+use conestep::scene::{Facts, GroupFacts, Scene};
+use indicatif::DecimalBytes;
+
+use crate::arguments::SceneArguments;
+use crate::figures::{counted, real, rough, whole};
+use crate::{Failure, terminal};
+
+/// A scene made by a script may name thousands of bodies. The totals cover those that are not listed.
+const MOST_LISTED: usize = 30;
+
+pub(crate) fn check(arguments: &SceneArguments) -> Result<(), Failure> {
+    let scene = arguments.source()?.load()?;
+    let facts = scene.facts();
+    let groups = facts.groups().iter().map(|group| {
+        let [least, greatest] = group.radius();
+        let count = count(group.present(), group.count());
+        [group.name().to_owned(), count, range(least, greatest), real(group.mass()), extent(group.extent())]
+    });
+    let surfaces =
+        facts.surfaces().iter().map(|surface| [surface.name().to_owned(), extent(surface.extent())]);
+    let mut verdict: String =
+        facts.warnings().iter().map(|warning| format!("warning: {warning}\n")).collect();
+    verdict += &format!(
+        "{} is valid, with {}.\n",
+        scene.name(),
+        counted(facts.warnings().len() as u64, "warning", "warnings")
+    );
+
+    let mut sections = vec![
+        totals(&scene, &facts),
+        listing(["free", "count", "radius (m)", "mass (kg)", "extent (m)"], groups),
+        listing(["fixed or driven", "extent (m)"], surfaces),
+        verdict,
+    ];
+    sections.retain(|section| !section.is_empty());
+    terminal::print(&sections.join("\n"))
+}
+
+fn totals(scene: &Scene, facts: &Facts) -> String {
+    let step = scene.world().step_size();
+    let sum = |of: fn(&GroupFacts) -> u64| facts.groups().iter().map(of).fold(0, u64::saturating_add);
+    let frames = match facts.frame_bytes() {
+        0 => String::new(),
+        bytes => format!(", and as many frames, of about {} in all", DecimalBytes(bytes)),
+    };
+    let rows = [
+        (
+            "time",
+            format!(
+                "{} s, in {} of {} s",
+                real(scene.steps() as f64 * step),
+                counted(scene.steps(), "step", "steps"),
+                real(step)
+            ),
+        ),
+        ("free bodies", count(sum(GroupFacts::present), sum(GroupFacts::count))),
+        ("their mass", format!("{} kg", real(facts.groups().iter().map(GroupFacts::mass).sum()))),
+        ("extent (m)", extent(facts.extent())),
+        ("overlap", format!("{}% of a diameter", rough(100.0 * facts.max_overlap()))),
+        ("output", format!("{} rows{frames}", whole(facts.rows()))),
+    ];
+    terminal::table(&rows.map(|(label, value)| [label.to_owned(), value]))
+}
+
+/// A table under its headings, or nothing if it has no rows.
+fn listing<const N: usize>(headings: [&str; N], rows: impl ExactSizeIterator<Item = [String; N]>) -> String {
+    let count = rows.len();
+    let rows: Vec<_> = [headings.map(str::to_owned)].into_iter().chain(rows.take(MOST_LISTED)).collect();
+    match count {
+        0 => String::new(),
+        1..=MOST_LISTED => terminal::table(&rows),
+        _ => format!("{}and {} more\n", terminal::table(&rows), whole((count - MOST_LISTED) as u64)),
+    }
+}
+
+fn count(present: u64, in_all: u64) -> String {
+    if present == in_all {
+        whole(present)
+    } else {
+        format!("{} and {} to be fed", whole(present), whole(in_all - present))
+    }
+}
+
+fn range(least: f64, greatest: f64) -> String {
+    if least == greatest { real(least) } else { format!("{} to {}", real(least), real(greatest)) }
+}
+
+fn extent(corners: Option<[DVec3; 2]>) -> String {
+    let Some([min, max]) = corners else { return "unbounded".to_owned() };
+    format!("x {}, y {}, z {}", range(min.x, max.x), range(min.y, max.y), range(min.z, max.z))
+}

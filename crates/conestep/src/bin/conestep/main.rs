@@ -1,0 +1,53 @@
+//! The `conestep` command.
+
+mod arguments;
+mod check;
+mod figures;
+mod progress;
+mod run;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use conestep::scene::{BuiltInScene, SceneError, SceneSource};
+
+use crate::arguments::{Arguments, Command};
+
+/// Why a command did not do all that was asked.
+#[derive(Debug)]
+enum Failure {
+    /// Nothing was written. Exit status 2, which clap also gives for bad arguments.
+    BadInput(String),
+    /// What was computed is kept. Exit status 1.
+    Unfinished(String),
+}
+
+impl From<SceneError> for Failure {
+    fn from(error: SceneError) -> Self {
+        Self::BadInput(error.to_string())
+    }
+}
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Scenes { scene } => scenes(scene.as_deref()),
+        Command::Check(arguments) => check::check(&arguments),
+    };
+    let (status, message) = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Unfinished(message)) => (1, message),
+        Err(Failure::BadInput(message)) => (2, message),
+    };
+    terminal::note(&format!("error: {message}"));
+    ExitCode::from(status)
+}
+
+fn scenes(name: Option<&str>) -> Result<(), Failure> {
+    if let Some(name) = name {
+        return terminal::print(SceneSource::built_in(name)?.text());
+    }
+    let rows = BuiltInScene::all().iter().map(|scene| [scene.name(), scene.description()].map(str::to_owned));
+    terminal::print(&terminal::table(&rows.collect::<Vec<_>>()))
+}

@@ -1,0 +1,73 @@
+//! Shows how a run is going: a bar on a terminal, and plain lines anywhere else.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use conestep::scene::{Observer, Progress};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::figures::{clock, counted, rough};
+use crate::terminal;
+
+const BAR_INTERVAL: Duration = Duration::from_millis(100);
+/// Plain lines come after a fifth of the time so far, within these bounds: often at first, and then seldom
+/// enough to keep the log of a long run short.
+const LINE_INTERVALS: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(60)];
+
+pub(crate) struct ProgressDisplay {
+    /// Hidden unless standard error is a terminal that can redraw a line.
+    bar: ProgressBar,
+    steps: u64,
+    next_update: Instant,
+    stop: Arc<AtomicBool>,
+}
+
+impl ProgressDisplay {
+    /// The run is told to stop once `stop` is set.
+    pub(crate) fn new(steps: u64, stop: Arc<AtomicBool>) -> Self {
+        let style = ProgressStyle::with_template("{percent:>3}% [{bar:20}] {wide_msg}")
+            .expect("the template is valid");
+        let bar = ProgressBar::new(steps)
+            .with_style(style.progress_chars("=> "))
+            .with_finish(ProgressFinish::AndClear);
+        let first_wait = if bar.is_hidden() { LINE_INTERVALS[0] } else { BAR_INTERVAL };
+        Self { bar, steps, next_update: Instant::now() + first_wait, stop }
+    }
+
+    /// Shows the progress, and returns how long to wait before doing so again.
+    fn update(&self, progress: &Progress<'_>) -> Duration {
+        let world = progress.world();
+        // The hidden bar is kept up too, for its estimate of the time left.
+        self.bar.set_position(world.steps());
+        let state = format!(
+            "{} left, t = {} s, {}, {}",
+            clock(self.bar.eta().as_secs_f64()),
+            rough(world.time()),
+            counted(world.body_count() as u64, "body", "bodies"),
+            counted(progress.report().iterations().into(), "sweep", "sweeps"),
+        );
+        if self.bar.is_hidden() {
+            terminal::note(&format!("{:>3}%  {state}", 100 * world.steps() / self.steps));
+            (self.bar.elapsed() / 5).clamp(LINE_INTERVALS[0], LINE_INTERVALS[1])
+        } else {
+            self.bar.set_message(state);
+            BAR_INTERVAL
+        }
+    }
+}
+
+impl Observer for ProgressDisplay {
+    fn progress(&mut self, progress: &Progress<'_>) -> ControlFlow<()> {
+        let now = Instant::now();
+        if now >= self.next_update {
+            self.next_update = now + self.update(progress);
+        }
+        if self.stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn warning(&mut self, warning: &str) {
+        self.bar.suspend(|| terminal::note(&format!("warning: {warning}")));
+    }
+}

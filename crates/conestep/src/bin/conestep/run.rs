@@ -1,0 +1,102 @@
+//! `conestep run`.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use conestep::scene::{RunError, RunOptions, Status, Summary};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::arguments::{Backend, RunArguments};
+use crate::figures::{clock, counted, real, rough, whole};
+use crate::progress::ProgressDisplay;
+use crate::{Failure, terminal};
+
+pub(crate) fn run(arguments: &RunArguments) -> Result<(), Failure> {
+    for (given, option) in
+        [(arguments.resume, "--resume"), (arguments.backend == Backend::Gpu, "--backend gpu")]
+    {
+        if given {
+            return Err(Failure::BadInput(format!("{option} is not supported by this version of conestep")));
+        }
+    }
+    // To rayon, 0 threads means one for each processor.
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(arguments.threads.map_or(0, usize::from))
+        .build()
+        .map_err(|error| {
+            Failure::BadInput(format!("cannot start the threads: {error}; try fewer with --threads"))
+        })?;
+    pool.install(|| load_and_run(arguments))
+}
+
+fn load_and_run(arguments: &RunArguments) -> Result<(), Failure> {
+    let scene = arguments.scene.source()?.load()?;
+    let folder = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(scene.name()));
+    let steps = scene.steps();
+    // Until here there is nothing to keep, and Ctrl-C ends the process at once.
+    let stop = stop_on_signals()?;
+    terminal::note(&format!(
+        "{}: {}, {} of {} s, {}",
+        scene.name(),
+        counted(scene.world().body_count() as u64, "body", "bodies"),
+        counted(steps, "step", "steps"),
+        real(scene.world().step_size()),
+        counted(rayon::current_num_threads() as u64, "thread", "threads"),
+    ));
+
+    let options = RunOptions::new(&folder).with_force(arguments.force);
+    let outcome = scene.run(&options, &mut ProgressDisplay::new(steps, stop));
+    let summary = outcome.map_err(|error| match error {
+        RunError::Occupied { .. } => Failure::BadInput(format!(
+            "{error}; add --force to replace them, or choose another folder with --out"
+        )),
+        _ if error.has_results() => {
+            Failure::Unfinished(format!("{error}\nWhat was computed before that is in {}", folder.display()))
+        }
+        _ => Failure::BadInput(error.to_string()),
+    })?;
+    terminal::print(&closing_words(&summary, &folder))?;
+    match summary.status() {
+        Status::Completed => Ok(()),
+        _ => Err(Failure::Unfinished(format!(
+            "interrupted after {} of {} steps",
+            whole(summary.steps()),
+            whole(steps)
+        ))),
+    }
+}
+
+/// A flag that is set by Ctrl-C, or by the request to end that batch systems send at their time limit.
+fn stop_on_signals() -> Result<Arc<AtomicBool>, Failure> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&stop))
+            .map_err(|error| Failure::Unfinished(format!("cannot listen for Ctrl-C: {error}")))?;
+    }
+    Ok(stop)
+}
+
+fn closing_words(summary: &Summary, folder: &Path) -> String {
+    let convergence = match summary.unconverged_steps() {
+        0 => "Every step converged.".to_owned(),
+        steps => format!(
+            "{} ended unconverged; a higher solver.max_iterations or a shorter step may help.",
+            counted(steps, "step", "steps")
+        ),
+    };
+    format!(
+        "Simulated {} s in {}: {}, {} at the end.\n\
+         On average {} contacts and {} sweeps a step; worst overlap {}% of a diameter.\n\
+         {convergence}\n\
+         Results are in {}\n",
+        real(summary.time()),
+        clock(summary.seconds()),
+        counted(summary.steps(), "step", "steps"),
+        counted(summary.bodies() as u64, "body", "bodies"),
+        whole(summary.mean_contacts().round() as u64),
+        rough(summary.mean_iterations()),
+        rough(100.0 * summary.worst_overlap()),
+        folder.display(),
+    )
+}

@@ -1,0 +1,28 @@
+//! Simulates rigid bodies in frictional contact by the million.
+//!
+//! This crate gathers the layers of conestep under one name, and builds the `conestep` command. Each layer is
+//! also a crate of its own, and uses only those above it in this table.
+//!
+//! | module | job |
+//! |---|---|
+//! | [`math`] | friction cones, poses, SIMD lanes |
+//! | [`collision`] | shapes and poses in, contacts out |
+//! | [`solver`] | bodies and constraints in, impulses and velocities out |
+//! | [`multibody`] | the world, and its time step |
+//! | [`scene`] | scene files, built-in scenes and result files |
+//!
+//! ```
+//! use conestep::scene::SceneSource;
+//!
+//! let mut world = SceneSource::built_in("packing")?.load()?.into_world();
+//! let report = world.step()?;
+//! assert!(report.converged());
+//! assert_eq!(world.body_count(), 220);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub use conestep_collision as collision;
+pub use conestep_math as math;
+pub use conestep_multibody as multibody;
+pub use conestep_scene as scene;
+pub use conestep_solver as solver;

@@ -1,0 +1,145 @@
+//! The command, as a user or a script meets it.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::tempdir;
+
+/// Words are parted by spaces.
+fn command(folder: &Path, words: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_conestep"));
+    command.current_dir(folder).args(words.split(' ')).stdin(Stdio::null());
+    command
+}
+
+/// Requires the exit status, and returns standard output and standard error.
+#[track_caller]
+fn conestep(folder: &Path, words: &str, status: i32) -> (String, String) {
+    let output = command(folder, words).output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(output.status.code(), Some(status), "{words}\n{out}{err}");
+    (out, err)
+}
+
+fn summary(folder: &Path) -> Value {
+    serde_json::from_slice(&fs::read(folder.join("summary.json")).unwrap()).unwrap()
+}
+
+const SHORT_RUN: &str = "run packing --set simulation.duration=1";
+
+#[test]
+fn a_run_says_where_its_results_are_and_does_not_overwrite_them() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let results = Path::new("results").join("packing");
+    let (out, err) = conestep(folder, &format!("{SHORT_RUN} --threads 3"), 0);
+    assert!(out.contains("100 steps, 220 bodies") && out.contains("Every step converged"), "{out}");
+    assert!(out.ends_with(&format!("Results are in {}\n", results.display())), "{out}");
+    assert!(!err.contains(['\r', '\x1b']), "{err:?}");
+    let first = summary(&folder.join(&results));
+    assert_eq!((&first["threads"], &first["backend"]), (&3.into(), &"cpu".into()));
+
+    assert!(conestep(folder, SHORT_RUN, 2).1.contains("--force"));
+    conestep(folder, &format!("{SHORT_RUN} --threads 1 --force"), 0);
+    let second = summary(&folder.join(&results));
+    assert_eq!((&second["threads"], &second["state_hash"]), (&1.into(), &first["state_hash"]));
+}
+
+#[test]
+fn unconverged_steps_are_reported() {
+    let folder = tempdir().unwrap();
+    let (out, _) = conestep(folder.path(), &format!("{SHORT_RUN} --out . --set solver.max_iterations=1"), 0);
+    let steps = summary(folder.path())["unconverged_steps"].as_u64().unwrap();
+    assert!(steps > 1 && out.contains(&format!("{steps} steps ended unconverged")), "{out}");
+}
+
+#[test]
+fn bad_input_gives_status_2_and_writes_nothing() {
+    let folder = tempdir().unwrap();
+    for (words, cause) in [
+        ("run absent.toml", "absent.toml: cannot be read"),
+        ("run sillo", "did you mean `silo`?"),
+        ("run packing --set simulation.step=-1", "--set simulation.step=-1: simulation.step:"),
+        ("run packing --set grains.spheres.count=1e12", "grains.spheres.count"),
+        ("run packing --threads 0", "--threads"),
+        ("run packing --resume", "--resume is not supported"),
+        ("run packing --backend gpu", "--backend gpu is not supported"),
+        ("check packing --set solver.method=magic", "`magic` is unknown"),
+        ("scenes nothing", "no built-in scene"),
+    ] {
+        let (out, err) = conestep(folder.path(), words, 2);
+        assert!(out.is_empty() && err.contains(cause), "{words}: {err}");
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+
+    fs::write(folder.path().join("file"), "").unwrap();
+    assert!(conestep(folder.path(), "run packing --out file", 2).1.contains("cannot put results at file"));
+}
+
+#[test]
+fn a_failed_run_gives_status_1_and_names_the_body() {
+    let folder = tempdir().unwrap();
+    let scene = "simulation = { step = 1, duration = 9 }\n\
+                 materials.gas = { density = 1e-9, friction = 0 }\n\
+                 bodies = [{ name = 'rocket', material = 'gas', shape = { type = 'sphere', radius = 1 } }]\n\
+                 loads = [{ body = 'rocket', force = [1e308, 0, 0] }]\n";
+    fs::write(folder.path().join("launch.toml"), scene).unwrap();
+    assert!(conestep(folder.path(), "run launch.toml", 1).1.contains("rocket"));
+    assert_eq!(summary(&folder.path().join("results/launch"))["status"], "failed");
+}
+
+#[test]
+fn a_printed_scene_is_a_file_to_start_from() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let (list, _) = conestep(folder, "scenes", 0);
+    let names: Vec<_> = list.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(names, ["hourglass", "packing", "silo", "pebble-bed", "shaker", "tank", "drum"]);
+
+    fs::write(folder.join("mine.toml"), conestep(folder, "scenes packing", 0).0).unwrap();
+    let (facts, _) = conestep(folder, "check mine.toml --set bodies.box.until=6", 0);
+    for fact in
+        ["500 steps", "2200 kg", "x -10 to 10, y -10 to 10, z 0 to 30", "never leaves", "with 1 warning."]
+    {
+        assert!(facts.contains(fact), "{fact}\n{facts}");
+    }
+    assert!(!folder.join("results").exists());
+}
+
+#[test]
+fn a_closed_pipe_is_no_fault() {
+    let folder = tempdir().unwrap();
+    for words in ["scenes", "check packing", SHORT_RUN] {
+        let (reader, pipe) = std::io::pipe().unwrap();
+        drop(reader);
+        let status =
+            command(folder.path(), words).stdout(pipe.try_clone().unwrap()).stderr(pipe).status().unwrap();
+        assert_eq!(status.code(), Some(0), "{words}");
+    }
+    assert_eq!(summary(&folder.path().join("results/packing"))["status"], "completed");
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_the_step_and_keeps_the_results() {
+    use std::io::{BufRead, BufReader, Read};
+
+    for signal in ["INT", "TERM"] {
+        let folder = tempdir().unwrap();
+        let mut long_run = command(folder.path(), "run packing --out . --set simulation.duration=10000");
+        let mut child = long_run.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        // The opening line comes once the signals are listened for.
+        let mut err = BufReader::new(child.stderr.take().unwrap());
+        let mut said = String::new();
+        err.read_line(&mut said).unwrap();
+        Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+        err.read_to_string(&mut said).unwrap();
+
+        assert_eq!(child.wait().unwrap().code(), Some(1), "{said}");
+        assert!(said.contains("interrupted after"), "{said}");
+        assert_eq!(summary(folder.path())["status"], "interrupted");
+        assert_eq!(fs::read_to_string(folder.path().join("final.csv")).unwrap().lines().count(), 221);
+    }
+}
