@@ -24,7 +24,9 @@ impl ShapeError {
 #[non_exhaustive]
 pub enum CollisionError {
     /// A sphere, by its index, whose numbers make no sense.
-    #[error("sphere {0} needs a finite centre, a positive radius and a finite margin of zero or more")]
+    #[error(
+        "sphere {0} needs a positive radius, a margin of zero or more, and lengths between 1e-100 and 1e100"
+    )]
     BadSphere(usize),
     /// More spheres than indices can count.
     #[error("{0} spheres are more than the limit of 2,147,483,647")]

@@ -275,6 +275,20 @@ impl ContactGroup {
         &self.contacts
     }
 
+    /// Adds `factor` times the impulses' effect to the velocities of the chosen nodes.
+    pub(crate) fn add_effects(&self, nodes: &mut [Node], factor: f64, chosen: impl Fn(u32) -> bool) {
+        for contact in &self.contacts {
+            for (node, sign) in [(contact.first, -1.0), (contact.second, 1.0)] {
+                if let Some(node) = nodes.get_mut(node as usize).filter(|_| chosen(node)) {
+                    let push = contact.impulse() * (factor / node.mass);
+                    node.velocity += sign * push;
+                    node.angular_velocity +=
+                        push.cross(contact.normal()) * f64::from(node.spin_response / node.radius);
+                }
+            }
+        }
+    }
+
     pub(crate) fn has_moving_walls(&self) -> bool {
         !self.wall_velocities.is_empty()
     }
@@ -353,16 +367,8 @@ impl Problem {
     /// Takes the effect of the contacts' impulses back out of the nodes' velocities. After a solve
     /// this lets contacts be added, and the problem be solved again from where it had got to.
     pub fn rewind(&mut self) {
-        for contact in self.groups.iter().flat_map(|group| &group.contacts) {
-            let (impulse, twist) = (contact.impulse(), contact.impulse().cross(contact.normal()));
-            for (node, sign) in [(contact.first, -1.0), (contact.second, 1.0)] {
-                if let Some(node) = self.nodes.get_mut(node as usize) {
-                    let inverse_mass = node.mass.recip();
-                    node.velocity -= impulse * (sign * inverse_mass);
-                    node.angular_velocity -=
-                        twist * (inverse_mass * f64::from(node.spin_response / node.radius));
-                }
-            }
+        for group in &self.groups {
+            group.add_effects(&mut self.nodes, -1.0, |_| true);
         }
     }
 

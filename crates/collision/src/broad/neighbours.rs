@@ -9,6 +9,8 @@ use crate::{CollisionError, Periodicity, Sphere};
 
 /// Spheres in a chunk. The contacts of so many fit a core's L2 cache.
 const CHUNK: usize = 512;
+/// Lengths up to this many metres, and down to its inverse, can be squared and divided by each other.
+const LENGTH_LIMIT: f64 = 1e100;
 
 /// Every pair of spheres whose gap is at most the sum of their two reaches, each pair once. A few
 /// pairs that miss by a rounding error may be there too.
@@ -110,11 +112,8 @@ fn check(
     let widest = 0.25 * periodicity.shortest_period();
     let fault = |(index, sphere): (usize, &Sphere)| {
         let reach = reach(index);
-        if !(sphere.center.is_finite()
-            && sphere.radius > 0.0
-            && reach >= 0.0
-            && (sphere.radius + reach).is_normal())
-        {
+        let near = sphere.center.abs().element_sum() + sphere.radius + reach <= LENGTH_LIMIT;
+        if !(near && sphere.radius >= 1.0 / LENGTH_LIMIT && reach >= 0.0) {
             Some(CollisionError::BadSphere(index))
         } else {
             (sphere.radius > widest).then_some(CollisionError::WiderThanPeriod(index))

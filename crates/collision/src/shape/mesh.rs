@@ -5,6 +5,9 @@ use conestep_math::DVec3;
 use crate::ShapeError;
 
 const LEAF_SIZE: usize = 4;
+/// A triangle narrower than this share of its length counts as having no area: rounding would
+/// decide which way it faces.
+const SLIVER: f64 = 1e-10;
 
 #[derive(Debug)]
 pub(crate) struct Mesh {
@@ -41,7 +44,8 @@ impl Mesh {
         }
         let has_area = |(_, triangle): &(u32, [u32; 3])| {
             let [a, b, c] = triangle.map(|vertex| vertices[vertex as usize]);
-            (b - a).cross(c - a).length_squared().is_normal()
+            let square = (b - a).cross(c - a).length_squared();
+            square.is_normal() && square.sqrt() > SLIVER * a.distance_squared(b).max(a.distance_squared(c))
         };
         let triangles: Vec<_> = (0..).zip(triangles).filter(has_area).collect();
         if triangles.is_empty() {

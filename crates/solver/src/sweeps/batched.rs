@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use conestep_math::lanes::{HasLanes, Width};
 use rayon::prelude::*;
 
-use super::hubs::{self, Hub};
+use super::hubs;
 use super::island::IslandState;
 use super::rows::{BLOCK, Row};
 use super::tile::{PackScratch, Source, Tile};
@@ -113,10 +113,9 @@ where
             }
             state.hubs.clear();
             for (node, copies) in copies {
-                let row = islands.ranks[node as usize];
-                let part = state.rows[row as usize].part_of(copies.len());
+                let part = state.rows[islands.ranks[node as usize] as usize].part_of(copies.len());
                 copies.iter().for_each(|&copy| state.rows[copy as usize] = part);
-                state.hubs.push(Hub { row, copies });
+                state.hubs.push(copies);
             }
         }
 
@@ -163,5 +162,9 @@ where
                 state.rows[islands.ranks[index] as usize].update(node);
             }
         });
+        for (run, tile) in tiles.iter().filter(|(_, tile)| !tile.hub_contacts.is_empty()) {
+            let is_hub = |node| tile.hub_contacts.contains_key(&node);
+            problem.groups[run.group as usize].add_effects(&mut problem.nodes, 1.0, is_hub);
+        }
     }
 }

@@ -3,7 +3,8 @@
 //! Contacts that share a node must be solved one after another, so a boulder in sand would leave
 //! lanes and threads idle. Such a hub is replaced by copies, each with an equal part of its mass
 //! and a few of its contacts. Averaging the copies after each sweep conserves momentum, and at
-//! convergence gives the unsplit answer.
+//! convergence gives the unsplit answer. The hub's own velocity is summed from its impulses at the
+//! end, in double precision, because a heavy body's row rounds small pushes away.
 
 use crate::Problem;
 
@@ -32,12 +33,4 @@ pub(super) fn find(problem: &Problem, counts: &mut Vec<u8>) -> Vec<u32> {
     }
     hubs.sort_unstable();
     hubs
-}
-
-/// A hub, and the rows of its island that hold it.
-#[derive(Debug)]
-pub(super) struct Hub {
-    /// The node's own row. No contact uses it; it receives the result.
-    pub(super) row: u32,
-    pub(super) copies: Vec<u32>,
 }

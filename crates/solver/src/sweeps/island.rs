@@ -7,7 +7,6 @@ use conestep_math::lanes::{HasLanes, Width, native_level};
 use fearless_simd::{Simd, dispatch};
 
 use super::crew::with_crew;
-use super::hubs::Hub;
 use super::kernel;
 use super::rows::{BLOCK, Row, SharedRows};
 use super::schedule::Schedule;
@@ -28,7 +27,8 @@ pub(super) struct IslandState {
     pub(super) rows: Vec<Row>,
     /// The nodes' rows one sweep ago.
     pub(super) earlier: Vec<Row>,
-    pub(super) hubs: Vec<Hub>,
+    /// For each hub, the rows of its copies.
+    pub(super) hubs: Vec<Vec<u32>>,
     pub(super) node_count: usize,
     pub(super) fastest_node: f32,
 }
@@ -102,16 +102,11 @@ impl IslandState {
                 let sums = sweeper.gather(&rule);
                 rule.record(&sums);
                 if (wake && rule.is_done()) || rule.is_exhausted() {
-                    // SAFETY: as above.
-                    unsafe { hubs.average(sweeper.rows, 0.0) };
                     break;
                 }
                 carry = momentum.after(&sums) as f32;
             }
         });
-        for (hub, mean) in self.hubs.iter().zip(hubs.means) {
-            self.rows[hub.row as usize] = mean;
-        }
         rule.report()
     }
 }
@@ -172,7 +167,7 @@ where
 
 /// The hubs of an island, each with the mean of its copies after the last sweep.
 struct SplitHubs<'a> {
-    hubs: &'a [Hub],
+    hubs: &'a [Vec<u32>],
     means: Vec<Row>,
 }
 
@@ -182,16 +177,16 @@ impl SplitHubs<'_> {
     /// # Safety
     /// No other thread uses `rows` meanwhile, and they are the rows that the hubs were laid out in.
     unsafe fn average(&mut self, rows: SharedRows, carry: f32) {
-        for (hub, earlier) in self.hubs.iter().zip(&mut self.means) {
+        for (copies, earlier) in self.hubs.iter().zip(&mut self.means) {
             let mut sum = [0.0f64; 8];
-            for &copy in &hub.copies {
+            for &copy in copies {
                 // SAFETY: the caller's promise.
                 let row = unsafe { rows.row(copy) };
                 sum.iter_mut().zip(row.0).for_each(|(sum, value)| *sum += f64::from(value));
             }
-            let mut mean = Row(sum.map(|sum| (sum / hub.copies.len() as f64) as f32));
+            let mut mean = Row(sum.map(|sum| (sum / copies.len() as f64) as f32));
             mean.carry_on(earlier, carry);
-            for &copy in &hub.copies {
+            for &copy in copies {
                 // SAFETY: the caller's promise.
                 *unsafe { rows.row(copy) } = mean;
             }

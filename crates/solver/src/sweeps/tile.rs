@@ -69,7 +69,7 @@ pub(super) struct Tile<const W: usize> {
     private_start: u32,
     moving_walls: u32,
     /// For each hub that the tile touches, its number of contacts here.
-    hub_contacts: BTreeMap<u32, u32>,
+    pub(super) hub_contacts: BTreeMap<u32, u32>,
     /// The number of rows that every row in the batches has been checked against.
     row_count: usize,
     /// The blocks of node rows that the tile touches, in rising order.

@@ -1,0 +1,147 @@
+//! What is measured, and how.
+
+use std::time::Instant;
+
+use conestep_collision::{Detector, Sphere};
+use conestep_math::RandomStream;
+use conestep_multibody::{Method, SolverSettings, StepReport, World};
+use conestep_scene::SceneSource;
+use serde::{Deserialize, Serialize};
+
+use crate::Outcome;
+use crate::bed::Cell;
+
+const PILE: &str = r#"
+simulation = { step = 0.002, duration = 1 }
+materials.glass = { density = 2500, friction = 0.4 }
+bodies = [{ name = "bin", material = "glass", fixed = true, shape = { type = "bin", size = [0.4, 0.4, 1] } }]
+
+[[grains]]
+name = "grains"
+material = "glass"
+count = 8000
+radius = [0.009, 0.011]
+region = { type = "box", min = [-0.2, -0.2, 0], max = [0.2, 0.2, 0.72] }
+"#;
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+enum Work {
+    /// 8,000 grains fall into a bin.
+    Pile,
+    /// The first five seconds of the built-in scene.
+    Hourglass,
+    /// A settled bed of so many cells. `sweeps` fixes their number; without it the tolerance rules.
+    Bed { copies: [u32; 2], pgs: bool, sweeps: Option<u32>, warm_up: u32, steps: u32 },
+    /// Collision detection alone, among five million spheres in random order.
+    Detection,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+pub(crate) struct Case {
+    pub(crate) name: String,
+    pub(crate) threads: usize,
+    work: Work,
+}
+
+/// Means over the measured steps, but for the worst residual.
+#[derive(Debug, Default, Deserialize, Serialize)]
+pub(crate) struct Measurement {
+    pub(crate) bodies: usize,
+    /// Seconds a step: collision, assembly, solver, integration.
+    pub(crate) stages: [f64; 4],
+    /// Contacts that go to the solver, and those that end up loaded.
+    pub(crate) contacts: f64,
+    pub(crate) loaded: f64,
+    pub(crate) sweeps: f64,
+    pub(crate) residual: f64,
+    /// The most memory that the process ever held, where the system tells.
+    pub(crate) peak_bytes: Option<f64>,
+    pub(crate) hash: u64,
+}
+
+impl Case {
+    pub(crate) fn all() -> Vec<Self> {
+        let bed = |copies, pgs, sweeps, warm_up, steps| Work::Bed { copies, pgs, sweeps, warm_up, steps };
+        let cases: [(&str, &[usize], Work); 8] = [
+            ("falling pile", &[1, 2], Work::Pile),
+            ("hourglass", &[1, 2], Work::Hourglass),
+            ("resting bed", &[1, 2], bed([6, 3], false, None, 300, 300)),
+            ("bed, pgs", &[1], bed([6, 3], true, Some(100), 10, 10)),
+            ("bed, sweeps", &[1, 2], bed([6, 3], false, Some(100), 10, 60)),
+            ("bed of 100k", &[1, 2], bed([10, 5], false, Some(50), 10, 40)),
+            ("bed of 1M", &[1, 2], bed([28, 18], false, Some(50), 10, 6)),
+            ("detection", &[1, 2], Work::Detection),
+        ];
+        let on_threads = |(name, threads, work): (&'static str, &'static [usize], Work)| {
+            threads.iter().map(move |&threads| Self { name: name.into(), threads, work })
+        };
+        cases.into_iter().flat_map(on_threads).collect()
+    }
+
+    pub(crate) fn needs_bed(&self) -> bool {
+        matches!(self.work, Work::Bed { .. })
+    }
+
+    pub(crate) fn measure(&self, cell: &Cell) -> Outcome<Measurement> {
+        let measurement = match self.work {
+            Work::Pile => step(SceneSource::from_text("pile", PILE).load()?.into_world(), 0, 500)?,
+            Work::Hourglass => step(SceneSource::built_in("hourglass")?.load()?.into_world(), 0, 500)?,
+            Work::Bed { copies, pgs, sweeps, warm_up, steps } => {
+                let solver =
+                    SolverSettings::default().with_method(if pgs { Method::Pgs } else { Method::Sweeps });
+                let solver = sweeps
+                    .map_or(solver.clone(), |sweeps| solver.with_tolerance(0.0).with_max_iterations(sweeps));
+                step(cell.repeated(copies, solver)?, warm_up, steps)?
+            }
+            Work::Detection => detect()?,
+        };
+        Ok(Measurement { peak_bytes: peak_bytes(), ..measurement })
+    }
+}
+
+fn step(mut world: World, warm_up: u32, steps: u32) -> Outcome<Measurement> {
+    let reports: Vec<StepReport> = (0..warm_up + steps).map(|_| world.step()).collect::<Result<_, _>>()?;
+    let reports = &reports[warm_up as usize..];
+    let mean = |value: fn(&StepReport) -> f64| reports.iter().map(value).sum::<f64>() / f64::from(steps);
+    Ok(Measurement {
+        bodies: world.body_count(),
+        stages: [
+            mean(|report| report.seconds().collision()),
+            mean(|report| report.seconds().assembly()),
+            mean(|report| report.seconds().solver()),
+            mean(|report| report.seconds().integration()),
+        ],
+        contacts: mean(|report| report.candidate_contacts() as f64),
+        loaded: mean(|report| report.contacts() as f64),
+        sweeps: mean(|report| f64::from(report.iterations())),
+        residual: reports.iter().map(StepReport::residual).fold(0.0, f64::max),
+        peak_bytes: None,
+        hash: world.state_hash(),
+    })
+}
+
+/// The spheres fill a tenth of their box, which gives two million contacts, as in the papers' test.
+fn detect() -> Outcome<Measurement> {
+    const COUNT: u64 = 5_000_000;
+    let (random, radius) =
+        (RandomStream::new(1), (0.1 * 8.0 / COUNT as f64 / conestep_math::sphere_volume(1.0)).cbrt());
+    let spheres: Vec<Sphere> = (0..COUNT).map(|index| Sphere::new(random.in_cube(index), radius)).collect();
+    let mut detector = Detector::new();
+    detector.detect(&spheres)?;
+    let start = Instant::now();
+    let contacts = detector.detect(&spheres)?;
+    Ok(Measurement {
+        stages: [start.elapsed().as_secs_f64(), 0.0, 0.0, 0.0],
+        bodies: spheres.len(),
+        contacts: contacts.len() as f64,
+        hash: contacts.iter().fold(random, |hash, contact| hash.branch(contact.gap().to_bits())).bits(0),
+        ..Measurement::default()
+    })
+}
+
+fn peak_bytes() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim().strip_suffix(" kB")?;
+    Some(1024.0 * kibibytes.parse::<f64>().ok()?)
+}

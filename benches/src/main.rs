@@ -1,0 +1,61 @@
+//! The scene benchmarks. `cargo xtask bench` runs them; words after it pick the cases whose names
+//! hold any of them.
+//!
+//! Each case runs in a process of its own, so that the peak memory is its own.
+#![allow(clippy::print_stdout, clippy::print_stderr)]
+
+mod bed;
+mod cases;
+mod table;
+
+use std::process::{Command, ExitCode, Stdio};
+
+use bed::Cell;
+use cases::{Case, Measurement};
+
+type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Makes the process measure the one case that it reads from standard input.
+const CHILD: &str = "--measure";
+
+fn main() -> ExitCode {
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    match if words == [CHILD] { measure() } else { run(&words) } {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(words: &[String]) -> Outcome<()> {
+    let mut cases = Case::all();
+    cases.retain(|case| words.is_empty() || words.iter().any(|word| case.name.contains(word.as_str())));
+    if cases.is_empty() {
+        return Err(format!("no case's name holds any of {words:?}").into());
+    }
+    let cell = if cases.iter().any(Case::needs_bed) { Cell::settle()? } else { Cell::default() };
+    let mut rows = Vec::new();
+    for case in cases {
+        eprintln!("{} on {} thread(s)", case.name, case.threads);
+        let mut child = Command::new(std::env::current_exe()?)
+            .arg(CHILD)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        serde_json::to_writer(child.stdin.take().ok_or("the child has no input")?, &(&case, &cell))?;
+        let output = child.wait_with_output()?;
+        if !output.status.success() {
+            return Err(format!("{} failed: {}", case.name, output.status).into());
+        }
+        rows.push((case, serde_json::from_slice::<Measurement>(&output.stdout)?));
+    }
+    table::print(&rows, std::env::var_os("CRITERION_HOME").as_deref().map(std::path::Path::new))
+}
+
+fn measure() -> Outcome<()> {
+    let (case, cell): (Case, Cell) = serde_json::from_reader(std::io::stdin().lock())?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(case.threads).build()?;
+    Ok(serde_json::to_writer(std::io::stdout(), &pool.install(|| case.measure(&cell))?)?)
+}

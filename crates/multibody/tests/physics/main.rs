@@ -1,0 +1,73 @@
+//! Physics against theory, through the library.
+
+mod balls;
+mod beds;
+mod flows;
+mod refusals;
+mod walls;
+
+use conestep_multibody::{
+    Body, BodyId, BodyState, DQuat, DVec3, Material, MaterialId, Pose, Shape, World, WorldBuilder,
+};
+
+const G: f64 = 9.81;
+
+/// A builder with one material, of density 2,500 kg/m³.
+struct Setup {
+    builder: WorldBuilder,
+    material: MaterialId,
+}
+
+impl Setup {
+    fn new(step: f64, friction: f64) -> Self {
+        Self::with(WorldBuilder::new(step), friction)
+    }
+
+    fn weightless(step: f64, friction: f64) -> Self {
+        Self::with(WorldBuilder::new(step).with_gravity(DVec3::ZERO), friction)
+    }
+
+    fn with(mut builder: WorldBuilder, friction: f64) -> Self {
+        let material = builder.add_material(Material::new("glass", 2500.0, friction)).unwrap();
+        Self { builder, material }
+    }
+
+    fn add(&mut self, name: &str, shape: Shape, finish: impl FnOnce(Body) -> Body) -> BodyId {
+        self.builder.add_body(finish(Body::new(name, self.material).with_shape(shape).tracked())).unwrap()
+    }
+
+    fn floor(&mut self) -> BodyId {
+        self.add("floor", Shape::plane(), Body::fixed)
+    }
+
+    fn ball(&mut self, name: &str, radius: f64, position: DVec3, velocity: DVec3) -> BodyId {
+        self.add(name, Shape::sphere(radius).unwrap(), |body| {
+            body.with_pose(at(position)).with_velocity(velocity)
+        })
+    }
+
+    fn run(self, duration: f64) -> World {
+        let mut world = self.builder.build().unwrap();
+        run_until(&mut world, duration);
+        world
+    }
+}
+
+fn at(position: DVec3) -> Pose {
+    Pose::new(position, DQuat::IDENTITY)
+}
+
+fn run_until(world: &mut World, time: f64) {
+    while world.time() < time - 0.5 * world.step_size() {
+        world.step().unwrap();
+    }
+}
+
+fn state(world: &World, id: BodyId) -> BodyState {
+    world.state(id).unwrap()
+}
+
+#[track_caller]
+fn assert_near(got: f64, wanted: f64, share: f64) {
+    assert!((got - wanted).abs() <= share * wanted.abs(), "got {got}, wanted {wanted} within {share:e}");
+}

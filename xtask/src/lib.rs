@@ -1,1 +1,0 @@
-//! Checks and benchmarks of the workspace.

@@ -1,0 +1,72 @@
+//! The workspace's chores: `cargo xtask check` and `cargo xtask bench`.
+#![allow(clippy::print_stderr)]
+
+mod layers;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "usage: cargo xtask check             the rule on layers, rustfmt, clippy and rustdoc
+       cargo xtask bench [WORD]...   all benchmarks, or the scenes whose names hold a word";
+
+fn main() -> ExitCode {
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    let outcome = match words.split_first() {
+        Some((task, [])) if task == "check" => check(),
+        Some((task, filter)) if task == "bench" => bench(filter),
+        _ => Err(format!("no such task\n{USAGE}").into()),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn check() -> Outcome<()> {
+    layers::check(&metadata()?)?;
+    run(&mut cargo("fmt --all --check"))?;
+    run(&mut cargo("clippy --workspace --all-targets --locked -- --deny warnings"))?;
+    run(cargo("doc --workspace --lib --no-deps --document-private-items --locked")
+        .env("RUSTDOCFLAGS", "--deny warnings"))
+}
+
+fn bench(filter: &[String]) -> Outcome<()> {
+    let mut scenes = cargo("run --release --package conestep-benches --");
+    if filter.is_empty() {
+        // The folder starts empty, so that the table shows no result of an earlier run.
+        let home =
+            PathBuf::from(metadata()?["target_directory"].as_str().ok_or("cargo names no target folder")?)
+                .join("kernels");
+        if home.exists() {
+            std::fs::remove_dir_all(&home)?;
+        }
+        run(cargo("bench --package conestep-benches --bench kernels")
+            .env("CRITERION_HOME", &home)
+            .stdout(std::io::stderr()))?;
+        scenes.env("CRITERION_HOME", home);
+    }
+    run(scenes.args(filter))
+}
+
+fn metadata() -> Outcome<serde_json::Value> {
+    let output =
+        cargo("metadata --format-version 1 --no-deps").stderr(std::process::Stdio::inherit()).output()?;
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+fn cargo(arguments: &str) -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.args(arguments.split(' ')).current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    command
+}
+
+fn run(command: &mut Command) -> Outcome<()> {
+    let arguments: Vec<_> = command.get_args().map(|word| word.to_string_lossy().into_owned()).collect();
+    eprintln!("cargo {}", arguments.join(" "));
+    if command.status()?.success() { Ok(()) } else { Err(format!("cargo {} failed", arguments[0]).into()) }
+}
