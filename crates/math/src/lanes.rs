@@ -51,6 +51,12 @@ impl HasLanes<16> for Width<16> {
     type Vector<S: Simd> = f32x16<S>;
 }
 
+/// Whether vectors of sixteen are pairs of AVX2 registers, which are best transposed one by one.
+#[inline(always)]
+fn is_avx2<S: Simd>(_: S) -> bool {
+    cfg!(target_arch = "x86_64") && S::f32s::LEN == 8
+}
+
 /// Deals a sequence of numbers into eight hands, by splitting it into evens and odds three times.
 #[inline(always)]
 fn deal<S: Simd, V: SimdBase<S>>(mut vectors: [V; 8]) -> [V; 8] {
@@ -128,6 +134,17 @@ impl<S: Simd> Lanes<S, 16> for f32x16<S> {
     #[inline(always)]
     fn columns(simd: S, rows: [f32x8<S>; 16]) -> [Self; 8] {
         let mut pairs = [Self::splat(simd, 0.0); 8];
+        if is_avx2(simd) {
+            let (mut low, mut high) = ([rows[0]; 8], [rows[0]; 8]);
+            for i in 0..8 {
+                (low[i], high[i]) = (rows[i], rows[i + 8]);
+            }
+            let (low, high) = (f32x8::columns(simd, low), f32x8::columns(simd, high));
+            for i in 0..8 {
+                pairs[i] = low[i].combine(high[i]);
+            }
+            return pairs;
+        }
         for i in 0..8 {
             pairs[i] = rows[2 * i].combine(rows[2 * i + 1]);
         }
@@ -136,7 +153,19 @@ impl<S: Simd> Lanes<S, 16> for f32x16<S> {
 
     #[inline(always)]
     fn rows(simd: S, columns: [Self; 8]) -> [f32x8<S>; 16] {
-        let (pairs, mut rows) = (collect(columns), [f32x8::splat(simd, 0.0); 16]);
+        let mut rows = [f32x8::splat(simd, 0.0); 16];
+        if is_avx2(simd) {
+            let (mut low, mut high) = ([rows[0]; 8], [rows[0]; 8]);
+            for i in 0..8 {
+                (low[i], high[i]) = columns[i].split();
+            }
+            let (low, high) = (f32x8::rows(simd, low), f32x8::rows(simd, high));
+            for i in 0..8 {
+                (rows[i], rows[i + 8]) = (low[i], high[i]);
+            }
+            return rows;
+        }
+        let pairs = collect(columns);
         for i in 0..8 {
             (rows[2 * i], rows[2 * i + 1]) = pairs[i].split();
         }

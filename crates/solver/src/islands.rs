@@ -8,13 +8,26 @@ use rayon::prelude::*;
 
 use crate::{ContactGroup, Problem, SolverError};
 
-/// The contacts of one island within one group.
+/// The contacts of one island within one group, or a piece of them if they are very many.
 #[derive(Clone, Debug)]
 pub(crate) struct Run {
     pub(crate) island: u32,
     pub(crate) group: u32,
     /// A range of the group's contacts, once those are sorted by island.
     span: Range<u32>,
+}
+
+impl Run {
+    pub(crate) fn len(&self) -> usize {
+        self.span.len()
+    }
+
+    /// The run, in pieces whose contacts 16 bits can number.
+    fn pieces(&self) -> impl Iterator<Item = Self> {
+        const LONGEST: u32 = 1 << 15;
+        let piece = |start: u32| Self { span: start..self.span.end.min(start + LONGEST), ..self.clone() };
+        self.span.clone().step_by(LONGEST as usize).map(piece)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -68,7 +81,7 @@ impl Islands {
             .enumerate()
             .for_each(|(number, (sorted, group))| sorted.sort(number as u32, group, labels));
         self.runs.clear();
-        self.runs.extend(self.groups.iter().flat_map(|group| group.runs.iter().cloned()));
+        self.runs.extend(self.groups.iter().flat_map(|group| group.runs.iter().flat_map(Run::pieces)));
         self.runs.sort_by_key(|run| run.island);
         Ok(())
     }
@@ -94,6 +107,13 @@ impl Islands {
     #[inline]
     pub(crate) fn island_of(&self, node: usize) -> usize {
         self.labels[node].load(Relaxed) as usize
+    }
+
+    /// The index in its group of the contact at a place of a run.
+    #[inline(always)]
+    pub(crate) fn contact_at(&self, run: &Run, place: u16) -> usize {
+        let place = run.span.start + u32::from(place);
+        self.groups[run.group as usize].order.get(place as usize).copied().unwrap_or(place) as usize
     }
 
     /// The indices of a run's contacts in their group.

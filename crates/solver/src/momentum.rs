@@ -5,6 +5,8 @@ use crate::stopping::SweepSums;
 
 /// Coulomb's law minimises nothing, and with more momentum than this long solves stop converging.
 const COULOMB_CAP: f64 = 0.8;
+/// Under that cap the schedule may start this many sweeps in, which saves a tenth of a short solve.
+const COULOMB_HEAD_START: u32 = 4;
 /// Keeps rounding errors from being amplified without bound.
 const RELAXED_CAP: f64 = 0.995;
 /// A sweep this many times worse than the best so far, in squares, means divergence.
@@ -40,7 +42,8 @@ impl Momentum {
             self.cap *= 0.5;
             (self.best_squares, self.since_best, self.since_restart) = (sums.squares, 0, 0);
         }
-        let count = f64::from(self.since_restart);
+        let head_start = if self.can_cycle && self.since_restart > 0 { COULOMB_HEAD_START } else { 0 };
+        let count = f64::from(self.since_restart + head_start);
         (count / (count + 3.0)).min(self.cap)
     }
 }

@@ -6,7 +6,7 @@ use conestep_math::glam::Vec3;
 use crate::SolverError;
 
 /// Mass × radius² / moment of inertia of a solid ball.
-pub(crate) const SOLID_SPIN_RESPONSE: f32 = 2.5;
+const SOLID_SPIN_RESPONSE: f32 = 2.5;
 /// Node indices stay below this, so that the top bits can mark walls, and rows fit their offsets.
 const MAX_NODES: usize = 1 << 28;
 /// Marks a contact's first side as a wall; the other bits index the group's wall velocities.
@@ -42,10 +42,7 @@ impl Node {
 
     /// Gives the ball another moment of inertia, kg·m², the same about every axis.
     pub fn with_moment(self, moment: f64) -> Self {
-        let response = (self.mass * f64::from(self.radius).powi(2) / moment) as f32;
-        // The radius is rounded, which must not make a solid ball look like another kind.
-        let solid = (response / SOLID_SPIN_RESPONSE - 1.0).abs() < 4.0 * f32::EPSILON;
-        Self { spin_response: if solid { SOLID_SPIN_RESPONSE } else { response }, ..self }
+        Self { spin_response: (self.mass * f64::from(self.radius).powi(2) / moment) as f32, ..self }
     }
 
     /// Sets the velocity that the ball would have without contacts, m/s.
@@ -148,7 +145,7 @@ impl Contact {
         Self { friction: friction as f32, ..self }
     }
 
-    /// Sets the error in velocity that this contact may be left with, m/s. By default there is no
+    /// Sets how much faster than its bias this contact may be left closing, m/s. By default there is no
     /// such bound, and only the mean error is judged.
     #[inline]
     pub fn with_speed_tolerance(self, tolerance: f64) -> Self {
@@ -364,9 +361,8 @@ impl Problem {
         self.groups.iter().flat_map(|group| &group.contacts)
     }
 
-    /// Takes the effect of the contacts' impulses back out of the nodes' velocities. After a solve
-    /// this lets contacts be added, and the problem be solved again from where it had got to.
-    pub fn rewind(&mut self) {
+    /// Takes the effect of the contacts' impulses back out of the nodes' velocities.
+    pub(crate) fn rewind(&mut self) {
         for group in &self.groups {
             group.add_effects(&mut self.nodes, -1.0, |_| true);
         }
@@ -377,7 +373,11 @@ impl Problem {
         if self.nodes.len() >= MAX_NODES {
             return Err(SolverError::new("node", format!("the limit is {MAX_NODES} nodes")));
         }
-        match self.nodes.par_iter().with_min_len(4096).position_first(|node| !node.is_sound()) {
+        const CHUNK: usize = 4096;
+        let unsound = |(chunk, nodes): (usize, &[Node])| {
+            Some(chunk * CHUNK + nodes.iter().position(|node| !node.is_sound())?)
+        };
+        match self.nodes.par_chunks(CHUNK).enumerate().find_map_first(unsound) {
             Some(index) => Err(SolverError::new(
                 "node",
                 format!(

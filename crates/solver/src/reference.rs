@@ -81,13 +81,11 @@ impl Iteration<'_> {
             }
             self.steps.push((contact, before, velocity));
             let inverse_step = (lambda * step).recip();
-            let weighted_square = change.length_squared() * inverse_step;
-            budget += 2.0 * weighted_square;
+            budget += 2.0 * change.length_squared() * inverse_step;
             // Dividing by the step keeps a short step from passing for a small error.
-            sums.add_correction(
-                weighted_square * inverse_step,
-                rule.worst_bound(system.speed_tolerance(contact)),
-            );
+            let (correction, bound) =
+                (change * inverse_step, rule.worst_bound(system.speed_tolerance(contact)));
+            sums.add_correction(correction.length_squared(), correction.dot(cone.normal()), bound);
             if self.steps.len() > backward {
                 sums.loaded += usize::from(projected != DVec3::ZERO);
             }

@@ -57,6 +57,8 @@ pub struct SolverSettings {
     pub(crate) lambda: f64,
     pub(crate) symmetric: bool,
     pub(crate) lanes: LaneWidth,
+    /// Set by the solver for a solve that carries on from a finished one.
+    pub(crate) resumed: bool,
 }
 
 impl Default for SolverSettings {
@@ -70,6 +72,7 @@ impl Default for SolverSettings {
             lambda: 1.0,
             symmetric: false,
             lanes: LaneWidth::Native,
+            resumed: false,
         }
     }
 }

@@ -37,10 +37,28 @@ impl Solver {
     /// If a node or contact makes no sense. The problem is then unchanged.
     pub fn solve(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
         self.islands.find(problem)?;
-        Ok(match self.settings.method {
+        Ok(self.solve_islands(problem))
+    }
+
+    /// Carries on with a solved problem to which contacts have been added. The nodes already hold
+    /// the effect of the impulses, and the new contacts have none.
+    ///
+    /// # Errors
+    /// If a node or contact makes no sense. The problem is then unchanged.
+    pub fn resume(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
+        self.islands.find(problem)?;
+        problem.rewind();
+        self.settings.resumed = true;
+        let report = self.solve_islands(problem);
+        self.settings.resumed = false;
+        Ok(report)
+    }
+
+    fn solve_islands(&mut self, problem: &mut Problem) -> SolveReport {
+        match self.settings.method {
             Method::Auto | Method::Sweeps => self.sweeps.solve(problem, &self.islands, &self.settings),
             Method::Pgs | Method::Pgj => self.solve_by_reference(problem),
-        })
+        }
     }
 
     /// Finds the impulses of an explicit matrix, starting from those it holds.

@@ -1,13 +1,15 @@
 //! When an island is solved well enough. Every method uses this one rule.
 //!
-//! Each contact's last correction is turned into a speed. The worst must be under the contact's own
-//! tolerance, and the root mean square under a share of the island's speed scale and of the first
-//! sweep's. Without the last condition a resting bed would stop after one sweep, and creep.
+//! Each contact's last correction is turned into a speed. No contact may have been closing faster
+//! than its own tolerance, which bounds the overlap. The root mean square must be under a share of
+//! the island's speed scale, and of the first sweep's; without that last condition a resting bed
+//! would stop after one sweep, and creep.
 
 use crate::{SolveReport, SolverSettings, Status};
 
-/// The worst error may be this share of the hardest impact, whatever the contacts' tolerances.
-const IMPACT_SHARE: f64 = 0.01;
+/// The worst error may be this share of the hardest impact, up to so many times a contact's tolerance.
+const IMPACT_SHARE: f64 = 0.02;
+const IMPACT_ALLOWANCE: f64 = 8.0;
 /// In a busy island, the speed scale is this share of the rms closing speed.
 const CLOSING_SHARE: f64 = 0.01;
 /// The speed scale is at least this share of the fastest node's speed, which sets the rounding.
@@ -18,8 +20,11 @@ const MEAN_SHARE: f64 = 0.05;
 const FIRST_SWEEP_SHARE: f64 = 0.2;
 /// ...though it need never be below this share of the first of those bounds...
 const QUIET_SHARE: f64 = 1e-3;
-/// ...nor below the rounding of single precision, as a share of the fastest node's speed.
+/// ...nor below the rounding of single precision, as a share of the largest speed.
 const ROUNDING: f64 = 3e-7;
+/// The first sweep's bound asks for progress, not accuracy, and lapses after this many sweeps (more
+/// at a tighter tolerance). With Coulomb's law a bed at rest can shift load about for ever.
+const FIRST_SWEEP_PATIENCE: f64 = 60.0;
 /// Islands of at most this many nodes are cheap, and are solved more tightly.
 pub(crate) const SMALL_ISLAND: usize = 64;
 const SMALL_ISLAND_TIGHTENING: f64 = 1e-3;
@@ -61,8 +66,8 @@ impl Activity {
 /// What one sweep did. Corrections are speeds, m/s.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct SweepSums {
-    /// The largest squared ratio of a correction to its [`StoppingRule::worst_bound`].
-    pub(crate) worst_square: f64,
+    /// The largest ratio of a closing speed to its [`StoppingRule::worst_bound`].
+    pub(crate) worst: f64,
     pub(crate) squares: f64,
     /// The product of the corrections with the whole change since the sweep before. When it is
     /// negative, momentum has carried the impulses too far.
@@ -71,17 +76,18 @@ pub(crate) struct SweepSums {
 }
 
 impl SweepSums {
+    /// Counts a correction by its square, and by the part of it that stops the contact from closing.
     #[inline]
-    pub(crate) fn add_correction(&mut self, square: f64, bound: f64) {
+    pub(crate) fn add_correction(&mut self, square: f64, closing: f64, bound: f64) {
         self.squares += square;
-        if square > self.worst_square * bound * bound {
-            self.worst_square = square / (bound * bound);
+        if closing > self.worst * bound {
+            self.worst = closing / bound;
         }
     }
 
     pub(crate) fn merged(self, other: Self) -> Self {
         Self {
-            worst_square: self.worst_square.max(other.worst_square),
+            worst: self.worst.max(other.worst),
             squares: self.squares + other.squares,
             alignment: self.alignment + other.alignment,
             loaded: self.loaded + other.loaded,
@@ -94,6 +100,7 @@ impl SweepSums {
 pub(crate) struct StoppingRule {
     activity: Activity,
     speed_scale: f64,
+    largest_speed: f64,
     tolerance: f64,
     max_iterations: u32,
     small: bool,
@@ -111,10 +118,12 @@ impl StoppingRule {
         Self {
             activity,
             speed_scale: speed_scale.max(FASTEST_SHARE * activity.fastest_node).max(f64::MIN_POSITIVE),
+            largest_speed: activity.fastest_node,
             tolerance: settings.tolerance,
             max_iterations: settings.max_iterations,
             small: nodes <= SMALL_ISLAND,
-            first_rms: f64::NAN,
+            // A resumed solve has made its progress on the first sweep's error already.
+            first_rms: if settings.resumed { f64::INFINITY } else { f64::NAN },
             residual: f64::MAX,
             tight_residual: f64::MAX,
             rms_bound: 0.0,
@@ -126,12 +135,21 @@ impl StoppingRule {
     /// The correction that a contact with this tolerance may be left with, m/s.
     #[inline]
     pub(crate) fn worst_bound(&self, speed_tolerance: f64) -> f64 {
-        speed_tolerance.max(IMPACT_SHARE * self.activity.hardest_impact).max(f64::from(f32::MIN_POSITIVE))
+        (IMPACT_SHARE * self.activity.hardest_impact)
+            .min(IMPACT_ALLOWANCE * speed_tolerance)
+            .max(speed_tolerance)
+            .max(f64::from(f32::MIN_POSITIVE))
     }
 
     /// An error that is too small to matter to this solve, m/s.
     pub(crate) fn negligible_speed(&self) -> f64 {
         self.rms_bound * self.tolerance.min(1.0)
+    }
+
+    /// Says how large the impulses are, as a sum of squared speeds. Deep in a bed they are far larger
+    /// than any velocity, and then it is they that set the rounding.
+    pub(crate) fn allow_for_impulses(&mut self, squares: f64) {
+        self.largest_speed = self.largest_speed.max((squares / self.activity.contacts as f64).sqrt());
     }
 
     pub(crate) fn sweeps(&self) -> u32 {
@@ -145,13 +163,15 @@ impl StoppingRule {
 
     pub(crate) fn record(&mut self, sums: &SweepSums) {
         let count = sums.loaded.max(1) as f64;
-        let (rms, worst) = ((sums.squares / count).sqrt(), sums.worst_square.sqrt());
+        let (rms, worst) = ((sums.squares / count).sqrt(), sums.worst);
         let closing = (self.activity.closing_squares / count).sqrt();
         let allowed = MEAN_SHARE * self.speed_scale.max(CLOSING_SHARE * closing);
         if self.first_rms.is_nan() {
             self.first_rms = rms;
+        } else if f64::from(self.sweeps) * self.target().min(1.0) >= FIRST_SWEEP_PATIENCE {
+            self.first_rms = f64::INFINITY;
         }
-        let rounding = ROUNDING * self.activity.fastest_node / self.target().min(1.0);
+        let rounding = ROUNDING * self.largest_speed / self.target().min(1.0);
         self.rms_bound =
             (FIRST_SWEEP_SHARE * self.first_rms).max(QUIET_SHARE * allowed).max(rounding).min(allowed);
         self.residual =

@@ -204,15 +204,15 @@ proptest! {
     }
 
     #[test]
-    fn rewinding_gives_the_first_velocities_back(seed: u64, hub: bool) {
-        let start = Case::random(seed, 6, 0.6, true, hub);
-        let (mut case, report) = start.solved(SolverSettings::default());
-        prop_assert!(case.distance(&start) > 0.1);
-        case.problem.rewind();
-        // Each sweep rounds the impulses to single precision, and masses are about 1.
-        let largest = case.problem.contacts().map(|contact| contact.impulse().length()).fold(0.0, f64::max);
-        let rounding = f64::from(f32::EPSILON) * largest * f64::from(report.iterations());
-        prop_assert!(case.distance(&start) < rounding, "{}, {report:?}", case.distance(&start));
+    fn resuming_with_more_contacts_reaches_the_answer_of_the_whole(seed: u64, hub: bool) {
+        let (mut whole, settings) = (Case::random(seed, 6, 0.6, true, hub), tight(Method::Sweeps, FrictionModel::Relaxed, 1e-3));
+        let (mut resumed, prop) = (whole.solved(settings.clone()).0, Contact::against_wall(100, DVec3::Z).with_bias(-2.0));
+        let before = resumed.clone();
+        whole.problem.add_contact(prop);
+        resumed.problem.add_contact(prop);
+        prop_assert!(Solver::new(settings.clone()).unwrap().resume(&mut resumed.problem).unwrap().converged());
+        let distance = resumed.distance(&whole.solved(settings).0);
+        prop_assert!(resumed.distance(&before) > 0.1 && distance < 1e-3, "{distance}");
     }
 }
 

@@ -8,8 +8,6 @@
 //! row of cells is one stretch of memory that SIMD lanes test eight at a time.
 
 use conestep_math::DVec3;
-use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u32x8};
 use rayon::prelude::*;
 
 use super::order::Bulk;
@@ -22,35 +20,20 @@ const MAX_LEVELS: usize = 32;
 const CELLS_PER_SPHERE: f64 = 4.0;
 /// Keeps single precision good to a few thousandths of a cell.
 const MAX_CELLS_ACROSS: f64 = 8192.0;
-const LANES: usize = 8;
+pub(super) const LANES: usize = 8;
 const SPHERES_PER_TASK: usize = 4096;
-
-/// For each set of lanes, their numbers, packed to the front.
-static SET_LANES: [[u32; LANES]; 1 << LANES] = {
-    let mut table = [[0; LANES]; 1 << LANES];
-    let mut set = 0;
-    while set < table.len() {
-        let (mut rest, mut count) = (set, 0);
-        while rest != 0 {
-            table[set][count] = rest.trailing_zeros();
-            (rest, count) = (rest & (rest - 1), count + 1);
-        }
-        set += 1;
-    }
-    table
-};
 
 /// One level's cells along one axis.
 #[derive(Clone, Copy, Debug)]
-struct Axis {
+pub(super) struct Axis {
     world_axis: usize,
     start: f64,
     /// Cells per metre.
     density: f64,
-    cells: i32,
-    wraps: bool,
+    pub(super) cells: i32,
+    pub(super) wraps: bool,
     /// A cell's length along this axis, in units of the level's nominal cell.
-    stretch: f32,
+    pub(super) stretch: f32,
 }
 
 impl Axis {
@@ -58,44 +41,20 @@ impl Axis {
     #[inline(always)]
     fn place(&self, point: &[f64; 3]) -> f32 {
         let (place, cells) = ((point[self.world_axis] - self.start) * self.density, f64::from(self.cells));
-        let outside = self.wraps && !(0.0..cells).contains(&place);
-        (if outside { (place - cells * (place / cells).floor()).clamp(0.0, cells) } else { place }) as f32
-    }
-
-    /// The first cell within `reach` nominal cells of a place, and how many there are.
-    #[inline(always)]
-    fn span(&self, place: f32, reach: f32) -> (i32, i32) {
-        let (low, high) =
-            ((place - reach / self.stretch).floor() as i32, (place + reach / self.stretch).floor() as i32);
-        if self.wraps {
-            let count = high.saturating_sub(low).saturating_add(1);
-            if count >= self.cells {
-                (0, self.cells)
-            } else {
-                (if low < 0 { low + self.cells } else { low.min(self.cells) }, count)
-            }
-        } else {
-            let low = low.clamp(0, self.cells);
-            (low, high.clamp(-1, self.cells - 1) + 1 - low)
-        }
-    }
-
-    #[inline(always)]
-    fn wrapped(&self, cell: i32) -> usize {
-        (if cell >= self.cells { cell - self.cells } else { cell }) as usize
+        (if self.wraps { (place - cells * (place / cells).floor()).clamp(0.0, cells) } else { place }) as f32
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Level {
+pub(super) struct Level {
     /// Layers, rows, and cells within a row.
-    axes: [Axis; 3],
+    pub(super) axes: [Axis; 3],
     /// Nominal cells per metre. A nominal cell is as wide as the level's largest sphere.
-    density: f64,
-    first_cell: usize,
+    pub(super) density: f64,
+    pub(super) first_cell: usize,
     /// Covers the rounding of places, in nominal cells.
-    padding: f32,
-    wraps: bool,
+    pub(super) padding: f32,
+    pub(super) wraps: bool,
 }
 
 /// The spheres of one level, before it is laid out.
@@ -158,7 +117,7 @@ impl Level {
     }
 
     #[inline(always)]
-    fn place(&self, point: DVec3) -> [f32; 3] {
+    pub(super) fn place(&self, point: DVec3) -> [f32; 3] {
         let point = point.to_array();
         [self.axes[0].place(&point), self.axes[1].place(&point), self.axes[2].place(&point)]
     }
@@ -176,17 +135,17 @@ impl Level {
 #[derive(Debug, Default)]
 pub(super) struct Grid {
     /// Coarsest first.
-    levels: Vec<Level>,
+    pub(super) levels: Vec<Level>,
     /// Whether a hit may be a distant sphere that merely shares the cell.
     pub(super) aliased: bool,
     /// Where each cell's spheres start in the sorted arrays.
-    cell_starts: Vec<u32>,
+    pub(super) cell_starts: Vec<u32>,
     /// Each sphere's level, and its place in the sorted arrays.
-    sphere_levels: Vec<u8>,
-    ranks: Vec<u32>,
+    pub(super) sphere_levels: Vec<u8>,
+    pub(super) ranks: Vec<u32>,
     /// Sorted: each sphere's index, its place on the three axes, and its size in nominal cells.
     pub(super) indices: Vec<u32>,
-    columns: [Vec<f32>; 4],
+    pub(super) columns: [Vec<f32>; 4],
 }
 
 impl Grid {
@@ -277,81 +236,5 @@ impl Grid {
             self.levels.push(level);
         }
         self.sphere_levels.iter_mut().for_each(|level| *level = level_of_class[*level as usize]);
-    }
-
-    /// Finds the spheres that may touch sphere `index` and come after it in the sorted arrays, so
-    /// that each pair is found once, and large spheres look for small ones, not the reverse.
-    /// Their places in those arrays are written to the front of `hits`; returns how many.
-    #[inline(always)]
-    pub(super) fn find_later<S: Simd>(
-        &self,
-        simd: S,
-        index: usize,
-        center: DVec3,
-        size: f64,
-        hits: &mut Vec<u32>,
-    ) -> usize {
-        let (after, mut count) = (self.ranks[index] + 1, 0);
-        for level in &self.levels[self.sphere_levels[index] as usize..] {
-            let (place, [layers, rows, cells]) = (level.place(center), &level.axes);
-            let size = (size * level.density) as f32 * (1.0 + 8.0 * f32::EPSILON) + level.padding;
-            let (first_layer, layer_count) = layers.span(place[0], size + 0.5);
-            let (first_row, row_count) = rows.span(place[1], size + 0.5);
-            let (first_cell, cell_count) = cells.span(place[2], size + 0.5);
-            let (from, beyond) = (first_cell as usize, (first_cell + cell_count.max(0)) as usize);
-            let (to, wrapped_to) =
-                (beyond.min(cells.cells as usize), beyond.saturating_sub(cells.cells as usize));
-            let probe = Probe { grid: self, level, place, size, after };
-            for layer in first_layer..first_layer + layer_count {
-                for row in first_row..first_row + row_count {
-                    let row = layers.wrapped(layer) * rows.cells as usize + rows.wrapped(row);
-                    let starts = &self.cell_starts[level.first_cell + row * cells.cells as usize..];
-                    count = probe.test(simd, starts[from], starts[to], hits, count);
-                    if wrapped_to > 0 {
-                        count = probe.test(simd, starts[0], starts[wrapped_to], hits, count);
-                    }
-                }
-            }
-        }
-        count
-    }
-}
-
-/// One sphere, in the units of one level.
-struct Probe<'a> {
-    grid: &'a Grid,
-    level: &'a Level,
-    place: [f32; 3],
-    size: f32,
-    after: u32,
-}
-
-impl Probe<'_> {
-    /// Tests a stretch of the sorted spheres. Hits go in from `count` on; returns the new count.
-    #[inline(always)]
-    fn test<S: Simd>(&self, simd: S, start: u32, end: u32, hits: &mut Vec<u32>, mut count: usize) -> usize {
-        let (mut start, end) = (start.max(self.after) as usize, end as usize);
-        while start < end {
-            let mut square = f32x8::splat(simd, 0.0);
-            for (i, axis) in self.level.axes.iter().enumerate() {
-                let mut apart =
-                    f32x8::from_slice(simd, &self.grid.columns[i][start..start + LANES]) - self.place[i];
-                if self.level.wraps && axis.wraps {
-                    apart = apart.abs().min(-apart.abs() + axis.cells as f32) * axis.stretch;
-                }
-                square += apart * apart;
-            }
-            let reach = f32x8::from_slice(simd, &self.grid.columns[3][start..start + LANES]) + self.size;
-            let set =
-                square.simd_le(reach * reach).to_bitmask() as usize & ((1 << (end - start).min(LANES)) - 1);
-            if hits.len() < count + LANES {
-                hits.resize(2 * count + LANES, 0);
-            }
-            (u32x8::load_array(simd, SET_LANES[set & 0xff]) + start as u32)
-                .store_slice(&mut hits[count..count + LANES]);
-            count += set.count_ones() as usize;
-            start += LANES;
-        }
-        count
     }
 }

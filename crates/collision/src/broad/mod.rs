@@ -3,6 +3,7 @@
 mod grid;
 mod neighbours;
 mod order;
+mod search;
 
 pub use neighbours::NeighbourList;
 pub use order::spatial_order;

@@ -5,6 +5,7 @@ use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
 use super::grid::Grid;
+use super::search::{Hits, find_later};
 use crate::{CollisionError, Periodicity, Sphere};
 
 /// Spheres in a chunk. The contacts of so many fit a core's L2 cache.
@@ -61,15 +62,11 @@ impl NeighbourList {
         let size = |index: usize| spheres[index].radius + reach(index);
         self.grid.build(spheres, &size, periodicity);
         let (search, level) = (Search { grid: &self.grid, spheres, size, periodicity }, native_level());
-        self.chunks.par_iter_mut().enumerate().for_each_init(
-            <(Vec<u32>, Chunk)>::default,
-            |(hits, found), (number, chunk)| {
-                dispatch!(level, simd => search.chunk(simd, number, hits, found));
-                // Copying keeps the chunk no larger than it has to be.
-                copy_exactly(&found.owners, &mut chunk.owners);
-                copy_exactly(&found.others, &mut chunk.others);
-            },
-        );
+        self.chunks.par_iter_mut().enumerate().for_each_init(Hits::default, |hits, (number, chunk)| {
+            dispatch!(level, simd => search.chunk(simd, number, hits));
+            copy_exactly(&hits.owners[..hits.count], &mut chunk.owners);
+            copy_exactly(&hits.others[..hits.count], &mut chunk.others);
+        });
         Ok(())
     }
 
@@ -95,6 +92,7 @@ impl NeighbourList {
     }
 }
 
+/// Keeps a chunk no larger than it has to be.
 fn copy_exactly<T: Copy>(source: &[T], target: &mut Vec<T>) {
     target.clear();
     target.reserve_exact(source.len());
@@ -119,7 +117,8 @@ fn check(
             (sphere.radius > widest).then_some(CollisionError::WiderThanPeriod(index))
         }
     };
-    spheres.par_iter().enumerate().with_min_len(4096).find_map_first(fault).map_or(Ok(()), Err)
+    let of_chunk = |(chunk, spheres): (usize, &[Sphere])| (chunk * CHUNK..).zip(spheres).find_map(fault);
+    spheres.par_chunks(CHUNK).enumerate().find_map_first(of_chunk).map_or(Ok(()), Err)
 }
 
 struct Search<'a, F> {
@@ -131,24 +130,25 @@ struct Search<'a, F> {
 }
 
 impl<F: Fn(usize) -> f64> Search<'_, F> {
+    /// Leaves a chunk's pairs in `hits`, with the others by their indices.
     #[inline(always)]
-    fn chunk<S: Simd>(&self, simd: S, number: usize, hits: &mut Vec<u32>, found: &mut Chunk) {
-        found.owners.clear();
-        found.others.clear();
+    fn chunk<S: Simd>(&self, simd: S, number: usize, hits: &mut Hits) {
+        let grown = |index: usize| Sphere::new(self.spheres[index].center, (self.size)(index));
+        hits.count = 0;
         for index in number * CHUNK..self.spheres.len().min((number + 1) * CHUNK) {
-            let (center, size) = (self.spheres[index].center, (self.size)(index));
-            let count = self.grid.find_later(simd, index, center, size, hits);
-            for &hit in &hits[..count] {
-                let other = self.grid.indices[hit as usize];
-                if self.grid.aliased {
-                    let offset = self.periodicity.offset(center, self.spheres[other as usize].center);
-                    let reach = size + (self.size)(other as usize);
-                    if offset.length_squared() > reach * reach * (1.0 + 8.0 * f64::EPSILON) {
-                        continue;
-                    }
-                }
-                found.owners.push((index % CHUNK) as u16);
-                found.others.push(other);
+            find_later(simd, self.grid, index, grown(index), (index % CHUNK) as u16, hits);
+        }
+        hits.others[..hits.count].iter_mut().for_each(|other| *other = self.grid.indices[*other as usize]);
+        if self.grid.aliased {
+            let found = std::mem::take(&mut hits.count);
+            for pair in 0..found {
+                let (owner, other) = (hits.owners[pair], hits.others[pair]);
+                let (a, b) = (grown(number * CHUNK + usize::from(owner)), grown(other as usize));
+                let reach = (a.radius + b.radius) * (1.0 + 4.0 * f64::EPSILON);
+                (hits.owners[hits.count], hits.others[hits.count]) = (owner, other);
+                hits.count += usize::from(
+                    self.periodicity.offset(a.center, b.center).length_squared() <= reach * reach,
+                );
             }
         }
     }

@@ -52,12 +52,7 @@ pub(super) fn add_missed(
     let list = &neighbourhood.list;
     let (nodes, groups) = bodies.problem.resize_groups(list.chunk_count());
     let maker = Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups };
-    let search = Search {
-        maker,
-        margins: &bodies.margins,
-        earlier_margins: &earlier_margins,
-        tolerated: super::neighbourhood::tune("MISS", TOLERATED),
-    };
+    let search = Search { maker, margins: &bodies.margins, earlier_margins: &earlier_margins };
     let of_chunk =
         |query: &mut SurfaceQuery,
          (chunk, (group, notes)): (usize, (&mut ContactGroup, &mut Vec<WallContact>))| {
@@ -86,13 +81,12 @@ struct Search<'a> {
     margins: &'a [f32],
     /// The margins that the problem's contacts were chosen by.
     earlier_margins: &'a [f32],
-    tolerated: f64,
 }
 
 impl Search<'_> {
     /// Whether this travel, relative to the neighbour, would end in overlap that matters.
     fn matters(&self, separation: Separation, travel: DVec3, size: f64) -> bool {
-        let tolerated = (self.tolerated * size).min(0.5 * self.maker.stage.recovery.deep(size));
+        let tolerated = (TOLERATED * size).min(0.5 * self.maker.stage.recovery.deep(size));
         separation.clearance().max(0.0) + separation.normal().dot(travel) < -tolerated
     }
 

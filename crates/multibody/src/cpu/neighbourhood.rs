@@ -4,8 +4,6 @@
 //! is expected to move in the step. The list holds the pairs within the larger *reaches*, and lasts
 //! until some body has used its reach up. Both are the body's own, so one fast body widens nothing else.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
 use conestep_collision::{CollisionError, NeighbourList, spatial_order};
 use conestep_math::glam::Vec3;
 use rayon::prelude::*;
@@ -13,17 +11,11 @@ use rayon::prelude::*;
 use super::bodies::{BODIES_PER_TASK, Bodies};
 use crate::model::Model;
 
-pub(super) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 /// Every margin is at least this share of the radius.
 pub(super) const LEAST_MARGIN: f64 = 0.002;
 /// A reach is the margin, plus so many margins more, within these shares of the radius.
 const SKIN_MARGINS: f32 = 3.0;
 const SKIN: [f32; 2] = [0.06, 0.25];
-/// A body that may be struck gets this share of the striker's margin, as it may fly off in the same step.
-const STRUCK_SHARE: f32 = 0.5;
 /// Bodies are sorted again once the fastest have moved by this many radii.
 const DRIFT_TO_SORT: f64 = 6.0;
 
@@ -33,21 +25,13 @@ pub(super) struct Neighbourhood {
     valid: bool,
     /// The sum, over the steps since the last sort, of the greatest travel in radii.
     pub(super) drift: f64,
-    /// The margins of the struck, as bits: positive floats order as their bits do.
-    struck_margins: Vec<AtomicU32>,
     /// Working memory of [`super::missed`].
     pub(super) earlier_margins: Vec<f32>,
 }
 
 impl Default for Neighbourhood {
     fn default() -> Self {
-        Self {
-            list: NeighbourList::new(),
-            valid: false,
-            drift: f64::INFINITY,
-            struck_margins: Vec::new(),
-            earlier_margins: Vec::new(),
-        }
+        Self { list: NeighbourList::new(), valid: false, drift: f64::INFINITY, earlier_margins: Vec::new() }
     }
 }
 
@@ -94,7 +78,6 @@ impl Neighbourhood {
         if stale {
             self.sort_and_rebuild(bodies, model)?;
         }
-        self.widen_struck(bodies, model);
         Ok(())
     }
 
@@ -108,18 +91,13 @@ impl Neighbourhood {
 
     /// Makes a list that covers the margins. Slots stay as they are.
     pub(super) fn rebuild(&mut self, bodies: &mut Bodies, model: &Model) -> Result<(), CollisionError> {
-        let (k, s0, s1) = (
-            tune("SK", SKIN_MARGINS as f64) as f32,
-            tune("S0", SKIN[0] as f64) as f32,
-            tune("S1", SKIN[1] as f64) as f32,
-        );
         (&mut bodies.watches, &bodies.margins, &bodies.spheres)
             .into_par_iter()
             .with_min_len(BODIES_PER_TASK)
             .for_each(|(watch, &margin, sphere)| {
                 let radius = sphere.radius() as f32;
                 watch.moved = Vec3::ZERO;
-                watch.reach = margin + (k * margin).max(s0 * radius).min(s1 * radius);
+                watch.reach = margin + (SKIN_MARGINS * margin).clamp(SKIN[0] * radius, SKIN[1] * radius);
             });
         self.list.rebuild(
             &bodies.spheres,
@@ -128,40 +106,5 @@ impl Neighbourhood {
         )?;
         self.valid = true;
         Ok(())
-    }
-
-    /// Widens the margins of bodies that a much faster one may hit, as far as the list allows. This
-    /// is only a guess that saves work: [`super::missed`] finds whatever it leaves out.
-    fn widen_struck(&mut self, bodies: &mut Bodies, model: &Model) {
-        let share = tune("SPREAD", STRUCK_SHARE as f64) as f32;
-        let (spheres, margins) = (&bodies.spheres[..], &bodies.margins[..]);
-        self.struck_margins.resize_with(margins.len(), AtomicU32::default);
-        let (struck, list) = (&self.struck_margins, &self.list);
-        let widen = |chunk| {
-            let mut any = false;
-            for (a, b) in list.pairs(chunk) {
-                if (share * margins[a] > margins[b]) | (share * margins[b] > margins[a]) {
-                    let (slow, fast) = if margins[a] < margins[b] { (a, b) } else { (b, a) };
-                    let within =
-                        spheres[a].radius() + spheres[b].radius() + f64::from(margins[a] + margins[b]);
-                    if model.periodicity.offset(spheres[a].center(), spheres[b].center()).length_squared()
-                        < within * within
-                    {
-                        struck[slow].fetch_max((share * margins[fast]).to_bits(), Relaxed);
-                        any = true;
-                    }
-                }
-            }
-            any
-        };
-        if (0..list.chunk_count()).into_par_iter().map(widen).reduce(|| false, |a, b| a | b) {
-            (&mut bodies.margins, &mut self.struck_margins, &bodies.watches)
-                .into_par_iter()
-                .with_min_len(BODIES_PER_TASK)
-                .for_each(|(margin, struck, watch)| {
-                    *margin =
-                        margin.max(f32::from_bits(std::mem::take(struck.get_mut())).min(watch.leeway()));
-                });
-        }
     }
 }

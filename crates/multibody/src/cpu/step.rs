@@ -2,7 +2,7 @@
 
 use conestep_collision::Sphere;
 use conestep_math::{DVec3, exp_map};
-use conestep_solver::{Node, SolveReport, Status};
+use conestep_solver::{Node, SolveReport, Solver, Status};
 use rayon::prelude::*;
 
 use super::CpuBackend;
@@ -134,19 +134,11 @@ impl CpuBackend {
     ) -> Result<(SolveReport, bool), StepError> {
         let mut solves = 0;
         loop {
-            let solved = timed(&mut report.seconds.solver, || self.solver.solve(&mut self.bodies.problem))?;
+            let solve = if solves == 0 { Solver::solve } else { Solver::resume };
+            let solved =
+                timed(&mut report.seconds.solver, || solve(&mut self.solver, &mut self.bodies.problem))?;
             report.iterations = report.iterations.saturating_add(solved.iterations());
             solves += 1;
-            if std::env::var("TRACE").is_ok() {
-                eprintln!(
-                    "t {time:.3} {:?} solve {solves} it {} n {} loaded {} ov {:.3}",
-                    stage.level,
-                    solved.iterations(),
-                    self.bodies.problem.contacts().count(),
-                    solved.loaded_contacts(),
-                    report.max_overlap * 100.0
-                );
-            }
             if solved.status() == Status::NonFinite {
                 let error = self.not_finite(stage.model, self.first_wild(DVec3::ZERO).unwrap_or(0), time);
                 // Results are still to be written, and must hold numbers.
@@ -163,7 +155,6 @@ impl CpuBackend {
             if !missed || solves == MAX_SOLVES {
                 return Ok((solved, !missed));
             }
-            timed(&mut report.seconds.solver, || self.bodies.problem.rewind());
         }
     }
 

@@ -1,6 +1,6 @@
 //! Takes large islands out of a problem into rows and tiles, solves them, and puts the results back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
 use conestep_math::lanes::{HasLanes, Width};
@@ -8,16 +8,19 @@ use rayon::prelude::*;
 
 use super::hubs;
 use super::island::IslandState;
+use super::layout::Source;
 use super::rows::{BLOCK, Row};
-use super::tile::{PackScratch, Source, Tile};
+use super::tile::{PackScratch, Tile};
 use crate::islands::{Islands, Run};
-use crate::problem::SOLID_SPIN_RESPONSE;
 use crate::{Problem, SolveReport, SolverSettings};
 
 /// An island with fewer tiles than this gets one thread, and runs beside others like it.
 const TILES_TO_SHARE: usize = 4;
 /// The least number of nodes that is worth handing to another thread.
 const NODES_PER_TASK: usize = 2048;
+/// A contact that opens at less than this share of the speed scale will probably close, and is
+/// packed at once.
+const NEARLY_CLOSED: f64 = 0.5;
 const NOT_LARGE: u32 = u32::MAX;
 
 /// Working memory, kept from one solve to the next.
@@ -50,15 +53,20 @@ where
         if large.is_empty() {
             return SolveReport::default();
         }
-        let all_solid = self.load_nodes(problem, islands, large);
-        self.load_contacts(problem, islands, large, all_solid);
-        let report = self.sweep(problem, large, settings);
+        self.load_nodes(problem, islands, large);
+        let hubs = &hubs::find(problem, &mut self.hub_samples);
+        let source =
+            |run| Source { group: &problem.groups[(run as &Run).group as usize], islands, run, hubs };
+        let sources: Vec<Source> = large.iter().flat_map(|runs| runs.iter().map(source)).collect();
+        self.lay_out(&sources, large);
+        self.pack(&sources, (NEARLY_CLOSED * problem.speed_scale) as f32);
+        let report = self.sweep(&sources, large, settings, problem.speed_scale);
         self.store(problem, islands, large);
         report
     }
 
-    /// Fills each island's node rows. Returns whether all its balls are solid.
-    fn load_nodes(&mut self, problem: &Problem, islands: &Islands, large: &[&[Run]]) -> bool {
+    /// Fills each island's node rows.
+    fn load_nodes(&mut self, problem: &Problem, islands: &Islands, large: &[&[Run]]) {
         self.states.resize_with(large.len(), IslandState::default);
         self.members.resize_with(large.len(), Vec::new);
         self.state_of_island.clear();
@@ -80,62 +88,61 @@ where
             state.earlier.resize(padded, Row::default());
             state.rows[members.len()..].fill(Row::default());
             state.earlier[members.len()..].fill(Row::default());
-            let (fastest_square, all_solid) = (&mut state.rows, &mut state.earlier, members)
+            let fastest_square = (&mut state.rows, &mut state.earlier, members)
                 .into_par_iter()
                 .with_min_len(NODES_PER_TASK)
                 .map(|(row, earlier, &node)| {
                     *row = Row::of_node(&problem.nodes[node as usize]);
                     *earlier = *row;
-                    (row.velocity().length_squared(), row.spin_response() == SOLID_SPIN_RESPONSE)
+                    row.velocity().length_squared()
                 })
-                .reduce(|| (0.0, true), |a, b| (a.0.max(b.0), a.1 & b.1));
+                .reduce(|| 0.0, |a, b| if a > b { a } else { b });
             (state.node_count, state.fastest_node) = (members.len(), fastest_square.sqrt());
-            all_solid
         };
-        (&mut self.states, &self.members).into_par_iter().map(load).reduce(|| true, |a, b| a & b)
+        (&mut self.states, &self.members).into_par_iter().for_each(load);
     }
 
-    fn load_contacts(&mut self, problem: &Problem, islands: &Islands, large: &[&[Run]], all_solid: bool) {
-        let hubs = &hubs::find(problem, &mut self.hub_samples);
-        let source =
-            |run| Source { group: &problem.groups[(run as &Run).group as usize], islands, run, hubs };
-        let sources: Vec<Source> = large.iter().flat_map(|runs| runs.iter().map(source)).collect();
+    /// Adds each tile's private rows, and splits the hubs among their copies.
+    fn lay_out(&mut self, sources: &[Source], large: &[&[Run]]) {
         self.tiles.resize_with(sources.len(), Tile::default);
-        (&mut self.tiles, &sources).into_par_iter().for_each(|(tile, &source)| tile.survey(source));
-
-        let mut tiles = self.tiles.iter_mut().zip(&sources);
-        for (state, runs) in self.states.iter_mut().zip(large) {
+        (&mut self.tiles, sources).into_par_iter().for_each(|(tile, &source)| tile.private.survey(source));
+        for (state, tiles, sources) in by_island(&mut self.states, &mut self.tiles, sources, large) {
+            state.rows.reserve_exact(tiles.iter().map(|tile| tile.private.count()).sum());
             let mut copies: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
-            for (tile, &source) in tiles.by_ref().take(runs.len()) {
-                tile.add_private_rows(source, &mut state.rows, |node, row| {
-                    copies.entry(node).or_default().push(row)
-                });
+            for (tile, &source) in tiles.iter_mut().zip(sources) {
+                tile.private
+                    .add_to(&mut state.rows, source, |node, row| copies.entry(node).or_default().push(row));
             }
             state.hubs.clear();
             for (node, copies) in copies {
-                let part = state.rows[islands.ranks[node as usize] as usize].part_of(copies.len());
+                let part = state.rows[sources[0].islands.ranks[node as usize] as usize].part_of(copies.len());
                 copies.iter().for_each(|&copy| state.rows[copy as usize] = part);
                 state.hubs.push(copies);
             }
         }
+    }
 
+    fn pack(&mut self, sources: &[Source], nearly_closed: f32) {
         self.scratch.resize_with(rayon::current_num_threads(), Mutex::default);
-        (&mut self.tiles, &sources).into_par_iter().for_each(|(tile, &source)| {
+        (&mut self.tiles, sources).into_par_iter().for_each(|(tile, &source)| {
             let state = &self.states[self.state_of_island[source.run.island as usize] as usize];
             let scratch = &self.scratch[rayon::current_thread_index().unwrap_or(0) % self.scratch.len()];
             let scratch = &mut scratch.lock().unwrap_or_else(PoisonError::into_inner);
-            tile.pack(source, &state.rows, state.node_count, all_solid, scratch);
+            tile.pack(source, &state.rows, state.earlier.len() / BLOCK, nearly_closed, scratch);
         });
     }
 
-    fn sweep(&mut self, problem: &Problem, large: &[&[Run]], settings: &SolverSettings) -> SolveReport {
-        let mut rest = &mut self.tiles[..];
-        let (shared, alone): (Vec<_>, Vec<_>) = (self.states.iter_mut().zip(large))
-            .map(|(state, runs)| (state, rest.split_off_mut(..runs.len()).unwrap_or_default(), *runs))
+    fn sweep(
+        &mut self,
+        sources: &[Source],
+        large: &[&[Run]],
+        settings: &SolverSettings,
+        speed_scale: f64,
+    ) -> SolveReport {
+        let (shared, alone): (Vec<_>, Vec<_>) = by_island(&mut self.states, &mut self.tiles, sources, large)
             .partition(|island| island.1.len() >= TILES_TO_SHARE);
-        let solve = |(state, tiles, runs): (&mut IslandState, &mut [Tile<W>], &[Run]), threads| {
-            let groups: Vec<_> = runs.iter().map(|run| &problem.groups[run.group as usize]).collect();
-            state.solve(tiles, &groups, settings, problem.speed_scale, threads)
+        let solve = |(state, tiles, sources): Island<W>, threads| {
+            state.solve(tiles, sources, settings, speed_scale, threads)
         };
         let report = alone
             .into_par_iter()
@@ -154,7 +161,12 @@ where
         problem.groups.par_iter_mut().enumerate().for_each(|(number, group)| {
             let start = tiles.partition_point(|(run, _)| (run.group as usize) < number);
             for (run, tile) in tiles[start..].iter().take_while(|(run, _)| run.group as usize == number) {
-                tile.store_impulses(group, state_of(run.island as usize).map_or(&[], |state| &state.rows));
+                tile.store_impulses(
+                    group,
+                    islands,
+                    run,
+                    state_of(run.island as usize).map_or(&[], |state| &state.rows),
+                );
             }
         });
         problem.nodes.par_iter_mut().enumerate().with_min_len(NODES_PER_TASK).for_each(|(index, node)| {
@@ -162,9 +174,28 @@ where
                 state.rows[islands.ranks[index] as usize].update(node);
             }
         });
-        for (run, tile) in tiles.iter().filter(|(_, tile)| !tile.hub_contacts.is_empty()) {
-            let is_hub = |node| tile.hub_contacts.contains_key(&node);
-            problem.groups[run.group as usize].add_effects(&mut problem.nodes, 1.0, is_hub);
+        for same_group in tiles.chunk_by(|a, b| a.0.group == b.0.group) {
+            let hubs: BTreeSet<u32> =
+                same_group.iter().flat_map(|(_, tile)| tile.private.hub_contacts.keys().copied()).collect();
+            if !hubs.is_empty() {
+                problem.groups[same_group[0].0.group as usize]
+                    .add_effects(&mut problem.nodes, 1.0, |node| hubs.contains(&node));
+            }
         }
     }
+}
+
+/// An island's rows, its tiles, and where their contacts come from.
+type Island<'a, const W: usize> = (&'a mut IslandState, &'a mut [Tile<W>], &'a [Source<'a>]);
+
+fn by_island<'a, const W: usize>(
+    states: &'a mut [IslandState],
+    mut tiles: &'a mut [Tile<W>],
+    mut sources: &'a [Source<'a>],
+    large: &[&[Run]],
+) -> impl Iterator<Item = Island<'a, W>> {
+    let split = move |(state, runs): (_, &&[Run])| {
+        Some((state, tiles.split_off_mut(..runs.len())?, sources.split_off(..runs.len())?))
+    };
+    states.iter_mut().zip(large).map_while(split)
 }

@@ -8,12 +8,13 @@ use fearless_simd::{Simd, dispatch};
 
 use super::crew::with_crew;
 use super::kernel;
+use super::layout::Source;
 use super::rows::{BLOCK, Row, SharedRows};
 use super::schedule::Schedule;
 use super::tile::Tile;
 use crate::momentum::Momentum;
 use crate::stopping::{Activity, StoppingRule, SweepSums};
-use crate::{ContactGroup, FrictionModel, SolveReport, SolverSettings};
+use crate::{FrictionModel, SolveReport, SolverSettings};
 
 /// Waiting contacts are checked at every so many sweeps...
 const WAKE_INTERVAL: u32 = 4;
@@ -47,7 +48,7 @@ enum Task {
 /// What the threads of one solve share.
 struct Sweeper<'a, const W: usize> {
     tiles: Vec<Mutex<&'a mut Tile<W>>>,
-    groups: &'a [&'a ContactGroup],
+    sources: &'a [Source<'a>],
     schedule: &'a Schedule,
     rows: SharedRows<'a>,
     earlier: SharedRows<'a>,
@@ -56,11 +57,11 @@ struct Sweeper<'a, const W: usize> {
 }
 
 impl IslandState {
-    /// Solves the island on up to `threads` threads. `groups` holds each tile's group.
+    /// Solves the island on up to `threads` threads.
     pub(super) fn solve<const W: usize>(
         &mut self,
         tiles: &mut [Tile<W>],
-        groups: &[&ContactGroup],
+        sources: &[Source],
         settings: &SolverSettings,
         speed_scale: f64,
         threads: usize,
@@ -77,7 +78,7 @@ impl IslandState {
         assert!(self.earlier.len() <= self.rows.len());
         let sweeper = Sweeper {
             tiles: tiles.iter_mut().map(Mutex::new).collect(),
-            groups,
+            sources,
             schedule: &schedule,
             rows: SharedRows::new(&mut self.rows),
             earlier: SharedRows::new(&mut self.earlier),
@@ -89,6 +90,7 @@ impl IslandState {
         let work = |tile| dispatch!(level, simd => unsafe { sweeper.work(simd, tile) });
         with_crew(&schedule.phases, threads, &work, |crew| {
             crew.run_phases();
+            rule.allow_for_impulses(sweeper.gather(&rule).squares);
             let (mut momentum, mut carry) = (Momentum::new(settings.friction), 0.0);
             loop {
                 // SAFETY: between phases no helper touches a row.
@@ -133,7 +135,9 @@ where
         // was made. The caller promises that no other thread uses either.
         unsafe {
             let Task::Sweep { carry, wake } = task else {
-                return kernel::warm_start::<S, Vector<S, W>, W>(simd, &tile.batches, &tile.spins, self.rows);
+                let squares = kernel::warm_start::<S, Vector<S, W>, W>(simd, &tile.batches, self.rows);
+                tile.sums = SweepSums { squares, ..SweepSums::default() };
+                return;
             };
             for &block in &self.schedule.first_touched[index] {
                 for row in block * BLOCK as u32..(block + 1) * BLOCK as u32 {
@@ -141,12 +145,12 @@ where
                 }
             }
             if let Some(negligible) = wake {
-                tile.wake(self.groups[index], self.rows, negligible, self.relaxed);
+                tile.wake(self.sources[index], self.rows, negligible, self.relaxed);
             }
             tile.sums = kernel::sweep::<S, Vector<S, W>, W>(
                 simd,
                 &mut tile.batches,
-                &tile.spins,
+                &tile.colour_ends,
                 self.rows,
                 carry,
                 self.relaxed,
@@ -160,7 +164,7 @@ where
         (0..self.tiles.len()).fold(SweepSums::default(), |total, index| {
             let tile = self.tile(index);
             let bound = rule.worst_bound(f64::from(tile.speed_tolerance));
-            total.merged(SweepSums { worst_square: tile.sums.worst_square / (bound * bound), ..tile.sums })
+            total.merged(SweepSums { worst: tile.sums.worst / bound, ..tile.sums })
         })
     }
 }

@@ -1,25 +1,44 @@
 //! The hot loop: the exact step of [`super::plain`], for a batch of contacts at once.
 //!
-//! A contact needs only the difference of two velocities and the sum of two spins, so the two rows
-//! are combined first and transposed once. Likewise one transposed change serves both sides.
+//! A contact needs only the difference of two velocities, and the sums of two spins and of two
+//! inverse masses, so the two rows are combined first and transposed once. Likewise one transposed
+//! impulse serves both sides.
 //!
 //! Closures and iterator adaptors are avoided: one that is not inlined would lose the instruction
 //! set chosen at run time.
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
 use conestep_math::lanes::Lanes;
-use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, u8x16, u8x32};
 
-use super::batch::{Batch, SpinBatch};
+use super::batch::Batch;
 use super::rows::SharedRows;
-use crate::problem::SOLID_SPIN_RESPONSE;
 use crate::stopping::SweepSums;
 
-/// The first side's velocity counts against the second's, and its spin with it.
-const FIRST_SIDE_SIGNS: [f32; 8] = [-1.0, -1.0, -1.0, 0.0, 1.0, 1.0, 1.0, 0.0];
+/// The first side's velocity counts against the second's, and everything else with it.
+const FIRST_SIDE_SIGNS: [f32; 8] = [-1.0, -1.0, -1.0, 1.0, 1.0, 1.0, 1.0, 1.0];
+/// Batches of one colour go through each stage of the step this many at a time. One batch's step is
+/// a chain too long for the processor to overlap with the next; its stages are not.
+const STRIDE: usize = 12;
 
-/// Applies the impulses that the batches start with. `spins` is empty if all balls are solid.
+/// A batch between the stages of its step. Impulses are scaled as in [`Batch`].
+#[derive(Clone, Copy)]
+struct Trial<V> {
+    /// The impulse that the step starts from.
+    guess: [V; 3],
+    /// The impulse that would stop the contact dead, along and across the normal.
+    along: V,
+    across: [V; 3],
+    /// The contact's response to a normal impulse over its response to a tangential one.
+    tangent_step: V,
+    /// The share of `across` that friction allows.
+    kept: V,
+    /// The inverse of the sum of the inverse masses, kg.
+    mass: V,
+}
+
+/// Applies the impulses that the batches start with. Returns the sum of their squares.
 ///
 /// # Safety
 /// The batches' rows are within `rows`, and no other thread uses them meanwhile.
@@ -27,19 +46,26 @@ const FIRST_SIDE_SIGNS: [f32; 8] = [-1.0, -1.0, -1.0, 0.0, 1.0, 1.0, 1.0, 0.0];
 pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     batches: &[Batch<W>],
-    spins: &[SpinBatch<W>],
     rows: SharedRows,
-) {
-    for index in 0..batches.len() {
-        let batch = &batches[index];
-        let (normal, impulse) = (load::<S, V, W>(simd, &batch.normal), load(simd, &batch.impulse));
+) -> f64 {
+    let mut squares = V::splat(simd, 0.0);
+    for batch in batches {
+        let (impulse, mut response): ([V; 3], _) = (load(simd, &batch.impulse), [f32::MIN_POSITIVE; W]);
+        for lane in 0..W {
+            let [first, second] = batch.rows[lane];
+            // SAFETY: the caller's promise.
+            response[lane] += unsafe { rows.row(first).inverse_mass() + rows.row(second).inverse_mass() };
+        }
+        squares += dot(impulse, impulse);
         // SAFETY: the caller's promise.
-        unsafe { apply(simd, batch, spins.get(index), rows, normal, impulse) };
+        unsafe { apply(simd, batch, rows, impulse, V::from_slice(simd, &response).recip()) };
     }
+    f64::from(squares.reduce_sum())
 }
 
-/// Solves each batch in turn, from its impulses moved on by `carry` times their last change.
-/// The worst correction in the result is a squared speed, not yet divided by its bound.
+/// Solves each batch in turn, from its impulses moved on by `carry` times their last change. The
+/// batches up to each of `colour_ends` share no body; any after the last may. The worst correction
+/// in the result is a speed, not yet divided by its bound.
 ///
 /// # Safety
 /// As for [`warm_start`].
@@ -47,122 +73,145 @@ pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
 pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     batches: &mut [Batch<W>],
-    spins: &[SpinBatch<W>],
+    colour_ends: &[usize],
     rows: SharedRows,
     carry: f32,
     relaxed: bool,
 ) -> SweepSums {
-    let (zero, one, carry) = (V::splat(simd, 0.0), V::splat(simd, 1.0), V::splat(simd, carry));
+    let (zero, one) = (V::splat(simd, 0.0), V::splat(simd, 1.0));
     let (mut worst, mut squares, mut alignment, mut loaded) = (zero, zero, zero, zero);
-    for index in 0..batches.len() {
-        let (batch, spin) = (&mut batches[index], spins.get(index));
-        // SAFETY: the caller's promise.
-        let [vx, vy, vz, _, wx, wy, wz, _]: [V; 8] = unsafe { relative_motion(simd, batch, rows) };
-        let normal: [V; 3] = load(simd, &batch.normal);
-        let velocity = [
-            wz.mul_add(normal[1], (-wy).mul_add(normal[2], vx)),
-            wx.mul_add(normal[2], (-wz).mul_add(normal[0], vy)),
-            wy.mul_add(normal[0], (-wx).mul_add(normal[1], vz)),
-        ];
-        let tangent_step = match spin {
-            None => V::splat(simd, 1.0 / (1.0 + SOLID_SPIN_RESPONSE)),
-            Some(spin) => V::from_slice(simd, &spin.tangent_step),
-        };
-
-        let (last, earlier): ([V; 3], [V; 3]) = (load(simd, &batch.impulse), load(simd, &batch.earlier));
-        let (mut guess, mut across) = (last, last);
-        for axis in 0..3 {
-            last[axis].store_slice(&mut batch.earlier[axis]);
-            guess[axis] = carry.mul_add(last[axis] - earlier[axis], last[axis]);
+    let blank = Trial {
+        guess: [zero; 3],
+        along: zero,
+        across: [zero; 3],
+        tangent_step: zero,
+        kept: zero,
+        mass: zero,
+    };
+    let (mut trials, mut start, mut colour) = ([blank; STRIDE], 0, 0);
+    while start < batches.len() {
+        let end =
+            if colour < colour_ends.len() { colour_ends[colour].min(start + STRIDE) } else { start + 1 };
+        let (batches, trials) = (&mut batches[start..end], &mut trials[..end - start]);
+        for i in 0..batches.len() {
+            // SAFETY: the caller's promise.
+            unsafe { try_sticking(simd, &mut batches[i], rows, carry, &mut trials[i]) };
         }
-        let (opening, guess_along) = (dot(velocity, normal), dot(guess, normal));
-        let surplus = opening.mul_sub(tangent_step, guess_along);
-        for axis in 0..3 {
-            across[axis] =
-                surplus.mul_add(normal[axis], (-tangent_step).mul_add(velocity[axis], guess[axis]));
+        for i in 0..batches.len() {
+            project(simd, &batches[i], relaxed, &mut trials[i]);
         }
-        // The smallest normal number keeps 0 / 0 away.
-        let length = (dot(across, across) + f32::MIN_POSITIVE).sqrt();
-        let friction = V::from_slice(simd, &batch.friction);
-        let mut along = guess_along - V::from_slice(simd, &batch.bias) - opening;
-        if relaxed {
-            along = along.max(
-                friction.mul_add(length, along * tangent_step) / friction.mul_add(friction, tangent_step),
-            );
+        for i in 0..batches.len() {
+            let (batch, trial) = (&mut batches[i], &trials[i]);
+            let (normal, last): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &batch.earlier));
+            let (mut change, mut progress) = (last, last);
+            for axis in 0..3 {
+                let impulse = trial.kept.mul_add(trial.across[axis], trial.along * normal[axis]);
+                impulse.store_slice(&mut batch.impulse[axis]);
+                (change[axis], progress[axis]) = (impulse - trial.guess[axis], impulse - last[axis]);
+            }
+            worst = worst.max(dot(change, normal));
+            squares += dot(change, change);
+            alignment += dot(change, progress);
+            loaded += trial.along.simd_gt(zero).select(one, zero);
+            // SAFETY: the caller's promise.
+            unsafe { apply(simd, batch, rows, change, trial.mass) };
         }
-        let along = along.max(zero);
-        let kept = (friction * along / length).min(one);
-
-        let (mut change, mut progress) = (guess, guess);
-        for axis in 0..3 {
-            let impulse = kept.mul_add(across[axis], along * normal[axis]);
-            impulse.store_slice(&mut batch.impulse[axis]);
-            (change[axis], progress[axis]) = (impulse - guess[axis], impulse - last[axis]);
-        }
-        let square = dot(change, change);
-        worst = worst.max(square);
-        squares += square;
-        alignment += dot(change, progress);
-        loaded += along.simd_gt(zero).select(one, zero);
-        // SAFETY: the caller's promise.
-        unsafe { apply(simd, batch, spin, rows, normal, change) };
+        colour += usize::from(colour_ends.get(colour) == Some(&end));
+        start = end;
     }
     SweepSums {
-        worst_square: f64::from(worst.reduce_max()),
+        worst: f64::from(worst.reduce_max()),
         squares: f64::from(squares.reduce_sum()),
         alignment: f64::from(alignment.reduce_sum()),
         loaded: loaded.reduce_sum() as usize,
     }
 }
 
-/// Columns 0 to 2: the second velocity less the first. Columns 4 to 6: the sum of the rim velocities.
+/// Adds the momentum to the impulse, and finds the impulse that would stop each contact dead.
 #[inline(always)]
-unsafe fn relative_motion<S: Simd, V: Lanes<S, W>, const W: usize>(
+unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batch: &Batch<W>,
+    batch: &mut Batch<W>,
     rows: SharedRows,
-) -> [V; 8] {
+    carry: f32,
+    trial: &mut Trial<V>,
+) {
     let signs = f32x8::load_array(simd, FIRST_SIDE_SIGNS);
     let mut combined = [signs; W];
     for lane in 0..W {
         // SAFETY: the promise of the caller of `sweep`.
-        let (first, second) = unsafe { (rows.row(batch.rows[0][lane]).0, rows.row(batch.rows[1][lane]).0) };
+        let (first, second) = unsafe { (rows.row(batch.rows[lane][0]).0, rows.row(batch.rows[lane][1]).0) };
         combined[lane] = f32x8::load_array(simd, first).mul_add(signs, f32x8::load_array(simd, second));
     }
-    V::columns(simd, combined)
+    let [vx, vy, vz, response, wx, wy, wz, rim_response] = V::columns(simd, combined);
+    // The smallest normal number keeps an empty lane's 0 / 0 away.
+    let response = response + f32::MIN_POSITIVE;
+    let tangent_step = response / (response + rim_response);
+    let normal: [V; 3] = load(simd, &batch.normal);
+    let velocity = [
+        wz.mul_add(normal[1], (-wy).mul_add(normal[2], vx)),
+        wx.mul_add(normal[2], (-wz).mul_add(normal[0], vy)),
+        wy.mul_add(normal[0], (-wx).mul_add(normal[1], vz)),
+    ];
+    let (last, earlier): ([V; 3], [V; 3]) = (load(simd, &batch.impulse), load(simd, &batch.earlier));
+    let mut guess = last;
+    for axis in 0..3 {
+        last[axis].store_slice(&mut batch.earlier[axis]);
+        guess[axis] = (last[axis] - earlier[axis]).mul_add(carry, last[axis]);
+    }
+    let (opening, guess_along) = (dot([vx, vy, vz], normal), dot(guess, normal));
+    let surplus = opening.mul_sub(tangent_step, guess_along);
+    for axis in 0..3 {
+        trial.across[axis] =
+            surplus.mul_add(normal[axis], (-tangent_step).mul_add(velocity[axis], guess[axis]));
+    }
+    trial.along = guess_along - V::from_slice(simd, &batch.bias) - opening;
+    (trial.guess, trial.tangent_step, trial.mass) = (guess, tangent_step, response.recip());
 }
 
-/// Changes both sides' rows by a change of impulse.
+/// Brings the sticking impulse into the friction cone.
+#[inline(always)]
+fn project<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    batch: &Batch<W>,
+    relaxed: bool,
+    trial: &mut Trial<V>,
+) {
+    let length = (dot(trial.across, trial.across) + f32::MIN_POSITIVE).sqrt();
+    let (friction, step, mut along) = (V::from_slice(simd, &batch.friction), trial.tangent_step, trial.along);
+    if relaxed {
+        along = along.max(friction.mul_add(length, along * step) / friction.mul_add(friction, step));
+    }
+    trial.along = along.max(0.0);
+    trial.kept = (friction * trial.along / length).min(1.0);
+}
+
+/// Changes both sides' rows by a change of the scaled impulse.
 #[inline(always)]
 unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     batch: &Batch<W>,
-    spin: Option<&SpinBatch<W>>,
     rows: SharedRows,
-    normal: [V; 3],
     change: [V; 3],
+    mass: V,
 ) {
-    let zero = V::splat(simd, 0.0);
-    let response = if spin.is_some() { 1.0 } else { SOLID_SPIN_RESPONSE };
+    let (zero, normal): (V, [V; 3]) = (V::splat(simd, 0.0), load(simd, &batch.normal));
+    let [x, y, z] = [change[0] * mass, change[1] * mass, change[2] * mass];
     let twist = [
-        change[1].mul_sub(normal[2], change[2] * normal[1]) * response,
-        change[2].mul_sub(normal[0], change[0] * normal[2]) * response,
-        change[0].mul_sub(normal[1], change[1] * normal[0]) * response,
+        y.mul_sub(normal[2], z * normal[1]),
+        z.mul_sub(normal[0], x * normal[2]),
+        x.mul_sub(normal[1], y * normal[0]),
     ];
-    let changes = V::rows(simd, [change[0], change[1], change[2], zero, twist[0], twist[1], twist[2], zero]);
+    let impulses = V::rows(simd, [x, y, z, zero, twist[0], twist[1], twist[2], zero]);
     let signs = f32x8::load_array(simd, FIRST_SIDE_SIGNS);
     for lane in 0..W {
+        let sides = batch.rows[lane];
         for side in 0..2 {
-            let share = match spin {
-                None => f32x8::splat(simd, batch.shares[side][lane]),
-                Some(spin) => simd
-                    .splat_f32x4(batch.shares[side][lane])
-                    .combine(simd.splat_f32x4(spin.shares[side][lane])),
-            };
-            let change = if side == 0 { changes[lane] * signs } else { changes[lane] };
+            let impulse = if side == 0 { impulses[lane] * signs } else { impulses[lane] };
             // SAFETY: the promise of the caller of `sweep` or `warm_start`.
-            let row = unsafe { rows.row(batch.rows[side][lane]) };
-            row.0 = change.mul_add(share, f32x8::load_array(simd, row.0)).to_array();
+            let row = unsafe { rows.row(sides[side]) };
+            let before = f32x8::load_array(simd, row.0);
+            row.0 = impulse.mul_add(spread_last(simd, before), before).to_array();
         }
     }
 }
@@ -175,4 +224,11 @@ fn load<S: Simd, V: Lanes<S, W>, const W: usize>(simd: S, vector: &[[f32; W]; 3]
 #[inline(always)]
 fn dot<S: Simd, V: SimdFloat<S>>(a: [V; 3], b: [V; 3]) -> V {
     a[2].mul_add(b[2], a[1].mul_add(b[1], a[0] * b[0]))
+}
+
+/// Fills each half of a row with its last element: the inverse masses for pushing and for spinning.
+#[inline(always)]
+fn spread_last<S: Simd>(simd: S, row: f32x8<S>) -> f32x8<S> {
+    const LAST_ELEMENT: [u8; 16] = [12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15];
+    row.swizzle_dyn_within_blocks(u8x32::block_splat(u8x16::load_array(simd, LAST_ELEMENT)))
 }

@@ -9,6 +9,7 @@ mod crew;
 mod hubs;
 mod island;
 mod kernel;
+mod layout;
 mod plain;
 mod rows;
 mod schedule;

@@ -89,7 +89,8 @@ impl Worker {
             system.impulses[index] = impulse;
             system.apply(index, impulse - guess);
             let correction = (impulse - guess) * link.normal_response;
-            sums.add_correction(correction.length_squared(), rule.worst_bound(link.speed_tolerance));
+            let closing = correction.dot(link.cone.normal());
+            sums.add_correction(correction.length_squared(), closing, rule.worst_bound(link.speed_tolerance));
             sums.alignment += correction.dot(impulse - last) * link.normal_response;
             sums.loaded += usize::from(impulse != DVec3::ZERO);
         }

@@ -18,7 +18,8 @@ use crate::Node;
 /// Tiles claim node rows in blocks of this many.
 pub(super) const BLOCK: usize = 32;
 
-/// Velocity (m/s), inverse mass (1/kg), radius × angular velocity (m/s), and spin response.
+/// Velocity and its change for a unit impulse, then the same for radius × angular velocity and a
+/// tangential impulse: m/s and 1/kg.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(32))]
 pub(super) struct Row(pub(super) [f32; 8]);
@@ -27,7 +28,8 @@ impl Row {
     #[inline]
     pub(super) fn of_node(node: &Node) -> Self {
         let (v, w) = (node.velocity.as_vec3(), node.rim_velocity().as_vec3());
-        Self([v.x, v.y, v.z, (node.mass as f32).recip(), w.x, w.y, w.z, node.spin_response])
+        let inverse_mass = (node.mass as f32).recip();
+        Self([v.x, v.y, v.z, inverse_mass, w.x, w.y, w.z, inverse_mass * node.spin_response])
     }
 
     pub(super) fn of_wall(velocity: DVec3) -> Self {
@@ -38,6 +40,7 @@ impl Row {
     /// The same motion, with one of `parts` equal parts of the mass.
     pub(super) fn part_of(mut self, parts: usize) -> Self {
         self.0[3] *= parts as f32;
+        self.0[7] *= parts as f32;
         self
     }
 
@@ -54,11 +57,6 @@ impl Row {
     #[inline]
     pub(super) fn inverse_mass(&self) -> f32 {
         self.0[3]
-    }
-
-    #[inline]
-    pub(super) fn spin_response(&self) -> f32 {
-        self.0[7]
     }
 
     /// Moves on by `carry` times the change since `earlier`, which becomes the present value.

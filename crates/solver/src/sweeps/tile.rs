@@ -4,39 +4,34 @@
 //! every few sweeps, and always before the solve ends, and join the batches once they close.
 #![allow(unsafe_code)]
 
-use std::collections::BTreeMap;
+use conestep_math::glam::{Vec3, Vec4};
 
-use conestep_math::glam::{Vec3, Vec3A};
-
-use super::batch::{Batch, EMPTY, SpinBatch};
-use super::hubs::CONTACTS_PER_COPY;
+use super::batch::Batch;
+use super::layout::{PrivateRows, Source};
 use super::rows::{BLOCK, Row, SharedRows};
 use crate::islands::{Islands, Run};
 use crate::stopping::{Activity, SweepSums};
 use crate::{Contact, ContactGroup};
 
-/// Rows of zeros for fixed walls and empty lanes. Batches take them in turn, because two batches
-/// that wrote the same row could not overlap in the processor.
-const SPARE_ROWS: u32 = 4;
-/// Stands for a spare row until the batch is known.
-const NO_ROW: u32 = u32::MAX;
 /// The colours in use at each row are kept in a table of this size. Rows that share an entry only
 /// cost a few more colours.
 const COLOUR_TABLE: usize = 1 << 13;
 const COLOURS: usize = u64::BITS as usize;
+/// Marks a lane that holds no contact.
+const EMPTY: u16 = u16::MAX;
 
-/// A contact with its rows.
-#[derive(Clone, Copy, Debug)]
+/// A contact, by its place in the tile's run, with its rows.
+#[derive(Clone, Copy, Debug, Default)]
 struct Placed {
-    source: u32,
     rows: [u32; 2],
+    source: u16,
+    colour: u16,
 }
 
 /// An open contact, with what it takes to see whether it has closed.
 #[derive(Clone, Copy, Debug)]
 struct Waiting {
-    normal: Vec3,
-    bias: f32,
+    normal_and_bias: [f32; 4],
     placed: Placed,
 }
 
@@ -44,32 +39,20 @@ struct Waiting {
 #[derive(Debug, Default)]
 pub(super) struct PackScratch {
     colours_at_row: Vec<u64>,
-    coloured: Vec<(Placed, u32)>,
-    waiting: Vec<Waiting>,
+    active: Vec<Placed>,
+    open: Vec<Placed>,
     touched_blocks: Vec<bool>,
-}
-
-/// What a tile reads while it is packed.
-#[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
-    pub(super) group: &'a ContactGroup,
-    pub(super) islands: &'a Islands,
-    pub(super) run: &'a Run,
-    pub(super) hubs: &'a [u32],
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Tile<const W: usize> {
     pub(super) batches: Vec<Batch<W>>,
-    /// One for each batch, or none if all balls are solid.
-    pub(super) spins: Vec<SpinBatch<W>>,
+    /// For each lane of each batch, its contact's place in the run, or [`EMPTY`].
+    sources: Vec<[u16; W]>,
+    /// Where each colour's batches end. Contacts that came later follow, in no colour.
+    pub(super) colour_ends: Vec<usize>,
     waiting: Vec<Waiting>,
-    all_solid: bool,
-    /// The first of the rows that only this tile uses: spares, moving walls, then copies of hubs.
-    private_start: u32,
-    moving_walls: u32,
-    /// For each hub that the tile touches, its number of contacts here.
-    pub(super) hub_contacts: BTreeMap<u32, u32>,
+    pub(super) private: PrivateRows,
     /// The number of rows that every row in the batches has been checked against.
     row_count: usize,
     /// The blocks of node rows that the tile touches, in rising order.
@@ -81,185 +64,96 @@ pub(super) struct Tile<const W: usize> {
 }
 
 impl<const W: usize> Tile<W> {
-    /// Counts the private rows that the contacts will need.
-    pub(super) fn survey(&mut self, source: Source) {
-        self.moving_walls = 0;
-        self.hub_contacts.clear();
-        if source.hubs.is_empty() && !source.group.has_moving_walls() {
-            return;
-        }
-        for index in source.islands.contacts_of(source.run) {
-            let contact = &source.group.contacts[index];
-            self.moving_walls += u32::from(contact.has_moving_wall());
-            for node in [contact.first, contact.second] {
-                if source.hubs.binary_search(&node).is_ok() {
-                    *self.hub_contacts.entry(node).or_default() += 1;
-                }
-            }
-        }
-    }
-
-    /// Appends the tile's private rows to the island's, and reports each copy of a hub as (node, row).
-    pub(super) fn add_private_rows(
-        &mut self,
-        source: Source,
-        rows: &mut Vec<Row>,
-        mut copy: impl FnMut(u32, u32),
-    ) {
-        self.private_start = rows.len() as u32;
-        rows.extend([Row::default(); SPARE_ROWS as usize]);
-        if self.moving_walls > 0 {
-            let contacts = source.islands.contacts_of(source.run).map(|index| &source.group.contacts[index]);
-            let moving = contacts.filter(|contact| contact.has_moving_wall());
-            rows.extend(moving.map(|contact| Row::of_wall(source.group.wall_velocity(contact))));
-        }
-        for (&node, &count) in &self.hub_contacts {
-            for _ in 0..count.div_ceil(CONTACTS_PER_COPY) {
-                copy(node, rows.len() as u32);
-                rows.push(Row::default());
-            }
-        }
-        // Keeps the next tile's rows off this tile's last cache line.
-        rows.push(Row::default());
-    }
-
-    /// Sorts the contacts into the waiting list and batches. The first `node_rows` rows are nodes.
+    /// Sorts the contacts into the waiting list and batches. The first `node_blocks` blocks of rows
+    /// are nodes. A contact that opens more slowly than `nearly_closed`, m/s, does not wait.
     pub(super) fn pack(
         &mut self,
         source: Source,
         rows: &[Row],
-        node_rows: usize,
-        all_solid: bool,
+        node_blocks: usize,
+        nearly_closed: f32,
         scratch: &mut PackScratch,
     ) {
-        (self.all_solid, self.row_count) = (all_solid, rows.len());
-        assert!((self.private_start + SPARE_ROWS) as usize <= rows.len());
-        let counts = self.colour(source, rows, node_rows, scratch);
-        self.waiting.clear();
-        self.waiting.reserve_exact(scratch.waiting.len());
-        self.waiting.extend_from_slice(&scratch.waiting);
+        self.row_count = rows.len();
+        assert!((0..4).all(|batch| (self.private.spare(batch) as usize) < rows.len()));
+        let (active, open) = self.sift(source, rows, nearly_closed, scratch);
+        self.blocks.clear();
+        self.blocks.extend(
+            (0..).zip(&scratch.touched_blocks[..node_blocks]).filter(|block| *block.1).map(|block| block.0),
+        );
 
+        refit(&mut self.waiting, open);
+        self.waiting.extend(scratch.open[..open].iter().map(|&placed| {
+            let contact = source.contact(placed.source);
+            Waiting { normal_and_bias: contact.normal.extend(contact.bias).to_array(), placed }
+        }));
+
+        let active = &mut scratch.active[..active];
+        let counts = colour(active, self.private.spare(0), &mut scratch.colours_at_row);
         let (mut next_lane, mut batches) = ([0; COLOURS], 0);
-        for (next, count) in next_lane.iter_mut().zip(counts) {
+        self.colour_ends.clear();
+        for (next, count) in next_lane.iter_mut().zip(counts).take_while(|colour| colour.1 > 0) {
             *next = batches * W;
             batches += count.div_ceil(W);
+            self.colour_ends.push(batches);
         }
-        self.batches.clear();
-        self.spins.clear();
-        self.batches.reserve_exact(batches);
-        (0..batches).for_each(|_| self.add_batch());
-        for &(placed, colour) in &scratch.coloured {
-            for row in placed.rows {
-                scratch.colours_at_row[row as usize % COLOUR_TABLE] = 0;
-            }
-            if let Some(next) = next_lane.get_mut(colour as usize) {
-                self.fill(*next / W, *next % W, placed, source.group, |row| rows[row as usize]);
+        refit(&mut self.sources, batches);
+        self.sources.resize(batches, [EMPTY; W]);
+        refit(&mut self.batches, batches);
+        self.batches.extend((0..batches).map(|batch| Batch::empty(self.private.spare(batch))));
+        for placed in &*active {
+            if let Some(next) = next_lane.get_mut(placed.colour as usize) {
+                self.fill(*next / W, *next % W, *placed, source, |row| rows[row as usize].inverse_mass());
                 *next += 1;
             }
         }
         if counts[COLOURS] > 0 {
-            self.add_batch();
-            for &(placed, _) in scratch.coloured.iter().filter(|entry| entry.1 as usize == COLOURS) {
-                self.append(placed, source.group, |row| rows[row as usize]);
+            for placed in active.iter().filter(|placed| placed.colour as usize == COLOURS) {
+                self.append(*placed, source, |row| rows[row as usize].inverse_mass());
             }
         }
     }
 
-    /// Gives each contact its rows, and the lowest colour that they do not have yet. Returns the
-    /// size of each colour, and last the number of contacts that found none.
-    fn colour(
+    /// Gives each contact its rows, and lists it as active or open. Returns how many are each.
+    fn sift(
         &mut self,
         source: Source,
         rows: &[Row],
-        node_rows: usize,
+        nearly_closed: f32,
         scratch: &mut PackScratch,
-    ) -> [usize; COLOURS + 1] {
-        let PackScratch { colours_at_row, coloured, waiting, touched_blocks } = scratch;
-        colours_at_row.resize(COLOUR_TABLE, 0);
-        coloured.clear();
-        waiting.clear();
-        touched_blocks.clear();
-        touched_blocks.resize(node_rows.div_ceil(BLOCK), false);
-        let colours_at_row = &mut colours_at_row[..COLOUR_TABLE];
-        let mut next_wall = self.private_start + SPARE_ROWS;
-        let mut next_copy = self.first_copies();
-        let mut row_of = |node: u32| {
-            if let Some(next) = next_copy.get_mut(&node) {
-                *next += 1;
-                return ((*next - 1) / u64::from(CONTACTS_PER_COPY)) as u32;
-            }
-            let row = source.islands.ranks[node as usize];
-            touched_blocks[row as usize / BLOCK] = true;
-            row
+    ) -> (usize, usize) {
+        scratch.active.resize(scratch.active.len().max(source.run.len()), Placed::default());
+        scratch.open.resize(scratch.active.len(), Placed::default());
+        scratch.touched_blocks.clear();
+        scratch.touched_blocks.resize(rows.len().div_ceil(BLOCK), false);
+        let (active, open, touched) =
+            (&mut scratch.active[..], &mut scratch.open[..], &mut scratch.touched_blocks[..]);
+        let mut dealer = self.private.dealer(source);
+        let (mut active_count, mut open_count) = (0, 0);
+        let (mut closing_squares, mut hardest, mut tolerance) = (0.0, 0.0, f32::INFINITY);
+        for (contact, place) in source.contacts().zip(0..) {
+            let placed = Placed { rows: dealer.rows(contact), source: place, colour: 0 };
+            let [a, b] = placed.rows.map(|row| row as usize);
+            let opening = opening_speed(&rows[a], &rows[b], contact.normal.extend(0.0)) + contact.bias;
+            (touched[a / BLOCK], touched[b / BLOCK]) = (true, true);
+            let closing = if opening < 0.0 { -opening } else { 0.0 };
+            closing_squares += closing * closing;
+            hardest = if closing > hardest { closing } else { hardest };
+            tolerance = if contact.speed_tolerance < tolerance { contact.speed_tolerance } else { tolerance };
+            // Which list it belongs on is unpredictable, so it goes on both, and one of them keeps it.
+            let waits = (opening > nearly_closed) & !contact.is_loaded();
+            (active[active_count], open[open_count]) = (placed, placed);
+            (active_count, open_count) =
+                (active_count + usize::from(!waits), open_count + usize::from(waits));
+        }
+        self.speed_tolerance = tolerance;
+        self.activity = Activity {
+            contacts: source.run.len(),
+            closing_squares: f64::from(closing_squares),
+            hardest_impact: f64::from(hardest),
+            ..Activity::default()
         };
-        let (mut counts, mut activity, mut tolerance) =
-            ([0; COLOURS + 1], Activity::default(), f32::INFINITY);
-        for index in source.islands.contacts_of(source.run) {
-            let contact = &source.group.contacts[index];
-            let first = match contact.first() {
-                Some(_) => row_of(contact.first),
-                None if contact.has_moving_wall() => {
-                    next_wall += 1;
-                    next_wall - 1
-                }
-                None => NO_ROW,
-            };
-            let placed = Placed { source: index as u32, rows: [first, row_of(contact.second)] };
-            let [a, b] = self.or_spare(placed.rows, 0).map(|row| &rows[row as usize]);
-            let opening = opening_speed(a, b, contact.normal, contact.bias);
-            activity.add_contact(f64::from(opening));
-            if contact.speed_tolerance < tolerance {
-                tolerance = contact.speed_tolerance;
-            }
-            if (opening > 0.0) & !contact.is_loaded() {
-                waiting.push(Waiting { normal: contact.normal, bias: contact.bias, placed });
-                continue;
-            }
-            let second = placed.rows[1] as usize % COLOUR_TABLE;
-            let first = if first == NO_ROW { second } else { first as usize % COLOUR_TABLE };
-            let taken = colours_at_row[first] | colours_at_row[second];
-            let lowest_free = !taken & taken.wrapping_add(1);
-            colours_at_row[first] |= lowest_free;
-            colours_at_row[second] |= lowest_free;
-            counts[taken.trailing_ones() as usize] += 1;
-            coloured.push((placed, taken.trailing_ones()));
-        }
-        (self.activity, self.speed_tolerance) = (activity, tolerance);
-        self.blocks.clear();
-        self.blocks.extend((0..).zip(&*touched_blocks).filter(|block| *block.1).map(|block| block.0));
-        counts
-    }
-
-    /// For each hub, its first copy's row times the contacts a copy takes: a counter of contacts.
-    fn first_copies(&self) -> BTreeMap<u32, u64> {
-        let mut row = self.private_start + SPARE_ROWS + self.moving_walls;
-        let start = |(&node, &count): (&u32, &u32)| {
-            let first = row;
-            row += count.div_ceil(CONTACTS_PER_COPY);
-            (node, u64::from(first) * u64::from(CONTACTS_PER_COPY))
-        };
-        self.hub_contacts.iter().map(start).collect()
-    }
-
-    #[inline]
-    fn spare_row(&self, batch: usize) -> u32 {
-        self.private_start + batch as u32 % SPARE_ROWS
-    }
-
-    #[inline]
-    fn or_spare(&self, [first, second]: [u32; 2], batch: usize) -> [u32; 2] {
-        [if first == NO_ROW { self.spare_row(batch) } else { first }, second]
-    }
-
-    #[inline]
-    fn add_batch(&mut self) {
-        if self.batches.len() == self.batches.capacity() {
-            self.batches.reserve_exact(self.batches.len() / 16 + 1);
-        }
-        self.batches.push(Batch::empty(self.spare_row(self.batches.len())));
-        if !self.all_solid {
-            self.spins.push(SpinBatch::EMPTY);
-        }
+        (active_count, open_count)
     }
 
     #[inline(always)]
@@ -268,40 +162,42 @@ impl<const W: usize> Tile<W> {
         batch: usize,
         lane: usize,
         placed: Placed,
-        group: &ContactGroup,
-        row: impl Fn(u32) -> Row,
+        source: Source,
+        inverse_mass: impl Fn(u32) -> f32,
     ) {
-        let rows = self.or_spare(placed.rows, batch);
-        let (first, second) = (row(rows[0]), row(rows[1]));
-        let contact = &group.contacts[placed.source as usize];
+        let [first, second] = placed.rows;
+        let rows = [if first == self.private.spare(0) { self.private.spare(batch) } else { first }, second];
+        self.sources[batch][lane] = placed.source;
         self.batches[batch].set(
             lane,
-            placed.source,
-            contact,
+            source.contact(placed.source),
             rows,
-            [first.inverse_mass(), second.inverse_mass()],
+            inverse_mass(first) + inverse_mass(second),
         );
-        if let Some(spin) = self.spins.get_mut(batch) {
-            spin.set(lane, &self.batches[batch], [first.spin_response(), second.spin_response()]);
-        }
     }
 
     /// Puts a contact in one of the last batches that has room and neither of its rows, or in a new one.
-    fn append(&mut self, placed: Placed, group: &ContactGroup, row: impl Fn(u32) -> Row) {
+    fn append(&mut self, placed: Placed, source: Source, inverse_mass: impl Fn(u32) -> f32) {
         const BATCHES_TRIED: usize = 4;
-        let fits = |batch: &Batch<W>| {
-            let shared =
-                |rows: &[u32; W]| rows.iter().fold(false, |any, row| any | placed.rows.contains(row));
-            batch.sources[W - 1] == EMPTY && !shared(&batch.rows[0]) && !shared(&batch.rows[1])
+        let first = if placed.rows[0] == self.private.spare(0) { placed.rows[1] } else { placed.rows[0] };
+        let fits = |&batch: &usize| {
+            let shared = |any: bool, &row: &u32| any | (row == first) | (row == placed.rows[1]);
+            self.sources[batch][W - 1] == EMPTY
+                && !self.batches[batch].rows.as_flattened().iter().fold(false, shared)
         };
-        let count = self.batches.len();
-        let batch = (count.saturating_sub(BATCHES_TRIED)..count).find(|&batch| fits(&self.batches[batch]));
-        let batch = batch.unwrap_or_else(|| {
-            self.add_batch();
-            count
-        });
-        let lane = self.batches[batch].sources.iter().filter(|&&source| source != EMPTY).count();
-        self.fill(batch, lane, placed, group, row);
+        let (coloured, count) = (self.colour_ends.last().copied().unwrap_or(0), self.batches.len());
+        let batch = (count.saturating_sub(BATCHES_TRIED).max(coloured)..count).find(fits);
+        if batch.is_none() {
+            if count == self.batches.capacity() {
+                self.batches.reserve_exact(count / 32 + 1);
+                self.sources.reserve_exact(count / 32 + 1);
+            }
+            self.sources.push([EMPTY; W]);
+            self.batches.push(Batch::empty(self.private.spare(count)));
+        }
+        let batch = batch.unwrap_or(count);
+        let lane = self.sources[batch].iter().filter(|&&source| source != EMPTY).count();
+        self.fill(batch, lane, placed, source, inverse_mass);
     }
 
     /// Moves into the batches each waiting contact that closes faster than `negligible`, m/s.
@@ -309,28 +205,21 @@ impl<const W: usize> Tile<W> {
     /// # Safety
     /// No other thread uses the tile's rows meanwhile, and [`Tile::fits`] holds for `rows`.
     #[inline(always)]
-    pub(super) unsafe fn wake(
-        &mut self,
-        group: &ContactGroup,
-        rows: SharedRows,
-        negligible: f32,
-        relaxed: bool,
-    ) {
-        // SAFETY: `colour` indexed a slice of this length with each of these rows.
+    pub(super) unsafe fn wake(&mut self, source: Source, rows: SharedRows, negligible: f32, relaxed: bool) {
+        // SAFETY: `sift` indexed a slice of this length with each of these rows.
         let row = |index: u32| unsafe { *rows.row(index) };
-        let mut index = 0;
-        while let Some(&Waiting { normal, bias, placed }) = self.waiting.get(index) {
-            let [a, b] = self.or_spare(placed.rows, 0).map(row);
-            let mut opening = opening_speed(&a, &b, normal, bias);
-            if relaxed {
-                opening -= relaxation_speed(&a, &b, &group.contacts[placed.source as usize]);
-            }
-            if opening < -negligible {
-                self.waiting.swap_remove(index);
-                self.append(placed, group, row);
-            } else {
-                index += 1;
-            }
+        let closes = |waiting: &Waiting| {
+            let [a, b] = waiting.placed.rows.map(row);
+            let opening = opening_speed(&a, &b, Vec4::from_array(waiting.normal_and_bias).with_w(0.0));
+            let lift =
+                if relaxed { relaxation_speed(&a, &b, source.contact(waiting.placed.source)) } else { 0.0 };
+            opening + waiting.normal_and_bias[3] - lift < -negligible
+        };
+        let mut next = 0;
+        while let Some(skipped) = self.waiting[next..].iter().position(closes) {
+            next += skipped;
+            let placed = self.waiting.swap_remove(next).placed;
+            self.append(placed, source, |index| row(index).inverse_mass());
         }
     }
 
@@ -340,24 +229,61 @@ impl<const W: usize> Tile<W> {
     }
 
     /// Writes the impulses back. A contact that is still waiting had none, and has none.
-    pub(super) fn store_impulses(&self, group: &mut ContactGroup, rows: &[Row]) {
-        for batch in &self.batches {
-            for lane in 0..W {
-                if let Some(contact) = group.contacts.get_mut(batch.sources[lane] as usize) {
-                    contact.impulse = batch.true_impulse(lane, &rows[batch.rows[1][lane] as usize]);
-                }
+    pub(super) fn store_impulses(
+        &self,
+        group: &mut ContactGroup,
+        islands: &Islands,
+        run: &Run,
+        rows: &[Row],
+    ) {
+        for (batch, sources) in self.batches.iter().zip(&self.sources) {
+            for lane in (0..W).take_while(|&lane| sources[lane] != EMPTY) {
+                let [a, b] = batch.rows[lane].map(|row| rows[row as usize].inverse_mass());
+                group.contacts[islands.contact_at(run, sources[lane])].impulse =
+                    batch.true_impulse(lane, a + b);
             }
         }
     }
 }
 
+/// Gives each contact the lowest colour that its rows do not have yet. Returns the size of each
+/// colour, and last the number of contacts that found none.
+fn colour(contacts: &mut [Placed], fixed_wall: u32, colours_at_row: &mut Vec<u64>) -> [usize; COLOURS + 1] {
+    colours_at_row.resize(COLOUR_TABLE, 0);
+    let (table, mut counts) = (&mut colours_at_row[..COLOUR_TABLE], [0; COLOURS + 1]);
+    for placed in &mut *contacts {
+        let [first, second] = placed.rows;
+        let [first, second] =
+            [if first == fixed_wall { second } else { first }, second].map(|row| row as usize % COLOUR_TABLE);
+        let (at_first, at_second) = (table[first], table[second]);
+        let taken = at_first | at_second;
+        let lowest_free = !taken & taken.wrapping_add(1);
+        (table[first], table[second]) = (at_first | lowest_free, at_second | lowest_free);
+        placed.colour = taken.trailing_ones() as u16;
+        counts[placed.colour as usize] += 1;
+    }
+    table.fill(0);
+    counts
+}
+
+/// Empties a list, and leaves it with room for `count` items and not much more.
+fn refit<T>(list: &mut Vec<T>, count: usize) {
+    list.clear();
+    if list.capacity() > count + count / 4 + 8 {
+        list.shrink_to(count);
+    }
+    list.reserve_exact(count);
+}
+
+/// `normal` has a zero in its last place.
 #[inline(always)]
-fn opening_speed(first: &Row, second: &Row, normal: Vec3, bias: f32) -> f32 {
-    (Vec3A::from(second.velocity()) - Vec3A::from(first.velocity())).dot(normal.into()) + bias
+fn opening_speed(first: &Row, second: &Row, normal: Vec4) -> f32 {
+    (Vec4::from_slice(&second.0) - Vec4::from_slice(&first.0)).dot(normal)
 }
 
 /// The speed at which the relaxed model wants a sliding contact to open.
 fn relaxation_speed(first: &Row, second: &Row, contact: &Contact) -> f32 {
-    let velocity = second.velocity() - first.velocity() - (first.rim() + second.rim()).cross(contact.normal);
+    let velocity: Vec3 =
+        second.velocity() - first.velocity() - (first.rim() + second.rim()).cross(contact.normal);
     contact.friction * velocity.reject_from_normalized(contact.normal).length()
 }
