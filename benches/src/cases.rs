@@ -69,7 +69,7 @@ impl Case {
             ("bed, pgs", &[1], bed([6, 3], true, Some(100), 10, 10)),
             ("bed, sweeps", &[1, 2], bed([6, 3], false, Some(100), 10, 60)),
             ("bed of 100k", &[1, 2], bed([10, 5], false, Some(50), 10, 40)),
-            ("bed of 1M", &[1, 2], bed([28, 18], false, Some(50), 10, 6)),
+            ("bed of 1M", &[1, 2], bed([29, 18], false, Some(50), 10, 6)),
             ("detection", &[1, 2], Work::Detection),
         ];
         let on_threads = |(name, threads, work): (&'static str, &'static [usize], Work)| {

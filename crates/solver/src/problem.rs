@@ -236,6 +236,11 @@ impl ContactGroup {
         self.wall_velocities.clear();
     }
 
+    /// Makes room for this many more contacts, and no more than that.
+    pub fn reserve(&mut self, additional: usize) {
+        self.contacts.reserve_exact(additional);
+    }
+
     /// Adds a contact. If it is against a wall, the wall is at rest.
     #[inline]
     pub fn push(&mut self, mut contact: Contact) {

@@ -10,14 +10,14 @@
 use conestep_math::DVec3;
 use rayon::prelude::*;
 
-use super::order::Bulk;
+use super::order::apparent_axes;
 use crate::{Periodicity, Sphere};
 
 /// The ratio of sizes from one level to the next.
 const LEVEL_RATIO: f64 = 1.6;
 /// The last level takes all that is larger still: over a million times the smallest sphere.
 const MAX_LEVELS: usize = 32;
-const CELLS_PER_SPHERE: f64 = 4.0;
+const CELLS_PER_SPHERE: f64 = 6.0;
 /// Keeps single precision good to a few thousandths of a cell.
 const MAX_CELLS_ACROSS: f64 = 8192.0;
 pub(super) const LANES: usize = 8;
@@ -150,13 +150,18 @@ pub(super) struct Grid {
 
 impl Grid {
     /// Bins the spheres, of which there is at least one. `size` gives radius plus reach, by index.
-    pub(super) fn build(
-        &mut self,
+    pub(super) fn new(
         spheres: &[Sphere],
         size: &(impl Fn(usize) -> f64 + Sync),
         periodicity: &Periodicity,
-    ) {
-        self.lay_out(spheres, size, periodicity);
+    ) -> Self {
+        let mut grid = Self::default();
+        grid.lay_out(spheres, size, periodicity);
+        grid.fill(spheres, size);
+        grid
+    }
+
+    fn fill(&mut self, spheres: &[Sphere], size: &(impl Fn(usize) -> f64 + Sync)) {
         let (count, levels) = (spheres.len(), &self.levels);
         self.ranks.resize(count, 0);
         (&mut self.ranks, spheres, &self.sphere_levels)
@@ -165,7 +170,6 @@ impl Grid {
             .for_each(|(cell, sphere, &level)| *cell = levels[level as usize].cell(sphere.center) as u32);
 
         // A counting sort. Counts go two places on, so that handing out ranks leaves the starts.
-        self.cell_starts.clear();
         self.cell_starts.resize(levels.iter().map(Level::cell_count).sum::<usize>() + 2, 0);
         self.ranks.iter().for_each(|&cell| self.cell_starts[cell as usize + 2] += 1);
         let mut total = 0;
@@ -223,9 +227,7 @@ impl Grid {
             },
         );
 
-        let (order, mut level_of_class, mut first_cell) = (Bulk::of(spheres).axes, [0; MAX_LEVELS], 0);
-        self.levels.clear();
-        self.aliased = false;
+        let (order, mut level_of_class, mut first_cell) = (apparent_axes(spheres), [0; MAX_LEVELS], 0);
         for (class, census) in
             census.unwrap_or_default().iter().enumerate().rev().filter(|class| class.1.count > 0)
         {

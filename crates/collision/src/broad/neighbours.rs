@@ -21,7 +21,6 @@ const LENGTH_LIMIT: f64 = 1e100;
 /// depend on the number of threads. It is fastest on spheres in [`crate::spatial_order`].
 #[derive(Debug, Default)]
 pub struct NeighbourList {
-    grid: Grid,
     chunks: Vec<Chunk>,
 }
 
@@ -60,8 +59,9 @@ impl NeighbourList {
             return Ok(());
         }
         let size = |index: usize| spheres[index].radius + reach(index);
-        self.grid.build(spheres, &size, periodicity);
-        let (search, level) = (Search { grid: &self.grid, spheres, size, periodicity }, native_level());
+        // The grid is dropped afterwards, so that a solver can have its memory.
+        let grid = Grid::new(spheres, &size, periodicity);
+        let (search, level) = (Search { grid: &grid, spheres, size, periodicity }, native_level());
         self.chunks.par_iter_mut().enumerate().for_each_init(Hits::default, |hits, (number, chunk)| {
             dispatch!(level, simd => search.chunk(simd, number, hits));
             copy_exactly(&hits.owners[..hits.count], &mut chunk.owners);

@@ -5,22 +5,40 @@ use rayon::prelude::*;
 
 use crate::Sphere;
 
+/// Picks about 128 spheres. An odd stride does not fall in step with the rows of most lattices.
+fn sample_stride(spheres: &[Sphere]) -> usize {
+    (spheres.len() / 128) | 1
+}
+
+/// The axes of the layers, rows and places in a row that the spheres seem to be sorted by. A grid
+/// laid out the same way is read in order, which for millions of spheres is several times faster.
+pub(super) fn apparent_axes(spheres: &[Sphere]) -> [usize; 3] {
+    /// So many places on, a sphere has moved along its row, but seldom to another.
+    const NEARBY: usize = 6;
+    let stride = sample_stride(spheres);
+    let movement = |ahead: usize| -> DVec3 {
+        let pairs = spheres.iter().zip(spheres.iter().skip(ahead)).step_by(stride);
+        pairs.map(|(a, b)| (b.center - a.center).abs()).sum()
+    };
+    // Layers are passed once, while the other two axes go to and fro.
+    let layers = movement(stride).min_position();
+    let (a, b, nearby) = ((layers + 1) % 3, (layers + 2) % 3, movement(NEARBY));
+    if nearby[a] < nearby[b] { [layers, a, b] } else { [layers, b, a] }
+}
+
 /// Where the bulk of the spheres is, judged from a sample so that strays do not count.
-pub(super) struct Bulk {
+struct Bulk {
     /// The axes, from the one along which the spheres are most spread to the least.
-    pub(super) axes: [usize; 3],
+    axes: [usize; 3],
     middle: DVec3,
     diameter: f64,
 }
 
 impl Bulk {
     /// `spheres` must not be empty.
-    pub(super) fn of(spheres: &[Sphere]) -> Self {
-        const SAMPLE: usize = 128;
-        // An odd stride does not fall in step with the rows of most lattices.
-        let stride = (spheres.len() / SAMPLE) | 1;
+    fn of(spheres: &[Sphere]) -> Self {
         let quantiles = |value: &dyn Fn(&Sphere) -> f64| {
-            let mut values: Vec<f64> = spheres.iter().step_by(stride).map(value).collect();
+            let mut values: Vec<f64> = spheres.iter().step_by(sample_stride(spheres)).map(value).collect();
             values.sort_unstable_by(f64::total_cmp);
             [1, 5, 9].map(|tenths| values[values.len() * tenths / 10])
         };

@@ -208,6 +208,7 @@ impl Assembler<'_> {
             near[count] = [a as u32, b as u32];
             count += usize::from(maker.is_within(a, b, self.margins[a] + self.margins[b]));
         }
+        group.reserve(count);
         for &[a, b] in &near[..count] {
             let (a, b) = (a as usize, b as usize);
             let (separation, size) = maker.separation(a, b);

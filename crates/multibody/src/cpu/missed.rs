@@ -28,10 +28,8 @@ pub(super) fn add_missed(
     neighbourhood: &mut Neighbourhood,
     notes: &mut [Vec<WallContact>],
 ) -> Result<bool, CollisionError> {
-    let (mut outran, mut unlisted, mut fast) = (false, false, false);
-    let mut earlier_margins = std::mem::take(&mut neighbourhood.earlier_margins);
-    earlier_margins.clone_from(&bodies.margins);
-    let flags: Vec<[bool; 3]> =
+    let earlier_margins = bodies.margins.clone();
+    let [outran, unlisted, fast] =
         (&mut bodies.margins, bodies.problem.nodes(), &bodies.watches, &bodies.spheres)
             .into_par_iter()
             .with_min_len(BODIES_PER_TASK)
@@ -41,11 +39,7 @@ pub(super) fn add_missed(
                 *margin = margin.max(travel);
                 [outran, outran & (travel > watch.leeway()), travel > FAST * sphere.radius() as f32]
             })
-            .fold(|| [false; 3], |a, b| [a[0] | b[0], a[1] | b[1], a[2] | b[2]])
-            .collect();
-    for flag in flags {
-        (outran, unlisted, fast) = (outran | flag[0], unlisted | flag[1], fast | flag[2]);
-    }
+            .reduce(|| [false; 3], |a, b| [a[0] | b[0], a[1] | b[1], a[2] | b[2]]);
     if unlisted {
         neighbourhood.rebuild(bodies, stage.model)?;
     }
@@ -72,7 +66,6 @@ pub(super) fn add_missed(
             .enumerate()
             .map_init(SurfaceQuery::default, of_chunk)
             .reduce(|| false, |a, b| a | b);
-    neighbourhood.earlier_margins = earlier_margins;
     Ok(matters)
 }
 

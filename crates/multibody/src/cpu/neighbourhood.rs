@@ -25,13 +25,11 @@ pub(super) struct Neighbourhood {
     valid: bool,
     /// The sum, over the steps since the last sort, of the greatest travel in radii.
     pub(super) drift: f64,
-    /// Working memory of [`super::missed`].
-    pub(super) earlier_margins: Vec<f32>,
 }
 
 impl Default for Neighbourhood {
     fn default() -> Self {
-        Self { list: NeighbourList::new(), valid: false, drift: f64::INFINITY, earlier_margins: Vec::new() }
+        Self { list: NeighbourList::new(), valid: false, drift: f64::INFINITY }
     }
 }
 
@@ -48,9 +46,8 @@ impl Neighbourhood {
         let (nodes, fall) = (bodies.problem.nodes(), model.fall());
         (&mut bodies.margins, nodes, &bodies.spheres).into_par_iter().with_min_len(BODIES_PER_TASK).for_each(
             |(margin, node, sphere)| {
-                *margin = margin.max(
-                    (node.velocity().length() * model.step + fall + LEAST_MARGIN * sphere.radius()) as f32,
-                );
+                *margin =
+                    (node.velocity().length() * model.step + fall + LEAST_MARGIN * sphere.radius()) as f32;
             },
         );
         self.sort_and_rebuild(bodies, model)

@@ -31,9 +31,6 @@ pub(crate) struct Batched<const W: usize> {
     tiles: Vec<Tile<W>>,
     /// For each island of the problem, its place in `states`, or [`NOT_LARGE`].
     state_of_island: Vec<u32>,
-    /// For each large island, its nodes by rank.
-    members: Vec<Vec<u32>>,
-    hub_samples: Vec<u8>,
     /// One for each thread.
     scratch: Vec<Mutex<PackScratch>>,
 }
@@ -54,7 +51,7 @@ where
             return SolveReport::default();
         }
         self.load_nodes(problem, islands, large);
-        let hubs = &hubs::find(problem, &mut self.hub_samples);
+        let hubs = &hubs::find(problem);
         let source =
             |run| Source { group: &problem.groups[(run as &Run).group as usize], islands, run, hubs };
         let sources: Vec<Source> = large.iter().flat_map(|runs| runs.iter().map(source)).collect();
@@ -68,38 +65,37 @@ where
     /// Fills each island's node rows.
     fn load_nodes(&mut self, problem: &Problem, islands: &Islands, large: &[&[Run]]) {
         self.states.resize_with(large.len(), IslandState::default);
-        self.members.resize_with(large.len(), Vec::new);
         self.state_of_island.clear();
         self.state_of_island.resize(islands.sizes.len(), NOT_LARGE);
-        for (state, (runs, members)) in large.iter().zip(&mut self.members).enumerate() {
-            self.state_of_island[runs[0].island as usize] = state as u32;
-            members.resize(islands.sizes[runs[0].island as usize] as usize, 0);
+        // For each large island, its nodes by rank.
+        let mut members = Vec::with_capacity(large.len());
+        for island in large.iter().map(|runs| runs[0].island as usize) {
+            self.state_of_island[island] = members.len() as u32;
+            members.push(vec![0; islands.sizes[island] as usize]);
         }
-        for (node, &rank) in islands.ranks.iter().enumerate() {
+        for (node, &rank) in (0u32..).zip(&islands.ranks) {
             if let Some(members) =
-                self.members.get_mut(self.state_of_island[islands.island_of(node)] as usize)
+                members.get_mut(self.state_of_island[islands.island_of(node as usize)] as usize)
             {
-                members[rank as usize] = node as u32;
+                members[rank as usize] = node;
             }
         }
-        let load = |(state, members): (&mut IslandState, &Vec<u32>)| {
-            let padded = members.len().next_multiple_of(BLOCK);
-            state.rows.resize(padded, Row::default());
-            state.earlier.resize(padded, Row::default());
-            state.rows[members.len()..].fill(Row::default());
-            state.earlier[members.len()..].fill(Row::default());
-            let fastest_square = (&mut state.rows, &mut state.earlier, members)
-                .into_par_iter()
-                .with_min_len(NODES_PER_TASK)
-                .map(|(row, earlier, &node)| {
-                    *row = Row::of_node(&problem.nodes[node as usize]);
-                    *earlier = *row;
-                    row.velocity().length_squared()
-                })
-                .reduce(|| 0.0, |a, b| if a > b { a } else { b });
-            (state.node_count, state.fastest_node) = (members.len(), fastest_square.sqrt());
+        let load = |(rows, nodes): (&mut [Row], &[u32])| {
+            let mut fastest_square = 0.0f32;
+            for (row, &node) in rows.iter_mut().zip(nodes) {
+                let node = &problem.nodes[node as usize];
+                *row = Row::of_node(node);
+                fastest_square = fastest_square.max(node.velocity.length_squared() as f32);
+            }
+            fastest_square
         };
-        (&mut self.states, &self.members).into_par_iter().for_each(load);
+        (&mut self.states, members).into_par_iter().for_each(|(state, members)| {
+            state.node_count = members.len();
+            state.rows.resize(state.node_blocks() * BLOCK, Row::default());
+            state.rows[members.len()..].fill(Row::default());
+            let chunks = state.rows.par_chunks_mut(NODES_PER_TASK).zip(members.par_chunks(NODES_PER_TASK));
+            state.fastest_node = chunks.map(load).reduce(|| 0.0, f32::max).sqrt();
+        });
     }
 
     /// Adds each tile's private rows, and splits the hubs among their copies.
@@ -128,7 +124,7 @@ where
             let state = &self.states[self.state_of_island[source.run.island as usize] as usize];
             let scratch = &self.scratch[rayon::current_thread_index().unwrap_or(0) % self.scratch.len()];
             let scratch = &mut scratch.lock().unwrap_or_else(PoisonError::into_inner);
-            tile.pack(source, &state.rows, state.earlier.len() / BLOCK, nearly_closed, scratch);
+            tile.pack(source, &state.rows, state.node_blocks(), nearly_closed, scratch);
         });
     }
 

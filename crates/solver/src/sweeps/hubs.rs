@@ -16,10 +16,9 @@ const SAMPLE_STRIDE: usize = 16;
 /// This many sampled contacts, or about 110 in all, make a hub.
 const HUB_SAMPLES: u8 = 7;
 
-/// The problem's hubs, in rising order. `counts` is working memory.
-pub(super) fn find(problem: &Problem, counts: &mut Vec<u8>) -> Vec<u32> {
-    counts.clear();
-    counts.resize(problem.nodes.len(), 0);
+/// The problem's hubs, in rising order.
+pub(super) fn find(problem: &Problem) -> Vec<u32> {
+    let mut counts = vec![0u8; problem.nodes.len()];
     let mut hubs = Vec::new();
     for contact in problem.groups.iter().flat_map(|group| group.contacts.iter().step_by(SAMPLE_STRIDE)) {
         for node in [contact.first, contact.second] {

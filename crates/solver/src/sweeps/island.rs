@@ -26,8 +26,6 @@ const NEARLY_DONE: f64 = 1.15;
 pub(super) struct IslandState {
     /// The nodes by rank, padded to whole blocks, then each tile's private rows.
     pub(super) rows: Vec<Row>,
-    /// The nodes' rows one sweep ago.
-    pub(super) earlier: Vec<Row>,
     /// For each hub, the rows of its copies.
     pub(super) hubs: Vec<Vec<u32>>,
     pub(super) node_count: usize,
@@ -57,6 +55,10 @@ struct Sweeper<'a, const W: usize> {
 }
 
 impl IslandState {
+    pub(super) fn node_blocks(&self) -> usize {
+        self.node_count.div_ceil(BLOCK)
+    }
+
     /// Solves the island on up to `threads` threads.
     pub(super) fn solve<const W: usize>(
         &mut self,
@@ -70,24 +72,29 @@ impl IslandState {
         Width<W>: HasLanes<W>,
     {
         let blocks: Vec<&[u32]> = tiles.iter().map(|tile| &tile.blocks[..]).collect();
-        let schedule = Schedule::new(&blocks, self.earlier.len() / BLOCK);
+        let schedule = Schedule::new(&blocks, self.node_blocks());
+        // The nodes' rows one sweep ago.
+        let mut earlier: Vec<Row> = self.rows[..self.node_blocks() * BLOCK].to_vec();
         let still = Activity { fastest_node: f64::from(self.fastest_node), ..Activity::default() };
         let activity = tiles.iter().fold(still, |sum, tile| sum.merged(tile.activity));
         let mut rule = StoppingRule::new(settings, speed_scale, activity, self.node_count);
         let mut hubs = SplitHubs { hubs: &self.hubs, means: vec![Row::default(); self.hubs.len()] };
-        assert!(self.earlier.len() <= self.rows.len());
         let sweeper = Sweeper {
             tiles: tiles.iter_mut().map(Mutex::new).collect(),
             sources,
             schedule: &schedule,
             rows: SharedRows::new(&mut self.rows),
-            earlier: SharedRows::new(&mut self.earlier),
+            earlier: SharedRows::new(&mut earlier),
             relaxed: settings.friction == FrictionModel::Relaxed,
             task: RwLock::new(Task::WarmStart),
         };
         let level = native_level();
-        // SAFETY: the crew runs together only tiles of one phase of the schedule.
-        let work = |tile| dispatch!(level, simd => unsafe { sweeper.work(simd, tile) });
+        let work = |band: usize| {
+            for tile in schedule.bands[band].clone() {
+                // SAFETY: the crew runs together only bands of one phase of the schedule.
+                dispatch!(level, simd => unsafe { sweeper.work(simd, tile) });
+            }
+        };
         with_crew(&schedule.phases, threads, &work, |crew| {
             crew.run_phases();
             rule.allow_for_impulses(sweeper.gather(&rule).squares);
@@ -147,11 +154,14 @@ where
             if let Some(negligible) = wake {
                 tile.wake(self.sources[index], self.rows, negligible, self.relaxed);
             }
+            let next_block = self.schedule.first_touched.get(index + 1).and_then(|blocks| blocks.first());
+            let next_row = next_block.map_or(0, |&block| block as usize * BLOCK);
             tile.sums = kernel::sweep::<S, Vector<S, W>, W>(
                 simd,
                 &mut tile.batches,
                 &tile.colour_ends,
                 self.rows,
+                [self.rows.address(next_row), self.earlier.address(next_row)],
                 carry,
                 self.relaxed,
             );

@@ -13,7 +13,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u8x16, u8x32};
 
 use super::batch::Batch;
-use super::rows::SharedRows;
+use super::rows::{Row, SharedRows};
 use crate::stopping::SweepSums;
 
 /// The first side's velocity counts against the second's, and everything else with it.
@@ -65,7 +65,8 @@ pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
 
 /// Solves each batch in turn, from its impulses moved on by `carry` times their last change. The
 /// batches up to each of `colour_ends` share no body; any after the last may. The worst correction
-/// in the result is a speed, not yet divided by its bound.
+/// in the result is a speed, not yet divided by its bound. Meanwhile the rows from `next_rows` on are
+/// brought into cache; those are never read, and may point anywhere.
 ///
 /// # Safety
 /// As for [`warm_start`].
@@ -75,6 +76,7 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
     batches: &mut [Batch<W>],
     colour_ends: &[usize],
     rows: SharedRows,
+    next_rows: [*const Row; 2],
     carry: f32,
     relaxed: bool,
 ) -> SweepSums {
@@ -92,6 +94,7 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
     while start < batches.len() {
         let end =
             if colour < colour_ends.len() { colour_ends[colour].min(start + STRIDE) } else { start + 1 };
+        let upcoming = batches.as_ptr().wrapping_add(start + 2 * STRIDE);
         let (batches, trials) = (&mut batches[start..end], &mut trials[..end - start]);
         for i in 0..batches.len() {
             // SAFETY: the caller's promise.
@@ -101,6 +104,10 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
             project(simd, &batches[i], relaxed, &mut trials[i]);
         }
         for i in 0..batches.len() {
+            prefetch(upcoming.wrapping_add(i));
+            // Half a row for each contact, as a bed has at least two contacts for each row.
+            prefetch(next_rows[0].cast::<[[f32; W]; 4]>().wrapping_add(start + i));
+            prefetch(next_rows[1].cast::<[[f32; W]; 4]>().wrapping_add(start + i));
             let (batch, trial) = (&mut batches[i], &trials[i]);
             let (normal, last): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &batch.earlier));
             let (mut change, mut progress) = (last, last);
@@ -214,6 +221,20 @@ unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
             row.0 = impulse.mul_add(spread_last(simd, before), before).to_array();
         }
     }
+}
+
+/// Asks for an item to be brought into cache. The stages read memory in bursts, which the
+/// processor's own prefetcher follows badly.
+#[inline(always)]
+fn prefetch<T>(item: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..size_of::<T>().div_ceil(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has it.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(item.cast::<i8>().wrapping_add(64 * line)) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = item;
 }
 
 #[inline(always)]

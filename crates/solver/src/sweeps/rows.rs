@@ -3,7 +3,7 @@
 //! This is the solver's only source of `unsafe`. Threads write rows through a shared pointer, with
 //! no bounds checks in the kernel. That is sound because
 //! - [`super::tile::Tile`] checks each row against the island's count when it takes a contact in;
-//! - [`super::schedule::Schedule`] runs tiles together only if they share no block of rows, and a
+//! - [`super::schedule::Schedule`] runs bands of tiles together only if they share no block of rows, and a
 //!   tile's private rows are its own;
 //! - [`super::crew`] orders one phase's writes before the next phase's reads.
 #![allow(unsafe_code)]
@@ -92,6 +92,11 @@ unsafe impl Sync for SharedRows<'_> {}
 impl<'a> SharedRows<'a> {
     pub(super) fn new(rows: &'a mut [Row]) -> Self {
         Self { start: rows.as_mut_ptr(), len: rows.len(), borrow: PhantomData }
+    }
+
+    /// Where a row would be, as a hint for the cache.
+    pub(super) fn address(&self, index: usize) -> *const Row {
+        self.start.wrapping_add(index)
     }
 
     pub(super) fn len(&self) -> usize {

@@ -1,8 +1,19 @@
 //! The order of an island's tiles. It depends on the contacts alone, never on the threads.
+//!
+//! Consecutive tiles form a *band*, which one thread sweeps in order, so that the rows one tile
+//! fetched are still in cache for the next. Bands that share no block of rows form a *phase*, and
+//! run together.
 
-/// Tiles in phases. The tiles of one phase share no block of rows, and so may run together.
-#[derive(Debug, Default)]
+use std::ops::Range;
+
+/// An island has at most this many bands: enough for a few dozen threads.
+const MAX_BANDS: usize = 64;
+
+#[derive(Debug)]
 pub(super) struct Schedule {
+    /// Each band's tiles.
+    pub(super) bands: Vec<Range<usize>>,
+    /// Each phase's bands.
     pub(super) phases: Vec<Vec<u32>>,
     /// For each tile, the blocks that it is the first to touch in a sweep. It applies their
     /// momentum, which spares a pass over all rows and brings them into cache just in time.
@@ -10,56 +21,61 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    /// Colours the tiles greedily, given the blocks that each touches.
+    /// Colours the bands greedily, given the blocks that each of one or more tiles touches.
     pub(super) fn new(tiles: &[&[u32]], block_count: usize) -> Self {
-        const SHARED_PHASES: usize = u64::BITS as usize;
+        let length = tiles.len().div_ceil(MAX_BANDS);
+        let bands: Vec<_> =
+            (0..tiles.len()).step_by(length).map(|start| start..tiles.len().min(start + length)).collect();
         let mut phases: Vec<Vec<u32>> = Vec::new();
+        // A bit for each phase; there cannot be more phases than bands.
         let mut phases_at_block = vec![0u64; block_count];
-        for (tile, blocks) in (0..).zip(tiles) {
-            let taken = blocks.iter().fold(0, |taken, &block| taken | phases_at_block[block as usize]);
-            let lowest_free = !taken & taken.wrapping_add(1);
-            blocks.iter().for_each(|&block| phases_at_block[block as usize] |= lowest_free);
-            match taken.trailing_ones() as usize {
-                phase if phase < phases.len().min(SHARED_PHASES) => phases[phase].push(tile),
-                _ => phases.push(vec![tile]),
-            }
+        for (number, band) in (0..).zip(&bands) {
+            let blocks = || tiles[band.clone()].iter().copied().flatten().map(|&block| block as usize);
+            let phase =
+                blocks().fold(0, |taken, block| taken | phases_at_block[block]).trailing_ones() as usize;
+            blocks().for_each(|block| phases_at_block[block] |= 1 << phase);
+            phases.resize_with(phases.len().max(phase + 1), Vec::new);
+            phases[phase].push(number);
         }
         let mut first_touched = vec![Vec::new(); tiles.len()];
         let mut touched = vec![false; block_count];
-        for &tile in phases.iter().flatten() {
-            let fresh = tiles[tile as usize]
-                .iter()
-                .filter(|&&block| !std::mem::replace(&mut touched[block as usize], true));
-            first_touched[tile as usize] = fresh.copied().collect();
+        for tile in phases.iter().flatten().flat_map(|&band| bands[band as usize].clone()) {
+            let is_fresh = |block: &u32| !std::mem::replace(&mut touched[*block as usize], true);
+            first_touched[tile] = tiles[tile].iter().copied().filter(is_fresh).collect();
         }
-        Self { phases, first_touched }
+        Self { bands, phases, first_touched }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use conestep_math::RandomStream;
 
     use super::*;
 
     /// The kernel's soundness rests on this.
     #[test]
-    fn tiles_of_a_phase_share_no_block() {
-        for (seed, block_count) in [(1, 3), (2, 40), (3, 2000)] {
-            let random = RandomStream::new(seed);
-            let blocks = |tile| (0..3).map(|i| (random.branch(tile).bits(i) % block_count) as u32).collect();
-            let tiles: Vec<std::collections::BTreeSet<u32>> = (0..300).map(blocks).collect();
-            let lists: Vec<Vec<u32>> = tiles.iter().map(|set| set.iter().copied().collect()).collect();
+    fn bands_of_a_phase_share_no_block() {
+        for (tile_count, block_count) in [(1, 5), (64, 1), (300, 40), (301, 2000)] {
+            let blocks =
+                |tile| (0..3).map(|i| (RandomStream::new(tile).bits(i) % block_count) as u32).collect();
+            let tiles: Vec<Vec<u32>> = (0..tile_count).map(blocks).collect();
             let schedule =
-                Schedule::new(&lists.iter().map(|list| &list[..]).collect::<Vec<_>>(), block_count as usize);
-            assert_eq!(schedule.phases.iter().map(Vec::len).sum::<usize>(), tiles.len());
+                Schedule::new(&tiles.iter().map(Vec::as_slice).collect::<Vec<_>>(), block_count as usize);
+            let mut swept = Vec::new();
             for phase in &schedule.phases {
-                for (place, &a) in phase.iter().enumerate() {
-                    assert!(
-                        phase[..place].iter().all(|&b| tiles[a as usize].is_disjoint(&tiles[b as usize]))
-                    );
+                let mut in_use = BTreeSet::new();
+                for band in phase.iter().map(|&band| schedule.bands[band as usize].clone()) {
+                    let blocks: BTreeSet<u32> = tiles[band.clone()].concat().into_iter().collect();
+                    assert!(in_use.is_disjoint(&blocks));
+                    in_use.extend(blocks);
+                    swept.extend(band);
                 }
             }
+            swept.sort_unstable();
+            assert!(swept.into_iter().eq(0..tiles.len()));
         }
     }
 }
