@@ -127,4 +127,14 @@ pub enum Warning {
         /// When it was first blocked, s.
         time: f64,
     },
+    /// Only the nearest image of a neighbour is kept off, and a body this fast may reach another.
+    #[error(
+        "at {time:.6} s a body crosses over a quarter of the periodic box in one step, and may pass \
+         through others; shorten the step or lengthen the box"
+    )]
+    #[non_exhaustive]
+    TooFastForPeriod {
+        /// When it first happened, s.
+        time: f64,
+    },
 }

@@ -32,6 +32,7 @@ pub struct World {
     removed: Vec<f64>,
     steps: u64,
     warnings: Vec<Warning>,
+    has_warned_of_period: bool,
 }
 
 impl World {
@@ -55,6 +56,7 @@ impl World {
             removed,
             steps: 0,
             warnings: Vec::new(),
+            has_warned_of_period: false,
         };
         world.dismiss_bodies();
         world.backend.settle(&world.model)?;
@@ -81,6 +83,7 @@ impl World {
         let mut report = self.backend.step(&self.model, &self.walls, time)?;
         self.steps += 1;
         timed(&mut report.seconds.integration, || {
+            self.check_speeds();
             self.move_walls(time);
             self.dismiss_bodies();
             self.drain();
@@ -88,6 +91,20 @@ impl World {
         });
         timed(&mut report.seconds.collision, || self.backend.settle(&self.model))?;
         Ok(report)
+    }
+
+    fn check_speeds(&mut self) {
+        let periodicity = self.model.periodicity;
+        if self.has_warned_of_period || periodicity == Periodicity::default() {
+            return;
+        }
+        let travel = self.backend.greatest_speeds() * self.model.step;
+        if (0..3)
+            .any(|axis| periodicity.range(axis).is_some_and(|[start, end]| 4.0 * travel[axis] > end - start))
+        {
+            self.has_warned_of_period = true;
+            self.warnings.push(Warning::TooFastForPeriod { time: self.time() });
+        }
     }
 
     fn move_walls(&mut self, step_start: f64) {

@@ -3,47 +3,73 @@
 use crate::FrictionModel;
 use crate::stopping::SweepSums;
 
-/// Coulomb's law minimises nothing, and with more momentum than this long solves stop converging.
+/// Keeps rounding errors from being amplified without bound.
+const FULL_CAP: f64 = 0.998;
+/// Coulomb's law minimises nothing, and with more momentum than this a bed may never converge.
 const COULOMB_CAP: f64 = 0.8;
 /// Under that cap the schedule may start this many sweeps in, which saves a tenth of a short solve.
 const COULOMB_HEAD_START: u32 = 4;
-/// Keeps rounding errors from being amplified without bound.
-const RELAXED_CAP: f64 = 0.995;
+/// A heavy body on light ones, though, needs full momentum. In an island whose masses differ by
+/// more than this ratio, so many falls of the error in a row lift the cap until the next restart.
+/// In an even bed the same rule would triple the sweeps.
+const UNEVEN_MASSES: f64 = 100.0;
+const STEADY_FALLS: u32 = 30;
 /// A sweep this many times worse than the best so far, in squares, means divergence.
 const DIVERGENCE: f64 = 1e4;
 /// With Coulomb's law, this many sweeps without a new best mean a cycle.
-const STALL: u32 = 100;
+const STALL: u32 = 150;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Momentum {
+    is_coulomb: bool,
     cap: f64,
-    can_cycle: bool,
+    may_lift: bool,
+    is_lifted: bool,
     since_restart: u32,
+    since_rise: u32,
     since_best: u32,
+    last_squares: f64,
     best_squares: f64,
 }
 
 impl Momentum {
-    pub(crate) fn new(model: FrictionModel) -> Self {
-        let can_cycle = model == FrictionModel::Coulomb;
-        let cap = if can_cycle { COULOMB_CAP } else { RELAXED_CAP };
-        Self { cap, can_cycle, since_restart: 0, since_best: 0, best_squares: f64::INFINITY }
+    /// `mass_ratio` is the island's heaviest node over its lightest.
+    pub(crate) fn new(model: FrictionModel, mass_ratio: f64) -> Self {
+        let is_coulomb = model == FrictionModel::Coulomb;
+        Self {
+            is_coulomb,
+            cap: if is_coulomb { COULOMB_CAP } else { FULL_CAP },
+            may_lift: is_coulomb && mass_ratio > UNEVEN_MASSES,
+            is_lifted: false,
+            since_restart: 0,
+            since_rise: 0,
+            since_best: 0,
+            last_squares: f64::INFINITY,
+            best_squares: f64::INFINITY,
+        }
     }
 
     /// The share of the last change that the next sweep starts by adding.
     pub(crate) fn after(&mut self, sums: &SweepSums) -> f64 {
+        let fell = sums.squares < std::mem::replace(&mut self.last_squares, sums.squares);
+        self.since_rise = if fell { self.since_rise + 1 } else { 0 };
         self.since_restart = if sums.alignment < 0.0 { 0 } else { self.since_restart + 1 };
         self.since_best += 1;
         if sums.squares < self.best_squares {
             (self.best_squares, self.since_best) = (sums.squares, 0);
-        } else if sums.squares > DIVERGENCE * self.best_squares || (self.can_cycle && self.since_best > STALL)
+        } else if sums.squares > DIVERGENCE * self.best_squares
+            || (self.is_coulomb && self.since_best > STALL)
         {
             // The guard: each time it trips, the solve moves closer to plain sweeps.
-            self.cap *= 0.5;
+            self.cap *= if self.is_lifted { 1.0 } else { 0.5 };
             (self.best_squares, self.since_best, self.since_restart) = (sums.squares, 0, 0);
         }
-        let head_start = if self.can_cycle && self.since_restart > 0 { COULOMB_HEAD_START } else { 0 };
-        let count = f64::from(self.since_restart + head_start);
-        (count / (count + 3.0)).min(self.cap)
+        if self.since_restart == 0 {
+            (self.is_lifted, self.since_rise) = (false, 0);
+            return 0.0;
+        }
+        self.is_lifted |= self.may_lift && self.since_rise >= STEADY_FALLS;
+        let count = f64::from(self.since_restart + if self.is_coulomb { COULOMB_HEAD_START } else { 0 });
+        (count / (count + 3.0)).min(if self.is_lifted { FULL_CAP } else { self.cap })
     }
 }

@@ -127,6 +127,12 @@ impl ScalarSystem {
         }
     }
 
+    /// The heaviest node's mass over the lightest's.
+    pub(crate) fn mass_ratio(&self) -> f64 {
+        let inverse_masses = self.bodies[..self.nodes.len()].iter().map(|body| body.inverse_mass);
+        inverse_masses.clone().fold(0.0, f64::max) / inverse_masses.fold(f64::INFINITY, f64::min)
+    }
+
     pub(crate) fn node_count(&self) -> usize {
         self.nodes.len()
     }

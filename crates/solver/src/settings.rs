@@ -52,7 +52,7 @@ pub struct SolverSettings {
     pub(crate) method: Method,
     pub(crate) friction: FrictionModel,
     pub(crate) tolerance: f64,
-    pub(crate) max_iterations: u32,
+    max_iterations: Option<u32>,
     omega: Option<f64>,
     pub(crate) lambda: f64,
     pub(crate) symmetric: bool,
@@ -67,7 +67,7 @@ impl Default for SolverSettings {
             method: Method::Auto,
             friction: FrictionModel::Coulomb,
             tolerance: 1.0,
-            max_iterations: 1000,
+            max_iterations: None,
             omega: None,
             lambda: 1.0,
             symmetric: false,
@@ -94,9 +94,10 @@ impl SolverSettings {
         Self { tolerance, ..self }
     }
 
-    /// Sets the greatest number of sweeps in one solve; the default is 1000.
+    /// Sets the greatest number of sweeps in one solve. The default is 1,000 for an island of 10,000
+    /// contacts or more, or if the tolerance is 0. Smaller islands get the same work, up to 20,000 sweeps.
     pub fn with_max_iterations(self, max_iterations: u32) -> Self {
-        Self { max_iterations, ..self }
+        Self { max_iterations: Some(max_iterations), ..self }
     }
 
     /// Sets the step length ω of `pgs` (default 1) and `pgj` (default 0.2), up to 2. It is halved
@@ -135,9 +136,15 @@ impl SolverSettings {
         self.tolerance
     }
 
-    /// The greatest number of sweeps in one solve.
+    /// The greatest number of sweeps in one solve of a large island.
     pub fn max_iterations(&self) -> u32 {
-        self.max_iterations
+        self.max_iterations.unwrap_or(1000)
+    }
+
+    /// Small islands are cheap, and a heavy body on a light one needs many sweeps.
+    pub(crate) fn max_iterations_for(&self, contacts: usize) -> u32 {
+        let affordable = (10_000_000 / contacts.max(1)).clamp(1000, 20_000) as u32;
+        self.max_iterations.unwrap_or(if self.tolerance > 0.0 { affordable } else { self.max_iterations() })
     }
 
     pub(crate) fn omega(&self) -> f64 {
@@ -148,7 +155,7 @@ impl SolverSettings {
         let (tolerance, omega, lambda) = (self.tolerance, self.omega(), self.lambda);
         let rules = [
             ("tolerance", tolerance, tolerance.is_finite() && tolerance >= 0.0, "zero or more"),
-            ("max_iterations", f64::from(self.max_iterations), self.max_iterations > 0, "at least 1"),
+            ("max_iterations", f64::from(self.max_iterations()), self.max_iterations() > 0, "at least 1"),
             ("omega", omega, omega > 0.0 && omega <= 2.0, "above 0 and at most 2"),
             ("lambda", lambda, lambda > 0.0 && lambda <= 1.0, "above 0 and at most 1"),
         ];

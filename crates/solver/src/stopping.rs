@@ -29,7 +29,7 @@ const FIRST_SWEEP_PATIENCE: f64 = 60.0;
 pub(crate) const SMALL_ISLAND: usize = 64;
 const SMALL_ISLAND_TIGHTENING: f64 = 1e-3;
 /// After this many sweeps, a small island settles for the ordinary test.
-const SMALL_ISLAND_PATIENCE: u32 = 300;
+const SMALL_ISLAND_PATIENCE: u32 = 1000;
 
 /// What an island is doing before the solve. Speeds are m/s.
 #[derive(Clone, Copy, Debug, Default)]
@@ -120,7 +120,7 @@ impl StoppingRule {
             speed_scale: speed_scale.max(FASTEST_SHARE * activity.fastest_node).max(f64::MIN_POSITIVE),
             largest_speed: activity.fastest_node,
             tolerance: settings.tolerance,
-            max_iterations: settings.max_iterations,
+            max_iterations: settings.max_iterations_for(activity.contacts),
             small: nodes <= SMALL_ISLAND,
             // A resumed solve has made its progress on the first sweep's error already.
             first_rms: if settings.resumed { f64::INFINITY } else { f64::NAN },
@@ -156,6 +156,10 @@ impl StoppingRule {
         self.sweeps
     }
 
+    pub(crate) fn is_next_sweep_last(&self) -> bool {
+        self.sweeps + 1 == self.max_iterations
+    }
+
     /// Counts a sweep that was undone.
     pub(crate) fn record_rejected(&mut self) {
         self.sweeps += 1;
@@ -164,6 +168,10 @@ impl StoppingRule {
     pub(crate) fn record(&mut self, sums: &SweepSums) {
         let count = sums.loaded.max(1) as f64;
         let (rms, worst) = ((sums.squares / count).sqrt(), sums.worst);
+        if self.sweeps == 0 {
+            // With no gravity and nothing closing, a stale warm start is the only speed there is.
+            self.speed_scale = self.speed_scale.max(FASTEST_SHARE * rms);
+        }
         let closing = (self.activity.closing_squares / count).sqrt();
         let allowed = MEAN_SHARE * self.speed_scale.max(CLOSING_SHARE * closing);
         if self.first_rms.is_nan() {

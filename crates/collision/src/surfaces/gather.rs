@@ -93,19 +93,19 @@ impl Gather<'_> {
         &mut self.found[last]
     }
 
-    /// A revolved segment is nearest on the sphere's own meridian. From outside, the plane there
-    /// keeps the sphere off the whole ring. From inside it does not, as the wall curves in.
+    /// A revolved segment is nearest on the sphere's own meridian, and for a short path the strip
+    /// there stands for the whole ring. Longer paths, and hollow walls, need more.
     fn revolved(&mut self, profile: &[DVec2], local: DVec3) -> f64 {
+        /// Lengths under this share of the radius count as small.
+        const SMALL: f64 = 0.05;
         /// A bend up to this share of the radius is allowed for on the sphere's own meridian.
-        const SLIGHT: f64 = 0.05;
+        const GENTLE_BEND: f64 = 0.3;
         let turn = self.surface.world_from_shape;
-        let off_axis = local.truncate().length();
+        let (off_axis, travel) = (local.truncate().length(), turn.transpose() * self.travel);
         let outward = if off_axis > 0.0 { local.truncate() / off_axis } else { DVec2::X };
-        let (point, mut nearest) = (DVec2::new(off_axis, local.z), f64::INFINITY);
+        let mut nearest = f64::INFINITY;
         for (segment, ends) in (0..).zip(profile.windows(2)) {
-            let edge = ends[1] - ends[0];
-            let away =
-                point - ends[0] - edge * (edge.dot(point - ends[0]) / edge.length_squared()).clamp(0.0, 1.0);
+            let away = away_from_segment(ends, DVec2::new(off_axis, local.z));
             nearest = nearest.min(away.length_squared());
             if away.length_squared() > self.reach * self.reach {
                 continue;
@@ -114,26 +114,52 @@ impl Gather<'_> {
                 ends: [ends[0], ends[1]].map(|end| turn * ((outward * end.x).extend(end.y) - local)),
                 tangent: turn * outward.perp().extend(0.0),
             };
-            if away.x >= 0.0 {
-                self.add(strip(outward), 4 * segment);
-                continue;
-            }
-            let travel = (turn.transpose() * self.travel).truncate();
-            let end = local.truncate() + travel;
+            let number = |meridian: u32| 8 * segment + meridian;
+            // How much farther from the axis the path ends than the own meridian's plane sees.
+            let end = (local + travel).truncate();
             let bend = end.length() - end.dot(outward);
-            let slight = bend <= SLIGHT * self.radius && travel.length() <= 0.25 * off_axis;
-            self.add(strip(outward), 4 * segment).bend =
-                if slight { bend * -away.x / away.length() } else { 0.0 };
-            if !slight {
-                self.add(strip(end.normalize_or(outward)), 4 * segment + 1);
+            let (is_short, is_hollow) = (travel.truncate().length() <= 0.25 * off_axis, away.x < 0.0);
+            let is_gentle = is_short && bend <= GENTLE_BEND * self.radius;
+            self.add(strip(outward), number(0)).bend =
+                if is_hollow && is_gentle { bend * -away.x / away.length() } else { 0.0 };
+            if !(is_short && bend <= SMALL * self.radius)
+                && away.length() > (1.0 + SMALL) * self.radius
+                && let Some(touch) = first_touch(ends, local, travel, self.radius)
+            {
+                self.add(strip(touch.truncate().normalize_or(outward)), number(1));
             }
-            // Near the axis the ring is close on every side, and three planes hold the sphere there.
-            if off_axis <= self.reach - (1.0 - SLIGHT) * self.radius {
+            if is_hollow && !is_gentle {
+                self.add(strip(end.normalize_or(outward)), number(2));
+            }
+            // Near the axis a hollow ring is close on every side, and three planes hold the sphere there.
+            if is_hollow && off_axis <= self.reach - (1.0 - SMALL) * self.radius {
                 let third = DVec2::new(-0.5, 0.75f64.sqrt());
-                self.add(strip(third.rotate(outward)), 4 * segment + 2);
-                self.add(strip(third.rotate(third.rotate(outward))), 4 * segment + 3);
+                self.add(strip(third.rotate(outward)), number(3));
+                self.add(strip(third.rotate(third.rotate(outward))), number(4));
             }
         }
         nearest.sqrt()
+    }
+}
+
+/// From a profile's segment to a point, both as (distance from the axis, height).
+#[inline]
+fn away_from_segment(ends: &[DVec2], point: DVec2) -> DVec2 {
+    let edge = ends[1] - ends[0];
+    point - ends[0] - edge * (edge.dot(point - ends[0]) / edge.length_squared()).clamp(0.0, 1.0)
+}
+
+/// About where a sphere on a straight path first touches a revolved segment, in the shape's frame.
+fn first_touch(ends: &[DVec2], start: DVec3, travel: DVec3, radius: f64) -> Option<DVec3> {
+    /// Each stride is the gap, but at least this share of the radius and of the path.
+    const LEAST_STRIDE: [f64; 2] = [0.1, 1e-3];
+    let (length, mut gone) = (travel.length(), 0.0f64);
+    loop {
+        let point = start + travel * gone.min(1.0);
+        let gap = away_from_segment(ends, DVec2::new(point.truncate().length(), point.z)).length() - radius;
+        if gap < 0.0 || gone >= 1.0 {
+            return (gap < 0.0).then_some(point);
+        }
+        gone += (gap.max(LEAST_STRIDE[0] * radius) / length).max(LEAST_STRIDE[1]);
     }
 }

@@ -9,7 +9,7 @@ mod feature;
 mod gather;
 
 use conestep_math::glam::DMat3;
-use conestep_math::{DVec3, Pose};
+use conestep_math::{DVec3, Pose, exp_map};
 
 use crate::shape::Kind;
 use crate::{Periodicity, Separation, Shape, Sphere};
@@ -62,6 +62,30 @@ impl Surface {
 
     fn is_still(&self) -> bool {
         self.travel == DVec3::ZERO && self.turn == DVec3::ZERO
+    }
+
+    /// How far the sweeping turn moves a point at this lever: along the chord, not the tangent.
+    fn swept(&self, lever: DVec3) -> DVec3 {
+        if self.sweeping_turn == DVec3::ZERO {
+            DVec3::ZERO
+        } else {
+            exp_map(self.sweeping_turn) * lever - lever
+        }
+    }
+
+    /// Gives a contact the surface's travel, and turns its plane to where the step leaves it. The
+    /// plane of the step's start would let a turning wall sweep into the sphere.
+    fn follow(&self, contact: &mut SurfaceContact, radius: f64) {
+        if self.is_still() {
+            return;
+        }
+        let separation = &mut contact.separation;
+        let (start_normal, center) = (separation.normal, contact.lever + radius * separation.normal);
+        separation.normal += self.swept(start_normal);
+        let turning = self.swept(contact.lever) + (self.turn - self.sweeping_turn).cross(contact.lever);
+        contact.surface_travel = self.travel + turning;
+        separation.clearance +=
+            (separation.normal - start_normal).dot(center) + separation.normal.dot(turning);
     }
 
     /// The most by which the step changes the shape's distance from a point at this lever, m.
@@ -130,25 +154,53 @@ impl SurfaceQuery {
     }
 }
 
-/// All the surfaces of a scene. In a periodic box, all but planes repeat with the box.
+/// All the surfaces of a scene. Along a periodic axis, a shape repeats if it is no longer than the
+/// period. A longer one is only cut off by the box, so that its ends never appear inside.
 #[derive(Clone, Debug, Default)]
 pub struct Surfaces {
     list: Vec<Surface>,
     periodicity: Periodicity,
-    /// The least and greatest corners of each surface's box in the world; a plane has none.
-    bounds: Vec<Option<[DVec3; 2]>>,
+    extents: Vec<Extent>,
+}
+
+/// Where in the world a surface is to be found.
+#[derive(Clone, Debug)]
+struct Extent {
+    /// The least and greatest corners of its box.
+    bounds: [DVec3; 2],
+    /// What to add to a point to look at each of its periodic images, itself first.
+    images: Vec<DVec3>,
+}
+
+impl Extent {
+    fn of(surface: &Surface, periodicity: Periodicity) -> Self {
+        /// A shape that is as long as the period, to the rounding of a mesh file, still repeats.
+        const FITS: f64 = 1.0 + 1e-6;
+        let bounds = surface.shape.bounds().map_or([DVec3::NEG_INFINITY, DVec3::INFINITY], |[low, high]| {
+            let middle = surface.pose.transform_point(0.5 * (low + high));
+            let half = surface.world_from_shape.abs() * (0.5 * (high - low));
+            [middle - half, middle + half]
+        });
+        let mut images = vec![DVec3::ZERO];
+        for axis in 0..3 {
+            if let Some([start, end]) = periodicity.range(axis)
+                && bounds[1][axis] - bounds[0][axis] <= FITS * (end - start)
+            {
+                let turns = ((0.5 * (bounds[0][axis] + bounds[1][axis]) - start) / (end - start)).floor();
+                let along =
+                    [0.0, -1.0, 1.0].map(|image| DVec3::AXES[axis] * ((turns + image) * (end - start)));
+                images = images.iter().flat_map(|&shift| along.map(|step| shift + step)).collect();
+            }
+        }
+        Self { bounds, images }
+    }
 }
 
 impl Surfaces {
     /// These surfaces, in this space.
     pub fn new(list: Vec<Surface>, periodicity: Periodicity) -> Self {
-        let world_bounds = |surface: &Surface| {
-            let [low, high] = surface.shape.bounds()?;
-            let middle = surface.pose.transform_point(0.5 * (low + high));
-            let half = surface.world_from_shape.abs() * (0.5 * (high - low));
-            Some([middle - half, middle + half])
-        };
-        Self { bounds: list.iter().map(world_bounds).collect(), list, periodicity }
+        let extents = list.iter().map(|surface| Extent::of(surface, periodicity)).collect();
+        Self { list, periodicity, extents }
     }
 
     /// The surfaces, by index.
@@ -174,55 +226,26 @@ impl Surfaces {
         query.candidates.clear();
         query.contacts.clear();
         let mut nearest = f64::INFINITY;
-        for ((index, surface), bounds) in (0..).zip(&self.list).zip(&self.bounds) {
-            let mut look_from = |center: DVec3| {
+        for ((index, surface), extent) in (0..).zip(&self.list).zip(&self.extents) {
+            for &shift in &extent.images {
+                let center = sphere.center + shift;
                 let lever = center - surface.pose.position();
                 let reach = sphere.radius + margin + surface.sweep_at(lever);
-                let outside =
-                    bounds.map_or(0.0, |[low, high]| center.max(low).min(high).distance_squared(center));
-                if outside > reach * reach {
-                    return outside.sqrt();
-                }
-                let travel = travel - surface.travel - surface.sweeping_turn.cross(lever);
-                let found = &mut query.candidates;
-                Gather { surface, index, lever, radius: sphere.radius, reach, travel, found }.run()
-            };
-            nearest = nearest.min(look_from(sphere.center));
-            if bounds.is_some() && self.periodicity != Periodicity::default() {
-                nearest = nearest.min(self.look_at_images(surface, sphere, margin, look_from));
+                let outside = center.max(extent.bounds[0]).min(extent.bounds[1]).distance_squared(center);
+                nearest = nearest.min(if outside > reach * reach {
+                    outside.sqrt()
+                } else {
+                    let (travel, found) =
+                        (travel - surface.travel - surface.swept(lever), &mut query.candidates);
+                    Gather { surface, index, lever, radius: sphere.radius, reach, travel, found }.run()
+                });
             }
         }
         query.free_distance = nearest - sphere.radius;
         self.choose(sphere.radius, query);
-    }
-
-    /// A shape at rest is seen through a face of the box only from close by, so that one larger than
-    /// the box does not intrude on it. One that moves may straddle a face, and is seen from anywhere.
-    fn look_at_images(
-        &self,
-        surface: &Surface,
-        sphere: Sphere,
-        margin: f64,
-        mut look_from: impl FnMut(DVec3) -> f64,
-    ) -> f64 {
-        let mut nearest = f64::INFINITY;
-        let shifts = [0, 1, 2].map(|axis| {
-            let Some([start, end]) = self.periodicity.range(axis) else { return [Some(0.0), None, None] };
-            let [ahead, behind] = [sphere.center[axis] - start, end - sphere.center[axis]].map(|to_face| {
-                let seen = !surface.is_still() || to_face <= sphere.radius + margin;
-                nearest = if seen { nearest } else { nearest.min(to_face) };
-                seen.then_some(end - start)
-            });
-            [Some(0.0), ahead, behind.map(|period| -period)]
-        });
-        for &x in shifts[0].iter().flatten() {
-            for &y in shifts[1].iter().flatten() {
-                for &z in shifts[2].iter().flatten().filter(|&&z| [x, y, z] != [0.0; 3]) {
-                    nearest = nearest.min(look_from(sphere.center + DVec3::new(x, y, z)));
-                }
-            }
+        for contact in &mut query.contacts {
+            self.list[contact.surface()].follow(contact, sphere.radius);
         }
-        nearest
     }
 
     /// Turns the candidates that no nearer one hides into contacts.
@@ -251,7 +274,7 @@ impl Surfaces {
                 feature: candidate.number,
                 separation,
                 lever,
-                surface_travel: surface.travel + surface.turn.cross(lever),
+                surface_travel: DVec3::ZERO,
                 level,
             });
         }

@@ -80,7 +80,7 @@ impl Search<'_> {
     /// Whether this travel, relative to the neighbour, would end in overlap that matters.
     fn matters(&self, separation: Separation, travel: DVec3, size: f64) -> bool {
         let tolerated = (TOLERATED * size).min(0.5 * self.maker.stage.recovery.deep(size));
-        separation.clearance().max(0.0) + separation.normal().dot(travel) < -tolerated
+        separation.clearance() - separation.gap().min(0.0) + separation.normal().dot(travel) < -tolerated
     }
 
     fn pairs(&self, pairs: impl Iterator<Item = (usize, usize)>, group: &mut ContactGroup) -> bool {

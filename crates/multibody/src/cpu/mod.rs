@@ -67,13 +67,15 @@ impl CpuBackend {
         self.remove(self.bodies.slot_of_named(index).as_slice());
     }
 
-    /// Removes the grains that are in a sink. Returns each with its sink's index, in order of id.
+    /// Removes the grains whose last step led into or through a sink.
+    /// Returns each with its sink's index, in order of id.
     pub(crate) fn drain(&mut self, model: &Model) -> Vec<(usize, BodyState)> {
         if model.sinks.is_empty() {
             return Vec::new();
         }
         let caught = |(slot, sphere): (usize, &Sphere)| {
-            let sink = model.sinks.iter().position(|sink| sink.region.holds(sphere.center(), 0.0))?;
+            let back = self.bodies.nodes()[slot].velocity() * -model.step;
+            let sink = model.sinks.iter().position(|sink| sink.region.is_crossed(sphere.center(), back))?;
             (self.bodies.groups[slot] as usize >= model.named_bodies).then_some((slot, sink))
         };
         let (slots, sinks): (Vec<usize>, Vec<usize>) = self
@@ -121,6 +123,12 @@ impl CpuBackend {
 
     pub(crate) fn state(&self, id: BodyId) -> Option<BodyState> {
         self.bodies.slot_of(id).map(|slot| self.bodies.state(slot))
+    }
+
+    /// The greatest speed along each axis, m/s.
+    pub(crate) fn greatest_speeds(&self) -> DVec3 {
+        let nodes = self.bodies.nodes().par_iter().with_min_len(BODIES_PER_TASK);
+        nodes.map(|node| node.velocity().abs()).reduce(DVec3::default, DVec3::max)
     }
 
     pub(crate) fn kinetic_energy(&self) -> f64 {

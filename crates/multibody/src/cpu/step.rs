@@ -14,7 +14,7 @@ use crate::describe::{LIMIT, vector_at};
 use crate::kinematic::Walls;
 use crate::model::Model;
 use crate::report::timed;
-use crate::stabilisation::greater;
+use crate::stabilisation::{greater, lesser};
 use crate::{StepError, StepReport};
 
 /// A step solves again for missed contacts at most this often, and otherwise ends unconverged.
@@ -23,6 +23,8 @@ const MAX_SOLVES: usize = 32;
 const FIRST_CORRECTIONS: usize = 40;
 /// ...for as long as each leaves at most this share of the deepest.
 const PROGRESS: f64 = 0.95;
+/// Without gravity, the solver's speed scale is this share of the finest tolerance.
+const WEIGHTLESS_SHARE: f64 = 0.01;
 
 impl CpuBackend {
     pub(crate) fn step(&mut self, model: &Model, walls: &Walls, time: f64) -> Result<StepReport, StepError> {
@@ -35,7 +37,10 @@ impl CpuBackend {
         let overlap = self.detect_and_assemble(stage, LEAST_MARGIN, &mut report)?;
         report.max_overlap = overlap.deepest;
         self.remove_deep_overlap(stage, overlap, time, &mut report)?;
-        self.bodies.problem.set_speed_scale(model.gravity.length() * model.step);
+        let fall_speed = model.gravity.length() * model.step;
+        let speed_scale =
+            if fall_speed > 0.0 { fall_speed } else { WEIGHTLESS_SHARE * self.finest_tolerance(model) };
+        self.bodies.problem.set_speed_scale(speed_scale);
         let (solved, complete) = self.solve(stage, time, &mut report)?;
         timed(&mut report.seconds.assembly, || {
             self.warm_starts.save(
@@ -55,6 +60,12 @@ impl CpuBackend {
         (report.contacts, report.residual) = (solved.loaded_contacts(), solved.residual());
         report.converged = solved.converged() && complete;
         Ok(report)
+    }
+
+    /// The speed tolerance of the smallest body's contacts, m/s.
+    fn finest_tolerance(&self, model: &Model) -> f64 {
+        let smallest = self.bodies.spheres.iter().map(Sphere::radius).fold(LIMIT, lesser);
+        CONTACT_TOLERANCE * 2.0 * smallest / model.step
     }
 
     fn wall_sweep(&self, walls: &Walls) -> f32 {
@@ -194,8 +205,7 @@ impl CpuBackend {
         let drift = std::mem::replace(&mut self.neighbourhood.drift, 0.0);
         let stop = |node: &mut Node| std::mem::replace(node, at_rest(node));
         let moving: Vec<Node> = self.bodies.problem.nodes_mut().iter_mut().map(stop).collect();
-        let smallest = self.bodies.spheres.iter().map(Sphere::radius).fold(f64::MAX, f64::min);
-        self.bodies.problem.set_speed_scale(CONTACT_TOLERANCE * 2.0 * smallest / stage.model.step);
+        self.bodies.problem.set_speed_scale(self.finest_tolerance(stage.model));
         let solved = self
             .detect_and_assemble(stage, LEAST_MARGIN + (2.0 * deepest).min(0.25), report)
             .and_then(|_| self.solve(stage, time, report));

@@ -67,7 +67,7 @@ impl Region {
         }
     }
 
-    /// Whether a ball lies wholly inside, to rounding. With no radius, whether a point does.
+    /// Whether a ball lies wholly inside, to rounding.
     #[inline]
     pub(crate) fn holds(&self, point: DVec3, ball_radius: f64) -> bool {
         let inset = ball_radius * (1.0 - 1e-9);
@@ -81,6 +81,28 @@ impl Region {
                     && (inner_radius == 0.0 || off_axis - inset >= inner_radius)
             }
         }
+    }
+
+    /// Whether any point of the straight path from `start` by `travel` lies inside.
+    #[inline]
+    pub(crate) fn is_crossed(&self, start: DVec3, travel: DVec3) -> bool {
+        let ([low, high], end) = (self.bounds(), start + travel);
+        if start.max(end).cmplt(low).any() | start.min(end).cmpgt(high).any() {
+            return false;
+        }
+        // The stretch of the path that is within the bounds, as shares of it.
+        let (mut enters, mut leaves) = (0.0f64, 1.0f64);
+        for axis in (0..3).filter(|&axis| travel[axis] != 0.0) {
+            let [a, b] = [low, high].map(|face| (face[axis] - start[axis]) / travel[axis]);
+            (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
+        }
+        let Kind::Ring { center, inner_radius, radius, .. } = self.0 else { return enters <= leaves };
+        let (offset, travel) = ((start - center).truncate(), travel.truncate());
+        let off_axis = |share: f64| (offset + travel * share).length();
+        let closest = (-offset.dot(travel) / travel.length_squared()).max(enters).min(leaves);
+        enters <= leaves
+            && off_axis(closest) <= radius
+            && off_axis(enters).max(off_axis(leaves)) >= inner_radius
     }
 
     /// Maps the cube from -1 to 1 evenly onto the centres of the balls that fit, if any does.

@@ -147,3 +147,27 @@ fn each_stabilisation_leaves_the_speed_that_it_promises() {
         assert!(world.max_overlap() < 2e-4, "{kind:?}");
     }
 }
+
+#[test]
+fn a_bead_stops_a_ball_of_eight_thousand_times_its_mass() {
+    let mut setup = Setup::new(0.001, 0.4);
+    setup.floor();
+    setup.ball("bead", 0.001, 0.001 * DVec3::Z, DVec3::ZERO);
+    let ball = setup.ball("ball", 0.02, 0.07 * DVec3::Z, DVec3::ZERO);
+    let mut world = setup.builder.build().unwrap();
+    for _ in 0..200 {
+        let report = world.step().unwrap();
+        assert!(report.converged() && report.max_overlap() < 5e-4);
+    }
+    assert_near(state(&world, ball).position().z, 0.022, 1e-4);
+}
+
+#[test]
+fn a_weightless_pair_at_rest_after_its_impact_counts_as_converged() {
+    let mut setup = Setup::weightless(0.001, 0.4);
+    setup.floor();
+    setup.ball("lower", 0.01, 0.01 * DVec3::Z, DVec3::ZERO);
+    setup.ball("upper", 0.01, 0.03 * DVec3::Z, -DVec3::Z);
+    let mut world = setup.builder.build().unwrap();
+    assert!((0..20).all(|_| world.step().unwrap().converged()) && world.kinetic_energy() < 1e-12);
+}

@@ -1,6 +1,6 @@
 //! Feeds, sinks and flowing grains.
 
-use conestep_multibody::{Grains, Region, Sink, Warning};
+use conestep_multibody::{Grain, Grains, Region, Sink, Warning};
 
 use super::*;
 
@@ -67,4 +67,28 @@ fn recirculated_grains_keep_their_ids_and_sizes() {
     run_until(&mut world, 0.3);
     assert_eq!(census(&world), first);
     assert_near(world.removed().next().unwrap().1, mass, 1e-12);
+}
+
+#[test]
+fn a_thin_sink_catches_exactly_the_grains_that_cross_it() {
+    let mut setup = Setup::weightless(0.01, 0.4);
+    let row = (0..10).map(|i| Grain::new(DVec3::new(0.1 * f64::from(i), 0.0, 0.123), 0.01)).collect();
+    setup
+        .builder
+        .add_grains(Grains::listed("row", setup.material, row).with_velocity(-10.0 * DVec3::Z))
+        .unwrap();
+    setup.builder.add_sink(Sink::new("ring", Region::ring(DVec3::ZERO, 0.25, 0.65, 1e-4))).unwrap();
+    assert_eq!(
+        setup.run(0.05).states().map(|grain| grain.id().to_u64()).collect::<Vec<_>>(),
+        [0, 1, 2, 7, 8, 9]
+    );
+}
+
+#[test]
+fn a_body_too_fast_for_its_periodic_box_is_warned_of_once() {
+    for (speed, warnings) in [(20.0, 0), (30.0, 1)] {
+        let mut setup = Setup::with(WorldBuilder::new(0.001).with_periodic(0, 0.0, 0.1), 0.4);
+        setup.ball("bead", 0.001, DVec3::ZERO, speed * DVec3::X);
+        assert_eq!(setup.run(0.01).take_warnings().len(), warnings);
+    }
 }

@@ -116,3 +116,43 @@ fn a_gate_leaves_on_time() {
     assert_near(state(&world, ball).velocity().z, -G * 0.1, 1e-6);
     assert!(world.state(gate).is_none() && world.surfaces().next().is_none());
 }
+
+#[test]
+fn a_fast_bead_that_crosses_the_axis_meets_the_far_side() {
+    for profile in [[[0.0, 0.0], [1.0, 0.0]], [[0.0, 0.0], [1.0, -0.2]], [[0.003, 0.0], [1.0, 0.0]]] {
+        let mut setup = Setup::weightless(0.001, 0.0);
+        setup.add("floor", Shape::revolved(&profile).unwrap(), Body::fixed);
+        let bead = setup.ball("bead", 0.001, DVec3::new(-0.001, 0.0, 0.01), DVec3::new(20.0, 0.0, -30.0));
+        let (end, slope) = (state(&setup.run(0.01), bead).position(), profile[1][1]);
+        assert_near((end.z - slope * end.x) / slope.hypot(1.0), 0.001, 1e-3);
+    }
+}
+
+#[test]
+fn a_paddle_flings_a_bead_outwards_without_sweeping_into_it() {
+    let (rate, mut setup) = (10.0, Setup::weightless(0.002, 0.0));
+    let paddle = setup
+        .add("paddle", tiled_floor(10), |body| body.driven(Default::default(), constant(-rate * DVec3::Y)));
+    let bead = setup.ball("bead", 0.001, DVec3::new(0.1, 0.1, 0.001), DVec3::ZERO);
+    let mut world = setup.builder.build().unwrap();
+    for _ in 0..50 {
+        world.step().unwrap();
+        assert!(world.max_overlap() < 2e-4);
+    }
+    let along = (state(&world, paddle).rotation().inverse() * state(&world, bead).position()).x;
+    // The method is of first order in rate × step, which is 0.02.
+    assert_near(along, 0.1 * (rate * 0.1).cosh(), 0.02);
+}
+
+#[test]
+fn a_post_on_a_periodic_face_stands_on_both_sides_but_a_long_bin_does_not_repeat() {
+    let mut setup =
+        Setup::with(WorldBuilder::new(0.001).with_gravity(DVec3::ZERO).with_periodic(0, 0.0, 0.2), 0.0);
+    setup.add("post", Shape::sphere(0.03).unwrap(), Body::fixed);
+    let trough = Shape::bin(DVec3::new(0.5, 1.0, 1.0)).unwrap();
+    setup.add("trough", trough, |body| {
+        body.with_pose(at(DVec3::new(0.1, 0.0, -0.5))).driven(constant(0.01 * DVec3::Z), Default::default())
+    });
+    let bead = setup.ball("bead", 0.005, 0.1 * DVec3::X, DVec3::X);
+    assert_near(state(&setup.run(0.2), bead).position().x, 0.165, 1e-6);
+}

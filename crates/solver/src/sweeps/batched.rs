@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
+use conestep_math::DVec3;
 use conestep_math::lanes::{HasLanes, Width};
 use rayon::prelude::*;
 
@@ -81,20 +82,26 @@ where
             }
         }
         let load = |(rows, nodes): (&mut [Row], &[u32])| {
-            let mut fastest_square = 0.0f32;
+            // The greatest squared speed, mass and inverse mass.
+            let mut greatest = DVec3::ZERO;
             for (row, &node) in rows.iter_mut().zip(nodes) {
                 let node = &problem.nodes[node as usize];
                 *row = Row::of_node(node);
-                fastest_square = fastest_square.max(node.velocity.length_squared() as f32);
+                greatest = greatest.max(DVec3::new(
+                    node.velocity.length_squared(),
+                    node.mass,
+                    row.inverse_mass().into(),
+                ));
             }
-            fastest_square
+            greatest
         };
         (&mut self.states, members).into_par_iter().for_each(|(state, members)| {
             state.node_count = members.len();
             state.rows.resize(state.node_blocks() * BLOCK, Row::default());
             state.rows[members.len()..].fill(Row::default());
             let chunks = state.rows.par_chunks_mut(NODES_PER_TASK).zip(members.par_chunks(NODES_PER_TASK));
-            state.fastest_node = chunks.map(load).reduce(|| 0.0, f32::max).sqrt();
+            let greatest = chunks.map(load).reduce(DVec3::default, DVec3::max);
+            (state.fastest_node, state.mass_ratio) = (greatest.x.sqrt(), greatest.y * greatest.z);
         });
     }
 

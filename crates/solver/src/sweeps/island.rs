@@ -29,7 +29,9 @@ pub(super) struct IslandState {
     /// For each hub, the rows of its copies.
     pub(super) hubs: Vec<Vec<u32>>,
     pub(super) node_count: usize,
-    pub(super) fastest_node: f32,
+    pub(super) fastest_node: f64,
+    /// The heaviest node's mass over the lightest's.
+    pub(super) mass_ratio: f64,
 }
 
 /// What every tile does next.
@@ -75,7 +77,7 @@ impl IslandState {
         let schedule = Schedule::new(&blocks, self.node_blocks());
         // The nodes' rows one sweep ago.
         let mut earlier: Vec<Row> = self.rows[..self.node_blocks() * BLOCK].to_vec();
-        let still = Activity { fastest_node: f64::from(self.fastest_node), ..Activity::default() };
+        let still = Activity { fastest_node: self.fastest_node, ..Activity::default() };
         let activity = tiles.iter().fold(still, |sum, tile| sum.merged(tile.activity));
         let mut rule = StoppingRule::new(settings, speed_scale, activity, self.node_count);
         let mut hubs = SplitHubs { hubs: &self.hubs, means: vec![Row::default(); self.hubs.len()] };
@@ -98,11 +100,11 @@ impl IslandState {
         with_crew(&schedule.phases, threads, &work, |crew| {
             crew.run_phases();
             rule.allow_for_impulses(sweeper.gather(&rule).squares);
-            let (mut momentum, mut carry) = (Momentum::new(settings.friction), 0.0);
+            let (mut momentum, mut carry) = (Momentum::new(settings.friction, self.mass_ratio), 0.0);
             loop {
                 // SAFETY: between phases no helper touches a row.
                 unsafe { hubs.average(sweeper.rows, carry) };
-                let last = rule.sweeps() + 1 == settings.max_iterations;
+                let last = rule.is_next_sweep_last();
                 let wake = rule.sweeps().is_multiple_of(WAKE_INTERVAL) || rule.is_within(NEARLY_DONE) || last;
                 // Before the first sweep nothing is known to be negligible.
                 let task = Task::Sweep { carry, wake: wake.then_some(rule.negligible_speed() as f32) };

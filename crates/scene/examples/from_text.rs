@@ -1,6 +1,6 @@
 //! Pours beads into a bin, follows the run with an observer, and writes the results to a folder.
 //!
-//! `cargo run --release -p conestep-scene --example pour -- results/pour`
+//! `cargo run --release -p conestep-scene --example from_text -- results/pour`
 
 #![expect(clippy::print_stdout, reason = "an example reports on the terminal")]
 
