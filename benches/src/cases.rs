@@ -36,10 +36,12 @@ enum Work {
     Detection,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Case {
     pub(crate) name: String,
     pub(crate) threads: usize,
+    /// The fastest of so many runs counts.
+    pub(crate) rounds: u32,
     work: Work,
 }
 
@@ -59,6 +61,13 @@ pub(crate) struct Measurement {
     pub(crate) hash: u64,
 }
 
+impl Measurement {
+    /// Seconds a step.
+    pub(crate) fn total(&self) -> f64 {
+        self.stages.iter().sum()
+    }
+}
+
 impl Case {
     pub(crate) fn all() -> Vec<Self> {
         let bed = |copies, pgs, sweeps, warm_up, steps| Work::Bed { copies, pgs, sweeps, warm_up, steps };
@@ -67,13 +76,14 @@ impl Case {
             ("hourglass", &[1, 2], Work::Hourglass),
             ("resting bed", &[1, 2], bed([6, 3], false, None, 300, 300)),
             ("bed, pgs", &[1], bed([6, 3], true, Some(100), 10, 10)),
-            ("bed, sweeps", &[1, 2], bed([6, 3], false, Some(100), 10, 60)),
+            ("bed, sweeps", &[1, 2], bed([6, 3], false, Some(100), 10, 30)),
             ("bed of 100k", &[1, 2], bed([10, 5], false, Some(50), 10, 40)),
             ("bed of 1M", &[1, 2], bed([29, 18], false, Some(50), 10, 6)),
             ("detection", &[1, 2], Work::Detection),
         ];
         let on_threads = |(name, threads, work): (&'static str, &'static [usize], Work)| {
-            threads.iter().map(move |&threads| Self { name: name.into(), threads, work })
+            let rounds = if name == "bed, sweeps" { 5 } else { 1 };
+            threads.iter().map(move |&threads| Self { name: name.into(), threads, rounds, work })
         };
         cases.into_iter().flat_map(on_threads).collect()
     }

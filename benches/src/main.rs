@@ -37,21 +37,32 @@ fn run(words: &[String]) -> Outcome<()> {
     }
     let cell = if cases.iter().any(Case::needs_bed) { Cell::settle()? } else { Cell::default() };
     let mut rows = Vec::new();
-    for case in cases {
-        eprintln!("{} on {} thread(s)", case.name, case.threads);
-        let mut child = Command::new(std::env::current_exe()?)
-            .arg(CHILD)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
-        serde_json::to_writer(child.stdin.take().ok_or("the child has no input")?, &(&case, &cell))?;
-        let output = child.wait_with_output()?;
-        if !output.status.success() {
-            return Err(format!("{} failed: {}", case.name, output.status).into());
+    // A case's thread counts take turns, so that a slow spell of the machine is not taken for bad scaling.
+    for variants in cases.chunk_by(|a, b| a.name == b.name) {
+        let mut runs = Vec::new();
+        for case in (0..variants[0].rounds).flat_map(|_| variants) {
+            runs.push((case.clone(), measure_in_child(case, &cell)?));
         }
-        rows.push((case, serde_json::from_slice::<Measurement>(&output.stdout)?));
+        runs.sort_by(|a, b| a.0.threads.cmp(&b.0.threads).then(a.1.total().total_cmp(&b.1.total())));
+        runs.dedup_by_key(|run| run.0.threads);
+        rows.extend(runs);
     }
     table::print(&rows, std::env::var_os("CRITERION_HOME").as_deref().map(std::path::Path::new))
+}
+
+fn measure_in_child(case: &Case, cell: &Cell) -> Outcome<Measurement> {
+    eprintln!("{} on {} thread(s)", case.name, case.threads);
+    let mut child = Command::new(std::env::current_exe()?)
+        .arg(CHILD)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()?;
+    serde_json::to_writer(child.stdin.take().ok_or("the child has no input")?, &(case, cell))?;
+    let output = child.wait_with_output()?;
+    if !output.status.success() {
+        return Err(format!("{} failed: {}", case.name, output.status).into());
+    }
+    Ok(serde_json::from_slice(&output.stdout)?)
 }
 
 fn measure() -> Outcome<()> {

@@ -31,7 +31,7 @@ pub(crate) fn print(results: &[(Case, Measurement)], kernels: Option<&Path>) -> 
             measured
                 .stages
                 .into_iter()
-                .chain([total(measured)])
+                .chain([measured.total()])
                 .map(|seconds| format!("{:.2}", 1e3 * seconds)),
         );
         row.extend([measured.contacts, measured.loaded, measured.sweeps].map(|count| format!("{count:.0}")));
@@ -59,10 +59,6 @@ pub(crate) fn print(results: &[(Case, Measurement)], kernels: Option<&Path>) -> 
     Ok(())
 }
 
-fn total(measured: &Measurement) -> f64 {
-    measured.stages.iter().sum()
-}
-
 fn print_ratios(results: &[(Case, Measurement)]) {
     let find = |name: &str, threads| {
         results.iter().find(|(case, _)| case.name == name && case.threads == threads).map(|row| &row.1)
@@ -79,12 +75,12 @@ fn print_ratios(results: &[(Case, Measurement)]) {
         println!(
             "Two threads sweep {:.2} times as fast as one, and step {:.2} times.",
             sweep(one) / sweep(two),
-            total(one) / total(two)
+            one.total() / two.total()
         );
     }
     for threads in [1, 2] {
         if let (Some(small), Some(large)) = (find("bed of 100k", threads), find("bed of 1M", threads)) {
-            let ratio = total(large) / total(small) * small.bodies as f64 / large.bodies as f64;
+            let ratio = large.total() / small.total() * small.bodies as f64 / large.bodies as f64;
             let bytes = large
                 .peak_bytes
                 .map_or("unknown".into(), |bytes| format!("{:.0}", bytes / large.bodies as f64));
@@ -95,7 +91,7 @@ fn print_ratios(results: &[(Case, Measurement)]) {
         if let Some(detection) = find("detection", threads) {
             println!(
                 "On {threads} thread(s), detection finds {:.1} million contacts a second.",
-                detection.contacts / total(detection) / 1e6
+                detection.contacts / detection.total() / 1e6
             );
         }
     }

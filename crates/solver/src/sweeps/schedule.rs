@@ -6,8 +6,9 @@
 
 use std::ops::Range;
 
-/// An island has at most this many bands: enough for a few dozen threads.
-const MAX_BANDS: usize = 64;
+/// An island with enough tiles has from this many bands to just under twice as many: enough to
+/// keep a few dozen threads evenly busy.
+const BANDS: usize = 64;
 
 #[derive(Debug)]
 pub(super) struct Schedule {
@@ -23,12 +24,12 @@ pub(super) struct Schedule {
 impl Schedule {
     /// Colours the bands greedily, given the blocks that each of one or more tiles touches.
     pub(super) fn new(tiles: &[&[u32]], block_count: usize) -> Self {
-        let length = tiles.len().div_ceil(MAX_BANDS);
+        let length = (tiles.len() / BANDS).max(1);
         let bands: Vec<_> =
             (0..tiles.len()).step_by(length).map(|start| start..tiles.len().min(start + length)).collect();
         let mut phases: Vec<Vec<u32>> = Vec::new();
         // A bit for each phase; there cannot be more phases than bands.
-        let mut phases_at_block = vec![0u64; block_count];
+        let mut phases_at_block = vec![0u128; block_count];
         for (number, band) in (0..).zip(&bands) {
             let blocks = || tiles[band.clone()].iter().copied().flatten().map(|&block| block as usize);
             let phase =
@@ -58,7 +59,7 @@ mod tests {
     /// The kernel's soundness rests on this.
     #[test]
     fn bands_of_a_phase_share_no_block() {
-        for (tile_count, block_count) in [(1, 5), (64, 1), (300, 40), (301, 2000)] {
+        for (tile_count, block_count) in [(1, 5), (127, 1), (300, 40), (301, 2000)] {
             let blocks =
                 |tile| (0..3).map(|i| (RandomStream::new(tile).bits(i) % block_count) as u32).collect();
             let tiles: Vec<Vec<u32>> = (0..tile_count).map(blocks).collect();
