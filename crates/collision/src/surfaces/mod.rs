@@ -181,12 +181,13 @@ impl Extent {
             let half = surface.world_from_shape.abs() * (0.5 * (high - low));
             [middle - half, middle + half]
         });
+        let (length, middle) = (bounds[1] - bounds[0], 0.5 * (bounds[0] + bounds[1]));
         let mut images = vec![DVec3::ZERO];
         for axis in 0..3 {
             if let Some([start, end]) = periodicity.range(axis)
-                && bounds[1][axis] - bounds[0][axis] <= FITS * (end - start)
+                && length[axis] <= FITS * (end - start)
             {
-                let turns = ((0.5 * (bounds[0][axis] + bounds[1][axis]) - start) / (end - start)).floor();
+                let turns = ((middle[axis] - start) / (end - start)).floor();
                 let along =
                     [0.0, -1.0, 1.0].map(|image| DVec3::AXES[axis] * ((turns + image) * (end - start)));
                 images = images.iter().flat_map(|&shift| along.map(|step| shift + step)).collect();
