@@ -19,8 +19,10 @@ fn main() -> Result<(), SolverError> {
     }
     for method in [Method::Sweeps, Method::Pgs, Method::Pgj] {
         let mut problem = column.clone();
-        let report = Solver::new(SolverSettings::default().with_method(method).with_max_iterations(100_000))?
-            .solve(&mut problem)?;
+        let report = Solver::new(
+            SolverSettings::default().with_method(method).with_tolerance(1e-3).with_max_iterations(100_000),
+        )?
+        .solve(&mut problem)?;
         let load = problem.contacts().next().map_or(0.0, |floor| floor.impulse().z / step);
         println!(
             "{method:?}: {} sweeps, {load:.1} N on the floor (the weight is 98.1 N)",
