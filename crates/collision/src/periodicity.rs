@@ -55,6 +55,20 @@ impl Periodicity {
         point
     }
 
+    /// The shifts that take the box to the copy of it that holds `point`, first, and to that copy's
+    /// neighbours. Only the axes that repeat and that `along` accepts are stepped along.
+    pub fn shifts_around(&self, point: DVec3, along: impl Fn(usize) -> bool) -> Vec<DVec3> {
+        let mut shifts = vec![DVec3::ZERO];
+        for axis in (0..3).filter(|&axis| along(axis)) {
+            if let Some([start, end]) = self.range(axis) {
+                let turns = ((point[axis] - start) / (end - start)).floor();
+                let steps = [0.0, -1.0, 1.0].map(|copy| DVec3::AXES[axis] * ((turns + copy) * (end - start)));
+                shifts = shifts.iter().flat_map(|&shift| steps.map(|step| shift + step)).collect();
+            }
+        }
+        shifts
+    }
+
     /// The vector from `from` to the nearest image of `to`. Both must lie in the box.
     #[inline(always)]
     pub fn offset(&self, from: DVec3, to: DVec3) -> DVec3 {

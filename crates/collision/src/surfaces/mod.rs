@@ -182,18 +182,9 @@ impl Extent {
             [middle - half, middle + half]
         });
         let (length, middle) = (bounds[1] - bounds[0], 0.5 * (bounds[0] + bounds[1]));
-        let mut images = vec![DVec3::ZERO];
-        for axis in 0..3 {
-            if let Some([start, end]) = periodicity.range(axis)
-                && length[axis] <= FITS * (end - start)
-            {
-                let turns = ((middle[axis] - start) / (end - start)).floor();
-                let along =
-                    [0.0, -1.0, 1.0].map(|image| DVec3::AXES[axis] * ((turns + image) * (end - start)));
-                images = images.iter().flat_map(|&shift| along.map(|step| shift + step)).collect();
-            }
-        }
-        Self { bounds, images }
+        let fits =
+            |axis| periodicity.range(axis).is_some_and(|[start, end]| length[axis] <= FITS * (end - start));
+        Self { bounds, images: periodicity.shifts_around(middle, fits) }
     }
 }
 

@@ -41,16 +41,7 @@ impl<'a> Room<'a> {
         let mut room =
             Self { region, obstacles, corner: low, cell: 2.0 * largest_radius, cells, huge, query };
         // A region may reach over a face of a periodic box, so the spheres' images count too.
-        let mut shifts = vec![DVec3::ZERO];
-        for axis in 0..3 {
-            if let Some([start, end]) = obstacles.periodicity.range(axis) {
-                let turns = ((0.5 * (low[axis] + high[axis]) - start) / (end - start)).floor();
-                let along =
-                    [-1.0, 0.0, 1.0].map(|image| DVec3::AXES[axis] * ((turns + image) * (end - start)));
-                shifts = shifts.iter().flat_map(|&shift| along.map(|step| shift + step)).collect();
-            }
-        }
-        for &shift in &shifts {
+        for shift in obstacles.periodicity.shifts_around(0.5 * (low + high), |_| true) {
             for sphere in obstacles.spheres {
                 let (center, radius) = (sphere.center() + shift, sphere.radius());
                 if (center + radius).cmpge(low).all() & (center - radius).cmple(high).all() {

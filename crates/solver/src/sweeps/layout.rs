@@ -83,7 +83,12 @@ impl PrivateRows {
             .iter()
             .flat_map(|(&node, count)| (0..count.div_ceil(CONTACTS_PER_COPY)).map(move |_| node));
         copies.zip(rows.len() as u32..).for_each(|(node, row)| copy(node, row));
-        rows.resize(self.start as usize + self.count(), Row::default());
+        rows.resize(self.end(), Row::default());
+    }
+
+    /// The row after the last of them.
+    pub(super) fn end(&self) -> usize {
+        self.start as usize + self.count()
     }
 
     /// The row of zeros for the batch with this number.

@@ -75,7 +75,7 @@ impl<const W: usize> Tile<W> {
         scratch: &mut PackScratch,
     ) {
         self.row_count = rows.len();
-        assert!((0..4).all(|batch| (self.private.spare(batch) as usize) < rows.len()));
+        assert!(self.private.end() <= rows.len());
         let (active, open) = self.sift(source, rows, nearly_closed, scratch);
         self.blocks.clear();
         self.blocks.extend(
