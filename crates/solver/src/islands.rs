@@ -60,9 +60,13 @@ impl Islands {
         self.labels.extend((0..count as u32).map(AtomicU32::new));
         let parents = &self.labels[..];
         let fault = problem.groups.par_iter().enumerate().find_map_first(|(number, group)| {
+            let describe = |(index, fault)| format!("number {index} of group {number} {fault}");
+            if let Some(fault) = group.fault_in_details(&problem.inertias) {
+                return Some(describe(fault));
+            }
             group.contacts.iter().enumerate().find_map(|(index, contact)| {
                 if let Some(fault) = contact.fault(count) {
-                    return Some(format!("number {index} of group {number} {fault}"));
+                    return Some(describe((index, fault)));
                 }
                 if contact.first().is_some() {
                     join(parents, contact.first, contact.second);

@@ -21,10 +21,14 @@
 //! # Ok::<(), conestep_solver::SolverError>(())
 //! ```
 
+mod block;
+mod contact;
 mod error;
+mod group;
 mod islands;
 mod matrix;
 mod momentum;
+mod node;
 mod problem;
 mod reference;
 mod report;
@@ -34,9 +38,12 @@ mod solver;
 mod stopping;
 mod sweeps;
 
+pub use contact::{Contact, ContactDetails};
 pub use error::SolverError;
+pub use group::ContactGroup;
 pub use matrix::MatrixProblem;
-pub use problem::{Contact, ContactGroup, Node, Problem};
+pub use node::{Inertia, Node};
+pub use problem::Problem;
 pub use report::{SolveReport, Status};
 pub use settings::{FrictionModel, LaneWidth, Method, SolverSettings};
 pub use solver::Solver;

@@ -24,6 +24,12 @@ pub(crate) trait System {
     /// changeᵀ N_ii change.
     fn curvature(&self, contact: usize, change: DVec3) -> f64;
     fn speed_tolerance(&self, contact: usize) -> f64;
+    /// How far the cone's tip lies behind zero, N·s.
+    fn cohesion(&self, _contact: usize) -> f64 {
+        0.0
+    }
+    /// Solves rolling and spinning friction under these impulses, one contact after another.
+    fn resist(&mut self, _impulses: &[DVec3], _sums: &mut SweepSums) {}
 }
 
 /// Iterates from `impulses`, whose effect `system` already holds, until the rule is met.
@@ -72,7 +78,8 @@ impl Iteration<'_> {
                 FrictionModel::Relaxed => 0.0,
             };
             let step = self.omega * 3.0 / system.trace(contact);
-            let projected = cone.project(before - step * (velocity + lift * cone.normal()));
+            let tip = system.cohesion(contact) * cone.normal();
+            let projected = cone.project(before + tip - step * (velocity + lift * cone.normal())) - tip;
             impulses[contact] = lambda * projected + (1.0 - lambda) * before;
             let change = impulses[contact] - before;
             if !jacobi {
@@ -106,6 +113,7 @@ impl Iteration<'_> {
             self.omega *= 0.5;
             return None;
         }
+        system.resist(impulses, &mut sums);
         Some(sums)
     }
 }
@@ -128,12 +136,18 @@ impl System for ScalarSystem {
 
     #[inline]
     fn trace(&self, contact: usize) -> f64 {
-        self.links[contact].normal_response + 2.0 * self.links[contact].tangent_response
+        let link = &self.links[contact];
+        self.levered(link).map_or(link.normal_response + 2.0 * link.tangent_response, |levered| {
+            levered.block.diagonal().element_sum()
+        })
     }
 
     #[inline]
     fn curvature(&self, contact: usize, change: DVec3) -> f64 {
         let link = &self.links[contact];
+        if let Some(levered) = self.levered(link) {
+            return change.dot(levered.block * change);
+        }
         let (along, across) = link.cone.split(change);
         link.normal_response * along * along + link.tangent_response * across.length_squared()
     }
@@ -141,5 +155,14 @@ impl System for ScalarSystem {
     #[inline]
     fn speed_tolerance(&self, contact: usize) -> f64 {
         self.links[contact].speed_tolerance
+    }
+
+    #[inline]
+    fn cohesion(&self, contact: usize) -> f64 {
+        self.links[contact].cohesion
+    }
+
+    fn resist(&mut self, impulses: &[DVec3], sums: &mut SweepSums) {
+        self.sweep_brakes(impulses, 0.0, sums);
     }
 }

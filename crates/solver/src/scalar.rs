@@ -1,12 +1,14 @@
 //! Part or all of a [`Problem`] as plain arrays in double precision: what the scalar methods work on.
 
+use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, FrictionCone};
 
+use crate::block::{Arms, Brake};
 use crate::islands::{Islands, Run};
-use crate::stopping::Activity;
-use crate::{Contact, ContactGroup, Node, Problem};
+use crate::stopping::{Activity, SweepSums};
+use crate::{FrictionModel, Inertia, Node, Problem};
 
-/// A node, or a wall at one contact. `rim` is radius times angular velocity, m/s.
+/// A node, or a wall at one contact.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Body {
     pub(crate) velocity: DVec3,
@@ -17,10 +19,10 @@ pub(crate) struct Body {
 }
 
 impl Body {
-    fn new(node: &Node) -> Self {
+    fn new((node, inertia): (&Node, Option<&Inertia>)) -> Self {
         let inverse_mass = node.mass.recip();
-        let inverse_rim_mass = inverse_mass * f64::from(node.spin_response);
-        Self { velocity: node.velocity, rim: node.rim_velocity(), inverse_mass, inverse_rim_mass }
+        let inverse_rim_mass = inverse_mass * f64::from(node.rim_response(inertia));
+        Self { velocity: node.velocity, rim: node.rim_velocity(inertia), inverse_mass, inverse_rim_mass }
     }
 }
 
@@ -33,8 +35,34 @@ pub(crate) struct Link {
     pub(crate) normal_response: f64,
     pub(crate) tangent_response: f64,
     pub(crate) speed_tolerance: f64,
+    /// The greatest pull, N·s.
+    pub(crate) cohesion: f64,
+    /// The place of its levers in the system's list, or one past the end between balls.
+    levered: u32,
     /// The contact's group, and its index there.
     source: [u32; 2],
+}
+
+/// What a link with levers has besides.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Levered {
+    arms: Arms,
+    /// The link's own block, 1/kg.
+    pub(crate) block: DMat3,
+    /// The slip that the sweeps expect of a unit normal impulse, 1/kg.
+    pub(crate) coupling: DVec3,
+}
+
+/// A link's friction against rolling and spinning. Its impulses are scaled as in [`Brake`].
+#[derive(Clone, Copy, Debug)]
+struct BrakeLink {
+    link: usize,
+    brake: Brake,
+    /// The sum of the two inverse masses.
+    response: f64,
+    impulse: DVec3,
+    /// The impulse one sweep ago.
+    earlier: DVec3,
 }
 
 #[derive(Debug, Default)]
@@ -44,6 +72,8 @@ pub(crate) struct ScalarSystem {
     /// The index in the problem of each node.
     nodes: Vec<u32>,
     pub(crate) links: Vec<Link>,
+    levered: Vec<Levered>,
+    brakes: Vec<BrakeLink>,
     pub(crate) impulses: Vec<DVec3>,
     pub(crate) activity: Activity,
 }
@@ -53,17 +83,18 @@ pub(crate) struct ScalarSystem {
 pub(crate) struct ScalarResults {
     velocities: Vec<(u32, DVec3, DVec3)>,
     impulses: Vec<([u32; 2], DVec3)>,
+    angular_impulses: Vec<([u32; 2], DVec3)>,
 }
 
 impl ScalarSystem {
     /// The whole problem, with its warm start applied.
-    pub(crate) fn whole(problem: &Problem) -> Self {
+    pub(crate) fn whole(problem: &Problem, model: FrictionModel) -> Self {
         let mut system = Self::default();
-        system.bodies.extend(problem.nodes.iter().map(Body::new));
+        system.bodies.extend((0..problem.nodes.len()).map(|node| Body::new(problem.node(node))));
         system.nodes.extend(0..problem.nodes.len() as u32);
         for (number, group) in problem.groups.iter().enumerate() {
-            for (index, contact) in group.contacts.iter().enumerate() {
-                system.link(group, contact, [number as u32, index as u32], |node| node);
+            for index in 0..group.contacts.len() {
+                system.link(problem, [number as u32, index as u32], model, |node| node);
             }
         }
         system.warm_start();
@@ -71,9 +102,17 @@ impl ScalarSystem {
     }
 
     /// Becomes the island that has these runs, with its warm start applied.
-    pub(crate) fn load_island(&mut self, problem: &Problem, islands: &Islands, runs: &[Run]) {
+    pub(crate) fn load_island(
+        &mut self,
+        problem: &Problem,
+        islands: &Islands,
+        runs: &[Run],
+        model: FrictionModel,
+    ) {
         let size = islands.sizes[runs[0].island as usize] as usize;
         self.links.clear();
+        self.levered.clear();
+        self.brakes.clear();
         self.impulses.clear();
         self.activity = Activity::default();
         self.bodies.resize(size, Body::default());
@@ -84,9 +123,9 @@ impl ScalarSystem {
                 let contact = &group.contacts[index];
                 for node in contact.first().into_iter().chain([contact.second()]) {
                     let rank = islands.ranks[node] as usize;
-                    (self.bodies[rank], self.nodes[rank]) = (Body::new(&problem.nodes[node]), node as u32);
+                    (self.bodies[rank], self.nodes[rank]) = (Body::new(problem.node(node)), node as u32);
                 }
-                self.link(group, contact, [run.group, index as u32], |node| islands.ranks[node] as usize);
+                self.link(problem, [run.group, index as u32], model, |node| islands.ranks[node] as usize);
             }
         }
         self.warm_start();
@@ -94,37 +133,92 @@ impl ScalarSystem {
 
     fn link(
         &mut self,
-        group: &ContactGroup,
-        contact: &Contact,
+        problem: &Problem,
         source: [u32; 2],
+        model: FrictionModel,
         body_of: impl Fn(usize) -> usize,
     ) {
+        let (group, index) = (&problem.groups[source[0] as usize], source[1] as usize);
+        let contact = &group.contacts[index];
         let first = contact.first().map(&body_of).unwrap_or_else(|| {
-            self.bodies.push(Body { velocity: group.wall_velocity(contact), ..Body::default() });
+            self.bodies.push(Body { velocity: group.wall_velocity(index), ..Body::default() });
             self.bodies.len() - 1
         });
         let second = body_of(contact.second());
         let (a, b) = (self.bodies[first], self.bodies[second]);
-        let normal_response = a.inverse_mass + b.inverse_mass;
-        let cone = FrictionCone::new(contact.normal().normalize(), f64::from(contact.friction));
-        self.activity.add_contact((b.velocity - a.velocity).dot(cone.normal()) + contact.bias());
-        // The last solve's impulse need not lie in this solve's cone.
-        self.impulses.push(cone.clamp(contact.impulse()));
-        self.links.push(Link {
+        let response = a.inverse_mass + b.inverse_mass;
+        let mut link = Link {
             bodies: [first, second],
-            cone,
+            cone: FrictionCone::new(contact.normal().normalize(), f64::from(contact.friction)),
             bias: contact.bias(),
-            normal_response,
-            tangent_response: normal_response + a.inverse_rim_mass + b.inverse_rim_mass,
+            normal_response: response,
+            tangent_response: response + a.inverse_rim_mass + b.inverse_rim_mass,
             speed_tolerance: f64::from(contact.speed_tolerance),
+            cohesion: f64::from(group.cohesion(index)),
+            levered: u32::MAX,
             source,
-        });
+        };
+        let rim_shares = || [a.inverse_rim_mass / response, b.inverse_rim_mass / response];
+        if group.has_levers() {
+            let arms = Arms::of_contact(problem, group, index);
+            let steps = arms.response(contact, rim_shares(), model);
+            (link.normal_response, link.tangent_response) =
+                (steps.normal * response, steps.tangent * response);
+            link.levered = self.levered.len() as u32;
+            let block = (DMat3::IDENTITY + arms.block(rim_shares())) * response;
+            self.levered.push(Levered { arms, block, coupling: steps.coupling * response });
+        }
+        if let Some(resistance) = group.resistances.get(index).filter(|resistance| resistance.resists()) {
+            let brake = Brake::new(problem, contact, resistance, rim_shares());
+            let impulse = resistance.angular_impulse.as_dvec3() / brake.length;
+            self.brakes.push(BrakeLink {
+                link: self.links.len(),
+                brake,
+                response,
+                impulse,
+                earlier: impulse,
+            });
+        }
+        // The last solve's impulse need not lie in this solve's cone.
+        let tip = link.cone.normal() * link.cohesion;
+        self.impulses.push(link.cone.clamp(contact.impulse() + tip) - tip);
+        self.links.push(link);
+        self.activity.add_contact(self.contact_velocity(self.links.len() - 1).dot(link.cone.normal()));
     }
 
     fn warm_start(&mut self) {
         for index in 0..self.links.len() {
             self.apply(index, self.impulses[index]);
         }
+        for brake in &self.brakes {
+            turn(&mut self.bodies, self.links[brake.link].bodies, &brake.brake.arms, brake.impulse);
+        }
+    }
+
+    /// Solves each resistance in turn, under these contact impulses, from its own impulse moved on by
+    /// `carry` times its last change. The bodies must have been moved on likewise.
+    pub(crate) fn sweep_brakes(&mut self, impulses: &[DVec3], carry: f64, sums: &mut SweepSums) {
+        for BrakeLink { link, brake, response, impulse, earlier } in &mut self.brakes {
+            let (load, link) = (impulses[*link], &self.links[*link]);
+            let load = (load.dot(link.cone.normal()) + link.cohesion).max(0.0);
+            let last = *impulse;
+            let guess = last + carry * (last - std::mem::replace(earlier, last));
+            let (spin, roll) = link.cone.split(turning(&self.bodies, link.bodies, &brake.arms) + brake.bias);
+            let (guess_along, guess_across) = link.cone.split(guess);
+            let along = guess_along - spin * brake.spin_step / *response;
+            let along = along.min(brake.spinning * load).max(-brake.spinning * load);
+            let across = (guess_across - roll / *response).clamp_length_max(brake.rolling * load);
+            *impulse = along * link.cone.normal() + across;
+            turn(&mut self.bodies, link.bodies, &brake.arms, *impulse - guess);
+            let correction = (*impulse - guess) * *response;
+            sums.squares += correction.length_squared();
+            sums.alignment += correction.dot(*impulse - last) * *response;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn levered(&self, link: &Link) -> Option<&Levered> {
+        self.levered.get(link.levered as usize)
     }
 
     /// The heaviest node's mass over the lightest's.
@@ -142,14 +236,24 @@ impl ScalarSystem {
     pub(crate) fn contact_velocity(&self, index: usize) -> DVec3 {
         let link = &self.links[index];
         let (a, b, normal) = (&self.bodies[link.bodies[0]], &self.bodies[link.bodies[1]], link.cone.normal());
-        b.velocity - a.velocity - (a.rim + b.rim).cross(normal) + link.bias * normal
+        let turning = match self.levered(link) {
+            None => normal.cross(a.rim + b.rim),
+            Some(levered) => turning(&self.bodies, link.bodies, &levered.arms),
+        };
+        b.velocity - a.velocity + turning + link.bias * normal
     }
 
     /// Changes the two sides' velocities by an impulse on the second, and its opposite on the first.
     #[inline]
     pub(crate) fn apply(&mut self, index: usize, impulse: DVec3) {
         let link = &self.links[index];
-        let twist = impulse.cross(link.cone.normal());
+        let twist = match self.levered.get(link.levered as usize) {
+            None => impulse.cross(link.cone.normal()),
+            Some(levered) => {
+                turn(&mut self.bodies, link.bodies, &levered.arms, impulse);
+                DVec3::ZERO
+            }
+        };
         for (side, sign) in link.bodies.into_iter().zip([-1.0, 1.0]) {
             let body = &mut self.bodies[side];
             body.velocity += impulse * (sign * body.inverse_mass);
@@ -163,18 +267,38 @@ impl ScalarSystem {
         results
             .impulses
             .extend(self.links.iter().zip(&self.impulses).map(|(link, &impulse)| (link.source, impulse)));
+        let angular = |brake: &BrakeLink| (self.links[brake.link].source, brake.impulse * brake.brake.length);
+        results.angular_impulses.extend(self.brakes.iter().map(angular));
+    }
+}
+
+/// What the two sides' rim velocities add to a row's velocity.
+#[inline]
+fn turning(bodies: &[Body], [first, second]: [usize; 2], arms: &Arms) -> DVec3 {
+    arms.0[0].mul_transpose_vec3(bodies[first].rim) + arms.0[1].mul_transpose_vec3(bodies[second].rim)
+}
+
+#[inline]
+fn turn(bodies: &mut [Body], sides: [usize; 2], arms: &Arms, impulse: DVec3) {
+    for (side, arm) in sides.into_iter().zip(&arms.0) {
+        let body = &mut bodies[side];
+        body.rim += *arm * (impulse * body.inverse_rim_mass);
     }
 }
 
 impl ScalarResults {
     pub(crate) fn store(&self, problem: &mut Problem) {
         for &(node, velocity, rim) in &self.velocities {
+            let inertia = Inertia::of(&problem.inertias, node as usize);
             let node = &mut problem.nodes[node as usize];
-            node.angular_velocity += (rim - node.rim_velocity()) / f64::from(node.radius);
+            node.add_rim_velocity(rim - node.rim_velocity(inertia), inertia);
             node.velocity = velocity;
         }
         for &([group, index], impulse) in &self.impulses {
             problem.groups[group as usize].contacts[index as usize].impulse = impulse.as_vec3();
+        }
+        for &([group, index], impulse) in &self.angular_impulses {
+            problem.groups[group as usize].resistances[index as usize].angular_impulse = impulse.as_vec3();
         }
     }
 }

@@ -40,8 +40,8 @@ impl Solver {
         Ok(self.solve_islands(problem))
     }
 
-    /// Carries on with a solved problem to which contacts have been added. The nodes already hold
-    /// the effect of the impulses, and the new contacts have none.
+    /// Carries on with a solved problem whose biases have changed, or to which contacts have been
+    /// added. The nodes already hold the effect of the impulses, and the new contacts have none.
     ///
     /// # Errors
     /// If a node or contact makes no sense. The problem is then unchanged.
@@ -70,7 +70,7 @@ impl Solver {
     }
 
     fn solve_by_reference(&self, problem: &mut Problem) -> SolveReport {
-        let mut system = ScalarSystem::whole(problem);
+        let mut system = ScalarSystem::whole(problem, self.settings.friction);
         let mut impulses = std::mem::take(&mut system.impulses);
         let rule =
             StoppingRule::new(&self.settings, problem.speed_scale, system.activity, system.node_count());

@@ -2,8 +2,8 @@
 
 use conestep_math::{DVec3, FrictionCone, RandomStream};
 use conestep_solver::{
-    Contact, FrictionModel, LaneWidth, MatrixProblem, Method, Node, Problem, SolveReport, Solver,
-    SolverSettings, Status,
+    Contact, ContactDetails, FrictionModel, LaneWidth, MatrixProblem, Method, Node, Problem, SolveReport,
+    Solver, SolverSettings, Status,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -51,7 +51,10 @@ impl Case {
                     _ => continue,
                 };
                 let (friction, bias) = (friction * draws.uniform(2), (draws.uniform(3) - 0.7).max(0.0));
-                groups[ball / 50].push_moving(contact.with_friction(friction).with_bias(bias), wall);
+                groups[ball / 50].push_with(
+                    contact.with_friction(friction).with_bias(bias),
+                    ContactDetails::new().with_wall_velocity(wall),
+                );
                 case.laws.push((friction, wall));
             }
         }

@@ -124,7 +124,11 @@ impl Maker<'_> {
             self.with_law(Contact::against_wall(slot, separation.normal()), separation, size, groups);
         let (index, surface) = (group.contacts().len() as u32, found.surface() as u32);
         notes.push(WallContact { index, surface, feature: found.feature(), lever: found.lever() });
-        group.push_moving(contact.with_impulse(impulse), found.surface_travel() / self.stage.model.step);
+        group.push_with(
+            contact.with_impulse(impulse),
+            conestep_solver::ContactDetails::new()
+                .with_wall_velocity(found.surface_travel() / self.stage.model.step),
+        );
     }
 
     #[inline(always)]

@@ -13,7 +13,7 @@ use super::layout::Source;
 use super::rows::{BLOCK, Row};
 use super::tile::{PackScratch, Tile};
 use crate::islands::{Islands, Run};
-use crate::{Problem, SolveReport, SolverSettings};
+use crate::{Inertia, Problem, SolveReport, SolverSettings};
 
 /// An island with fewer tiles than this gets one thread, and runs beside others like it.
 const TILES_TO_SHARE: usize = 4;
@@ -53,8 +53,15 @@ where
         }
         self.load_nodes(problem, islands, large);
         let hubs = &hubs::find(problem);
-        let source =
-            |run| Source { group: &problem.groups[(run as &Run).group as usize], islands, run, hubs };
+        let (whole, model) = (&*problem, settings.friction);
+        let source = |run| Source {
+            problem: whole,
+            model,
+            group: &whole.groups[(run as &Run).group as usize],
+            islands,
+            run,
+            hubs,
+        };
         let sources: Vec<Source> = large.iter().flat_map(|runs| runs.iter().map(source)).collect();
         self.lay_out(&sources, large);
         self.pack(&sources, (NEARLY_CLOSED * problem.speed_scale) as f32);
@@ -85,8 +92,8 @@ where
             // The greatest squared speed, mass and inverse mass.
             let mut greatest = DVec3::ZERO;
             for (row, &node) in rows.iter_mut().zip(nodes) {
-                let node = &problem.nodes[node as usize];
-                *row = Row::of_node(node);
+                let (node, inertia) = problem.node(node as usize);
+                *row = Row::of_node(node, inertia);
                 greatest = greatest.max(DVec3::new(
                     node.velocity.length_squared(),
                     node.mass,
@@ -174,15 +181,19 @@ where
         });
         problem.nodes.par_iter_mut().enumerate().with_min_len(NODES_PER_TASK).for_each(|(index, node)| {
             if let Some(state) = state_of(islands.island_of(index)) {
-                state.rows[islands.ranks[index] as usize].update(node);
+                state.rows[islands.ranks[index] as usize].update(node, Inertia::of(&problem.inertias, index));
             }
         });
         for same_group in tiles.chunk_by(|a, b| a.0.group == b.0.group) {
             let hubs: BTreeSet<u32> =
                 same_group.iter().flat_map(|(_, tile)| tile.private.hub_contacts.keys().copied()).collect();
             if !hubs.is_empty() {
-                problem.groups[same_group[0].0.group as usize]
-                    .add_effects(&mut problem.nodes, 1.0, |node| hubs.contains(&node));
+                problem.groups[same_group[0].0.group as usize].add_effects(
+                    &mut problem.nodes,
+                    &problem.inertias,
+                    1.0,
+                    |node| hubs.contains(&node),
+                );
             }
         }
     }

@@ -7,11 +7,11 @@ use conestep_math::lanes::{HasLanes, Width, native_level};
 use fearless_simd::{Simd, dispatch};
 
 use super::crew::with_crew;
-use super::kernel;
 use super::layout::Source;
 use super::rows::{BLOCK, Row, SharedRows};
 use super::schedule::Schedule;
 use super::tile::Tile;
+use super::{brake_kernel, kernel};
 use crate::momentum::Momentum;
 use crate::stopping::{Activity, StoppingRule, SweepSums};
 use crate::{FrictionModel, SolveReport, SolverSettings};
@@ -144,7 +144,8 @@ where
         // was made. The caller promises that no other thread uses either.
         unsafe {
             let Task::Sweep { carry, wake } = task else {
-                let squares = kernel::warm_start::<S, Vector<S, W>, W>(simd, &tile.batches, self.rows);
+                let squares =
+                    kernel::warm_start::<S, Vector<S, W>, W>(simd, &tile.batches, &tile.details, self.rows);
                 tile.sums = SweepSums { squares, ..SweepSums::default() };
                 return;
             };
@@ -154,19 +155,19 @@ where
                 }
             }
             if let Some(negligible) = wake {
-                tile.wake(self.sources[index], self.rows, negligible, self.relaxed);
+                tile.wake(self.sources[index], self.rows, negligible);
             }
             let next_block = self.schedule.first_touched.get(index + 1).and_then(|blocks| blocks.first());
             let next_row = next_block.map_or(0, |&block| block as usize * BLOCK);
-            tile.sums = kernel::sweep::<S, Vector<S, W>, W>(
-                simd,
-                &mut tile.batches,
-                &tile.colour_ends,
-                self.rows,
-                [self.rows.address(next_row), self.earlier.address(next_row)],
-                carry,
-                self.relaxed,
-            );
+            let (rows, next) = (self.rows, [self.rows.address(next_row), self.earlier.address(next_row)]);
+            tile.sums = if tile.details.levers.is_empty() {
+                kernel::sweep::<S, Vector<S, W>, W, false>(simd, tile, rows, next, carry, self.relaxed)
+            } else {
+                kernel::sweep::<S, Vector<S, W>, W, true>(simd, tile, rows, next, carry, self.relaxed)
+            };
+            if !tile.details.brakes.is_empty() {
+                brake_kernel::sweep::<S, Vector<S, W>, W>(simd, tile, rows, carry);
+            }
         }
     }
 

@@ -4,16 +4,19 @@
 //! inverse masses, so the two rows are combined first and transposed once. Likewise one transposed
 //! impulse serves both sides.
 //!
-//! Closures and iterator adaptors are avoided: one that is not inlined would lose the instruction
-//! set chosen at run time.
+//! Contacts with levers go through the same stages, with the first from [`super::lever_kernel`].
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
 use conestep_math::lanes::Lanes;
+use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u8x16, u8x32};
 
 use super::batch::Batch;
+use super::details::Details;
+use super::lever_kernel;
 use super::rows::{Row, SharedRows};
+use super::tile::Tile;
+use super::vectors::{apply_through, carry_on, dot, load, masses, prefetch, scaled, spread_last};
 use crate::stopping::SweepSums;
 
 /// The first side's velocity counts against the second's, and everything else with it.
@@ -24,18 +27,18 @@ const STRIDE: usize = 12;
 
 /// A batch between the stages of its step. Impulses are scaled as in [`Batch`].
 #[derive(Clone, Copy)]
-struct Trial<V> {
+pub(super) struct Trial<V> {
     /// The impulse that the step starts from.
-    guess: [V; 3],
+    pub(super) guess: [V; 3],
     /// The impulse that would stop the contact dead, along and across the normal.
-    along: V,
-    across: [V; 3],
+    pub(super) along: V,
+    pub(super) across: [V; 3],
     /// The contact's response to a normal impulse over its response to a tangential one.
-    tangent_step: V,
+    pub(super) tangent_step: V,
     /// The share of `across` that friction allows.
-    kept: V,
+    pub(super) kept: V,
     /// The inverse of the sum of the inverse masses, kg.
-    mass: V,
+    pub(super) mass: V,
 }
 
 /// Applies the impulses that the batches start with. Returns the sum of their squares.
@@ -46,40 +49,53 @@ struct Trial<V> {
 pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     batches: &[Batch<W>],
+    details: &Details<W>,
     rows: SharedRows,
 ) -> f64 {
     let mut squares = V::splat(simd, 0.0);
-    for batch in batches {
-        let (impulse, mut response): ([V; 3], _) = (load(simd, &batch.impulse), [f32::MIN_POSITIVE; W]);
-        for lane in 0..W {
-            let [first, second] = batch.rows[lane];
-            // SAFETY: the caller's promise.
-            response[lane] += unsafe { rows.row(first).inverse_mass() + rows.row(second).inverse_mass() };
-        }
+    for i in 0..batches.len() {
+        let batch = &batches[i];
+        let impulse: [V; 3] = load(simd, &batch.impulse);
         squares += dot(impulse, impulse);
         // SAFETY: the caller's promise.
-        unsafe { apply(simd, batch, rows, impulse, V::from_slice(simd, &response).recip()) };
+        unsafe {
+            let mass = masses(simd, batch, rows);
+            match details.levers.get(i) {
+                None => apply(simd, batch, rows, impulse, mass),
+                Some(levers) => apply_through(simd, batch, &levers.arms, rows, scaled(impulse, mass), true),
+            }
+            if let Some(brakes) = details.brakes.get(i) {
+                apply_through(
+                    simd,
+                    batch,
+                    &brakes.arms,
+                    rows,
+                    scaled(load(simd, &brakes.impulse), mass),
+                    false,
+                );
+            }
+        }
     }
     f64::from(squares.reduce_sum())
 }
 
-/// Solves each batch in turn, from its impulses moved on by `carry` times their last change. The
-/// batches up to each of `colour_ends` share no body; any after the last may. The worst correction
+/// Solves each batch in turn, from its impulses moved on by `carry` times their last change. `LEVERS`
+/// says whether the tile has any. The worst correction
 /// in the result is a speed, not yet divided by its bound. Meanwhile the rows from `next_rows` on are
 /// brought into cache; those are never read, and may point anywhere.
 ///
 /// # Safety
 /// As for [`warm_start`].
 #[inline(always)]
-pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
+pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS: bool>(
     simd: S,
-    batches: &mut [Batch<W>],
-    colour_ends: &[usize],
+    tile: &mut Tile<W>,
     rows: SharedRows,
     next_rows: [*const Row; 2],
     carry: f32,
     relaxed: bool,
 ) -> SweepSums {
+    let (batches, colour_ends, details) = (&mut tile.batches[..], &tile.colour_ends[..], &tile.details);
     let (zero, one) = (V::splat(simd, 0.0), V::splat(simd, 1.0));
     let (mut worst, mut squares, mut alignment, mut loaded) = (zero, zero, zero, zero);
     let blank = Trial {
@@ -96,12 +112,27 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
             if colour < colour_ends.len() { colour_ends[colour].min(start + STRIDE) } else { start + 1 };
         let upcoming = batches.as_ptr().wrapping_add(start + 2 * STRIDE);
         let (batches, trials) = (&mut batches[start..end], &mut trials[..end - start]);
+        let levers = if LEVERS { &details.levers[start..end] } else { &[] };
+        let cohesions = details.cohesions.get(start..end).unwrap_or(&[]);
         for i in 0..batches.len() {
+            let (batch, trial) = (&mut batches[i], &mut trials[i]);
             // SAFETY: the caller's promise.
-            unsafe { try_sticking(simd, &mut batches[i], rows, carry, &mut trials[i]) };
+            unsafe {
+                if LEVERS {
+                    lever_kernel::try_sticking(simd, batch, &levers[i], cohesions.get(i), rows, carry, trial);
+                } else {
+                    try_sticking(simd, batch, rows, carry, trial);
+                }
+            }
+        }
+        for i in 0..cohesions.len() {
+            trials[i].along += V::from_slice(simd, &cohesions[i]);
         }
         for i in 0..batches.len() {
             project(simd, &batches[i], relaxed, &mut trials[i]);
+        }
+        for i in 0..cohesions.len() {
+            trials[i].along -= V::from_slice(simd, &cohesions[i]);
         }
         for i in 0..batches.len() {
             prefetch(upcoming.wrapping_add(i));
@@ -116,12 +147,23 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
                 impulse.store_slice(&mut batch.impulse[axis]);
                 (change[axis], progress[axis]) = (impulse - trial.guess[axis], impulse - last[axis]);
             }
-            worst = worst.max(dot(change, normal));
-            squares += dot(change, change);
-            alignment += dot(change, progress);
-            loaded += trial.along.simd_gt(zero).select(one, zero);
-            // SAFETY: the caller's promise.
-            unsafe { apply(simd, batch, rows, change, trial.mass) };
+            let mut correction = change;
+            if LEVERS {
+                prefetch(levers.as_ptr().wrapping_add(i + STRIDE));
+                let response = one / V::from_slice(simd, &levers[i].normal_step);
+                (correction, progress) = (scaled(change, response), scaled(progress, response));
+                // SAFETY: the caller's promise.
+                unsafe {
+                    apply_through(simd, batch, &levers[i].arms, rows, scaled(change, trial.mass), true)
+                };
+            } else {
+                // SAFETY: the caller's promise.
+                unsafe { apply(simd, batch, rows, change, trial.mass) };
+            }
+            worst = worst.max(dot(correction, normal));
+            squares += dot(correction, correction);
+            alignment += dot(correction, progress);
+            loaded += trial.along.simd_eq(zero).select(zero, one);
         }
         colour += usize::from(colour_ends.get(colour) == Some(&end));
         start = end;
@@ -160,12 +202,7 @@ unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
         wx.mul_add(normal[2], (-wz).mul_add(normal[0], vy)),
         wy.mul_add(normal[0], (-wx).mul_add(normal[1], vz)),
     ];
-    let (last, earlier): ([V; 3], [V; 3]) = (load(simd, &batch.impulse), load(simd, &batch.earlier));
-    let mut guess = last;
-    for axis in 0..3 {
-        last[axis].store_slice(&mut batch.earlier[axis]);
-        guess[axis] = (last[axis] - earlier[axis]).mul_add(carry, last[axis]);
-    }
+    let guess: [V; 3] = carry_on(simd, &batch.impulse, &mut batch.earlier, carry);
     let (opening, guess_along) = (dot([vx, vy, vz], normal), dot(guess, normal));
     let surplus = opening.mul_sub(tangent_step, guess_along);
     for axis in 0..3 {
@@ -203,7 +240,7 @@ unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
     mass: V,
 ) {
     let (zero, normal): (V, [V; 3]) = (V::splat(simd, 0.0), load(simd, &batch.normal));
-    let [x, y, z] = [change[0] * mass, change[1] * mass, change[2] * mass];
+    let [x, y, z] = scaled(change, mass);
     let twist = [
         y.mul_sub(normal[2], z * normal[1]),
         z.mul_sub(normal[0], x * normal[2]),
@@ -221,35 +258,4 @@ unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
             row.0 = impulse.mul_add(spread_last(simd, before), before).to_array();
         }
     }
-}
-
-/// Asks for an item to be brought into cache. The stages read memory in bursts, which the
-/// processor's own prefetcher follows badly.
-#[inline(always)]
-fn prefetch<T>(item: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..size_of::<T>().div_ceil(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has it.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(item.cast::<i8>().wrapping_add(64 * line)) };
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = item;
-}
-
-#[inline(always)]
-fn load<S: Simd, V: Lanes<S, W>, const W: usize>(simd: S, vector: &[[f32; W]; 3]) -> [V; 3] {
-    [V::from_slice(simd, &vector[0]), V::from_slice(simd, &vector[1]), V::from_slice(simd, &vector[2])]
-}
-
-#[inline(always)]
-fn dot<S: Simd, V: SimdFloat<S>>(a: [V; 3], b: [V; 3]) -> V {
-    a[2].mul_add(b[2], a[1].mul_add(b[1], a[0] * b[0]))
-}
-
-/// Fills each half of a row with its last element: the inverse masses for pushing and for spinning.
-#[inline(always)]
-fn spread_last<S: Simd>(simd: S, row: f32x8<S>) -> f32x8<S> {
-    const LAST_ELEMENT: [u8; 16] = [12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15];
-    row.swizzle_dyn_within_blocks(u8x32::block_splat(u8x16::load_array(simd, LAST_ELEMENT)))
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::hubs::CONTACTS_PER_COPY;
 use super::rows::Row;
 use crate::islands::{Islands, Run};
-use crate::{Contact, ContactGroup};
+use crate::{Contact, ContactGroup, FrictionModel, Problem};
 
 /// Rows of zeros for fixed walls and empty lanes. Batches take them in turn, because two batches
 /// that wrote the same row could not overlap in the processor.
@@ -17,6 +17,8 @@ const SPARE_ROWS: u32 = 4;
 /// Where a tile's contacts come from.
 #[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
+    pub(super) problem: &'a Problem,
+    pub(super) model: FrictionModel,
     pub(super) group: &'a ContactGroup,
     pub(super) islands: &'a Islands,
     pub(super) run: &'a Run,
@@ -25,10 +27,16 @@ pub(super) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
+    /// The index in the group of the contact at a place of the run.
+    #[inline(always)]
+    pub(super) fn index(&self, place: u16) -> usize {
+        self.islands.contact_at(self.run, place)
+    }
+
     /// The contact at a place of the run.
     #[inline(always)]
     pub(super) fn contact(&self, place: u16) -> &'a Contact {
-        &self.group.contacts[self.islands.contact_at(self.run, place)]
+        &self.group.contacts[self.index(place)]
     }
 
     #[inline]
@@ -75,8 +83,11 @@ impl PrivateRows {
         self.start = rows.len() as u32;
         rows.extend([Row::default(); SPARE_ROWS as usize]);
         if self.moving_walls > 0 {
-            let moving = source.contacts().filter(|contact| contact.has_moving_wall());
-            rows.extend(moving.map(|contact| Row::of_wall(source.group.wall_velocity(contact))));
+            let moving = source
+                .islands
+                .contacts_of(source.run)
+                .filter(|&index| source.group.contacts[index].has_moving_wall());
+            rows.extend(moving.map(|index| Row::of_wall(source.group.wall_velocity(index))));
         }
         let copies = self
             .hub_contacts

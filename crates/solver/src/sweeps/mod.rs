@@ -5,15 +5,20 @@
 
 mod batch;
 mod batched;
+mod brake_kernel;
 mod crew;
+mod details;
 mod hubs;
 mod island;
 mod kernel;
 mod layout;
+mod lever_kernel;
 mod plain;
 mod rows;
 mod schedule;
 mod tile;
+mod vectors;
+mod waiting;
 
 use crate::islands::{Islands, Run};
 use crate::stopping::SMALL_ISLAND;

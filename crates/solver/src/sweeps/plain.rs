@@ -21,7 +21,7 @@ pub(super) fn solve(
         .par_iter()
         .with_min_len(16)
         .fold(Worker::default, |mut worker, runs| {
-            worker.system.load_island(problem, islands, runs);
+            worker.system.load_island(problem, islands, runs, settings.friction);
             worker.solve(settings, problem.speed_scale);
             worker
         })
@@ -71,21 +71,27 @@ impl Worker {
         for (index, earlier) in self.earlier_impulses.iter_mut().enumerate() {
             let (link, last) = (system.links[index], system.impulses[index]);
             let guess = last + carry * (last - std::mem::replace(earlier, last));
-            let (opening, slip) = link.cone.split(system.contact_velocity(index));
-            if model == FrictionModel::Coulomb && opening >= 0.0 && guess == DVec3::ZERO {
+            let (opening, mut slip) = link.cone.split(system.contact_velocity(index));
+            if model == FrictionModel::Coulomb
+                && opening >= 0.0
+                && guess == DVec3::ZERO
+                && link.cohesion == 0.0
+            {
                 system.impulses[index] = DVec3::ZERO;
                 continue;
             }
-            // The impulse that would stop the contact dead. The block is diagonal, so this is exact.
-            let sticking = guess
-                - link.cone.normal() * (opening / link.normal_response)
-                - slip * link.tangent_response.recip();
+            let (normal, push) = (link.cone.normal(), -opening / link.normal_response);
+            if let Some(levered) = system.levered(&link) {
+                slip += levered.coupling * push.max(-link.cohesion - guess.dot(normal));
+            }
+            // The impulse that would stop the contact dead, from the cone's tip. Between balls it is exact.
+            let sticking = guess + normal * (push + link.cohesion) - slip * link.tangent_response.recip();
             let impulse = match model {
                 FrictionModel::Coulomb => link.cone.clamp(sticking),
                 FrictionModel::Relaxed => {
                     link.cone.project_weighted(sticking, link.tangent_response / link.normal_response)
                 }
-            };
+            } - normal * link.cohesion;
             system.impulses[index] = impulse;
             system.apply(index, impulse - guess);
             let correction = (impulse - guess) * link.normal_response;
@@ -94,6 +100,9 @@ impl Worker {
             sums.alignment += correction.dot(impulse - last) * link.normal_response;
             sums.loaded += usize::from(impulse != DVec3::ZERO);
         }
+        let impulses = std::mem::take(&mut system.impulses);
+        system.sweep_brakes(&impulses, carry, &mut sums);
+        system.impulses = impulses;
         sums
     }
 }

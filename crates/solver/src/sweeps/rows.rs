@@ -13,23 +13,23 @@ use std::marker::PhantomData;
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
 
-use crate::Node;
+use crate::{Inertia, Node};
 
 /// Tiles claim node rows in blocks of this many.
 pub(super) const BLOCK: usize = 32;
 
-/// Velocity and its change for a unit impulse, then the same for radius × angular velocity and a
-/// tangential impulse: m/s and 1/kg.
+/// Velocity and its change for a unit impulse, then the rim velocity and the inverse rim mass: m/s
+/// and 1/kg.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(32))]
 pub(super) struct Row(pub(super) [f32; 8]);
 
 impl Row {
     #[inline]
-    pub(super) fn of_node(node: &Node) -> Self {
-        let (v, w) = (node.velocity.as_vec3(), node.rim_velocity().as_vec3());
+    pub(super) fn of_node(node: &Node, inertia: Option<&Inertia>) -> Self {
+        let (v, w) = (node.velocity.as_vec3(), node.rim_velocity(inertia).as_vec3());
         let inverse_mass = (node.mass as f32).recip();
-        Self([v.x, v.y, v.z, inverse_mass, w.x, w.y, w.z, inverse_mass * node.spin_response])
+        Self([v.x, v.y, v.z, inverse_mass, w.x, w.y, w.z, inverse_mass * node.rim_response(inertia)])
     }
 
     pub(super) fn of_wall(velocity: DVec3) -> Self {
@@ -59,6 +59,11 @@ impl Row {
         self.0[3]
     }
 
+    #[inline]
+    pub(super) fn inverse_rim_mass(&self) -> f32 {
+        self.0[7]
+    }
+
     /// Moves on by `carry` times the change since `earlier`, which becomes the present value.
     #[inline(always)]
     pub(super) fn carry_on(&mut self, earlier: &mut Self, carry: f32) {
@@ -71,10 +76,9 @@ impl Row {
 
     /// Adds to a node what the solve changed, so that its velocity keeps double precision.
     #[inline]
-    pub(super) fn update(&self, node: &mut Node) {
-        let rim_change = (self.rim() - node.rim_velocity().as_vec3()) / node.radius;
+    pub(super) fn update(&self, node: &mut Node, inertia: Option<&Inertia>) {
         node.velocity += (self.velocity() - node.velocity.as_vec3()).as_dvec3();
-        node.angular_velocity += rim_change.as_dvec3();
+        node.add_rim_velocity((self.rim() - node.rim_velocity(inertia).as_vec3()).as_dvec3(), inertia);
     }
 }
 

@@ -4,14 +4,14 @@
 //! every few sweeps, and always before the solve ends, and join the batches once they close.
 #![allow(unsafe_code)]
 
-use conestep_math::glam::{Vec3, Vec4};
-
 use super::batch::Batch;
+use super::details::Details;
 use super::layout::{PrivateRows, Source};
 use super::rows::{BLOCK, Row, SharedRows};
+use super::waiting::{NormalArms, WaitingList, normal_arms, opening_speed};
+use crate::ContactGroup;
 use crate::islands::{Islands, Run};
 use crate::stopping::{Activity, SweepSums};
-use crate::{Contact, ContactGroup};
 
 /// The colours in use at each row are kept in a table of this size. Rows that share an entry only
 /// cost a few more colours.
@@ -22,17 +22,10 @@ const EMPTY: u16 = u16::MAX;
 
 /// A contact, by its place in the tile's run, with its rows.
 #[derive(Clone, Copy, Debug, Default)]
-struct Placed {
-    rows: [u32; 2],
-    source: u16,
+pub(super) struct Placed {
+    pub(super) rows: [u32; 2],
+    pub(super) source: u16,
     colour: u16,
-}
-
-/// An open contact, with what it takes to see whether it has closed.
-#[derive(Clone, Copy, Debug)]
-struct Waiting {
-    normal_and_bias: [f32; 4],
-    placed: Placed,
 }
 
 /// One thread's working memory for packing.
@@ -41,6 +34,8 @@ pub(super) struct PackScratch {
     colours_at_row: Vec<u64>,
     active: Vec<Placed>,
     open: Vec<Placed>,
+    /// By place in the run, if the tile has levers.
+    arms: Vec<NormalArms>,
     touched_blocks: Vec<bool>,
 }
 
@@ -51,7 +46,8 @@ pub(super) struct Tile<const W: usize> {
     sources: Vec<[u16; W]>,
     /// Where each colour's batches end. Contacts that came later follow, in no colour.
     pub(super) colour_ends: Vec<usize>,
-    waiting: Vec<Waiting>,
+    pub(super) details: Details<W>,
+    waiting: WaitingList,
     pub(super) private: PrivateRows,
     /// The number of rows that every row in the batches has been checked against.
     row_count: usize,
@@ -82,11 +78,7 @@ impl<const W: usize> Tile<W> {
             (0..).zip(&scratch.touched_blocks[..node_blocks]).filter(|block| *block.1).map(|block| block.0),
         );
 
-        refit(&mut self.waiting, open);
-        self.waiting.extend(scratch.open[..open].iter().map(|&placed| {
-            let contact = source.contact(placed.source);
-            Waiting { normal_and_bias: contact.normal.extend(contact.bias).to_array(), placed }
-        }));
+        self.waiting.fill(&scratch.open[..open], source, &scratch.arms);
 
         let active = &mut scratch.active[..active];
         let counts = colour(active, self.private.spare(0), &mut scratch.colours_at_row);
@@ -101,15 +93,16 @@ impl<const W: usize> Tile<W> {
         self.sources.resize(batches, [EMPTY; W]);
         refit(&mut self.batches, batches);
         self.batches.extend((0..batches).map(|batch| Batch::empty(self.private.spare(batch))));
+        self.details.reset(source, batches);
         for placed in &*active {
             if let Some(next) = next_lane.get_mut(placed.colour as usize) {
-                self.fill(*next / W, *next % W, *placed, source, |row| rows[row as usize].inverse_mass());
+                self.fill(*next / W, *next % W, *placed, source, |row| rows[row as usize]);
                 *next += 1;
             }
         }
         if counts[COLOURS] > 0 {
             for placed in active.iter().filter(|placed| placed.colour as usize == COLOURS) {
-                self.append(*placed, source, |row| rows[row as usize].inverse_mass());
+                self.append(*placed, source, |row| rows[row as usize]);
             }
         }
     }
@@ -126,6 +119,13 @@ impl<const W: usize> Tile<W> {
         scratch.open.resize(scratch.active.len(), Placed::default());
         scratch.touched_blocks.clear();
         scratch.touched_blocks.resize(rows.len().div_ceil(BLOCK), false);
+        scratch.arms.clear();
+        if source.group.has_levers() {
+            scratch
+                .arms
+                .extend(source.islands.contacts_of(source.run).map(|index| normal_arms(source, index)));
+        }
+        let (arms, may_pull) = (&scratch.arms[..], !source.group.cohesions.is_empty());
         let (active, open, touched) =
             (&mut scratch.active[..], &mut scratch.open[..], &mut scratch.touched_blocks[..]);
         let mut dealer = self.private.dealer(source);
@@ -134,14 +134,17 @@ impl<const W: usize> Tile<W> {
         for (contact, place) in source.contacts().zip(0..) {
             let placed = Placed { rows: dealer.rows(contact), source: place, colour: 0 };
             let [a, b] = placed.rows.map(|row| row as usize);
-            let opening = opening_speed(&rows[a], &rows[b], contact.normal.extend(0.0)) + contact.bias;
+            let opening =
+                opening_speed(&rows[a], &rows[b], contact.normal.extend(0.0), arms.get(place as usize))
+                    + contact.bias;
             (touched[a / BLOCK], touched[b / BLOCK]) = (true, true);
             let closing = if opening < 0.0 { -opening } else { 0.0 };
             closing_squares += closing * closing;
             hardest = if closing > hardest { closing } else { hardest };
             tolerance = if contact.speed_tolerance < tolerance { contact.speed_tolerance } else { tolerance };
             // Which list it belongs on is unpredictable, so it goes on both, and one of them keeps it.
-            let waits = (opening > nearly_closed) & !contact.is_loaded();
+            let pulls = may_pull && source.group.cohesion(source.index(place)) > 0.0;
+            let waits = (opening > nearly_closed) & !contact.is_loaded() & !pulls;
             (active[active_count], open[open_count]) = (placed, placed);
             (active_count, open_count) =
                 (active_count + usize::from(!waits), open_count + usize::from(waits));
@@ -157,14 +160,7 @@ impl<const W: usize> Tile<W> {
     }
 
     #[inline(always)]
-    fn fill(
-        &mut self,
-        batch: usize,
-        lane: usize,
-        placed: Placed,
-        source: Source,
-        inverse_mass: impl Fn(u32) -> f32,
-    ) {
+    fn fill(&mut self, batch: usize, lane: usize, placed: Placed, source: Source, row: impl Fn(u32) -> Row) {
         let [first, second] = placed.rows;
         let rows = [if first == self.private.spare(0) { self.private.spare(batch) } else { first }, second];
         self.sources[batch][lane] = placed.source;
@@ -172,12 +168,15 @@ impl<const W: usize> Tile<W> {
             lane,
             source.contact(placed.source),
             rows,
-            inverse_mass(first) + inverse_mass(second),
+            row(first).inverse_mass() + row(second).inverse_mass(),
         );
+        if self.details.any {
+            self.details.set([batch, lane], source, placed.source, [row(first), row(second)]);
+        }
     }
 
     /// Puts a contact in one of the last batches that has room and neither of its rows, or in a new one.
-    fn append(&mut self, placed: Placed, source: Source, inverse_mass: impl Fn(u32) -> f32) {
+    fn append(&mut self, placed: Placed, source: Source, row: impl Fn(u32) -> Row) {
         const BATCHES_TRIED: usize = 4;
         let first = if placed.rows[0] == self.private.spare(0) { placed.rows[1] } else { placed.rows[0] };
         let fits = |&batch: &usize| {
@@ -194,10 +193,11 @@ impl<const W: usize> Tile<W> {
             }
             self.sources.push([EMPTY; W]);
             self.batches.push(Batch::empty(self.private.spare(count)));
+            self.details.grow(source, count + 1);
         }
         let batch = batch.unwrap_or(count);
         let lane = self.sources[batch].iter().filter(|&&source| source != EMPTY).count();
-        self.fill(batch, lane, placed, source, inverse_mass);
+        self.fill(batch, lane, placed, source, row);
     }
 
     /// Moves into the batches each waiting contact that closes faster than `negligible`, m/s.
@@ -205,21 +205,12 @@ impl<const W: usize> Tile<W> {
     /// # Safety
     /// No other thread uses the tile's rows meanwhile, and [`Tile::fits`] holds for `rows`.
     #[inline(always)]
-    pub(super) unsafe fn wake(&mut self, source: Source, rows: SharedRows, negligible: f32, relaxed: bool) {
+    pub(super) unsafe fn wake(&mut self, source: Source, rows: SharedRows, negligible: f32) {
         // SAFETY: `sift` indexed a slice of this length with each of these rows.
         let row = |index: u32| unsafe { *rows.row(index) };
-        let closes = |waiting: &Waiting| {
-            let [a, b] = waiting.placed.rows.map(row);
-            let opening = opening_speed(&a, &b, Vec4::from_array(waiting.normal_and_bias).with_w(0.0));
-            let lift =
-                if relaxed { relaxation_speed(&a, &b, source.contact(waiting.placed.source)) } else { 0.0 };
-            opening + waiting.normal_and_bias[3] - lift < -negligible
-        };
         let mut next = 0;
-        while let Some(skipped) = self.waiting[next..].iter().position(closes) {
-            next += skipped;
-            let placed = self.waiting.swap_remove(next).placed;
-            self.append(placed, source, |index| row(index).inverse_mass());
+        while let Some(placed) = self.waiting.take_closing(&mut next, source, negligible, row) {
+            self.append(placed, source, row);
         }
     }
 
@@ -236,11 +227,22 @@ impl<const W: usize> Tile<W> {
         run: &Run,
         rows: &[Row],
     ) {
-        for (batch, sources) in self.batches.iter().zip(&self.sources) {
+        for (number, (batch, sources)) in self.batches.iter().zip(&self.sources).enumerate() {
             for lane in (0..W).take_while(|&lane| sources[lane] != EMPTY) {
                 let [a, b] = batch.rows[lane].map(|row| rows[row as usize].inverse_mass());
-                group.contacts[islands.contact_at(run, sources[lane])].impulse =
-                    batch.true_impulse(lane, a + b);
+                let index = islands.contact_at(run, sources[lane]);
+                group.contacts[index].impulse = batch.true_impulse(lane, a + b);
+                if let Some(resistance) = group.resistances.get_mut(index) {
+                    resistance.angular_impulse = self.details.brakes[number].true_impulse(lane, a + b);
+                }
+            }
+        }
+        // Nor has it any resistance, whatever the guess was.
+        if !group.resistances.is_empty() {
+            for place in self.waiting.places() {
+                if let Some(resistance) = group.resistances.get_mut(islands.contact_at(run, place)) {
+                    resistance.angular_impulse = Default::default();
+                }
             }
         }
     }
@@ -267,23 +269,10 @@ fn colour(contacts: &mut [Placed], fixed_wall: u32, colours_at_row: &mut Vec<u64
 }
 
 /// Empties a list, and leaves it with room for `count` items and not much more.
-fn refit<T>(list: &mut Vec<T>, count: usize) {
+pub(super) fn refit<T>(list: &mut Vec<T>, count: usize) {
     list.clear();
     if list.capacity() > count + count / 4 + 8 {
         list.shrink_to(count);
     }
     list.reserve_exact(count);
-}
-
-/// `normal` has a zero in its last place.
-#[inline(always)]
-fn opening_speed(first: &Row, second: &Row, normal: Vec4) -> f32 {
-    (Vec4::from_slice(&second.0) - Vec4::from_slice(&first.0)).dot(normal)
-}
-
-/// The speed at which the relaxed model wants a sliding contact to open.
-fn relaxation_speed(first: &Row, second: &Row, contact: &Contact) -> f32 {
-    let velocity: Vec3 =
-        second.velocity() - first.velocity() - (first.rim() + second.rim()).cross(contact.normal);
-    contact.friction * velocity.reject_from_normalized(contact.normal).length()
 }

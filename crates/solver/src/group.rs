@@ -1,0 +1,191 @@
+//! Contacts in groups, with their details in arrays of their own.
+
+use conestep_math::DVec3;
+use conestep_math::glam::Vec3;
+
+use crate::contact::{FIXED_WALL, Resistance, WALL};
+use crate::{Contact, ContactDetails, Inertia, Node};
+
+/// Stands for the levers of a contact between balls, among contacts that have some.
+const NO_LEVERS: [Vec3; 2] = [Vec3::INFINITY; 2];
+
+/// Contacts that lie near each other: the unit that one thread fills, and that the fast path keeps
+/// in cache as one tile. If any has levers, all take the slower, general path, so keep contacts
+/// between balls in groups of their own.
+#[derive(Clone, Debug, Default)]
+pub struct ContactGroup {
+    pub(crate) contacts: Vec<Contact>,
+    wall_velocities: Vec<DVec3>,
+    /// These three go by contact, and end with the last contact that has such a detail.
+    levers: Vec<[Vec3; 2]>,
+    pub(crate) cohesions: Vec<f32>,
+    pub(crate) resistances: Vec<Resistance>,
+}
+
+impl ContactGroup {
+    /// Removes the contacts, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.contacts.clear();
+        self.wall_velocities.clear();
+        self.levers.clear();
+        self.cohesions.clear();
+        self.resistances.clear();
+    }
+
+    /// Makes room for this many more contacts, and no more than that.
+    pub fn reserve(&mut self, additional: usize) {
+        self.contacts.reserve_exact(additional);
+    }
+
+    /// Adds a contact with no details.
+    #[inline]
+    pub fn push(&mut self, mut contact: Contact) {
+        if contact.first >= WALL {
+            contact.first = FIXED_WALL;
+        }
+        // Grows by an eighth rather than by doubling, which would waste a third of the memory.
+        if self.contacts.len() == self.contacts.capacity() {
+            self.contacts.reserve_exact(self.contacts.len() / 8 + 64);
+        }
+        self.contacts.push(contact);
+    }
+
+    /// Adds a contact. One between two nodes has no use for a wall's motion.
+    #[inline]
+    pub fn push_with(&mut self, contact: Contact, mut details: ContactDetails) {
+        fn set<T: Copy>(array: &mut Vec<T>, index: usize, value: T, absent: T) {
+            array.resize(index, absent);
+            array.push(value);
+        }
+        let index = self.contacts.len();
+        self.push(contact);
+        if contact.first < WALL {
+            details.resistance.wall_spin = Vec3::ZERO;
+        } else if details.wall_velocity != DVec3::ZERO {
+            self.contacts[index].first = WALL | self.wall_velocities.len() as u32;
+            self.wall_velocities.push(details.wall_velocity);
+        }
+        if let Some(levers) = details.levers {
+            set(&mut self.levers, index, levers, NO_LEVERS);
+        }
+        if details.cohesion != 0.0 {
+            set(&mut self.cohesions, index, details.cohesion, 0.0);
+        }
+        if details.resistance.resists() {
+            set(&mut self.resistances, index, details.resistance, Resistance::default());
+        }
+    }
+
+    /// The contacts, in the order they were added.
+    #[inline]
+    pub fn contacts(&self) -> &[Contact] {
+        &self.contacts
+    }
+
+    /// Changes the bias of the contact with this index, if there is one.
+    #[inline]
+    pub fn set_bias(&mut self, index: usize, bias: f64) {
+        if let Some(contact) = self.contacts.get_mut(index) {
+            *contact = contact.with_bias(bias);
+        }
+    }
+
+    /// The levers that the contact with this index was given, m.
+    #[inline]
+    pub fn levers(&self, index: usize) -> Option<[DVec3; 2]> {
+        let levers = self.levers.get(index).filter(|levers| levers[0].x != f32::INFINITY)?;
+        Some([levers[0].as_dvec3(), levers[1].as_dvec3()])
+    }
+
+    /// The angular impulse with which that contact resists rolling and spinning, on its second side:
+    /// world frame, N·m·s.
+    #[inline]
+    pub fn angular_impulse(&self, index: usize) -> DVec3 {
+        self.resistances.get(index).map_or(DVec3::ZERO, |resistance| resistance.angular_impulse.as_dvec3())
+    }
+
+    /// The velocity of that contact's wall, m/s; zero if it is between two nodes.
+    #[inline]
+    pub fn wall_velocity(&self, index: usize) -> DVec3 {
+        let place = self.contacts.get(index).map(|contact| (contact.first ^ WALL) as usize);
+        place.and_then(|place| self.wall_velocities.get(place)).copied().unwrap_or(DVec3::ZERO)
+    }
+
+    #[inline]
+    pub(crate) fn has_levers(&self) -> bool {
+        !self.levers.is_empty()
+    }
+
+    pub(crate) fn has_moving_walls(&self) -> bool {
+        !self.wall_velocities.is_empty()
+    }
+
+    /// N·s.
+    #[inline]
+    pub(crate) fn cohesion(&self, index: usize) -> f32 {
+        self.cohesions.get(index).copied().unwrap_or(0.0)
+    }
+
+    /// A contact's levers, or else those of balls.
+    #[inline(always)]
+    pub(crate) fn levers_or_radii(&self, index: usize, nodes: &[Node]) -> [DVec3; 2] {
+        self.levers(index).unwrap_or_else(|| {
+            let contact = &self.contacts[index];
+            let radius = |node: u32| nodes.get(node as usize).map_or(0.0, |node| f64::from(node.radius));
+            [contact.normal() * radius(contact.first), contact.normal() * -radius(contact.second)]
+        })
+    }
+
+    /// The first contact whose details are wrong, and how.
+    pub(crate) fn fault_in_details(&self, inertias: &[Inertia]) -> Option<(usize, &'static str)> {
+        let is_length = |value: f32| (0.0..f32::INFINITY).contains(&value);
+        let wild = |levers: &[Vec3; 2]| !(levers[0] + levers[1]).is_finite() && *levers != NO_LEVERS;
+        let unsound =
+            |resistance: &Resistance| !(is_length(resistance.rolling) && is_length(resistance.spinning));
+        let needs_levers = |&index: &usize| {
+            let Contact { first, second, .. } = self.contacts[index];
+            self.levers(index).is_none()
+                && [first, second].iter().any(|&node| Inertia::of(inertias, node as usize).is_some())
+        };
+        let suspects = if inertias.is_empty() { 0 } else { self.contacts.len() };
+        [
+            (self.levers.iter().position(wild), "has a lever that is not finite"),
+            (
+                self.cohesions.iter().position(|&pull| !is_length(pull)),
+                "has a cohesion that is negative or not finite",
+            ),
+            (self.resistances.iter().position(unsound), "has a resistance that is negative or not finite"),
+            ((0..suspects).find(needs_levers), "needs levers, as one of its nodes has an inertia"),
+        ]
+        .into_iter()
+        .find_map(|(index, fault)| Some((index?, fault)))
+    }
+
+    /// Adds `factor` times the impulses' effect to the velocities of the chosen nodes.
+    pub(crate) fn add_effects(
+        &self,
+        nodes: &mut [Node],
+        inertias: &[Inertia],
+        factor: f64,
+        chosen: impl Fn(u32) -> bool,
+    ) {
+        for (index, contact) in self.contacts.iter().enumerate() {
+            let angular_impulse = self.angular_impulse(index);
+            if !contact.is_loaded() && angular_impulse == DVec3::ZERO {
+                continue;
+            }
+            let levers = self.levers_or_radii(index, nodes);
+            for (number, lever, sign) in [(contact.first, levers[0], -1.0), (contact.second, levers[1], 1.0)]
+            {
+                if let Some(node) = nodes.get_mut(number as usize).filter(|_| chosen(number)) {
+                    let (inertia, share) =
+                        (Inertia::of(inertias, number as usize), sign * factor / node.mass);
+                    let twist =
+                        node.turn_per_rim(inertia) * (lever.cross(contact.impulse()) + angular_impulse);
+                    node.velocity += contact.impulse() * share;
+                    node.add_rim_velocity(twist * (share * f64::from(node.rim_response(inertia))), inertia);
+                }
+            }
+        }
+    }
+}

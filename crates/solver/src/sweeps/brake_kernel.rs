@@ -1,0 +1,60 @@
+//! Rolling and spinning friction for a batch of contacts at once: the step of
+//! [`crate::scalar::ScalarSystem::sweep_brakes`]. It follows a tile's sweep of its contacts.
+#![allow(unsafe_code, clippy::needless_range_loop)]
+
+use conestep_math::lanes::Lanes;
+use fearless_simd::prelude::*;
+
+use super::rows::SharedRows;
+use super::tile::Tile;
+use super::vectors::{add_turning, apply_through, carry_on, dot, gather, load, scaled};
+
+/// Solves each batch in turn, and adds to the tile's sums.
+///
+/// # Safety
+/// The tile's rows are within `rows`, and no other thread uses them meanwhile.
+#[inline(always)]
+pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    tile: &mut Tile<W>,
+    rows: SharedRows,
+    carry: f32,
+) {
+    let zero = V::splat(simd, 0.0);
+    let (mut squares, mut alignment) = (zero, zero);
+    for i in 0..tile.details.brakes.len() {
+        let (batch, brakes) = (&tile.batches[i], &mut tile.details.brakes[i]);
+        // SAFETY: the caller's promise.
+        let sides: [[V; 8]; 2] = unsafe { [gather(simd, batch, 0, rows), gather(simd, batch, 1, rows)] };
+        let turning = add_turning(simd, load(simd, &brakes.bias), &brakes.arms, &sides);
+        let (normal, last): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &brakes.impulse));
+        let mut pressing = dot(load(simd, &batch.impulse), normal);
+        if let Some(cohesion) = tile.details.cohesions.get(i) {
+            pressing += V::from_slice(simd, cohesion);
+        }
+        let pressing = pressing.max(0.0);
+        let guess: [V; 3] = carry_on(simd, &brakes.impulse, &mut brakes.earlier, carry);
+        let (spin, guess_along) = (dot(turning, normal), dot(guess, normal));
+        let most = V::from_slice(simd, &brakes.spinning) * pressing;
+        let along = (guess_along - spin * V::from_slice(simd, &brakes.spin_step)).min(most).max(-most);
+        let mut across = guess;
+        for axis in 0..3 {
+            across[axis] = (spin - guess_along).mul_add(normal[axis], guess[axis] - turning[axis]);
+        }
+        let length = (dot(across, across) + f32::MIN_POSITIVE).sqrt();
+        let kept = (V::from_slice(simd, &brakes.rolling) * pressing / length).min(1.0);
+        let (mut change, mut progress) = (guess, guess);
+        for axis in 0..3 {
+            let impulse = kept.mul_add(across[axis], along * normal[axis]);
+            impulse.store_slice(&mut brakes.impulse[axis]);
+            (change[axis], progress[axis]) = (impulse - guess[axis], impulse - last[axis]);
+        }
+        squares += dot(change, change);
+        alignment += dot(change, progress);
+        let mass = (sides[0][3] + sides[1][3] + f32::MIN_POSITIVE).recip();
+        // SAFETY: the caller's promise.
+        unsafe { apply_through(simd, batch, &brakes.arms, rows, scaled(change, mass), false) };
+    }
+    tile.sums.squares += f64::from(squares.reduce_sum());
+    tile.sums.alignment += f64::from(alignment.reduce_sum());
+}

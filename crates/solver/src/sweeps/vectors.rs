@@ -1,0 +1,161 @@
+//! Small pieces that the kernels share.
+//!
+//! The kernels avoid closures and iterator adaptors: one that is not inlined would lose the
+//! instruction set chosen at run time.
+#![allow(unsafe_code, clippy::needless_range_loop)]
+
+use conestep_math::lanes::Lanes;
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, u8x16, u8x32};
+
+use super::batch::Batch;
+use super::details::ArmLanes;
+use super::rows::SharedRows;
+
+/// Asks for an item to be brought into cache. The stages read memory in bursts, which the
+/// processor's own prefetcher follows badly.
+#[inline(always)]
+pub(super) fn prefetch<T>(item: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..size_of::<T>().div_ceil(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has it.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(item.cast::<i8>().wrapping_add(64 * line)) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = item;
+}
+
+#[inline(always)]
+pub(super) fn load<S: Simd, V: Lanes<S, W>, const W: usize>(simd: S, vector: &[[f32; W]; 3]) -> [V; 3] {
+    [V::from_slice(simd, &vector[0]), V::from_slice(simd, &vector[1]), V::from_slice(simd, &vector[2])]
+}
+
+#[inline(always)]
+pub(super) fn dot<S: Simd, V: SimdFloat<S>>(a: [V; 3], b: [V; 3]) -> V {
+    a[2].mul_add(b[2], a[1].mul_add(b[1], a[0] * b[0]))
+}
+
+/// Fills each half of a row with its last element: the inverse masses for pushing and for spinning.
+#[inline(always)]
+pub(super) fn spread_last<S: Simd>(simd: S, row: f32x8<S>) -> f32x8<S> {
+    const LAST_ELEMENT: [u8; 16] = [12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15];
+    row.swizzle_dyn_within_blocks(u8x32::block_splat(u8x16::load_array(simd, LAST_ELEMENT)))
+}
+
+/// One side's rows, with a contact in each lane.
+///
+/// # Safety
+/// The batch's rows are within `rows`, and no other thread uses them meanwhile.
+#[inline(always)]
+pub(super) unsafe fn gather<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    batch: &Batch<W>,
+    side: usize,
+    rows: SharedRows,
+) -> [V; 8] {
+    let mut gathered = [f32x8::splat(simd, 0.0); W];
+    for lane in 0..W {
+        // SAFETY: the caller's promise.
+        gathered[lane] = f32x8::load_array(simd, unsafe { rows.row(batch.rows[lane][side]).0 });
+    }
+    V::columns(simd, gathered)
+}
+
+/// Adds what the two sides' rim velocities contribute to a velocity.
+#[inline(always)]
+pub(super) fn add_turning<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    mut velocity: [V; 3],
+    arms: &ArmLanes<W>,
+    sides: &[[V; 8]; 2],
+) -> [V; 3] {
+    for side in 0..2 {
+        for axis in 0..3 {
+            velocity[axis] +=
+                dot(load(simd, &arms[side][axis]), [sides[side][4], sides[side][5], sides[side][6]]);
+        }
+    }
+    velocity
+}
+
+/// Changes both sides' rows by an impulse, N·s, through their arms. Only if it `pushes` does it
+/// change their velocities too.
+///
+/// # Safety
+/// As for [`gather`].
+#[inline(always)]
+pub(super) unsafe fn apply_through<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    batch: &Batch<W>,
+    arms: &ArmLanes<W>,
+    rows: SharedRows,
+    impulse: [V; 3],
+    pushes: bool,
+) {
+    let zero = V::splat(simd, 0.0);
+    for side in 0..2 {
+        let mut columns = [zero; 8];
+        for axis in 0..3 {
+            if pushes {
+                columns[axis] = if side == 0 { -impulse[axis] } else { impulse[axis] };
+            }
+            let arm = &arms[side];
+            let across = [
+                V::from_slice(simd, &arm[0][axis]),
+                V::from_slice(simd, &arm[1][axis]),
+                V::from_slice(simd, &arm[2][axis]),
+            ];
+            columns[4 + axis] = dot(across, impulse);
+        }
+        let changes = V::rows(simd, columns);
+        for lane in 0..W {
+            // SAFETY: the caller's promise.
+            let row = unsafe { rows.row(batch.rows[lane][side]) };
+            let before = f32x8::load_array(simd, row.0);
+            row.0 = changes[lane].mul_add(spread_last(simd, before), before).to_array();
+        }
+    }
+}
+
+/// Moves impulses on by `carry` times their last change, and notes the present ones as `earlier`.
+#[inline(always)]
+pub(super) fn carry_on<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    impulse: &[[f32; W]; 3],
+    earlier: &mut [[f32; W]; 3],
+    carry: f32,
+) -> [V; 3] {
+    let (last, before): ([V; 3], [V; 3]) = (load(simd, impulse), load(simd, earlier));
+    let mut guess = last;
+    for axis in 0..3 {
+        last[axis].store_slice(&mut earlier[axis]);
+        guess[axis] = (last[axis] - before[axis]).mul_add(carry, last[axis]);
+    }
+    guess
+}
+
+#[inline(always)]
+pub(super) fn scaled<S: Simd, V: SimdFloat<S>>(vector: [V; 3], factor: V) -> [V; 3] {
+    [vector[0] * factor, vector[1] * factor, vector[2] * factor]
+}
+
+/// The inverse of the sum of each lane's two inverse masses, kg.
+///
+/// # Safety
+/// As for [`gather`].
+#[inline(always)]
+pub(super) unsafe fn masses<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    batch: &Batch<W>,
+    rows: SharedRows,
+) -> V {
+    // The smallest normal number keeps an empty lane's 0 / 0 away.
+    let mut response = [f32::MIN_POSITIVE; W];
+    for lane in 0..W {
+        let [first, second] = batch.rows[lane];
+        // SAFETY: the caller's promise.
+        response[lane] += unsafe { rows.row(first).inverse_mass() + rows.row(second).inverse_mass() };
+    }
+    V::from_slice(simd, &response).recip()
+}

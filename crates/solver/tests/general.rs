@@ -1,0 +1,176 @@
+//! Levers, inertia, cohesion and resistance on random problems: every method against the laws themselves.
+
+use conestep_math::glam::DMat3;
+use conestep_math::{DQuat, DVec3, FrictionCone, RandomStream};
+use conestep_solver::{
+    Contact, ContactDetails, FrictionModel, Inertia, LaneWidth, Method, Node, Problem, Solver, SolverSettings,
+};
+
+#[derive(Clone, Copy)]
+struct Law {
+    friction: f64,
+    cohesion: f64,
+    resistance: [f64; 2],
+    /// Velocity and angular velocity.
+    wall: [DVec3; 2],
+}
+
+#[derive(Clone)]
+struct Case {
+    problem: Problem,
+    moments: Vec<DMat3>,
+    laws: Vec<Law>,
+}
+
+impl Case {
+    /// A ragged block of bodies about 1 m in radius. Those in its lower half are balls, whose contacts
+    /// with each other have no levers. The last body is heavy and touches all.
+    fn random(seed: u64, side: usize, extras: bool) -> Self {
+        let (random, count) = (RandomStream::new(seed), side * side * side);
+        let mut case = Self { problem: Problem::new(), moments: Vec::new(), laws: Vec::new() };
+        let balls = count / 2;
+        for body in 0..=count {
+            let draws = random.branch(0).branch(body as u64);
+            let mass = if body == count { 100.0 } else { 0.5 + 2.0 * draws.uniform(0) };
+            let node = Node::sphere(mass, 1.0).with_velocity(draws.in_cube(1) - DVec3::Z);
+            case.problem.add_node(node.with_angular_velocity(draws.in_cube(2)));
+            let (axes, radii) =
+                (DQuat::from_scaled_axis(3.0 * draws.in_cube(3)), 0.6 + 0.25 * draws.in_cube(4));
+            let turn = DMat3::from_quat(axes);
+            let (inertia, moments) = if body < balls {
+                (Inertia::default(), DMat3::IDENTITY * 0.4)
+            } else {
+                (Inertia::new(axes, radii), turn * DMat3::from_diagonal(radii * radii) * turn.transpose())
+            };
+            case.problem.inertias_mut().push(inertia);
+            case.moments.push(moments * mass);
+        }
+        let (_, groups) = case.problem.resize_groups(count.div_ceil(30));
+        for body in 0..count {
+            for (axis, stride) in [1, side, side * side, 0].into_iter().enumerate() {
+                let draws = random.branch(1).branch((4 * body + axis) as u64);
+                let normal = (DVec3::AXES[axis.min(2)] + 0.3 * draws.in_cube(0)).normalize();
+                let (contact, moves) = match (axis, body / stride.max(1) % side) {
+                    (3, _) if body >= count / 4 => (Contact::between(body, count, normal), 0.0),
+                    (2, 0) => (Contact::against_wall(body, normal), (body % 2) as f64),
+                    (0..3, 1..) if draws.uniform(1) < 0.6 => {
+                        (Contact::between(body - stride, body, normal), 0.0)
+                    }
+                    _ => continue,
+                };
+                let sometimes = |draw| if extras { (draws.uniform(draw) - 0.4).max(0.0) } else { 0.0 };
+                let law = Law {
+                    friction: 0.3 * draws.uniform(2),
+                    cohesion: sometimes(4),
+                    resistance: [0.1 * sometimes(5), 0.1 * sometimes(6)],
+                    wall: [DVec3::X * moves, DVec3::ONE * moves],
+                };
+                let mut details = ContactDetails::new()
+                    .with_wall_velocity(law.wall[0])
+                    .with_wall_spin(law.wall[1])
+                    .with_cohesion(law.cohesion)
+                    .with_resistance(law.resistance[0], law.resistance[1])
+                    .with_angular_impulse(0.01 * draws.in_cube(9));
+                if contact.second() >= balls {
+                    details = details
+                        .with_levers([normal + 0.6 * draws.in_cube(7), 0.6 * draws.in_cube(8) - normal]);
+                }
+                let bias = (draws.uniform(3) - 0.7).max(0.0);
+                groups[body / 30].push_with(contact.with_friction(law.friction).with_bias(bias), details);
+                case.laws.push(law);
+            }
+        }
+        case
+    }
+
+    /// Solves, and returns how far the answer is from the laws of contact and of motion.
+    fn violation(&self, settings: SolverSettings) -> f64 {
+        let (mut problem, model) = (self.problem.clone(), settings.friction());
+        let report = Solver::new(settings).unwrap().solve(&mut problem).unwrap();
+        assert!(report.converged(), "{report:?}");
+        let (nodes, mut worst) = (problem.nodes(), 0.0f64);
+        let mut received = vec![[DVec3::ZERO; 2]; nodes.len()];
+        let places =
+            problem.groups().iter().flat_map(|group| (0..group.contacts().len()).map(move |i| (group, i)));
+        for ((group, index), law) in places.zip(&self.laws) {
+            let (contact, twist) = (group.contacts()[index], group.angular_impulse(index));
+            let (normal, impulse) = (contact.normal().normalize(), contact.impulse());
+            let levers = group.levers(index).unwrap_or([normal, -normal]);
+            let mut side = |node: usize, lever: DVec3, sign: f64| {
+                received[node][0] += sign * impulse;
+                received[node][1] += sign * (lever.cross(impulse) + twist);
+                [
+                    nodes[node].velocity() + nodes[node].angular_velocity().cross(lever),
+                    nodes[node].angular_velocity(),
+                ]
+            };
+            let first = contact.first().map_or(law.wall, |node| side(node, levers[0], -1.0));
+            let second = side(contact.second(), levers[1], 1.0);
+            let (cone, pressed) = (FrictionCone::new(normal, law.friction), impulse + law.cohesion * normal);
+            let step = pressed - (second[0] - first[0] + contact.bias() * normal);
+            let allowed = if model == FrictionModel::Coulomb { cone.clamp(step) } else { cone.project(step) };
+            let [rolling, spinning] = law.resistance.map(|length| length * pressed.dot(normal).max(0.0));
+            let (spin, roll) = cone.split(twist - (second[1] - first[1]));
+            let allowed_twist = normal * spin.clamp(-spinning, spinning) + roll.clamp_length_max(rolling);
+            worst = worst.max(pressed.distance(allowed)).max(twist.distance(allowed_twist));
+        }
+        for (((after, before), moments), [push, twist]) in
+            nodes.iter().zip(self.problem.nodes()).zip(&self.moments).zip(received)
+        {
+            worst = worst.max((after.velocity() - before.velocity()).distance(push / after.mass()));
+            worst = worst.max(
+                (after.angular_velocity() - before.angular_velocity()).distance(moments.inverse() * twist),
+            );
+        }
+        worst
+    }
+}
+
+fn tight(method: Method, model: FrictionModel) -> SolverSettings {
+    SolverSettings::default()
+        .with_method(method)
+        .with_friction(model)
+        .with_tolerance(1e-3)
+        .with_max_iterations(500_000)
+}
+
+#[test]
+fn every_width_meets_the_laws() {
+    for (seed, extras) in [(1, false), (2, true), (3, true)] {
+        let case = Case::random(seed, 6, extras);
+        for model in [FrictionModel::Coulomb, FrictionModel::Relaxed] {
+            for lanes in [LaneWidth::Scalar, LaneWidth::Four, LaneWidth::Eight, LaneWidth::Sixteen] {
+                let violation = case.violation(tight(Method::Sweeps, model).with_lanes(lanes));
+                assert!(violation < 1e-3, "seed {seed}, {model:?}, {lanes:?}: {violation}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_papers_methods_meet_the_laws() {
+    for seed in 0..4 {
+        for (method, model) in [(Method::Pgs, FrictionModel::Coulomb), (Method::Pgj, FrictionModel::Relaxed)]
+        {
+            let violation = Case::random(seed, 3, true).violation(tight(method, model));
+            assert!(violation < 1e-4, "seed {seed}, {method:?}: {violation}");
+        }
+    }
+}
+
+#[test]
+fn details_that_make_no_sense_are_refused() {
+    let refusal = |details: ContactDetails, inertia: Inertia| {
+        let mut problem = Problem::new();
+        let node = problem.add_node(Node::sphere(1.0, 1.0));
+        problem.inertias_mut().push(inertia);
+        problem.add_contact_with(Contact::against_wall(node, DVec3::Z), details);
+        Solver::new(SolverSettings::default()).unwrap().solve(&mut problem).unwrap_err().to_string()
+    };
+    let (none, ball) = (ContactDetails::new(), Inertia::default());
+    assert!(refusal(none.with_cohesion(-1.0), ball).contains("cohesion"));
+    assert!(refusal(none.with_resistance(f64::NAN, 0.0), ball).contains("resistance"));
+    assert!(refusal(none.with_levers([DVec3::ZERO, DVec3::NAN]), ball).contains("lever"));
+    assert!(refusal(none, Inertia::new(DQuat::IDENTITY, DVec3::ONE)).contains("needs levers"));
+    assert!(refusal(none, Inertia::new(DQuat::IDENTITY, DVec3::ZERO)).contains("gyration"));
+}
