@@ -13,7 +13,7 @@ impl ShapeError {
         Self { key, cause: cause.into() }
     }
 
-    /// The argument at fault: `radius`, `size`, `profile` or `mesh`.
+    /// The argument at fault: `radius`, `size`, `points`, `mesh` and so on.
     pub fn key(&self) -> &'static str {
         self.key
     }

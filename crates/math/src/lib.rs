@@ -21,6 +21,6 @@ mod random;
 pub use cone::FrictionCone;
 pub use glam;
 pub use glam::{DQuat, DVec3};
-pub use inertia::{sphere_moment, sphere_volume};
+pub use inertia::{MassProperties, sphere_moment, sphere_volume};
 pub use pose::{Pose, exp_map};
 pub use random::RandomStream;

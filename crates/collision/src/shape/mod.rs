@@ -1,15 +1,26 @@
 //! Shapes, each described in its own frame.
 
+mod compound;
+mod extent;
+mod hull;
+mod mass;
 mod mesh;
+mod moments;
+mod polyhedron;
+mod solid;
 mod tessellate;
+mod tree;
 
 use std::sync::Arc;
 
-use conestep_math::DVec3;
 use conestep_math::glam::DVec2;
+use conestep_math::{DVec3, Pose};
 
 use crate::ShapeError;
+pub(crate) use compound::Compound;
 pub(crate) use mesh::Mesh;
+pub(crate) use polyhedron::{Face, Polyhedron};
+pub(crate) use tree::BoxTree;
 
 /// A checked shape. Clones share their data.
 #[derive(Clone, Debug)]
@@ -24,6 +35,20 @@ pub(crate) enum Kind {
     /// Points of (distance from the axis, height), no two neighbours equal.
     Revolved(Arc<[DVec2]>),
     Mesh(Arc<Mesh>),
+    Polyhedron(Arc<Polyhedron>),
+    /// The points within `radius` of the axis from z = -half_length to +half_length.
+    Capsule {
+        radius: f64,
+        half_length: f64,
+    },
+    /// Radii at z = -half_length and +half_length. A cylinder, or a cone with its tip up.
+    Frustum {
+        radii: [f64; 2],
+        half_length: f64,
+    },
+    /// The radii along x, y and z.
+    Ellipsoid(DVec3),
+    Compound(Arc<Compound>),
 }
 
 impl Shape {
@@ -32,10 +57,71 @@ impl Shape {
     /// # Errors
     /// If the radius is not positive and finite.
     pub fn sphere(radius: f64) -> Result<Self, ShapeError> {
-        if !(radius > 0.0 && radius.is_finite()) {
-            return Err(ShapeError::new("radius", format!("is {radius} m, must be positive")));
+        Ok(Self(Kind::Sphere(positive("radius", radius)?)))
+    }
+
+    /// A solid box about the origin, from its full edge lengths.
+    ///
+    /// # Errors
+    /// If an edge length is not positive and finite.
+    pub fn cuboid(size: DVec3) -> Result<Self, ShapeError> {
+        Ok(Self(Kind::Polyhedron(Arc::new(Polyhedron::cuboid(0.5 * all_positive("size", size)?)))))
+    }
+
+    /// A solid cylinder about the origin, along z. It is exactly round.
+    ///
+    /// # Errors
+    /// If a length is not positive and finite.
+    pub fn cylinder(radius: f64, length: f64) -> Result<Self, ShapeError> {
+        let radii = [positive("radius", radius)?; 2];
+        Ok(Self(Kind::Frustum { radii, half_length: 0.5 * positive("length", length)? }))
+    }
+
+    /// A solid cone with its base at z = -length / 2 and its tip at +length / 2. It is exactly round.
+    ///
+    /// # Errors
+    /// If a length is not positive and finite.
+    pub fn cone(radius: f64, length: f64) -> Result<Self, ShapeError> {
+        let radii = [positive("radius", radius)?, 0.0];
+        Ok(Self(Kind::Frustum { radii, half_length: 0.5 * positive("length", length)? }))
+    }
+
+    /// A solid cylinder about the origin, along z, with half a ball on each end. The length is that of
+    /// the straight part, and may be zero.
+    ///
+    /// # Errors
+    /// If the radius is not positive, the length is negative, or either is not finite.
+    pub fn capsule(radius: f64, length: f64) -> Result<Self, ShapeError> {
+        if length == 0.0 {
+            return Self::sphere(radius);
         }
-        Ok(Self(Kind::Sphere(radius)))
+        let radius = positive("radius", radius)?;
+        Ok(Self(Kind::Capsule { radius, half_length: 0.5 * positive("length", length)? }))
+    }
+
+    /// A solid ellipsoid about the origin, from its radii along x, y and z.
+    ///
+    /// # Errors
+    /// If a radius is not positive and finite.
+    pub fn ellipsoid(radii: DVec3) -> Result<Self, ShapeError> {
+        Ok(Self(Kind::Ellipsoid(all_positive("radii", radii)?)))
+    }
+
+    /// The smallest convex solid that holds these points.
+    ///
+    /// # Errors
+    /// If a point is not finite, or all lie in one plane.
+    pub fn hull(points: &[DVec3]) -> Result<Self, ShapeError> {
+        Ok(Self(Kind::Polyhedron(Arc::new(hull::hull(points)?))))
+    }
+
+    /// The union of several shapes, each at a pose in the compound's frame. They may overlap. A
+    /// compound of spheres alone, a clump, is the fastest kind.
+    ///
+    /// # Errors
+    /// If there is no part, a pose is not finite, or a part is a plane, a bin or a revolved profile.
+    pub fn compound(parts: Vec<(Shape, Pose)>) -> Result<Self, ShapeError> {
+        Ok(Self(Kind::Compound(Arc::new(Compound::new(parts)?))))
     }
 
     /// Everything below z = 0.
@@ -49,9 +135,7 @@ impl Shape {
     /// # Errors
     /// If an edge length is not positive and finite.
     pub fn bin(size: DVec3) -> Result<Self, ShapeError> {
-        if !(size.is_finite() && size.min_element() > 0.0) {
-            return Err(ShapeError::new("size", format!("is {size} m, must be three positive lengths")));
-        }
+        all_positive("size", size)?;
         let high = DVec3::new(0.5 * size.x, 0.5 * size.y, size.z);
         let low = (-high).with_z(0.0);
         Ok(Self(Kind::Bin(Arc::new([
@@ -101,21 +185,26 @@ impl Shape {
             _ => None,
         }
     }
+}
 
-    /// The least and greatest corners of a box round the shape, in its own frame. A plane has none.
-    pub fn bounds(&self) -> Option<[DVec3; 2]> {
-        match &self.0 {
-            Kind::Sphere(radius) => Some([DVec3::splat(-radius), DVec3::splat(*radius)]),
-            Kind::Plane => None,
-            Kind::Bin(walls) => Some([walls[0][0], walls[4][1]]),
-            Kind::Revolved(profile) => {
-                let (low, high) =
-                    profile.iter().fold((profile[0], profile[0]), |(a, b), &p| (a.min(p), b.max(p)));
-                Some([DVec3::new(-high.x, -high.x, low.y), DVec3::new(high.x, high.x, high.y)])
-            }
-            Kind::Mesh(mesh) => Some(mesh.bounds()),
-        }
+fn positive(key: &'static str, length: f64) -> Result<f64, ShapeError> {
+    if !(length > 0.0 && length.is_finite()) {
+        return Err(ShapeError::new(key, format!("is {length} m, must be positive")));
     }
+    Ok(length)
+}
+
+fn all_positive(key: &'static str, lengths: DVec3) -> Result<DVec3, ShapeError> {
+    if !(lengths.is_finite() && lengths.min_element() > 0.0) {
+        return Err(ShapeError::new(key, format!("is {lengths} m, must be three positive lengths")));
+    }
+    Ok(lengths)
+}
+
+/// The least and greatest corners of the box round some points.
+pub(crate) fn bounds_of(points: impl IntoIterator<Item = DVec3>) -> [DVec3; 2] {
+    let grow = |[low, high]: [DVec3; 2], point| [low.min(point), high.max(point)];
+    points.into_iter().fold([DVec3::INFINITY, DVec3::NEG_INFINITY], grow)
 }
 
 /// The corners of a flat box, in order round it.

@@ -76,6 +76,10 @@ impl Gather<'_> {
                 });
                 skipped.min(nearest.sqrt())
             }
+            _ => {
+                let radius = surface.shape.radius_about(DVec3::ZERO);
+                self.offer(Feature::Ball { center: -self.lever, radius }, 0, local.length() - radius)
+            }
         }
     }
 

@@ -45,7 +45,7 @@ impl Surface {
         let sweeping_turn = match self.shape.0 {
             Kind::Sphere(_) => DVec3::ZERO,
             Kind::Plane | Kind::Revolved(_) => turn.reject_from_normalized(self.world_from_shape.z_axis),
-            Kind::Bin(_) | Kind::Mesh(_) => turn,
+            _ => turn,
         };
         Self { travel, sweeping_turn, turn, ..self }
     }

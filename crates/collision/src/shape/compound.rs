@@ -1,0 +1,67 @@
+//! Several shapes that move as one.
+
+use std::sync::OnceLock;
+
+use conestep_math::{DQuat, MassProperties, Pose};
+
+use super::{BoxTree, Kind, Shape};
+use crate::ShapeError;
+
+/// A contact's id has room for this many parts.
+const MAX_PARTS: usize = 65_535;
+
+#[derive(Debug)]
+#[allow(dead_code)]
+pub(crate) struct Compound {
+    /// Spheres, convex shapes and meshes, with their poses. Nested compounds are flattened.
+    pub(crate) parts: Vec<(Shape, Pose)>,
+    pub(crate) tree: BoxTree,
+    /// Whether all the parts are spheres.
+    pub(crate) is_clump: bool,
+    /// These two are kept for the next body that shares the compound.
+    pub(super) mass: OnceLock<Result<MassProperties, ShapeError>>,
+    pub(super) solid: OnceLock<Result<Shape, ShapeError>>,
+}
+
+impl Compound {
+    pub(super) fn new(given: Vec<(Shape, Pose)>) -> Result<Self, ShapeError> {
+        let mut parts = Vec::new();
+        for (number, (shape, pose)) in (1..).zip(given) {
+            let refusal = |cause| Err(ShapeError::new("shapes", format!("part {number} {cause}")));
+            if !(pose.position().is_finite() && pose.rotation().length_squared().is_normal()) {
+                return refusal("needs a finite position, and a rotation that is finite and not zero");
+            }
+            let pose = Pose::new(pose.position(), DQuat::normalize(pose.rotation()));
+            match &shape.0 {
+                Kind::Plane | Kind::Bin(_) | Kind::Revolved(_) => {
+                    return refusal(
+                        "is a plane, a bin or a revolved profile, which only a fixed or driven body's own \
+                         list of shapes can hold",
+                    );
+                }
+                Kind::Compound(inner) => {
+                    parts.extend(inner.parts.iter().map(|part| (part.0.clone(), pose * part.1)));
+                }
+                _ => parts.push((shape, pose)),
+            }
+            if parts.len() > MAX_PARTS {
+                return Err(ShapeError::new(
+                    "shapes",
+                    format!("has more than the limit of {MAX_PARTS} parts"),
+                ));
+            }
+        }
+        if parts.is_empty() {
+            return Err(ShapeError::new("shapes", "needs at least one part"));
+        }
+        let boxes: Vec<_> = parts.iter().map(|(shape, pose)| shape.bounds_at(*pose)).collect();
+        let is_clump = parts.iter().all(|part| part.0.sphere_radius().is_some());
+        Ok(Self {
+            parts,
+            tree: BoxTree::new(&boxes),
+            is_clump,
+            mass: OnceLock::new(),
+            solid: OnceLock::new(),
+        })
+    }
+}
