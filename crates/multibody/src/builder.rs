@@ -6,16 +6,17 @@ use conestep_collision::Periodicity;
 use conestep_math::DVec3;
 use conestep_solver::{Solver, SolverSettings};
 
-use crate::describe::{Mobility, bounded, measurable, not_negative, require};
+use crate::describe::{Mobility, bounded, measurable, require};
 use crate::error::Fault;
-use crate::model::{Frictions, Group, Model};
+use crate::model::{Group, Laws, Model, Uses};
 use crate::stabilisation::Recovery;
 use crate::{
-    Body, BodyId, Grains, Load, Material, MaterialId, ModelError, Sink, Stabilisation, Subject, World,
+    Body, BodyId, Grains, Load, Material, MaterialId, MaterialPair, ModelError, Sink, Stabilisation, Subject,
+    World,
 };
 
-/// The friction table has an entry for each pair.
-const MAX_MATERIALS: usize = 4096;
+/// The table of contact laws has an entry for each pair.
+const MAX_MATERIALS: usize = 1024;
 
 /// A world's description. Each part is checked as it is added, and the whole by [`WorldBuilder::build`].
 #[derive(Clone, Debug)]
@@ -29,7 +30,8 @@ pub struct WorldBuilder {
     stabilisation: Stabilisation,
     pub(crate) memory_limit: u64,
     pub(crate) materials: Vec<Material>,
-    pair_frictions: BTreeMap<[usize; 2], f64>,
+    pairs: BTreeMap<[usize; 2], MaterialPair>,
+    exclusions: Vec<[String; 2]>,
     pub(crate) bodies: Vec<Body>,
     pub(crate) grains: Vec<Grains>,
     /// Of bodies and groups of grains together.
@@ -50,7 +52,8 @@ impl WorldBuilder {
             stabilisation: Stabilisation::default(),
             memory_limit: u64::MAX,
             materials: Vec::new(),
-            pair_frictions: BTreeMap::new(),
+            pairs: BTreeMap::new(),
+            exclusions: Vec::new(),
             bodies: Vec::new(),
             grains: Vec::new(),
             names: BTreeSet::new(),
@@ -93,7 +96,7 @@ impl WorldBuilder {
     /// Adds a material.
     ///
     /// # Errors
-    /// If a number is out of range, the name is empty or taken, or there are 4,096 materials already.
+    /// If a number is out of range, the name is empty or taken, or there are 1,024 materials already.
     pub fn add_material(&mut self, material: Material) -> Result<MaterialId, ModelError> {
         check_name(&material.name, self.materials.iter().any(|other| other.name == material.name))
             .and_then(|()| {
@@ -107,26 +110,29 @@ impl WorldBuilder {
         Ok(MaterialId(self.materials.len() - 1))
     }
 
-    /// Sets the friction between two materials, in place of the smaller of theirs.
+    /// Gives two materials coefficients of their own, in place of the smaller of theirs.
     ///
     /// # Errors
-    /// If a material is unknown, the pair has been set before, or the friction is out of range.
-    pub fn set_pair_friction(
-        &mut self,
-        a: MaterialId,
-        b: MaterialId,
-        friction: f64,
-    ) -> Result<(), ModelError> {
-        let pair = [a.0.min(b.0), a.0.max(b.0)];
-        (self.density(a).and(self.density(b)))
-            .and_then(|_| {
-                require(!self.pair_frictions.contains_key(&pair), "materials", || {
-                    "this pair is given twice".into()
-                })
-            })
-            .and_then(|()| not_negative("friction", friction))
+    /// If a material is unknown, the pair has been added before, or a coefficient is out of range.
+    pub fn add_pair(&mut self, pair: MaterialPair) -> Result<(), ModelError> {
+        require(!self.pairs.contains_key(&pair.materials), "materials", || "this pair is given twice".into())
+            .and_then(|()| pair.check(&self.materials))
             .map_err(|fault| fault.about(Subject::Pair))?;
-        self.pair_frictions.insert(pair, friction);
+        self.pairs.insert(pair.materials, pair);
+        Ok(())
+    }
+
+    /// Lets two named bodies or groups of grains pass through each other. A group that is named twice
+    /// passes through itself.
+    ///
+    /// # Errors
+    /// If a name is not that of a body or a group that has been added.
+    pub fn add_exclusion(&mut self, a: &str, b: &str) -> Result<(), ModelError> {
+        if let Some(name) = [a, b].into_iter().find(|&name| !self.names.contains(name)) {
+            let cause = format!("no body or group of grains is named \"{name}\"");
+            return Err(Fault::new("between", cause).about(Subject::Exclusion));
+        }
+        self.exclusions.push([a.into(), b.into()]);
         Ok(())
     }
 
@@ -138,8 +144,7 @@ impl WorldBuilder {
         let mut check = || {
             check_name(&body.name, self.names.contains(&body.name))?;
             let density = self.density(body.material)?;
-            body.check()?;
-            if matches!(body.mobility, Mobility::Free) { body.as_free(0, density).map(drop) } else { Ok(()) }
+            body.check(density)
         };
         check().map_err(|fault| fault.about(Subject::Body(body.name.clone())))?;
         self.names.insert(body.name.clone());
@@ -198,16 +203,12 @@ impl WorldBuilder {
         self.stabilisation.check().map_err(|fault| fault.about(Subject::Solver))?;
         let solver = Solver::new(self.solver.clone())
             .map_err(|error| Fault::new(error.key(), error.cause()).about(Subject::Solver))?;
-        let of_pair = |a: usize, b: usize| {
-            let smaller = self.materials[a].friction.min(self.materials[b].friction);
-            self.pair_frictions.get(&[a.min(b), a.max(b)]).copied().unwrap_or(smaller)
-        };
-        let group = |name: &String, material: MaterialId, tracked| Group {
-            name: name.clone(),
-            material: material.0,
-            tracked,
-        };
-        let bodies = self.bodies.iter().map(|body| group(&body.name, body.material, body.tracked));
+        let laws = Laws::new(self.materials.len(), |a, b| {
+            let plain = MaterialPair::new(MaterialId(a), MaterialId(b));
+            self.pairs.get(&plain.materials).unwrap_or(&plain).law(&self.materials)
+        });
+        let groups = self.groups();
+        let exclusions = self.excluded_groups(&groups);
         let model = Model {
             step: self.step,
             gravity: self.gravity,
@@ -217,15 +218,40 @@ impl WorldBuilder {
                 self.step,
                 self.gravity.length() * self.step * self.step,
             ),
-            frictions: Frictions::new(self.materials.len(), of_pair),
-            groups: bodies
-                .chain(self.grains.iter().map(|grains| group(&grains.name, grains.material, false)))
-                .collect(),
+            uses: Uses::new(&laws, &groups, &exclusions),
+            laws,
+            exclusions,
+            fluid: None,
+            groups,
             named_bodies: self.bodies.len(),
             loads: self.loads.clone(),
             sinks: self.sinks.clone(),
         };
         crate::populate::populate(self, model, solver)
+    }
+
+    fn groups(&self) -> Vec<Group> {
+        let bodies = self.bodies.iter().map(|body| Group {
+            name: body.name.clone(),
+            material: body.material.0,
+            tracked: body.tracked,
+            form: body.form.clone(),
+            conveyor: body.surface_velocity,
+        });
+        let grains = self.grains.iter().map(|grains| Group {
+            name: grains.name.clone(),
+            material: grains.material.0,
+            tracked: false,
+            form: None,
+            conveyor: DVec3::ZERO,
+        });
+        bodies.chain(grains).collect()
+    }
+
+    fn excluded_groups(&self, groups: &[Group]) -> Vec<[u32; 2]> {
+        let index: BTreeMap<&str, u32> = groups.iter().map(|group| group.name.as_str()).zip(0..).collect();
+        let pairs = self.exclusions.iter().map(|names| names.each_ref().map(|name| index[name.as_str()]));
+        pairs.map(|[a, b]| [a.min(b), a.max(b)]).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     fn check_simulation(&self) -> Result<Periodicity, Fault> {

@@ -14,6 +14,8 @@ pub enum Subject {
     Material(String),
     /// A pair of materials.
     Pair,
+    /// Two bodies or groups that do not collide.
+    Exclusion,
     /// The body of this name.
     Body(String),
     /// The group of grains of this name.
@@ -31,6 +33,7 @@ impl fmt::Display for Subject {
             Self::Solver => f.write_str("solver"),
             Self::Material(name) => write!(f, "material \"{name}\""),
             Self::Pair => f.write_str("pair of materials"),
+            Self::Exclusion => f.write_str("exclusion"),
             Self::Body(name) => write!(f, "body \"{name}\""),
             Self::Grains(name) => write!(f, "grains \"{name}\""),
             Self::Sink(name) => write!(f, "sink \"{name}\""),
@@ -84,6 +87,12 @@ impl Fault {
 
     pub(crate) fn about(self, subject: Subject) -> ModelError {
         ModelError { subject, key: self.key, cause: self.cause }
+    }
+}
+
+impl From<conestep_collision::ShapeError> for Fault {
+    fn from(error: conestep_collision::ShapeError) -> Self {
+        Self::new("shape", error.to_string())
     }
 }
 

@@ -3,35 +3,90 @@
 use conestep_collision::Periodicity;
 use conestep_math::DVec3;
 
+use crate::fluid::Fluid;
+use crate::form::Form;
 use crate::stabilisation::Recovery;
 use crate::{Load, Sink};
 
 /// A named body, or a group of grains. The named bodies come first, each at the index of its id.
 #[derive(Clone, Debug)]
+#[allow(dead_code)]
 pub(crate) struct Group {
     pub(crate) name: String,
     pub(crate) material: usize,
     pub(crate) tracked: bool,
+    /// `None` for walls, and for balls about their origin with equal moments.
+    pub(crate) form: Option<Form>,
+    /// The velocity of a fixed body's surface: world frame, m/s. It is zero for all others.
+    pub(crate) conveyor: DVec3,
 }
 
-/// The friction coefficient of each pair of materials.
+/// What two touching materials do to each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Law {
+    pub(crate) friction: f64,
+    /// While sliding; at most `friction`.
+    pub(crate) kinetic_friction: f64,
+    pub(crate) restitution: f64,
+    /// The greatest torque against rolling, over the normal force, m.
+    pub(crate) rolling_friction: f64,
+    /// The same about the normal, m.
+    pub(crate) spinning_friction: f64,
+    /// The pull that one touching pair withstands, N.
+    pub(crate) cohesion: f64,
+}
+
+/// The law of each pair of materials.
 #[derive(Clone, Debug)]
-pub(crate) struct Frictions {
+pub(crate) struct Laws {
     count: usize,
-    table: Vec<f64>,
-    /// The coefficient, if all pairs have the same.
-    uniform: Option<f64>,
+    table: Vec<Law>,
+    /// The law, if all pairs have the same.
+    uniform: Option<Law>,
 }
 
-impl Frictions {
-    pub(crate) fn new(count: usize, of_pair: impl Fn(usize, usize) -> f64) -> Self {
-        let table: Vec<f64> = (0..count * count).map(|entry| of_pair(entry / count, entry % count)).collect();
+impl Laws {
+    pub(crate) fn new(count: usize, of_pair: impl Fn(usize, usize) -> Law) -> Self {
+        let table: Vec<Law> = (0..count * count).map(|entry| of_pair(entry / count, entry % count)).collect();
         let uniform = table.first().copied().filter(|&first| table.iter().all(|&other| other == first));
         Self { count, table, uniform }
     }
 }
 
+/// Which of the optional contact laws some pair needs, so that a world pays for no others.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(dead_code)]
+pub(crate) struct Uses {
+    pub(crate) kinetic: bool,
+    pub(crate) restitution: bool,
+    /// Rolling or spinning friction.
+    pub(crate) resistance: bool,
+    pub(crate) cohesion: bool,
+    pub(crate) exclusions: bool,
+}
+
+impl Uses {
+    /// Materials that no group is made of do not count.
+    pub(crate) fn new(laws: &Laws, groups: &[Group], exclusions: &[[u32; 2]]) -> Self {
+        let mut is_used = vec![false; laws.count];
+        groups.iter().for_each(|group| is_used[group.material] = true);
+        let any = |test: fn(&Law) -> bool| {
+            let mut entries = laws.table.iter().enumerate();
+            entries
+                .any(|(entry, law)| is_used[entry / laws.count] && is_used[entry % laws.count] && test(law))
+        };
+        Self {
+            kinetic: any(|law| law.kinetic_friction < law.friction),
+            restitution: any(|law| law.restitution > 0.0),
+            resistance: any(|law| law.rolling_friction > 0.0 || law.spinning_friction > 0.0),
+            cohesion: any(|law| law.cohesion > 0.0),
+            exclusions: !exclusions.is_empty(),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
+#[allow(dead_code)]
 pub(crate) struct Model {
     /// Seconds.
     pub(crate) step: f64,
@@ -39,7 +94,11 @@ pub(crate) struct Model {
     pub(crate) gravity: DVec3,
     pub(crate) periodicity: Periodicity,
     pub(crate) recovery: Recovery,
-    pub(crate) frictions: Frictions,
+    pub(crate) laws: Laws,
+    /// Pairs of groups that do not collide: sorted, each with its lower index first.
+    pub(crate) exclusions: Vec<[u32; 2]>,
+    pub(crate) uses: Uses,
+    pub(crate) fluid: Option<Fluid>,
     pub(crate) groups: Vec<Group>,
     pub(crate) named_bodies: usize,
     pub(crate) loads: Vec<Load>,
@@ -47,13 +106,26 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    /// The friction between two groups, which are only looked up if it depends on them.
+    /// The law between two groups, which are only looked up if it depends on them.
     #[inline]
-    pub(crate) fn friction(&self, groups: impl FnOnce() -> [u32; 2]) -> f64 {
-        self.frictions.uniform.unwrap_or_else(|| {
+    pub(crate) fn law(&self, groups: impl FnOnce() -> [u32; 2]) -> &Law {
+        self.laws.uniform.as_ref().unwrap_or_else(|| {
             let [a, b] = groups().map(|group| self.groups[group as usize].material);
-            self.frictions.table[a * self.frictions.count + b]
+            &self.laws.table[a * self.laws.count + b]
         })
+    }
+
+    #[inline]
+    #[allow(dead_code)]
+    pub(crate) fn friction(&self, groups: impl FnOnce() -> [u32; 2]) -> f64 {
+        self.law(groups).friction
+    }
+
+    /// Whether the bodies of two groups, or of one, keep each other off.
+    #[inline]
+    #[allow(dead_code)]
+    pub(crate) fn collides(&self, [a, b]: [u32; 2]) -> bool {
+        self.exclusions.binary_search(&[a.min(b), a.max(b)]).is_err()
     }
 
     /// How far gravity moves a body from rest in one step, m.

@@ -1,11 +1,12 @@
 //! Named bodies, and the loads on them.
 
 use conestep_collision::{Shape, Sphere};
-use conestep_math::{DVec3, Pose, sphere_moment, sphere_volume};
+use conestep_math::{DQuat, DVec3, Pose, sphere_moment, sphere_volume};
 
 use super::{MaterialId, Signal, bounded, measurable, not_negative, positive, require, unit, weighable};
 use crate::BodyId;
 use crate::error::Fault;
+use crate::form::Form;
 use crate::state::NewBody;
 
 #[derive(Clone, Debug)]
@@ -18,7 +19,8 @@ pub(crate) enum Mobility {
 
 /// A named body: free unless it is made [fixed](Body::fixed) or [driven](Body::driven).
 ///
-/// A free body is one sphere about its origin. Fixed and driven bodies take any shapes.
+/// A free body is the union of its shapes, which must be [solid](Shape::solid). Fixed and driven bodies
+/// take any shapes.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Body {
@@ -32,6 +34,9 @@ pub struct Body {
     mass: Option<f64>,
     inertia: Option<DVec3>,
     pub(crate) mobility: Mobility,
+    pub(crate) surface_velocity: DVec3,
+    /// Of a free body that is not a plain ball, once it is checked.
+    pub(crate) form: Option<Form>,
     pub(crate) until: Option<f64>,
     pub(crate) tracked: bool,
 }
@@ -49,6 +54,8 @@ impl Body {
             mass: None,
             inertia: None,
             mobility: Mobility::Free,
+            surface_velocity: DVec3::ZERO,
+            form: None,
             until: None,
             tracked: false,
         }
@@ -70,7 +77,7 @@ impl Body {
         Self { pose, ..self }
     }
 
-    /// Sets a free body's first velocity, m/s.
+    /// Sets the first velocity of a free body's origin, m/s.
     pub fn with_velocity(self, velocity: DVec3) -> Self {
         Self { velocity, ..self }
     }
@@ -85,7 +92,8 @@ impl Body {
         Self { mass: Some(mass), ..self }
     }
 
-    /// Sets the moments of inertia about the centre of mass, kg·m². The three must be equal.
+    /// Sets the moments of inertia about the centre of mass and along the body's axes, kg·m². Those
+    /// are then the principal axes.
     pub fn with_inertia(self, inertia: DVec3) -> Self {
         Self { inertia: Some(inertia), ..self }
     }
@@ -93,6 +101,12 @@ impl Body {
     /// Makes the body stay where it is.
     pub fn fixed(self) -> Self {
         Self { mobility: Mobility::Fixed, ..self }
+    }
+
+    /// Makes a fixed body a conveyor: its surface drags what touches it at this velocity, or at the
+    /// part of it that lies along the surface there. World frame, m/s.
+    pub fn with_surface_velocity(self, surface_velocity: DVec3) -> Self {
+        Self { surface_velocity, ..self }
     }
 
     /// Makes the body move as told, whatever it touches. The velocity is its origin's, m/s, and the
@@ -111,8 +125,8 @@ impl Body {
         Self { tracked: true, ..self }
     }
 
-    /// Checks the description, and brings its rotations to unit length.
-    pub(crate) fn check(&mut self) -> Result<(), Fault> {
+    /// Checks the description, brings its rotations to unit length, and gives a free body its form.
+    pub(crate) fn check(&mut self, density: f64) -> Result<(), Fault> {
         require(!self.parts.is_empty(), "shape", || "is missing".into())?;
         for pose in self.parts.iter_mut().map(|part| &mut part.1).chain([&mut self.pose]) {
             bounded("position", pose.position())?;
@@ -127,46 +141,80 @@ impl Body {
                 "is for free bodies; a body that moves as told takes it under `motion`".into()
             })?;
         }
+        bounded("surface_velocity", self.surface_velocity)?;
+        require(
+            matches!(self.mobility, Mobility::Fixed) || self.surface_velocity == DVec3::ZERO,
+            "surface_velocity",
+            || "is for fixed bodies".into(),
+        )?;
         match &self.mobility {
             Mobility::Driven(signals) => {
                 signals.as_flattened().iter().try_for_each(|signal| signal.check("motion"))
             }
-            Mobility::Free | Mobility::Fixed => Ok(()),
+            Mobility::Free => {
+                self.form = self.find_form(density)?;
+                self.as_free(0, density).map(drop)
+            }
+            Mobility::Fixed => Ok(()),
         }
     }
 
-    /// The body as a free ball. Its id and its group are both `index`.
-    pub(crate) fn as_free(&self, index: usize, density: f64) -> Result<NewBody, Fault> {
-        let radius = match &self.parts[..] {
+    /// The radius, if the body is one sphere about its origin.
+    fn ball_radius(&self) -> Option<f64> {
+        match &self.parts[..] {
             [(shape, pose)] if pose.position() == DVec3::ZERO => shape.sphere_radius(),
             _ => None,
+        }
+    }
+
+    fn find_form(&self, density: f64) -> Result<Option<Form>, Fault> {
+        let is_even = |inertia: DVec3| inertia.max_element() <= inertia.min_element() * (1.0 + 1e-9);
+        if self.ball_radius().is_some() && self.inertia.is_none_or(is_even) {
+            return Ok(None);
+        }
+        let form = match &self.parts[..] {
+            [(shape, pose)] if *pose == Pose::IDENTITY => Form::new(shape)?,
+            parts => Form::new(&Shape::compound(parts.to_vec())?)?,
         };
-        let radius = radius.ok_or_else(|| {
-            Fault::new(
-                "shape",
-                "a free body must be one sphere about its origin; make this one fixed, or give it a motion",
-            )
+        let Some(inertia) = self.inertia else { return Ok(Some(form)) };
+        // A flat plate's greatest moment is the sum of the others, and may be given to three digits.
+        require(2.0 * inertia.max_element() <= inertia.element_sum() * 1.005, "inertia", || {
+            format!("is {inertia}, which no body has: each moment is at most the sum of the other two")
         })?;
-        measurable("radius", radius)?;
-        let mass = self.mass.unwrap_or(density * sphere_volume(radius));
-        weighable(if self.mass.is_some() { "mass" } else { "radius" }, mass)?;
-        if let Some(inertia) = self.inertia {
-            require(inertia.max_element() <= inertia.min_element() * (1.0 + 1e-9), "inertia", || {
-                format!("is {inertia}, but this version needs a sphere's three moments to be equal")
+        let mass = self.mass.unwrap_or(density * form.volume);
+        Ok(Some(Form { axes: DQuat::IDENTITY, gyration: inertia / mass, ..form }))
+    }
+
+    /// A checked free body as a backend takes it. Its id and its group are both `index`.
+    pub(crate) fn as_free(&self, index: usize, density: f64) -> Result<NewBody, Fault> {
+        let (key, center, radius, volume) = match (&self.form, self.ball_radius()) {
+            (Some(form), _) => ("shape", form.center, form.radius, form.volume),
+            (None, Some(radius)) => ("radius", DVec3::ZERO, radius, sphere_volume(radius)),
+            (None, None) => return Err(Fault::new("shape", "is missing")),
+        };
+        let mass = self.mass.unwrap_or(density * volume);
+        if self.form.is_some() {
+            weighable(key, volume).and(measurable(key, radius)).map_err(|_| {
+                Fault::new(key, "is too small or too large: its volume must be 1e-30 to 1e30 m³")
             })?;
-            require((1e-9..=1e9).contains(&(inertia.x / sphere_moment(mass, radius))), "inertia", || {
+        }
+        measurable(key, radius)?;
+        weighable(if self.mass.is_some() { "mass" } else { key }, mass)?;
+        for moment in self.inertia.iter().flat_map(DVec3::to_array) {
+            require((1e-9..=1e9).contains(&(moment / sphere_moment(mass, radius))), "inertia", || {
                 "must be within a factor of 1e9 of a solid sphere's".into()
             })?;
         }
+        let lever = self.pose.rotation() * center;
         Ok(NewBody {
             id: index as u64,
             group: index as u32,
-            sphere: Sphere::new(self.pose.position(), radius),
+            sphere: Sphere::new(self.pose.position() + lever, radius),
             rotation: self.pose.rotation(),
-            velocity: self.velocity,
+            velocity: self.velocity + self.angular_velocity.cross(lever),
             angular_velocity: self.angular_velocity,
             mass,
-            moment: self.inertia.map(|inertia| inertia.x),
+            moment: self.inertia.filter(|_| self.form.is_none()).map(|inertia| inertia.x),
         })
     }
 }

@@ -13,7 +13,7 @@ pub(crate) use body::Mobility;
 pub use body::{Body, Load};
 pub(crate) use grains::Origin;
 pub use grains::{Grain, Grains, Sink};
-pub use material::{Material, MaterialId};
+pub use material::{Material, MaterialId, MaterialPair};
 pub use region::Region;
 pub use signal::Signal;
 pub(crate) use signal::vector_at;

@@ -65,7 +65,10 @@ fn a_pair_of_materials_takes_the_smaller_friction_unless_it_has_its_own() {
         let ice = setup.builder.add_material(Material::new("ice", 900.0, 0.1)).unwrap();
         setup.builder.add_body(Body::new("rink", ice).with_shape(Shape::plane()).fixed()).unwrap();
         if let Some(friction) = pair {
-            setup.builder.set_pair_friction(ice, setup.material, friction).unwrap();
+            setup
+                .builder
+                .add_pair(conestep_multibody::MaterialPair::new(ice, setup.material).with_friction(friction))
+                .unwrap();
         }
         let ball = setup.ball("ball", 0.05, 0.05 * DVec3::Z, 2.0 * DVec3::X);
         assert_near(state(&setup.run(0.1), ball).velocity().x, 2.0 - friction * G * 0.1, 1e-5);

@@ -16,7 +16,7 @@ fn bad_bodies_are_refused_by_name_and_key() {
     type Change = fn(Body) -> Body;
     let cases: [(Change, &str); 6] = [
         (|body| body.with_mass(-2.0), "mass"),
-        (|body| body.with_inertia(DVec3::new(1.0, 2.0, 3.0)), "inertia"),
+        (|body| body.with_inertia(DVec3::new(1.0, 2.0, 4.0)), "inertia"),
         (|body| body.with_shape(Shape::plane()), "shape"),
         (|body| body.with_pose(at(DVec3::NAN)), "position"),
         (|body| body.fixed().with_velocity(DVec3::X), "velocity"),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use conestep_multibody::{Material, MaterialId, WorldBuilder};
+use conestep_multibody::{Material, MaterialId, MaterialPair, WorldBuilder};
 
 use super::Context;
 use crate::SceneError;
@@ -78,7 +78,9 @@ fn read_pairs(
         let given = table.optional("friction", |field| friction(field, context))?;
         let friction = given.unwrap_or(first.friction.min(second.friction));
         refuse_other_coefficients(&table, friction)?;
-        builder.set_pair_friction(first.id, second.id, friction).map_err(|error| entry.blame(&error))?;
+        builder
+            .add_pair(MaterialPair::new(first.id, second.id).with_friction(friction))
+            .map_err(|error| entry.blame(&error))?;
     }
     Ok(())
 }

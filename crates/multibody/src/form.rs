@@ -1,0 +1,41 @@
+//! The shape and the spread of mass that the free bodies of one group share.
+
+use conestep_collision::{Shape, ShapeError};
+use conestep_math::{DQuat, DVec3, sphere_volume};
+
+/// A free body that is not a plain ball. A body's scale is its sphere's radius over `radius`.
+#[derive(Clone, Debug)]
+#[allow(dead_code)]
+pub(crate) struct Form {
+    /// A [solid](Shape::solid), in the body's own frame.
+    pub(crate) shape: Shape,
+    /// The centre of mass, in that frame, m.
+    pub(crate) center: DVec3,
+    /// Of the ball about `center` that holds the shape, m.
+    pub(crate) radius: f64,
+    /// m³.
+    pub(crate) volume: f64,
+    /// The diameter of the ball of equal volume, m.
+    pub(crate) size: f64,
+    /// The turn from the principal axes to the body's frame.
+    pub(crate) axes: DQuat,
+    /// The principal moments over the mass, m².
+    pub(crate) gyration: DVec3,
+}
+
+impl Form {
+    pub(crate) fn new(shape: &Shape) -> Result<Self, ShapeError> {
+        let shape = shape.solid()?;
+        let mass = shape.mass_properties()?;
+        let (center, volume, (axes, moments)) = (mass.center(), mass.volume(), mass.principal_axes());
+        Ok(Self {
+            radius: shape.radius_about(center),
+            size: 2.0 * libm::cbrt(volume / sphere_volume(1.0)),
+            gyration: moments / volume,
+            shape,
+            center,
+            volume,
+            axes,
+        })
+    }
+}
