@@ -120,18 +120,13 @@ fn what_the_engine_lacks_is_refused_unless_it_does_nothing() {
     for assignment in [
         "joints=[{ name = 'hinge' }]",
         "springs=[{ stiffness = 1 }]",
-        "materials.glass.restitution=0.5",
-        "materials.glass.kinetic_friction=0.3",
-        "pairs=[{ materials = ['glass', 'glass'], cohesion = 1 }]",
-        "bodies.ball.shape={ type = 'box', size = [1, 1, 1] }",
         "solver.method=newton",
         "output.checkpoint_every=1",
     ] {
         let error = load(SCENE, &[assignment]).unwrap_err();
         assert!(error.cause().contains("not supported by this version"), "{error}");
     }
-    load(SCENE, &["joints=[]", "materials.glass.restitution=0", "materials.glass.kinetic_friction=0.4"])
-        .unwrap();
+    load(SCENE, &["joints=[]"]).unwrap();
 }
 
 #[test]

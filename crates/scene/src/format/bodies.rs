@@ -1,4 +1,4 @@
-//! `[[bodies]]`, and the `[[loads]]` on them.
+//! `[[bodies]]`, the `[[loads]]` on them, and the `[[exclusions]]` between them.
 
 use std::path::Path;
 
@@ -24,6 +24,7 @@ const KEYS: &[&str] = &[
     "mass",
     "inertia",
     "fixed",
+    "surface_velocity",
     "motion",
     "until",
 ];
@@ -60,16 +61,13 @@ pub(super) fn read(
     Ok(bodies)
 }
 
-fn with_shapes(mut body: Body, table: &Table<'_>, scene_folder: &Path) -> Result<Body, SceneError> {
+fn with_shapes(body: Body, table: &Table<'_>, scene_folder: &Path) -> Result<Body, SceneError> {
     let (key, field) = table.one_of(["shape", "shapes"])?;
     if key == "shape" {
         return Ok(body.with_shape(shapes::read(&field, &[], scene_folder)?.0));
     }
-    for part in field.list()? {
-        let (shape, part) = shapes::read(&part, &["position", "rotation"], scene_folder)?;
-        body = body.with_part(shape, values::pose(&part)?);
-    }
-    Ok(body)
+    let parts = shapes::parts(&field, scene_folder)?;
+    Ok(parts.into_iter().fold(body, |body, (shape, pose)| body.with_part(shape, pose)))
 }
 
 /// Makes the body fixed, driven or free.
@@ -85,6 +83,9 @@ fn with_movement(mut body: Body, table: &Table<'_>, context: &mut Context<'_>) -
     }
     if let Some(field) = table.get("angular_velocity") {
         body = body.with_angular_velocity(field.vector()?);
+    }
+    if let Some(field) = table.get("surface_velocity") {
+        body = body.with_surface_velocity(field.vector()?);
     }
     if let Some(field) = table.get("mass") {
         body = body.with_mass(field.number()?);
@@ -138,6 +139,33 @@ pub(super) fn read_loads(
             .with_force(values::signals(&table, "force")?)
             .with_torque(values::signals(&table, "torque")?);
         builder.add_load(load).map_err(|error| entry.blame(&error))?;
+    }
+    Ok(())
+}
+
+/// Reads `[[exclusions]]`, once all bodies and grains have been added.
+pub(super) fn read_exclusions(root: &Table<'_>, builder: &mut WorldBuilder) -> Result<(), SceneError> {
+    let groups = [root.entries_of("bodies")?, root.entries_of("grains")?].concat();
+    let known: Vec<&str> = groups.iter().filter_map(|group| group.get("name")?.text().ok()).collect();
+    for entry in root.entries_of("exclusions")? {
+        let between = entry.table(&["between"])?.require("between")?;
+        let mut names = Vec::new();
+        for field in between.list()? {
+            let name = field.text()?;
+            if !known.contains(&name) {
+                let hint = suggest(name, known.iter().copied());
+                return Err(field.error(format!("no body or group of grains is named `{name}`; {hint}")));
+            }
+            names.push(name);
+        }
+        if names.len() < 2 {
+            return Err(between.error("needs two names or more; a group named twice passes through itself"));
+        }
+        for (place, first) in names.iter().enumerate() {
+            for second in &names[place + 1..] {
+                builder.add_exclusion(first, second).map_err(|error| entry.blame(&error))?;
+            }
+        }
     }
     Ok(())
 }

@@ -9,31 +9,30 @@ use crate::SceneError;
 use crate::document::{Field, Table};
 use crate::error::suggest;
 
-/// Coefficients of the format that are accepted only at 0, where they do nothing.
-const ONLY_AT_ZERO: [&str; 4] = ["restitution", "rolling_friction", "spinning_friction", "cohesion"];
+/// A coefficient's key, and how a material and a pair take it.
+type Coefficient = (&'static str, fn(Material, f64) -> Material, fn(MaterialPair, f64) -> MaterialPair);
+
+/// Those that a material may leave out.
+const COEFFICIENTS: [Coefficient; 5] = [
+    ("kinetic_friction", Material::with_kinetic_friction, MaterialPair::with_kinetic_friction),
+    ("restitution", Material::with_restitution, MaterialPair::with_restitution),
+    ("rolling_friction", Material::with_rolling_friction, MaterialPair::with_rolling_friction),
+    ("spinning_friction", Material::with_spinning_friction, MaterialPair::with_spinning_friction),
+    ("cohesion", Material::with_cohesion, MaterialPair::with_cohesion),
+];
 /// Solids from ice to osmium, in g/cm³. Hardly any solid has such a density in kg/m³.
 const DENSITIES_IN_GRAMS_PER_CM3: Range<f64> = 0.9..23.0;
 /// No dry contact has more. A larger value is probably an angle of friction in degrees.
 const HIGH_FRICTION: f64 = 3.0;
 
-pub(super) struct Materials<'a>(Vec<Known<'a>>);
+pub(super) struct Materials<'a>(Vec<(&'a str, MaterialId)>);
 
-struct Known<'a> {
-    name: &'a str,
-    id: MaterialId,
-    friction: f64,
-}
-
-impl<'a> Materials<'a> {
+impl Materials<'_> {
     /// The material that the field names.
     pub(super) fn id(&self, field: &Field<'_>) -> Result<MaterialId, SceneError> {
-        self.find(field).map(|known| known.id)
-    }
-
-    fn find(&self, field: &Field<'_>) -> Result<&Known<'a>, SceneError> {
         let name = field.text()?;
-        self.0.iter().find(|known| known.name == name).ok_or_else(|| {
-            let hint = suggest(name, self.0.iter().map(|known| known.name));
+        self.0.iter().find(|known| known.0 == name).map(|known| known.1).ok_or_else(|| {
+            let hint = suggest(name, self.0.iter().map(|known| known.0));
             field.error(format!("no material is named `{name}`; {hint}"))
         })
     }
@@ -54,12 +53,13 @@ pub(super) fn read<'a>(
                 .remarks
                 .push(density_field.error(format!("{density} kg/m³ is very light; is it in g/cm³?")));
         }
-        let friction = friction(&table.require("friction")?, context)?;
-        refuse_other_coefficients(&table, friction)?;
-        let id = builder
-            .add_material(Material::new(name, density, friction))
-            .map_err(|error| entry.blame(&error))?;
-        materials.0.push(Known { name, id, friction });
+        let mut material = Material::new(name, density, friction(&table.require("friction")?, context)?);
+        for (key, set, _) in COEFFICIENTS {
+            if let Some(value) = table.optional(key, Field::number)? {
+                material = set(material, value);
+            }
+        }
+        materials.0.push((name, builder.add_material(material).map_err(|error| entry.blame(&error))?));
     }
     read_pairs(root, &materials, builder, context)?;
     Ok(materials)
@@ -74,20 +74,23 @@ fn read_pairs(
     for entry in root.entries_of("pairs")? {
         let table = with_coefficients(&entry, "materials")?;
         let [first, second] = table.require("materials")?.array("names")?;
-        let (first, second) = (materials.find(&first)?, materials.find(&second)?);
-        let given = table.optional("friction", |field| friction(field, context))?;
-        let friction = given.unwrap_or(first.friction.min(second.friction));
-        refuse_other_coefficients(&table, friction)?;
-        builder
-            .add_pair(MaterialPair::new(first.id, second.id).with_friction(friction))
-            .map_err(|error| entry.blame(&error))?;
+        let mut pair = MaterialPair::new(materials.id(&first)?, materials.id(&second)?);
+        if let Some(field) = table.get("friction") {
+            pair = pair.with_friction(friction(&field, context)?);
+        }
+        for (key, _, set) in COEFFICIENTS {
+            if let Some(value) = table.optional(key, Field::number)? {
+                pair = set(pair, value);
+            }
+        }
+        builder.add_pair(pair).map_err(|error| entry.blame(&error))?;
     }
     Ok(())
 }
 
 /// A table of contact coefficients and one more key.
 fn with_coefficients<'a>(entry: &Field<'a>, key: &str) -> Result<Table<'a>, SceneError> {
-    entry.table(&[&[key, "friction", "kinetic_friction"], &ONLY_AT_ZERO[..]].concat())
+    entry.table(&[&[key, "friction"], &COEFFICIENTS.map(|coefficient| coefficient.0)[..]].concat())
 }
 
 fn friction(field: &Field<'_>, context: &mut Context<'_>) -> Result<f64, SceneError> {
@@ -98,18 +101,4 @@ fn friction(field: &Field<'_>, context: &mut Context<'_>) -> Result<f64, SceneEr
             .push(field.error(format!("{friction} is very high; friction is a coefficient, not an angle")));
     }
     Ok(friction)
-}
-
-fn refuse_other_coefficients(table: &Table<'_>, friction: f64) -> Result<(), SceneError> {
-    for key in ONLY_AT_ZERO {
-        if let Some(field) = table.get(key)
-            && field.number()? != 0.0
-        {
-            return Err(field.unsupported("a value other than 0"));
-        }
-    }
-    match table.get("kinetic_friction") {
-        Some(field) if field.number()? != friction => Err(field.unsupported("a value other than `friction`")),
-        _ => Ok(()),
-    }
 }

@@ -33,6 +33,7 @@ const SECTIONS: &[&str] = &[
     "grains",
     "sinks",
     "loads",
+    "exclusions",
     "joints",
     "springs",
     "output",
@@ -73,6 +74,7 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     bodies::read_loads(&root, &bodies, &mut builder)?;
     let grains = grains::read(&root, &materials, &mut builder, &context)?;
     grains::read_sinks(&root, &mut builder)?;
+    bodies::read_exclusions(&root, &mut builder)?;
 
     if let Some(bytes) = memory::available() {
         builder = builder.with_memory_limit(bytes);

@@ -1,50 +1,64 @@
 //! A body's `shape`, or one part of its `shapes`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use conestep_multibody::{Shape, ShapeError};
+use conestep_multibody::{DVec3, Pose, Shape, ShapeError};
 
 use super::values;
 use crate::document::{Field, Table};
 use crate::{SceneError, readers};
 
-/// Shapes of the format that the engine cannot collide.
-const UNSUPPORTED: [&str; 6] = ["box", "cylinder", "cone", "capsule", "ellipsoid", "hull"];
-const KEYS_OF_ANY_TYPE: &[&str] =
-    &["type", "radius", "size", "profile", "file", "scale", "position", "rotation"];
-
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Sphere,
+    Box,
+    Cylinder,
+    Cone,
+    Capsule,
+    Ellipsoid,
+    Hull,
+    Compound,
+    Mesh,
     Plane,
     Bin,
     Revolved,
-    Mesh,
 }
+
+const TYPES: &[(&str, Kind)] = &[
+    ("sphere", Kind::Sphere),
+    ("box", Kind::Box),
+    ("cylinder", Kind::Cylinder),
+    ("cone", Kind::Cone),
+    ("capsule", Kind::Capsule),
+    ("ellipsoid", Kind::Ellipsoid),
+    ("hull", Kind::Hull),
+    ("compound", Kind::Compound),
+    ("mesh", Kind::Mesh),
+    ("plane", Kind::Plane),
+    ("bin", Kind::Bin),
+    ("revolved", Kind::Revolved),
+];
+const POSE_KEYS: &[&str] = &["position", "rotation"];
 
 impl Kind {
     fn of(field: &Field<'_>) -> Result<Self, SceneError> {
-        let kind = values::type_of(field, KEYS_OF_ANY_TYPE)?;
-        let word = kind.text()?;
-        if UNSUPPORTED.contains(&word) {
-            return Err(kind.unsupported(format_args!("the shape `{word}`")));
-        }
-        kind.choice(&[
-            ("sphere", Self::Sphere),
-            ("plane", Self::Plane),
-            ("bin", Self::Bin),
-            ("revolved", Self::Revolved),
-            ("mesh", Self::Mesh),
-        ])
+        let keys = TYPES.iter().flat_map(|(_, kind)| kind.keys()).chain(POSE_KEYS);
+        let keys: BTreeSet<&str> = keys.copied().collect();
+        values::type_of(field, &Vec::from_iter(keys))?.choice(TYPES)
     }
 
     fn keys(self) -> &'static [&'static str] {
         match self {
             Self::Sphere => &["type", "radius"],
-            Self::Plane => &["type"],
-            Self::Bin => &["type", "size"],
-            Self::Revolved => &["type", "profile"],
+            Self::Box | Self::Bin => &["type", "size"],
+            Self::Cylinder | Self::Cone | Self::Capsule => &["type", "radius", "length"],
+            Self::Ellipsoid => &["type", "radii"],
+            Self::Hull => &["type", "points", "file", "scale"],
+            Self::Compound => &["type", "shapes"],
             Self::Mesh => &["type", "file", "scale"],
+            Self::Plane => &["type"],
+            Self::Revolved => &["type", "profile"],
         }
     }
 }
@@ -57,16 +71,47 @@ pub(super) fn read<'a>(
 ) -> Result<(Shape, Table<'a>), SceneError> {
     let kind = Kind::of(field)?;
     let table = field.table(&[kind.keys(), other_keys].concat())?;
-    let refused =
-        |error: ShapeError| table.get(error.key()).as_ref().unwrap_or(field).error(error.to_string());
+    let number = |key| table.require(key)?.number();
+    let vector = |key| table.require(key)?.vector();
     let shape = match kind {
-        Kind::Sphere => Shape::sphere(table.require("radius")?.number()?).map_err(refused)?,
-        Kind::Plane => Shape::plane(),
-        Kind::Bin => Shape::bin(table.require("size")?.vector()?).map_err(refused)?,
-        Kind::Revolved => Shape::revolved(&table.require("profile")?.points()?).map_err(refused)?,
-        Kind::Mesh => mesh(&table, scene_folder)?,
+        Kind::Sphere => Shape::sphere(number("radius")?),
+        Kind::Box => Shape::cuboid(vector("size")?),
+        Kind::Cylinder => Shape::cylinder(number("radius")?, number("length")?),
+        Kind::Cone => Shape::cone(number("radius")?, number("length")?),
+        Kind::Capsule => Shape::capsule(number("radius")?, number("length")?),
+        Kind::Ellipsoid => Shape::ellipsoid(vector("radii")?),
+        Kind::Hull => Shape::hull(&hull_points(&table, scene_folder)?),
+        Kind::Compound => Shape::compound(parts(&table.require("shapes")?, scene_folder)?),
+        Kind::Mesh => {
+            let mesh = scaled_mesh(&table, scene_folder)?;
+            Shape::mesh(mesh.vertices, mesh.triangles)
+        }
+        Kind::Plane => Ok(Shape::plane()),
+        Kind::Bin => Shape::bin(vector("size")?),
+        Kind::Revolved => Shape::revolved(&table.require("profile")?.points()?),
     };
-    Ok((shape, table))
+    Ok((shape.map_err(|error| refusal(&table, &error))?, table))
+}
+
+/// A list of shapes, each with its pose.
+pub(super) fn parts(list: &Field<'_>, scene_folder: &Path) -> Result<Vec<(Shape, Pose)>, SceneError> {
+    let part = |field| {
+        let (shape, table) = read(&field, POSE_KEYS, scene_folder)?;
+        Ok((shape, values::pose(&table)?))
+    };
+    list.list()?.into_iter().map(part).collect()
+}
+
+/// Places the engine's refusal at the key that it names, or else at the file that the shape came from.
+fn refusal(table: &Table<'_>, error: &ShapeError) -> SceneError {
+    match (table.get(error.key()), table.get("file")) {
+        (Some(field), _) => field.error(error.to_string()),
+        (None, Some(file)) => {
+            let subject = if error.key() == "points" { "its vertices " } else { "" };
+            file.error(format!("{}: {subject}{error}", file.text().unwrap_or_default()))
+        }
+        (None, None) => table.field().error(error.to_string()),
+    }
 }
 
 /// The `radius` of the `shape` of grains, which can only be a sphere.
@@ -77,14 +122,27 @@ pub(super) fn grain_radius<'a>(field: &Field<'a>) -> Result<Field<'a>, SceneErro
     }
 }
 
-fn mesh(table: &Table<'_>, scene_folder: &Path) -> Result<Shape, SceneError> {
+fn scale(table: &Table<'_>) -> Result<f64, SceneError> {
+    Ok(table.optional("scale", Field::positive)?.unwrap_or(1.0))
+}
+
+fn hull_points(table: &Table<'_>, scene_folder: &Path) -> Result<Vec<DVec3>, SceneError> {
+    if let ("points", points) = table.one_of(["points", "file"])? {
+        let scale = scale(table)?;
+        return points.list()?.iter().map(|point| Ok(point.vector()? * scale)).collect();
+    }
+    // A file may hold vertices that no face uses, which are no part of what its author sees.
+    let mesh = scaled_mesh(table, scene_folder)?;
+    let used: BTreeSet<u32> = mesh.triangles.into_iter().flatten().collect();
+    Ok(used.into_iter().map(|vertex| mesh.vertices[vertex as usize]).collect())
+}
+
+fn scaled_mesh(table: &Table<'_>, scene_folder: &Path) -> Result<readers::Mesh, SceneError> {
     let file = table.require("file")?;
-    let path = values::path(&file, scene_folder)?;
-    let scale = table.optional("scale", Field::positive)?.unwrap_or(1.0);
+    let (path, scale) = (values::path(&file, scene_folder)?, scale(table)?);
     let mut mesh = readers::read_mesh(&path).map_err(|error| file.error(error.describe(&path)))?;
     for vertex in &mut mesh.vertices {
         *vertex *= scale;
     }
-    Shape::mesh(mesh.vertices, mesh.triangles)
-        .map_err(|error| file.error(format!("{}: {error}", path.display())))
+    Ok(mesh)
 }
