@@ -1,10 +1,12 @@
-//! Collision detection for millions of spheres among planes, containers and triangle meshes: poses
-//! go in, contacts with lasting ids come out. This layer knows nothing of masses or impulses.
+//! Collision detection for millions of bodies among planes, containers and triangle meshes: poses
+//! go in, contacts come out. This layer knows nothing of forces or impulses.
 //!
-//! [`Detector`] does it all in one call. A simulation uses its parts, so as to keep work from step
-//! to step: [`spatial_order`], [`NeighbourList`], [`Separation::of_spheres`] and [`Surfaces`].
+//! For spheres, [`Detector`] does it all in one call. A simulation uses its parts, so as to keep work
+//! from step to step: [`spatial_order`], [`NeighbourList`], [`Separation::of_spheres`] and
+//! [`Surfaces`]. Other shapes are paired by the spheres that hold them, and a [`Collider`] finds
+//! where they touch.
 //!
-//! No length in this crate is absolute: every tolerance is a share of a sphere's size.
+//! No length in this crate is absolute: every tolerance is a share of the smaller shape's size.
 //!
 //! ```
 //! use conestep_collision::{Detector, Shape, Sphere, Surface};
@@ -18,6 +20,8 @@
 //! ```
 
 mod broad;
+mod collider;
+mod convex;
 mod detector;
 mod error;
 mod periodicity;
@@ -27,6 +31,7 @@ mod sphere;
 mod surfaces;
 
 pub use broad::{NeighbourList, spatial_order};
+pub use collider::{Collider, Placed, Touch};
 pub use detector::{Contact, ContactId, Detector};
 pub use error::{CollisionError, ShapeError};
 pub use periodicity::Periodicity;

@@ -7,8 +7,8 @@
 
 use conestep_math::DVec3;
 
-/// How a sphere stands to a neighbour.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// How a sphere, or a point of another shape, stands to a neighbour.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Separation {
     pub(crate) normal: DVec3,
     pub(crate) gap: f64,

@@ -2,10 +2,9 @@
 
 use conestep_math::DVec3;
 
+use super::Surface;
 use crate::Separation;
-
-/// Directions that differ by less than this sine count as the same.
-const PARALLEL_SINE: f64 = 1e-9;
+use crate::convex::{PARALLEL_SINE, Piece, along, nearest_on_triangle};
 
 /// A convex piece of a surface: world axes, with the origin at the sphere's centre.
 #[derive(Clone, Copy, Debug)]
@@ -29,14 +28,20 @@ pub(super) enum Feature {
         ends: [DVec3; 2],
         tangent: DVec3,
     },
+    /// The surface's convex shape, or a convex part of it, with the surface's origin.
+    Solid {
+        part: u32,
+        origin: DVec3,
+    },
 }
 
 impl Feature {
     /// The unit direction from the feature to a point, and their distance: negative inside a solid.
     #[inline]
-    pub(super) fn away_to(&self, point: DVec3) -> (DVec3, f64) {
+    pub(super) fn away_to(&self, surface: &Surface, point: DVec3) -> (DVec3, f64) {
         let (nearest, radius) = match *self {
             Self::HalfSpace { normal, level } => return (normal, normal.dot(point) - level),
+            Self::Solid { part, origin } => return solid(surface, part, origin).away_to(point),
             Self::Ball { center, radius } => (center, radius),
             Self::Rectangle { corner, edges } => {
                 (corner + along(edges[0], point - corner) + along(edges[1], point - corner), 0.0)
@@ -57,14 +62,14 @@ impl Feature {
             Self::Rectangle { edges, .. } => edges[0].cross(edges[1]),
             Self::Triangle([a, b, c]) => (b - a).cross(c - a),
             Self::Strip { ends, tangent } => (ends[1] - ends[0]).cross(tangent),
-            Self::HalfSpace { .. } | Self::Ball { .. } => DVec3::Z,
+            Self::HalfSpace { .. } | Self::Ball { .. } | Self::Solid { .. } => DVec3::Z,
         };
         normal.normalize_or(DVec3::Z)
     }
 
     /// How far the feature reaches along a unit direction.
     #[inline]
-    pub(super) fn extent_along(&self, direction: DVec3) -> f64 {
+    pub(super) fn extent_along(&self, surface: &Surface, direction: DVec3) -> f64 {
         match *self {
             Self::HalfSpace { normal, level } if normal.distance(direction) < PARALLEL_SINE => level,
             Self::Ball { center, radius } => direction.dot(center) + radius,
@@ -75,6 +80,7 @@ impl Feature {
             Self::Strip { ends, tangent } if direction.dot(tangent).abs() < PARALLEL_SINE => {
                 direction.dot(ends[0]).max(direction.dot(ends[1]))
             }
+            Self::Solid { part, origin } => solid(surface, part, origin).extent(direction),
             Self::HalfSpace { .. } | Self::Strip { .. } => f64::INFINITY,
         }
     }
@@ -84,6 +90,7 @@ impl Feature {
     /// `probe`, which leaves out any overlap that it already has with the surface that it rolls on.
     pub(super) fn separation(
         &self,
+        surface: &Surface,
         present: (DVec3, f64),
         radius: f64,
         probe: f64,
@@ -102,7 +109,7 @@ impl Feature {
                 break;
             }
             let next = receding.map_or(now + room / closing, |later| 0.5 * (now + later));
-            let (next_normal, next_distance) = self.away_to(travel * next);
+            let (next_normal, next_distance) = self.away_to(surface, travel * next);
             // A plane is of use only if the sphere starts on its free side.
             if next_distance - next * next_normal.dot(travel) < probe {
                 receding = Some(next);
@@ -118,25 +125,6 @@ impl Feature {
     }
 }
 
-/// The point of the segment from the origin to `edge` that is nearest to `point`.
-#[inline]
-fn along(edge: DVec3, point: DVec3) -> DVec3 {
-    edge * (edge.dot(point) / edge.length_squared()).clamp(0.0, 1.0)
-}
-
-#[inline]
-pub(super) fn nearest_on_triangle(corners: [DVec3; 3], point: DVec3) -> DVec3 {
-    let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
-    let mut nearest = point - normal * (normal.dot(point - corners[0]) / normal.length_squared());
-    let mut least = f64::INFINITY;
-    // If the point is beyond any edge, the nearest point is on one of those that it is beyond.
-    for (start, end) in [(corners[0], corners[1]), (corners[1], corners[2]), (corners[2], corners[0])] {
-        if (end - start).cross(point - start).dot(normal) < 0.0 {
-            let on_edge = start + along(end - start, point - start);
-            if on_edge.distance_squared(point) < least {
-                (nearest, least) = (on_edge, on_edge.distance_squared(point));
-            }
-        }
-    }
-    nearest
+fn solid(surface: &Surface, part: u32, origin: DVec3) -> Piece<'_> {
+    surface.placed(origin).part(part).envelope()
 }

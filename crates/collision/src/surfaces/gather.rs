@@ -4,7 +4,8 @@ use conestep_math::DVec3;
 use conestep_math::glam::DVec2;
 
 use super::Surface;
-use super::feature::{Feature, nearest_on_triangle};
+use super::feature::Feature;
+use crate::convex::{Convex, Facet, Piece, away_from_segment, nearest_on_triangle};
 use crate::shape::{Kind, rectangle_corners};
 
 /// A feature near the sphere.
@@ -76,11 +77,31 @@ impl Gather<'_> {
                 });
                 skipped.min(nearest.sqrt())
             }
-            _ => {
-                let radius = surface.shape.radius_about(DVec3::ZERO);
-                self.offer(Feature::Ball { center: -self.lever, radius }, 0, local.length() - radius)
-            }
+            _ => self.solids(),
         }
+    }
+
+    /// A convex shape, or the parts of a compound.
+    fn solids(&mut self) -> f64 {
+        let (origin, surface) = (-self.lever, self.surface);
+        let is_compound = matches!(surface.shape.0, Kind::Compound(_));
+        // Looking farther than is needed lets the sphere go without a query for some steps.
+        let sight = if is_compound { self.reach + self.radius } else { f64::INFINITY };
+        let mut nearest = sight;
+        surface.placed(origin).visit_pieces(
+            &Piece::ball(DVec3::ZERO, 0.0),
+            sight,
+            self.radius,
+            &mut |piece, id| {
+                let feature = match piece.convex {
+                    Convex::Facet(Facet { corners: [a, b, c, _], .. }) => Feature::Triangle([a, b, c]),
+                    _ => Feature::Solid { part: id.part, origin },
+                };
+                let number = id.part.rotate_right(u16::BITS) ^ id.feature;
+                nearest = nearest.min(self.offer(feature, number, piece.away_to(DVec3::ZERO).1));
+            },
+        );
+        nearest
     }
 
     fn offer(&mut self, feature: Feature, number: u32, distance: f64) -> f64 {
@@ -91,7 +112,7 @@ impl Gather<'_> {
     }
 
     fn add(&mut self, feature: Feature, number: u32) -> &mut Candidate {
-        let (present, last) = (feature.away_to(DVec3::ZERO), self.found.len());
+        let (present, last) = (feature.away_to(self.surface, DVec3::ZERO), self.found.len());
         let (travel, lever, surface) = (self.travel, self.lever, self.index);
         self.found.push(Candidate { feature, present, travel, bend: 0.0, lever, surface, number });
         &mut self.found[last]
@@ -144,13 +165,6 @@ impl Gather<'_> {
         }
         nearest.sqrt()
     }
-}
-
-/// From a profile's segment to a point, both as (distance from the axis, height).
-#[inline]
-fn away_from_segment(ends: &[DVec2], point: DVec2) -> DVec2 {
-    let edge = ends[1] - ends[0];
-    point - ends[0] - edge * (edge.dot(point - ends[0]) / edge.length_squared()).clamp(0.0, 1.0)
 }
 
 /// About where a sphere on a straight path first touches a revolved segment, in the shape's frame.

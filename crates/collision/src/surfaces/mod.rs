@@ -12,12 +12,12 @@ use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, Pose, exp_map};
 
 use crate::shape::Kind;
-use crate::{Periodicity, Separation, Shape, Sphere};
+use crate::{Periodicity, Placed, Separation, Shape, Sphere};
 use gather::{Candidate, Gather};
 
 /// A feature may stand this share of the sphere's radius above a plane, and still be hidden by it.
 /// Meshes come in single precision, so their flat faces are not quite flat.
-const FLATNESS: f64 = 1e-4;
+pub(crate) const FLATNESS: f64 = 1e-4;
 
 /// A shape at a place, which contacts cannot move.
 #[derive(Clone, Debug)]
@@ -50,6 +50,11 @@ impl Surface {
         Self { travel, sweeping_turn, turn, ..self }
     }
 
+    /// How far the shape turns within the step, as a rotation vector: world frame, rad.
+    pub fn turn(&self) -> DVec3 {
+        self.turn
+    }
+
     /// The shape.
     pub fn shape(&self) -> &Shape {
         &self.shape
@@ -60,7 +65,13 @@ impl Surface {
         self.pose
     }
 
-    fn is_still(&self) -> bool {
+    /// The shape and its motion, with its origin put here.
+    pub(crate) fn placed(&self, origin: DVec3) -> Placed<'_> {
+        Placed::of_kind(&self.shape.0, self.world_from_shape, origin)
+            .with_motion(self.travel, self.sweeping_turn)
+    }
+
+    pub(crate) fn is_still(&self) -> bool {
         self.travel == DVec3::ZERO && self.turn == DVec3::ZERO
     }
 
@@ -73,19 +84,18 @@ impl Surface {
         }
     }
 
-    /// Gives a contact the surface's travel, and turns its plane to where the step leaves it. The
-    /// plane of the step's start would let a turning wall sweep into the sphere.
-    fn follow(&self, contact: &mut SurfaceContact, radius: f64) {
+    /// Turns a contact's plane to where the step leaves it, and returns the surface's travel at the
+    /// contact. The plane of the step's start would let a turning wall sweep into the sphere.
+    pub(crate) fn follow(&self, separation: &mut Separation, lever: DVec3, radius: f64) -> DVec3 {
         if self.is_still() {
-            return;
+            return DVec3::ZERO;
         }
-        let separation = &mut contact.separation;
-        let (start_normal, center) = (separation.normal, contact.lever + radius * separation.normal);
+        let (start_normal, center) = (separation.normal, lever + radius * separation.normal);
         separation.normal += self.swept(start_normal);
-        let turning = self.swept(contact.lever) + (self.turn - self.sweeping_turn).cross(contact.lever);
-        contact.surface_travel = self.travel + turning;
+        let turning = self.swept(lever) + (self.turn - self.sweeping_turn).cross(lever);
         separation.clearance +=
             (separation.normal - start_normal).dot(center) + separation.normal.dot(turning);
+        self.travel + turning
     }
 
     /// The most by which the step changes the shape's distance from a point at this lever, m.
@@ -215,8 +225,41 @@ impl Surfaces {
     /// Finds the sphere's contacts: with all that it could touch within the step, if it moves by at
     /// most `margin` metres. `travel` is how it is expected to move, and aims the contacts' planes.
     pub fn query(&self, sphere: Sphere, travel: DVec3, margin: f64, query: &mut SurfaceQuery) {
+        self.gather(sphere, travel, margin, query);
+        self.choose(sphere.radius, query);
+        for contact in &mut query.contacts {
+            contact.surface_travel =
+                self.list[contact.surface()].follow(&mut contact.separation, contact.lever, sphere.radius);
+        }
+    }
+
+    /// The [free distance](SurfaceQuery::free_distance) alone, which is exact up to `margin`.
+    pub fn free_distance(&self, sphere: Sphere, margin: f64, query: &mut SurfaceQuery) -> f64 {
+        self.gather(sphere, DVec3::ZERO, margin, query);
+        query.free_distance
+    }
+
+    #[inline]
+    fn gather(&self, sphere: Sphere, travel: DVec3, margin: f64, query: &mut SurfaceQuery) {
         query.candidates.clear();
         query.contacts.clear();
+        let nearest = self.visit_near(sphere, margin, |index, surface, lever, reach| {
+            let (travel, found) = (travel - surface.travel - surface.swept(lever), &mut query.candidates);
+            Gather { surface, index, lever, radius: sphere.radius, reach, travel, found }.run()
+        });
+        query.free_distance = nearest - sphere.radius;
+    }
+
+    /// Visits each image of a surface whose box the sphere could reach, with its index, the sphere's
+    /// centre from its origin, and the reach from that centre. Returns the least of what the visits
+    /// return and of the distances to the other boxes.
+    #[inline]
+    pub(crate) fn visit_near<'a>(
+        &'a self,
+        sphere: Sphere,
+        margin: f64,
+        mut visit: impl FnMut(u32, &'a Surface, DVec3, f64) -> f64,
+    ) -> f64 {
         let mut nearest = f64::INFINITY;
         for ((index, surface), extent) in (0..).zip(&self.list).zip(&self.extents) {
             for &shift in &extent.images {
@@ -224,20 +267,12 @@ impl Surfaces {
                 let lever = center - surface.pose.position();
                 let reach = sphere.radius + margin + surface.sweep_at(lever);
                 let outside = center.max(extent.bounds[0]).min(extent.bounds[1]).distance_squared(center);
-                nearest = nearest.min(if outside > reach * reach {
-                    outside.sqrt()
-                } else {
-                    let (travel, found) =
-                        (travel - surface.travel - surface.swept(lever), &mut query.candidates);
-                    Gather { surface, index, lever, radius: sphere.radius, reach, travel, found }.run()
-                });
+                let is_far = outside > reach * reach;
+                nearest =
+                    nearest.min(if is_far { outside.sqrt() } else { visit(index, surface, lever, reach) });
             }
         }
-        query.free_distance = nearest - sphere.radius;
-        self.choose(sphere.radius, query);
-        for contact in &mut query.contacts {
-            self.list[contact.surface()].follow(contact, sphere.radius);
-        }
+        nearest
     }
 
     /// Turns the candidates that no nearer one hides into contacts.
@@ -250,14 +285,15 @@ impl Surfaces {
             for taken in &*contacts {
                 let (normal, other) = (taken.separation.normal, &self.list[taken.surface()]);
                 if taken.surface == candidate.surface || (surface.is_still() && other.is_still()) {
-                    if candidate.feature.extent_along(normal) <= taken.level + FLATNESS * radius {
+                    if candidate.feature.extent_along(surface, normal) <= taken.level + FLATNESS * radius {
                         continue 'candidates;
                     }
                     // The sphere will slide along the nearer plane, not pass through it.
                     travel -= normal * (normal.dot(travel) + taken.separation.clearance.max(0.0)).min(0.0);
                 }
             }
-            let mut separation = candidate.feature.separation(candidate.present, radius, probe, travel);
+            let mut separation =
+                candidate.feature.separation(surface, candidate.present, radius, probe, travel);
             let (level, lever) =
                 (-separation.clearance - radius, candidate.lever - radius * separation.normal);
             separation.clearance -= candidate.bend;

@@ -1,0 +1,268 @@
+//! Where any two shapes touch, or could within a step.
+
+mod clumps;
+mod pair;
+mod placed;
+mod reduce;
+mod rings;
+mod seams;
+
+use conestep_math::DVec3;
+
+use crate::convex::{Clipper, Convex};
+use crate::shape::Kind;
+use crate::{Separation, Sphere, SurfaceQuery, Surfaces};
+use pair::Meeting;
+use placed::PieceId;
+pub use placed::Placed;
+use reduce::reduce;
+use seams::{Candidate, hide_seams};
+
+/// Two convex shapes keep all their touches, up to this many.
+const MOST_TOUCHES: usize = 8;
+/// Only the sides that two convex shapes turn to each other are searched. The rest is taken to be at
+/// least this share of the smaller one's radius farther away.
+const BEHIND: f64 = 0.25;
+
+/// One point at which two shapes touch, or could within the step. Faces that meet have several.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Touch {
+    separation: Separation,
+    levers: [DVec3; 2],
+    surface: u32,
+    feature: u32,
+    surface_travel: DVec3,
+}
+
+impl Touch {
+    /// The normal, which points from the first shape or the surface to the second, and the distances.
+    #[inline]
+    pub fn separation(&self) -> Separation {
+        self.separation
+    }
+
+    /// From each shape's origin to its point that touches: world axes, m.
+    #[inline]
+    pub fn levers(&self) -> [DVec3; 2] {
+        self.levers
+    }
+
+    /// The surface's index, for a touch found by [`Collider::against`].
+    pub fn surface(&self) -> usize {
+        self.surface as usize
+    }
+
+    /// The first shape's triangle, wall or segment.
+    pub fn feature(&self) -> u32 {
+        self.feature
+    }
+
+    /// How far the surface moves at the point within the step: world frame, m.
+    pub fn surface_travel(&self) -> DVec3 {
+        self.surface_travel
+    }
+}
+
+/// Finds the touches of shapes, and keeps its working memory between calls.
+///
+/// A point is reported if it would close with either shape moving as expected and the other stopped,
+/// or both moving, with a margin to spare. With no motion and no margin, those are the overlaps.
+///
+/// A mesh is a surface: a shape that lies wholly inside a closed one does not touch it.
+#[derive(Debug, Default)]
+pub struct Collider {
+    found: Found,
+    axis: Option<DVec3>,
+    query: SurfaceQuery,
+}
+
+#[derive(Debug, Default)]
+struct Found {
+    touches: Vec<Touch>,
+    free_distance: f64,
+    clipper: Clipper,
+    /// Whether a flat face took part in the last clipping.
+    has_face: bool,
+    spheres: [Vec<Sphere>; 2],
+}
+
+impl Found {
+    fn start(&mut self) {
+        self.touches.clear();
+        self.free_distance = f64::INFINITY;
+    }
+
+    #[inline]
+    fn leave_out(&mut self, gap: f64) {
+        self.free_distance = self.free_distance.min(gap);
+    }
+
+    /// Lists the pairs of pieces that could touch.
+    fn gather<'a>(
+        &mut self,
+        meetings: &[Meeting<'a>],
+        [surface, motion]: [u32; 2],
+        skips_spheres: bool,
+        candidates: &mut Vec<Candidate<'a>>,
+    ) {
+        let index = meetings.len() - 1;
+        let meeting @ Meeting { shapes: [first, second], size, .. } = &meetings[index];
+        let reach = meeting.reach();
+        first.visit_pieces(&second.envelope(), reach, *size, &mut |a, a_id| {
+            second.visit_pieces(&a, reach, *size, &mut |b, b_id| {
+                if !(skips_spheres && matches!(b.convex, Convex::Ball(_)))
+                    && let Some(own) = self.aim_pieces(meeting, &a, &b)
+                {
+                    let blank = Touch { surface, feature: a_id.feature, ..Touch::default() };
+                    let (pieces, ids): (_, [PieceId; 2]) = ([a, b], [a_id, b_id]);
+                    candidates.push(Candidate {
+                        pieces,
+                        ids,
+                        meeting: index,
+                        motion,
+                        blank,
+                        own,
+                        borrowed: None,
+                    });
+                }
+            });
+        });
+        self.leave_out(reach);
+    }
+
+    fn add_candidates(&mut self, meetings: &[Meeting], candidates: &mut [Candidate]) {
+        let Some(meeting) = meetings.first() else { return };
+        hide_seams(candidates, meetings, 0);
+        if meeting.shapes[1].convex().is_none() {
+            hide_seams(candidates, meetings, 1);
+        }
+        for candidate in &*candidates {
+            let (meeting, start) = (&meetings[candidate.meeting], self.touches.len());
+            self.add_candidate(meeting, candidate);
+            if let [wall @ Placed { kind: Kind::Revolved(profile), .. }, body] = &meeting.shapes {
+                self.touches[start..]
+                    .iter_mut()
+                    .for_each(|touch| rings::make_round(touch, profile, wall, body));
+            }
+        }
+        if candidates.len() > 1 || self.touches.len() > MOST_TOUCHES {
+            let size = meetings.iter().map(|meeting| meeting.size).fold(f64::INFINITY, f64::min);
+            reduce(&mut self.touches, meeting.shapes[1].axes, size);
+        }
+    }
+}
+
+impl Collider {
+    /// A collider with no memory yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The touches of two shapes. `margin` is in metres.
+    #[inline]
+    pub fn between(&mut self, first: &Placed, second: &Placed, margin: f64) -> &[Touch] {
+        self.between_from(first, second, margin, None)
+    }
+
+    /// As [`Collider::between`], with the [axis](Collider::axis) that the two had a moment ago, which
+    /// makes the search faster.
+    pub fn between_from(
+        &mut self,
+        first: &Placed,
+        second: &Placed,
+        margin: f64,
+        axis: Option<DVec3>,
+    ) -> &[Touch] {
+        let (meeting, found) = (Meeting::new(first, second, margin), &mut self.found);
+        found.start();
+        self.axis = None;
+        if first.is_of_spheres() && second.is_of_spheres() {
+            found.add_clumps(&meeting);
+        } else if let (Some(a), Some(b)) = (meeting.shapes[0].convex(), meeting.shapes[1].convex()) {
+            self.axis = Some(found.add_convex(&meeting, &a, &b, axis.and_then(DVec3::try_normalize)));
+            if found.touches.len() > MOST_TOUCHES {
+                reduce(&mut found.touches, second.axes, meeting.size);
+            }
+            if let Some(touch) = found.touches.first() {
+                found.leave_out(touch.separation.clearance + BEHIND * meeting.size);
+            }
+        } else {
+            let mut candidates = Vec::new();
+            found.gather(&[meeting], [0; 2], false, &mut candidates);
+            found.add_candidates(&[meeting], &mut candidates);
+        }
+        &found.touches
+    }
+
+    /// The touches of a shape with all the surfaces, each of which is the first side.
+    pub fn against(&mut self, surfaces: &Surfaces, body: &Placed, margin: f64) -> &[Touch] {
+        self.found.start();
+        self.axis = None;
+        if !body.is_of_spheres() {
+            let (middle, radius) = body.ball();
+            let reach = margin + body.travel.length() + body.turn.length() * (middle.length() + radius);
+            let (mut meetings, mut candidates) = (Vec::new(), Vec::new());
+            surfaces.visit_near(
+                Sphere::new(body.origin + middle, radius),
+                reach,
+                |index, surface, lever, _| {
+                    let wall = surface.placed(middle - lever);
+                    meetings.push(Meeting::new(&wall, &Placed { origin: DVec3::ZERO, ..*body }, margin));
+                    let motion = if surface.is_still() { u32::MAX } else { index };
+                    self.found.gather(&meetings, [index, motion], true, &mut candidates);
+                    0.0
+                },
+            );
+            self.found.leave_out(reach);
+            self.found.add_candidates(&meetings, &mut candidates);
+            for Touch { separation, levers, surface, surface_travel, .. } in &mut self.found.touches {
+                *surface_travel = surfaces.list()[*surface as usize].follow(separation, levers[0], 0.0);
+            }
+        }
+        self.add_spheres(surfaces, body, margin);
+        &self.found.touches
+    }
+
+    /// A shape's spheres meet the surfaces as free balls do.
+    fn add_spheres(&mut self, surfaces: &Surfaces, body: &Placed, margin: f64) {
+        let mut spheres = std::mem::take(&mut self.found.spheres[0]);
+        Placed { origin: DVec3::ZERO, ..*body }.list_spheres(DVec3::ZERO, f64::INFINITY, &mut spheres);
+        for &Sphere { center, radius } in &spheres {
+            let travel = body.travel + body.turn.cross(center);
+            surfaces.query(
+                Sphere::new(body.origin + center, radius),
+                travel,
+                margin + travel.length(),
+                &mut self.query,
+            );
+            self.found.leave_out(self.query.free_distance().max(margin + travel.length()));
+            self.found.touches.extend(self.query.contacts().iter().map(|contact| Touch {
+                separation: contact.separation(),
+                levers: [contact.lever(), center - contact.separation().normal * radius],
+                surface: contact.surface() as u32,
+                feature: contact.feature(),
+                surface_travel: contact.surface_travel(),
+            }));
+        }
+        self.found.spheres[0] = spheres;
+    }
+
+    /// The touches that the last call found.
+    #[inline]
+    pub fn touches(&self) -> &[Touch] {
+        &self.found.touches
+    }
+
+    /// The least gap of what the last call left out, m.
+    #[inline]
+    pub fn free_distance(&self) -> f64 {
+        self.found.free_distance
+    }
+
+    /// If the last call was for two convex shapes, the direction from the first to the second along
+    /// which [`Collider::free_distance`] holds. Only motion along it uses that distance up.
+    #[inline]
+    pub fn axis(&self) -> Option<DVec3> {
+        self.axis
+    }
+}

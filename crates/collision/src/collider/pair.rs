@@ -1,0 +1,290 @@
+//! The touches of two convex pieces.
+
+use conestep_math::DVec3;
+
+use super::{Found, Placed, Touch};
+use crate::Separation;
+use crate::convex::{BoxAxes, Convex, Piece, Spot, face_contact, find_axis, separation};
+
+/// The rest are shares of the smaller shape's size. Overlap up to this is a graze, and no obstacle.
+pub(super) const GRAZE: f64 = 5e-4;
+/// A spot within this of the least gap stands for the nearest point.
+const NEAREST: f64 = 1e-7;
+/// Under this gap, or with less travel across the normal, the plane need not be aimed.
+const NEAR: f64 = 0.01;
+const STRAIGHT: f64 = 0.02;
+
+/// Two shapes, with the second's origin at zero.
+#[derive(Clone, Copy)]
+pub(super) struct Meeting<'a> {
+    pub(super) shapes: [Placed<'a>; 2],
+    /// The smaller shape's bounding radius, m.
+    pub(super) size: f64,
+    pub(super) margin: f64,
+    /// The most by which turning moves a point of one that is near the other, m.
+    pub(super) swing: f64,
+    /// The second's travel, relative to the first.
+    pub(super) travel: DVec3,
+}
+
+/// The plane that keeps two pieces apart for the step.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Aim {
+    pub(super) normal: DVec3,
+    /// The separation along the normal, and the greatest along any direction, m.
+    pub(super) clearance: f64,
+    pub(super) gap: f64,
+    /// How far the second has travelled when the two touch, or pass closest.
+    pub(super) shift: DVec3,
+    /// Its nearest point then, moved back by the shift. If there is none, only outlines that overlap touch.
+    pub(super) witness: Option<DVec3>,
+}
+
+impl Aim {
+    pub(super) fn along(normal: DVec3, gap: f64) -> Self {
+        Self { normal, clearance: gap, gap, shift: DVec3::ZERO, witness: None }
+    }
+}
+
+impl<'a> Meeting<'a> {
+    #[inline]
+    pub(super) fn new(first: &Placed<'a>, second: &Placed<'a>, margin: f64) -> Self {
+        let shapes = [first.shifted(-second.origin), second.shifted(-second.origin)];
+        let ((a, a_radius), (b, b_radius)) = (first.ball(), second.ball());
+        // The two can only meet within the smaller one's ball.
+        let (middle, size) =
+            if a_radius < b_radius { (shapes[0].origin + a, a_radius) } else { (b, b_radius) };
+        let swing = |shape: &Placed, own: DVec3, radius: f64| {
+            let within =
+                |center: DVec3, radius| shape.turn.cross(center).length() + shape.turn.length() * radius;
+            within(own, radius).min(within(middle - shape.origin, size))
+        };
+        let swing = swing(&shapes[0], a, a_radius) + swing(&shapes[1], b, b_radius);
+        let of_first = if a_radius < b_radius { a } else { middle - shapes[0].origin };
+        let carried = if a_radius > 4.0 * b_radius { first.turn.cross(of_first) } else { DVec3::ZERO };
+        Self { shapes, size, margin, swing, travel: second.travel - first.travel - carried }
+    }
+
+    /// Beyond this gap, nothing touches within the step.
+    #[inline]
+    pub(super) fn reach(&self) -> f64 {
+        self.margin + self.swing + self.shapes[0].travel.length() + self.shapes[1].travel.length()
+    }
+
+    /// The same along one normal. Either side may be stopped, so neither's retreat counts.
+    #[inline(always)]
+    pub(super) fn reach_along(&self, normal: DVec3) -> f64 {
+        let [first, second] = &self.shapes;
+        self.margin + self.swing + normal.dot(first.travel).max(0.0) + (-normal.dot(second.travel)).max(0.0)
+    }
+
+    /// The same for one point of each.
+    #[inline(always)]
+    pub(super) fn reach_at(&self, normal: DVec3, levers: [DVec3; 2]) -> f64 {
+        let moved =
+            |side: usize| normal.dot(self.shapes[side].travel + self.shapes[side].turn.cross(levers[side]));
+        self.margin + moved(0).max(0.0) + (-moved(1)).max(0.0)
+    }
+
+    #[inline]
+    pub(super) fn is_out_of_reach(&self, aim: &Aim) -> bool {
+        aim.clearance > self.reach_along(aim.normal)
+    }
+
+    /// The plane for any two pieces. Like a [`Separation`], it is taken where a fast one will arrive.
+    pub(super) fn aim(&self, a: &Piece, b: &Piece, guess: Option<DVec3>) -> Aim {
+        const MAX_ADVANCES: usize = 6;
+        let axis = find_axis(a, b, guess, self.size, self.reach());
+        let mut aim = Aim { witness: Some(axis.witness), ..Aim::along(axis.normal, axis.gap) };
+        let mut receding = None;
+        let (mut now, mut room) = (0.0, axis.gap);
+        for _ in 0..MAX_ADVANCES {
+            let closing = -aim.normal.dot(self.travel);
+            if room <= NEAR * self.size
+                || room >= (1.0 - now) * closing
+                || self.travel.reject_from_normalized(aim.normal).length() < STRAIGHT * self.size
+            {
+                break;
+            }
+            let touching = now + (room - 0.5 * NEAR * self.size) / closing;
+            let next = receding.map_or(touching, |later: f64| touching.min(0.5 * (now + later)));
+            let shift = self.travel * next;
+            let later = find_axis(a, &b.shifted(shift), Some(aim.normal), self.size, f64::MAX);
+            let clearance = later.gap - later.normal.dot(shift);
+            // A plane is of use only if the second starts on its free side.
+            if clearance < 0.0 {
+                receding = Some(next);
+            } else {
+                aim = Aim {
+                    normal: later.normal,
+                    clearance,
+                    shift,
+                    witness: Some(later.witness - shift),
+                    ..aim
+                };
+                (now, room) = (next, later.gap);
+            }
+        }
+        aim
+    }
+
+    /// The plane for two boxes. It has no witness, and its gap may be less than their distance.
+    #[inline(always)]
+    fn aim_boxes(&self, a: &Piece, b: &Piece, halves: [DVec3; 2]) -> (Aim, bool) {
+        let mut axes = BoxAxes::new([a, b], halves);
+        let along = |axes: &BoxAxes, axis| Aim::along(axes.normal(axis), axes.gap(axis));
+        let face = axes.best_face();
+        let mut aim = along(&axes, face);
+        if self.is_out_of_reach(&aim) {
+            return (aim, false);
+        }
+        let best = axes.best_with_edges(face, self.size);
+        if best != face {
+            aim = along(&axes, best);
+        }
+        let graze = GRAZE * self.size;
+        if aim.gap > -graze && aim.gap + aim.normal.dot(self.travel) < -graze {
+            let (last, when) = axes.last_to_part(best, self.travel, graze);
+            let shift =
+                if aim.gap > NEAR * self.size || last != best { self.travel * when } else { DVec3::ZERO };
+            return (Aim { gap: aim.gap, shift, ..along(&axes, last) }, when >= 1.0);
+        }
+        (aim, false)
+    }
+}
+
+impl Found {
+    /// Adds the touches of two convex shapes. Returns the normal along which the gaps are measured.
+    #[inline]
+    pub(super) fn add_convex(
+        &mut self,
+        meeting: &Meeting,
+        a: &Piece,
+        b: &Piece,
+        guess: Option<DVec3>,
+    ) -> DVec3 {
+        if let (&Convex::Box(a_half), &Convex::Box(b_half)) = (&a.convex, &b.convex) {
+            let (aim, passes) = meeting.aim_boxes(a, b, [a_half, b_half]);
+            if meeting.is_out_of_reach(&aim) {
+                self.leave_out(aim.clearance);
+                return aim.normal;
+            }
+            let holds_nearest = self.find_spots(meeting, a, b, &aim);
+            // Nearest points on a corner and an edge are along none of the axes.
+            let is_missed = self.clipper.spots.is_empty() && aim.gap + aim.normal.dot(meeting.travel) < 0.0;
+            if holds_nearest || passes || !(is_missed || (0.0..=meeting.margin).contains(&aim.gap)) {
+                if !holds_nearest {
+                    self.leave_out(aim.clearance);
+                }
+                self.add_spots(meeting, &aim, Touch::default());
+                return aim.normal;
+            }
+        }
+        let aim = meeting.aim(a, b, guess);
+        if meeting.is_out_of_reach(&aim) {
+            self.leave_out(aim.clearance);
+        } else {
+            self.find_spots(meeting, a, b, &aim);
+            self.add_spots(meeting, &aim, Touch::default());
+        }
+        aim.normal
+    }
+
+    /// Leaves the spots of two pieces in the clipper. Returns whether the nearest point is among them.
+    #[inline]
+    pub(super) fn find_spots(&mut self, meeting: &Meeting, a: &Piece, b: &Piece, aim: &Aim) -> bool {
+        let is_round = |piece: &Piece| matches!(piece.convex, Convex::Ball(_) | Convex::Ellipsoid(_));
+        if let Some(witness) = aim.witness.filter(|_| is_round(a) || is_round(b) || !aim.gap.is_finite()) {
+            // A support point is exact, where a search's witness is only near.
+            let point = match (is_round(a), is_round(b)) {
+                (_, true) => b.support(-aim.normal),
+                (true, _) => {
+                    a.support(aim.normal) + aim.normal * (aim.clearance + aim.normal.dot(aim.shift))
+                        - aim.shift
+                }
+                _ => witness,
+            };
+            self.clipper.spots.clear();
+            self.clipper.spots.push(Spot { point, gap: aim.clearance });
+            return true;
+        }
+        if aim.shift == DVec3::ZERO {
+            self.has_face = self.clipper.clip(a, b, aim.normal, meeting.size);
+        } else {
+            self.has_face = self.clipper.clip(a, &b.shifted(aim.shift), aim.normal, meeting.size);
+            for spot in &mut self.clipper.spots {
+                *spot = Spot { point: spot.point - aim.shift, gap: spot.gap - aim.normal.dot(aim.shift) };
+            }
+        }
+        let nearest = aim.clearance + NEAREST * meeting.size;
+        let holds_nearest = self.clipper.spots.iter().any(|spot| spot.gap <= nearest);
+        if !holds_nearest && let Some(point) = aim.witness {
+            self.clipper.spots.push(Spot { point, gap: aim.clearance });
+            return true;
+        }
+        holds_nearest
+    }
+
+    /// Makes touches, with the labels of `blank`, of the spots that could close within the step.
+    #[inline]
+    pub(super) fn add_spots(&mut self, meeting: &Meeting, aim: &Aim, blank: Touch) {
+        for index in 0..self.clipper.spots.len() {
+            let Spot { point, gap } = self.clipper.spots[index];
+            let (normal, clearance) = (aim.normal, gap.max(aim.clearance));
+            let on_first = point + aim.shift - normal * (gap + normal.dot(aim.shift));
+            let levers = [on_first - meeting.shapes[0].origin, point];
+            if clearance <= meeting.reach_at(normal, levers) {
+                let gap = if clearance > 0.0 { clearance.max(aim.gap) } else { clearance };
+                self.touches.push(Touch {
+                    separation: Separation { normal, gap, clearance },
+                    levers,
+                    ..blank
+                });
+            } else {
+                self.leave_out(clearance);
+            }
+        }
+    }
+
+    /// The plane for two pieces of larger shapes, unless they cannot touch.
+    pub(super) fn aim_pieces(&mut self, meeting: &Meeting, a: &Piece, b: &Piece) -> Option<Aim> {
+        let own = match (&a.convex, &b.convex) {
+            (&Convex::Box(a_half), &Convex::Box(b_half))
+                if face_contact(a, b, meeting.size, f64::MAX).is_none() =>
+            {
+                let (aim, _) = meeting.aim_boxes(a, b, [a_half, b_half]);
+                if meeting.is_out_of_reach(&aim) { aim } else { meeting.aim(a, b, Some(aim.normal)) }
+            }
+            _ => meeting.aim(a, b, None),
+        };
+        if meeting.is_out_of_reach(&own) {
+            self.leave_out(own.clearance);
+            return None;
+        }
+        self.facing_out(meeting, [a, b], own)
+    }
+
+    /// A solid's facet only pushes outwards. What is just behind it is pushed out through it.
+    fn facing_out(&mut self, meeting: &Meeting, [a, b]: [&Piece; 2], own: Aim) -> Option<Aim> {
+        /// A normal may lean this far behind a facet's plane, as it does at a square edge.
+        const LEAN: f64 = -0.05;
+        let face = |(piece, sign): (&Piece, f64)| match piece.convex {
+            Convex::Facet(facet) if facet.skin > 0.0 => Some((facet.normal * sign, facet.skin)),
+            _ => None,
+        };
+        let faces = [(a, 1.0), (b, -1.0)].map(face);
+        let is_outward = |normal: DVec3| faces.iter().flatten().all(|face| face.0.dot(normal) > LEAN);
+        if is_outward(own.normal) {
+            return Some(own);
+        }
+        let ways_out = faces
+            .iter()
+            .flatten()
+            .map(|&(normal, skin)| (Aim::along(normal, separation(a, b, normal)), skin));
+        let (aim, _) = ways_out
+            .filter(|(aim, skin)| is_outward(aim.normal) && aim.gap >= -skin)
+            .max_by(|a, b| a.0.gap.total_cmp(&b.0.gap))?;
+        self.find_spots(meeting, a, b, &aim);
+        (!self.clipper.spots.is_empty()).then_some(aim)
+    }
+}

@@ -1,0 +1,217 @@
+//! A shape at its place, and the convex pieces that it is made of.
+
+use conestep_math::glam::DMat3;
+use conestep_math::{DVec3, Pose};
+
+use crate::convex::{Convex, Piece};
+use crate::shape::{Kind, bounds_of};
+use crate::{Shape, Sphere};
+
+static UNIT_BALL: Kind = Kind::Sphere(1.0);
+
+/// A shape at a pose and a scale, with the motion that is expected of it in the coming step.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Placed<'a> {
+    pub(crate) kind: &'a Kind,
+    pub(crate) axes: DMat3,
+    pub(crate) origin: DVec3,
+    pub(crate) scale: f64,
+    pub(crate) travel: DVec3,
+    pub(crate) turn: DVec3,
+}
+
+/// Which piece of its shape a piece is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct PieceId {
+    /// Of a compound.
+    pub(crate) part: u32,
+    /// The triangle, the bin's wall, or the profile's segment.
+    pub(crate) feature: u32,
+}
+
+impl<'a> Placed<'a> {
+    /// A shape at rest at a pose, whose rotation is of unit length.
+    #[inline]
+    pub fn new(shape: &'a Shape, pose: Pose) -> Self {
+        Self::of_kind(&shape.0, DMat3::from_quat(pose.rotation()), pose.position())
+    }
+
+    /// A ball at rest.
+    #[inline]
+    pub fn sphere(sphere: Sphere) -> Self {
+        Self::of_kind(&UNIT_BALL, DMat3::IDENTITY, sphere.center).with_scale(sphere.radius)
+    }
+
+    #[inline]
+    pub(crate) fn of_kind(kind: &'a Kind, axes: DMat3, origin: DVec3) -> Self {
+        Self { kind, axes, origin, scale: 1.0, travel: DVec3::ZERO, turn: DVec3::ZERO }
+    }
+
+    /// Enlarges the shape about its origin by a positive factor.
+    #[inline]
+    pub fn with_scale(self, scale: f64) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// Says that within the step the origin is expected to move by `travel`, m, and the shape to turn
+    /// about it by the rotation vector `turn`, rad, both in the world frame.
+    #[inline]
+    pub fn with_motion(self, travel: DVec3, turn: DVec3) -> Self {
+        Self { travel, turn, ..self }
+    }
+
+    /// The same, moved by `shift`, m.
+    #[inline]
+    pub fn shifted(self, shift: DVec3) -> Self {
+        Self { origin: self.origin + shift, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn convex(&self) -> Option<Piece<'a>> {
+        Some(Piece { convex: Convex::of(self.kind, self.scale)?, axes: self.axes, origin: self.origin })
+    }
+
+    /// A ball that holds the shape: its centre from the origin, and its radius.
+    #[inline]
+    pub(crate) fn ball(&self) -> (DVec3, f64) {
+        let (middle, radius) = match self.kind {
+            Kind::Sphere(radius) => (DVec3::ZERO, *radius),
+            Kind::Plane => (DVec3::ZERO, f64::MAX),
+            Kind::Polyhedron(solid) => (solid.middle, solid.radius),
+            Kind::Capsule { radius, half_length } => (DVec3::ZERO, radius + half_length),
+            Kind::Frustum { radii, half_length } => {
+                (DVec3::ZERO, (radii[0].max(radii[1]).powi(2) + half_length * half_length).sqrt())
+            }
+            Kind::Ellipsoid(radii) => (DVec3::ZERO, radii.max_element()),
+            _ => {
+                let [low, high] = self.bounds();
+                (0.5 * (low + high), 0.5 * low.distance(high))
+            }
+        };
+        (self.axes * (middle * self.scale), radius * self.scale)
+    }
+
+    /// Of a shape that is not convex, in its own frame and at its own scale.
+    fn bounds(&self) -> [DVec3; 2] {
+        match self.kind {
+            Kind::Mesh(mesh) => mesh.bounds(),
+            Kind::Compound(compound) => compound.tree.bounds(),
+            Kind::Bin(walls) => bounds_of(walls.iter().flatten().copied()),
+            Kind::Revolved(profile) => bounds_of(
+                profile.iter().flat_map(|ring| [-ring.x, ring.x].map(|side| DVec3::new(side, side, ring.y))),
+            ),
+            _ => [DVec3::NEG_INFINITY, DVec3::INFINITY],
+        }
+    }
+
+    /// A convex piece that holds the whole shape.
+    pub(crate) fn envelope(&self) -> Piece<'a> {
+        self.convex().unwrap_or_else(|| self.block(self.bounds()))
+    }
+
+    fn block(&self, [low, high]: [DVec3; 2]) -> Piece<'a> {
+        let convex = Convex::Box(0.5 * self.scale * (high - low));
+        Piece { convex, axes: self.axes, origin: self.place(0.5 * (low + high)) }
+    }
+
+    #[inline]
+    pub(crate) fn place(&self, point: DVec3) -> DVec3 {
+        self.origin + self.axes * (point * self.scale)
+    }
+
+    /// One part of a compound, or else the whole.
+    pub(crate) fn part(&self, part: u32) -> Self {
+        let Kind::Compound(compound) = self.kind else { return *self };
+        let (shape, pose) = &compound.parts[part as usize];
+        let axes = self.axes * DMat3::from_quat(pose.rotation());
+        Self { kind: &shape.0, axes, origin: self.place(pose.position()), ..*self }
+    }
+
+    /// Visits each piece that is within `reach` of `near`, and some that are not. `size` is that of the
+    /// smaller shape, and sets how finely a revolved profile is cut.
+    pub(crate) fn visit_pieces(
+        &self,
+        near: &Piece,
+        reach: f64,
+        size: f64,
+        visit: &mut dyn FnMut(Piece<'a>, PieceId),
+    ) {
+        let id = |feature| PieceId { part: 0, feature };
+        if let Some(piece) = self.convex() {
+            return visit(piece, id(0));
+        }
+        let zone = Zone::new(self, near, reach);
+        match self.kind {
+            Kind::Bin(walls) => {
+                for (number, &wall) in (0..).zip(walls.iter()).filter(|(_, wall)| zone.meets(**wall)) {
+                    visit(self.block(wall), id(number));
+                }
+            }
+            Kind::Mesh(mesh) => mesh.tree().visit(
+                |bounds| zone.meets(bounds),
+                |number| {
+                    let corners = mesh.triangle(number);
+                    if zone.meets(bounds_of(corners)) {
+                        let [a, b, c] = corners.map(|corner| self.place(corner));
+                        visit(Piece::facet([a, b, c, c], mesh.skin() * self.scale), id(number));
+                    }
+                },
+            ),
+            Kind::Compound(compound) => compound.tree.visit(
+                |bounds| zone.meets(bounds),
+                |part| {
+                    let mut of_part = |piece, id| visit(piece, PieceId { part, ..id });
+                    self.part(part).visit_pieces(near, reach, size, &mut of_part);
+                },
+            ),
+            Kind::Revolved(profile) => {
+                let [low, high] = self.bounds();
+                let within = [low.max(zone.bounds[0]), high.min(zone.bounds[1])];
+                super::rings::visit_facets(profile, within, size / self.scale, |corners, segment| {
+                    if zone.meets(bounds_of(corners)) {
+                        visit(Piece::facet(corners.map(|corner| self.place(corner)), 0.0), id(segment));
+                    }
+                });
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Holds all that is within reach of a piece, in the frame and at the scale of another shape.
+pub(super) struct Zone {
+    bounds: [DVec3; 2],
+    /// For a flat piece, its normal, and the least and greatest levels along it.
+    slab: Option<(DVec3, [f64; 2])>,
+}
+
+impl Zone {
+    pub(super) fn new(shape: &Placed, near: &Piece, reach: f64) -> Self {
+        let span = |direction: DVec3| {
+            let level = direction.dot(shape.origin);
+            [-near.extent(-direction) - reach, near.extent(direction) + reach]
+                .map(|end| (end - level) / shape.scale)
+        };
+        let spans = [0, 1, 2].map(|axis| span(shape.axes.col(axis)));
+        let normal = match &near.convex {
+            Convex::Facet(facet) => Some(facet.normal),
+            Convex::HalfSpace => Some(near.axes.z_axis),
+            Convex::Box(half) => Some(near.axes.col(half.min_position())),
+            _ => None,
+        };
+        Self {
+            bounds: [0, 1].map(|end| DVec3::from_array(spans.map(|span| span[end]))),
+            slab: normal.map(|normal| (shape.axes.mul_transpose_vec3(normal), span(normal))),
+        }
+    }
+
+    #[inline]
+    pub(super) fn meets(&self, [low, high]: [DVec3; 2]) -> bool {
+        (low.cmple(self.bounds[1]) & high.cmpge(self.bounds[0])).all()
+            && self.slab.is_none_or(|(normal, [least, greatest])| {
+                let (middle, half) = (0.5 * normal.dot(low + high), 0.5 * normal.abs().dot(high - low));
+                middle - half <= greatest && middle + half >= least
+            })
+    }
+}

@@ -1,0 +1,20 @@
+//! The geometry of two convex pieces: the plane that parts them best, and where they touch across it.
+//!
+//! The *separation* along a direction is the gap between the two pieces' shadows on it. Its greatest
+//! value is their distance or, if negative, the depth of their overlap. Every search here keeps the
+//! best direction that it has seen, and any direction gives a plane that keeps the two apart. So a
+//! search that is cut short errs towards contact, and none can fail.
+
+mod axis;
+mod boxes;
+mod clip;
+mod gjk;
+mod nearest;
+mod outline;
+mod piece;
+
+pub(crate) use axis::{Axis, best_face, face_contact, find_axis, separation};
+pub(crate) use boxes::BoxAxes;
+pub(crate) use clip::{Clipper, Spot};
+pub(crate) use nearest::{along, away_from_segment, nearest_on_triangle};
+pub(crate) use piece::{Convex, Facet, PARALLEL_SINE, Piece};

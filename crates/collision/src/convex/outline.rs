@@ -1,0 +1,129 @@
+//! The side that a convex piece turns to its neighbour: a polygon, a segment or a point.
+
+use conestep_math::DVec3;
+use conestep_math::glam::DVec2;
+
+use super::piece::{farthest, farthest_vertex, outward};
+use super::{Convex, Facet, Piece};
+use crate::shape::Polyhedron;
+
+/// A face whose cosine with the direction is under this is seen edge on.
+const EDGE_ON: f64 = 0.3;
+
+/// All its points lie on the piece.
+#[derive(Debug, Default)]
+pub(super) struct Outline {
+    /// A polygon's are anticlockwise about its normal.
+    pub(super) points: Vec<DVec3>,
+    pub(super) normal: DVec3,
+}
+
+impl Outline {
+    pub(super) fn is_polygon(&self) -> bool {
+        self.points.len() > 2
+    }
+
+    /// Becomes the side of the piece that looks along a unit direction. A round face reaches to its
+    /// true rim wherever one of the `neighbours` is near that.
+    #[inline]
+    pub(super) fn set(&mut self, piece: &Piece, direction: DVec3, neighbours: &[DVec3]) {
+        self.points.clear();
+        let local = piece.local(direction);
+        match &piece.convex {
+            &Convex::Box(half) => self.set_box(piece, half, local),
+            &Convex::Hull(solid, scale) => self.set_hull(piece, solid, scale, local),
+            Convex::Facet(facet) => self.set_facet(piece.origin, facet, direction),
+            &Convex::Capsule { radius, half_length } if local.z * local.z < 1.0 - EDGE_ON * EDGE_ON => {
+                let (middle, half) = (piece.origin + direction * radius, piece.axes.z_axis * half_length);
+                self.points.extend([middle - half, middle + half]);
+            }
+            &Convex::Frustum { radii, half_length } => {
+                let ((outward, across), end) = (outward(local), usize::from(local.z > 0.0));
+                let heights = [-half_length, half_length];
+                let side = DVec2::new(2.0 * half_length, radii[0] - radii[1]).normalize();
+                if radii[end] > 0.0 && local.z.abs() > side.dot(DVec2::new(across, local.z)).max(EDGE_ON) {
+                    self.set_disk(piece, radii[end], heights[end], local, neighbours);
+                } else {
+                    self.points
+                        .extend([0, 1].map(|end| piece.placed((outward * radii[end]).extend(heights[end]))));
+                }
+            }
+            _ => self.points.push(piece.support(direction)),
+        }
+    }
+
+    #[inline]
+    fn set_box(&mut self, piece: &Piece, half: DVec3, local: DVec3) {
+        let axis = local.abs().max_position();
+        let (next, last, sign) = ((axis + 1) % 3, (axis + 2) % 3, 1.0f64.copysign(local.to_array()[axis]));
+        let (half, axes) = (half.to_array(), [piece.axes.x_axis, piece.axes.y_axis, piece.axes.z_axis]);
+        self.normal = axes[axis] * sign;
+        let middle = piece.origin + self.normal * half[axis];
+        let (along, across) = (axes[next] * half[next], axes[last] * (half[last] * sign));
+        if half[next] * half[last] > 0.0 {
+            let (ahead, behind) = (middle + along, middle - along);
+            self.points.extend([ahead + across, behind + across, behind - across, ahead - across]);
+        } else {
+            self.points.extend([middle + along + across, middle - along - across]);
+        }
+    }
+
+    /// The flattest edge from the farthest vertex, and the flatter of that edge's two faces.
+    fn set_hull(&mut self, piece: &Piece, solid: &Polyhedron, scale: f64, local: DVec3) {
+        let (tip, vertex) = (farthest_vertex(solid, local), |index: &u32| solid.vertices[*index as usize]);
+        let edges =
+            solid.neighbours[tip].iter().map(|other| (vertex(other) - solid.vertices[tip]).normalize());
+        let edge = farthest(edges, local);
+        let end = solid.neighbours[tip][edge];
+        let beside = solid.faces_at[tip].iter().filter(|face| solid.faces_at[end as usize].contains(face));
+        let face = (beside.map(|&face| &solid.faces[face as usize]))
+            .max_by(|a, b| a.normal.dot(local).total_cmp(&b.normal.dot(local)))
+            .filter(|face| face.normal.dot(local) > EDGE_ON);
+        let ends = [tip as u32, end];
+        let corners = face.map_or(&ends[..], |face| &face.corners);
+        self.normal = face.map_or(DVec3::ZERO, |face| piece.axes * face.normal);
+        self.points.extend(corners.iter().map(|corner| piece.placed(vertex(corner) * scale)));
+    }
+
+    fn set_facet(&mut self, origin: DVec3, facet: &Facet, direction: DVec3) {
+        self.normal = facet.normal;
+        self.points.extend(facet.corners.map(|corner| origin + corner));
+        self.points.dedup();
+        if self.points.len() > 1 && self.points.first() == self.points.last() {
+            self.points.pop();
+        }
+        if facet.normal.dot(direction).abs() < EDGE_ON {
+            let (count, tip) = (self.points.len(), farthest(self.points.iter().copied(), direction));
+            let (start, ends) =
+                (self.points[tip], [1, count - 1].map(|step| self.points[(tip + step) % count]));
+            let end = ends[farthest(ends.iter().map(|&end| (end - start).normalize()), direction)];
+            self.points.clear();
+            self.points.extend([start, end]);
+        }
+    }
+
+    /// Eight points of the rim that turn with the piece, so that they stay put from step to step, and
+    /// the one that is truly farthest.
+    fn set_disk(&mut self, piece: &Piece, radius: f64, height: f64, local: DVec3, neighbours: &[DVec3]) {
+        const DIAGONAL: f64 = std::f64::consts::FRAC_1_SQRT_2;
+        /// A tilt under this sine is rounding, and points this close on a unit rim are one.
+        const LEVEL: f64 = 1e-8;
+        const SAME: f64 = 1e-4;
+        /// In radii. The eight points enclose all that is nearer the axis.
+        const NEAR_RIM: std::ops::Range<f64> = 0.9..1.5;
+        let quarter = [DVec2::X, DVec2::splat(DIAGONAL), DVec2::Y, DVec2::new(-DIAGONAL, DIAGONAL)];
+        let (downhill, tilt) = outward(local);
+        let towards = neighbours.iter().map(|&point| outward(piece.local(point - piece.origin)));
+        let rim = (quarter.into_iter().chain(quarter.map(|point| -point)))
+            .chain((tilt > LEVEL).then_some(downhill))
+            .chain(
+                towards.filter(|(_, across)| NEAR_RIM.contains(&(across / radius))).map(|(point, _)| point),
+            );
+        // Rises with the angle, and needs no arctangent.
+        self.points.extend(rim.map(|point| point.extend((1.0 - point.x).copysign(point.y))));
+        self.points.sort_unstable_by(|a, b| a.z.total_cmp(&b.z));
+        self.points.dedup_by(|a, b| a.truncate().distance_squared(b.truncate()) < SAME * SAME);
+        self.points.iter_mut().for_each(|point| *point = piece.placed((*point * radius).with_z(height)));
+        self.normal = piece.axes.z_axis;
+    }
+}
