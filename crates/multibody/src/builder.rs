@@ -6,7 +6,7 @@ use conestep_collision::Periodicity;
 use conestep_math::DVec3;
 use conestep_solver::{Solver, SolverSettings};
 
-use crate::describe::{Mobility, bounded, measurable, require};
+use crate::describe::{Mobility, apportion, bounded, measurable, positive, require};
 use crate::error::Fault;
 use crate::model::{Group, Laws, Model, Uses};
 use crate::stabilisation::Recovery;
@@ -156,13 +156,40 @@ impl WorldBuilder {
     ///
     /// # Errors
     /// If its description makes no sense, or its name is empty or taken by a body or by grains.
-    pub fn add_grains(&mut self, mut grains: Grains) -> Result<(), ModelError> {
-        check_name(&grains.name, self.names.contains(&grains.name))
-            .and_then(|()| self.density(grains.material))
-            .and_then(|density| grains.check(density))
-            .map_err(|fault| fault.about(Subject::Grains(grains.name.clone())))?;
-        self.names.insert(grains.name.clone());
-        self.grains.push(grains);
+    pub fn add_grains(&mut self, grains: Grains) -> Result<(), ModelError> {
+        self.add_mixture(vec![(grains, 1.0)])
+    }
+
+    /// Adds scattered groups that differ in shape, size or material, each with its share of their mass.
+    /// Give each the amount and the rate of the whole mixture, and the same region. The shares may
+    /// add up to anything.
+    ///
+    /// # Errors
+    /// As for [`WorldBuilder::add_grains`], or if a share is not positive, or the groups disagree.
+    pub fn add_mixture(&mut self, groups: Vec<(Grains, f64)>) -> Result<(), ModelError> {
+        let mut parts: Vec<(Grains, f64, f64)> = Vec::new();
+        for (mut grains, share) in groups {
+            let mut check = || {
+                let is_taken = parts.iter().any(|part| part.0.name == grains.name);
+                check_name(&grains.name, is_taken || self.names.contains(&grains.name))?;
+                let density = self.density(grains.material)?;
+                positive("share", share).and_then(|()| grains.check(density))?;
+                require(parts.first().is_none_or(|first| first.0.mixes_with(&grains)), "mixture", || {
+                    "needs scattered groups with the same amount, rate, packing and region".into()
+                })?;
+                Ok(density)
+            };
+            let density =
+                check().map_err(|fault: Fault| fault.about(Subject::Grains(grains.name.clone())))?;
+            parts.push((grains, share, density));
+        }
+        if parts.len() > 1 {
+            apportion(&mut parts);
+        }
+        for (grains, ..) in parts {
+            self.names.insert(grains.name.clone());
+            self.grains.push(grains);
+        }
         Ok(())
     }
 
@@ -242,7 +269,7 @@ impl WorldBuilder {
             name: grains.name.clone(),
             material: grains.material.0,
             tracked: false,
-            form: None,
+            form: grains.form.clone(),
             conveyor: DVec3::ZERO,
         });
         bodies.chain(grains).collect()

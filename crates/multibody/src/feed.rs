@@ -6,41 +6,76 @@ use conestep_collision::Sphere;
 use conestep_math::DVec3;
 
 use crate::Region;
-use crate::placement::{Obstacles, Request, Room};
+use crate::describe::Rate;
+use crate::grading::cube;
+use crate::placement::{Obstacles, Request, Room, Spot};
 use crate::state::NewBody;
 
 /// A grain that finds no room in this many throws waits for the next step.
 const THROWS: u64 = 200;
 
+/// What the grains of one group have in common as they enter the world.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mould {
+    pub(crate) group: usize,
+    pub(crate) first_id: u64,
+    /// A grain's mass over its cubed radius, kg/m³.
+    pub(crate) mass_per_cube: f64,
+    pub(crate) velocity: DVec3,
+}
+
+impl Mould {
+    /// The group's grain with this number. It does not spin.
+    pub(crate) fn grain(&self, number: u64, (sphere, rotation): Spot) -> NewBody {
+        NewBody {
+            id: self.first_id + number,
+            group: self.group as u32,
+            sphere,
+            rotation,
+            velocity: self.velocity,
+            angular_velocity: DVec3::ZERO,
+            mass: self.mass_per_cube * cube(sphere.radius()),
+            moment: None,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Feed {
-    pub(crate) group: usize,
+    pub(crate) mould: Mould,
     pub(crate) region: Region,
     pub(crate) request: Request,
-    pub(crate) first_id: u64,
-    pub(crate) density: f64,
-    pub(crate) velocity: DVec3,
-    /// Grains a second; zero if the group was placed at the start.
-    pub(crate) rate: f64,
+    /// `None` if the group was placed at the start.
+    pub(crate) rate: Option<Rate>,
     pub(crate) progress: FeedProgress,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct FeedProgress {
     poured: u64,
+    /// Kilograms.
+    poured_mass: f64,
     /// The id and radius of each grain that waits to return.
     pub(crate) returning: VecDeque<(u64, f64)>,
     pub(crate) has_warned: bool,
 }
 
 impl Feed {
-    /// The id and radius of the next grain that is due.
+    /// The number and radius of the next grain that is due.
     fn next_due(&self, time: f64) -> Option<(u64, f64)> {
-        // Keeps rounding from holding back a grain that is due exactly now.
-        let due = ((self.rate * time * (1.0 + 4.0 * f64::EPSILON)) as u64).min(self.request.count);
-        let poured = self.progress.poured;
-        let fresh = (poured < due).then(|| (self.first_id + poured, self.request.radius_of(poured)));
-        self.progress.returning.front().copied().or(fresh)
+        let FeedProgress { poured, poured_mass, ref returning, .. } = self.progress;
+        if let Some(&(id, radius)) = returning.front() {
+            return Some((id - self.mould.first_id, radius));
+        }
+        let rate = self.rate.filter(|_| poured < self.request.count())?;
+        let radius = self.request.grading.in_turn(poured, self.request.random.branch(0));
+        let is_due = match rate {
+            // Keeps rounding from holding back a grain that is due exactly now.
+            Rate::Count(rate) => poured < (rate * time * (1.0 + 4.0 * f64::EPSILON)) as u64,
+            // The mass poured is then the nearest possible to the mass due.
+            Rate::Mass(rate) => poured_mass + 0.5 * self.mould.mass_per_cube * cube(radius) <= rate * time,
+        };
+        is_due.then_some((poured, radius))
     }
 
     /// The grains that are due and find room, and whether any that is due found none.
@@ -49,15 +84,17 @@ impl Feed {
         if self.next_due(time).is_none() {
             return (grains, false);
         }
-        let mut room = Room::new(self.region, self.request.radius[1], obstacles);
-        while let Some((id, radius)) = self.next_due(time) {
-            let random = self.request.random.branch(4).branch(id - self.first_id).branch(steps);
+        let mut room = Room::new(&self.region, self.request.grading.range()[1], obstacles);
+        while let Some((number, radius)) = self.next_due(time) {
+            let random = self.request.random.branch(4).branch(number).branch(steps);
             let Some((sphere, _)) = room.throw(radius, random, THROWS) else { return (grains, true) };
             let sphere = Sphere::new(obstacles.periodicity.wrap(sphere.center()), radius);
-            grains.push(NewBody::grain(id, self.group, sphere, self.density, self.velocity));
+            let grain = self.mould.grain(number, (sphere, self.request.rotation_of(random.bits(0))));
             if self.progress.returning.pop_front().is_none() {
                 self.progress.poured += 1;
+                self.progress.poured_mass += grain.mass;
             }
+            grains.push(grain);
         }
         (grains, false)
     }

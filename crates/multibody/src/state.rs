@@ -1,7 +1,7 @@
 //! The state of one body, as plain data that goes into and out of a backend.
 
 use conestep_collision::Sphere;
-use conestep_math::{DQuat, DVec3, sphere_volume};
+use conestep_math::{DQuat, DVec3};
 
 /// Names a body or a grain for as long as its world lasts. Named bodies are numbered from 0 in the
 /// order they were added, and the grains follow, group by group.
@@ -101,20 +101,4 @@ pub(crate) struct NewBody {
     pub(crate) mass: f64,
     /// The moment of inertia, if it is not a solid ball's.
     pub(crate) moment: Option<f64>,
-}
-
-impl NewBody {
-    /// A solid grain that does not spin.
-    pub(crate) fn grain(id: u64, group: usize, sphere: Sphere, density: f64, velocity: DVec3) -> Self {
-        Self {
-            id,
-            group: group as u32,
-            sphere,
-            rotation: DQuat::IDENTITY,
-            velocity,
-            angular_velocity: DVec3::ZERO,
-            mass: density * sphere_volume(sphere.radius()),
-            moment: None,
-        }
-    }
 }

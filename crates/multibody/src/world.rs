@@ -10,6 +10,7 @@ use crate::kinematic::{Kinematic, Walls};
 use crate::model::Model;
 use crate::placement::Obstacles;
 use crate::report::timed;
+use crate::supply::Supply;
 use crate::{BodyId, BodyState, StepError, StepReport, Warning, Wrench};
 
 /// Bodies and grains, and their history so far. Made by a [`crate::WorldBuilder`].
@@ -28,6 +29,8 @@ pub struct World {
     /// When each named body leaves, latest first.
     departures: Vec<(f64, usize)>,
     feeds: Vec<Feed>,
+    /// For each group of grains.
+    supplies: Vec<Supply>,
     /// Kilograms so far, for each sink.
     removed: Vec<f64>,
     steps: u64,
@@ -42,6 +45,7 @@ impl World {
         kinematics: Vec<Kinematic>,
         mut departures: Vec<(f64, usize)>,
         feeds: Vec<Feed>,
+        supplies: Vec<Supply>,
     ) -> Result<Self, StepError> {
         departures.sort_by(|a, b| b.0.total_cmp(&a.0));
         let (removed, walls) =
@@ -53,6 +57,7 @@ impl World {
             walls,
             departures,
             feeds,
+            supplies,
             removed,
             steps: 0,
             warnings: Vec::new(),
@@ -136,7 +141,7 @@ impl World {
         for (sink, grain) in self.backend.drain(&self.model) {
             self.removed[sink] += grain.mass;
             if self.model.sinks[sink].recirculate
-                && let Some(feed) = self.feeds.iter_mut().find(|feed| feed.group == grain.group)
+                && let Some(feed) = self.feeds.iter_mut().find(|feed| feed.mould.group == grain.group)
             {
                 feed.progress.returning.push_back((grain.id.0, grain.radius));
             }
@@ -144,15 +149,16 @@ impl World {
     }
 
     fn pour(&mut self) {
-        let (time, periodicity) = (self.time(), self.model.periodicity);
+        let time = self.time();
         for feed in &mut self.feeds {
-            let obstacles =
-                Obstacles { spheres: self.backend.spheres(), surfaces: &self.walls.surfaces, periodicity };
+            let obstacles = Obstacles::new(&self.backend, &self.model, &self.walls);
             let (grains, blocked) = feed.pour(time, self.steps, obstacles);
             self.backend.insert(&self.model, grains);
             if blocked && !std::mem::replace(&mut feed.progress.has_warned, true) {
-                self.warnings
-                    .push(Warning::FeedBlocked { name: self.model.groups[feed.group].name.clone(), time });
+                self.warnings.push(Warning::FeedBlocked {
+                    name: self.model.groups[feed.mould.group].name.clone(),
+                    time,
+                });
             }
         }
     }
@@ -231,6 +237,11 @@ impl World {
     /// call for it, or zero if there was no step since. `None` if the body is not tracked.
     pub fn take_contact_wrench(&mut self, id: BodyId) -> Option<Wrench> {
         self.backend.take_contact_wrench(id, self.model.step)
+    }
+
+    /// All that a group of grains will ever hold, whether it is fed or there from the start. `None` for a named body.
+    pub fn supply(&self, group: usize) -> Option<&Supply> {
+        self.supplies.get(group.checked_sub(self.model.named_bodies)?)
     }
 
     /// Each sink's name, and the mass that it has removed so far, kg.

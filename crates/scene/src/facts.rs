@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use conestep_multibody::DVec3;
+use conestep_multibody::{DVec3, Region};
 
 use crate::bounds::Bounds;
 use crate::{Scene, mistakes, results};
@@ -152,10 +152,13 @@ fn groups(scene: &Scene) -> Vec<GroupFacts> {
         bounds: Bounds::EMPTY,
     };
     let mut groups: Vec<GroupFacts> = scene.world.group_names().map(empty).collect();
-    for planned in &scene.plan.grains {
-        if let Some(group) = groups.iter_mut().find(|group| group.name == planned.name) {
-            (group.count, group.radius) = (planned.count, planned.radius);
-            (group.speed, group.bounds) = (planned.speed, planned.region);
+    let speeds: BTreeMap<&str, f64> =
+        scene.plan.grains.iter().map(|grains| (&*grains.name, grains.speed)).collect();
+    for (index, group) in groups.iter_mut().enumerate() {
+        if let Some(supply) = scene.world.supply(index) {
+            (group.count, group.radius, group.speed) = (supply.count(), supply.radii(), speeds[&*group.name]);
+            group.bounds =
+                supply.region().map(Region::bounds).map_or(Bounds::EMPTY, |[min, max]| Bounds::new(min, max));
         }
     }
     for state in scene.world.states() {

@@ -2,7 +2,6 @@
 
 use conestep_multibody::{BodyId, World};
 
-use crate::bounds::Bounds;
 use crate::schedule::Schedule;
 use crate::{Facts, Observer, RunError, RunOptions, Summary};
 
@@ -36,14 +35,8 @@ pub(crate) struct PlannedBody {
 #[derive(Debug)]
 pub(crate) struct PlannedGrains {
     pub(crate) name: String,
-    /// All that the group will ever hold, fed or present at the start.
-    pub(crate) count: u64,
-    /// The least and the greatest, m.
-    pub(crate) radius: [f64; 2],
     /// The speed that they are given, m/s.
     pub(crate) speed: f64,
-    /// Around the region in which they appear.
-    pub(crate) region: Bounds,
 }
 
 impl Scene {

@@ -71,6 +71,10 @@ impl Bodies {
         bodies
     }
 
+    pub(super) fn reserve(&mut self, count: usize) {
+        for_each_array!(self, array => array.reserve_exact(count));
+    }
+
     pub(super) fn len(&self) -> usize {
         self.spheres.len()
     }

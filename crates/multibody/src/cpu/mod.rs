@@ -54,6 +54,11 @@ impl CpuBackend {
         }
     }
 
+    /// Takes the memory for this many more bodies.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.bodies.reserve(count);
+    }
+
     /// Adds bodies. Like every change of membership, it must be followed by [`CpuBackend::settle`].
     pub(crate) fn insert(&mut self, model: &Model, bodies: impl IntoIterator<Item = NewBody>) {
         for body in bodies {

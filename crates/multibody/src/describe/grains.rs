@@ -1,27 +1,40 @@
 //! Many bodies described at once, and the sinks that remove them.
 
+use conestep_collision::Shape;
 use conestep_math::{DQuat, DVec3, sphere_volume};
 
-use super::{MaterialId, Region, bounded, measurable, positive, require, unit, weighable};
+use super::{
+    Amount, Lattice, MaterialId, Quantity, Region, Sizes, bounded, measurable, positive, require, unit,
+    weighable,
+};
 use crate::error::Fault;
+use crate::form::Form;
+use crate::grading::{Spectrum, cube};
+use crate::placement::DENSEST_PACKING;
 
 /// One grain of a list.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Grain {
     pub(crate) position: DVec3,
-    pub(crate) radius: f64,
+    pub(crate) radius: Option<f64>,
     pub(crate) rotation: DQuat,
     pub(crate) velocity: DVec3,
     pub(crate) angular_velocity: DVec3,
 }
 
 impl Grain {
-    /// A ball at rest, from its centre and radius, m.
+    /// A grain at rest, from its origin and radius, m. Its group's shape, if there is one, is scaled to
+    /// have that [radius](crate::BodyState::radius).
     pub fn new(position: DVec3, radius: f64) -> Self {
+        Self { radius: Some(radius), ..Self::at(position) }
+    }
+
+    /// A grain at rest with its origin here, m, and as large as its group's shape.
+    pub fn at(position: DVec3) -> Self {
         Self {
             position,
-            radius,
+            radius: None,
             rotation: DQuat::IDENTITY,
             velocity: DVec3::ZERO,
             angular_velocity: DVec3::ZERO,
@@ -43,8 +56,7 @@ impl Grain {
         Self { rotation, ..self }
     }
 
-    fn check(&mut self, density: f64) -> Result<(), Fault> {
-        check_radius(self.radius, density)?;
+    fn check(&mut self) -> Result<(), Fault> {
         bounded("position", self.position)?;
         bounded("velocity", self.velocity)?;
         bounded("angular_velocity", self.angular_velocity)?;
@@ -53,66 +65,100 @@ impl Grain {
     }
 }
 
-fn check_radius(radius: f64, density: f64) -> Result<(), Fault> {
-    measurable("radius", radius)?;
-    weighable("radius", density * sphere_volume(radius))
-}
-
 #[derive(Clone, Debug)]
 pub(crate) enum Origin {
-    Scattered,
+    Scattered(Quantity, Sizes),
+    Stacked(Lattice, Sizes),
+    /// Once they are checked, each has the radius of its ball about its centre of mass.
     Listed(Vec<Grain>),
 }
 
-/// A named group of grains of one material.
+/// How fast grains are poured.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Rate {
+    /// Grains a second.
+    Count(f64),
+    /// Kilograms a second.
+    Mass(f64),
+}
+
+/// A named group of grains of one material and one shape. They are balls unless given [another](Grains::with_shape).
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Grains {
     pub(crate) name: String,
     pub(crate) material: MaterialId,
     pub(crate) origin: Origin,
-    pub(crate) count: u64,
-    /// The least and the greatest radius.
-    pub(crate) radius: [f64; 2],
     pub(crate) region: Option<Region>,
-    pub(crate) rate: Option<f64>,
+    pub(crate) rate: Option<Rate>,
+    pub(crate) packing: Option<f64>,
     pub(crate) velocity: DVec3,
+    pub(crate) rotation: Option<DQuat>,
+    shape: Option<Shape>,
+    /// These two follow from the rest, once it is checked. Balls have no form.
+    pub(crate) form: Option<Form>,
+    pub(crate) spectrum: Spectrum,
 }
 
 impl Grains {
-    /// `count` grains placed at random wholly inside a region, overlapping nothing. Their radii are
-    /// spread evenly from `radius[0]` to `radius[1]`, m.
+    fn new(name: String, material: MaterialId, origin: Origin) -> Self {
+        let (region, rate, packing, velocity, rotation, shape, form) = Default::default();
+        let spectrum = Spectrum::Even([0.0; 2]);
+        Self { name, material, origin, region, rate, packing, velocity, rotation, shape, form, spectrum }
+    }
+
+    /// Grains placed at random wholly inside a region, overlapping nothing. Groups with equal regions are mixed.
+    ///
+    /// A plain number is a count, and a pair of numbers is a range of radii.
     pub fn scattered(
         name: impl Into<String>,
         material: MaterialId,
-        count: u64,
-        radius: [f64; 2],
+        amount: impl Into<Amount>,
+        sizes: impl Into<Sizes>,
         region: Region,
     ) -> Self {
-        let (name, origin) = (name.into(), Origin::Scattered);
-        Self {
-            name,
-            material,
-            origin,
-            count,
-            radius,
-            region: Some(region),
-            rate: None,
-            velocity: DVec3::ZERO,
-        }
+        Self::new(name.into(), material, Origin::Scattered(amount.into().0, sizes.into())).with_region(region)
+    }
+
+    /// Grains on a lattice whose sites suit the largest of them.
+    pub fn stacked(
+        name: impl Into<String>,
+        material: MaterialId,
+        lattice: Lattice,
+        sizes: impl Into<Sizes>,
+    ) -> Self {
+        Self::new(name.into(), material, Origin::Stacked(lattice, sizes.into()))
     }
 
     /// These grains, where they are. If they overlap, the first step moves them apart.
     pub fn listed(name: impl Into<String>, material: MaterialId, grains: Vec<Grain>) -> Self {
-        let radius =
-            grains.iter().fold([f64::MAX, 0.0], |[a, b]: [f64; 2], g| [a.min(g.radius), b.max(g.radius)]);
-        let (name, count, origin) = (name.into(), grains.len() as u64, Origin::Listed(grains));
-        Self { name, material, origin, count, radius, region: None, rate: None, velocity: DVec3::ZERO }
+        Self::new(name.into(), material, Origin::Listed(grains))
+    }
+
+    /// Gives every grain this [solid](Shape::solid) shape, scaled to its size. They share its data.
+    pub fn with_shape(self, shape: Shape) -> Self {
+        Self { shape: Some(shape), ..self }
+    }
+
+    /// Turns all new grains alike. By default scattered ones are turned at random, and stacked ones not at all.
+    pub fn with_rotation(self, rotation: DQuat) -> Self {
+        Self { rotation: Some(rotation), ..self }
     }
 
     /// Pours scattered grains in at this many a second, instead of placing them all at the start.
     pub fn with_rate(self, rate: f64) -> Self {
-        Self { rate: Some(rate), ..self }
+        Self { rate: Some(Rate::Count(rate)), ..self }
+    }
+
+    /// Pours scattered grains in at this many kilograms a second.
+    pub fn with_mass_rate(self, rate: f64) -> Self {
+        Self { rate: Some(Rate::Mass(rate)), ..self }
+    }
+
+    /// Packs scattered grains at random so that they take up this share of space, from the bottom
+    /// of their region to whatever height they need. Equal balls reach about 0.62.
+    pub fn with_packing(self, packing: f64) -> Self {
+        Self { packing: Some(packing), ..self }
     }
 
     /// Sets the velocity that grains enter with, m/s. A listed grain has it on top of its own.
@@ -120,43 +166,167 @@ impl Grains {
         Self { velocity, ..self }
     }
 
-    /// Sets the region, which for listed grains is where a recirculating sink returns them.
+    /// Sets the region. Scattered and stacked grains lie within it, and a recirculating sink returns
+    /// any grains to it.
     pub fn with_region(self, region: Region) -> Self {
         Self { region: Some(region), ..self }
     }
 
-    /// Checks the description, and brings its rotations to unit length.
+    /// A grain's volume over its cubed radius.
+    pub(crate) fn fullness(&self) -> f64 {
+        self.form.as_ref().map_or(sphere_volume(1.0), |form| form.volume / cube(form.radius))
+    }
+
+    /// Whether both describe the same whole, as the parts of a mixture must.
+    pub(crate) fn mixes_with(&self, other: &Self) -> bool {
+        matches!((&self.origin, &other.origin), (Origin::Scattered(a, _), Origin::Scattered(b, _)) if a == b)
+            && (self.rate, self.packing, &self.region) == (other.rate, other.packing, &other.region)
+    }
+
+    /// The key under which a scene file says how many grains there are.
+    pub(crate) fn amount_key(&self) -> &'static str {
+        match self.origin {
+            Origin::Scattered(quantity, _) => quantity.key(),
+            Origin::Stacked(..) => "lattice",
+            Origin::Listed(_) => "file",
+        }
+    }
+
+    /// The key under which a scene file says how large they are.
+    pub(crate) fn size_key(&self) -> &'static str {
+        match &self.origin {
+            Origin::Scattered(_, sizes) | Origin::Stacked(_, sizes) if *sizes == Sizes::scales(1.0, 1.0) => {
+                "shape"
+            }
+            Origin::Scattered(_, sizes) | Origin::Stacked(_, sizes) => sizes.key(),
+            Origin::Listed(_) => "radius",
+        }
+    }
+
+    /// Checks the description, brings its rotations to unit length, and finds its form and spectrum.
     pub(crate) fn check(&mut self, density: f64) -> Result<(), Fault> {
         bounded("velocity", self.velocity)?;
-        self.rate.map_or(Ok(()), |rate| positive("rate", rate))?;
-        let [least, greatest] = self.radius;
-        match &mut self.origin {
-            Origin::Scattered => {
-                self.radius.iter().try_for_each(|&radius| check_radius(radius, density))?;
-                require(least <= greatest, "radius", || {
-                    format!("is [{least}, {greatest}], must have the smaller first")
-                })?;
-            }
-            Origin::Listed(grains) => {
-                require(self.rate.is_none(), "rate", || {
-                    "is for grains that are scattered in a region".into()
-                })?;
-                for (grain, number) in grains.iter_mut().zip(1..) {
-                    grain.check(density).map_err(|fault| fault.of_item("grain", number))?;
-                }
-            }
-        }
+        self.rotation = self.rotation.map(unit).transpose()?;
+        self.check_placement()?;
+        self.check_sizes(density)?;
         let Some(region) = &self.region else { return Ok(()) };
         region.check()?;
         region.bounds().into_iter().try_for_each(|corner| bounded("region", corner))?;
-        require(region.has_room_for(greatest), "region", || {
+        // Stacked and packed grains are held by their true shapes, and may be longer than their region is wide.
+        let by_shape =
+            self.form.is_some() && (self.packing.is_some() || matches!(self.origin, Origin::Stacked(..)));
+        let greatest = self.spectrum.range()[1];
+        require(by_shape || region.has_room_for(greatest), "region", || {
             format!("is too narrow for a grain of radius {greatest} m")
         })
     }
 
-    /// The number of grains that are there at the start.
-    pub(crate) fn first_count(&self) -> u64 {
-        if self.rate.is_some() { 0 } else { self.count }
+    fn check_placement(&self) -> Result<(), Fault> {
+        let only_scattered = |key| {
+            require(matches!(self.origin, Origin::Scattered(..)), key, || {
+                "is for grains that are scattered in a region".into()
+            })
+        };
+        if let Some(rate) = self.rate {
+            let (key, rate) = match rate {
+                Rate::Count(rate) => ("rate", rate),
+                Rate::Mass(rate) => ("mass_rate", rate),
+            };
+            positive(key, rate).and(only_scattered(key))?;
+            require(self.packing.is_none(), key, || {
+                "cannot go with `packing`, which places all grains at the start".into()
+            })?;
+        }
+        if let Some(packing) = self.packing {
+            only_scattered("packing")?;
+            require(false, "packing", || "is not supported".into())?;
+            require(packing > 0.0 && packing <= DENSEST_PACKING, "packing", || {
+                format!(
+                    "is {packing}, must be above 0 and at most 0.74; equal balls reach about 0.62 at random"
+                )
+            })?;
+        }
+        match &self.origin {
+            Origin::Scattered(Quantity::Fill(_), _) => {
+                require(self.packing.is_some(), "packing", || "is needed to fill a region".into())
+            }
+            Origin::Scattered(quantity, _) => quantity.check(),
+            Origin::Stacked(lattice, _) => {
+                lattice.check()?;
+                require(lattice.block.is_some() || self.region.is_some(), "lattice", || {
+                    "needs counts, or a region to fill".into()
+                })
+            }
+            Origin::Listed(_) => Ok(()),
+        }
+    }
+
+    fn check_sizes(&mut self, density: f64) -> Result<(), Fault> {
+        let ball = self.shape.as_ref().and_then(Shape::sphere_radius);
+        self.form = self.shape.as_ref().filter(|_| ball.is_none()).map(Form::new).transpose()?;
+        let own_radius = ball.or(self.form.as_ref().map(|form| form.radius));
+        let (key, mass_per_cube) = (self.size_key(), density * self.fullness());
+        let check_radius =
+            |radius: f64| measurable(key, radius).and(weighable(key, mass_per_cube * cube(radius)));
+        self.spectrum = match &mut self.origin {
+            Origin::Scattered(_, sizes) | Origin::Stacked(_, sizes) => {
+                let spectrum = sizes.spectrum(self.form.as_ref(), own_radius)?;
+                spectrum.range().into_iter().try_for_each(check_radius)?;
+                spectrum
+            }
+            Origin::Listed(grains) => {
+                let reach =
+                    self.form.as_ref().map(|form| [form.radius, form.shape.radius_about(DVec3::ZERO)]);
+                let about_center =
+                    |radius: f64| reach.map_or(radius, |[own, about_origin]| radius / about_origin * own);
+                let mut range = [f64::MAX, 0.0f64];
+                for (grain, number) in grains.iter_mut().zip(1..) {
+                    let mut check = || {
+                        let radius = grain.radius.map(about_center).or(own_radius);
+                        let radius = radius
+                            .ok_or_else(|| Fault::new("shape", "is needed for a grain with no radius"))?;
+                        (grain.radius, range) = (Some(radius), [range[0].min(radius), range[1].max(radius)]);
+                        check_radius(radius).and(grain.check())
+                    };
+                    check().map_err(|fault| fault.of_item("grain", number))?;
+                }
+                Spectrum::Even(range)
+            }
+        };
+        Ok(())
+    }
+}
+
+/// Turns the amount and the rate of a whole mixture into those of each checked part, which comes with
+/// its share of the mass and its density.
+pub(crate) fn apportion(parts: &mut [(Grains, f64, f64)]) {
+    let measures = |(grains, share, density): &(Grains, f64, f64)| {
+        DVec3::new(
+            *share,
+            share / density,
+            share / (density * grains.fullness() * grains.spectrum.mean_cube()),
+        )
+    };
+    let (totals, mut counted): (DVec3, f64) = (parts.iter().map(measures).sum(), 0.0);
+    for part in parts {
+        let [by_mass, by_volume, by_number] = (measures(part) / totals).to_array();
+        let grains = &mut part.0;
+        grains.rate = grains.rate.map(|rate| match rate {
+            Rate::Count(rate) => Rate::Count(rate * by_number),
+            Rate::Mass(rate) => Rate::Mass(rate * by_mass),
+        });
+        if let Origin::Scattered(quantity, _) = &mut grains.origin {
+            // Rounding the running total keeps the sum of the counts.
+            let up_to = |count: u64, share: f64| (count as f64 * share).round() as u64;
+            *quantity = match *quantity {
+                Quantity::Count(count) => {
+                    Quantity::Count(up_to(count, counted + by_number) - up_to(count, counted))
+                }
+                Quantity::Mass(mass) => Quantity::Mass(mass * by_mass),
+                Quantity::Fill(fill) => Quantity::Fill(fill * by_volume),
+            };
+        }
+        counted += by_number;
     }
 }
 

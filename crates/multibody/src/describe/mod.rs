@@ -2,21 +2,27 @@
 
 mod body;
 mod grains;
+mod lattice;
 mod material;
 mod region;
 mod signal;
+mod sizes;
 
 use conestep_math::{DQuat, DVec3};
 
 use crate::error::Fault;
 pub(crate) use body::Mobility;
 pub use body::{Body, Load};
-pub(crate) use grains::Origin;
 pub use grains::{Grain, Grains, Sink};
+pub(crate) use grains::{Origin, Rate, apportion};
+pub use lattice::Lattice;
+pub(crate) use lattice::Pattern;
 pub use material::{Material, MaterialId, MaterialPair};
 pub use region::Region;
 pub use signal::Signal;
 pub(crate) use signal::vector_at;
+pub(crate) use sizes::Quantity;
+pub use sizes::{Amount, Sizes};
 
 /// The limit on lengths, speeds, spins and times, in SI units, and the inverse of the least length
 /// and step. Squares and products of these fit the solver's single precision.

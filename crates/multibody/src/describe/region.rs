@@ -1,20 +1,45 @@
 //! Parts of space in which grains are placed or removed.
 
 use std::f64::consts::{PI, TAU};
+use std::sync::Arc;
 
-use conestep_math::DVec3;
+use conestep_collision::{Periodicity, Shape, Surface};
+use conestep_math::{DQuat, DVec3, Pose};
 
-use super::require;
+use super::{bounded, require, unit};
 use crate::error::Fault;
+use crate::interior::{Interior, faces_across};
 
-/// A box along the world's axes, or an upright cylinder or ring.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A box along the world's axes, an upright cylinder or ring, or the inside of a shape.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Region(Kind);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 enum Kind {
-    Box { min: DVec3, max: DVec3 },
-    Ring { center: DVec3, inner_radius: f64, radius: f64, length: f64 },
+    Box {
+        min: DVec3,
+        max: DVec3,
+    },
+    Ring {
+        center: DVec3,
+        inner_radius: f64,
+        radius: f64,
+        length: f64,
+    },
+    /// The part of an interior that lies within a box.
+    Inside {
+        interior: Arc<Interior>,
+        min: DVec3,
+        max: DVec3,
+    },
+}
+
+/// The point with this number, of a sequence that covers the cube from 0 to 1 more evenly than chance.
+pub(crate) fn spread_point(number: u32) -> DVec3 {
+    /// The inverse powers of the root of x⁴ = x + 1, which are far from any simple ratio.
+    const STEPS: DVec3 =
+        DVec3::new(0.819_172_513_396_164_4, 0.671_043_606_703_789_2, 0.549_700_477_901_970_3);
+    (STEPS * f64::from(number) + 0.5).fract()
 }
 
 impl Region {
@@ -33,6 +58,38 @@ impl Region {
         Self(Kind::Ring { center, inner_radius, radius, length })
     }
 
+    /// What a shape at a pose encloses. It may be open: a cup, a hopper, a bin, or a mesh with holes.
+    /// Its openings must face along one of its own axes, and its parts must not overlap.
+    pub fn inside(shape: Shape, pose: Pose) -> Self {
+        Self::of_interior(shape, pose, false)
+    }
+
+    /// The space that the thick walls of a vessel surround, where [`Region::inside`] would be the walls.
+    pub fn hollow_of(shape: Shape, pose: Pose) -> Self {
+        Self::of_interior(shape, pose, true)
+    }
+
+    fn of_interior(shape: Shape, pose: Pose, hollow: bool) -> Self {
+        let rotation = unit(pose.rotation()).unwrap_or(DQuat::NAN);
+        let interior = Arc::new(Interior::new(shape, Pose::new(pose.position(), rotation), hollow));
+        let [min, max] = interior.bounds();
+        Self(Kind::Inside { interior, min, max })
+    }
+
+    /// The part of the region between two heights, m.
+    #[must_use]
+    pub fn between_heights(mut self, bottom: f64, top: f64) -> Self {
+        let [low, high] = self.bounds();
+        // A height that is not a number is kept, for the check to refuse.
+        let (bottom, top) =
+            (if bottom < low.z { low.z } else { bottom }, if top > high.z { high.z } else { top });
+        match &mut self.0 {
+            Kind::Box { min, max } | Kind::Inside { min, max, .. } => (min.z, max.z) = (bottom, top),
+            Kind::Ring { center, length, .. } => (center.z, *length) = (0.5 * (bottom + top), top - bottom),
+        }
+        self
+    }
+
     pub(crate) fn check(&self) -> Result<(), Fault> {
         let [low, high] = self.bounds();
         require((high - low).is_finite(), "region", || "its numbers must be finite".into())?;
@@ -40,6 +97,14 @@ impl Region {
             Kind::Box { min, max } => require(min.cmplt(max).all(), "region", || {
                 format!("min {min} must be below max {max} along every axis")
             }),
+            Kind::Inside { min, max, .. } => {
+                bounded("region", min)?;
+                require(
+                    min.cmplt(max).all() && self.samples().any(|point| self.contains(point)),
+                    "region",
+                    || "is empty: its shape encloses no space, or none between its heights".into(),
+                )
+            }
             Kind::Ring { inner_radius, radius, length, .. } => {
                 require((0.0..radius).contains(&inner_radius) && length > 0.0, "region", || {
                     "needs a positive length, and a radius above its inner_radius of zero or more".into()
@@ -48,9 +113,10 @@ impl Region {
         }
     }
 
-    pub(crate) fn bounds(&self) -> [DVec3; 2] {
+    /// The least and greatest corners of a box round the region, m.
+    pub fn bounds(&self) -> [DVec3; 2] {
         match self.0 {
-            Kind::Box { min, max } => [min, max],
+            Kind::Box { min, max } | Kind::Inside { min, max, .. } => [min, max],
             Kind::Ring { center, radius, length, .. } => {
                 let half = DVec3::new(radius, radius, 0.5 * length);
                 [center - half, center + half]
@@ -58,13 +124,85 @@ impl Region {
         }
     }
 
+    /// Points that cover the bounds evenly. They measure a volume to about 0.1%.
+    pub(crate) fn samples(&self) -> impl ExactSizeIterator<Item = DVec3> + use<> {
+        let [low, high] = self.bounds();
+        (0..1 << 17).map(move |number| low + (high - low) * spread_point(number))
+    }
+
+    /// In m³. For the inside of a shape this takes some milliseconds.
     pub(crate) fn volume(&self) -> f64 {
         match self.0 {
+            Kind::Inside { min, max, .. } => {
+                let inside = self.samples().filter(|&point| self.contains(point)).count();
+                (max - min).element_product() * (inside as f64 / self.samples().len() as f64)
+            }
             Kind::Box { min, max } => (max - min).element_product(),
             Kind::Ring { inner_radius, radius, length, .. } => {
                 PI * (radius * radius - inner_radius * inner_radius) * length
             }
         }
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, point: DVec3) -> bool {
+        match &self.0 {
+            Kind::Inside { interior, min, max } => {
+                (min.z..=max.z).contains(&point.z) && interior.contains(point)
+            }
+            _ => self.holds(point, 0.0),
+        }
+    }
+
+    pub(crate) fn fits_period(&self, periodicity: &Periodicity) -> Result<(), Fault> {
+        let [low, high] = self.bounds();
+        ["x", "y", "z"].into_iter().enumerate().try_for_each(|(axis, name)| {
+            let fits = |[start, end]: [f64; 2]| high[axis] - low[axis] <= (end - start) * (1.0 + 1e-9);
+            require(periodicity.range(axis).is_none_or(fits), "region", || {
+                format!("is longer in {name} than the periodic box")
+            })
+        })
+    }
+
+    /// Whether the region is a box that fills a period along this axis, and so has no ends there.
+    pub(crate) fn wraps(&self, axis: usize, periodicity: &Periodicity) -> bool {
+        let [low, high] = self.bounds();
+        let spans = |[start, end]: [f64; 2]| high[axis] - low[axis] >= (end - start) * (1.0 - 1e-9);
+        (axis == 2 || !matches!(self.0, Kind::Ring { .. })) && periodicity.range(axis).is_some_and(spans)
+    }
+
+    /// The periodic image of a point that is nearest to the region's middle.
+    #[inline]
+    pub(crate) fn image_of(&self, point: DVec3, periodicity: &Periodicity) -> DVec3 {
+        let [low, high] = self.bounds();
+        let mut image = point;
+        for axis in 0..3 {
+            if let Some([start, end]) = periodicity.range(axis) {
+                let period = end - start;
+                image[axis] -= period * ((point[axis] - 0.5 * (low[axis] + high[axis])) / period).round();
+            }
+        }
+        image
+    }
+
+    /// Surfaces that would keep a body in the region.
+    pub(crate) fn boundary(&self, periodicity: &Periodicity) -> Vec<Surface> {
+        let ends = (0..3).filter(|&axis| !self.wraps(axis, periodicity));
+        let faces = ends.flat_map(|axis| faces_across(self.bounds(), axis));
+        let mut surfaces: Vec<Surface> = faces.map(|pose| Surface::new(Shape::plane(), pose)).collect();
+        match self.0 {
+            Kind::Box { .. } => {}
+            Kind::Inside { ref interior, .. } => surfaces.extend_from_slice(interior.boundary()),
+            Kind::Ring { center, inner_radius, radius, length } => {
+                // A hole of no radius sweeps no area, and is left out.
+                let tube = |radius| Shape::revolved(&[[radius, -length], [radius, length]]).ok();
+                let pose = Pose::new(center, DQuat::IDENTITY);
+                surfaces.extend(
+                    [inner_radius, radius].into_iter().filter_map(tube).map(|tube| Surface::new(tube, pose)),
+                );
+            }
+        }
+        surfaces
     }
 
     /// Whether a ball lies wholly inside, to rounding.
@@ -73,6 +211,9 @@ impl Region {
         let inset = ball_radius * (1.0 - 1e-9);
         match self.0 {
             Kind::Box { min, max } => (point - inset).cmpge(min).all() & (point + inset).cmple(max).all(),
+            Kind::Inside { ref interior, min, max } => {
+                (min.z + inset..=max.z - inset).contains(&point.z) && interior.holds(point, inset)
+            }
             Kind::Ring { center, inner_radius, radius, length } => {
                 let offset = point - center;
                 let off_axis = offset.truncate().length();
@@ -83,7 +224,8 @@ impl Region {
         }
     }
 
-    /// Whether any point of the straight path from `start` by `travel` lies inside.
+    /// Whether any point of the straight path from `start` by `travel` lies inside. For the inside of a
+    /// shape, only 17 of them are tried.
     #[inline]
     pub(crate) fn is_crossed(&self, start: DVec3, travel: DVec3) -> bool {
         let ([low, high], end) = (self.bounds(), start + travel);
@@ -96,6 +238,11 @@ impl Region {
             let [a, b] = [low, high].map(|face| (face[axis] - start[axis]) / travel[axis]);
             (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
         }
+        if let Kind::Inside { .. } = self.0 {
+            let at =
+                |part: u32| start + travel * (enters + (leaves - enters) * (f64::from(part) + 0.5) / 16.0);
+            return enters <= leaves && (self.contains(start) || (0..16).any(|part| self.contains(at(part))));
+        }
         let Kind::Ring { center, inner_radius, radius, .. } = self.0 else { return enters <= leaves };
         let (offset, travel) = ((start - center).truncate(), travel.truncate());
         let off_axis = |share: f64| (offset + travel * share).length();
@@ -105,10 +252,13 @@ impl Region {
             && off_axis(enters).max(off_axis(leaves)) >= inner_radius
     }
 
-    /// Maps the cube from -1 to 1 evenly onto the centres of the balls that fit, if any does.
+    /// Maps the cube from -1 to 1 evenly onto the centres of the balls that fit, if any does. For the
+    /// inside of a shape it maps onto the box round that.
     pub(crate) fn sample(&self, draw: DVec3, ball_radius: f64) -> DVec3 {
         match self.0 {
-            Kind::Box { min, max } => 0.5 * (min + max) + draw * (0.5 * (max - min) - ball_radius),
+            Kind::Box { min, max } | Kind::Inside { min, max, .. } => {
+                0.5 * (min + max) + draw * (0.5 * (max - min) - ball_radius)
+            }
             Kind::Ring { center, inner_radius, radius, length } => {
                 let inner = if inner_radius > 0.0 { inner_radius + ball_radius } else { 0.0 };
                 let outer = radius - ball_radius;
@@ -122,6 +272,8 @@ impl Region {
 
     /// Whether a ball of this radius fits anywhere.
     pub(crate) fn has_room_for(&self, ball_radius: f64) -> bool {
-        self.holds(self.sample(DVec3::ZERO, ball_radius), ball_radius)
+        let tries = if let Kind::Inside { .. } = self.0 { 1 << 17 } else { 1 };
+        (0..tries)
+            .any(|number| self.holds(self.sample(2.0 * spread_point(number) - 1.0, ball_radius), ball_radius))
     }
 }

@@ -58,12 +58,21 @@ impl Lattice {
 }
 
 /// Finds a lattice with enough free sites, and lists those.
-fn search(count: u64, radius: f64, room: &Room, face_centred: bool) -> Option<(Lattice, Vec<u64>)> {
+fn search(
+    count: u64,
+    radius: f64,
+    room: &Room,
+    volume: f64,
+    face_centred: bool,
+) -> Option<(Lattice, Vec<u64>)> {
     let tightest = 2.0 * radius;
-    let mut spacing = (1.15 * libm::cbrt(room.region().volume() / count as f64)).max(tightest);
+    let mut spacing = (1.15 * libm::cbrt(volume / count as f64)).max(tightest);
     loop {
         let lattice = Lattice::new(room.region().bounds(), spacing, radius, face_centred);
-        if lattice.point_count() > SITES_PER_GRAIN * count as f64 + SPARE_SITES {
+        let [low, high] = room.region().bounds();
+        if lattice.point_count() * volume / (high - low).element_product()
+            > SITES_PER_GRAIN * count as f64 + SPARE_SITES
+        {
             return None;
         }
         let free = |query: &mut SurfaceQuery, point| {
@@ -82,26 +91,26 @@ fn search(count: u64, radius: f64, room: &Room, face_centred: bool) -> Option<(L
 
 /// Deals the sites of one lattice out among the groups. `largest` is their greatest radius.
 pub(super) fn place(requests: &[Request], largest: f64, room: &Room) -> Option<Vec<Vec<Sphere>>> {
-    let count = requests.iter().map(|request| request.count).sum();
+    let (count, volume) = (requests.iter().map(Request::count).sum(), room.region().volume());
     let (lattice, mut sites) =
-        search(count, largest, room, false).or_else(|| search(count, largest, room, true))?;
+        search(count, largest, room, volume, false).or_else(|| search(count, largest, room, volume, true))?;
     let mut left = &mut sites[..];
     let deal = |request: &Request| {
         let (lottery, shake) = (request.random.branch(2), request.random.branch(3));
-        if (request.count as usize) < left.len() {
-            left.select_nth_unstable_by_key(request.count as usize, |&site| lottery.bits(site));
+        if (request.count() as usize) < left.len() {
+            left.select_nth_unstable_by_key(request.count() as usize, |&site| lottery.bits(site));
         }
-        let won = left.split_off_mut(..request.count as usize)?;
+        let won = left.split_off_mut(..request.count() as usize)?;
         won.par_sort_unstable();
-        let grain = |query: &mut SurfaceQuery, &point: &u64| {
-            let (site, radius) = (lattice.site(point)?, request.radius_of(point));
+        let grain = |query: &mut SurfaceQuery, (&point, radius): (&u64, f64)| {
+            let site = lattice.site(point)?;
             let stray = shake.in_cube(point) * lattice.slack(radius);
             // The site itself is known to be free.
             let mut tries =
                 [1.0, -1.0, 0.25, -0.25].into_iter().map(|share| Sphere::new(site + share * stray, radius));
             Some(tries.find(|&sphere| room.is_free(sphere, query)).unwrap_or(Sphere::new(site, radius)))
         };
-        won.par_iter().map_init(SurfaceQuery::default, grain).collect()
+        won.par_iter().zip(request.radii()).map_init(SurfaceQuery::default, grain).collect()
     };
     requests.iter().map(deal).collect()
 }

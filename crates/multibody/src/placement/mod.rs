@@ -7,12 +7,18 @@
 
 mod lattice;
 mod room;
+mod stack;
+
+use std::f64::consts::PI;
 
 use conestep_collision::Sphere;
-use conestep_math::{RandomStream, sphere_volume};
+use conestep_math::{DQuat, RandomStream, sphere_volume};
 
 use crate::Region;
-pub(crate) use room::{Obstacles, Room};
+use crate::form::Form;
+use crate::grading::Grading;
+pub(crate) use room::{Obstacles, Room, free_volume};
+pub(crate) use stack::Stack;
 
 /// No arrangement of equal spheres fills more of space than this.
 pub(crate) const DENSEST_PACKING: f64 = 0.7405;
@@ -23,42 +29,69 @@ const THROWS_FOR_ONE: u64 = 20_000;
 const THROWS_ON_AVERAGE: u64 = 200;
 
 /// Grains of one group that are to be placed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Request {
-    pub(crate) count: u64,
-    /// The least and the greatest radius, m.
-    pub(crate) radius: [f64; 2],
+    pub(crate) grading: Grading,
+    pub(crate) form: Option<Form>,
+    /// A grain's volume over its cubed radius.
+    pub(crate) fullness: f64,
+    /// Of every grain, unless they are turned at random.
+    pub(crate) rotation: Option<DQuat>,
     pub(crate) random: RandomStream,
 }
 
+/// Where a grain goes: its ball about its centre of mass, and its rotation.
+pub(crate) type Spot = (Sphere, DQuat);
+
 impl Request {
-    /// The radius of the grain with this number.
-    pub(crate) fn radius_of(&self, number: u64) -> f64 {
-        let [least, greatest] = self.radius;
-        least + (greatest - least) * self.random.branch(0).uniform(number)
+    pub(crate) fn count(&self) -> u64 {
+        self.grading.count()
     }
 
-    /// The expected volume of all the grains, m³.
+    /// The volume of all the grains, m³.
     pub(crate) fn volume(&self) -> f64 {
-        let [a, b] = self.radius;
-        self.count as f64 * sphere_volume(1.0) * (a + b) * (a * a + b * b) / 4.0
+        self.fullness * self.grading.cubes()
+    }
+
+    fn radii(&self) -> Vec<f64> {
+        self.grading.shuffled(self.random.branch(0))
+    }
+
+    /// The rotation of the grain with this number. All rotations are equally likely.
+    pub(crate) fn rotation_of(&self, number: u64) -> DQuat {
+        let at_random = || {
+            let draw = self.random.branch(5).in_cube(number);
+            let [(x, y), (z, w)] = [draw.x, draw.y].map(|turn| libm::sincos(PI * turn));
+            let [a, b] = [1.0 + draw.z, 1.0 - draw.z].map(|twice| (0.5 * twice).sqrt());
+            DQuat::from_xyzw(a * x, a * y, b * z, b * w)
+        };
+        self.rotation.or_else(|| self.form.is_some().then(at_random)).unwrap_or(DQuat::IDENTITY)
     }
 }
 
-/// Places groups that share a region, mixed. Returns each group's spheres, or `None` if they do not fit.
-pub(crate) fn place(requests: &[Request], region: Region, obstacles: Obstacles) -> Option<Vec<Vec<Sphere>>> {
-    let largest = requests.iter().map(|request| request.radius[1]).fold(0.0, f64::max);
+fn largest_radius(requests: &[Request]) -> f64 {
+    requests.iter().map(|request| request.grading.range()[1]).fold(0.0, f64::max)
+}
+
+/// Places groups that share a region, mixed. Returns each group's grains, or `None` if they do not fit.
+pub(crate) fn scatter(requests: &[Request], region: &Region, obstacles: Obstacles) -> Option<Vec<Vec<Spot>>> {
+    let largest = largest_radius(requests);
     let mut room = Room::new(region, largest, obstacles);
-    lattice::place(requests, largest, &room).or_else(|| throw_in(requests, &mut room))
+    let balls = lattice::place(requests, largest, &room).or_else(|| throw_in(requests, &mut room))?;
+    let turn = |(request, balls): (&Request, Vec<Sphere>)| {
+        balls.into_iter().zip(0..).map(|(ball, number)| (ball, request.rotation_of(number))).collect()
+    };
+    Some(requests.iter().zip(balls).map(turn).collect())
 }
 
 fn throw_in(requests: &[Request], room: &mut Room) -> Option<Vec<Vec<Sphere>>> {
-    if requests.iter().map(Request::volume).sum::<f64>() > DENSEST_THROWN * room.region().volume() {
+    let balls = sphere_volume(1.0) * requests.iter().map(|request| request.grading.cubes()).sum::<f64>();
+    if balls > DENSEST_THROWN * room.region().volume() {
         return None;
     }
     let mut grains: Vec<(f64, usize, u64)> = (requests.iter().enumerate())
         .flat_map(|(group, request)| {
-            (0..request.count).map(move |number| (request.radius_of(number), group, number))
+            request.radii().into_iter().zip(0..).map(move |(radius, number)| (radius, group, number))
         })
         .collect();
     grains.sort_by(|a, b| b.0.total_cmp(&a.0));

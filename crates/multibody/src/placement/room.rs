@@ -7,9 +7,14 @@ use conestep_math::glam::I64Vec3;
 use conestep_math::{DVec3, RandomStream};
 
 use crate::Region;
+use crate::cpu::CpuBackend;
+use crate::kinematic::Walls;
+use crate::model::Model;
 
 /// A sphere may touch what is there, to this share of its radius.
 const ROUNDING: f64 = 1e-9;
+/// A ball of this share of a grain's radius stands for a point.
+pub(super) const POINT: f64 = 1e-4;
 /// A sphere more than this many cells in radius is not binned.
 const HUGE: f64 = 4.0;
 
@@ -21,9 +26,26 @@ pub(crate) struct Obstacles<'a> {
     pub(crate) periodicity: Periodicity,
 }
 
+impl<'a> Obstacles<'a> {
+    pub(crate) fn new(backend: &'a CpuBackend, model: &'a Model, walls: &'a Walls) -> Self {
+        Self { spheres: backend.spheres(), surfaces: &walls.surfaces, periodicity: model.periodicity }
+    }
+}
+
+/// The volume of a region that no solid takes up, m³. `radius` is that of the grains that are to fill it.
+pub(crate) fn free_volume(region: &Region, radius: f64, obstacles: Obstacles) -> f64 {
+    let (room, mut query) = (Room::new(region, radius, obstacles), SurfaceQuery::default());
+    let (mut inside, mut free) = (0, 0);
+    for point in region.samples().filter(|&point| region.contains(point)) {
+        inside += 1;
+        free += u32::from(room.is_clear(Sphere::new(point, POINT * radius), &mut query));
+    }
+    region.volume() * (f64::from(free) / f64::from(inside.max(1)))
+}
+
 /// A region, and what stands in it.
 pub(crate) struct Room<'a> {
-    region: Region,
+    region: &'a Region,
     obstacles: Obstacles<'a>,
     corner: DVec3,
     /// The edge of a cell, m: the diameter of the largest sphere to be placed.
@@ -35,7 +57,7 @@ pub(crate) struct Room<'a> {
 }
 
 impl<'a> Room<'a> {
-    pub(crate) fn new(region: Region, largest_radius: f64, obstacles: Obstacles<'a>) -> Self {
+    pub(crate) fn new(region: &'a Region, largest_radius: f64, obstacles: Obstacles<'a>) -> Self {
         let [low, high] = region.bounds();
         let (cells, huge, query) = Default::default();
         let mut room =
@@ -52,7 +74,7 @@ impl<'a> Room<'a> {
         room
     }
 
-    pub(super) fn region(&self) -> Region {
+    pub(super) fn region(&self) -> &'a Region {
         self.region
     }
 
@@ -77,14 +99,16 @@ impl<'a> Room<'a> {
 
     /// Whether a sphere lies wholly in the region and overlaps nothing.
     pub(super) fn is_free(&self, sphere: Sphere, query: &mut SurfaceQuery) -> bool {
+        self.region.holds(sphere.center(), sphere.radius()) && self.is_clear(sphere, query)
+    }
+
+    /// Whether a sphere overlaps nothing.
+    pub(super) fn is_clear(&self, sphere: Sphere, query: &mut SurfaceQuery) -> bool {
         let (center, radius) = (sphere.center(), sphere.radius() * (1.0 - ROUNDING));
         let overlaps =
             |other: &Sphere| center.distance_squared(other.center()) < (radius + other.radius()).powi(2);
         let in_cell = |cell| self.cells.get(&cell).is_some_and(|spheres| spheres.iter().any(overlaps));
-        if !self.region.holds(center, sphere.radius())
-            || self.huge.iter().any(overlaps)
-            || (!self.cells.is_empty() && self.cells_of(sphere).any(in_cell))
-        {
+        if self.huge.iter().any(overlaps) || (!self.cells.is_empty() && self.cells_of(sphere).any(in_cell)) {
             return false;
         }
         self.obstacles.surfaces.query(

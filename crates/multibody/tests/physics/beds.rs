@@ -129,7 +129,7 @@ fn grains_are_placed_inside_their_region_and_clear_of_everything() {
         for (index, &(count, radius)) in groups.iter().enumerate() {
             setup
                 .builder
-                .add_grains(Grains::scattered(index.to_string(), setup.material, count, radius, ring))
+                .add_grains(Grains::scattered(index.to_string(), setup.material, count, radius, ring.clone()))
                 .unwrap();
         }
         let world = setup.builder.build().unwrap();

@@ -7,6 +7,7 @@ mod bodies;
 mod grains;
 mod materials;
 mod output;
+mod regions;
 mod settings;
 mod shapes;
 mod values;
@@ -73,7 +74,7 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     }
     bodies::read_loads(&root, &bodies, &mut builder)?;
     let grains = grains::read(&root, &materials, &mut builder, &context)?;
-    grains::read_sinks(&root, &mut builder)?;
+    grains::read_sinks(&root, &mut builder, &context)?;
     bodies::read_exclusions(&root, &mut builder)?;
 
     if let Some(bytes) = memory::available() {
@@ -104,7 +105,7 @@ fn place(root: &Table<'_>, error: &ModelError) -> SceneError {
             .find(|section| section.get(error.key()).is_some()),
         Subject::Material(name) => root.get("materials").and_then(|materials| materials.get(name)),
         Subject::Body(name) => entry("bodies", name),
-        Subject::Grains(name) => entry("grains", name),
+        Subject::Grains(name) => grains::find(root, name, error.key()),
         Subject::Sink(name) => entry("sinks", name),
         _ => None,
     };

@@ -114,14 +114,6 @@ fn refusal(table: &Table<'_>, error: &ShapeError) -> SceneError {
     }
 }
 
-/// The `radius` of the `shape` of grains, which can only be a sphere.
-pub(super) fn grain_radius<'a>(field: &Field<'a>) -> Result<Field<'a>, SceneError> {
-    match Kind::of(field)? {
-        Kind::Sphere => field.table(Kind::Sphere.keys())?.require("radius"),
-        _ => Err(field.unsupported("a grain that is not a sphere")),
-    }
-}
-
 fn scale(table: &Table<'_>) -> Result<f64, SceneError> {
     Ok(table.optional("scale", Field::positive)?.unwrap_or(1.0))
 }

@@ -1,11 +1,10 @@
-//! Values that several sections use: names, paths, poses, signals and regions.
+//! Values that several sections use: names, paths, poses and signals.
 
 use std::path::{Path, PathBuf};
 
-use conestep_multibody::{DQuat, DVec3, Pose, Region, Signal};
+use conestep_multibody::{DQuat, DVec3, Pose, Signal};
 
 use crate::SceneError;
-use crate::bounds::Bounds;
 use crate::document::{Field, Table};
 
 /// An entry's `name`. It ends up in CSV cells and headers, so it must stay on one line.
@@ -28,7 +27,7 @@ pub(super) fn pose(table: &Table<'_>) -> Result<Pose, SceneError> {
     Ok(Pose::new(position, table.optional("rotation", rotation)?.unwrap_or(DQuat::IDENTITY)))
 }
 
-fn rotation(field: &Field<'_>) -> Result<DQuat, SceneError> {
+pub(super) fn rotation(field: &Field<'_>) -> Result<DQuat, SceneError> {
     let table = field.table(&["axis", "degrees", "quaternion"])?;
     match table.one_of(["axis", "quaternion"])? {
         ("axis", axis) => {
@@ -76,23 +75,4 @@ fn signal(field: &Field<'_>) -> Result<Signal, SceneError> {
 pub(super) fn type_of<'a>(field: &Field<'a>, keys_of_any_type: &[&str]) -> Result<Field<'a>, SceneError> {
     // Without a type, a misspelling of `type` itself is the most useful thing to report.
     field.get("type").map_or_else(|| field.table(keys_of_any_type)?.require("type"), Ok)
-}
-
-/// A region, and a box around it.
-pub(super) fn region(field: &Field<'_>) -> Result<(Region, Bounds), SceneError> {
-    let kind = type_of(field, &["type", "min", "max", "center", "radius", "inner_radius", "length"])?;
-    let is_box = kind.choice(&[("box", true), ("cylinder", false)])?;
-    if is_box {
-        let table = field.table(&["type", "min", "max"])?;
-        let (min, max) = (table.require("min")?.vector()?, table.require("max")?.vector()?);
-        return Ok((Region::aligned_box(min, max), Bounds::new(min, max)));
-    }
-    let table = field.table(&["type", "center", "radius", "inner_radius", "length"])?;
-    let center = table.require("center")?.vector()?;
-    let (radius, length) = (table.require("radius")?.positive()?, table.require("length")?.positive()?);
-    let region = match table.optional("inner_radius", Field::number)? {
-        Some(inner_radius) => Region::ring(center, inner_radius, radius, length),
-        None => Region::cylinder(center, radius, length),
-    };
-    Ok((region, Bounds::around(center, DVec3::new(radius, radius, length / 2.0))))
 }

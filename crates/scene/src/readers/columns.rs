@@ -2,6 +2,7 @@
 
 use conestep_multibody::{DQuat, DVec3, Grain};
 
+use super::Wanted;
 use super::cells::{Cells, SEPARATORS};
 use super::text::Numbers;
 
@@ -15,6 +16,7 @@ const fn quantity(names: &'static [&'static str], unit: &'static str) -> Quantit
     Quantity { names, unit }
 }
 
+const NAME: [Quantity; 1] = [quantity(&["name"], "")];
 const POSITION: [Quantity; 3] = [quantity(&["x"], "m"), quantity(&["y"], "m"), quantity(&["z"], "m")];
 const RADIUS: [Quantity; 1] = [quantity(&["radius", "r"], "m")];
 const DIAMETER: [Quantity; 1] = [quantity(&["diameter", "d"], "m")];
@@ -62,7 +64,9 @@ pub(super) struct Columns {
     /// The number of cells in the header, with those that have no heading.
     padded_width: usize,
     position: [Column; 3],
-    size: Column,
+    /// Only if rows are chosen by it.
+    name: Option<Column>,
+    size: Option<Column>,
     radius_per_size: f64,
     velocity: Option<[Column; 3]>,
     spin: Option<[Column; 3]>,
@@ -71,13 +75,13 @@ pub(super) struct Columns {
 
 impl Columns {
     /// `None` if the line is not a header, which is one that names `x`, `y` and `z`.
-    pub(super) fn from_header(line: &str) -> Result<Option<Self>, String> {
+    pub(super) fn from_header(line: &str, wanted: Wanted<'_>) -> Result<Option<Self>, String> {
         let mut cells = Cells::default();
         for separator in SEPARATORS {
             cells.split(line, separator);
             let headings: Vec<Heading> = cells.iter(line).map(Heading::new).collect();
             if POSITION.iter().all(|axis| headings.iter().any(|heading| heading.name == axis.names[0])) {
-                return Self::new(&headings, separator).map(Some);
+                return Self::new(&headings, separator, wanted).map(Some);
             }
         }
         Ok(None)
@@ -90,19 +94,27 @@ impl Columns {
             cells.split(line, separator);
             cells.len() == 4 && cells.iter(line).all(|cell| Numbers::default().parse(cell).is_ok())
         })?;
-        Self::new(&["x", "y", "z", "radius"].map(Heading::new), separator).ok()
+        Self::new(&["x", "y", "z", "radius"].map(Heading::new), separator, Wanted::default()).ok()
     }
 
-    fn new(headings: &[Heading], separator: u8) -> Result<Self, String> {
-        let ([size], radius_per_size) = match (find(headings, &RADIUS)?, find(headings, &DIAMETER)?) {
-            (Some(radius), None) => (radius, 1.0),
-            (None, Some(diameter)) => (diameter, 0.5),
+    fn new(headings: &[Heading], separator: u8, wanted: Wanted<'_>) -> Result<Self, String> {
+        let (size, radius_per_size) = match (find(headings, &RADIUS)?, find(headings, &DIAMETER)?) {
+            (Some([radius]), None) => (Some(radius), 1.0),
+            (None, Some([diameter])) => (Some(diameter), 0.5),
+            (None, None) if wanted.has_shape => (None, 1.0),
             (Some(_), Some(_)) => {
                 return Err("the header has both a radius and a diameter; keep one".to_owned());
             }
             (None, None) => return Err("the header has no column `radius` or `diameter`".to_owned()),
         };
+        let name = match wanted.only {
+            Some(_) => {
+                Some(find(headings, &NAME)?.ok_or("the header has no column `name`, which `only` needs")?[0])
+            }
+            None => None,
+        };
         Ok(Self {
+            name,
             separator,
             width: headings.iter().rposition(|heading| !heading.name.is_empty()).map_or(0, |last| last + 1),
             padded_width: headings.len(),
@@ -119,12 +131,17 @@ impl Columns {
     pub(super) fn is_comment(&self, row: &str) -> bool {
         row.trim_start().starts_with('#') && {
             let mut cells = Cells::default();
-            let starts_with_label = self.position.iter().chain([&self.size]).all(|column| column.index > 0);
+            let starts_with_label = self.position.iter().chain(&self.size).all(|column| column.index > 0);
             !(starts_with_label
                 && cells.split(row, self.separator)
                 && cells.len() >= self.width
                 && self.separator != b' ')
         }
+    }
+
+    /// The row's name, if rows are chosen by it.
+    pub(super) fn name(&self, row: &str, cells: &Cells) -> Option<String> {
+        self.name.map(|column| cells.get(row, column.index).replace("\"\"", "\""))
     }
 
     pub(super) fn grain(&self, row: &str, cells: &Cells, numbers: &mut Numbers) -> Result<Grain, String> {
@@ -146,12 +163,15 @@ impl Columns {
             "" => Err(format!("{}: the cell is empty", column.name)),
             cell => numbers.parse(cell).map_err(|cause| format!("{}: {cause}", column.name)),
         };
-        let size = read(self.size)?;
-        if size <= 0.0 {
-            return Err(format!("{}: is {size}, but must be above 0", self.size.name));
-        }
+        let size = self.size.map(|column| match read(column)? {
+            size if size > 0.0 => Ok(size),
+            size => Err(format!("{}: is {size}, but must be above 0", column.name)),
+        });
+        let size = size.transpose()?;
         let mut vector = |[x, y, z]: [Column; 3]| Ok::<_, String>(DVec3::new(read(x)?, read(y)?, read(z)?));
-        let mut grain = Grain::new(vector(self.position)?, size * self.radius_per_size);
+        let position = vector(self.position)?;
+        let mut grain =
+            size.map_or(Grain::at(position), |size| Grain::new(position, size * self.radius_per_size));
         if let Some(columns) = self.velocity {
             grain = grain.with_velocity(vector(columns)?);
         }

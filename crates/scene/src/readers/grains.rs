@@ -14,14 +14,23 @@ use super::text::{Lines, Numbers};
 /// A spreadsheet's last row often begins with one of these, and would pass for a grain.
 const SUMMARY_LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 
-pub(crate) fn read_grains(path: &Path) -> Result<Vec<Grain>, ReadError> {
-    parse(File::open(path)?)
+/// What a group asks of its file.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Wanted<'a> {
+    /// Just the rows with this in the column `name`.
+    pub(crate) only: Option<&'a str>,
+    /// A shape has a size of its own, so the file need not give one.
+    pub(crate) has_shape: bool,
 }
 
-fn parse(source: impl Read) -> Result<Vec<Grain>, ReadError> {
+pub(crate) fn read_grains(path: &Path, wanted: Wanted<'_>) -> Result<Vec<Grain>, ReadError> {
+    parse(File::open(path)?, wanted)
+}
+
+fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Vec<Grain>, ReadError> {
     let mut lines = Lines::new(source)?;
     let (mut row, mut continuation) = (String::new(), String::new());
-    let columns = find_columns(&mut lines, &mut row)?;
+    let columns = find_columns(&mut lines, &mut row, wanted)?;
     let (mut cells, mut numbers) = (Cells::default(), Numbers::default());
     let mut grains = Vec::new();
     loop {
@@ -45,9 +54,11 @@ fn parse(source: impl Read) -> Result<Vec<Grain>, ReadError> {
                 {
                     return Err(ReadError::at(line, format!("the row `{first}` sums up others; remove it")));
                 }
-                grains.push(
-                    columns.grain(&row, &cells, &mut numbers).map_err(|cause| ReadError::at(line, cause))?,
-                );
+                let grain =
+                    columns.grain(&row, &cells, &mut numbers).map_err(|cause| ReadError::at(line, cause))?;
+                if columns.name(&row, &cells).as_deref() == wanted.only {
+                    grains.push(grain);
+                }
             }
         }
         if !lines.read(&mut row)? {
@@ -55,26 +66,29 @@ fn parse(source: impl Read) -> Result<Vec<Grain>, ReadError> {
         }
     }
     if grains.is_empty() {
-        return Err(ReadError::new("holds no grains below its header"));
+        return Err(ReadError::new(match wanted.only {
+            Some(name) => format!("holds no grains with the name `{name}`"),
+            None => "holds no grains below its header".to_owned(),
+        }));
     }
     Ok(grains)
 }
 
 /// Reads past titles and the header. In a file without a header, the first grain is left in `row`.
-fn find_columns(lines: &mut Lines<'_>, row: &mut String) -> Result<Columns, ReadError> {
+fn find_columns(lines: &mut Lines<'_>, row: &mut String, wanted: Wanted<'_>) -> Result<Columns, ReadError> {
     // A title may mention x, y and z, so a faulty header is reported only if no sound one follows.
     let mut fault = None;
     let mut after_title = false;
     while lines.read(row)? {
         let comment = row.trim_start().strip_prefix('#');
-        match Columns::from_header(comment.unwrap_or(row)) {
+        match Columns::from_header(comment.unwrap_or(row), wanted) {
             Ok(Some(columns)) => {
                 row.clear();
                 return Ok(columns);
             }
             Err(cause) => fault = Some(ReadError::at(lines.number(), cause)),
             Ok(None) if comment.is_some() || row.trim().is_empty() => {}
-            Ok(None) => match Columns::from_first_row(row) {
+            Ok(None) => match Columns::from_first_row(row).filter(|_| wanted.only.is_none()) {
                 None => after_title = true,
                 // What seemed a title may be a header in other words, or a damaged first grain.
                 Some(_) if after_title || fault.is_some() => break,
@@ -96,7 +110,8 @@ mod tests {
     const CLEAN: &str = "x,y,z,radius\n1.5,-2,0.25,0.01\n3,4.5,6,0.02\n";
 
     fn check(text: &str, expected: &[Grain]) {
-        let grains = parse(text.as_bytes()).unwrap_or_else(|error| panic!("{text:?}: {error:?}"));
+        let grains =
+            parse(text.as_bytes(), Wanted::default()).unwrap_or_else(|error| panic!("{text:?}: {error:?}"));
         assert_eq!(format!("{grains:?}"), format!("{expected:?}"), "{text:?}");
     }
 
@@ -148,7 +163,7 @@ mod tests {
             ("id,x,y,z,r\n1,1,1,1,1\nTotal,1,1,1,1\n", Some(3), "sums up"),
             ("x,y,z,radius\n\n", None, "no grains"),
         ] {
-            let error = parse(text.as_bytes()).unwrap_err();
+            let error = parse(text.as_bytes(), Wanted::default()).unwrap_err();
             assert!(error.line == line && error.cause.contains(cause), "{text:?}: {error:?}");
         }
     }

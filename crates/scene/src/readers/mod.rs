@@ -14,7 +14,7 @@ use std::{fs, io};
 
 use conestep_multibody::DVec3;
 
-pub(crate) use grains::read_grains;
+pub(crate) use grains::{Wanted, read_grains};
 pub(crate) use text::decode;
 
 /// What is wrong with a data file, and on which line, counted from 1.

@@ -1,0 +1,100 @@
+//! The sites of a regular stack.
+
+use conestep_collision::{Sphere, SurfaceQuery};
+use conestep_math::{DQuat, DVec3};
+use rayon::prelude::*;
+
+use super::{Obstacles, Request, Room, Spot};
+use crate::describe::Pattern;
+use crate::form::Form;
+use crate::interior::turned_bounds;
+use crate::{Lattice, Region};
+
+/// A lattice, laid out for grains of one shape and rotation.
+#[derive(Clone, Debug)]
+pub(crate) struct Stack {
+    pattern: Pattern,
+    /// The least corner of the first grain's box, and the size of that box, m.
+    corner: DVec3,
+    cell: DVec3,
+    /// From that corner to the centre of mass, m.
+    center: DVec3,
+    pitch: DVec3,
+    counts: [u64; 3],
+}
+
+impl Stack {
+    /// For grains up to this radius. Without counts of its own, the lattice covers the `bounds`.
+    pub(crate) fn new(
+        lattice: &Lattice,
+        form: Option<&Form>,
+        radius: f64,
+        rotation: DQuat,
+        bounds: [DVec3; 2],
+    ) -> Self {
+        /// Lets a region that is a whole number of grains wide take them all.
+        const ROUNDING: f64 = 1e-9;
+        let is_close = lattice.pattern == Pattern::ClosePacked;
+        let own_box = |form: &Form| {
+            let own = form.shape.bounds()?.map(|corner| (corner - form.center) * (radius / form.radius));
+            Some(turned_bounds(own, rotation))
+        };
+        let [low, high] =
+            form.filter(|_| !is_close).and_then(own_box).unwrap_or([-radius, radius].map(DVec3::splat));
+        let nesting = if is_close { DVec3::new(1.0, 0.75, 2.0 / 3.0).map(f64::sqrt) } else { DVec3::ONE };
+        let (cell, pitch) = (high - low, (high - low + lattice.gap) * nesting);
+        let covering = ((bounds[1] - bounds[0] - cell) / pitch + 1.0 + ROUNDING).as_u64vec3().to_array();
+        let (corner, counts) = lattice.block.unwrap_or((bounds[0], covering));
+        Self { pattern: lattice.pattern, corner, cell, center: -low, pitch, counts }
+    }
+
+    /// The number of sites.
+    pub(crate) fn count(&self) -> u64 {
+        let [along, rows, layers] = self.counts;
+        let short_courses = if self.pattern == Pattern::RunningBond { layers.div_ceil(2) } else { 0 };
+        along.saturating_mul(layers).saturating_sub(short_courses).saturating_mul(rows)
+    }
+
+    /// The box round all the grains.
+    pub(crate) fn region(&self) -> Region {
+        let stagger =
+            if self.pattern == Pattern::ClosePacked { DVec3::new(0.5, 1.0 / 3.0, 0.0) } else { DVec3::ZERO };
+        let last = DVec3::from_array(self.counts.map(|count| count as f64 - 1.0)) + stagger;
+        Region::aligned_box(self.corner, self.corner + last * self.pitch + self.cell)
+    }
+
+    /// Each grain's centre of mass, row by row and layer by layer.
+    fn sites(&self) -> impl Iterator<Item = DVec3> + '_ {
+        let [along, rows, layers] = self.counts;
+        let row = move |y: u64, z: u64| {
+            let (shift, missing) = match self.pattern {
+                Pattern::Cubic => (DVec3::ZERO, 0),
+                Pattern::ClosePacked => {
+                    (DVec3::new(0.5 * ((y + z) % 2) as f64, (z % 2) as f64 / 3.0, 0.0), 0)
+                }
+                Pattern::RunningBond => (0.5 * ((layers - z) % 2) as f64 * DVec3::X, (layers - z) % 2),
+            };
+            (0..along.saturating_sub(missing)).map(move |x| DVec3::new(x as f64, y as f64, z as f64) + shift)
+        };
+        let places = (0..layers).flat_map(move |z| (0..rows).flat_map(move |y| row(y, z)));
+        places.map(|place| self.corner + self.center + place * self.pitch)
+    }
+
+    /// The grains whose sites are free. The request has one for each site.
+    pub(crate) fn place(&self, request: &Request, region: &Region, obstacles: Obstacles) -> Vec<Spot> {
+        let room = Room::new(region, request.grading.range()[1], obstacles);
+        let rotation = request.rotation.unwrap_or(DQuat::IDENTITY);
+        let balls =
+            self.sites().zip(request.radii()).map(|(site, radius)| (Sphere::new(site, radius), rotation));
+        let free = |query: &mut SurfaceQuery, spot: Spot| {
+            let inner = Sphere::new(spot.0.center(), spot.0.radius().min(self.center.min_element()));
+            room.is_free(inner, query).then_some(spot)
+        };
+        balls
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .map_init(SurfaceQuery::default, free)
+            .flatten_iter()
+            .collect()
+    }
+}
