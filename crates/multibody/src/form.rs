@@ -38,4 +38,16 @@ impl Form {
             axes,
         })
     }
+
+    /// Whether the principal moments differ.
+    #[inline]
+    pub(crate) fn is_uneven(&self) -> bool {
+        self.gyration.max_element() > self.gyration.min_element() * (1.0 + 1e-9)
+    }
+
+    /// The origin of a body with this rotation and bounding radius, from its centre of mass: world axes, m.
+    #[inline]
+    pub(crate) fn origin(&self, rotation: DQuat, radius: f64) -> DVec3 {
+        rotation * (self.center * (-radius / self.radius))
+    }
 }

@@ -96,11 +96,8 @@ impl Kinematic {
 
     pub(crate) fn state(&self, time: f64) -> BodyState {
         let [velocity, angular_velocity] = self.velocities(time);
-        let reach = |(shape, pose): &(Shape, Pose)| {
-            let corner =
-                || shape.bounds().map_or(f64::INFINITY, |[low, high]| low.abs().max(high.abs()).length());
-            pose.position().length() + shape.sphere_radius().unwrap_or_else(corner)
-        };
+        let reach =
+            |(shape, pose): &(Shape, Pose)| shape.radius_about(pose.inverse_transform_point(DVec3::ZERO));
         BodyState {
             id: BodyId(self.index as u64),
             group: self.index,
@@ -110,6 +107,9 @@ impl Kinematic {
             angular_velocity,
             radius: self.parts.iter().map(reach).fold(0.0, f64::max),
             mass: f64::INFINITY,
+            center_of_mass: self.pose.position(),
+            scale: 1.0,
+            volume: 0.0,
         }
     }
 }

@@ -50,6 +50,6 @@ pub use describe::{Body, Grain, Grains, Load, Material, MaterialId, MaterialPair
 pub use error::{ModelError, StepError, Subject, Warning};
 pub use report::{StageSeconds, StepReport};
 pub use stabilisation::Stabilisation;
-pub use state::{BodyId, BodyState, Wrench};
+pub use state::{BodyId, BodyState, ContactForce, Wrench};
 pub use supply::Supply;
 pub use world::World;

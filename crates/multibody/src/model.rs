@@ -10,7 +10,6 @@ use crate::{Load, Sink};
 
 /// A named body, or a group of grains. The named bodies come first, each at the index of its id.
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub(crate) struct Group {
     pub(crate) name: String,
     pub(crate) material: usize,
@@ -53,9 +52,8 @@ impl Laws {
     }
 }
 
-/// Which of the optional contact laws some pair needs, so that a world pays for no others.
+/// Which of the optional contact laws and shapes a world needs, so that a world pays for no others.
 #[derive(Clone, Copy, Debug, Default)]
-#[allow(dead_code)]
 pub(crate) struct Uses {
     pub(crate) kinetic: bool,
     pub(crate) restitution: bool,
@@ -63,6 +61,9 @@ pub(crate) struct Uses {
     pub(crate) resistance: bool,
     pub(crate) cohesion: bool,
     pub(crate) exclusions: bool,
+    /// Free bodies that are not plain balls, and such whose moments of inertia differ.
+    pub(crate) shapes: bool,
+    pub(crate) uneven: bool,
 }
 
 impl Uses {
@@ -81,6 +82,8 @@ impl Uses {
             resistance: any(|law| law.rolling_friction > 0.0 || law.spinning_friction > 0.0),
             cohesion: any(|law| law.cohesion > 0.0),
             exclusions: !exclusions.is_empty(),
+            shapes: groups.iter().any(|group| group.form.is_some()),
+            uneven: groups.iter().any(|group| group.form.as_ref().is_some_and(Form::is_uneven)),
         }
     }
 }
@@ -115,15 +118,14 @@ impl Model {
         })
     }
 
+    /// The form of a group's bodies, unless they are plain balls.
     #[inline]
-    #[allow(dead_code)]
-    pub(crate) fn friction(&self, groups: impl FnOnce() -> [u32; 2]) -> f64 {
-        self.law(groups).friction
+    pub(crate) fn form(&self, group: u32) -> Option<&Form> {
+        if self.uses.shapes { self.groups[group as usize].form.as_ref() } else { None }
     }
 
     /// Whether the bodies of two groups, or of one, keep each other off.
     #[inline]
-    #[allow(dead_code)]
     pub(crate) fn collides(&self, [a, b]: [u32; 2]) -> bool {
         self.exclusions.binary_search(&[a.min(b), a.max(b)]).is_err()
     }

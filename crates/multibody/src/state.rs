@@ -1,6 +1,7 @@
 //! The state of one body, as plain data that goes into and out of a backend.
 
 use conestep_collision::Sphere;
+use conestep_math::glam::Vec3;
 use conestep_math::{DQuat, DVec3};
 
 /// Names a body or a grain for as long as its world lasts. Named bodies are numbered from 0 in the
@@ -26,6 +27,9 @@ pub struct BodyState {
     pub(crate) angular_velocity: DVec3,
     pub(crate) radius: f64,
     pub(crate) mass: f64,
+    pub(crate) center_of_mass: DVec3,
+    pub(crate) scale: f64,
+    pub(crate) volume: f64,
 }
 
 impl BodyState {
@@ -59,7 +63,7 @@ impl BodyState {
         self.angular_velocity
     }
 
-    /// The radius of a ball about the origin that holds the body, m. It is infinite for a plane.
+    /// The radius of a ball about the centre of mass that holds the body, m. It is infinite for a plane.
     pub fn radius(&self) -> f64 {
         self.radius
     }
@@ -67,6 +71,67 @@ impl BodyState {
     /// The mass, kg. It is infinite for a fixed or driven body.
     pub fn mass(&self) -> f64 {
         self.mass
+    }
+
+    /// The centre of mass, m, wrapped into a periodic box. For a fixed or driven body it is the origin.
+    pub fn center_of_mass(&self) -> DVec3 {
+        self.center_of_mass
+    }
+
+    /// The factor by which the body is larger than [its group's shape](crate::World::shape); 1 if
+    /// there is none.
+    pub fn scale(&self) -> f64 {
+        self.scale
+    }
+
+    /// The volume, m³. It is zero for a fixed or driven body.
+    pub fn volume(&self) -> f64 {
+        self.volume
+    }
+}
+
+/// One point of contact that carried load in a step. Vectors are in the world frame, and places are
+/// those of the step's start.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ContactForce {
+    pub(crate) bodies: [BodyId; 2],
+    pub(crate) point: DVec3,
+    pub(crate) normal: Vec3,
+    pub(crate) force: DVec3,
+    pub(crate) levers: [DVec3; 2],
+    pub(crate) wall_feature: Option<[u32; 2]>,
+}
+
+impl ContactForce {
+    /// The two bodies. A fixed or driven one is first.
+    pub fn bodies(&self) -> [BodyId; 2] {
+        self.bodies
+    }
+
+    /// Where the second is touched, m, wrapped into a periodic box.
+    pub fn point(&self) -> DVec3 {
+        self.point
+    }
+
+    /// The unit normal, towards the second.
+    pub fn normal(&self) -> DVec3 {
+        self.normal.as_dvec3()
+    }
+
+    /// The mean force on the second over the step, N.
+    pub fn force(&self) -> DVec3 {
+        self.force
+    }
+
+    /// From each body's [centre of mass](BodyState::center_of_mass) to its point of contact, m.
+    pub fn levers(&self) -> [DVec3; 2] {
+        self.levers
+    }
+
+    /// If the first is fixed or driven: which of its shapes is touched and, if that is a mesh, which of
+    /// [its triangles](crate::Shape::triangles).
+    pub fn wall_feature(&self) -> Option<[usize; 2]> {
+        self.wall_feature.map(|numbers| numbers.map(|number| number as usize))
     }
 }
 
@@ -89,7 +154,7 @@ impl Wrench {
     }
 }
 
-/// A free ball on its way into a backend.
+/// A free body on its way into a backend. Its sphere and velocity are those of its centre of mass.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NewBody {
     pub(crate) id: u64,

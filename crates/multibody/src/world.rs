@@ -11,7 +11,7 @@ use crate::model::Model;
 use crate::placement::Obstacles;
 use crate::report::timed;
 use crate::supply::Supply;
-use crate::{BodyId, BodyState, StepError, StepReport, Warning, Wrench};
+use crate::{BodyId, BodyState, ContactForce, StepError, StepReport, Warning, Wrench};
 
 /// Bodies and grains, and their history so far. Made by a [`crate::WorldBuilder`].
 ///
@@ -195,7 +195,7 @@ impl World {
 
     /// The kinetic energy of the free bodies and grains, spin included, J.
     pub fn kinetic_energy(&self) -> f64 {
-        self.backend.kinetic_energy()
+        self.backend.kinetic_energy(&self.model)
     }
 
     /// The deepest overlap now, as a share of the smaller body's diameter. It looks at every contact.
@@ -205,14 +205,14 @@ impl World {
 
     /// The state of each free body and grain that is present, in order of id.
     pub fn states(&self) -> impl ExactSizeIterator<Item = BodyState> + '_ {
-        self.backend.states()
+        self.backend.states(&self.model)
     }
 
     /// The state of one body, if it is present. Finding a grain takes a search through all of them.
     pub fn state(&self, id: BodyId) -> Option<BodyState> {
         match self.kinematics.binary_search_by_key(&id.0, |body| body.index as u64) {
             Ok(place) => Some(self.kinematics[place].state(self.time())),
-            Err(_) => self.backend.state(id),
+            Err(_) => self.backend.state(&self.model, id),
         }
     }
 
@@ -224,6 +224,22 @@ impl World {
     /// The name of one group.
     pub fn group_name(&self, group: usize) -> Option<&str> {
         self.model.groups.get(group).map(|group| group.name.as_str())
+    }
+
+    /// The shape that a group's free bodies share, each at its own [scale](BodyState::scale). `None`
+    /// for plain balls, and for fixed and driven bodies.
+    pub fn shape(&self, group: usize) -> Option<&Shape> {
+        Some(&self.model.groups.get(group)?.form.as_ref()?.shape)
+    }
+
+    /// Starts or stops keeping the contacts of each step, for [`World::contacts`].
+    pub fn record_contacts(&mut self, records: bool) {
+        self.backend.record_contacts(records);
+    }
+
+    /// The contacts that carried load in the last step, if it was [recorded](World::record_contacts).
+    pub fn contacts(&self) -> &[ContactForce] {
+        self.backend.contacts()
     }
 
     /// Each shape of the fixed and driven bodies that are present, with its pose in the world.

@@ -158,6 +158,11 @@ impl Collider {
         Self::default()
     }
 
+    /// Has [`Collider::against`] leave out the surfaces with these indices, and no others.
+    pub fn pass_through(&mut self, surfaces: impl IntoIterator<Item = usize>) {
+        self.query.pass_through(surfaces);
+    }
+
     /// The touches of two shapes. `margin` is in metres.
     #[inline]
     pub fn between(&mut self, first: &Placed, second: &Placed, margin: f64) -> &[Touch] {
@@ -205,6 +210,7 @@ impl Collider {
             surfaces.visit_near(
                 Sphere::new(body.origin + middle, radius),
                 reach,
+                &self.query.passed,
                 |index, surface, lever, _| {
                     let wall = surface.placed(middle - lever);
                     meetings.push(Meeting::new(&wall, &Placed { origin: DVec3::ZERO, ..*body }, margin));

@@ -19,7 +19,7 @@ pub(super) fn reduce(touches: &mut Vec<Touch>, axes: DMat3, size: f64) {
     let (mut kept, mut start) = (0, 0);
     while let Some(&deepest) = touches.get(start) {
         let mut end = start + 1;
-        for index in end..touches.len() {
+        for index in start + 1..touches.len() {
             let touch = &touches[index];
             if touch.surface == deepest.surface
                 && touch.separation.normal.dot(deepest.separation.normal) > SAME_PATCH

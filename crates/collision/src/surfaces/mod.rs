@@ -149,9 +149,17 @@ pub struct SurfaceQuery {
     candidates: Vec<Candidate>,
     contacts: Vec<SurfaceContact>,
     free_distance: f64,
+    pub(crate) passed: Vec<usize>,
 }
 
 impl SurfaceQuery {
+    /// Has the next queries leave out the surfaces with these indices, and no others.
+    #[inline]
+    pub fn pass_through(&mut self, surfaces: impl IntoIterator<Item = usize>) {
+        self.passed.clear();
+        self.passed.extend(surfaces);
+    }
+
     /// The contacts, nearest first.
     pub fn contacts(&self) -> &[SurfaceContact] {
         &self.contacts
@@ -243,7 +251,7 @@ impl Surfaces {
     fn gather(&self, sphere: Sphere, travel: DVec3, margin: f64, query: &mut SurfaceQuery) {
         query.candidates.clear();
         query.contacts.clear();
-        let nearest = self.visit_near(sphere, margin, |index, surface, lever, reach| {
+        let nearest = self.visit_near(sphere, margin, &query.passed, |index, surface, lever, reach| {
             let (travel, found) = (travel - surface.travel - surface.swept(lever), &mut query.candidates);
             Gather { surface, index, lever, radius: sphere.radius, reach, travel, found }.run()
         });
@@ -258,11 +266,12 @@ impl Surfaces {
         &'a self,
         sphere: Sphere,
         margin: f64,
+        passed: &[usize],
         mut visit: impl FnMut(u32, &'a Surface, DVec3, f64) -> f64,
     ) -> f64 {
         let mut nearest = f64::INFINITY;
         for ((index, surface), extent) in (0..).zip(&self.list).zip(&self.extents) {
-            for &shift in &extent.images {
+            for &shift in if passed.contains(&(index as usize)) { &[] } else { &extent.images[..] } {
                 let center = sphere.center + shift;
                 let lever = center - surface.pose.position();
                 let reach = sphere.radius + margin + surface.sweep_at(lever);

@@ -1,39 +1,41 @@
 //! Turns neighbours and walls into the solver's contacts.
+//!
+//! Each chunk of the neighbour list has one group of contacts for its balls. In a world with other
+//! shapes a second follows it, for the contacts that need levers.
 
-use conestep_collision::{NeighbourList, Separation, Sphere, SurfaceContact, SurfaceQuery};
+use conestep_collision::{Collider, NeighbourList, SurfaceQuery};
 use conestep_math::DVec3;
-use conestep_solver::{Contact, ContactGroup, Node};
+use conestep_solver::ContactGroup;
 use rayon::prelude::*;
 
-use super::bodies::{Bodies, Watch};
+use super::bodies::{Bodies, NO_SLOT, Watch};
+use super::maker::{Level, Maker, Stage, WallContact};
+use super::shaped::{Encounters, Shapes};
 use super::warm_start::WarmStarts;
-use crate::kinematic::Walls;
 use crate::model::Model;
-use crate::stabilisation::{Recovery, greater, lesser};
+use crate::stabilisation::Recovery;
 
-/// The solver may leave a contact wrong by this share of the smaller diameter in a step.
-pub(super) const CONTACT_TOLERANCE: f64 = 3e-4;
 /// A gap over this share of the smaller diameter has no use for the last step's impulse.
 const WARM_GAP: f64 = 0.02;
 
-/// What a solve is for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Level {
-    /// The step's velocities, with friction.
-    Velocity,
-    /// Moving overlapping bodies apart, without friction. Its velocities are thrown away.
-    Position,
+/// What the solver need not know of a group of contacts.
+#[derive(Debug, Default)]
+pub(super) struct Notes {
+    /// In the order of the contacts.
+    pub(super) walls: Vec<WallContact>,
+    pub(super) encounters: Encounters,
 }
 
-/// What the solver need not know of a contact against a wall.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct WallContact {
-    /// The contact's place in its group.
-    pub(super) index: u32,
-    pub(super) surface: u32,
-    pub(super) feature: u32,
-    /// From the surface's origin to the contact: world axes, m.
-    pub(super) lever: DVec3,
+impl Notes {
+    /// Each contact's note, if it is against a wall.
+    pub(super) fn by_contact(&self) -> impl Iterator<Item = Option<&WallContact>> {
+        let mut walls = self.walls.iter().peekable();
+        (0..).map(move |index| walls.next_if(|wall| wall.index == index))
+    }
+}
+
+pub(super) fn groups_per_chunk(model: &Model) -> usize {
+    1 + usize::from(model.uses.shapes)
 }
 
 /// The overlap among a set of contacts.
@@ -47,7 +49,7 @@ pub(super) struct Overlap {
 
 impl Overlap {
     #[inline(always)]
-    fn add(&mut self, overlap: f64, size: f64, recovery: &Recovery) {
+    pub(super) fn add(&mut self, overlap: f64, size: f64, recovery: &Recovery) {
         if overlap > self.deepest * size {
             self.deepest = overlap / size;
         }
@@ -55,142 +57,67 @@ impl Overlap {
     }
 }
 
-/// The settings of one solve.
-#[derive(Clone, Copy)]
-pub(super) struct Stage<'a> {
-    pub(super) model: &'a Model,
-    pub(super) walls: &'a Walls,
-    pub(super) recovery: Recovery,
-    pub(super) level: Level,
-    /// The most by which the step brings a wall nearer to any body, m.
-    pub(super) wall_sweep: f32,
+/// A thread's working memory.
+#[derive(Default)]
+pub(super) struct Scratch {
+    near: Vec<[u32; 2]>,
+    pub(super) query: SurfaceQuery,
+    pub(super) collider: Collider,
 }
 
-/// Makes single contacts.
-#[derive(Clone, Copy)]
-pub(super) struct Maker<'a> {
-    pub(super) stage: Stage<'a>,
-    pub(super) spheres: &'a [Sphere],
-    pub(super) nodes: &'a [Node],
-    pub(super) groups: &'a [u32],
-}
-
-impl Maker<'_> {
-    /// Whether a pair's gap is within the sum of two margins.
-    #[inline(always)]
-    pub(super) fn is_within(&self, a: usize, b: usize, margins: f32) -> bool {
-        let (a, b) = (self.spheres[a], self.spheres[b]);
-        let within = a.radius() + b.radius() + f64::from(margins);
-        self.stage.model.periodicity.offset(a.center(), b.center()).length_squared() <= within * within
-    }
-
-    /// How far a body moves in the step at its present velocity, m.
-    #[inline(always)]
-    pub(super) fn travel(&self, slot: usize) -> DVec3 {
-        self.nodes[slot].velocity() * self.stage.model.step
-    }
-
-    /// A pair's separation, and its smaller diameter.
-    #[inline(always)]
-    pub(super) fn separation(&self, a: usize, b: usize) -> (Separation, f64) {
-        let travel = (self.nodes[b].velocity() - self.nodes[a].velocity()) * self.stage.model.step;
-        let (a, b) = (self.spheres[a], self.spheres[b]);
-        let offset = self.stage.model.periodicity.offset(a.center(), b.center());
-        (
-            Separation::of_spheres(offset, a.radius() + b.radius(), travel),
-            2.0 * lesser(a.radius(), b.radius()),
-        )
-    }
-
-    #[inline(always)]
-    pub(super) fn between(&self, a: usize, b: usize, separation: Separation, size: f64) -> Contact {
-        self.with_law(Contact::between(a, b, separation.normal()), separation, size, || {
-            [self.groups[a], self.groups[b]]
-        })
-    }
-
-    /// Adds a body's contact with a wall to its group.
-    pub(super) fn push_wall(
-        &self,
-        slot: usize,
-        found: &SurfaceContact,
-        impulse: DVec3,
-        group: &mut ContactGroup,
-        notes: &mut Vec<WallContact>,
-    ) {
-        let (separation, size) = (found.separation(), 2.0 * self.spheres[slot].radius());
-        let groups = || [self.stage.walls.owners[found.surface()].body, self.groups[slot]];
-        let contact =
-            self.with_law(Contact::against_wall(slot, separation.normal()), separation, size, groups);
-        let (index, surface) = (group.contacts().len() as u32, found.surface() as u32);
-        notes.push(WallContact { index, surface, feature: found.feature(), lever: found.lever() });
-        group.push_with(
-            contact.with_impulse(impulse),
-            conestep_solver::ContactDetails::new()
-                .with_wall_velocity(found.surface_travel() / self.stage.model.step),
-        );
-    }
-
-    #[inline(always)]
-    fn with_law(
-        &self,
-        contact: Contact,
-        separation: Separation,
-        size: f64,
-        groups: impl FnOnce() -> [u32; 2],
-    ) -> Contact {
-        let Stage { model, recovery, level, .. } = &self.stage;
-        let (overlap, rate) = (greater(-separation.gap(), 0.0), model.step.recip());
-        let (undone, friction) = match level {
-            Level::Velocity => (recovery.by_velocity(overlap, size), model.friction(groups)),
-            Level::Position => (Recovery::by_position(overlap, size), 0.0),
-        };
-        contact
-            .with_bias((separation.clearance() + overlap - undone) * rate)
-            .with_friction(friction)
-            .with_speed_tolerance(CONTACT_TOLERANCE * size * rate)
-    }
-}
-
-/// Fills the problem with one group of contacts for each chunk of the neighbour list.
+/// Fills the problem with the contacts of each chunk of the neighbour list.
 pub(super) fn assemble(
     stage: Stage,
     bodies: &mut Bodies,
     list: &NeighbourList,
     warm_starts: &WarmStarts,
-    notes: &mut Vec<Vec<WallContact>>,
+    notes: &mut Vec<Notes>,
 ) -> Overlap {
-    let (nodes, groups) = bodies.problem.resize_groups(list.chunk_count());
-    notes.resize_with(list.chunk_count(), Vec::new);
+    let per_chunk = groups_per_chunk(stage.model);
+    let (nodes, groups) = bodies.problem.resize_groups(per_chunk * list.chunk_count());
+    notes.resize_with(groups.len(), Notes::default);
+    let maker =
+        Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups, kicks: &bodies.kicks };
     let assembler = Assembler {
-        maker: Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups },
+        maker,
+        shapes: Shapes { maker, rotations: &bodies.rotations, ids: &bodies.ids },
         margins: &bodies.margins,
         saved_slots: &bodies.saved_slots,
         warm_starts,
         warm_gap: if stage.level == Level::Velocity { WARM_GAP } else { f64::NEG_INFINITY },
     };
-    let chunks =
-        (groups, notes, bodies.watches.par_chunks_mut(list.chunk_size())).into_par_iter().enumerate();
-    chunks
-        .map_init(
-            <(Vec<[u32; 2]>, SurfaceQuery)>::default,
-            |(near, query), (chunk, (group, notes, watches))| {
-                let mut overlap = Overlap::default();
+    let watches = bodies.watches.par_chunks_mut(list.chunk_size());
+    (groups.par_chunks_mut(per_chunk), notes.par_chunks_mut(per_chunk), watches)
+        .into_par_iter()
+        .enumerate()
+        .map_init(Scratch::default, |scratch, (chunk, (groups, notes, watches))| {
+            for (group, notes) in groups.iter_mut().zip(&mut *notes) {
                 group.clear();
-                notes.clear();
-                assembler.walls(chunk * list.chunk_size(), watches, query, group, notes, &mut overlap);
-                assembler.pairs(list.pairs(chunk), near, group, &mut overlap);
-                overlap
-            },
-        )
+                notes.walls.clear();
+                notes.encounters.clear();
+            }
+            let mut filling = Filling { groups, notes, scratch, overlap: Overlap::default() };
+            assembler.walls(chunk * list.chunk_size(), watches, &mut filling);
+            assembler.pairs(list.pairs(chunk), &mut filling);
+            filling.overlap
+        })
         .reduce(Overlap::default, |a, b| Overlap {
             deepest: a.deepest.max(b.deepest),
             is_deep: a.is_deep | b.is_deep,
         })
 }
 
+/// One chunk on its way into the problem.
+struct Filling<'a> {
+    groups: &'a mut [ContactGroup],
+    notes: &'a mut [Notes],
+    scratch: &'a mut Scratch,
+    overlap: Overlap,
+}
+
 struct Assembler<'a> {
     maker: Maker<'a>,
+    shapes: Shapes<'a>,
     margins: &'a [f32],
     saved_slots: &'a [u32],
     warm_starts: &'a WarmStarts,
@@ -198,63 +125,93 @@ struct Assembler<'a> {
 }
 
 impl Assembler<'_> {
-    fn pairs(
-        &self,
-        pairs: impl ExactSizeIterator<Item = (usize, usize)>,
-        near: &mut Vec<[u32; 2]>,
-        group: &mut ContactGroup,
-        overlap: &mut Overlap,
-    ) {
+    fn pairs(&self, pairs: impl ExactSizeIterator<Item = (usize, usize)>, filling: &mut Filling) {
         // Which pairs are near is unpredictable, so they are sifted without a branch first.
+        let mut near = std::mem::take(&mut filling.scratch.near);
         near.resize(near.len().max(pairs.len()), [0; 2]);
         let (maker, mut count) = (self.maker, 0);
         for (a, b) in pairs {
             near[count] = [a as u32, b as u32];
             count += usize::from(maker.is_within(a, b, self.margins[a] + self.margins[b]));
         }
+        if maker.stage.model.uses.shapes | maker.stage.model.uses.exclusions {
+            count = self.sift_out_shapes(&mut near[..count], filling);
+        }
+        let (group, overlap) = (&mut filling.groups[0], &mut filling.overlap);
         group.reserve(count);
         for &[a, b] in &near[..count] {
             let (a, b) = (a as usize, b as usize);
             let (separation, size) = maker.separation(a, b);
             overlap.add(-separation.gap(), size, &maker.stage.recovery);
-            let mut contact = maker.between(a, b, separation, size);
-            if separation.gap() < self.warm_gap * size {
-                contact =
-                    contact.with_impulse(self.warm_starts.between(self.saved_slots[a], self.saved_slots[b]));
-            }
-            group.push(contact);
+            let impulses = if separation.gap() < self.warm_gap * size {
+                self.warm_starts.between(self.saved_slots[a], self.saved_slots[b])
+            } else {
+                [DVec3::ZERO; 2]
+            };
+            maker.push_balls([a, b], (separation, size), impulses, group);
         }
+        filling.scratch.near = near;
     }
 
-    fn walls(
-        &self,
-        first_slot: usize,
-        watches: &mut [Watch],
-        query: &mut SurfaceQuery,
-        group: &mut ContactGroup,
-        notes: &mut Vec<WallContact>,
-        overlap: &mut Overlap,
-    ) {
+    /// Deals with the pairs that are not two balls that collide. Moves the rest to the front, and counts them.
+    #[inline(never)]
+    fn sift_out_shapes(&self, near: &mut [[u32; 2]], filling: &mut Filling) -> usize {
+        let mut count = 0;
+        for index in 0..near.len() {
+            let [a, b] = near[index].map(|slot| slot as usize);
+            if !self.maker.collide(a, b) {
+                continue;
+            }
+            if self.maker.form(a).is_some() || self.maker.form(b).is_some() {
+                self.shaped(near[index], filling);
+            } else {
+                near[count] = near[index];
+                count += 1;
+            }
+        }
+        count
+    }
+
+    /// Adds the contacts of two bodies, or of a body and the walls if the other slot is [`NO_SLOT`].
+    #[inline]
+    fn shaped(&self, slots: [u32; 2], Filling { groups, notes, scratch, overlap }: &mut Filling) {
+        let saved = |slot: u32| self.saved_slots[slot as usize];
+        let past = match slots {
+            [own, NO_SLOT] => self.warm_starts.shaped.at_walls(saved(own)),
+            [own, other] => self.warm_starts.shaped.between(saved(own), saved(other)),
+        };
+        let (group, notes) = (&mut groups[1], &mut notes[1]);
+        self.shapes.assemble(slots, past, self.warm_gap, &mut scratch.collider, (group, notes), overlap);
+    }
+
+    fn walls(&self, first_slot: usize, watches: &mut [Watch], filling: &mut Filling) {
         let Stage { walls, recovery, wall_sweep, .. } = &self.maker.stage;
         for (slot, watch) in (first_slot..).zip(watches) {
             if watch.wall_distance > self.margins[slot] + wall_sweep {
                 continue;
             }
-            let sphere = self.maker.spheres[slot];
-            walls.surfaces.query(sphere, self.maker.travel(slot), f64::from(self.margins[slot]), query);
+            let (sphere, margin, query) =
+                (self.maker.spheres[slot], self.margins[slot], &mut filling.scratch.query);
+            query.pass_through(self.maker.passed_surfaces(slot));
+            if self.maker.form(slot).is_some() {
+                watch.wall_distance =
+                    (walls.surfaces.free_distance(sphere, margin.into(), query) as f32).next_down();
+                if watch.wall_distance <= margin + wall_sweep {
+                    self.shaped([slot as u32, NO_SLOT], filling);
+                }
+                continue;
+            }
+            walls.surfaces.query(sphere, self.maker.travel(slot), margin.into(), query);
             watch.wall_distance = (query.free_distance() as f32).next_down();
             for (index, found) in query.contacts().iter().enumerate() {
-                let (gap, size) = (found.separation().gap(), 2.0 * sphere.radius());
-                overlap.add(-gap, size, recovery);
-                let last =
-                    || self.warm_starts.against_wall(self.saved_slots[slot], query.contacts(), index, walls);
-                self.maker.push_wall(
-                    slot,
-                    found,
-                    if gap < self.warm_gap * size { last() } else { DVec3::ZERO },
-                    group,
-                    notes,
-                );
+                let site = self.maker.at_wall(slot, found);
+                filling.overlap.add(-site.separation.gap(), site.size, recovery);
+                let impulses = if site.separation.gap() < self.warm_gap * site.size {
+                    self.warm_starts.against_wall(self.saved_slots[slot], query.contacts(), index, walls)
+                } else {
+                    [DVec3::ZERO; 2]
+                };
+                self.maker.push(&site, impulses, &mut filling.groups[0], &mut filling.notes[0].walls);
             }
         }
     }

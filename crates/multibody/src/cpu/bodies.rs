@@ -2,12 +2,17 @@
 //!
 //! A body's place in the arrays is its *slot*. Slots change when bodies are sorted or removed; ids do not.
 
-use conestep_collision::{Periodicity, Sphere};
-use conestep_math::DQuat;
+use conestep_collision::Sphere;
 use conestep_math::glam::Vec3;
-use conestep_solver::{Node, Problem};
+use conestep_math::{DQuat, DVec3, sphere_volume};
+use conestep_solver::{Inertia, Node, Problem};
 use rayon::prelude::*;
 
+use super::forces::Kick;
+use super::maker::{Maker, Stage};
+use super::shaped::Shapes;
+use super::spin::Moments;
+use crate::model::Model;
 use crate::state::NewBody;
 use crate::{BodyId, BodyState};
 
@@ -35,6 +40,7 @@ impl Watch {
 
 #[derive(Debug)]
 pub(super) struct Bodies {
+    /// Each about the centre of mass, and holding the body.
     pub(super) spheres: Vec<Sphere>,
     pub(super) rotations: Vec<DQuat>,
     /// The masses and velocities live in the solver's nodes, which spares a copy.
@@ -46,6 +52,8 @@ pub(super) struct Bodies {
     pub(super) margins: Vec<f32>,
     /// Each body's slot when the warm starts were saved, or [`NO_SLOT`].
     pub(super) saved_slots: Vec<u32>,
+    /// Empty between steps, and if no contact law needs them.
+    pub(super) kicks: Vec<Kick>,
     /// Each named body's slot, or [`NO_SLOT`].
     named_slots: Vec<u32>,
 }
@@ -64,9 +72,19 @@ macro_rules! for_each_array {
 impl Bodies {
     pub(super) fn new(named_bodies: usize, capacity: usize) -> Self {
         let (spheres, rotations, problem, ids, groups, watches, margins, saved_slots) = Default::default();
-        let named_slots = vec![NO_SLOT; named_bodies];
-        let mut bodies =
-            Self { spheres, rotations, problem, ids, groups, watches, margins, saved_slots, named_slots };
+        let (kicks, named_slots) = (Vec::new(), vec![NO_SLOT; named_bodies]);
+        let mut bodies = Self {
+            spheres,
+            rotations,
+            problem,
+            ids,
+            groups,
+            watches,
+            margins,
+            saved_slots,
+            kicks,
+            named_slots,
+        };
         for_each_array!(bodies, array => array.reserve_exact(capacity));
         bodies
     }
@@ -83,7 +101,7 @@ impl Bodies {
         self.problem.nodes()
     }
 
-    pub(super) fn push(&mut self, body: &NewBody, periodicity: &Periodicity) {
+    pub(super) fn push(&mut self, body: &NewBody, model: &Model) {
         if let Some(slot) = self.named_slots.get_mut(body.group as usize) {
             *slot = self.spheres.len() as u32;
         }
@@ -91,8 +109,11 @@ impl Bodies {
         let node = Node::sphere(body.mass, radius)
             .with_velocity(body.velocity)
             .with_angular_velocity(body.angular_velocity);
-        self.problem.add_node(body.moment.map_or(node, |moment| node.with_moment(moment)));
-        self.spheres.push(Sphere::new(periodicity.wrap(body.sphere.center()), radius));
+        let form = model.form(body.group);
+        let moment =
+            form.map(|form| body.mass * form.gyration.element_sum() / 3.0 * (radius / form.radius).powi(2));
+        self.problem.add_node(moment.or(body.moment).map_or(node, |moment| node.with_moment(moment)));
+        self.spheres.push(Sphere::new(model.periodicity.wrap(body.sphere.center()), radius));
         self.rotations.push(body.rotation);
         self.ids.push(body.id);
         self.groups.push(body.group);
@@ -121,6 +142,9 @@ impl Bodies {
                 order.par_iter().with_min_len(BODIES_PER_TASK).map(|&slot| array[slot as usize]).collect();
         }
         for_each_array!(self, array => gather(array, order));
+        if !self.kicks.is_empty() {
+            gather(&mut self.kicks, order);
+        }
         self.find_named();
     }
 
@@ -145,17 +169,70 @@ impl Bodies {
         }
     }
 
-    pub(super) fn state(&self, slot: usize) -> BodyState {
+    /// A body's moments of inertia, if they differ.
+    #[inline]
+    pub(super) fn moments(&self, model: &Model, slot: usize) -> Option<Moments> {
+        let form = model.form(self.groups[slot])?;
+        Moments::of(form, self.rotations[slot], self.nodes()[slot].mass(), self.spheres[slot].radius())
+    }
+
+    /// Gives the solver those moments, for the present rotations.
+    pub(super) fn turn_inertias(&mut self, model: &Model) {
+        if model.uses.uneven {
+            let mut inertias = std::mem::take(self.problem.inertias_mut());
+            let of = |slot: usize| {
+                self.moments(model, slot).map_or_else(Inertia::default, |Moments { axes, principal }| {
+                    Inertia::new(axes, (principal / self.nodes()[slot].mass()).map(f64::sqrt))
+                })
+            };
+            (0..self.len())
+                .into_par_iter()
+                .with_min_len(BODIES_PER_TASK)
+                .map(of)
+                .collect_into_vec(&mut inertias);
+            *self.problem.inertias_mut() = inertias;
+        }
+    }
+
+    /// A body's origin, from its centre of mass: world axes, m.
+    pub(super) fn origin(&self, model: &Model, slot: usize) -> DVec3 {
+        let form = model.form(self.groups[slot]);
+        form.map_or(DVec3::ZERO, |form| form.origin(self.rotations[slot], self.spheres[slot].radius()))
+    }
+
+    pub(super) fn shapes<'a>(&'a self, stage: Stage<'a>) -> Shapes<'a> {
+        let maker = Maker {
+            stage,
+            spheres: &self.spheres,
+            nodes: self.nodes(),
+            groups: &self.groups,
+            kicks: &self.kicks,
+        };
+        Shapes { maker, rotations: &self.rotations, ids: &self.ids }
+    }
+
+    pub(super) fn state(&self, model: &Model, slot: usize) -> BodyState {
         let (sphere, node) = (self.spheres[slot], &self.nodes()[slot]);
-        BodyState {
+        let mut state = BodyState {
             id: BodyId(self.ids[slot]),
             group: self.groups[slot] as usize,
             position: sphere.center(),
+            center_of_mass: sphere.center(),
             rotation: self.rotations[slot],
             velocity: node.velocity(),
             angular_velocity: node.angular_velocity(),
             radius: sphere.radius(),
             mass: node.mass(),
+            scale: 1.0,
+            volume: sphere_volume(sphere.radius()),
+        };
+        if let Some(form) = model.form(self.groups[slot]) {
+            let origin = self.origin(model, slot);
+            state.position = model.periodicity.wrap(sphere.center() + origin);
+            state.velocity += node.angular_velocity().cross(origin);
+            state.scale = sphere.radius() / form.radius;
+            state.volume = form.volume * state.scale.powi(3);
         }
+        state
     }
 }

@@ -9,9 +9,11 @@ use conestep_math::DVec3;
 use conestep_solver::ContactGroup;
 use rayon::prelude::*;
 
-use super::assemble::{Maker, Stage, WallContact};
-use super::bodies::{BODIES_PER_TASK, Bodies};
+use super::assemble::{Notes, Scratch, groups_per_chunk};
+use super::bodies::{BODIES_PER_TASK, Bodies, NO_SLOT};
+use super::maker::{Maker, Stage, WallContact};
 use super::neighbourhood::Neighbourhood;
+use super::shaped::Shapes;
 
 /// Overlap up to this share of the smaller diameter is not worth another solve: the next step undoes it.
 const TOLERATED: f64 = 1e-3;
@@ -26,7 +28,7 @@ pub(super) fn add_missed(
     stage: Stage,
     bodies: &mut Bodies,
     neighbourhood: &mut Neighbourhood,
-    notes: &mut [Vec<WallContact>],
+    notes: &mut [Notes],
 ) -> Result<bool, CollisionError> {
     let earlier_margins = bodies.margins.clone();
     let [outran, unlisted, fast] =
@@ -43,30 +45,45 @@ pub(super) fn add_missed(
     if unlisted {
         neighbourhood.rebuild(bodies, stage.model)?;
     }
-    let list = &neighbourhood.list;
-    let (nodes, groups) = bodies.problem.resize_groups(list.chunk_count());
-    let maker = Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups };
+    if !(outran || fast || stage.model.uses.shapes) {
+        return Ok(false);
+    }
+    let (list, per_chunk) = (&neighbourhood.list, groups_per_chunk(stage.model));
+    let (nodes, groups) = bodies.problem.resize_groups(notes.len());
+    let maker =
+        Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups, kicks: &bodies.kicks };
+    let shapes = Shapes { maker, rotations: &bodies.rotations, ids: &bodies.ids };
     let search = Search { maker, margins: &bodies.margins, earlier_margins: &earlier_margins };
     let of_chunk =
-        |query: &mut SurfaceQuery,
-         (chunk, (group, notes)): (usize, (&mut ContactGroup, &mut Vec<WallContact>))| {
-            let mut matters = outran && search.pairs(list.pairs(chunk), group);
+        |scratch: &mut Scratch, (chunk, (groups, notes)): (usize, (&mut [ContactGroup], &mut [Notes]))| {
+            let mut matters = outran && search.pairs(list.pairs(chunk), &mut groups[0], notes);
             for (slot, watch) in
                 bodies.watches.iter().enumerate().skip(chunk * list.chunk_size()).take(list.chunk_size())
             {
-                if watch.wall_distance <= search.margins[slot] + stage.wall_sweep {
-                    matters |= search.walls(slot, query, group, notes);
+                if watch.wall_distance > search.margins[slot] + stage.wall_sweep {
+                } else if maker.form(slot).is_none() {
+                    matters |= search.walls(slot, &mut scratch.query, &mut groups[0], &mut notes[0].walls);
+                } else if watch.wall_distance > search.earlier_margins[slot] + stage.wall_sweep {
+                    notes[1].encounters.add([slot as u32, NO_SLOT]);
                 }
             }
             matters
+                | (stage.model.uses.shapes
+                    && shapes.add_missed(&mut scratch.collider, &mut groups[1], &mut notes[1]))
         };
-    let matters = (outran || fast)
-        && (groups, notes)
-            .into_par_iter()
-            .enumerate()
-            .map_init(SurfaceQuery::default, of_chunk)
-            .reduce(|| false, |a, b| a | b);
-    Ok(matters)
+    let chunks = groups.par_chunks_mut(per_chunk).zip(notes.par_chunks_mut(per_chunk)).enumerate();
+    Ok(chunks.map_init(Scratch::default, of_chunk).reduce(|| false, |a, b| a | b))
+}
+
+/// The overlap that is not worth another solve, for a smaller diameter, m.
+#[inline]
+pub(super) fn tolerated(stage: &Stage, size: f64) -> f64 {
+    (TOLERATED * size).min(0.5 * stage.recovery.deep(size))
+}
+
+/// The overlap that this travel, relative to the neighbour, would add, m.
+pub(super) fn overlap_after(separation: Separation, travel: DVec3) -> f64 {
+    separation.gap().min(0.0) - separation.clearance() - separation.normal().dot(travel)
 }
 
 struct Search<'a> {
@@ -79,19 +96,29 @@ struct Search<'a> {
 impl Search<'_> {
     /// Whether this travel, relative to the neighbour, would end in overlap that matters.
     fn matters(&self, separation: Separation, travel: DVec3, size: f64) -> bool {
-        let tolerated = (TOLERATED * size).min(0.5 * self.maker.stage.recovery.deep(size));
-        separation.clearance() - separation.gap().min(0.0) + separation.normal().dot(travel) < -tolerated
+        overlap_after(separation, travel) > tolerated(&self.maker.stage, size)
     }
 
-    fn pairs(&self, pairs: impl Iterator<Item = (usize, usize)>, group: &mut ContactGroup) -> bool {
+    fn pairs(
+        &self,
+        pairs: impl Iterator<Item = (usize, usize)>,
+        group: &mut ContactGroup,
+        notes: &mut [Notes],
+    ) -> bool {
         let (maker, mut matters) = (self.maker, false);
         for (a, b) in pairs {
             let (now, earlier) =
                 (self.margins[a] + self.margins[b], self.earlier_margins[a] + self.earlier_margins[b]);
-            if now > earlier && maker.is_within(a, b, now) & !maker.is_within(a, b, earlier) {
+            if !(now > earlier
+                && maker.is_within(a, b, now) & !maker.is_within(a, b, earlier)
+                && maker.collide(a, b))
+            {
+            } else if maker.form(a).is_some() || maker.form(b).is_some() {
+                notes[1].encounters.add([a as u32, b as u32]);
+            } else {
                 let (separation, size) = maker.separation(a, b);
                 matters |= self.matters(separation, maker.travel(b) - maker.travel(a), size);
-                group.push(maker.between(a, b, separation, size));
+                maker.push_balls([a, b], (separation, size), [DVec3::ZERO; 2], group);
             }
         }
         matters
@@ -109,6 +136,7 @@ impl Search<'_> {
         if margin <= self.earlier_margins[slot] && margin <= FAST * sphere.radius() as f32 {
             return false;
         }
+        query.pass_through(self.maker.passed_surfaces(slot));
         self.maker.stage.walls.surfaces.query(sphere, travel, f64::from(margin), query);
         let mut matters = false;
         for found in query.contacts() {
@@ -121,7 +149,7 @@ impl Search<'_> {
             if self.matters(found.separation(), travel - found.surface_travel(), 2.0 * sphere.radius())
                 && !notes.iter().any(is_known)
             {
-                self.maker.push_wall(slot, found, DVec3::ZERO, group, notes);
+                self.maker.push(&self.maker.at_wall(slot, found), [DVec3::ZERO; 2], group, notes);
                 matters = true;
             }
         }

@@ -2,22 +2,30 @@
 
 mod assemble;
 mod bodies;
+mod bounce;
+mod forces;
+mod integrate;
+mod maker;
 mod missed;
 mod neighbourhood;
+mod network;
+mod shaped;
+mod shaped_starts;
+mod spin;
 mod step;
+mod survey;
 mod tracking;
 mod warm_start;
 
-use conestep_collision::{Sphere, SurfaceQuery};
-use conestep_math::DVec3;
+use conestep_collision::{Placed, Sphere};
+use conestep_math::Pose;
 use conestep_solver::Solver;
 use rayon::prelude::*;
 
-use crate::kinematic::Walls;
 use crate::model::Model;
 use crate::state::NewBody;
-use crate::{BodyId, BodyState, StepError, Wrench};
-use assemble::WallContact;
+use crate::{BodyId, BodyState, ContactForce, StepError, Wrench};
+use assemble::Notes;
 use bodies::{BODIES_PER_TASK, Bodies};
 use neighbourhood::Neighbourhood;
 use tracking::Tracker;
@@ -32,11 +40,13 @@ pub(crate) const MAX_BODIES: u64 = (1 << 28) - 1;
 pub(crate) struct CpuBackend {
     bodies: Bodies,
     neighbourhood: Neighbourhood,
-    /// For each group of contacts, what the solver need not know of those against walls.
-    wall_contacts: Vec<Vec<WallContact>>,
+    /// One for each group of contacts.
+    notes: Vec<Notes>,
     warm_starts: WarmStarts,
     solver: Solver,
     tracker: Tracker,
+    /// The last step's loaded contacts, while they are recorded.
+    network: Option<Vec<ContactForce>>,
     steps: u64,
 }
 
@@ -46,7 +56,8 @@ impl CpuBackend {
         Self {
             bodies: Bodies::new(model.named_bodies, capacity),
             neighbourhood: Neighbourhood::default(),
-            wall_contacts: Vec::new(),
+            notes: Vec::new(),
+            network: None,
             warm_starts: WarmStarts::default(),
             solver,
             tracker: Tracker::new(model),
@@ -62,7 +73,7 @@ impl CpuBackend {
     /// Adds bodies. Like every change of membership, it must be followed by [`CpuBackend::settle`].
     pub(crate) fn insert(&mut self, model: &Model, bodies: impl IntoIterator<Item = NewBody>) {
         for body in bodies {
-            self.bodies.push(&body, &model.periodicity);
+            self.bodies.push(&body, model);
             self.neighbourhood.invalidate();
         }
     }
@@ -92,7 +103,7 @@ impl CpuBackend {
             .filter_map(caught)
             .unzip();
         let mut drained: Vec<_> =
-            sinks.into_iter().zip(slots.iter().map(|&slot| self.bodies.state(slot))).collect();
+            sinks.into_iter().zip(slots.iter().map(|&slot| self.bodies.state(model, slot))).collect();
         drained.sort_by_key(|(_, grain)| grain.id);
         self.remove(&slots);
         drained
@@ -113,6 +124,7 @@ impl CpuBackend {
     /// Says that a wall has jumped, so that every body looks for walls again.
     pub(crate) fn forget_wall_distances(&mut self) {
         self.bodies.watches.iter_mut().for_each(|watch| watch.wall_distance = 0.0);
+        self.warm_starts.shaped.gaps_hold = false;
     }
 
     /// Every free body's place and size, in no particular order.
@@ -120,54 +132,32 @@ impl CpuBackend {
         &self.bodies.spheres
     }
 
-    pub(crate) fn states(&self) -> impl ExactSizeIterator<Item = BodyState> + '_ {
+    /// The exact shape of the body in `spheres()[index]`, unless it is a plain ball.
+    #[allow(dead_code)]
+    pub(crate) fn solid<'a>(&self, model: &'a Model, index: usize) -> Option<Placed<'a>> {
+        let (form, sphere) = (model.form(self.bodies.groups[index])?, self.bodies.spheres[index]);
+        let pose =
+            Pose::new(sphere.center() + self.bodies.origin(model, index), self.bodies.rotations[index]);
+        Some(Placed::new(&form.shape, pose).with_scale(sphere.radius() / form.radius))
+    }
+
+    pub(crate) fn states<'a>(&'a self, model: &'a Model) -> impl ExactSizeIterator<Item = BodyState> + 'a {
         let mut slots: Vec<u32> = (0..self.bodies.len() as u32).collect();
         slots.par_sort_unstable_by_key(|&slot| self.bodies.ids[slot as usize]);
-        slots.into_iter().map(|slot| self.bodies.state(slot as usize))
+        slots.into_iter().map(|slot| self.bodies.state(model, slot as usize))
     }
 
-    pub(crate) fn state(&self, id: BodyId) -> Option<BodyState> {
-        self.bodies.slot_of(id).map(|slot| self.bodies.state(slot))
+    pub(crate) fn state(&self, model: &Model, id: BodyId) -> Option<BodyState> {
+        self.bodies.slot_of(id).map(|slot| self.bodies.state(model, slot))
     }
 
-    /// The greatest speed along each axis, m/s.
-    pub(crate) fn greatest_speeds(&self) -> DVec3 {
-        let nodes = self.bodies.nodes().par_iter().with_min_len(BODIES_PER_TASK);
-        nodes.map(|node| node.velocity().abs()).reduce(DVec3::default, DVec3::max)
+    /// Starts or stops keeping each step's loaded contacts.
+    pub(crate) fn record_contacts(&mut self, records: bool) {
+        self.network = records.then(|| self.network.take().unwrap_or_default());
     }
 
-    pub(crate) fn kinetic_energy(&self) -> f64 {
-        let twice = |node: &conestep_solver::Node| {
-            node.mass() * node.velocity().length_squared()
-                + node.moment() * node.angular_velocity().length_squared()
-        };
-        // Fixed chunks, added in order, give the same bits on any number of threads.
-        let chunks = self.bodies.nodes().par_chunks(BODIES_PER_TASK);
-        let sums: Vec<f64> = chunks.map(|nodes| nodes.iter().map(twice).sum()).collect();
-        0.5 * sums.iter().fold(0.0, |total, sum| total + sum)
-    }
-
-    pub(crate) fn max_overlap(&self, model: &Model, walls: &Walls) -> f64 {
-        let (spheres, list) = (&self.bodies.spheres, &self.neighbourhood.list);
-        let of_pair = |(a, b): (usize, usize)| {
-            let (a, b) = (spheres[a], spheres[b]);
-            let distance = model.periodicity.offset(a.center(), b.center()).length();
-            (a.radius() + b.radius() - distance) / (2.0 * a.radius().min(b.radius()))
-        };
-        let of_chunk = |(chunk, own): (usize, &[Sphere])| {
-            let (mut query, mut deepest) =
-                (SurfaceQuery::default(), list.pairs(chunk).map(of_pair).fold(0.0, f64::max));
-            for (sphere, watch) in own.iter().zip(&self.bodies.watches[chunk * list.chunk_size()..]) {
-                if watch.wall_distance <= 0.0 {
-                    walls.surfaces.query(*sphere, DVec3::ZERO, 0.0, &mut query);
-                    let overlaps = query.contacts().iter().map(|contact| -contact.separation().gap());
-                    deepest = overlaps
-                        .fold(deepest, |deepest, overlap| deepest.max(overlap / (2.0 * sphere.radius())));
-                }
-            }
-            deepest
-        };
-        spheres.par_chunks(list.chunk_size()).enumerate().map(of_chunk).reduce(|| 0.0, f64::max).abs()
+    pub(crate) fn contacts(&self) -> &[ContactForce] {
+        self.network.as_deref().unwrap_or_default()
     }
 
     pub(crate) fn take_contact_wrench(&mut self, id: BodyId, step: f64) -> Option<Wrench> {

@@ -9,6 +9,7 @@ use conestep_math::glam::Vec3;
 use rayon::prelude::*;
 
 use super::bodies::{BODIES_PER_TASK, Bodies};
+use super::maker::{Level, Stage};
 use crate::model::Model;
 
 /// Every margin is at least this share of the radius.
@@ -43,47 +44,28 @@ impl Neighbourhood {
         if self.valid {
             return Ok(());
         }
-        let (nodes, fall) = (bodies.problem.nodes(), model.fall());
-        (&mut bodies.margins, nodes, &bodies.spheres).into_par_iter().with_min_len(BODIES_PER_TASK).for_each(
-            |(margin, node, sphere)| {
-                *margin =
-                    (node.velocity().length() * model.step + fall + LEAST_MARGIN * sphere.radius()) as f32;
-            },
-        );
-        self.sort_and_rebuild(bodies, model)
+        set_margins(bodies, model, LEAST_MARGIN, model.fall());
+        self.sort(bodies);
+        self.rebuild(bodies, model)
     }
 
-    /// Gives each body the margin for its present velocity, with at least `least` radii, and sees
-    /// to it that the list covers the margins. Slots may change.
-    pub(super) fn prepare(
-        &mut self,
-        bodies: &mut Bodies,
-        model: &Model,
-        least: f64,
-    ) -> Result<(), CollisionError> {
-        let own = |node: &conestep_solver::Node, radius: f64| {
-            (node.velocity().length() * model.step + least * radius) as f32
-        };
-        let stale = (bodies.problem.nodes(), &bodies.spheres, &bodies.watches, &mut bodies.margins)
-            .into_par_iter()
-            .with_min_len(BODIES_PER_TASK)
-            .map(|(node, sphere, watch, margin)| {
-                *margin = own(node, sphere.radius());
-                *margin > watch.leeway()
-            })
-            .reduce(|| false, |a, b| a | b);
-        if stale {
-            self.sort_and_rebuild(bodies, model)?;
+    /// Gives each body the margin for its present velocity, and sees to it that the list covers the
+    /// margins. Slots may change, except at position level, where velocities are set aside by slot.
+    pub(super) fn prepare(&mut self, bodies: &mut Bodies, stage: Stage) -> Result<(), CollisionError> {
+        if !set_margins(bodies, stage.model, stage.least_margin, 0.0) {
+            return Ok(());
         }
-        Ok(())
+        if stage.level == Level::Velocity {
+            self.sort(bodies);
+        }
+        self.rebuild(bodies, stage.model)
     }
 
-    fn sort_and_rebuild(&mut self, bodies: &mut Bodies, model: &Model) -> Result<(), CollisionError> {
+    fn sort(&mut self, bodies: &mut Bodies) {
         if self.drift > DRIFT_TO_SORT && !bodies.spheres.is_empty() {
             bodies.reorder(&spatial_order(&bodies.spheres));
             self.drift = 0.0;
         }
-        self.rebuild(bodies, model)
     }
 
     /// Makes a list that covers the margins. Slots stay as they are.
@@ -104,4 +86,16 @@ impl Neighbourhood {
         self.valid = true;
         Ok(())
     }
+}
+
+/// Each margin is the body's travel, `least` radii, and `more` metres. Returns whether any outreaches the list.
+fn set_margins(bodies: &mut Bodies, model: &Model, least: f64, more: f64) -> bool {
+    (bodies.problem.nodes(), &bodies.spheres, &bodies.watches, &mut bodies.margins)
+        .into_par_iter()
+        .with_min_len(BODIES_PER_TASK)
+        .map(|(node, sphere, watch, margin)| {
+            *margin = (node.velocity().length() * model.step + more + least * sphere.radius()) as f32;
+            *margin > watch.leeway()
+        })
+        .reduce(|| false, |a, b| a | b)
 }

@@ -6,9 +6,9 @@ use conestep_math::DVec3;
 use conestep_solver::ContactGroup;
 use rayon::prelude::*;
 
-use super::assemble::WallContact;
+use super::assemble::Notes;
 use super::bodies::Bodies;
-use crate::kinematic::Walls;
+use super::maker::{Stage, levers_of};
 use crate::model::Model;
 use crate::{BodyId, Wrench};
 
@@ -33,41 +33,46 @@ impl Tracker {
     }
 
     /// Adds the last solve's impulses, in an order that does not depend on the threads.
-    pub(super) fn add(&mut self, model: &Model, bodies: &Bodies, notes: &[Vec<WallContact>], walls: &Walls) {
+    pub(super) fn add(&mut self, Stage { model, walls, .. }: Stage, bodies: &Bodies, notes: &[Notes]) {
         if self.sums.is_empty() {
             return;
         }
         let any_free = self.sums.keys().any(|&index| bodies.slot_of_named(index as usize).is_some());
-        let of_group = |(group, notes): (&ContactGroup, &Vec<WallContact>)| {
-            // Each is a body, an impulse on it, and the lever from its origin.
+        let of_group = |(group, notes): (&ContactGroup, &Notes)| {
+            // Each is a body, an impulse on it, and the angular impulse about its origin.
             let mut pushes = Vec::new();
-            for note in notes {
+            let mut push = |body: u32, index: usize, sign: f64, lever: DVec3| {
+                let impulse = group.contacts()[index].impulse();
+                pushes.push((
+                    body,
+                    sign * impulse,
+                    sign * (lever.cross(impulse) + group.angular_impulse(index)),
+                ));
+            };
+            for note in &notes.walls {
                 let owner = walls.owners[note.surface as usize];
                 if model.groups[owner.body as usize].tracked {
-                    pushes.push((
-                        owner.body,
-                        -group.contacts()[note.index as usize].impulse(),
-                        owner.offset + note.lever,
-                    ));
+                    push(owner.body, note.index as usize, -1.0, owner.offset + note.lever);
                 }
             }
-            for contact in if any_free { group.contacts() } else { &[] } {
-                for (slot, sign) in
-                    contact.first().map(|first| (first, -1.0)).into_iter().chain([(contact.second(), 1.0)])
-                {
-                    if model.groups[bodies.groups[slot] as usize].tracked {
-                        let lever = contact.normal() * (-sign * bodies.spheres[slot].radius());
-                        pushes.push((bodies.groups[slot], sign * contact.impulse(), lever));
+            for (index, contact) in if any_free { group.contacts() } else { &[] }.iter().enumerate() {
+                for (side, slot) in [contact.first(), Some(contact.second())].into_iter().enumerate() {
+                    if let Some(slot) =
+                        slot.filter(|&slot| model.groups[bodies.groups[slot] as usize].tracked)
+                    {
+                        let lever =
+                            levers_of(group, index, &bodies.spheres)[side] - bodies.origin(model, slot);
+                        push(bodies.groups[slot], index, [-1.0, 1.0][side], lever);
                     }
                 }
             }
             pushes
         };
         let pushes: Vec<_> = (bodies.problem.groups(), notes).into_par_iter().map(of_group).collect();
-        for (body, impulse, lever) in pushes.into_iter().flatten() {
+        for (body, impulse, angular_impulse) in pushes.into_iter().flatten() {
             if let Some(sum) = self.sums.get_mut(&body) {
                 sum.impulse += impulse;
-                sum.angular_impulse += lever.cross(impulse);
+                sum.angular_impulse += angular_impulse;
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The one store of impulses that carry over from step to step.
 //!
-//! A contact's key is its two bodies, or its body and a wall's body, part and feature. Bodies are
+//! A ball's contact has as its key the two bodies, or its body and a wall's body, part and feature. Bodies are
 //! known here by the slots that they had at the save, so sorting them moves nothing in the store.
 
 use conestep_collision::SurfaceContact;
@@ -9,8 +9,10 @@ use conestep_math::glam::Vec3;
 use conestep_solver::ContactGroup;
 use rayon::prelude::*;
 
-use super::assemble::WallContact;
+use super::assemble::{Notes, groups_per_chunk};
 use super::bodies::Bodies;
+use super::maker::{Impulses, Stage, WallContact};
+use super::shaped_starts::ShapedStarts;
 use crate::kinematic::Walls;
 
 /// A body's keys are compared this many at a time, without a branch.
@@ -22,7 +24,7 @@ struct WallImpulse {
     /// The wall's body and part.
     wall: [u32; 2],
     feature: u32,
-    impulse: Vec3,
+    impulses: [Vec3; 2],
 }
 
 /// The loaded contacts of one group, by their first body.
@@ -33,6 +35,8 @@ struct Chunk {
     others: Vec<u32>,
     /// On the second body, N·s.
     impulses: Vec<Vec3>,
+    /// Of the resistance to turning, N·m·s; empty if no material has any.
+    angular_impulses: Vec<Vec3>,
     /// In order of slot.
     walls: Vec<WallImpulse>,
 }
@@ -42,47 +46,43 @@ pub(super) struct WarmStarts {
     chunks: Vec<Chunk>,
     /// A chunk has two to this power bodies.
     chunk_bits: u32,
+    pub(super) shaped: ShapedStarts,
 }
 
 impl WarmStarts {
-    /// Replaces the store by the impulses of the last solve. Group `n` holds the contacts whose
-    /// first body is in the `n`th chunk of slots; `chunk_size` is a power of two.
-    pub(super) fn save(
-        &mut self,
-        bodies: &mut Bodies,
-        wall_contacts: &[Vec<WallContact>],
-        walls: &Walls,
-        chunk_size: usize,
-    ) {
+    /// Replaces the store by the impulses of the last solve. `chunk_size` is a power of two.
+    pub(super) fn save(&mut self, stage: Stage, bodies: &mut Bodies, notes: &[Notes], chunk_size: usize) {
+        let per_chunk = groups_per_chunk(stage.model);
+        let chunks = || bodies.problem.groups().par_chunks(per_chunk).zip(notes.par_chunks(per_chunk));
         self.chunk_bits = chunk_size.trailing_zeros();
-        self.chunks.resize_with(wall_contacts.len(), Chunk::default);
-        let parts = (
-            &mut self.chunks,
-            bodies.problem.groups(),
-            wall_contacts,
-            bodies.saved_slots.par_chunks_mut(chunk_size),
-        );
-        parts.into_par_iter().enumerate().for_each(|(number, (chunk, group, wall_contacts, saved_slots))| {
-            saved_slots
-                .iter_mut()
-                .zip((number * chunk_size) as u32..)
-                .for_each(|(saved, slot)| *saved = slot);
-            chunk.save_pairs(group, chunk_size);
-            chunk.save_walls(group, wall_contacts, walls);
+        self.chunks.resize_with(chunks().len(), Chunk::default);
+        self.chunks.par_iter_mut().zip(chunks()).for_each(|(chunk, (groups, notes))| {
+            chunk.save_pairs(&groups[0], chunk_size, stage.model.uses.resistance);
+            chunk.save_walls(&groups[0], &notes[0].walls, stage.walls);
         });
+        if stage.model.uses.shapes {
+            let (store, shapes) = (&mut self.shaped, bodies.shapes(stage));
+            (store.chunk_bits, store.gaps_hold) = (self.chunk_bits, true);
+            store.chunks.resize_with(self.chunks.len(), Default::default);
+            store.chunks.par_iter_mut().zip(chunks()).for_each(|(chunk, (groups, notes))| {
+                chunk.save(&shapes, &groups[1], &notes[1].encounters, chunk_size);
+            });
+        }
+        bodies.saved_slots.iter_mut().zip(0..).for_each(|(saved, slot)| *saved = slot);
     }
 
-    /// The last impulse on `second` from `first`, both by their saved slots.
+    /// The last impulses on `second` from `first`, both by their saved slots.
     #[inline(always)]
-    pub(super) fn between(&self, first: u32, second: u32) -> DVec3 {
-        self.find(first, second)
-            .or_else(|| self.find(second, first).map(|impulse| -impulse))
-            .unwrap_or(Vec3::ZERO)
-            .as_dvec3()
+    pub(super) fn between(&self, first: u32, second: u32) -> Impulses {
+        let [impulse, angular] = self
+            .find(first, second)
+            .or_else(|| self.find(second, first).map(|[impulse, angular]| [-impulse, -angular]))
+            .unwrap_or_default();
+        [impulse.as_dvec3(), angular.as_dvec3()]
     }
 
     #[inline(always)]
-    fn find(&self, first: u32, second: u32) -> Option<Vec3> {
+    fn find(&self, first: u32, second: u32) -> Option<[Vec3; 2]> {
         let chunk = self.chunks.get((first >> self.chunk_bits) as usize)?;
         let own = (first & ((1 << self.chunk_bits) - 1)) as usize;
         let (mut start, end) = (chunk.starts[own] as usize, chunk.starts[own + 1] as usize);
@@ -93,7 +93,10 @@ impl WarmStarts {
                     .fold(1u32 << WINDOW, |set, (i, &other)| set | u32::from(other == second) << i)
                     .trailing_zeros() as usize;
             if found < end.min(start + WINDOW) {
-                return Some(chunk.impulses[found]);
+                return Some([
+                    chunk.impulses[found],
+                    chunk.angular_impulses.get(found).copied().unwrap_or_default(),
+                ]);
             }
             start += WINDOW;
             if start >= end {
@@ -110,8 +113,10 @@ impl WarmStarts {
         contacts: &[SurfaceContact],
         index: usize,
         walls: &Walls,
-    ) -> DVec3 {
-        let Some(chunk) = self.chunks.get((slot >> self.chunk_bits) as usize) else { return DVec3::ZERO };
+    ) -> Impulses {
+        let Some(chunk) = self.chunks.get((slot >> self.chunk_bits) as usize) else {
+            return [DVec3::ZERO; 2];
+        };
         let (contact, owner) = (&contacts[index], walls.owners[contacts[index].surface()]);
         let own = chunk.walls[chunk.walls.partition_point(|old| old.slot < slot)..]
             .iter()
@@ -124,13 +129,15 @@ impl WarmStarts {
             let rank = new.clone().filter(is_fresh).position(|fresh| std::ptr::eq(fresh, contact))?;
             old.clone().filter(|old| new.clone().all(|new| new.feature() != old.feature)).nth(rank)
         };
-        exact.or_else(inherited).map_or(DVec3::ZERO, |old| old.impulse.as_dvec3())
+        exact
+            .or_else(inherited)
+            .map_or([DVec3::ZERO; 2], |old| old.impulses.map(|impulse| impulse.as_dvec3()))
     }
 }
 
 impl Chunk {
     /// A counting sort by first body. Counts go two places on, so that filling leaves the starts.
-    fn save_pairs(&mut self, group: &ContactGroup, chunk_size: usize) {
+    fn save_pairs(&mut self, group: &ContactGroup, chunk_size: usize, resists: bool) {
         // Contacts that are not kept all go to one spare entry, which saves a branch on each.
         let own = |contact: &conestep_solver::Contact| {
             let kept = contact.first().is_some() & contact.is_loaded();
@@ -141,18 +148,18 @@ impl Chunk {
         for (own, kept) in group.contacts().iter().map(own) {
             self.starts[own + 2] += u32::from(kept);
         }
-        let mut total = 0;
-        for start in &mut self.starts {
-            total += *start;
-            *start = total;
-        }
+        let total = accumulate(&mut self.starts);
         resize_exactly(&mut self.others, total as usize + WINDOW, 0);
         resize_exactly(&mut self.impulses, total as usize + 1, Vec3::ZERO);
-        for contact in group.contacts() {
+        self.angular_impulses.resize(if resists { self.impulses.len() } else { 0 }, Vec3::ZERO);
+        for (index, contact) in group.contacts().iter().enumerate() {
             let (own, kept) = own(contact);
             let place = std::hint::select_unpredictable(kept, self.starts[own + 1], total) as usize;
             (self.others[place], self.impulses[place]) =
                 (contact.second() as u32, contact.impulse().as_vec3());
+            if resists {
+                self.angular_impulses[place] = group.angular_impulse(index).as_vec3();
+            }
             self.starts[own + 1] += u32::from(kept);
         }
     }
@@ -163,13 +170,22 @@ impl Chunk {
             let (contact, owner) =
                 (&group.contacts()[wall_contact.index as usize], walls.owners[wall_contact.surface as usize]);
             if contact.is_loaded() {
-                let (slot, wall, impulse) =
-                    (contact.second() as u32, [owner.body, owner.part], contact.impulse().as_vec3());
-                self.walls.push(WallImpulse { slot, wall, feature: wall_contact.feature, impulse });
+                let (slot, wall) = (contact.second() as u32, [owner.body, owner.part]);
+                let impulses = [contact.impulse(), group.angular_impulse(wall_contact.index as usize)]
+                    .map(|it| it.as_vec3());
+                self.walls.push(WallImpulse { slot, wall, feature: wall_contact.feature, impulses });
             }
         }
         self.walls.sort_by_key(|old| old.slot);
     }
+}
+
+/// Replaces counts by their running sums, and returns the last.
+pub(super) fn accumulate(counts: &mut [u32]) -> u32 {
+    counts.iter_mut().fold(0, |total, count| {
+        *count += total;
+        *count
+    })
 }
 
 fn resize_exactly<T: Clone>(array: &mut Vec<T>, len: usize, value: T) {

@@ -1,0 +1,78 @@
+//! Gives each body the velocity that it would have without contacts.
+
+use std::collections::BTreeMap;
+
+use conestep_math::DVec3;
+use conestep_math::glam::Vec3;
+use conestep_solver::Node;
+use rayon::prelude::*;
+
+use super::bodies::{BODIES_PER_TASK, Bodies};
+use crate::describe::{LIMIT, vector_at};
+use crate::model::Model;
+
+/// What the forces add to a body's velocity and angular velocity in this step.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Kick([Vec3; 2]);
+
+impl Kick {
+    /// At a point, given from the centre of mass.
+    pub(super) fn at(&self, lever: DVec3) -> DVec3 {
+        self.0[0].as_dvec3() + self.0[1].as_dvec3().cross(lever)
+    }
+}
+
+impl Bodies {
+    /// # Errors
+    /// The slot of a body whose motion would be out of bounds. No velocity has then changed.
+    pub(super) fn apply_forces(&mut self, model: &Model, time: f64) -> Result<(), usize> {
+        let (fall, middle) = (model.gravity * model.step, time + 0.5 * model.step);
+        let mut loaded = BTreeMap::new();
+        for load in &model.loads {
+            if let Some(slot) = self.slot_of(load.body) {
+                let node = loaded.entry(slot).or_insert(self.nodes()[slot]);
+                let impulses =
+                    [&load.force, &load.torque].map(|signals| vector_at(signals, middle) * model.step);
+                *node = self.pushed(model, slot, node, impulses);
+            }
+        }
+        let wild = loaded.iter().find(|(_, node)| is_wild(node, fall)).map(|(&slot, _)| slot);
+        if let Some(slot) = wild.or_else(|| self.first_wild(fall)) {
+            return Err(slot);
+        }
+        let before = (model.uses.kinetic || model.uses.restitution).then(|| self.nodes().to_vec());
+        let nodes = self.problem.nodes_mut();
+        loaded.into_iter().for_each(|(slot, node)| nodes[slot] = node);
+        nodes
+            .par_iter_mut()
+            .with_min_len(BODIES_PER_TASK)
+            .for_each(|node| *node = node.with_velocity(node.velocity() + fall));
+        self.kicks.clear();
+        self.kicks.extend(before.iter().flatten().zip(&*nodes).map(|(before, after)| {
+            let changes =
+                [after.velocity() - before.velocity(), after.angular_velocity() - before.angular_velocity()];
+            Kick(changes.map(|change| change.as_vec3()))
+        }));
+        Ok(())
+    }
+
+    /// A body's node after an impulse at its centre of mass, N·s, and an angular one, N·m·s.
+    fn pushed(&self, model: &Model, slot: usize, node: &Node, [impulse, angular]: [DVec3; 2]) -> Node {
+        let spin = self.moments(model, slot).map_or(angular / node.moment(), |moments| moments.spin(angular));
+        node.with_velocity(node.velocity() + impulse / node.mass())
+            .with_angular_velocity(node.angular_velocity() + spin)
+    }
+
+    pub(super) fn first_wild(&self, kick: DVec3) -> Option<usize> {
+        let chunks = self.nodes().par_chunks(BODIES_PER_TASK).enumerate();
+        chunks.find_map_first(|(chunk, nodes)| {
+            Some(chunk * BODIES_PER_TASK + nodes.iter().position(|node| is_wild(node, kick))?)
+        })
+    }
+}
+
+#[inline]
+pub(super) fn is_wild(node: &Node, kick: DVec3) -> bool {
+    let square = (node.velocity() + kick).length_squared() + node.angular_velocity().length_squared();
+    !(0.0..=LIMIT * LIMIT).contains(&square)
+}

@@ -1,0 +1,57 @@
+//! Moves and turns each body by its velocities.
+
+use conestep_collision::Sphere;
+use conestep_math::{DQuat, exp_map};
+use conestep_solver::Node;
+use rayon::prelude::*;
+
+use super::bodies::{BODIES_PER_TASK, Bodies, Watch};
+use super::maker::Stage;
+use super::spin::Moments;
+use crate::stabilisation::greater;
+
+impl Bodies {
+    /// Moves the bodies by their own velocities, or by those of `drive`. Their momenta stay as they
+    /// are. Returns the greatest travel, in radii.
+    pub(super) fn integrate(&mut self, stage: Stage, drive: Option<&[Node]>) -> f64 {
+        let (model, step) = (stage.model, stage.model.step);
+        let advance =
+            |slot: usize, sphere: &mut Sphere, rotation: &mut DQuat, watch: &mut Watch, node: &mut Node| {
+                let moving = drive.map_or(&*node, |drive| &drive[slot]);
+                let (travel, spin) = (moving.velocity() * step, moving.angular_velocity());
+                let distance = travel.as_vec3().length();
+                *sphere = Sphere::new(model.periodicity.wrap(sphere.center() + travel), sphere.radius());
+                let form = if model.uses.uneven { model.form(self.groups[slot]) } else { None };
+                let turn =
+                    match form.and_then(|form| Moments::of(form, *rotation, node.mass(), sphere.radius())) {
+                        None => exp_map(spin * step),
+                        Some(moments) => {
+                            let (turn, momentum) =
+                                (moments.free_turn(spin, step), moments.momentum(node.angular_velocity()));
+                            let turned = Moments { axes: (turn * moments.axes).normalize(), ..moments };
+                            *node = node.with_angular_velocity(turned.spin(momentum));
+                            turn
+                        }
+                    };
+                let turned = turn * *rotation;
+                // One Newton step keeps a quaternion that is all but of unit length there.
+                *rotation = turned * (1.5 - 0.5 * turned.length_squared());
+                watch.moved += travel.as_vec3();
+                // Rounds down, so that even a slow creep towards a distant wall is counted.
+                watch.wall_distance =
+                    watch.wall_distance * (1.0 - 2.0 * f32::EPSILON) - (distance + stage.wall_sweep);
+                f64::from(distance / sphere.radius() as f32)
+            };
+        (
+            0..self.spheres.len(),
+            &mut self.spheres,
+            &mut self.rotations,
+            &mut self.watches,
+            self.problem.nodes_mut(),
+        )
+            .into_par_iter()
+            .with_min_len(BODIES_PER_TASK)
+            .map(|(slot, sphere, rotation, watch, node)| advance(slot, sphere, rotation, watch, node))
+            .reduce(|| 0.0, greater)
+    }
+}

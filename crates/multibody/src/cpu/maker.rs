@@ -1,0 +1,272 @@
+//! Makes single contacts: their bias, their tolerance, and the law of their two materials.
+
+use conestep_collision::{Separation, Sphere, SurfaceContact};
+use conestep_math::DVec3;
+use conestep_solver::{Contact, ContactDetails, ContactGroup, Node};
+
+use super::forces::Kick;
+use crate::form::Form;
+use crate::kinematic::Walls;
+use crate::model::Model;
+use crate::stabilisation::{Recovery, greater, lesser};
+
+/// The solver may leave a contact wrong by this share of the smaller diameter in a step.
+pub(super) const CONTACT_TOLERANCE: f64 = 3e-4;
+/// Cohesion holds across a gap up to this share of the smaller diameter.
+const TOUCHING: f64 = 9e-4;
+/// A contact slides if it slipped faster than this share of the speed scale in the last step.
+const SLIDING: f64 = 0.25;
+
+/// What a solve is for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Level {
+    /// The step's velocities, with friction.
+    Velocity,
+    /// Moving overlapping bodies apart, without friction. Its velocities are thrown away.
+    Position,
+}
+
+/// The settings of one solve.
+#[derive(Clone, Copy)]
+pub(super) struct Stage<'a> {
+    pub(super) model: &'a Model,
+    pub(super) walls: &'a Walls,
+    pub(super) recovery: Recovery,
+    pub(super) level: Level,
+    /// The most by which the step brings a wall nearer to any body, m.
+    pub(super) wall_sweep: f32,
+    /// Every body's margin is at least this share of its radius.
+    pub(super) least_margin: f64,
+    /// The speed that the solver's error is judged against, m/s.
+    pub(super) speed_scale: f64,
+}
+
+/// What the solver need not know of a contact against a wall.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct WallContact {
+    /// The contact's place in its group.
+    pub(super) index: u32,
+    pub(super) surface: u32,
+    pub(super) feature: u32,
+    /// From the surface's origin to the contact: world axes, m.
+    pub(super) lever: DVec3,
+}
+
+/// A contact's impulse on its second side, N·s, and that of its resistance to turning, N·m·s.
+pub(super) type Impulses = [DVec3; 2];
+
+/// The first side of a contact.
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Body(usize),
+    /// A surface, its feature and the lever from its origin, and how far it moves there in the step.
+    Wall {
+        surface: usize,
+        feature: u32,
+        lever: DVec3,
+        travel: DVec3,
+    },
+}
+
+/// All that a contact is made from.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub(super) first: Side,
+    pub(super) second: usize,
+    pub(super) separation: Separation,
+    /// The smaller diameter, m.
+    pub(super) size: f64,
+    /// From each centre of mass, unless the two are balls.
+    pub(super) levers: Option<[DVec3; 2]>,
+    /// The number of points that share the pair's cohesion.
+    pub(super) sharers: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Maker<'a> {
+    pub(super) stage: Stage<'a>,
+    pub(super) spheres: &'a [Sphere],
+    pub(super) nodes: &'a [Node],
+    pub(super) groups: &'a [u32],
+    /// Empty unless a law needs them.
+    pub(super) kicks: &'a [Kick],
+}
+
+pub(super) fn is_touching(separation: Separation, size: f64) -> bool {
+    separation.gap() <= TOUCHING * size
+}
+
+impl<'a> Maker<'a> {
+    #[inline]
+    pub(super) fn form(&self, slot: usize) -> Option<&'a Form> {
+        self.stage.model.form(self.groups[slot])
+    }
+
+    /// Whether a pair's gap is within the sum of two margins.
+    #[inline(always)]
+    pub(super) fn is_within(&self, a: usize, b: usize, margins: f32) -> bool {
+        let (a, b) = (self.spheres[a], self.spheres[b]);
+        let within = a.radius() + b.radius() + f64::from(margins);
+        self.stage.model.periodicity.offset(a.center(), b.center()).length_squared() <= within * within
+    }
+
+    /// Whether two bodies are not excluded from colliding.
+    #[inline]
+    pub(super) fn collide(&self, a: usize, b: usize) -> bool {
+        !self.stage.model.uses.exclusions || self.stage.model.collides([self.groups[a], self.groups[b]])
+    }
+
+    /// The surfaces that a body passes through.
+    pub(super) fn passed_surfaces(&self, slot: usize) -> impl Iterator<Item = usize> + use<'a> {
+        let (model, group) = (self.stage.model, self.groups[slot]);
+        let owners = if model.uses.exclusions { &self.stage.walls.owners[..] } else { &[] };
+        (0..)
+            .zip(owners)
+            .filter(move |(_, owner)| !model.collides([owner.body, group]))
+            .map(|(index, _)| index)
+    }
+
+    /// How far a body moves in the step at its present velocity, m.
+    #[inline(always)]
+    pub(super) fn travel(&self, slot: usize) -> DVec3 {
+        self.nodes[slot].velocity() * self.stage.model.step
+    }
+
+    /// Two balls' separation, and their smaller diameter.
+    #[inline(always)]
+    pub(super) fn separation(&self, a: usize, b: usize) -> (Separation, f64) {
+        let travel = (self.nodes[b].velocity() - self.nodes[a].velocity()) * self.stage.model.step;
+        let (a, b) = (self.spheres[a], self.spheres[b]);
+        let offset = self.stage.model.periodicity.offset(a.center(), b.center());
+        (
+            Separation::of_spheres(offset, a.radius() + b.radius(), travel),
+            2.0 * lesser(a.radius(), b.radius()),
+        )
+    }
+
+    /// Adds the contact of two balls to its group.
+    #[inline(always)]
+    pub(super) fn push_balls(
+        &self,
+        [a, b]: [usize; 2],
+        (separation, size): (Separation, f64),
+        impulses: Impulses,
+        group: &mut ContactGroup,
+    ) {
+        let model = self.stage.model;
+        if model.uses.kinetic | model.uses.cohesion | model.uses.resistance {
+            let site = Site { first: Side::Body(a), second: b, separation, size, levers: None, sharers: 1 };
+            return self.push(&site, impulses, group, &mut Vec::new());
+        }
+        let friction = || model.law(|| [self.groups[a], self.groups[b]]).friction;
+        let contact = self.biased(Contact::between(a, b, separation.normal()), separation, size, friction);
+        group.push(contact.with_impulse(impulses[0]));
+    }
+
+    /// Where a ball meets a wall.
+    pub(super) fn at_wall(&self, slot: usize, found: &SurfaceContact) -> Site {
+        let (surface, feature, lever) = (found.surface(), found.feature(), found.lever());
+        Site {
+            first: Side::Wall { surface, feature, lever, travel: found.surface_travel() },
+            second: slot,
+            separation: found.separation(),
+            size: 2.0 * self.spheres[slot].radius(),
+            levers: None,
+            sharers: 1,
+        }
+    }
+
+    /// Adds any contact to its group, with a note if it is against a wall.
+    #[inline]
+    pub(super) fn push(
+        &self,
+        site: &Site,
+        impulses: Impulses,
+        group: &mut ContactGroup,
+        notes: &mut Vec<WallContact>,
+    ) {
+        let (Stage { model, walls, level, .. }, normal) = (&self.stage, site.separation.normal());
+        let (mut details, mut wall_velocity) = (ContactDetails::new(), DVec3::ZERO);
+        let (contact, first_group) = match site.first {
+            Side::Body(first) => (Contact::between(first, site.second, normal), self.groups[first]),
+            Side::Wall { surface, feature, lever, travel } => {
+                let (owner, index) = (walls.owners[surface].body, group.contacts().len() as u32);
+                notes.push(WallContact { index, surface: surface as u32, feature, lever });
+                wall_velocity = travel / model.step;
+                if *level == Level::Velocity {
+                    wall_velocity += model.groups[owner as usize].conveyor.reject_from_normalized(normal);
+                }
+                let spin = walls.surfaces.list()[surface].turn() / model.step;
+                details = details.with_wall_velocity(wall_velocity).with_wall_spin(spin);
+                (Contact::against_wall(site.second, normal), owner)
+            }
+        };
+        let law = model.law(|| [first_group, self.groups[site.second]]);
+        let friction = || {
+            let slides = law.kinetic_friction < law.friction && self.was_sliding(site, wall_velocity);
+            if slides { law.kinetic_friction } else { law.friction }
+        };
+        if let Some(levers) = site.levers {
+            details = details.with_levers(levers);
+        }
+        if *level == Level::Velocity {
+            details = details
+                .with_resistance(law.rolling_friction, law.spinning_friction)
+                .with_angular_impulse(impulses[1]);
+            if law.cohesion > 0.0 && is_touching(site.separation, site.size) {
+                details = details.with_cohesion(law.cohesion * model.step / site.sharers as f64);
+            }
+        }
+        group.push_with(
+            self.biased(contact, site.separation, site.size, friction).with_impulse(impulses[0]),
+            details,
+        );
+    }
+
+    fn was_sliding(&self, site: &Site, wall_velocity: DVec3) -> bool {
+        let normal = site.separation.normal();
+        let before = |slot: usize, side: usize| {
+            let of_ball = normal * (self.spheres[slot].radius() * [1.0, -1.0][side]);
+            let lever = site.levers.map_or(of_ball, |levers| levers[side]);
+            point_velocity(&self.nodes[slot], lever) - self.kicks[slot].at(lever)
+        };
+        let first = if let Side::Body(first) = site.first { before(first, 0) } else { wall_velocity };
+        (before(site.second, 1) - first).reject_from_normalized(normal).length()
+            > SLIDING * self.stage.speed_scale
+    }
+
+    #[inline(always)]
+    fn biased(
+        &self,
+        contact: Contact,
+        separation: Separation,
+        size: f64,
+        friction: impl FnOnce() -> f64,
+    ) -> Contact {
+        let Stage { model, recovery, level, .. } = &self.stage;
+        let (overlap, rate) = (greater(-separation.gap(), 0.0), model.step.recip());
+        let (undone, friction) = match level {
+            Level::Velocity => (recovery.by_velocity(overlap, size), friction()),
+            Level::Position => (Recovery::by_position(overlap, size), 0.0),
+        };
+        contact
+            .with_bias((separation.clearance() + overlap - undone) * rate)
+            .with_friction(friction)
+            .with_speed_tolerance(CONTACT_TOLERANCE * size * rate)
+    }
+}
+
+/// The velocity of a body's point, given from its centre of mass.
+#[inline]
+pub(super) fn point_velocity(node: &Node, lever: DVec3) -> DVec3 {
+    node.velocity() + node.angular_velocity().cross(lever)
+}
+
+/// From each side's centre of mass to a contact of a group, m. A wall's has no meaning.
+pub(super) fn levers_of(group: &ContactGroup, index: usize, spheres: &[Sphere]) -> [DVec3; 2] {
+    group.levers(index).unwrap_or_else(|| {
+        let contact = &group.contacts()[index];
+        let first = contact.first().map_or(0.0, |first| spheres[first].radius());
+        [first, -spheres[contact.second()].radius()].map(|radius| contact.normal() * radius)
+    })
+}

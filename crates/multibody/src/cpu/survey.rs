@@ -1,0 +1,66 @@
+//! Figures of the whole state.
+
+use conestep_collision::Sphere;
+use conestep_math::DVec3;
+use rayon::prelude::*;
+
+use super::CpuBackend;
+use super::assemble::Scratch;
+use super::bodies::{BODIES_PER_TASK, NO_SLOT};
+use crate::kinematic::Walls;
+use crate::model::Model;
+
+impl CpuBackend {
+    /// The greatest speed along each axis, m/s.
+    pub(crate) fn greatest_speeds(&self) -> DVec3 {
+        let nodes = self.bodies.nodes().par_iter().with_min_len(BODIES_PER_TASK);
+        nodes.map(|node| node.velocity().abs()).reduce(DVec3::default, DVec3::max)
+    }
+
+    pub(crate) fn kinetic_energy(&self, model: &Model) -> f64 {
+        let twice = |slot: usize| {
+            let (node, moments) = (&self.bodies.nodes()[slot], self.bodies.moments(model, slot));
+            let spin = node.angular_velocity();
+            node.mass() * node.velocity().length_squared()
+                + moments
+                    .map_or(node.moment() * spin.length_squared(), |moments| moments.momentum(spin).dot(spin))
+        };
+        // Fixed chunks, added in order, give the same bits on any number of threads.
+        let starts = (0..self.bodies.len()).into_par_iter().step_by(BODIES_PER_TASK);
+        let sums: Vec<f64> =
+            starts.map(|start| (start..self.bodies.len()).take(BODIES_PER_TASK).map(twice).sum()).collect();
+        0.5 * sums.iter().fold(0.0, |total, sum| total + sum)
+    }
+
+    pub(crate) fn max_overlap(&self, model: &Model, walls: &Walls) -> f64 {
+        let (spheres, list) = (&self.bodies.spheres, &self.neighbourhood.list);
+        let shapes = self.bodies.shapes(self.stage(model, walls));
+        let of_chunk = |scratch: &mut Scratch, (chunk, own): (usize, &[Sphere])| {
+            let (maker, mut deepest) = (&shapes.maker, 0.0f64);
+            for (a, b) in
+                list.pairs(chunk).filter(|&(a, b)| maker.is_within(a, b, 0.0) && maker.collide(a, b))
+            {
+                deepest = deepest.max(if maker.form(a).is_some() || maker.form(b).is_some() {
+                    shapes.overlap([a as u32, b as u32], &mut scratch.collider)
+                } else {
+                    let (separation, size) = maker.separation(a, b);
+                    -separation.gap() / size
+                });
+            }
+            for (slot, sphere) in (chunk * list.chunk_size()..).zip(own) {
+                if self.bodies.watches[slot].wall_distance > 0.0 {
+                } else if maker.form(slot).is_some() {
+                    deepest = deepest.max(shapes.overlap([slot as u32, NO_SLOT], &mut scratch.collider));
+                } else {
+                    scratch.query.pass_through(maker.passed_surfaces(slot));
+                    walls.surfaces.query(*sphere, DVec3::ZERO, 0.0, &mut scratch.query);
+                    let gaps = scratch.query.contacts().iter().map(|contact| contact.separation().gap());
+                    deepest = gaps.fold(deepest, |deepest, gap| deepest.max(-gap / (2.0 * sphere.radius())));
+                }
+            }
+            deepest
+        };
+        let chunks = spheres.par_chunks(list.chunk_size()).enumerate();
+        chunks.map_init(Scratch::default, of_chunk).reduce(|| 0.0, f64::max).abs()
+    }
+}
