@@ -24,6 +24,8 @@ pub enum Subject {
     Sink(String),
     /// A load.
     Load,
+    /// A probe.
+    Probe,
 }
 
 impl fmt::Display for Subject {
@@ -38,6 +40,7 @@ impl fmt::Display for Subject {
             Self::Grains(name) => write!(f, "grains \"{name}\""),
             Self::Sink(name) => write!(f, "sink \"{name}\""),
             Self::Load => f.write_str("load"),
+            Self::Probe => f.write_str("probe"),
         }
     }
 }

@@ -1,7 +1,11 @@
 //! The shape and the spread of mass that the free bodies of one group share.
 
+use std::sync::{Arc, OnceLock};
+
 use conestep_collision::{Shape, ShapeError};
-use conestep_math::{DQuat, DVec3, sphere_volume};
+use conestep_math::{DQuat, DVec3, Pose, sphere_volume};
+
+use crate::interior::Interior;
 
 /// A free body that is not a plain ball. A body's scale is its sphere's radius over `radius`.
 #[derive(Clone, Debug)]
@@ -21,6 +25,7 @@ pub(crate) struct Form {
     pub(crate) axes: DQuat,
     /// The principal moments over the mass, m².
     pub(crate) gyration: DVec3,
+    pub(crate) interior: Arc<OnceLock<Interior>>,
 }
 
 impl Form {
@@ -36,6 +41,7 @@ impl Form {
             center,
             volume,
             axes,
+            interior: Arc::default(),
         })
     }
 
@@ -49,5 +55,10 @@ impl Form {
     #[inline]
     pub(crate) fn origin(&self, rotation: DQuat, radius: f64) -> DVec3 {
         rotation * (self.center * (-radius / self.radius))
+    }
+
+    /// What the shape encloses, in the body's frame. It is found when it is first needed.
+    pub(crate) fn interior(&self) -> &Interior {
+        self.interior.get_or_init(|| Interior::new(&self.shape, Pose::IDENTITY, false))
     }
 }

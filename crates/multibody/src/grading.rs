@@ -69,9 +69,12 @@ impl Class {
         self.mean_of(0.0, 1.0)
     }
 
-    /// The class with this many grains, stretched towards this sum of cubed radii.
+    /// The class with this many grains, stretched towards this sum of cubed radii. No grain moves by
+    /// more than the mean step between two, or the curve would be missed between the sieves.
     fn holding(self, count: u64, cubes: f64) -> Self {
-        Self { count, stretch: if count > 0 { cubes / (count as f64 * self.mean()) } else { 1.0 }, ..self }
+        let grains = count.max(1) as f64;
+        let most = libm::pow(self.radii[1] / self.radii[0], 3.0 / grains);
+        Self { count, stretch: (cubes / (grains * self.mean())).clamp(1.0 / most, most), ..self }
     }
 
     fn radius(&self, index: u64) -> f64 {

@@ -18,7 +18,7 @@ pub(crate) struct Interior {
     own_bounds: [DVec3; 2],
     triangles: Vec<[DVec3; 3]>,
     views: [View; 3],
-    /// The shape, and the faces of its box, which close its openings.
+    /// The triangles, and the faces of its box, which close its openings.
     boundary: Surfaces,
 }
 
@@ -29,14 +29,18 @@ impl PartialEq for Interior {
 }
 
 impl Interior {
-    pub(crate) fn new(shape: Shape, pose: Pose, hollow: bool) -> Self {
+    pub(crate) fn new(shape: &Shape, pose: Pose, hollow: bool) -> Self {
         let own_bounds = shape.bounds().unwrap_or_default();
         let triangles = if shape.bounds().is_some() { shape.triangles(0.0) } else { Vec::new() };
         let views = [0, 1, 2].map(|axis| View::new(axis, own_bounds, &triangles));
         let faces = (0..3).flat_map(|axis| faces_across(own_bounds, axis));
         let faces = faces.map(|face| Surface::new(Shape::plane(), pose * face));
-        let boundary =
-            Surfaces::new(faces.chain([Surface::new(shape, pose)]).collect(), Periodicity::default());
+        // A solid shape would push a ball out of itself, which its triangles do not.
+        let numbers =
+            (0..triangles.len() as u32).map(|triangle| [0, 1, 2].map(|corner| 3 * triangle + corner));
+        let skin =
+            Shape::mesh(triangles.concat(), numbers.collect()).ok().map(|mesh| Surface::new(mesh, pose));
+        let boundary = Surfaces::new(faces.chain(skin).collect(), Periodicity::default());
         Self { pose, hollow, own_bounds, triangles, views, boundary }
     }
 

@@ -9,7 +9,7 @@ use crate::error::Fault;
 use crate::feed::{Feed, FeedProgress, Mould};
 use crate::grading::Grading;
 use crate::model::Model;
-use crate::placement::{DENSEST_PACKING, Obstacles, Request, Stack, free_volume};
+use crate::placement::{DENSEST_PACKING, Obstacles, Request, Room, Stack};
 use crate::state::NewBody;
 use crate::{Grain, Grains, ModelError, Region, Subject, Supply, WorldBuilder};
 
@@ -35,7 +35,7 @@ impl Plan {
                 let space = grains
                     .region
                     .as_ref()
-                    .map_or(0.0, |region| free_volume(region, spectrum.range()[1], obstacles));
+                    .map_or(0.0, |region| Room::new(region, spectrum.range()[1], obstacles).free_volume());
                 Grading::of_cubes(spectrum, share * grains.packing.unwrap_or(0.0) * space / fullness)
             }
             Origin::Stacked(lattice, _) => {
@@ -73,11 +73,8 @@ impl Plan {
     /// A checked grain of a list, which gives the place and velocity of its origin.
     pub(crate) fn listed(&self, number: u64, grain: Grain) -> NewBody {
         let radius = grain.radius.unwrap_or_default();
-        let lever = self
-            .grains
-            .form
-            .as_ref()
-            .map_or(DVec3::ZERO, |form| grain.rotation * form.center * (radius / form.radius));
+        let lever =
+            self.grains.form.as_ref().map_or(DVec3::ZERO, |form| -form.origin(grain.rotation, radius));
         NewBody {
             velocity: self.mould.velocity + grain.velocity + grain.angular_velocity.cross(lever),
             angular_velocity: grain.angular_velocity,

@@ -7,10 +7,10 @@ use crate::describe::{Mobility, Origin};
 use crate::error::Fault;
 use crate::kinematic::{Kinematic, Walls};
 use crate::model::Model;
-use crate::placement::{self, Obstacles, Request, Spot};
+use crate::placement::{self, Misfit, Obstacles, Request, Spot};
 use crate::plan::{Plan, fits_period, plan};
 use crate::state::NewBody;
-use crate::{ModelError, Subject, World, WorldBuilder};
+use crate::{ModelError, Region, Subject, World, WorldBuilder};
 
 pub(crate) fn populate(mut builder: WorldBuilder, model: Model, solver: Solver) -> Result<World, ModelError> {
     let (mut kinematics, mut departures, mut named) = (Vec::new(), Vec::new(), Vec::new());
@@ -100,17 +100,45 @@ impl Site<'_> {
                 waiting.extract_if(.., |plan| plan.grains.region.as_ref() == Some(region)).collect();
             let requests: Vec<Request> = together.iter().map(|plan| plan.request.clone()).collect();
             let last = together[together.len() - 1];
-            let placed = placement::scatter(&requests, region, self.obstacles()).ok_or_else(|| {
-                let count: u64 = requests.iter().map(Request::count).sum();
-                let share = 100.0 * requests.iter().map(Request::volume).sum::<f64>() / region.volume();
-                let cause = format!(
-                    "found no room for {count} grains in their region, of which they would fill {share:.0}%; \
-                     enlarge it, move it clear of other bodies, or pour them in with a rate"
-                );
-                last.error(Fault::new(last.grains.amount_key(), cause))
-            })?;
+            let placed = match last.grains.packing {
+                Some(packing) => placement::pack(&requests, region, Some(packing), self.obstacles())
+                    .map_err(|misfit| not_packed(misfit, packing, last.grains.amount_key())),
+                None => placement::scatter(&requests, region, self.obstacles())
+                    .ok_or_else(|| no_room(&requests, region, last.grains.amount_key())),
+            };
+            let placed = placed.map_err(|fault| last.error(fault))?;
             together.iter().zip(placed).for_each(|(plan, spots)| self.fill(plan, spots));
         }
         Ok(())
+    }
+}
+
+fn no_room(requests: &[Request], region: &Region, key: &'static str) -> Fault {
+    let count: u64 = requests.iter().map(Request::count).sum();
+    let share = 100.0 * requests.iter().map(Request::volume).sum::<f64>() / region.volume();
+    let cause = format!(
+        "found no room for {count} grains in their region, of which they would fill {share:.0}%; \
+         enlarge it, move it clear of other bodies, or pour them in with a rate"
+    );
+    Fault::new(key, cause)
+}
+
+fn not_packed(misfit: Misfit, packing: f64, amount_key: &'static str) -> Fault {
+    match misfit {
+        Misfit::TooMany(times) => Fault::new(
+            amount_key,
+            format!(
+                "at a packing of {packing} the grains need {times:.2} times the free space of their region"
+            ),
+        ),
+        Misfit::Blocked => Fault::new("region", "has too little space that is clear of walls and bodies"),
+        Misfit::Jammed(share) => Fault::new(
+            "packing",
+            format!(
+                "is {packing}, but these grains jam before that; try {:.2}. A bed packs looser if it is only a few \
+                 grains wide or deep",
+                (100.0 * share * packing).floor() / 100.0
+            ),
+        ),
     }
 }

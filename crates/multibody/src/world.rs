@@ -242,6 +242,10 @@ impl World {
         self.backend.contacts()
     }
 
+    pub(crate) fn has_recorded(&self) -> bool {
+        self.backend.has_recorded()
+    }
+
     /// Each shape of the fixed and driven bodies that are present, with its pose in the world.
     pub fn surfaces(&self) -> impl Iterator<Item = (BodyId, &Shape, Pose)> {
         self.kinematics.iter().flat_map(|body| {

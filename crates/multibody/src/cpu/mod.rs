@@ -17,8 +17,8 @@ mod survey;
 mod tracking;
 mod warm_start;
 
-use conestep_collision::{Placed, Sphere};
-use conestep_math::Pose;
+use conestep_collision::Sphere;
+use conestep_math::DQuat;
 use conestep_solver::Solver;
 use rayon::prelude::*;
 
@@ -47,6 +47,8 @@ pub(crate) struct CpuBackend {
     tracker: Tracker,
     /// The last step's loaded contacts, while they are recorded.
     network: Option<Vec<ContactForce>>,
+    /// The steps taken before the network was first kept.
+    unrecorded_steps: u64,
     steps: u64,
 }
 
@@ -61,6 +63,7 @@ impl CpuBackend {
             warm_starts: WarmStarts::default(),
             solver,
             tracker: Tracker::new(model),
+            unrecorded_steps: 0,
             steps: 0,
         }
     }
@@ -132,13 +135,9 @@ impl CpuBackend {
         &self.bodies.spheres
     }
 
-    /// The exact shape of the body in `spheres()[index]`, unless it is a plain ball.
-    #[allow(dead_code)]
-    pub(crate) fn solid<'a>(&self, model: &'a Model, index: usize) -> Option<Placed<'a>> {
-        let (form, sphere) = (model.form(self.bodies.groups[index])?, self.bodies.spheres[index]);
-        let pose =
-            Pose::new(sphere.center() + self.bodies.origin(model, index), self.bodies.rotations[index]);
-        Some(Placed::new(&form.shape, pose).with_scale(sphere.radius() / form.radius))
+    /// Of the body in `spheres()[index]`.
+    pub(crate) fn group_and_rotation(&self, index: usize) -> (usize, DQuat) {
+        (self.bodies.groups[index] as usize, self.bodies.rotations[index])
     }
 
     pub(crate) fn states<'a>(&'a self, model: &'a Model) -> impl ExactSizeIterator<Item = BodyState> + 'a {
@@ -153,7 +152,15 @@ impl CpuBackend {
 
     /// Starts or stops keeping each step's loaded contacts.
     pub(crate) fn record_contacts(&mut self, records: bool) {
+        if self.network.is_none() {
+            self.unrecorded_steps = self.steps;
+        }
         self.network = records.then(|| self.network.take().unwrap_or_default());
+    }
+
+    /// Whether the contacts of the last step were kept.
+    pub(crate) fn has_recorded(&self) -> bool {
+        self.network.is_some() && self.steps > self.unrecorded_steps
     }
 
     pub(crate) fn contacts(&self) -> &[ContactForce] {

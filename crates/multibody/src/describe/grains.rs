@@ -69,7 +69,7 @@ impl Grain {
 pub(crate) enum Origin {
     Scattered(Quantity, Sizes),
     Stacked(Lattice, Sizes),
-    /// Once they are checked, each has the radius of its ball about its centre of mass.
+    /// Once they are checked, each has a radius.
     Listed(Vec<Grain>),
 }
 
@@ -239,7 +239,6 @@ impl Grains {
         }
         if let Some(packing) = self.packing {
             only_scattered("packing")?;
-            require(false, "packing", || "is not supported".into())?;
             require(packing > 0.0 && packing <= DENSEST_PACKING, "packing", || {
                 format!(
                     "is {packing}, must be above 0 and at most 0.74; equal balls reach about 0.62 at random"
@@ -275,14 +274,10 @@ impl Grains {
                 spectrum
             }
             Origin::Listed(grains) => {
-                let reach =
-                    self.form.as_ref().map(|form| [form.radius, form.shape.radius_about(DVec3::ZERO)]);
-                let about_center =
-                    |radius: f64| reach.map_or(radius, |[own, about_origin]| radius / about_origin * own);
                 let mut range = [f64::MAX, 0.0f64];
                 for (grain, number) in grains.iter_mut().zip(1..) {
                     let mut check = || {
-                        let radius = grain.radius.map(about_center).or(own_radius);
+                        let radius = grain.radius.or(own_radius);
                         let radius = radius
                             .ok_or_else(|| Fault::new("shape", "is needed for a grain with no radius"))?;
                         (grain.radius, range) = (Some(radius), [range[0].min(radius), range[1].max(radius)]);

@@ -19,6 +19,7 @@ pub use lattice::Lattice;
 pub(crate) use lattice::Pattern;
 pub use material::{Material, MaterialId, MaterialPair};
 pub use region::Region;
+pub(crate) use region::spread_point;
 pub use signal::Signal;
 pub(crate) use signal::vector_at;
 pub(crate) use sizes::Quantity;

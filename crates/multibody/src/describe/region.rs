@@ -60,16 +60,16 @@ impl Region {
 
     /// What a shape at a pose encloses. It may be open: a cup, a hopper, a bin, or a mesh with holes.
     /// Its openings must face along one of its own axes, and its parts must not overlap.
-    pub fn inside(shape: Shape, pose: Pose) -> Self {
+    pub fn inside(shape: &Shape, pose: Pose) -> Self {
         Self::of_interior(shape, pose, false)
     }
 
     /// The space that the thick walls of a vessel surround, where [`Region::inside`] would be the walls.
-    pub fn hollow_of(shape: Shape, pose: Pose) -> Self {
+    pub fn hollow_of(shape: &Shape, pose: Pose) -> Self {
         Self::of_interior(shape, pose, true)
     }
 
-    fn of_interior(shape: Shape, pose: Pose, hollow: bool) -> Self {
+    fn of_interior(shape: &Shape, pose: Pose, hollow: bool) -> Self {
         let rotation = unit(pose.rotation()).unwrap_or(DQuat::NAN);
         let interior = Arc::new(Interior::new(shape, Pose::new(pose.position(), rotation), hollow));
         let [min, max] = interior.bounds();

@@ -1,6 +1,6 @@
 //! The loosest lattice that has a free site for every grain.
 
-use conestep_collision::{Sphere, SurfaceQuery};
+use conestep_collision::{Collider, Sphere};
 use conestep_math::DVec3;
 use rayon::prelude::*;
 
@@ -75,11 +75,14 @@ fn search(
         {
             return None;
         }
-        let free = |query: &mut SurfaceQuery, point| {
-            lattice.site(point).filter(|&site| room.is_free(Sphere::new(site, radius), query)).map(|_| point)
+        let free = |collider: &mut Collider, point| {
+            lattice
+                .site(point)
+                .filter(|&site| room.is_free(Sphere::new(site, radius), collider))
+                .map(|_| point)
         };
         let points = (0..lattice.point_count() as u64).into_par_iter();
-        let sites: Vec<u64> = points.map_init(SurfaceQuery::default, free).flatten_iter().collect();
+        let sites: Vec<u64> = points.map_init(Collider::new, free).flatten_iter().collect();
         if sites.len() as u64 >= count {
             return Some((lattice, sites));
         } else if spacing == tightest {
@@ -102,15 +105,15 @@ pub(super) fn place(requests: &[Request], largest: f64, room: &Room) -> Option<V
         }
         let won = left.split_off_mut(..request.count() as usize)?;
         won.par_sort_unstable();
-        let grain = |query: &mut SurfaceQuery, (&point, radius): (&u64, f64)| {
+        let grain = |collider: &mut Collider, (&point, radius): (&u64, f64)| {
             let site = lattice.site(point)?;
             let stray = shake.in_cube(point) * lattice.slack(radius);
             // The site itself is known to be free.
             let mut tries =
                 [1.0, -1.0, 0.25, -0.25].into_iter().map(|share| Sphere::new(site + share * stray, radius));
-            Some(tries.find(|&sphere| room.is_free(sphere, query)).unwrap_or(Sphere::new(site, radius)))
+            Some(tries.find(|&sphere| room.is_free(sphere, collider)).unwrap_or(Sphere::new(site, radius)))
         };
-        won.par_iter().zip(request.radii()).map_init(SurfaceQuery::default, grain).collect()
+        won.par_iter().zip(request.radii()).map_init(Collider::new, grain).collect()
     };
     requests.iter().map(deal).collect()
 }

@@ -2,11 +2,14 @@
 //!
 //! Grains go on randomly chosen sites of a lattice, each shaken within the room that it has. Every
 //! draw is a function of the seed and the site, so the result does not depend on any order of
-//! work. Where no lattice fits, as with a wide range of sizes or a region that is already partly
-//! full, grains are thrown in one by one, largest first.
+//! work. Where no lattice fits, as with a wide range of sizes, they are packed as for a dense start.
+//! Where that fails too, as among grains that are there already, they are thrown in one by one,
+//! largest first.
 
+mod dense;
 mod lattice;
 mod room;
+mod solid;
 mod stack;
 
 use std::f64::consts::PI;
@@ -17,7 +20,9 @@ use conestep_math::{DQuat, RandomStream, sphere_volume};
 use crate::Region;
 use crate::form::Form;
 use crate::grading::Grading;
-pub(crate) use room::{Obstacles, Room, free_volume};
+pub(crate) use dense::{Misfit, pack};
+pub(crate) use room::Room;
+pub(crate) use solid::{Obstacles, Solid};
 pub(crate) use stack::Stack;
 
 /// No arrangement of equal spheres fills more of space than this.
@@ -77,7 +82,13 @@ fn largest_radius(requests: &[Request]) -> f64 {
 pub(crate) fn scatter(requests: &[Request], region: &Region, obstacles: Obstacles) -> Option<Vec<Vec<Spot>>> {
     let largest = largest_radius(requests);
     let mut room = Room::new(region, largest, obstacles);
-    let balls = lattice::place(requests, largest, &room).or_else(|| throw_in(requests, &mut room))?;
+    let balls = match lattice::place(requests, largest, &room) {
+        Some(balls) => balls,
+        None => match pack(requests, region, None, obstacles) {
+            Ok(spots) => return Some(spots),
+            Err(_) => throw_in(requests, &mut room)?,
+        },
+    };
     let turn = |(request, balls): (&Request, Vec<Sphere>)| {
         balls.into_iter().zip(0..).map(|(ball, number)| (ball, request.rotation_of(number))).collect()
     };

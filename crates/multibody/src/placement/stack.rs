@@ -1,10 +1,10 @@
 //! The sites of a regular stack.
 
-use conestep_collision::{Sphere, SurfaceQuery};
+use conestep_collision::{Collider, Periodicity, Sphere, Surfaces};
 use conestep_math::{DQuat, DVec3};
 use rayon::prelude::*;
 
-use super::{Obstacles, Request, Room, Spot};
+use super::{Obstacles, Request, Room, Solid, Spot};
 use crate::describe::Pattern;
 use crate::form::Form;
 use crate::interior::turned_bounds;
@@ -86,15 +86,13 @@ impl Stack {
         let rotation = request.rotation.unwrap_or(DQuat::IDENTITY);
         let balls =
             self.sites().zip(request.radii()).map(|(site, radius)| (Sphere::new(site, radius), rotation));
-        let free = |query: &mut SurfaceQuery, spot: Spot| {
-            let inner = Sphere::new(spot.0.center(), spot.0.radius().min(self.center.min_element()));
-            room.is_free(inner, query).then_some(spot)
+        // A region that fills a period keeps its ends, or a staggered row would meet itself.
+        let boundary = Surfaces::new(region.boundary(&Periodicity::default()), Periodicity::default());
+        let free = |collider: &mut Collider, (sphere, rotation): Spot| {
+            let grain = Solid { sphere, rotation, form: request.form.as_ref() };
+            let is_inside = region.contains(sphere.center()) && !grain.crosses(&boundary, collider);
+            (is_inside && room.is_clear(&grain, collider)).then_some((sphere, rotation))
         };
-        balls
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .map_init(SurfaceQuery::default, free)
-            .flatten_iter()
-            .collect()
+        balls.collect::<Vec<_>>().into_par_iter().map_init(Collider::new, free).flatten_iter().collect()
     }
 }

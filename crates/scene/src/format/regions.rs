@@ -39,8 +39,8 @@ fn inside(table: &Table<'_>, root: &Table<'_>, scene_folder: &Path) -> Result<Re
     };
     let (shape, pose) = (shapes::read(&owner.require("shape")?, &[], scene_folder)?.0, values::pose(&owner)?);
     let region = match table.optional("hollow", Field::boolean)? {
-        Some(true) => Region::hollow_of(shape, pose),
-        _ => Region::inside(shape, pose),
+        Some(true) => Region::hollow_of(&shape, pose),
+        _ => Region::inside(&shape, pose),
     };
     Ok(match table.optional("heights", Field::numbers)? {
         Some([bottom, top]) => region.between_heights(bottom, top),

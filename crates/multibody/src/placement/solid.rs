@@ -1,0 +1,105 @@
+//! Bodies as placement sees them, and those that are in the world already.
+
+use conestep_collision::{Collider, Periodicity, Placed, Sphere, Surfaces, Touch};
+use conestep_math::{DQuat, DVec3, Pose};
+
+use crate::cpu::CpuBackend;
+use crate::form::Form;
+use crate::kinematic::Walls;
+use crate::model::Model;
+
+/// A free body or a grain at some place.
+#[derive(Clone, Copy)]
+pub(crate) struct Solid<'a> {
+    /// About its centre of mass.
+    pub(crate) sphere: Sphere,
+    pub(crate) rotation: DQuat,
+    /// `None` for a ball.
+    pub(crate) form: Option<&'a Form>,
+}
+
+impl<'a> Solid<'a> {
+    pub(super) fn ball(sphere: Sphere) -> Self {
+        Self { sphere, rotation: DQuat::IDENTITY, form: None }
+    }
+
+    pub(super) fn at(self, center: DVec3) -> Self {
+        Self { sphere: Sphere::new(center, self.sphere.radius()), ..self }
+    }
+
+    /// The radius of the ball of equal volume, m.
+    pub(crate) fn girth(&self) -> f64 {
+        self.sphere.radius() * self.form.map_or(1.0, |form| 0.5 * form.size / form.radius)
+    }
+
+    /// From the shape's origin to the centre of mass, m.
+    pub(super) fn lever(&self) -> DVec3 {
+        self.form.map_or(DVec3::ZERO, |form| -form.origin(self.rotation, self.sphere.radius()))
+    }
+
+    pub(super) fn placed(&self) -> Placed<'a> {
+        let Some(form) = self.form else { return Placed::sphere(self.sphere) };
+        Placed::new(&form.shape, Pose::new(self.sphere.center() - self.lever(), self.rotation))
+            .with_scale(self.sphere.radius() / form.radius)
+    }
+
+    /// How deep it may lie in what it only touches, m. Shapes are met with more rounding than balls.
+    fn rounding(&self) -> f64 {
+        self.sphere.radius() * if self.form.is_some() { 1e-6 } else { 1e-9 }
+    }
+
+    fn is_deep(&self, touches: &[Touch]) -> bool {
+        touches.iter().any(|touch| touch.separation().gap() < -self.rounding())
+    }
+
+    pub(super) fn crosses(&self, surfaces: &Surfaces, collider: &mut Collider) -> bool {
+        self.is_deep(collider.against(surfaces, &self.placed(), 0.0))
+    }
+
+    pub(super) fn overlaps(&self, other: &Solid, collider: &mut Collider) -> bool {
+        let reach = self.sphere.radius() - self.rounding() + other.sphere.radius();
+        self.sphere.center().distance_squared(other.sphere.center()) < reach * reach
+            && ((self.form.is_none() && other.form.is_none())
+                || self.is_deep(collider.between(&other.placed(), &self.placed(), 0.0))
+                || (other.girth() > self.girth() && other.surrounds(self.sphere.center())))
+    }
+
+    /// Whether a point is inside. A mesh is only a surface to the collider, which misses what lies wholly within.
+    fn surrounds(&self, point: DVec3) -> bool {
+        self.form.is_some_and(|form| {
+            let offset = self.rotation.conjugate() * (point - self.sphere.center());
+            form.interior().contains(form.center + offset * (form.radius / self.sphere.radius()))
+        })
+    }
+}
+
+/// Everything that is in the world already.
+#[derive(Clone, Copy)]
+pub(crate) struct Obstacles<'a> {
+    backend: &'a CpuBackend,
+    model: &'a Model,
+    pub(super) surfaces: &'a Surfaces,
+    pub(crate) periodicity: Periodicity,
+}
+
+impl<'a> Obstacles<'a> {
+    pub(crate) fn new(backend: &'a CpuBackend, model: &'a Model, walls: &'a Walls) -> Self {
+        Self { backend, model, surfaces: &walls.surfaces, periodicity: model.periodicity }
+    }
+
+    /// The free bodies that may reach into a box. It may itself reach over a face of a periodic box,
+    /// so each of a body's images counts.
+    pub(super) fn within(self, [low, high]: [DVec3; 2]) -> impl Iterator<Item = (usize, Solid<'a>)> {
+        let shifts = self.periodicity.shifts_around(0.5 * (low + high), |_| true);
+        shifts.into_iter().flat_map(move |shift| {
+            self.backend.spheres().iter().enumerate().filter_map(move |(slot, sphere)| {
+                let (center, radius) = (sphere.center() + shift, sphere.radius());
+                ((center + radius).cmpge(low).all() & (center - radius).cmple(high).all()).then(|| {
+                    let (group, rotation) = self.backend.group_and_rotation(slot);
+                    let form = self.model.groups[group].form.as_ref();
+                    (slot, Solid { sphere: Sphere::new(center, radius), rotation, form })
+                })
+            })
+        })
+    }
+}
