@@ -2,8 +2,9 @@
 
 use std::sync::OnceLock;
 
-use conestep_math::{DQuat, MassProperties, Pose};
+use conestep_math::{DQuat, Pose};
 
+use super::union::Union;
 use super::{BoxTree, Kind, Shape};
 use crate::ShapeError;
 
@@ -18,20 +19,22 @@ pub(crate) struct Compound {
     pub(crate) tree: BoxTree,
     /// Whether all the parts are spheres.
     pub(crate) is_clump: bool,
+    pub(super) repairs: Vec<String>,
     /// These two are kept for the next body that shares the compound.
-    pub(super) mass: OnceLock<Result<MassProperties, ShapeError>>,
+    pub(super) union: OnceLock<Result<Union, ShapeError>>,
     pub(super) solid: OnceLock<Result<Shape, ShapeError>>,
 }
 
 impl Compound {
     pub(super) fn new(given: Vec<(Shape, Pose)>) -> Result<Self, ShapeError> {
-        let mut parts = Vec::new();
+        let (mut parts, mut repairs) = (Vec::new(), Vec::new());
         for (number, (shape, pose)) in (1..).zip(given) {
             let refusal = |cause| Err(ShapeError::new("shapes", format!("part {number} {cause}")));
             if !(pose.position().is_finite() && pose.rotation().length_squared().is_normal()) {
                 return refusal("needs a finite position, and a rotation that is finite and not zero");
             }
             let pose = Pose::new(pose.position(), DQuat::normalize(pose.rotation()));
+            repairs.extend(shape.repairs().iter().map(|repair| format!("{repair} (part {number})")));
             match &shape.0 {
                 Kind::Plane | Kind::Bin(_) | Kind::Revolved(_) => {
                     return refusal(
@@ -60,8 +63,19 @@ impl Compound {
             parts,
             tree: BoxTree::new(&boxes),
             is_clump,
-            mass: OnceLock::new(),
+            repairs,
+            union: OnceLock::new(),
             solid: OnceLock::new(),
         })
+    }
+
+    /// Of a compound of solids.
+    pub(super) fn union(&self) -> Result<&Union, ShapeError> {
+        // Rayon may run other work on a thread that waits, so the cell must not be held meanwhile.
+        let union = self.union.get().unwrap_or_else(|| {
+            let found = Union::new(self);
+            self.union.get_or_init(|| found)
+        });
+        union.as_ref().map_err(ShapeError::clone)
     }
 }

@@ -5,13 +5,12 @@ use std::f64::consts::PI;
 use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, MassProperties, sphere_volume};
 
-use super::moments::Moments;
 use super::{Kind, Shape};
 use crate::ShapeError;
 
 impl Shape {
     /// The volume, centre and inertia of [the solid](Shape::solid). Where parts overlap, the space
-    /// counts once.
+    /// counts once, to within about 0.1%.
     ///
     /// # Errors
     /// If the shape encloses nothing.
@@ -23,18 +22,7 @@ impl Shape {
             &Kind::Frustum { radii, half_length } => Ok(frustum(radii, half_length)),
             Kind::Polyhedron(polyhedron) => Ok(polyhedron.mass),
             Kind::Mesh(mesh) => mesh.mass.ok_or_else(super::solid::no_inside),
-            Kind::Compound(compound) => compound
-                .mass
-                .get_or_init(|| {
-                    let [low, high] = compound.tree.bounds();
-                    let origin = 0.5 * (low + high);
-                    let parts = compound
-                        .parts
-                        .iter()
-                        .map(|(shape, pose)| Ok(Moments::of(&shape.mass_properties()?, *pose, origin)));
-                    Ok(parts.sum::<Result<Moments, ShapeError>>()?.properties(origin))
-                })
-                .clone(),
+            Kind::Compound(compound) => Ok(compound.union()?.mass),
             Kind::Plane | Kind::Bin(_) | Kind::Revolved(_) => Err(super::solid::no_inside()),
         }
     }

@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use conestep_math::{DVec3, MassProperties};
 
-use super::moments::Moments;
 use super::{BoxTree, Shape, bounds_of};
 use crate::ShapeError;
 
@@ -21,6 +20,7 @@ pub(crate) struct Mesh {
     skin: f64,
     /// Only a mesh that is known to be closed and wound outwards has them.
     pub(super) mass: Option<MassProperties>,
+    pub(super) repairs: Vec<String>,
     /// What [`Shape::solid`] makes of any other, kept for the next body that shares this mesh.
     pub(super) solid: OnceLock<Result<Shape, ShapeError>>,
 }
@@ -50,15 +50,28 @@ impl Mesh {
             return Err(ShapeError::new("mesh", "has no triangle with an area"));
         }
         let tree = BoxTree::new(&triangles.iter().map(corners).map(bounds_of).collect::<Vec<_>>());
-        Ok(Self { vertices, triangles, tree, skin: 0.0, mass: None, solid: OnceLock::new() })
+        Ok(Self {
+            vertices,
+            triangles,
+            tree,
+            skin: 0.0,
+            mass: None,
+            repairs: Vec::new(),
+            solid: OnceLock::new(),
+        })
+    }
+
+    pub(super) fn of_corners(triangles: impl Iterator<Item = [DVec3; 3]>) -> Result<Self, ShapeError> {
+        let corners: Vec<DVec3> = triangles.flatten().collect();
+        let triangles =
+            (0..(corners.len() / 3) as u32).map(|index| [0, 1, 2].map(|k| 3 * index + k)).collect();
+        Self::new(corners, triangles)
     }
 
     /// Marks the mesh as closed and wound anticlockwise from outside.
-    pub(super) fn into_solid(self) -> Self {
+    pub(super) fn into_solid(self, mass: MassProperties) -> Self {
         /// The skin is at most this share of the bounding radius, and of the volume over the area.
         const SKIN: [f64; 2] = [0.02, 0.5];
-        let [low, high] = self.bounds();
-        let mass = Moments::within(self.triangles(), 0.5 * (low + high)).properties(0.5 * (low + high));
         let radius =
             self.triangles().flatten().map(|corner| corner.distance(mass.center())).fold(0.0, f64::max);
         let skin = (SKIN[0] * radius).min(SKIN[1] * mass.volume() / self.area());
@@ -66,14 +79,13 @@ impl Mesh {
     }
 
     pub(super) fn area(&self) -> f64 {
-        self.triangles().map(|[a, b, c]| 0.5 * (b - a).cross(c - a).length()).sum()
+        self.triangles().map(area).sum()
     }
 
     pub(crate) fn bounds(&self) -> [DVec3; 2] {
         self.tree.bounds()
     }
 
-    #[allow(dead_code)]
     pub(crate) fn tree(&self) -> &BoxTree {
         &self.tree
     }
@@ -98,4 +110,8 @@ impl Mesh {
     pub(crate) fn visit_near(&self, point: DVec3, reach: f64, mut visit: impl FnMut(u32, [DVec3; 3])) -> f64 {
         self.tree.visit_near(point, reach, |number| visit(number, self.triangle(number)))
     }
+}
+
+pub(super) fn area([a, b, c]: [DVec3; 3]) -> f64 {
+    0.5 * (b - a).cross(c - a).length()
 }

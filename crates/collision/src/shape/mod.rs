@@ -1,15 +1,22 @@
 //! Shapes, each described in its own frame.
 
+mod chords;
+mod clump;
 mod compound;
 mod extent;
 mod hull;
 mod mass;
+mod mend;
 mod mesh;
 mod moments;
 mod polyhedron;
+mod round;
+mod slice;
 mod solid;
+mod terrain;
 mod tessellate;
 mod tree;
+mod union;
 
 use std::sync::Arc;
 

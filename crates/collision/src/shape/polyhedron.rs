@@ -23,6 +23,7 @@ pub(crate) struct Polyhedron {
     pub(crate) neighbours: Vec<Vec<u32>>,
     pub(super) mass: MassProperties,
     pub(super) bounds: [DVec3; 2],
+    pub(super) repairs: Vec<String>,
 }
 
 /// A convex polygon, flat to about a millionth of the solid's size.
@@ -70,7 +71,18 @@ impl Polyhedron {
         }
         let (middle, bounds) = (mass.center(), bounds_of(vertices.iter().copied()));
         let radius = vertices.iter().map(|vertex| vertex.distance(middle)).fold(0.0, f64::max);
-        Self { vertices, faces, half_size: None, middle, radius, faces_at, neighbours, mass, bounds }
+        Self {
+            vertices,
+            faces,
+            half_size: None,
+            middle,
+            radius,
+            faces_at,
+            neighbours,
+            mass,
+            bounds,
+            repairs: Vec::new(),
+        }
     }
 
     /// The faces cut into triangles, wound anticlockwise from outside.

@@ -2,34 +2,54 @@
 
 use std::sync::Arc;
 
-use conestep_math::DVec3;
-
-use super::hull::{FLATNESS, hull};
-use super::moments::Moments;
-use super::{Kind, Mesh, Shape};
+use super::{Compound, Kind, Shape, mend};
 use crate::ShapeError;
 
 impl Shape {
-    /// The shape as a free body needs it. A mesh is mended and wound outwards, and a convex one
-    /// becomes its hull. Other solids stay as they are.
+    /// The shape as a free body needs it. A mesh is [mended](Shape::repairs) and wound outwards; one of
+    /// several shells becomes a compound, and a convex shell its hull. Other solids stay as they are.
     ///
     /// # Errors
     /// If the shape encloses nothing: a plane, a bin, a revolved profile, or a mesh too open to mend.
     pub fn solid(&self) -> Result<Self, ShapeError> {
-        let is_raw = |shape: &Shape| matches!(&shape.0, Kind::Mesh(mesh) if mesh.mass.is_none());
+        Ok(self.mended()?.unwrap_or(self).clone())
+    }
+
+    /// What was changed in the meshes from which this [solid](Shape::solid) or clump was made, such as
+    /// "closed 2 holes". Welding goes without saying.
+    pub fn repairs(&self) -> Vec<String> {
         match &self.0 {
-            Kind::Plane | Kind::Bin(_) | Kind::Revolved(_) => Err(no_inside()),
-            Kind::Mesh(mesh) if is_raw(self) => mesh.solid.get_or_init(|| solid_mesh(mesh)).clone(),
-            Kind::Compound(compound) if compound.parts.iter().any(|part| is_raw(&part.0)) => {
-                let parts = (1..).zip(&compound.parts).map(|(number, (shape, pose))| match shape.solid() {
-                    Ok(solid) => Ok((solid, *pose)),
-                    Err(error) => Err(ShapeError::new(error.key(), format!("{error} (part {number})"))),
-                });
-                compound.solid.get_or_init(|| Self::compound(parts.collect::<Result<_, _>>()?)).clone()
-            }
-            _ => Ok(self.clone()),
+            Kind::Mesh(mesh) => mesh.repairs.clone(),
+            Kind::Polyhedron(polyhedron) => polyhedron.repairs.clone(),
+            Kind::Compound(compound) => compound.repairs.clone(),
+            _ => Vec::new(),
         }
     }
+
+    /// The solid, unless the shape is one already.
+    pub(super) fn mended(&self) -> Result<Option<&Self>, ShapeError> {
+        let solid = match &self.0 {
+            Kind::Plane | Kind::Bin(_) | Kind::Revolved(_) => return Err(no_inside()),
+            Kind::Mesh(mesh) if self.is_raw() => mesh.solid.get_or_init(|| mend::solid(mesh)),
+            Kind::Compound(compound) if compound.parts.iter().any(|part| part.0.is_raw()) => {
+                compound.solid.get_or_init(|| solid_compound(compound))
+            }
+            _ => return Ok(None),
+        };
+        solid.as_ref().map(Some).map_err(ShapeError::clone)
+    }
+
+    fn is_raw(&self) -> bool {
+        matches!(&self.0, Kind::Mesh(mesh) if mesh.mass.is_none())
+    }
+}
+
+fn solid_compound(compound: &Compound) -> Result<Shape, ShapeError> {
+    let parts = (1..).zip(&compound.parts).map(|(number, (shape, pose))| match shape.solid() {
+        Ok(solid) => Ok((solid, *pose)),
+        Err(error) => Err(ShapeError::new(error.key(), format!("{error} (part {number})"))),
+    });
+    Ok(Shape(Kind::Compound(Arc::new(Compound::new(parts.collect::<Result<_, _>>()?)?))))
 }
 
 pub(super) fn no_inside() -> ShapeError {
@@ -38,21 +58,4 @@ pub(super) fn no_inside() -> ShapeError {
         "a plane, a bin or a revolved profile encloses nothing, and cannot be free; make the body fixed, \
          give it a motion, or build it of solid parts",
     )
-}
-
-fn solid_mesh(mesh: &Mesh) -> Result<Shape, ShapeError> {
-    let [low, high] = mesh.bounds();
-    let opening: DVec3 = mesh.triangles().map(|[a, b, c]| (b - a).cross(c - a)).sum();
-    if opening.length() > FLATNESS * mesh.area() {
-        return Err(ShapeError::new("mesh", "is open, or its triangles are not wound alike"));
-    }
-    let is_inside_out = Moments::within(mesh.triangles(), low).volume < 0.0;
-    let corners: Vec<DVec3> =
-        mesh.triangles().flat_map(|[a, b, c]| if is_inside_out { [a, c, b] } else { [a, b, c] }).collect();
-    let triangles = (0..corners.len() as u32 / 3).map(|index| [0, 1, 2].map(|k| 3 * index + k)).collect();
-    let convex = hull(&corners)?;
-    let closed = Mesh::new(corners, triangles)?.into_solid();
-    let dents = convex.mass.volume() - closed.mass.map_or(0.0, |mass| mass.volume());
-    let is_convex = dents.abs() <= FLATNESS * low.distance(high) * closed.area();
-    Ok(Shape(if is_convex { Kind::Polyhedron(Arc::new(convex)) } else { Kind::Mesh(Arc::new(closed)) }))
 }

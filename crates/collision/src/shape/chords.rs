@@ -1,0 +1,184 @@
+//! Where straight lines pass through solids. Volumes that have no formula are summed from such chords.
+
+use conestep_math::glam::DMat3;
+use conestep_math::{DVec3, MassProperties, Pose};
+
+use super::moments::{Moments, outer};
+use super::round::{clip, stacks};
+use super::{Kind, Mesh, Shape};
+
+/// The points `start + t · direction`. The direction may have any length but zero.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Line {
+    pub(super) start: DVec3,
+    pub(super) direction: DVec3,
+}
+
+/// A range of a line's t.
+pub(super) type Chord = [f64; 2];
+
+impl Line {
+    pub(super) fn at(self, t: f64) -> DVec3 {
+        self.start + t * self.direction
+    }
+
+    /// The same line, with the same t, in the frame that has this pose.
+    pub(super) fn seen_from(self, pose: Pose) -> Self {
+        let direction = pose.rotation().conjugate() * self.direction;
+        Self { start: pose.inverse_transform_point(self.start), direction }
+    }
+
+    fn meets(self, [low, high]: [DVec3; 2]) -> bool {
+        let mut range = [f64::NEG_INFINITY, f64::INFINITY];
+        for axis in 0..3 {
+            clip(&mut range, self.start[axis] - high[axis], self.direction[axis]);
+            clip(&mut range, low[axis] - self.start[axis], -self.direction[axis]);
+        }
+        range[0] <= range[1]
+    }
+
+    /// The moments of a chord about `origin`, for a line that stands for a unit of volume per unit of t.
+    pub(super) fn moments(self, [from, to]: Chord, origin: DVec3) -> Moments {
+        let (middle, span) = (self.at(0.5 * (from + to)) - origin, (to - from) * self.direction);
+        Moments { volume: 1.0, first: middle, second: outer(middle) + outer(span) * (1.0 / 12.0) }
+            * (to - from)
+    }
+}
+
+/// Parallel lines that are spread evenly through the box round a solid.
+///
+/// They run askew to the box, so that the chords' lengths change without jumps even in a solid with
+/// square faces. That is what makes sums over them converge quickly.
+pub(super) struct Bundle {
+    /// The box's least corner, and its three edges.
+    corner: DVec3,
+    edges: DMat3,
+}
+
+impl Bundle {
+    /// How far a line moves along the first two edges while it moves along all of the third.
+    const SKEW: [f64; 2] = [0.381_370_1, 0.272_910_3];
+
+    /// For a solid with these mass properties, at a pose.
+    pub(super) fn new(mass: &MassProperties, pose: Pose, bounds_at: impl Fn(Pose) -> [DVec3; 2]) -> Self {
+        let (axes, _) = mass.principal_axes();
+        let [low, high] = bounds_at(Pose::new(DVec3::ZERO, axes.conjugate()));
+        let edges = DMat3::from_quat(pose.rotation() * axes) * DMat3::from_diagonal(high - low);
+        Self { corner: pose.transform_point(axes * low), edges }
+    }
+
+    /// Lines on a golden lattice, and the volume that each stands for per unit of t, m³.
+    pub(super) fn lines(&self, count: usize) -> (impl Iterator<Item = Line>, f64) {
+        const GOLDEN: f64 = 0.618_033_988_749_894_9;
+        let [a, b] = Self::SKEW;
+        let direction = self.edges * DVec3::new(a, b, 1.0);
+        let lines = (0..count).map(move |index| {
+            let place = index as f64 + 0.5;
+            let (u, v) = (place / count as f64, (place * GOLDEN).fract());
+            let start = self.corner + self.edges * DVec3::new(u * (1.0 + a) - a, v * (1.0 + b) - b, 0.0);
+            Line { start, direction }
+        });
+        (lines, self.edges.determinant() * (1.0 + a) * (1.0 + b) / count as f64)
+    }
+}
+
+impl Shape {
+    /// Adds the chords of a [solid](Shape::solid). Those of a compound may overlap.
+    pub(super) fn add_chords(&self, line: Line, chords: &mut Vec<Chord>) {
+        match &self.0 {
+            &Kind::Sphere(radius) => chords.extend(ellipsoid_chord(DVec3::splat(radius), line)),
+            &Kind::Ellipsoid(radii) => chords.extend(ellipsoid_chord(radii, line)),
+            Kind::Capsule { .. } | Kind::Frustum { .. } => {
+                let pieces = stacks(&self.0).filter_map(|stack| stack.chord(line.start, line.direction));
+                chords.extend(pieces.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]));
+            }
+            Kind::Polyhedron(polyhedron) => {
+                let mut range = [f64::NEG_INFINITY, f64::INFINITY];
+                for face in &polyhedron.faces {
+                    clip(
+                        &mut range,
+                        face.normal.dot(line.start) - face.level,
+                        face.normal.dot(line.direction),
+                    );
+                }
+                chords.extend((range[0] < range[1]).then_some(range));
+            }
+            Kind::Mesh(mesh) => {
+                chords.extend(windings(mesh, line).filter(|&(_, turns)| turns > 0).map(|(chord, _)| chord));
+            }
+            Kind::Compound(compound) => compound.tree.visit(
+                |bounds| line.meets(bounds),
+                |index| {
+                    let (shape, pose) = &compound.parts[index as usize];
+                    shape.add_chords(line.seen_from(*pose), chords);
+                },
+            ),
+            Kind::Plane | Kind::Bin(_) | Kind::Revolved(_) => {}
+        }
+    }
+}
+
+fn ellipsoid_chord(radii: DVec3, line: Line) -> Option<Chord> {
+    let line = Line { start: line.start / radii, direction: line.direction / radii };
+    let square = line.direction.length_squared();
+    let nearest = -line.start.dot(line.direction) / square;
+    let half = ((1.0 - line.at(nearest).length_squared()) / square).sqrt();
+    (half > 0.0).then_some([nearest - half, nearest + half])
+}
+
+/// The stretches of a line between its crossings of a closed mesh, each with the number of times that
+/// the surface winds round it. A line that slips through a crack has none.
+pub(super) fn windings(mesh: &Mesh, line: Line) -> impl Iterator<Item = (Chord, i32)> {
+    let mut crossings = Vec::new();
+    mesh.tree().visit(
+        |bounds| line.meets(bounds),
+        |index| {
+            let [a, b, c] = mesh.triangle(index).map(|corner| corner - line.start);
+            // The two triangles of an edge get the same number for it, with opposite signs.
+            let shares =
+                DVec3::from_array([b.cross(c), c.cross(a), a.cross(b)].map(|n| n.dot(line.direction)));
+            if shares.min_element() > 0.0 || shares.max_element() < 0.0 {
+                let point = DMat3::from_cols(a, b, c) * shares / shares.element_sum();
+                let t = point.dot(line.direction) / line.direction.length_squared();
+                crossings.push((t, if shares.x < 0.0 { 1 } else { -1 }));
+            }
+        },
+    );
+    if crossings.iter().map(|crossing| crossing.1).sum::<i32>() != 0 {
+        crossings.clear();
+    }
+    crossings.sort_by(|a, b| a.0.total_cmp(&b.0));
+    (1..crossings.len()).scan(0, move |turns, index| {
+        *turns += crossings[index - 1].1;
+        Some(([crossings[index - 1].0, crossings[index].0], *turns))
+    })
+}
+
+/// Sorts chords, and joins those that meet.
+pub(super) fn unite(chords: &mut Vec<Chord>) {
+    chords.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
+    chords.dedup_by(|later, earlier| {
+        let meets = later[0] <= earlier[1];
+        if meets {
+            earlier[1] = earlier[1].max(later[1]);
+        }
+        meets
+    });
+}
+
+/// Cuts a chord into pieces, and says of each whether it lies in one of the [united](unite) `covers`.
+pub(super) fn split([mut from, to]: Chord, covers: &[Chord], mut piece: impl FnMut(Chord, bool)) {
+    for cover in covers {
+        let [start, end] = [cover[0].max(from), cover[1].min(to)];
+        if start < end {
+            if from < start {
+                piece([from, start], false);
+            }
+            piece([start, end], true);
+            from = end;
+        }
+    }
+    if from < to {
+        piece([from, to], false);
+    }
+}
