@@ -11,8 +11,8 @@ use crate::error::Fault;
 use crate::model::{Group, Laws, Model, Uses};
 use crate::stabilisation::Recovery;
 use crate::{
-    Body, BodyId, Grains, Load, Material, MaterialId, MaterialPair, ModelError, Sink, Stabilisation, Subject,
-    World,
+    Body, BodyId, Fluid, Grains, Load, Material, MaterialId, MaterialPair, ModelError, Sink, Stabilisation,
+    Subject, World,
 };
 
 /// The table of contact laws has an entry for each pair.
@@ -28,6 +28,7 @@ pub struct WorldBuilder {
     periodic: Vec<(usize, f64, f64)>,
     solver: SolverSettings,
     stabilisation: Stabilisation,
+    fluid: Option<Fluid>,
     pub(crate) memory_limit: u64,
     pub(crate) materials: Vec<Material>,
     pairs: BTreeMap<[usize; 2], MaterialPair>,
@@ -50,6 +51,7 @@ impl WorldBuilder {
             periodic: Vec::new(),
             solver: SolverSettings::default(),
             stabilisation: Stabilisation::default(),
+            fluid: None,
             memory_limit: u64::MAX,
             materials: Vec::new(),
             pairs: BTreeMap::new(),
@@ -86,6 +88,11 @@ impl WorldBuilder {
     /// Sets how overlap is removed.
     pub fn with_stabilisation(self, stabilisation: Stabilisation) -> Self {
         Self { stabilisation, ..self }
+    }
+
+    /// Sets the fluid that buoys and drags the free bodies and grains. By default there is none.
+    pub fn with_fluid(self, fluid: Fluid) -> Self {
+        Self { fluid: Some(fluid), ..self }
     }
 
     /// Has [`WorldBuilder::build`] refuse grains that would need more memory than this.
@@ -228,6 +235,7 @@ impl WorldBuilder {
     pub fn build(self) -> Result<World, ModelError> {
         let periodicity = self.check_simulation().map_err(|fault| fault.about(Subject::Simulation))?;
         self.stabilisation.check().map_err(|fault| fault.about(Subject::Solver))?;
+        self.fluid.iter().try_for_each(Fluid::check).map_err(|fault| fault.about(Subject::Fluid))?;
         let solver = Solver::new(self.solver.clone())
             .map_err(|error| Fault::new(error.key(), error.cause()).about(Subject::Solver))?;
         let laws = Laws::new(self.materials.len(), |a, b| {
@@ -248,7 +256,7 @@ impl WorldBuilder {
             uses: Uses::new(&laws, &groups, &exclusions),
             laws,
             exclusions,
-            fluid: None,
+            fluid: self.fluid.clone(),
             groups,
             named_bodies: self.bodies.len(),
             loads: self.loads.clone(),

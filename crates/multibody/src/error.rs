@@ -10,6 +10,8 @@ pub enum Subject {
     Simulation,
     /// The solver's settings, or the stabilisation.
     Solver,
+    /// The fluid.
+    Fluid,
     /// The material of this name.
     Material(String),
     /// A pair of materials.
@@ -33,6 +35,7 @@ impl fmt::Display for Subject {
         match self {
             Self::Simulation => f.write_str("simulation"),
             Self::Solver => f.write_str("solver"),
+            Self::Fluid => f.write_str("fluid"),
             Self::Material(name) => write!(f, "material \"{name}\""),
             Self::Pair => f.write_str("pair of materials"),
             Self::Exclusion => f.write_str("exclusion"),

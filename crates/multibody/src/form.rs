@@ -26,6 +26,8 @@ pub(crate) struct Form {
     /// The principal moments over the mass, m².
     pub(crate) gyration: DVec3,
     pub(crate) interior: Arc<OnceLock<Interior>>,
+    /// The same for a uniform solid, whatever inertia the body was given.
+    pub(crate) uniform_gyration: DVec3,
 }
 
 impl Form {
@@ -37,6 +39,7 @@ impl Form {
             radius: shape.radius_about(center),
             size: 2.0 * libm::cbrt(volume / sphere_volume(1.0)),
             gyration: moments / volume,
+            uniform_gyration: moments / volume,
             shape,
             center,
             volume,
@@ -60,5 +63,19 @@ impl Form {
     /// What the shape encloses, in the body's frame. It is found when it is first needed.
     pub(crate) fn interior(&self) -> &Interior {
         self.interior.get_or_init(|| Interior::new(&self.shape, Pose::IDENTITY, false))
+    }
+
+    /// The least edge of the box that has the shape's moments, m.
+    pub(crate) fn thickness(&self) -> f64 {
+        let moments = self.uniform_gyration;
+        (6.0 * (moments.element_sum() - 2.0 * moments.max_element()).max(f64::EPSILON * moments.x)).sqrt()
+    }
+
+    /// At most how many times more easily the body turns than a uniform solid of its shape.
+    pub(crate) fn nimbleness(&self) -> f64 {
+        if self.gyration == self.uniform_gyration {
+            return 1.0;
+        }
+        self.uniform_gyration.max_element() / self.gyration.min_element()
     }
 }

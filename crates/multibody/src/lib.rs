@@ -50,6 +50,7 @@ pub use describe::{Amount, Lattice, Sizes};
 pub use describe::{Body, Grain, Grains, Load, Material, MaterialId, MaterialPair, Region, Signal, Sink};
 pub use error::{ModelError, StepError, Subject, Warning};
 pub use probe::{Measurement, Probe};
+pub use fluid::Fluid;
 pub use report::{StageSeconds, StepReport};
 pub use stabilisation::Stabilisation;
 pub use state::{BodyId, BodyState, ContactForce, Wrench};

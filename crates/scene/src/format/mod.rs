@@ -28,6 +28,7 @@ const SECTIONS: &[&str] = &[
     "format",
     "simulation",
     "solver",
+    "fluid",
     "materials",
     "pairs",
     "bodies",
@@ -103,6 +104,7 @@ fn place(root: &Table<'_>, error: &ModelError) -> SceneError {
             .into_iter()
             .filter_map(|section| root.get(section))
             .find(|section| section.get(error.key()).is_some()),
+        Subject::Fluid => root.get("fluid"),
         Subject::Material(name) => root.get("materials").and_then(|materials| materials.get(name)),
         Subject::Body(name) => entry("bodies", name),
         Subject::Grains(name) => grains::find(root, name, error.key()),

@@ -1,6 +1,6 @@
-//! `[simulation]` and `[solver]`.
+//! `[simulation]`, `[solver]` and `[fluid]`.
 
-use conestep_multibody::{FrictionModel, Method, SolverSettings, Stabilisation, WorldBuilder};
+use conestep_multibody::{Fluid, FrictionModel, Method, SolverSettings, Stabilisation, WorldBuilder};
 
 use crate::SceneError;
 use crate::document::{Field, Table};
@@ -56,7 +56,22 @@ pub(super) fn read(root: &Table<'_>) -> Result<Settings, SceneError> {
             builder = builder.with_stabilisation(stabilisation(&field)?);
         }
     }
+    if let Some(field) = root.get("fluid") {
+        builder = builder.with_fluid(fluid(&field)?);
+    }
     Ok(Settings { builder, step, duration })
+}
+
+fn fluid(field: &Field<'_>) -> Result<Fluid, SceneError> {
+    let table = field.table(&["density", "viscosity", "drag_coefficient", "level", "velocity"])?;
+    let fluid = Fluid::new(table.require("density")?.number()?)
+        .with_viscosity(table.optional("viscosity", Field::number)?.unwrap_or(0.0))
+        .with_drag_coefficient(table.optional("drag_coefficient", Field::number)?.unwrap_or(0.0))
+        .with_velocity(table.optional("velocity", Field::vector)?.unwrap_or_default());
+    Ok(match table.optional("level", Field::number)? {
+        Some(level) => fluid.with_level(level),
+        None => fluid,
+    })
 }
 
 fn solver_settings(solver: &Table<'_>) -> Result<SolverSettings, SceneError> {
