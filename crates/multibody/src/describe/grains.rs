@@ -56,6 +56,16 @@ impl Grain {
         Self { rotation, ..self }
     }
 
+    /// The grain's origin, m.
+    pub fn position(&self) -> DVec3 {
+        self.position
+    }
+
+    /// The grain's radius, m, if it was given one.
+    pub fn radius(&self) -> Option<f64> {
+        self.radius
+    }
+
     fn check(&mut self) -> Result<(), Fault> {
         bounded("position", self.position)?;
         bounded("velocity", self.velocity)?;

@@ -61,6 +61,22 @@ impl<'a> Field<'a> {
         items.iter().find(|item| item.name() == Some(name)).map(|item| self.child(name, item))
     }
 
+    /// A text that two fields share if they hold the same, wherever they were written.
+    pub(crate) fn fingerprint(&self) -> String {
+        fn of(node: &Node) -> String {
+            match &node.value {
+                Value::List(items) => format!("[{}]", items.iter().map(of).collect::<Vec<_>>().join(",")),
+                Value::Table(entries) => {
+                    let entries: Vec<_> =
+                        entries.iter().map(|(key, node)| format!("{key:?}={}", of(node))).collect();
+                    format!("{{{}}}", entries.join(","))
+                }
+                value => format!("{value:?}"),
+            }
+        }
+        of(self.node)
+    }
+
     pub(crate) fn is_table(&self) -> bool {
         matches!(self.node.value, Value::Table(_))
     }

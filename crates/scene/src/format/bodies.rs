@@ -1,8 +1,10 @@
 //! `[[bodies]]`, the `[[loads]]` on them, and the `[[exclusions]]` between them.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::Path;
 
-use conestep_multibody::{Body, Load, WorldBuilder};
+use conestep_multibody::{Body, Load, Pose, Shape, WorldBuilder};
 
 use super::materials::Materials;
 use super::output::Tracked;
@@ -36,13 +38,13 @@ pub(super) fn read(
     builder: &mut WorldBuilder,
     context: &mut Context<'_>,
 ) -> Result<Vec<PlannedBody>, SceneError> {
-    let mut bodies = Vec::new();
+    let (mut bodies, mut known_shapes) = (Vec::new(), KnownShapes::new());
     for entry in root.entries_of("bodies")? {
         let table = entry.table(KEYS)?;
         let name = values::name(&table)?;
         let mut body =
             Body::new(name, materials.id(&table.require("material")?)?).with_pose(values::pose(&table)?);
-        body = with_shapes(body, &table, context.folder)?;
+        body = with_shapes(body, &table, &mut known_shapes, context.folder)?;
         body = with_movement(body, &table, context)?;
         if let Some(field) = table.get("until") {
             let time = field.number()?;
@@ -61,13 +63,33 @@ pub(super) fn read(
     Ok(bodies)
 }
 
-fn with_shapes(body: Body, table: &Table<'_>, scene_folder: &Path) -> Result<Body, SceneError> {
+/// The parts that were made of each description, and whether for a free body. Bodies that are described
+/// alike share their data, and a file is read and mended once for them all.
+type KnownShapes = BTreeMap<(String, bool), Vec<(Shape, Pose)>>;
+
+fn with_shapes(
+    body: Body,
+    table: &Table<'_>,
+    known: &mut KnownShapes,
+    scene_folder: &Path,
+) -> Result<Body, SceneError> {
     let (key, field) = table.one_of(["shape", "shapes"])?;
-    if key == "shape" {
-        return Ok(body.with_shape(shapes::read(&field, &[], scene_folder)?.0));
-    }
-    let parts = shapes::parts(&field, scene_folder)?;
-    Ok(parts.into_iter().fold(body, |body, (shape, pose)| body.with_part(shape, pose)))
+    let is_free = table.optional("fixed", Field::boolean)? != Some(true) && table.get("motion").is_none();
+    let parts = match known.entry((key.to_owned() + &field.fingerprint(), is_free)) {
+        Entry::Occupied(parts) => parts.into_mut(),
+        Entry::Vacant(place) => {
+            let mut parts = match key {
+                "shape" => vec![(shapes::read(&field, &[], scene_folder)?.0, Pose::IDENTITY)],
+                _ => shapes::parts(&field, scene_folder)?,
+            };
+            if is_free && parts.len() > 1 {
+                let whole = Shape::compound(parts).map_err(|error| field.error(error.to_string()))?;
+                parts = vec![(whole, Pose::IDENTITY)];
+            }
+            place.insert(parts)
+        }
+    };
+    Ok(parts.iter().fold(body, |body, (shape, pose)| body.with_part(shape.clone(), *pose)))
 }
 
 /// Makes the body fixed, driven or free.

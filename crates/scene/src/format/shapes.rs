@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use conestep_multibody::{DVec3, Pose, Shape, ShapeError};
+use conestep_multibody::{DQuat, DVec3, Pose, Shape, ShapeError};
 
 use super::values;
 use crate::document::{Field, Table};
@@ -19,7 +19,9 @@ enum Kind {
     Ellipsoid,
     Hull,
     Compound,
+    Clump,
     Mesh,
+    Terrain,
     Plane,
     Bin,
     Revolved,
@@ -34,7 +36,9 @@ const TYPES: &[(&str, Kind)] = &[
     ("ellipsoid", Kind::Ellipsoid),
     ("hull", Kind::Hull),
     ("compound", Kind::Compound),
+    ("clump", Kind::Clump),
     ("mesh", Kind::Mesh),
+    ("terrain", Kind::Terrain),
     ("plane", Kind::Plane),
     ("bin", Kind::Bin),
     ("revolved", Kind::Revolved),
@@ -57,6 +61,8 @@ impl Kind {
             Self::Hull => &["type", "points", "file", "scale"],
             Self::Compound => &["type", "shapes"],
             Self::Mesh => &["type", "file", "scale"],
+            Self::Clump => &["type", "spheres", "file", "scale", "shape", "count", "fit"],
+            Self::Terrain => &["type", "heights", "file", "size", "height_scale"],
             Self::Plane => &["type"],
             Self::Revolved => &["type", "profile"],
         }
@@ -86,6 +92,8 @@ pub(super) fn read<'a>(
             let mesh = scaled_mesh(&table, scene_folder)?;
             Shape::mesh(mesh.vertices, mesh.triangles)
         }
+        Kind::Clump => return Ok((clump(&table, scene_folder)?, table)),
+        Kind::Terrain => Shape::terrain(&heights(&table, scene_folder)?, table.require("size")?.numbers()?),
         Kind::Plane => Ok(Shape::plane()),
         Kind::Bin => Shape::bin(vector("size")?),
         Kind::Revolved => Shape::revolved(&table.require("profile")?.points()?),
@@ -127,6 +135,58 @@ fn hull_points(table: &Table<'_>, scene_folder: &Path) -> Result<Vec<DVec3>, Sce
     let mesh = scaled_mesh(table, scene_folder)?;
     let used: BTreeSet<u32> = mesh.triangles.into_iter().flatten().collect();
     Ok(used.into_iter().map(|vertex| mesh.vertices[vertex as usize]).collect())
+}
+
+/// A clump that is fitted to a `shape`, or whose spheres are listed.
+fn clump(table: &Table<'_>, scene_folder: &Path) -> Result<Shape, SceneError> {
+    let refused = |error| refusal(table, &error);
+    if let Some(field) = table.get("shape") {
+        table.forbid(
+            &["spheres", "file", "scale"],
+            "cannot go with `shape`, to which the spheres are fitted",
+        )?;
+        let (shape, inner) = read(&field, &[], scene_folder)?;
+        let count = table.require("count")?.whole()?;
+        let fit = table.optional("fit", |fit| fit.choice(&[("volume", true), ("surface", false)]))?;
+        let clump =
+            if fit.unwrap_or(true) { shape.clump_of_volume(count) } else { shape.clump_of_surface(count) };
+        return clump.map_err(|error| refusal(if error.key() == "mesh" { &inner } else { table }, &error));
+    }
+    table.forbid(
+        &["count", "fit"],
+        "goes with a `shape` to fit, as in shape = { type = \"mesh\", file = \"rock.stl\" }",
+    )?;
+    let ((key, field), scale) = (table.one_of(["spheres", "file"])?, scale(table)?);
+    let spheres: Vec<[f64; 4]> = if key == "spheres" {
+        field.list()?.iter().map(Field::numbers).collect::<Result<_, _>>()?
+    } else {
+        let path = values::path(&field, scene_folder)?;
+        let rows = readers::read_grains(&path, Default::default())
+            .map_err(|error| field.error(error.describe(&path)))?;
+        let spheres = rows.iter().map(|row| Some(row.position().extend(row.radius()?).to_array()));
+        spheres.collect::<Option<_>>().ok_or_else(|| field.error("has no column `radius` or `diameter`"))?
+    };
+    let part = |([x, y, z, radius], number): ([f64; 4], usize)| match Shape::sphere(radius * scale) {
+        Ok(sphere) => Ok((sphere, Pose::new(DVec3::new(x, y, z) * scale, DQuat::IDENTITY))),
+        Err(error) => Err(field.error(format!("the radius of sphere {number} {error}"))),
+    };
+    Shape::compound(spheres.into_iter().zip(1..).map(part).collect::<Result<_, _>>()?).map_err(refused)
+}
+
+fn heights(table: &Table<'_>, scene_folder: &Path) -> Result<Vec<Vec<f64>>, SceneError> {
+    let mut rows: Vec<Vec<f64>> = match table.one_of(["heights", "file"])? {
+        ("heights", rows) => {
+            let row = |row: &Field<'_>| row.list()?.iter().map(Field::number).collect();
+            rows.list()?.iter().map(row).collect::<Result<_, _>>()?
+        }
+        (_, file) => {
+            let path = values::path(&file, scene_folder)?;
+            readers::read_heights(&path).map_err(|error| file.error(error.describe(&path)))?
+        }
+    };
+    let scale = table.optional("height_scale", Field::number)?.unwrap_or(1.0);
+    rows.iter_mut().flatten().for_each(|height| *height *= scale);
+    Ok(rows)
 }
 
 fn scaled_mesh(table: &Table<'_>, scene_folder: &Path) -> Result<readers::Mesh, SceneError> {

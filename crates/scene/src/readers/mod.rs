@@ -1,10 +1,11 @@
-//! Readers for the files that a scene points to: triangle meshes and tables of grains.
+//! Readers for the files that a scene points to: triangle meshes, height maps and tables of grains.
 //!
 //! They accept what real exporters and spreadsheets write, and refuse what could be read in two ways.
 
 mod cells;
 mod columns;
 mod grains;
+mod heights;
 mod obj;
 mod stl;
 mod text;
@@ -15,6 +16,7 @@ use std::{fs, io};
 use conestep_multibody::DVec3;
 
 pub(crate) use grains::{Wanted, read_grains};
+pub(crate) use heights::read_heights;
 pub(crate) use text::decode;
 
 /// What is wrong with a data file, and on which line, counted from 1.

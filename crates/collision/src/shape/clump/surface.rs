@@ -10,7 +10,7 @@ const ROUNDS: usize = 12;
 
 /// Each crumb lies wholly in one of the balls.
 pub(super) fn cover(triangles: Vec<[DVec3; 3]>, count: usize) -> Vec<Ball> {
-    let crumbs = crumbs(triangles, 1000 + 12 * count);
+    let crumbs = crumbs(triangles, 2000 + 40 * count);
     let middles: Vec<DVec3> = crumbs.iter().map(|&[a, b, c]| (a + b + c) / 3.0).collect();
     let mut centers = far_apart(&middles, count);
     let mut owners = Vec::new();
