@@ -123,6 +123,9 @@ pub(crate) fn run(
         last_row: None,
         output_time: Duration::ZERO,
     };
+    if scene.plan.extras.need_contacts() {
+        run.world.record_contacts(true);
+    }
     for warning in facts.warnings() {
         run.warn(warning.clone());
     }
@@ -157,6 +160,7 @@ impl Run<'_> {
         while self.world.steps() < self.schedule.steps() {
             let report = self.world.step()?;
             self.summary.add_step(&report);
+            self.results.add_step(&self.world);
             self.last_report = Some(report);
             self.pass_on_warnings();
             if self.schedule.has_row_after(self.world.steps()) {

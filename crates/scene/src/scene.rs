@@ -2,6 +2,7 @@
 
 use conestep_multibody::{BodyId, World};
 
+use crate::results::FrameExtras;
 use crate::schedule::Schedule;
 use crate::{Facts, Observer, RunError, RunOptions, Summary};
 
@@ -21,6 +22,7 @@ pub struct Scene {
 pub(crate) struct Plan {
     pub(crate) schedule: Schedule,
     pub(crate) writes_frames: bool,
+    pub(crate) extras: FrameExtras,
     pub(crate) bodies: Vec<PlannedBody>,
     pub(crate) grains: Vec<PlannedGrains>,
 }

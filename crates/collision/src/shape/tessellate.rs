@@ -15,9 +15,10 @@ impl Shape {
         self.facets(plane_half_width, 64)
     }
 
-    /// Triangles with this many facets, a multiple of four, round each circle. Those of a solid are
-    /// wound anticlockwise from outside.
-    pub(super) fn facets(&self, plane_half_width: f64, round: u32) -> Vec<[DVec3; 3]> {
+    /// The same with this many facets round each circle, in place of 64. The number is brought to a
+    /// multiple of four from 4 to 1,024. The triangles of a solid are wound anticlockwise from outside.
+    pub fn facets(&self, plane_half_width: f64, round: u32) -> Vec<[DVec3; 3]> {
+        let round = round.clamp(4, 1024).next_multiple_of(4);
         match &self.0 {
             &Kind::Sphere(radius) => revolve(&capsule_profile(radius, 0.0, round), round),
             &Kind::Capsule { radius, half_length } => {

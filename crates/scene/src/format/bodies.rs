@@ -74,7 +74,7 @@ fn with_shapes(
     scene_folder: &Path,
 ) -> Result<Body, SceneError> {
     let (key, field) = table.one_of(["shape", "shapes"])?;
-    let is_free = table.optional("fixed", Field::boolean)? != Some(true) && table.get("motion").is_none();
+    let is_free = is_free(table.field())?;
     let parts = match known.entry((key.to_owned() + &field.fingerprint(), is_free)) {
         Entry::Occupied(parts) => parts.into_mut(),
         Entry::Vacant(place) => {
@@ -90,6 +90,21 @@ fn with_shapes(
         }
     };
     Ok(parts.iter().fold(body, |body, (shape, pose)| body.with_part(shape.clone(), *pose)))
+}
+
+fn is_free(entry: &Field<'_>) -> Result<bool, SceneError> {
+    Ok(!entry.get("fixed").map_or(Ok(false), |fixed| fixed.boolean())? && entry.get("motion").is_none())
+}
+
+/// The places of the meshes among the shapes of the body with this name, if it is fixed or driven.
+pub(super) fn wall_meshes(root: &Table<'_>, name: &str) -> Result<Vec<usize>, SceneError> {
+    let shapes = match root.get("bodies").and_then(|bodies| bodies.named(name)) {
+        Some(entry) if !is_free(&entry)? => {
+            entry.get("shapes").map_or(Ok(Vec::from_iter(entry.get("shape"))), |shapes| shapes.list())?
+        }
+        _ => Vec::new(),
+    };
+    Ok((0..shapes.len()).filter(|&place| shapes::is_mesh(&shapes[place])).collect())
 }
 
 /// Makes the body fixed, driven or free.

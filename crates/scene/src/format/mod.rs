@@ -73,6 +73,7 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     for tracked in &output.tracked {
         bodies::find(&root, &tracked.field, &bodies)?;
     }
+    let extras = output::read_extras(&root, &output, &bodies, &mut context)?;
     bodies::read_loads(&root, &bodies, &mut builder)?;
     let grains = grains::read(&root, &materials, &mut builder, &context)?;
     grains::read_sinks(&root, &mut builder, &context)?;
@@ -82,8 +83,13 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
         builder = builder.with_memory_limit(bytes);
     }
     let world = builder.build().map_err(|error| place(&root, &error))?;
+    context.remarks.extend(shapes::repairs(&root, &world));
     let schedule = Schedule::new(step, duration, output.every);
-    Ok((world, Plan { schedule, writes_frames: output.writes_frames, bodies, grains }, context.remarks))
+    Ok((
+        world,
+        Plan { schedule, writes_frames: output.writes_frames, extras, bodies, grains },
+        context.remarks,
+    ))
 }
 
 fn check_format(field: &Field<'_>) -> Result<(), SceneError> {

@@ -1,8 +1,10 @@
 //! `[output]`.
 
-use super::Context;
+use super::{Context, bodies};
 use crate::SceneError;
 use crate::document::{Field, Table};
+use crate::results::FrameExtras;
+use crate::scene::PlannedBody;
 
 const DEFAULT_INTERVALS: f64 = 100.0;
 
@@ -27,7 +29,15 @@ pub(super) fn read<'a>(
     let mut output =
         Output { every: context.duration / DEFAULT_INTERVALS, writes_frames: true, tracked: Vec::new() };
     let Some(table) = root.get("output") else { return Ok(output) };
-    let table = table.table(&["every", "frames", "track", "checkpoint_every"])?;
+    let table = table.table(&[
+        "every",
+        "frames",
+        "track",
+        "solid_grains",
+        "contacts",
+        "pressure",
+        "checkpoint_every",
+    ])?;
     if let Some(field) = table.get("checkpoint_every") {
         return Err(field.unsupported("writing checkpoints"));
     }
@@ -57,6 +67,47 @@ pub(super) fn read<'a>(
         output.tracked.push(Tracked { name, field });
     }
     Ok(output)
+}
+
+/// What the frames are to hold besides. The keys of `[output]` and of the bodies have been checked.
+pub(super) fn read_extras(
+    root: &Table<'_>,
+    output: &Output<'_>,
+    planned: &[PlannedBody],
+    context: &mut Context<'_>,
+) -> Result<FrameExtras, SceneError> {
+    let get = |key| root.get("output")?.get(key);
+    let is_on = |key| get(key).map_or(Ok(false), |field| field.boolean());
+    let mut extras = FrameExtras {
+        solid_grains: is_on("solid_grains")?,
+        contacts: is_on("contacts")?,
+        pressure: Vec::new(),
+    };
+    for field in get("pressure").map_or(Ok(Vec::new()), |field| field.list())? {
+        let body = bodies::find(root, &field, planned)?;
+        let meshes = bodies::wall_meshes(root, &body.name)?;
+        if meshes.is_empty() {
+            return Err(field.error(format!(
+                "`{}` must be a fixed or driven body with a `mesh` or a `terrain` among its shapes; `track` gives \
+                 the whole force on any body",
+                body.name
+            )));
+        }
+        extras.pressure.extend(meshes.into_iter().map(|place| (body.id, place)));
+    }
+    if output.writes_frames {
+        return Ok(extras);
+    }
+    let asked = [
+        ("solid_grains", extras.solid_grains),
+        ("contacts", extras.contacts),
+        ("pressure", !extras.pressure.is_empty()),
+    ];
+    let unused = asked.into_iter().filter(|key| key.1).filter_map(|key| get(key.0));
+    context.remarks.extend(
+        unused.map(|field| field.error("has no effect, since it is part of the frames, which are off")),
+    );
+    Ok(FrameExtras::default())
 }
 
 /// Applies the rules of all common systems, so that a scene and its results can move between them.

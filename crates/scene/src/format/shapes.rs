@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use conestep_multibody::{DQuat, DVec3, Pose, Shape, ShapeError};
+use conestep_multibody::{DQuat, DVec3, Pose, Shape, ShapeError, World};
 
-use super::values;
+use super::{grains, values};
 use crate::document::{Field, Table};
 use crate::{SceneError, readers};
 
@@ -99,6 +99,34 @@ pub(super) fn read<'a>(
         Kind::Revolved => Shape::revolved(&table.require("profile")?.points()?),
     };
     Ok((shape.map_err(|error| refusal(&table, &error))?, table))
+}
+
+/// Whether the shape is one mesh of triangles.
+pub(super) fn is_mesh(field: &Field<'_>) -> bool {
+    matches!(Kind::of(field), Ok(Kind::Mesh | Kind::Terrain))
+}
+
+/// A remark for each different way in which the meshes of free bodies and grains were mended.
+pub(super) fn repairs(root: &Table<'_>, world: &World) -> Vec<SceneError> {
+    let mut mended: Vec<(String, &str, usize)> = Vec::new();
+    for (group, name) in world.group_names().enumerate() {
+        let repairs = world.shape(group).map(Shape::repairs).unwrap_or_default().join(", ");
+        match mended.iter_mut().find(|earlier| earlier.0 == repairs) {
+            Some(earlier) => earlier.2 += 1,
+            None if repairs.is_empty() => {}
+            None => mended.push((repairs, name, 0)),
+        }
+    }
+    let remark = |(repairs, name, others): (String, &str, usize)| {
+        let key_of = |key| {
+            let body = root.get("bodies").and_then(|bodies| bodies.named(name));
+            body.or_else(|| grains::find(root, name, key))?.get(key)
+        };
+        let place = ["shape", "shapes"].into_iter().find_map(key_of);
+        let also = if others > 0 { format!(" (and likewise for {others} more)") } else { String::new() };
+        place.as_ref().unwrap_or(root.field()).error(format!("the mesh was mended{also}: {repairs}"))
+    };
+    mended.into_iter().map(remark).collect()
 }
 
 /// A list of shapes, each with its pose.

@@ -13,8 +13,11 @@ pub(super) const SUMMARY: &str = "summary.json";
 pub(super) const COLLECTION: &str = "frames.pvd";
 pub(super) const TRACKS: &str = "track";
 pub(super) const FRAMES: &str = "frames";
+pub(super) const SHAPE_TABLE: &str = "shapes.vtm";
 /// The parts of a frame, which begin the names of their files.
-pub(super) const FRAME_PARTS: [&str; 2] = ["bodies", "surfaces"];
+pub(super) const FRAME_PARTS: [&str; 5] = ["bodies", "surfaces", "solids", "contacts", "pressure"];
+/// Begins the names of the files that the table of shapes lists.
+pub(super) const SHAPE: &str = "shape";
 
 pub(super) fn track(folder: &Path, body: &str) -> PathBuf {
     folder.join(TRACKS).join(format!("{body}.csv"))
@@ -34,7 +37,7 @@ pub(super) fn unfinished(path: &Path) -> PathBuf {
 
 /// The files in the folder that a run has written.
 pub(super) fn result_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
-    let mut files = [FINAL, HISTORY, SUMMARY, COLLECTION].map(|name| folder.join(name)).to_vec();
+    let mut files = [FINAL, HISTORY, SUMMARY, COLLECTION, SHAPE_TABLE].map(|name| folder.join(name)).to_vec();
     files.extend([FINAL, SUMMARY].map(|name| unfinished(&folder.join(name))));
     files.retain(|path| path.symlink_metadata().is_ok());
     files.extend(entries(&folder.join(FRAMES))?.into_iter().filter(|path| is_frame(path)));
@@ -70,7 +73,7 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
 fn is_frame(path: &Path) -> bool {
     let parts = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".vtp")?.split_once('_'));
     parts.is_some_and(|(part, number)| {
-        FRAME_PARTS.contains(&part) && number.len() >= 6 && number.parse::<u64>().is_ok()
+        (FRAME_PARTS.contains(&part) || part == SHAPE) && number.len() >= 6 && number.parse::<u64>().is_ok()
     })
 }
 

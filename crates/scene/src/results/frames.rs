@@ -1,5 +1,5 @@
-//! The frames for ParaView: free bodies as points, the other bodies as triangles, and the collection file
-//! that gives each frame its time.
+//! The frames for ParaView: free bodies as points, the other bodies as triangles, the parts that a scene
+//! asks for besides, and the collection file that gives each frame its time.
 
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
@@ -8,23 +8,47 @@ use std::path::{Path, PathBuf};
 use conestep_multibody::{BodyId, DQuat, DVec3, World};
 
 use super::folder::{self, FRAME_PARTS};
+use super::pressure::{BodyPart, Pressure};
+use super::solids::Solids;
 use super::vtp::Number::{Float32, Float64, UInt32, UInt64};
 use super::vtp::Section::{CellData, PointData, Points, Polys, Verts};
 use super::vtp::{self, Array};
-use super::{FileError, at};
+use super::{FileError, at, network};
+use crate::Scene;
 use crate::bounds::Bounds;
 
 const COLLECTION_HEADER: &str = "<?xml version=\"1.0\"?>\n\
     <VTKFile type=\"Collection\" version=\"1.0\" byte_order=\"LittleEndian\">\n<Collection>\n";
 const COLLECTION_FOOTER: &str = "</Collection>\n</VTKFile>\n";
 
-pub(crate) const FRAME_BYTES_PER_BODY: u64 = {
-    let (mut sum, mut arrays) = (0, body_arrays(1).as_slice());
-    while let [array, rest @ ..] = arrays {
-        (sum, arrays) = (sum + array.bytes(), rest);
+/// What the frames hold beyond the bodies and the surfaces.
+#[derive(Debug, Default)]
+pub(crate) struct FrameExtras {
+    /// Whether shaped grains are drawn as triangles, as named bodies are.
+    pub(crate) solid_grains: bool,
+    pub(crate) contacts: bool,
+    /// The meshes whose pressure is written.
+    pub(crate) pressure: Vec<BodyPart>,
+}
+
+impl FrameExtras {
+    pub(crate) fn need_contacts(&self) -> bool {
+        self.contacts || !self.pressure.is_empty()
     }
-    sum
-};
+}
+
+fn solids(scene: &Scene) -> Option<Solids> {
+    let drawn_groups = if scene.plan.extras.solid_grains { usize::MAX } else { scene.plan.bodies.len() };
+    Solids::new(&scene.world, drawn_groups)
+}
+
+/// For each group, the bytes that one of its bodies adds to a frame, without its contacts.
+pub(crate) fn frame_bytes_per_body(scene: &Scene) -> Vec<u64> {
+    let solids = solids(scene);
+    let point: u64 = body_arrays(1, solids.is_some()).iter().map(Array::bytes).sum();
+    let bytes = |group| point + solids.as_ref().map_or(0, |solids| solids.bytes(group));
+    (0..scene.world.group_names().len()).map(bytes).collect()
+}
 
 pub(super) struct Frames {
     folder: PathBuf,
@@ -34,12 +58,15 @@ pub(super) struct Frames {
     scene_bounds: Bounds,
     /// The last file of surfaces, and their poses in it. Frames share it for as long as nothing moves.
     surfaces: Option<(String, Vec<SurfacePose>)>,
+    solids: Option<Solids>,
+    has_contacts: bool,
+    pressure: Option<Pressure>,
 }
 
 type SurfacePose = (BodyId, DVec3, DQuat);
 
 impl Frames {
-    pub(super) fn create(folder: &Path, scene_bounds: Bounds) -> Result<Self, FileError> {
+    pub(super) fn create(folder: &Path, scene: &Scene, scene_bounds: Bounds) -> Result<Self, FileError> {
         let frames = folder.join(folder::FRAMES);
         fs::create_dir_all(&frames).map_err(at(&frames))?;
         let path = folder.join(folder::COLLECTION);
@@ -47,34 +74,63 @@ impl Frames {
         collection
             .write_all([COLLECTION_HEADER, COLLECTION_FOOTER].concat().as_bytes())
             .map_err(at(&path))?;
-        Ok(Self { folder: folder.to_owned(), collection, count: 0, scene_bounds, surfaces: None })
+        let (extras, solids) = (&scene.plan.extras, solids(scene));
+        solids.iter().try_for_each(|solids| solids.write_table(folder))?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            collection,
+            count: 0,
+            scene_bounds,
+            surfaces: None,
+            solids,
+            has_contacts: extras.contacts,
+            pressure: (!extras.pressure.is_empty()).then(|| Pressure::new(&scene.world, &extras.pressure)),
+        })
+    }
+
+    pub(super) fn add_step(&mut self, world: &World) {
+        if let Some(pressure) = &mut self.pressure {
+            pressure.add_step(world);
+        }
     }
 
     pub(super) fn write(&mut self, world: &World) -> Result<(), FileError> {
-        let [bodies, fresh_surfaces] = FRAME_PARTS.map(|part| folder::frame(part, self.count));
-        let path = self.folder.join(&bodies);
-        write_bodies(&path, world).map_err(at(&path))?;
+        let [bodies, surfaces, solids, contacts, pressure] = FRAME_PARTS;
+        let (results, count) = (&self.folder, self.count);
+        let part = |name, write: &mut dyn FnMut(&Path) -> io::Result<()>| {
+            let file = folder::frame(name, count);
+            let path = results.join(&file);
+            write(&path).map(|()| (name, file)).map_err(at(&path))
+        };
+        let mut files = vec![part(bodies, &mut |path| write_bodies(path, world, self.solids.as_ref()))?];
 
         let poses: Vec<_> =
             world.surfaces().map(|(id, _, pose)| (id, pose.position(), pose.rotation())).collect();
-        let surfaces = match self.surfaces.take() {
+        let file = match self.surfaces.take() {
             Some((file, earlier_poses)) if earlier_poses == poses => file,
-            _ => {
-                let path = self.folder.join(&fresh_surfaces);
-                write_surfaces(&path, world, self.scene_bounds).map_err(at(&path))?;
-                fresh_surfaces
-            }
+            _ => part(surfaces, &mut |path| write_surfaces(path, world, self.scene_bounds))?.1,
         };
-        self.list(world.time(), [&bodies, &surfaces]).map_err(at(&self.folder.join(folder::COLLECTION)))?;
-        self.surfaces = Some((surfaces, poses));
+        files.push((surfaces, file.clone()));
+        self.surfaces = Some((file, poses));
+
+        if let Some(drawn) = self.solids.as_ref().filter(|solids| solids.draws_any()) {
+            files.push(part(solids, &mut |path| drawn.write(path, world))?);
+        }
+        if self.has_contacts {
+            files.push(part(contacts, &mut |path| network::write(path, world))?);
+        }
+        if let Some(sums) = &mut self.pressure {
+            files.push(part(pressure, &mut |path| sums.write(path, world))?);
+        }
+        self.list(world.time(), &files).map_err(at(&self.folder.join(folder::COLLECTION)))?;
         self.count += 1;
         Ok(())
     }
 
     /// Adds finished files to the collection. One write replaces the footer, so the file is always whole.
-    fn list(&mut self, time: f64, files: [&str; 2]) -> io::Result<()> {
+    fn list(&mut self, time: f64, files: &[(&str, String)]) -> io::Result<()> {
         let mut xml = String::new();
-        for (part, (name, file)) in FRAME_PARTS.into_iter().zip(files).enumerate() {
+        for (part, (name, file)) in files.iter().enumerate() {
             xml += &format!(
                 "<DataSet timestep=\"{time:?}\" part=\"{part}\" name=\"{name}\" file=\"{file}\"/>\n"
             );
@@ -85,7 +141,7 @@ impl Frames {
 }
 
 /// Positions stay in double precision, since a scene may lie far from the origin.
-const fn body_arrays(bodies: u64) -> [Array; 8] {
+fn body_arrays(bodies: u64, has_shapes: bool) -> [Array; 11] {
     [
         Array::new(Points, "position", Float64, 3, bodies),
         Array::new(PointData, "radius", Float32, 1, bodies),
@@ -93,21 +149,31 @@ const fn body_arrays(bodies: u64) -> [Array; 8] {
         Array::new(PointData, "spin", Float32, 3, bodies),
         Array::new(PointData, "group", UInt32, 1, bodies),
         Array::new(PointData, "id", UInt64, 1, bodies),
+        Array::new(PointData, "shape", UInt32, 1, bodies).only_if(has_shapes),
+        Array::new(PointData, "scale", Float32, 1, bodies).only_if(has_shapes),
+        Array::new(PointData, "rotation", Float32, 4, bodies).only_if(has_shapes),
         Array::new(Verts, "connectivity", UInt32, 1, bodies),
         Array::new(Verts, "offsets", UInt32, 1, bodies),
     ]
 }
 
-fn write_bodies(path: &Path, world: &World) -> io::Result<()> {
+fn write_bodies(path: &Path, world: &World, solids: Option<&Solids>) -> io::Result<()> {
     let states = world.states();
-    vtp::write(path, body_arrays(states.len() as u64), states, |buffers, point, state| {
-        let [position, radius, velocity, spin, group, id, connectivity, offsets] = buffers;
+    vtp::write(path, body_arrays(states.len() as u64, solids.is_some()), states, |buffers, point, state| {
+        let [position, radius, velocity, spin, group, id, shape, scale, rotation, connectivity, offsets] =
+            buffers;
         position.float64(state.position().to_array());
         radius.float32([state.radius()]);
         velocity.float32(state.velocity().to_array());
         spin.float32(state.angular_velocity().to_array());
         group.uint32(state.group() as u32);
         id.uint64(state.id().to_u64());
+        if let Some((place, factor)) = solids.map(|solids| solids.glyph(&state)) {
+            let [x, y, z, w] = state.rotation().to_array();
+            shape.uint32(place as u32);
+            scale.float32([factor]);
+            rotation.float32([w, x, y, z]);
+        }
         connectivity.uint32(point);
         offsets.uint32(point + 1);
     })

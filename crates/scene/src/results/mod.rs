@@ -6,6 +6,9 @@
 mod csv;
 mod folder;
 mod frames;
+mod network;
+mod pressure;
+mod solids;
 mod tables;
 mod vtp;
 
@@ -15,8 +18,8 @@ use std::path::{Path, PathBuf};
 
 use conestep_multibody::{BodyId, StepReport, World};
 
-pub(crate) use self::frames::FRAME_BYTES_PER_BODY;
 use self::frames::Frames;
+pub(crate) use self::frames::{FrameExtras, frame_bytes_per_body};
 use crate::{Facts, RunError, RunOptions, Scene, Summary};
 
 /// A failure to write or remove a file.
@@ -83,9 +86,16 @@ impl Results {
             start_file(path, tables::TRACK_HEADER)?;
         }
         if scene.plan.writes_frames {
-            self.frames = Some(Frames::create(&self.folder, facts.bounds)?);
+            self.frames = Some(Frames::create(&self.folder, scene, facts.bounds)?);
         }
         Ok(())
+    }
+
+    /// Takes in the step that has just ended, for the results that are means over all steps.
+    pub(crate) fn add_step(&mut self, world: &World) {
+        if let Some(frames) = &mut self.frames {
+            frames.add_step(world);
+        }
     }
 
     /// Adds the present state to each time series and to the frames. `report` is of the step that led to it.

@@ -19,6 +19,8 @@ pub(super) enum Section {
     CellData,
     /// Cells of one point each.
     Verts,
+    /// Cells that are polylines.
+    Lines,
     /// Cells that are polygons.
     Polys,
 }
@@ -50,6 +52,11 @@ impl Array {
         tuples: u64,
     ) -> Self {
         Self { section, name, number, components, tuples }
+    }
+
+    /// The array if it is wanted, and otherwise one that is left out of the file.
+    pub(super) const fn only_if(self, is_wanted: bool) -> Self {
+        Self { components: if is_wanted { self.components } else { 0 }, ..self }
     }
 
     pub(super) const fn bytes(&self) -> u64 {
@@ -114,7 +121,9 @@ pub(super) fn write<T, const N: usize>(
     let mut end = header.len() as u64;
     let mut buffers = arrays.map(|array| {
         let mut buffer = Buffer { bytes: Vec::new(), position: end };
-        buffer.uint64(array.bytes());
+        if array.components > 0 {
+            buffer.uint64(array.bytes());
+        }
         end += appended_bytes(&array);
         buffer
     });
@@ -133,7 +142,7 @@ pub(super) fn write<T, const N: usize>(
 
 /// In the file, each array's length comes before it.
 fn appended_bytes(array: &Array) -> u64 {
-    size_of::<u64>() as u64 + array.bytes()
+    if array.components == 0 { 0 } else { size_of::<u64>() as u64 + array.bytes() }
 }
 
 fn header(arrays: &[Array]) -> String {
@@ -143,16 +152,19 @@ fn header(arrays: &[Array]) -> String {
     let mut xml = format!(
         "<?xml version=\"1.0\"?>\n\
          <VTKFile type=\"PolyData\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">\n\
-         <PolyData>\n<Piece NumberOfPoints=\"{}\" NumberOfVerts=\"{}\" NumberOfPolys=\"{}\">\n",
+         <PolyData>\n<Piece NumberOfPoints=\"{}\" NumberOfVerts=\"{}\" NumberOfLines=\"{}\" NumberOfPolys=\"{}\">\n",
         count(Section::Points),
         count(Section::Verts),
+        count(Section::Lines),
         count(Section::Polys)
     );
     let mut offset = 0;
     for in_section in arrays.chunk_by(|a, b| a.section == b.section) {
         let section = in_section[0].section;
         xml += &format!("<{section:?}>\n");
-        for array @ Array { name, number, components, .. } in in_section {
+        for array @ Array { name, number, components, .. } in
+            in_section.iter().filter(|array| array.components > 0)
+        {
             xml += &format!(
                 "<DataArray type=\"{number:?}\" Name=\"{name}\" NumberOfComponents=\"{components}\" \
                  format=\"appended\" offset=\"{offset}\"/>\n"
