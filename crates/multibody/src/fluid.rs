@@ -30,7 +30,7 @@ pub struct Fluid {
     velocity: DVec3,
 }
 
-/// A free body at the start of a step, before gravity has acted.
+/// A free body at the start of a step, after its loads and before gravity have acted.
 #[derive(Clone, Copy)]
 pub(crate) struct FluidBody<'a> {
     /// `None` for a plain ball.
@@ -42,6 +42,8 @@ pub(crate) struct FluidBody<'a> {
     pub(crate) velocity: DVec3,
     pub(crate) angular_velocity: DVec3,
     pub(crate) mass: f64,
+    /// The moment of inertia of a plain ball, kg·m².
+    pub(crate) moment: f64,
 }
 
 impl Fluid {
@@ -182,7 +184,7 @@ impl Immersion<'_> {
     fn angular_impulse(&self, share: f64, lever: DVec3, rocking: f64) -> DVec3 {
         let (FluidBody { form, rotation, angular_velocity, mass, .. }, fluid) = (self.body, self.fluid);
         let square = self.radius * self.radius;
-        let (axes, moments) = form.map_or((DQuat::IDENTITY, DVec3::splat(0.4 * mass * square)), |form| {
+        let (axes, moments) = form.map_or((DQuat::IDENTITY, DVec3::splat(self.body.moment)), |form| {
             (rotation * form.axes, form.gyration * (mass * self.scale * self.scale))
         });
         let before = axes.conjugate() * angular_velocity;

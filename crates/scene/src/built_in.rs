@@ -16,7 +16,7 @@ macro_rules! embed {
 impl BuiltInScene {
     /// All of them, in the order in which to list them.
     pub fn all() -> &'static [Self] {
-        embed!("hourglass", "packing", "silo", "pebble-bed", "shaker", "tank", "drum")
+        embed!("hourglass", "packing", "silo", "pebble-bed", "shaker", "tank", "brick-wall", "drum")
     }
 
     /// The name that [`SceneSource::built_in`](crate::SceneSource::built_in) takes.

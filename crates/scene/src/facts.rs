@@ -46,14 +46,17 @@ impl Facts {
         let parts =
             groups.iter().map(|group| group.bounds).chain(surfaces.iter().map(|surface| surface.bounds));
         let rows = scene.plan.schedule.rows();
-        let bodies = groups.iter().fold(0, |sum, group| group.count.saturating_add(sum));
+        let sizes: BTreeMap<&str, u64> =
+            scene.world.group_names().zip(results::frame_bytes_per_body(scene)).collect();
+        let bytes = groups.iter().map(|group| group.count.saturating_mul(sizes[group.name.as_str()]));
+        let bytes = bytes.fold(0, u64::saturating_add);
         let frames = if scene.plan.writes_frames { rows } else { 0 };
         let mut facts = Self {
             bounds: parts.fold(Bounds::EMPTY, Bounds::union),
             groups,
             surfaces,
             rows,
-            frame_bytes: frames.saturating_mul(bodies).saturating_mul(results::FRAME_BYTES_PER_BODY),
+            frame_bytes: frames.saturating_mul(bytes),
             max_overlap: scene.world.max_overlap(),
             warnings: scene.remarks.clone(),
         };

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::bodies::{BODIES_PER_TASK, Bodies};
 use crate::describe::{LIMIT, vector_at};
+use crate::fluid::{Fluid, FluidBody};
 use crate::model::Model;
 
 /// What the forces add to a body's velocity and angular velocity in this step.
@@ -43,6 +44,10 @@ impl Bodies {
         let before = (model.uses.kinetic || model.uses.restitution).then(|| self.nodes().to_vec());
         let nodes = self.problem.nodes_mut();
         loaded.into_iter().for_each(|(slot, node)| nodes[slot] = node);
+        if let Some(fluid) = &model.fluid {
+            self.immerse(model, fluid);
+        }
+        let nodes = self.problem.nodes_mut();
         nodes
             .par_iter_mut()
             .with_min_len(BODIES_PER_TASK)
@@ -54,6 +59,24 @@ impl Bodies {
             Kick(changes.map(|change| change.as_vec3()))
         }));
         Ok(())
+    }
+
+    fn immerse(&mut self, model: &Model, fluid: &Fluid) {
+        let immersed = |(slot, node): (usize, &Node)| {
+            let body = FluidBody {
+                form: model.form(self.groups[slot]),
+                sphere: self.spheres[slot],
+                rotation: self.rotations[slot],
+                velocity: node.velocity(),
+                angular_velocity: node.angular_velocity(),
+                mass: node.mass(),
+                moment: node.moment(),
+            };
+            self.pushed(model, slot, node, fluid.act(body, model.gravity, model.step))
+        };
+        let nodes: Vec<Node> =
+            self.nodes().par_iter().with_min_len(BODIES_PER_TASK).enumerate().map(immersed).collect();
+        self.problem.nodes_mut().copy_from_slice(&nodes);
     }
 
     /// A body's node after an impulse at its centre of mass, N·s, and an angular one, N·m·s.
