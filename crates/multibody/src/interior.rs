@@ -49,6 +49,10 @@ impl Interior {
         turned_bounds(self.own_bounds, self.pose.rotation()).map(|corner| corner + self.pose.position())
     }
 
+    pub(crate) fn is_hollow(&self) -> bool {
+        self.hollow
+    }
+
     pub(crate) fn boundary(&self) -> &[Surface] {
         self.boundary.list()
     }

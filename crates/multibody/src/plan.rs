@@ -100,6 +100,9 @@ impl Plan {
             count,
             mass,
             radii: grading.range(),
+            sizes: grading
+                .range()
+                .map(|radius| radius * self.grains.form.as_ref().map_or(2.0, |form| form.size / form.radius)),
             region: self.grains.region.clone(),
             sieve_error: grading.departure(),
             empty_sites: if has_counts { grading.count() - count } else { 0 },

@@ -8,6 +8,7 @@ pub struct Supply {
     pub(crate) count: u64,
     pub(crate) mass: f64,
     pub(crate) radii: [f64; 2],
+    pub(crate) sizes: [f64; 2],
     pub(crate) region: Option<Region>,
     pub(crate) sieve_error: Option<f64>,
     pub(crate) empty_sites: u64,
@@ -28,6 +29,11 @@ impl Supply {
     /// The least and the greatest [radius](crate::Sizes) that one may have, m.
     pub fn radii(&self) -> [f64; 2] {
         self.radii
+    }
+
+    /// The least and the greatest diameter of the ball of equal volume, m.
+    pub fn sizes(&self) -> [f64; 2] {
+        self.sizes
     }
 
     /// Where they appear.

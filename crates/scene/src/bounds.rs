@@ -26,6 +26,10 @@ impl Bounds {
         corners.map(|corner| Self::new(corner, corner)).fold(Self::EMPTY, Self::union)
     }
 
+    pub(crate) fn contains(self, point: DVec3) -> bool {
+        point.cmpge(self.min).all() && point.cmple(self.max).all()
+    }
+
     pub(crate) fn union(self, other: Self) -> Self {
         Self::new(self.min.min(other.min), self.max.max(other.max))
     }

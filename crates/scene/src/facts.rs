@@ -1,8 +1,9 @@
 //! What a loaded scene holds, for a look before a long run.
 
 use std::collections::BTreeMap;
+use std::f64::consts::PI;
 
-use conestep_multibody::{DVec3, Region};
+use conestep_multibody::{BodyState, DVec3, Pose, Region, Shape};
 
 use crate::bounds::Bounds;
 use crate::{Scene, mistakes, results};
@@ -26,7 +27,12 @@ pub struct GroupFacts {
     present: u64,
     count: u64,
     mass: f64,
+    total_mass: f64,
     radius: [f64; 2],
+    size: [f64; 2],
+    feed_time: f64,
+    sieve_error: Option<f64>,
+    pub(crate) empty_sites: u64,
     /// The greatest at which any of them starts, m/s.
     pub(crate) speed: f64,
     pub(crate) bounds: Bounds,
@@ -121,7 +127,27 @@ impl GroupFacts {
         self.mass
     }
 
-    /// The least and the greatest radius, m.
+    /// The mass of them all, with those still to be fed, kg.
+    pub fn total_mass(&self) -> f64 {
+        self.total_mass
+    }
+
+    /// How long their feed takes if it is never blocked, s; 0 without one.
+    pub fn feed_time(&self) -> f64 {
+        self.feed_time
+    }
+
+    /// The most by which they miss their sieve curve or log-normal law, as a share of their mass.
+    pub fn sieve_error(&self) -> Option<f64> {
+        self.sieve_error
+    }
+
+    /// The least and the greatest diameter of a ball of equal volume, m.
+    pub fn size(&self) -> [f64; 2] {
+        self.size
+    }
+
+    /// The least and the greatest radius about the centre of mass, m.
     pub fn radius(&self) -> [f64; 2] {
         self.radius
     }
@@ -145,36 +171,56 @@ impl SurfaceFacts {
 }
 
 fn groups(scene: &Scene) -> Vec<GroupFacts> {
-    let empty = |name: &str| GroupFacts {
-        name: name.to_owned(),
-        present: 0,
-        count: 0,
-        mass: 0.0,
-        radius: [f64::INFINITY, 0.0],
-        speed: 0.0,
-        bounds: Bounds::EMPTY,
-    };
-    let mut groups: Vec<GroupFacts> = scene.world.group_names().map(empty).collect();
+    let world = &scene.world;
     let speeds: BTreeMap<&str, f64> =
         scene.plan.grains.iter().map(|grains| (&*grains.name, grains.speed)).collect();
-    for (index, group) in groups.iter_mut().enumerate() {
-        if let Some(supply) = scene.world.supply(index) {
-            (group.count, group.radius, group.speed) = (supply.count(), supply.radii(), speeds[&*group.name]);
-            group.bounds =
-                supply.region().map(Region::bounds).map_or(Bounds::EMPTY, |[min, max]| Bounds::new(min, max));
+    let planned = |(group, name): (usize, &str)| {
+        let supply = world.supply(group);
+        let region = supply.and_then(|supply| supply.region()).map(Region::bounds);
+        GroupFacts {
+            name: name.to_owned(),
+            present: 0,
+            count: supply.map_or(0, |supply| supply.count()),
+            mass: 0.0,
+            total_mass: supply.map_or(0.0, |supply| supply.mass()),
+            radius: supply.map_or([0.0; 2], |supply| supply.radii()),
+            size: supply.map_or([0.0; 2], |supply| supply.sizes()),
+            feed_time: supply.map_or(0.0, |supply| supply.feed_time()),
+            sieve_error: supply.and_then(|supply| supply.sieve_error()),
+            empty_sites: supply.map_or(0, |supply| supply.empty_sites()),
+            speed: speeds.get(name).copied().unwrap_or(0.0),
+            bounds: region.map_or(Bounds::EMPTY, |[min, max]| Bounds::new(min, max)),
         }
-    }
-    for state in scene.world.states() {
-        let group = &mut groups[state.group()];
+    };
+    let mut groups: Vec<GroupFacts> = world.group_names().enumerate().map(planned).collect();
+    for state in world.states() {
+        let (group, supply) = (&mut groups[state.group()], world.supply(state.group()));
+        if supply.is_none() {
+            (group.count, group.total_mass) = (1, state.mass());
+            (group.radius, group.size) = ([state.radius(); 2], [(6.0 / PI * state.volume()).cbrt(); 2]);
+        }
         group.present += 1;
-        group.count = group.count.max(group.present);
         group.mass += state.mass();
-        group.radius = [group.radius[0].min(state.radius()), group.radius[1].max(state.radius())];
         group.speed = group.speed.max(state.velocity().length());
-        group.bounds = group.bounds.union(Bounds::around(state.position(), DVec3::splat(state.radius())));
+        // A turned grain's box is loose, and would seem to reach out of the region that holds it.
+        if !group.bounds.contains(state.center_of_mass())
+            || supply.is_none_or(|supply| supply.region().is_none())
+        {
+            group.bounds = group.bounds.union(bounds_of(&state, world.shape(state.group())));
+        }
     }
     groups.retain(|group| group.count > 0);
     groups
+}
+
+fn bounds_of(state: &BodyState, shape: Option<&Shape>) -> Bounds {
+    let ball = Bounds::around(state.center_of_mass(), DVec3::splat(state.radius()));
+    shape.map_or(ball, |shape| {
+        let turned =
+            Bounds::of_shape(shape, Pose::new(DVec3::ZERO, state.rotation())).extent().unwrap_or_default();
+        let [min, max] = turned.map(|corner| state.position() + state.scale() * corner);
+        Bounds::new(min, max)
+    })
 }
 
 fn surfaces(scene: &Scene) -> Vec<SurfaceFacts> {

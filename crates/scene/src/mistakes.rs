@@ -12,6 +12,8 @@ const NOTABLE_OVERLAP: f64 = 0.01;
 const LONG_TRAVEL: f64 = 2.0;
 /// A surface's width in diameters of the largest free body. A model in millimetres, read as metres, is wider.
 const VAST_SURFACE: f64 = 5000.0;
+/// As a share of the mass.
+const NOTABLE_SIEVE_ERROR: f64 = 0.02;
 const MUCH_DISK_BYTES: u64 = 20_000_000_000;
 
 pub(crate) fn in_whole_scene(facts: &Facts, world: &World) -> Vec<String> {
@@ -25,6 +27,7 @@ pub(crate) fn in_whole_scene(facts: &Facts, world: &World) -> Vec<String> {
             100.0 * facts.max_overlap()
         ));
     }
+    warnings.extend(facts.groups().iter().flat_map(in_group));
     let travels = facts.groups().iter().map(|group| (group, diameters_per_step(group, facts, world)));
     if let Some((group, travel)) = travels.max_by(|a, b| a.1.total_cmp(&b.1))
         && travel > LONG_TRAVEL
@@ -53,11 +56,29 @@ pub(crate) fn in_whole_scene(facts: &Facts, world: &World) -> Vec<String> {
     warnings
 }
 
+fn in_group(group: &GroupFacts) -> impl Iterator<Item = String> {
+    let name = group.name();
+    let missed = group.sieve_error().filter(|&error| error > NOTABLE_SIEVE_ERROR).map(|error| {
+        format!(
+            "`{name}` misses its curve of sizes by {:.1}% of its mass: it has too few coarse grains",
+            100.0 * error
+        )
+    });
+    let gaps = (group.empty_sites > 0).then(|| {
+        format!(
+            "`{name}` leaves {} of its {} sites empty, where a body is in the way or its region ends",
+            group.empty_sites,
+            group.empty_sites + group.count()
+        )
+    });
+    missed.into_iter().chain(gaps)
+}
+
 /// For the group's smallest member, after a free fall from the group's top to the bottom of the scene.
 fn diameters_per_step(group: &GroupFacts, facts: &Facts, world: &World) -> f64 {
     let potential = |point| -world.gravity().dot(point);
     let top = group.bounds.corners().map(potential).fold(f64::NEG_INFINITY, f64::max);
     let bottom = facts.bounds.corners().map(potential).fold(f64::INFINITY, f64::min);
     let speed = (group.speed * group.speed + 2.0 * (top - bottom).max(0.0)).sqrt();
-    speed * world.step_size() / (2.0 * group.radius()[0])
+    speed * world.step_size() / group.size()[0]
 }

@@ -117,6 +117,7 @@ pub(crate) fn run(
         results: Results::create(options, &scene, &facts)?,
         summary: Summary::begin(&scene, &facts),
         schedule: scene.plan.schedule,
+        records_for_rows: !scene.plan.probes.is_empty() && !scene.plan.extras.need_contacts(),
         world: scene.world,
         observer,
         last_report: None,
@@ -144,6 +145,8 @@ pub(crate) fn run(
 struct Run<'a> {
     world: World,
     schedule: Schedule,
+    /// Whether contacts are kept for just the steps that end in a row, which is all that probes need.
+    records_for_rows: bool,
     results: Results,
     summary: Summary,
     observer: &'a mut dyn Observer,
@@ -158,6 +161,9 @@ impl Run<'_> {
         self.pass_on_warnings();
         self.write_row()?;
         while self.world.steps() < self.schedule.steps() {
+            if self.records_for_rows {
+                self.world.record_contacts(self.schedule.has_row_after(self.world.steps() + 1));
+            }
             let report = self.world.step()?;
             self.summary.add_step(&report);
             self.results.add_step(&self.world);

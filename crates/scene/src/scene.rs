@@ -1,6 +1,6 @@
 //! A loaded scene: the world, and what the file says about running it.
 
-use conestep_multibody::{BodyId, World};
+use conestep_multibody::{BodyId, Probe, World};
 
 use crate::results::FrameExtras;
 use crate::schedule::Schedule;
@@ -25,6 +25,8 @@ pub(crate) struct Plan {
     pub(crate) extras: FrameExtras,
     pub(crate) bodies: Vec<PlannedBody>,
     pub(crate) grains: Vec<PlannedGrains>,
+    /// Each with its name.
+    pub(crate) probes: Vec<(String, Probe)>,
 }
 
 #[derive(Debug)]

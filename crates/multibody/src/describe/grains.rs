@@ -150,7 +150,7 @@ impl Grains {
         Self { shape: Some(shape), ..self }
     }
 
-    /// Turns all new grains alike. By default scattered ones are turned at random, and stacked ones not at all.
+    /// Turns all grains alike. By default scattered ones are turned at random, and stacked ones not at all.
     pub fn with_rotation(self, rotation: DQuat) -> Self {
         Self { rotation: Some(rotation), ..self }
     }
@@ -227,7 +227,7 @@ impl Grains {
             self.form.is_some() && (self.packing.is_some() || matches!(self.origin, Origin::Stacked(..)));
         let greatest = self.spectrum.range()[1];
         require(by_shape || region.has_room_for(greatest), "region", || {
-            format!("is too narrow for a grain of radius {greatest} m")
+            format!("is too narrow for a grain of radius {greatest} m{}", region.advice())
         })
     }
 
@@ -266,7 +266,9 @@ impl Grains {
                     "needs counts, or a region to fill".into()
                 })
             }
-            Origin::Listed(_) => Ok(()),
+            Origin::Listed(_) => require(self.rotation.is_none(), "rotation", || {
+                "is not for listed grains, which have their own".into()
+            }),
         }
     }
 

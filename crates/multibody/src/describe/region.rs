@@ -154,6 +154,16 @@ impl Region {
         }
     }
 
+    /// What to add to a complaint that the region has too little room.
+    pub(crate) fn advice(&self) -> &'static str {
+        match &self.0 {
+            Kind::Inside { interior, .. } if !interior.is_hollow() => {
+                "; if its shape is a vessel with thick walls, make the region `hollow`"
+            }
+            _ => "",
+        }
+    }
+
     pub(crate) fn fits_period(&self, periodicity: &Periodicity) -> Result<(), Fault> {
         let [low, high] = self.bounds();
         ["x", "y", "z"].into_iter().enumerate().try_for_each(|(axis, name)| {

@@ -18,7 +18,7 @@ pub(super) fn read(
     root: &Table<'_>,
     materials: &Materials<'_>,
     builder: &mut WorldBuilder,
-    context: &Context<'_>,
+    context: &mut Context<'_>,
 ) -> Result<Vec<PlannedGrains>, SceneError> {
     let mut planned = Vec::new();
     for entry in root.entries_of("grains")? {
@@ -87,7 +87,7 @@ impl<'a> Group<'a, '_> {
         if keys.iter().any(|key| self.part.get(key).is_some()) { &self.part } else { self.whole }
     }
 
-    fn read(&self, materials: &Materials<'_>, context: &Context<'_>) -> Result<Grains, SceneError> {
+    fn read(&self, materials: &Materials<'_>, context: &mut Context<'_>) -> Result<Grains, SceneError> {
         let (table, name) = (self.whole, values::name(&self.part)?);
         let material = materials.id(&self.giving(&["material"]).require("material")?)?;
         let shape = shape(self.giving(&["shape", "shapes", "radius"]), context)?;
@@ -101,7 +101,12 @@ impl<'a> Group<'a, '_> {
             let wanted = readers::Wanted { only, has_shape: shape.is_some() };
             let list =
                 readers::read_grains(&path, wanted).map_err(|error| file.error(error.describe(&path)))?;
-            Grains::listed(name, material, list)
+            if let [first, second] = &list.names[..] {
+                context.remarks.push(file.error(format!(
+                    "has rows named `{first}` and `{second}`, which all become this group; `only` picks one name"
+                )));
+            }
+            Grains::listed(name, material, list.grains)
         } else {
             table.forbid(&["only"], "goes with `file`")?;
             if let Some(field) = table.get("lattice") {

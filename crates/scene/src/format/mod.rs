@@ -7,6 +7,7 @@ mod bodies;
 mod grains;
 mod materials;
 mod output;
+mod probes;
 mod regions;
 mod settings;
 mod shapes;
@@ -34,6 +35,7 @@ const SECTIONS: &[&str] = &[
     "bodies",
     "grains",
     "sinks",
+    "probes",
     "loads",
     "exclusions",
     "joints",
@@ -75,7 +77,7 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     }
     let extras = output::read_extras(&root, &output, &bodies, &mut context)?;
     bodies::read_loads(&root, &bodies, &mut builder)?;
-    let grains = grains::read(&root, &materials, &mut builder, &context)?;
+    let grains = grains::read(&root, &materials, &mut builder, &mut context)?;
     grains::read_sinks(&root, &mut builder, &context)?;
     bodies::read_exclusions(&root, &mut builder)?;
 
@@ -84,10 +86,11 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     }
     let world = builder.build().map_err(|error| place(&root, &error))?;
     context.remarks.extend(shapes::repairs(&root, &world));
+    let probes = probes::read(&root, &world, folder)?;
     let schedule = Schedule::new(step, duration, output.every);
     Ok((
         world,
-        Plan { schedule, writes_frames: output.writes_frames, extras, bodies, grains },
+        Plan { schedule, writes_frames: output.writes_frames, extras, bodies, grains, probes },
         context.remarks,
     ))
 }

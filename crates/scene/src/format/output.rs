@@ -111,7 +111,7 @@ pub(super) fn read_extras(
 }
 
 /// Applies the rules of all common systems, so that a scene and its results can move between them.
-fn fault_as_file_name(name: &str) -> Option<&'static str> {
+pub(super) fn fault_as_file_name(name: &str) -> Option<&'static str> {
     const MOST_BYTES: usize = 200;
     let stem = name.split('.').next().unwrap_or_default().to_ascii_uppercase();
     let is_device = matches!(&*stem, "CON" | "PRN" | "AUX" | "NUL")

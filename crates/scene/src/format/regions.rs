@@ -54,7 +54,7 @@ fn body<'a>(field: &Field<'_>, root: &Table<'a>) -> Result<Table<'a>, SceneError
     let Some(entry) = root.get("bodies").and_then(|bodies| bodies.named(name)) else {
         let names: Vec<&str> =
             root.entries_of("bodies")?.iter().filter_map(|body| body.get("name")?.text().ok()).collect();
-        return Err(field.error(format!("no body is named `{name}`; {}", suggest(name, names.into_iter()))));
+        return Err(field.error(format!("no body is named `{name}`; {}", suggest(name, names))));
     };
     if entry.get("shape").is_none() {
         return Err(field.error(format!(

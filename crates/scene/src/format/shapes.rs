@@ -191,7 +191,7 @@ fn clump(table: &Table<'_>, scene_folder: &Path) -> Result<Shape, SceneError> {
         let path = values::path(&field, scene_folder)?;
         let rows = readers::read_grains(&path, Default::default())
             .map_err(|error| field.error(error.describe(&path)))?;
-        let spheres = rows.iter().map(|row| Some(row.position().extend(row.radius()?).to_array()));
+        let spheres = rows.grains.iter().map(|row| Some(row.position().extend(row.radius()?).to_array()));
         spheres.collect::<Option<_>>().ok_or_else(|| field.error("has no column `radius` or `diameter`"))?
     };
     let part = |([x, y, z, radius], number): ([f64; 4], usize)| match Shape::sphere(radius * scale) {

@@ -64,8 +64,7 @@ pub(super) struct Columns {
     /// The number of cells in the header, with those that have no heading.
     padded_width: usize,
     position: [Column; 3],
-    /// Only if rows are chosen by it.
-    name: Option<Column>,
+    name: Option<[Column; 1]>,
     size: Option<Column>,
     radius_per_size: f64,
     velocity: Option<[Column; 3]>,
@@ -107,11 +106,9 @@ impl Columns {
             }
             (None, None) => return Err("the header has no column `radius` or `diameter`".to_owned()),
         };
-        let name = match wanted.only {
-            Some(_) => {
-                Some(find(headings, &NAME)?.ok_or("the header has no column `name`, which `only` needs")?[0])
-            }
-            None => None,
+        let name = match (wanted.only, find(headings, &NAME)) {
+            (Some(_), name) => Some(name?.ok_or("the header has no column `name`, which `only` needs")?),
+            (None, name) => name.unwrap_or(None),
         };
         Ok(Self {
             name,
@@ -139,9 +136,9 @@ impl Columns {
         }
     }
 
-    /// The row's name, if rows are chosen by it.
-    pub(super) fn name(&self, row: &str, cells: &Cells) -> Option<String> {
-        self.name.map(|column| cells.get(row, column.index).replace("\"\"", "\""))
+    /// The row's name, with any quotes in it still doubled.
+    pub(super) fn name<'a>(&self, row: &'a str, cells: &Cells) -> Option<&'a str> {
+        self.name.map(|[column]| cells.get(row, column.index))
     }
 
     pub(super) fn grain(&self, row: &str, cells: &Cells, numbers: &mut Numbers) -> Result<Grain, String> {

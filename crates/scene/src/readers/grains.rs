@@ -23,16 +23,24 @@ pub(crate) struct Wanted<'a> {
     pub(crate) has_shape: bool,
 }
 
-pub(crate) fn read_grains(path: &Path, wanted: Wanted<'_>) -> Result<Vec<Grain>, ReadError> {
+#[derive(Debug)]
+pub(crate) struct Listed {
+    pub(crate) grains: Vec<Grain>,
+    /// The first two different names among them.
+    pub(crate) names: Vec<String>,
+}
+
+pub(crate) fn read_grains(path: &Path, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
     parse(File::open(path)?, wanted)
 }
 
-fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Vec<Grain>, ReadError> {
+fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
     let mut lines = Lines::new(source)?;
     let (mut row, mut continuation) = (String::new(), String::new());
     let columns = find_columns(&mut lines, &mut row, wanted)?;
     let (mut cells, mut numbers) = (Cells::default(), Numbers::default());
-    let mut grains = Vec::new();
+    let (mut grains, mut names) = (Vec::new(), Vec::<String>::new());
+    let only = wanted.only.map(|name| name.replace('"', "\"\""));
     loop {
         let line = lines.number();
         if !columns.is_comment(&row) {
@@ -56,8 +64,10 @@ fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Vec<Grain>, ReadError>
                 }
                 let grain =
                     columns.grain(&row, &cells, &mut numbers).map_err(|cause| ReadError::at(line, cause))?;
-                if columns.name(&row, &cells).as_deref() == wanted.only {
+                let name = columns.name(&row, &cells);
+                if only.is_none() || name == only.as_deref() || name == wanted.only {
                     grains.push(grain);
+                    names.extend(name.filter(|&name| names.len() < 2 && names != [name]).map(str::to_owned));
                 }
             }
         }
@@ -71,7 +81,7 @@ fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Vec<Grain>, ReadError>
             None => "holds no grains below its header".to_owned(),
         }));
     }
-    Ok(grains)
+    Ok(Listed { grains, names })
 }
 
 /// Reads past titles and the header. In a file without a header, the first grain is left in `row`.
@@ -112,7 +122,7 @@ mod tests {
     fn check(text: &str, expected: &[Grain]) {
         let grains =
             parse(text.as_bytes(), Wanted::default()).unwrap_or_else(|error| panic!("{text:?}: {error:?}"));
-        assert_eq!(format!("{grains:?}"), format!("{expected:?}"), "{text:?}");
+        assert_eq!(format!("{:?}", grains.grains), format!("{expected:?}"), "{text:?}");
     }
 
     #[test]

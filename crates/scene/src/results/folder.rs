@@ -5,13 +5,14 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::tables::TRACK_HEADER;
-use super::{FileError, at};
+use super::{FileError, at, probes};
 
 pub(super) const FINAL: &str = "final.csv";
 pub(super) const HISTORY: &str = "history.csv";
 pub(super) const SUMMARY: &str = "summary.json";
 pub(super) const COLLECTION: &str = "frames.pvd";
 pub(super) const TRACKS: &str = "track";
+pub(super) const PROBES: &str = "probes";
 pub(super) const FRAMES: &str = "frames";
 pub(super) const SHAPE_TABLE: &str = "shapes.vtm";
 /// The parts of a frame, which begin the names of their files.
@@ -21,6 +22,10 @@ pub(super) const SHAPE: &str = "shape";
 
 pub(super) fn track(folder: &Path, body: &str) -> PathBuf {
     folder.join(TRACKS).join(format!("{body}.csv"))
+}
+
+pub(super) fn probe(folder: &Path, name: &str) -> PathBuf {
+    folder.join(PROBES).join(format!("{name}.csv"))
 }
 
 /// From the results folder, with the `/` that the collection file needs on every system.
@@ -41,7 +46,9 @@ pub(super) fn result_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     files.extend([FINAL, SUMMARY].map(|name| unfinished(&folder.join(name))));
     files.retain(|path| path.symlink_metadata().is_ok());
     files.extend(entries(&folder.join(FRAMES))?.into_iter().filter(|path| is_frame(path)));
-    files.extend(entries(&folder.join(TRACKS))?.into_iter().filter(|path| is_track(path)));
+    for (subfolder, header) in [(TRACKS, TRACK_HEADER), (PROBES, probes::HEADER)] {
+        files.extend(entries(&folder.join(subfolder))?.into_iter().filter(|path| is_series(path, header)));
+    }
     Ok(files)
 }
 
@@ -50,7 +57,7 @@ pub(super) fn remove(folder: &Path, files: &[PathBuf]) -> Result<(), FileError> 
     for file in files {
         fs::remove_file(file).map_err(at(file))?;
     }
-    for subfolder in [FRAMES, TRACKS].map(|name| folder.join(name)) {
+    for subfolder in [FRAMES, TRACKS, PROBES].map(|name| folder.join(name)) {
         let was_used = files.iter().any(|file| file.starts_with(&subfolder));
         if was_used && !subfolder.is_symlink() && entries(&subfolder)?.is_empty() {
             fs::remove_dir(&subfolder).map_err(at(&subfolder))?;
@@ -77,10 +84,10 @@ fn is_frame(path: &Path) -> bool {
     })
 }
 
-/// A track may have any name, so it is known by its header.
-fn is_track(path: &Path) -> bool {
-    let mut start = [0; TRACK_HEADER.len()];
+/// A track or a probe may have any name, so it is known by its header.
+fn is_series(path: &Path, header: &str) -> bool {
+    let mut start = vec![0; header.len()];
     path.extension().is_some_and(|extension| extension == "csv")
         && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == TRACK_HEADER.as_bytes()
+        && start == header.as_bytes()
 }

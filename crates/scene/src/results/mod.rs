@@ -8,6 +8,7 @@ mod folder;
 mod frames;
 mod network;
 mod pressure;
+mod probes;
 mod solids;
 mod tables;
 mod vtp;
@@ -16,7 +17,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use conestep_multibody::{BodyId, StepReport, World};
+use conestep_multibody::{BodyId, Probe, StepReport, World};
 
 use self::frames::Frames;
 pub(crate) use self::frames::{FrameExtras, frame_bytes_per_body};
@@ -49,6 +50,7 @@ impl From<FileError> for RunError {
 pub(crate) struct Results {
     folder: PathBuf,
     tracks: Vec<(BodyId, PathBuf)>,
+    probes: Vec<(Probe, PathBuf)>,
     frames: Option<Frames>,
 }
 
@@ -62,12 +64,16 @@ impl Results {
         let tracks = scene.plan.bodies.iter().filter(|body| body.tracked);
         let tracks: Vec<_> =
             tracks.map(|body| (body.id, folder::track(&options.folder, &body.name))).collect();
-        if let Some((_, path)) = tracks.iter().find(|(_, path)| path.exists() && !earlier.contains(path)) {
+        let probes = scene.plan.probes.iter();
+        let probes: Vec<_> =
+            probes.map(|(name, probe)| (probe.clone(), folder::probe(&options.folder, name))).collect();
+        let mut series = tracks.iter().map(|(_, path)| path).chain(probes.iter().map(|(_, path)| path));
+        if let Some(path) = series.find(|path| path.exists() && !earlier.contains(path)) {
             let cause =
                 io::Error::new(io::ErrorKind::AlreadyExists, "a file that is not a result is in the way");
             return Err(RunError::Unusable { path: path.clone(), cause });
         }
-        let mut results = Self { folder: options.folder.clone(), tracks, frames: None };
+        let mut results = Self { folder: options.folder.clone(), tracks, probes, frames: None };
         folder::remove(&options.folder, &earlier)
             .and_then(|()| results.start_files(scene, facts))
             .map_err(FileError::before_the_run)?;
@@ -78,12 +84,11 @@ impl Results {
         fs::create_dir_all(&self.folder).map_err(at(&self.folder))?;
         // Of two runs that start in one folder at the same moment, only one can make this file.
         start_file(&self.folder.join(folder::HISTORY), &tables::history_header(&scene.world))?;
-        if !self.tracks.is_empty() {
-            let tracks = self.folder.join(folder::TRACKS);
-            fs::create_dir_all(&tracks).map_err(at(&tracks))?;
-        }
-        for (_, path) in &self.tracks {
-            start_file(path, tables::TRACK_HEADER)?;
+        let tracks = self.tracks.iter().map(|(_, path)| (path, tables::TRACK_HEADER));
+        for (path, header) in tracks.chain(self.probes.iter().map(|(_, path)| (path, probes::HEADER))) {
+            let subfolder = path.parent().unwrap_or(&self.folder);
+            fs::create_dir_all(subfolder).map_err(at(subfolder))?;
+            start_file(path, header)?;
         }
         if scene.plan.writes_frames {
             self.frames = Some(Frames::create(&self.folder, scene, facts.bounds)?);
@@ -110,6 +115,9 @@ impl Results {
             if let Some(row) = tables::track_row(world, *body) {
                 append(path, &row)?;
             }
+        }
+        for (probe, path) in &self.probes {
+            append(path, &probes::row(world, probe))?;
         }
         if let Some(frames) = &mut self.frames {
             frames.write(world)?;

@@ -15,10 +15,11 @@ pub(crate) fn check(arguments: &SceneArguments) -> Result<(), Failure> {
     let scene = arguments.source()?.load()?;
     let facts = scene.facts();
     let groups = facts.groups().iter().map(|group| {
-        let [least, greatest] = group.radius();
+        let [size, radius] = [group.size(), group.radius()].map(|[least, greatest]| range(least, greatest));
         let count = count(group.present(), group.count());
-        [group.name().to_owned(), count, range(least, greatest), real(group.mass()), extent(group.extent())]
+        [group.name().to_owned(), count, size, radius, real(group.total_mass()), extent(group.extent())]
     });
+    let notes = facts.groups().iter().filter_map(|group| Some([group.name().to_owned(), notes(group)?]));
     let surfaces =
         facts.surfaces().iter().map(|surface| [surface.name().to_owned(), extent(surface.extent())]);
     let mut verdict: String =
@@ -31,7 +32,8 @@ pub(crate) fn check(arguments: &SceneArguments) -> Result<(), Failure> {
 
     let mut sections = vec![
         totals(&scene, &facts),
-        listing(["free", "count", "radius (m)", "mass (kg)", "extent (m)"], groups),
+        listing(["free", "count", "size (m)", "radius (m)", "mass (kg)", "extent (m)"], groups),
+        listing(["grains", "notes"], notes.collect::<Vec<_>>().into_iter()),
         listing(["fixed or driven", "extent (m)"], surfaces),
         verdict,
     ];
@@ -57,7 +59,7 @@ fn totals(scene: &Scene, facts: &Facts) -> String {
             ),
         ),
         ("free bodies", count(sum(GroupFacts::present), sum(GroupFacts::count))),
-        ("their mass", format!("{} kg", real(facts.groups().iter().map(GroupFacts::mass).sum()))),
+        ("their mass", format!("{} kg", real(facts.groups().iter().map(GroupFacts::total_mass).sum()))),
         ("extent (m)", extent(facts.extent())),
         ("overlap", format!("{}% of a diameter", rough(100.0 * facts.max_overlap()))),
         ("output", format!("{} rows{frames}", whole(facts.rows()))),
@@ -82,6 +84,13 @@ fn count(present: u64, in_all: u64) -> String {
     } else {
         format!("{} and {} to be fed", whole(present), whole(in_all - present))
     }
+}
+
+fn notes(group: &GroupFacts) -> Option<String> {
+    let feed = (group.feed_time() > 0.0).then(|| format!("fed over {} s", real(group.feed_time())));
+    let curve =
+        group.sieve_error().map(|error| format!("within {:.2}% of their curve of sizes", 100.0 * error));
+    feed.into_iter().chain(curve).reduce(|feed, curve| format!("{feed}, {curve}"))
 }
 
 fn range(least: f64, greatest: f64) -> String {

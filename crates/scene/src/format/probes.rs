@@ -1,0 +1,58 @@
+//! `[[probes]]`.
+
+use std::path::Path;
+
+use conestep_multibody::{Probe, World};
+
+use super::{output, regions, values};
+use crate::SceneError;
+use crate::document::{Field, Table};
+use crate::error::suggest;
+
+/// Returns each probe with its name.
+pub(super) fn read(
+    root: &Table<'_>,
+    world: &World,
+    scene_folder: &Path,
+) -> Result<Vec<(String, Probe)>, SceneError> {
+    let mut probes: Vec<(String, Probe)> = Vec::new();
+    for entry in root.entries_of("probes")? {
+        let table = entry.table(&["name", "region", "groups", "mixing", "cell"])?;
+        let (name, field) = (values::name(&table)?, table.require("name")?);
+        if let Some(fault) = output::fault_as_file_name(name).or(name.is_empty().then_some("it is empty")) {
+            return Err(field.error(format!("`{name}` cannot name a file in probes/: {fault}")));
+        }
+        if let Some((other, _)) = probes.iter().find(|(other, _)| other.to_lowercase() == name.to_lowercase())
+        {
+            return Err(field.error(format!("`{name}` would share its file with the earlier `{other}`")));
+        }
+        let blame = |error| entry.blame(&error);
+        let mut probe = Probe::new(world, regions::read(&table.require("region")?, root, scene_folder)?)
+            .map_err(blame)?;
+        if let Some(list) = table.get("groups") {
+            probe = probe.with_groups(&groups(&list, world)?).map_err(blame)?;
+        }
+        match table.get("mixing") {
+            Some(list) => {
+                let cell = table.optional("cell", Field::number)?;
+                probe = probe.with_mixing(&groups(&list, world)?, cell).map_err(blame)?;
+            }
+            None => table.forbid(&["cell"], "goes with `mixing`")?,
+        }
+        probes.push((name.to_owned(), probe));
+    }
+    Ok(probes)
+}
+
+fn groups(list: &Field<'_>, world: &World) -> Result<Vec<usize>, SceneError> {
+    let find = |field: &Field<'_>| {
+        let name = field.text()?;
+        world.group_names().position(|group| group == name).ok_or_else(|| {
+            field.error(format!(
+                "no body or group of grains is named `{name}`; {}",
+                suggest(name, world.group_names())
+            ))
+        })
+    };
+    list.list()?.iter().map(find).collect()
+}
