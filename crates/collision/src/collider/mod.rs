@@ -192,7 +192,7 @@ impl Collider {
                 found.leave_out(touch.separation.clearance + BEHIND * meeting.size);
             }
         } else {
-            let mut candidates = Vec::new();
+            let (meeting, mut candidates) = (meeting.with_seams(), Vec::new());
             found.gather(&[meeting], [0; 2], false, &mut candidates);
             found.add_candidates(&[meeting], &mut candidates);
         }
@@ -213,7 +213,9 @@ impl Collider {
                 &self.query.passed,
                 |index, surface, lever, _| {
                     let wall = surface.placed(middle - lever);
-                    meetings.push(Meeting::new(&wall, &Placed { origin: DVec3::ZERO, ..*body }, margin));
+                    meetings.push(
+                        Meeting::new(&wall, &Placed { origin: DVec3::ZERO, ..*body }, margin).with_seams(),
+                    );
                     let motion = if surface.is_still() { u32::MAX } else { index };
                     self.found.gather(&meetings, [index, motion], true, &mut candidates);
                     0.0

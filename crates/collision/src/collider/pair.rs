@@ -13,6 +13,8 @@ const NEAREST: f64 = 1e-7;
 /// Under this gap, or with less travel across the normal, the plane need not be aimed.
 const NEAR: f64 = 0.01;
 const STRAIGHT: f64 = 0.02;
+/// Where a face's edge may be a seam, a point that is in the face up to this deep leaves by the face.
+const SHALLOW_TIP: f64 = 3e-3;
 
 /// Two shapes, with the second's origin at zero.
 #[derive(Clone, Copy)]
@@ -25,6 +27,8 @@ pub(super) struct Meeting<'a> {
     pub(super) swing: f64,
     /// The second's travel, relative to the first.
     pub(super) travel: DVec3,
+    /// See [`find_axis`].
+    tip: f64,
 }
 
 /// The plane that keeps two pieces apart for the step.
@@ -62,7 +66,12 @@ impl<'a> Meeting<'a> {
         let swing = swing(&shapes[0], a, a_radius) + swing(&shapes[1], b, b_radius);
         let of_first = if a_radius < b_radius { a } else { middle - shapes[0].origin };
         let carried = if a_radius > 4.0 * b_radius { first.turn.cross(of_first) } else { DVec3::ZERO };
-        Self { shapes, size, margin, swing, travel: second.travel - first.travel - carried }
+        Self { shapes, size, margin, swing, tip: 0.0, travel: second.travel - first.travel - carried }
+    }
+
+    /// The same, for shapes of many pieces.
+    pub(super) fn with_seams(self) -> Self {
+        Self { tip: SHALLOW_TIP * self.size, ..self }
     }
 
     /// Beyond this gap, nothing touches within the step.
@@ -94,7 +103,7 @@ impl<'a> Meeting<'a> {
     /// The plane for any two pieces. Like a [`Separation`], it is taken where a fast one will arrive.
     pub(super) fn aim(&self, a: &Piece, b: &Piece, guess: Option<DVec3>) -> Aim {
         const MAX_ADVANCES: usize = 6;
-        let axis = find_axis(a, b, guess, self.size, self.reach());
+        let axis = find_axis(a, b, guess, self.size, [self.tip, self.reach()]);
         let mut aim = Aim { witness: Some(axis.witness), ..Aim::along(axis.normal, axis.gap) };
         let mut receding = None;
         let (mut now, mut room) = (0.0, axis.gap);
@@ -109,7 +118,7 @@ impl<'a> Meeting<'a> {
             let touching = now + (room - 0.5 * NEAR * self.size) / closing;
             let next = receding.map_or(touching, |later: f64| touching.min(0.5 * (now + later)));
             let shift = self.travel * next;
-            let later = find_axis(a, &b.shifted(shift), Some(aim.normal), self.size, f64::MAX);
+            let later = find_axis(a, &b.shifted(shift), Some(aim.normal), self.size, [self.tip, f64::MAX]);
             let clearance = later.gap - later.normal.dot(shift);
             // A plane is of use only if the second starts on its free side.
             if clearance < 0.0 {
@@ -231,7 +240,7 @@ impl Found {
         for index in 0..self.clipper.spots.len() {
             let Spot { point, gap } = self.clipper.spots[index];
             let (normal, clearance) = (aim.normal, gap.max(aim.clearance));
-            let on_first = point + aim.shift - normal * (gap + normal.dot(aim.shift));
+            let on_first = point + aim.shift - normal * (clearance + normal.dot(aim.shift));
             let levers = [on_first - meeting.shapes[0].origin, point];
             if clearance <= meeting.reach_at(normal, levers) {
                 let gap = if clearance > 0.0 { clearance.max(aim.gap) } else { clearance };
@@ -250,15 +259,15 @@ impl Found {
     pub(super) fn aim_pieces(&mut self, meeting: &Meeting, a: &Piece, b: &Piece) -> Option<Aim> {
         let own = match (&a.convex, &b.convex) {
             (&Convex::Box(a_half), &Convex::Box(b_half))
-                if face_contact(a, b, meeting.size, f64::MAX).is_none() =>
+                if face_contact(a, b, meeting.size, [meeting.tip, f64::MAX]).is_none() =>
             {
                 let (aim, _) = meeting.aim_boxes(a, b, [a_half, b_half]);
-                if meeting.is_out_of_reach(&aim) { aim } else { meeting.aim(a, b, Some(aim.normal)) }
+                if aim.gap > meeting.reach() { aim } else { meeting.aim(a, b, Some(aim.normal)) }
             }
             _ => meeting.aim(a, b, None),
         };
-        if meeting.is_out_of_reach(&own) {
-            self.leave_out(own.clearance);
+        // A piece that the other is leaving still hides the seams beside it.
+        if own.gap > meeting.reach() {
             return None;
         }
         self.facing_out(meeting, [a, b], own)
@@ -277,14 +286,18 @@ impl Found {
         if is_outward(own.normal) {
             return Some(own);
         }
-        let ways_out = faces
-            .iter()
-            .flatten()
-            .map(|&(normal, skin)| (Aim::along(normal, separation(a, b, normal)), skin));
-        let (aim, _) = ways_out
-            .filter(|(aim, skin)| is_outward(aim.normal) && aim.gap >= -skin)
-            .max_by(|a, b| a.0.gap.total_cmp(&b.0.gap))?;
+        let along = |normal: DVec3| Aim::along(normal, separation(a, b, normal));
+        // As for any shallow point, the first's face leads, from whichever side of it the second came.
+        let by_first = faces[1]
+            .and_then(|(normal, _)| a.face_towards(normal))
+            .map(|normal| (along(normal), meeting.tip));
+        let is_sound = |(aim, depth): &(Aim, f64)| is_outward(aim.normal) && aim.gap >= -depth;
+        let by_own = || {
+            let ways_out = faces.iter().flatten().map(|&(normal, skin)| (along(normal), skin));
+            ways_out.filter(is_sound).max_by(|a, b| a.0.gap.total_cmp(&b.0.gap))
+        };
+        let (aim, _) = by_first.filter(is_sound).or_else(by_own)?;
         self.find_spots(meeting, a, b, &aim);
-        (!self.clipper.spots.is_empty()).then_some(aim)
+        (!self.clipper.spots.is_empty()).then_some(Aim { gap: own.gap, ..aim })
     }
 }

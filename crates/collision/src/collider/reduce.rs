@@ -51,13 +51,16 @@ pub(super) fn reduce(touches: &mut Vec<Touch>, axes: DMat3, size: f64) {
 
 /// The patch's first touch is its deepest.
 fn outermost(patch: &[Touch], axes: DMat3, size: f64) -> [usize; 8] {
-    /// Cosine and sine of 22.5°: none of the directions is square to the edge of a box.
-    const TURN: [f64; 2] = [0.923_879_532_511_286_7, 0.382_683_432_365_089_8];
+    /// A quarter of the directions. None is square to the edge of a box, or of a disk's eight points.
+    const TURNS: [[f64; 2]; 2] = [[0.98, 0.2], [0.55, 0.83]];
     let (normal, deepest) = (patch[0].separation.normal, &patch[0]);
     let along = axes.col(usize::from(axes.x_axis.dot(normal).abs() > 0.8)).cross(normal).normalize();
-    let (across, [c, s]) = (normal.cross(along), TURN);
-    let directions: [DVec3; 8] = [(c, s), (s, c), (-s, c), (-c, s), (-c, -s), (-s, -c), (s, -c), (c, -s)]
-        .map(|(x, y)| along * x + across * y);
+    let across = normal.cross(along);
+    let quarters = [(along, across), (across, -along), (-along, -across), (-across, along)];
+    let directions: [DVec3; 8] = std::array::from_fn(|index| {
+        let ((ahead, left), [x, y]) = (quarters[index / 2], TURNS[index % 2]);
+        ahead * x + left * y
+    });
     let mut best = [(0, 0.0); 8];
     for (index, touch) in patch.iter().enumerate() {
         let rise = touch.separation.clearance - deepest.separation.clearance + LEVEL * size;

@@ -14,6 +14,8 @@ use crate::surfaces::FLATNESS;
 
 /// A face rises from a plane if the cosine between their normals is over this.
 const RAMP: f64 = 0.05;
+/// A normal whose cosine with a nearer plane's is over this does not come from a seam.
+const ALIKE: f64 = 0.9;
 
 /// Two pieces that could touch within the step.
 pub(super) struct Candidate<'a> {
@@ -100,6 +102,8 @@ fn take(candidate: &mut Candidate, meeting: &Meeting, side: usize, shields: &mut
     }
     let mut borrowed = candidate.borrowed;
     if let Some(deepest) = alike().next()
+        && borrowed.is_none()
+        && alike().all(|shield| shield.borrowed.normal.dot(candidate.own.normal) < ALIKE)
         && !candidate.has_face_normal(side)
         && let Some((normal, gap)) = candidate.face(side)
         && gap >= (2.0 * deepest.clearance).min(0.0) - GRAZE * meeting.size
@@ -124,11 +128,12 @@ fn take(candidate: &mut Candidate, meeting: &Meeting, side: usize, shields: &mut
 
 impl Found {
     pub(super) fn add_candidate(&mut self, meeting: &Meeting, candidate: &Candidate) {
-        /// Curved pieces keep their own normal, if its cosine with the borrowed one is over this.
-        const ALIKE: f64 = 0.9;
         let Candidate { pieces: [a, b], own, blank, .. } = candidate;
         if let Some(Borrowed { normal, ahead }) = candidate.borrowed {
             let mut aim = Aim { gap: own.gap, ..Aim::along(normal, separation(a, b, normal)) };
+            if meeting.is_out_of_reach(&aim) {
+                return self.leave_out(aim.clearance);
+            }
             self.find_spots(meeting, a, b, &aim);
             if self.has_face && self.clipper.spots.is_empty() && ahead != DVec3::ZERO {
                 aim.shift = ahead;
@@ -138,6 +143,9 @@ impl Found {
                 self.leave_out(if self.clipper.spots.is_empty() { own.gap } else { f64::INFINITY });
                 return self.add_spots(meeting, &aim, *blank);
             }
+        }
+        if meeting.is_out_of_reach(own) {
+            return self.leave_out(own.clearance);
         }
         self.find_spots(meeting, a, b, own);
         self.add_spots(meeting, own, *blank);

@@ -2,7 +2,7 @@
 
 use conestep_math::DVec3;
 
-use super::gjk::Search;
+use super::gjk::{Search, Simplex};
 use super::{Convex, Piece};
 
 /// The rest are shares of the smaller shape's size. Distances are found to this...
@@ -11,13 +11,10 @@ const TOLERANCE: f64 = 1e-10;
 const FACE_ALLOWANCE: f64 = 1e-7;
 /// Cores that are this far apart have a sure direction.
 const CLEAR: f64 = 1e-6;
-/// Overlapping cores are lifted apart by this at first, and then by so many times more.
-const FIRST_LIFT: f64 = 2e-3;
-const LIFT_GROWTH: f64 = 25.0;
-/// A tip that is in a face up to this deep leaves by that face, even next to its edge.
-const SHALLOW_TIP: f64 = 3e-3;
-/// A deeper overlap than this may have several ways out, and the search starts again from the best.
-const DEEP: f64 = 0.01;
+/// A guess is only refined if it leaves the cores overlapping by no more than this...
+const GOOD_GUESS: f64 = 5e-3;
+/// ...and no other way out is sought if it then leaves no more than this, which the solver tolerates.
+const HARMLESS: f64 = 4e-4;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Axis {
@@ -41,7 +38,14 @@ pub(crate) fn separation(a: &Piece, b: &Piece, normal: DVec3) -> f64 {
 }
 
 /// The best axis. If its gap is over `limit` the search may end early, with a lesser gap that is too.
-pub(crate) fn find_axis(a: &Piece, b: &Piece, guess: Option<DVec3>, size: f64, limit: f64) -> Axis {
+/// A point that is in a face up to `tip` metres deep leaves by that face, even next to its edge.
+pub(crate) fn find_axis(
+    a: &Piece,
+    b: &Piece,
+    guess: Option<DVec3>,
+    size: f64,
+    [tip, limit]: [f64; 2],
+) -> Axis {
     let of_ball = |other: &Piece, ball: &Piece| {
         let (normal, distance) = other.away_to(ball.origin);
         Axis { normal, gap: distance - ball.rounding(), witness: ball.origin - normal * ball.rounding() }
@@ -51,20 +55,29 @@ pub(crate) fn find_axis(a: &Piece, b: &Piece, guess: Option<DVec3>, size: f64, l
         (Convex::Ball(_), _) => return of_ball(b, a).flipped(),
         _ => {}
     }
-    if let Some(axis) = face_contact(a, b, size, limit) {
+    if let Some(axis) = face_contact(a, b, size, [tip, limit]) {
         return axis;
     }
     let (search, rounding) =
         (Search { pieces: [a, b], tolerance: TOLERANCE * size }, a.rounding() + b.rounding());
-    let guess = guess.unwrap_or_else(|| (b.middle() - a.middle()).normalize_or(DVec3::Z));
-    let mut core = search.run(DVec3::ZERO, guess, limit + rounding);
-    if core.gap <= CLEAR * size {
-        core = search.way_out(core, size);
-        if core.gap < -DEEP * size {
-            core = search.best_way_out(core, size);
-        }
-    }
-    let Axis { normal, gap, witness } = core;
+    let refined = guess.and_then(|normal| {
+        let gap = separation(a, b, normal) + rounding;
+        let start = Axis { normal, gap, witness: b.core_support(-normal) };
+        (-GOOD_GUESS * size..CLEAR * size).contains(&gap).then(|| search.refine(start, size))
+    });
+    let Axis { normal, gap, witness } =
+        refined.filter(|axis| axis.gap >= -HARMLESS * size).unwrap_or_else(|| {
+            let guess = guess.unwrap_or_else(|| (b.middle() - a.middle()).normalize_or(DVec3::Z));
+            let mut simplex = Simplex::default();
+            let apart = search.run_in(&mut simplex, DVec3::ZERO, guess, limit + rounding);
+            if apart.gap > CLEAR * size {
+                return apart;
+            }
+            search.refine(
+                search.expand(refined.filter(|it| it.gap > apart.gap).unwrap_or(apart), simplex.around()),
+                size,
+            )
+        });
     let found = Axis { normal, gap: gap - rounding, witness: witness - normal * b.rounding() };
     if found.gap > limit { found } else { snapped(a, b, found, size) }
 }
@@ -84,22 +97,31 @@ pub(crate) fn best_face(piece: &Piece, other: &Piece) -> Option<(DVec3, f64)> {
     }
 }
 
-/// The axis, if it is a face of either piece that has the other's deepest point over it, or that
-/// parts the two by over `limit`.
-pub(crate) fn face_contact(a: &Piece, b: &Piece, size: f64, limit: f64) -> Option<Axis> {
-    let on_face = |piece: &Piece, other: &Piece| {
-        if matches!(other.convex, Convex::HalfSpace) && !matches!(piece.convex, Convex::HalfSpace) {
-            return None;
-        }
-        let (normal, gap) = best_face(piece, other)?;
+/// The axis, if it is a face of either piece that has the other's deepest point over it and at most `tip`
+/// deep, or that parts the two by over `limit`.
+pub(crate) fn face_contact(a: &Piece, b: &Piece, size: f64, [tip, limit]: [f64; 2]) -> Option<Axis> {
+    /// The first's face leads, unless the second's own shows so many times less overlap.
+    const LEAD: f64 = 4.0;
+    let is_endless = |piece: &Piece| matches!(piece.convex, Convex::HalfSpace);
+    let on_face = |piece: &Piece, other: &Piece, (normal, gap): (DVec3, f64)| {
         let witness = other.support(-normal);
         let is_over = || piece.away_to(witness - normal * gap).1 <= CLEAR * size;
-        (gap > limit
-            || matches!(piece.convex, Convex::HalfSpace)
-            || (gap >= -SHALLOW_TIP * size && is_over()))
-        .then_some(Axis { normal, gap, witness })
+        (gap > limit || is_endless(piece) || (gap >= -tip && is_over())).then_some(Axis {
+            normal,
+            gap,
+            witness,
+        })
     };
-    on_face(a, b).or_else(|| on_face(b, a).map(Axis::flipped))
+    let first = if is_endless(b) && !is_endless(a) { None } else { best_face(a, b) };
+    let on_first = first.and_then(|face| on_face(a, b, face));
+    if on_first.is_some_and(|axis| axis.gap >= -CLEAR * size) || is_endless(a) {
+        return on_first;
+    }
+    let second = best_face(b, a);
+    let gap_of = |face: Option<(DVec3, f64)>| face.map_or(f64::NEG_INFINITY, |face| face.1);
+    on_first
+        .filter(|axis| axis.gap >= LEAD * gap_of(second))
+        .or_else(|| on_face(b, a, second.filter(|face| face.1 >= gap_of(first))?).map(Axis::flipped))
 }
 
 /// A curved piece on a flat face is found only nearly square to it, and would start to roll.
@@ -113,52 +135,23 @@ fn snapped(a: &Piece, b: &Piece, found: Axis, size: f64) -> Axis {
 }
 
 impl Search<'_> {
-    /// Lifts the second core clear along the best direction so far. The direction between the two is
-    /// then no worse, and serves for the next lift. Short lifts come first, as they cannot stray.
-    fn way_out(&self, mut best: Axis, size: f64) -> Axis {
-        const MAX_LIFTS: usize = 32;
-        let mut lift = FIRST_LIFT * size;
+    /// Lifts the second core just clear along the best direction so far. The direction between the two
+    /// is then no worse, and serves for the next lift.
+    fn refine(&self, mut best: Axis, size: f64) -> Axis {
+        const MAX_LIFTS: usize = 24;
         for _ in 0..MAX_LIFTS {
-            let enough = 10.0 * CLEAR * size - best.gap;
-            let shift = best.normal * lift.min(enough);
+            let shift = best.normal * (10.0 * CLEAR * size - best.gap).max(0.0);
             let lifted = self.run(shift, best.normal, f64::MAX);
             let gap = lifted.gap - shift.dot(lifted.normal);
-            let (gain, is_clear) = (gap - best.gap, lifted.gap > CLEAR * size);
+            let gain = gap - best.gap;
             if gain > 0.0 {
                 (best.normal, best.gap) = (lifted.normal, gap);
             }
-            if is_clear {
-                best.witness = lifted.witness;
-                if gain <= 10.0 * self.tolerance {
-                    break;
-                }
+            best.witness = lifted.witness;
+            if gain <= 10.0 * self.tolerance {
+                break;
             }
-            lift *= LIFT_GROWTH;
         }
         best
-    }
-
-    /// Starts again from the few best of the two pieces' axes and faces.
-    fn best_way_out(&self, found: Axis, size: f64) -> Axis {
-        const RESTARTS: usize = 4;
-        let [a, b] = self.pieces;
-        let mut normals = Vec::new();
-        for (piece, sign) in [(a, 1.0), (b, -1.0)] {
-            match &piece.convex {
-                Convex::Hull(solid, _) => {
-                    normals.extend(solid.faces.iter().map(|face| piece.axes * face.normal * sign));
-                }
-                Convex::Facet(facet) => normals.extend([facet.normal, -facet.normal]),
-                _ => normals.extend((0..3).flat_map(|axis| [piece.axes.col(axis), -piece.axes.col(axis)])),
-            }
-        }
-        let start = |normal: DVec3| {
-            let witness = b.core_support(-normal);
-            Axis { normal, gap: normal.dot(witness - a.core_support(normal)), witness }
-        };
-        let mut starts: Vec<Axis> = normals.into_iter().map(start).collect();
-        starts.sort_by(|a, b| b.gap.total_cmp(&a.gap));
-        let ends = starts.into_iter().take(RESTARTS).map(|start| self.way_out(start, size));
-        ends.fold(found, |best, end| if end.gap > best.gap { end } else { best })
     }
 }

@@ -21,8 +21,13 @@ impl Search<'_> {
     /// The best axis of the cores, with the second moved by `shift`. Its witness is where the second
     /// is before that move. The search ends early if the cores overlap, or are over `limit` apart.
     pub(super) fn run(&self, shift: DVec3, guess: DVec3, limit: f64) -> Axis {
+        self.run_in(&mut Simplex::default(), shift, guess, limit)
+    }
+
+    /// The same, with an empty simplex that is left as the search ends.
+    pub(super) fn run_in(&self, simplex: &mut Simplex, shift: DVec3, guess: DVec3, limit: f64) -> Axis {
         let mut best = Axis { normal: guess, gap: f64::NEG_INFINITY, witness: DVec3::ZERO };
-        let (mut simplex, mut normal, mut distance) = (Simplex::default(), guess, f64::INFINITY);
+        let (mut normal, mut distance) = (guess, f64::INFINITY);
         for _ in 0..MAX_STEPS {
             let on_second = self.pieces[1].core_support(-normal);
             let difference = on_second + shift - self.pieces[0].core_support(normal);
@@ -50,7 +55,7 @@ impl Search<'_> {
 }
 
 #[derive(Default)]
-struct Simplex {
+pub(super) struct Simplex {
     differences: [DVec3; 4],
     on_second: [DVec3; 4],
     /// Of the point that is nearest to the origin.
@@ -79,6 +84,11 @@ impl Simplex {
             self.count += usize::from(weight > 0.0);
         }
         nearest
+    }
+
+    /// The corners, if they enclose the origin.
+    pub(super) fn around(&self) -> Option<[DVec3; 4]> {
+        (self.count == 4).then_some(self.differences)
     }
 
     fn witness(&self) -> DVec3 {

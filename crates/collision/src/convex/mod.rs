@@ -8,6 +8,7 @@
 mod axis;
 mod boxes;
 mod clip;
+mod expand;
 mod gjk;
 mod nearest;
 mod outline;

@@ -123,6 +123,9 @@ impl Outline {
         self.points.extend(rim.map(|point| point.extend((1.0 - point.x).copysign(point.y))));
         self.points.sort_unstable_by(|a, b| a.z.total_cmp(&b.z));
         self.points.dedup_by(|a, b| a.truncate().distance_squared(b.truncate()) < SAME * SAME);
+        if self.points[0].truncate().distance(self.points[self.points.len() - 1].truncate()) < SAME {
+            self.points.pop();
+        }
         self.points.iter_mut().for_each(|point| *point = piece.placed((*point * radius).with_z(height)));
         self.normal = piece.axes.z_axis;
     }

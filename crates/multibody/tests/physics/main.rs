@@ -3,7 +3,9 @@
 mod balls;
 mod beds;
 mod flows;
+mod laws;
 mod refusals;
+mod shapes;
 mod walls;
 
 use conestep_multibody::{
@@ -55,6 +57,17 @@ impl Setup {
 
 fn at(position: DVec3) -> Pose {
     Pose::new(position, DQuat::IDENTITY)
+}
+
+/// A level square of unwelded triangles, 0.05 m apart, from the origin on.
+fn tiled_floor(cells: u32) -> Shape {
+    let corners = |cell: u32| {
+        [(0, 0), (1, 0), (1, 1), (0, 1)]
+            .map(|(x, y)| DVec3::new(f64::from(cell % cells + x), f64::from(cell / cells + y), 0.0) * 0.05)
+    };
+    let halves = |cell: u32| [[0, 1, 2], [0, 3, 2]].map(|half| half.map(|corner| 4 * cell + corner));
+    Shape::mesh((0..cells * cells).flat_map(corners).collect(), (0..cells * cells).flat_map(halves).collect())
+        .unwrap()
 }
 
 fn run_until(world: &mut World, time: f64) {

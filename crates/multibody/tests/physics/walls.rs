@@ -8,17 +8,6 @@ fn constant(vector: DVec3) -> [Signal; 3] {
     vector.to_array().map(Signal::from)
 }
 
-/// A level square of unwelded triangles, 0.05 m apart, from the origin on.
-fn tiled_floor(cells: u32) -> Shape {
-    let corners = |cell: u32| {
-        [(0, 0), (1, 0), (1, 1), (0, 1)]
-            .map(|(x, y)| DVec3::new(f64::from(cell % cells + x), f64::from(cell / cells + y), 0.0) * 0.05)
-    };
-    let halves = |cell: u32| [[0, 1, 2], [0, 3, 2]].map(|half| half.map(|corner| 4 * cell + corner));
-    Shape::mesh((0..cells * cells).flat_map(corners).collect(), (0..cells * cells).flat_map(halves).collect())
-        .unwrap()
-}
-
 #[test]
 fn a_ball_rolls_over_seams_as_over_a_plane() {
     let end = |floor: Shape| {
