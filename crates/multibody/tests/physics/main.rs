@@ -3,6 +3,7 @@
 mod balls;
 mod beds;
 mod flows;
+mod fluids;
 mod laws;
 mod refusals;
 mod shapes;
