@@ -96,7 +96,21 @@ fn a_printed_scene_is_a_file_to_start_from() {
     let folder = folder.path();
     let (list, _) = conestep(folder, "scenes", 0);
     let names: Vec<_> = list.lines().filter_map(|line| line.split(' ').next()).collect();
-    assert_eq!(names, ["hourglass", "packing", "silo", "pebble-bed", "shaker", "tank", "brick-wall", "drum"]);
+    assert_eq!(
+        names,
+        [
+            "hourglass",
+            "packing",
+            "silo",
+            "pebble-bed",
+            "shaker",
+            "tank",
+            "mixer",
+            "brick-wall",
+            "drum",
+            "column-collapse"
+        ]
+    );
 
     fs::write(folder.join("mine.toml"), conestep(folder, "scenes packing", 0).0).unwrap();
     let (facts, _) = conestep(folder, "check mine.toml --set bodies.box.until=6", 0);

@@ -16,7 +16,18 @@ macro_rules! embed {
 impl BuiltInScene {
     /// All of them, in the order in which to list them.
     pub fn all() -> &'static [Self] {
-        embed!("hourglass", "packing", "silo", "pebble-bed", "shaker", "tank", "brick-wall", "drum")
+        embed!(
+            "hourglass",
+            "packing",
+            "silo",
+            "pebble-bed",
+            "shaker",
+            "tank",
+            "mixer",
+            "brick-wall",
+            "drum",
+            "column-collapse"
+        )
     }
 
     /// The name that [`SceneSource::built_in`](crate::SceneSource::built_in) takes.

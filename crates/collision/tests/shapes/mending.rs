@@ -56,6 +56,14 @@ fn small_holes_are_closed() {
 }
 
 #[test]
+fn a_large_hole_is_closed_where_another_shell_hides_it() {
+    // The first two triangles of a cube face down x.
+    let knob = |x: f64| [&cube(1.0, [x, 0.2, 0.1])[2..], &cube(2.0, [0.0; 3])].concat();
+    check(&knob(1.5), 9.0, 1e-9, &["closed 1 hole"]);
+    assert!(soup(&knob(1.6)).solid().unwrap_err().to_string().contains("it is open"));
+}
+
+#[test]
 fn seams_close_across_rounding_and_where_a_corner_meets_an_edge() {
     let (random, mut shaken) = (RandomStream::new(1), ring());
     for (corner, index) in shaken.iter_mut().flatten().zip(0..) {

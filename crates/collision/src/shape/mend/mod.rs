@@ -12,12 +12,14 @@ use self::shells::Shell;
 use super::chords::{Bundle, Line, windings};
 use super::hull::{FLATNESS, hull};
 use super::moments::Moments;
-use super::{BoxTree, Compound, Kind, Mesh, Shape, bounds_of};
+use super::{BoxTree, Compound, Kind, Mesh, Polyhedron, Shape, bounds_of};
 use crate::ShapeError;
 
 /// A shell is closed up if its holes have at most this share of its area. A cube that lacks a
 /// triangle is mended, and one that lacks a whole side is taken to be a cup.
 const SMALL_HOLES: f64 = 0.1;
+/// A hole of any size is closed if another shell lies within this share of the size beyond it.
+const HIDING_GAP: f64 = 1e-3;
 /// Surfaces that enclose nothing are left out if they have at most this share of the whole area.
 const STRAY: f64 = 0.01;
 /// A shell that passes through itself is reported if that changes its volume by this share.
@@ -82,15 +84,24 @@ fn refusal(cause: impl std::fmt::Display) -> ShapeError {
     ShapeError::new("mesh", format!("the mesh cannot be a solid: {cause}; {advice}"))
 }
 
-/// Closes the small holes, and refuses the mesh if much of it still encloses nothing.
-fn close(shells: Vec<Shell>, area: f64, changes: &mut Changes) -> Result<Vec<Closed>, ShapeError> {
-    let (mut closed, mut useless) = (Vec::new(), Vec::new());
+/// Closes the holes that are small or that another shell hides, and refuses the mesh if much of it still
+/// encloses nothing.
+fn close(mut shells: Vec<Shell>, area: f64, changes: &mut Changes) -> Result<Vec<Closed>, ShapeError> {
+    let (mut closed, mut useless) = (Vec::<Closed>::new(), Vec::new());
+    let is_too_open = |shell: &Shell| shell.open_area() > SMALL_HOLES * shell.area();
+    shells.sort_by_cached_key(is_too_open);
     for shell in shells {
         let [low, high] = bounds_of(shell.triangles.iter().flatten().copied());
         let whole = || shell.triangles.iter().chain(shell.holes.iter().flatten()).copied();
         let volume = Moments::within(whole(), 0.5 * (low + high)).volume;
         let is_flat = volume.abs() <= FLATNESS * low.distance(high) * shell.area();
-        if is_flat || shell.open_area() > SMALL_HOLES * shell.area() {
+        // Modellers leave out the face by which one piece stands on another.
+        let is_hidden = |&[a, b, c]: &[DVec3; 3]| {
+            let outwards = (b - a).cross(c - a).normalize_or_zero() * volume.signum();
+            let beyond = (a + b + c) / 3.0 + outwards * HIDING_GAP * low.distance(high);
+            closed.iter().any(|other| contains(&other.mesh, beyond))
+        };
+        if is_flat || (is_too_open(&shell) && !shell.holes.iter().flatten().all(is_hidden)) {
             useless.push(shell);
             continue;
         }
@@ -108,7 +119,7 @@ fn close(shells: Vec<Shell>, area: f64, changes: &mut Changes) -> Result<Vec<Clo
     {
         let place = |point: DVec3| format!("{:?}", point.as_vec3().to_array());
         return Err(refusal(match worst.holes.iter().max_by(|a, b| area_of(a).total_cmp(&area_of(b))) {
-            Some(lid) if worst.open_area() > SMALL_HOLES * worst.area() => format!(
+            Some(lid) if is_too_open(worst) => format!(
                 "it is open, and the holes of one shell have {:.0}% of that shell's area, where up to {:.0}% is \
                  mended (the largest has a corner at {})",
                 100.0 * worst.open_area() / worst.area(),
@@ -161,24 +172,25 @@ fn nest(shells: &[Closed], changes: &mut Changes) -> Vec<Vec<[DVec3; 3]>> {
 
 /// Whether the corners and the middles of the inner mesh's triangles all lie inside the outer one.
 fn holds(outer: &Mesh, inner: &Mesh) -> bool {
+    inner.triangles().flat_map(|[a, b, c]| [a, b, c, (a + b + c) / 3.0]).all(|point| contains(outer, point))
+}
+
+fn contains(mesh: &Mesh, start: DVec3) -> bool {
     /// Two lines, in case one slips through a crack.
     const ASKEW: [DVec3; 2] = [DVec3::new(0.5377, 0.3188, 0.7806), DVec3::new(-0.4336, 0.8622, 0.2621)];
-    inner.triangles().flat_map(|[a, b, c]| [a, b, c, (a + b + c) / 3.0]).all(|start| {
-        let mut stretches =
-            ASKEW.into_iter().flat_map(|direction| windings(outer, Line { start, direction }));
-        stretches.any(|([from, to], turns)| turns > 0 && from < 0.0 && to > 0.0)
-    })
+    let mut stretches = ASKEW.into_iter().flat_map(|direction| windings(mesh, Line { start, direction }));
+    stretches.any(|([from, to], turns)| turns > 0 && from < 0.0 && to > 0.0)
 }
 
 enum Piece {
-    Convex(super::Polyhedron),
+    Convex(Polyhedron),
     Concave(Mesh),
 }
 
 impl Piece {
     fn into_shape(self, repairs: Vec<String>) -> Shape {
         Shape(match self {
-            Self::Convex(hull) => Kind::Polyhedron(Arc::new(super::Polyhedron { repairs, ..hull })),
+            Self::Convex(hull) => Kind::Polyhedron(Arc::new(Polyhedron { repairs, ..hull })),
             Self::Concave(mut mesh) => {
                 mesh.repairs = repairs;
                 Kind::Mesh(Arc::new(mesh))
