@@ -9,7 +9,6 @@ use crate::interior::Interior;
 
 /// A free body that is not a plain ball. A body's scale is its sphere's radius over `radius`.
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub(crate) struct Form {
     /// A [solid](Shape::solid), in the body's own frame.
     pub(crate) shape: Shape,

@@ -12,7 +12,6 @@ use crate::ShapeError;
 const MAX_PARTS: usize = 65_535;
 
 #[derive(Debug)]
-#[allow(dead_code)]
 pub(crate) struct Compound {
     /// Spheres, convex shapes and meshes, with their poses. Nested compounds are flattened.
     pub(crate) parts: Vec<(Shape, Pose)>,

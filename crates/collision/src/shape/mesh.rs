@@ -91,7 +91,6 @@ impl Mesh {
     }
 
     /// A depth that is surely inside the solid, m. It is zero for a mesh that collides on both sides.
-    #[allow(dead_code)]
     pub(crate) fn skin(&self) -> f64 {
         self.skin
     }

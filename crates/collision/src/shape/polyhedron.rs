@@ -6,7 +6,6 @@ use super::bounds_of;
 use super::moments::Moments;
 
 #[derive(Debug)]
-#[allow(dead_code)]
 pub(crate) struct Polyhedron {
     pub(crate) vertices: Vec<DVec3>,
     pub(crate) faces: Vec<Face>,
@@ -28,7 +27,6 @@ pub(crate) struct Polyhedron {
 
 /// A convex polygon, flat to about a millionth of the solid's size.
 #[derive(Debug)]
-#[allow(dead_code)]
 pub(crate) struct Face {
     /// Unit and outward.
     pub(crate) normal: DVec3,
