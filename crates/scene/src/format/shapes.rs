@@ -106,11 +106,13 @@ pub(super) fn is_mesh(field: &Field<'_>) -> bool {
     matches!(Kind::of(field), Ok(Kind::Mesh | Kind::Terrain))
 }
 
-/// A remark for each different way in which the meshes of free bodies and grains were mended.
+/// A remark for each different way in which meshes were mended.
 pub(super) fn repairs(root: &Table<'_>, world: &World) -> Vec<SceneError> {
     let mut mended: Vec<(String, &str, usize)> = Vec::new();
-    for (group, name) in world.group_names().enumerate() {
-        let repairs = world.shape(group).map(Shape::repairs).unwrap_or_default().join(", ");
+    let free = (0..world.group_names().len()).filter_map(|group| Some((group, world.shape(group)?)));
+    let walls = world.surfaces().filter_map(|(body, shape, _)| Some((world.state(body)?.group(), shape)));
+    for (group, shape) in free.chain(walls) {
+        let (name, repairs) = (world.group_name(group).unwrap_or_default(), shape.repairs().join(", "));
         match mended.iter_mut().find(|earlier| earlier.0 == repairs) {
             Some(earlier) => earlier.2 += 1,
             None if repairs.is_empty() => {}
