@@ -8,6 +8,9 @@ use super::ReadError;
 use super::cells::{Cells, SEPARATORS};
 use super::text::{Lines, Numbers};
 
+/// What a spreadsheet writes in place of a number. At the start of a row it would pass for a comment.
+const FAILED_FORMULAS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+
 pub(crate) fn read_heights(path: &Path) -> Result<Vec<Vec<f64>>, ReadError> {
     parse(File::open(path)?)
 }
@@ -20,7 +23,9 @@ fn parse(source: impl Read) -> Result<Vec<Vec<f64>>, ReadError> {
     while lines.read(&mut row)? {
         let line = lines.number();
         let content = row.trim_matches(|c: char| c.is_whitespace() || "\",;|".contains(c));
-        if content.is_empty() || content.starts_with('#') {
+        let is_comment =
+            content.starts_with('#') && !FAILED_FORMULAS.iter().any(|word| content.starts_with(word));
+        if content.is_empty() || is_comment {
             continue;
         }
         if rows.is_empty() && content.starts_with(char::is_alphabetic) {
@@ -115,6 +120,7 @@ mod tests {
             (&*CLEAN.replace("4.25", ""), Some(2), "column 2 has no height"),
             (&CLEAN.replace("0.5", ""), Some(1), "column 1 has no height"),
             (&CLEAN.replace("1.5", "n/a"), Some(1), "column 2: `n/a`"),
+            (&CLEAN.replace("0.5", "#REF!"), Some(1), "column 1: `#REF!`"),
             (&CLEAN.replace("0.5", "nan"), Some(1), "not a row of numbers"),
             (&CLEAN.replace(",5\n", "\n"), Some(2), "has 2 heights"),
             (&format!("x,y,z\n{CLEAN}"), Some(1), "no header"),
