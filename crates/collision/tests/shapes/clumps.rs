@@ -44,9 +44,15 @@ fn spheres_on_an_open_surface_cover_it_and_stay_near_it() {
         let clump = sheet.clump_of_surface(50).unwrap();
         // Fifty squares would have a half diagonal of 0.283.
         assert!(clump.bounds().unwrap()[1].z < 0.4 * s, "{:?}", clump.bounds());
-        let film = cuboid([4.0 * s, 2.0 * s, 1e-4 * s]);
-        let both = Shape::compound(vec![(clump.clone(), Pose::IDENTITY), (film.clone(), Pose::IDENTITY)]);
-        assert!((volume(&both.unwrap()) - volume(&clump)).abs() < 1e-4 * volume(&film));
+        // A film over the sheet adds no more than a speck does. With as many parts, both are sampled alike.
+        let [film, speck] = [[4.0 * s, 2.0 * s, 1e-4 * s], [1e-4 * s; 3]].map(cuboid);
+        let with = |part: &Shape| {
+            volume(
+                &Shape::compound(vec![(clump.clone(), Pose::IDENTITY), (part.clone(), Pose::IDENTITY)])
+                    .unwrap(),
+            )
+        };
+        assert!((with(&film) - with(&speck)).abs() < 1e-4 * volume(&film));
         assert!(sheet.clump_of_volume(50).unwrap_err().to_string().contains("on its surface"));
     }
 }
