@@ -131,6 +131,12 @@ fn not_packed(misfit: Misfit, packing: f64, amount_key: &'static str) -> Fault {
                 "at a packing of {packing} the grains need {times:.2} times the free space of their region"
             ),
         ),
+        Misfit::TooFew(depth) => Fault::new(
+            amount_key,
+            format!(
+                "makes a bed only {depth:.2e} m deep, which is less than a grain; leave out `packing`, or narrow the region"
+            ),
+        ),
         Misfit::Blocked => Fault::new("region", "has too little space that is clear of walls and bodies"),
         Misfit::Jammed(share) => Fault::new(
             "packing",

@@ -127,10 +127,11 @@ fn a_packing_that_jams_is_refused_with_one_that_works() {
 #[test]
 fn amounts_and_packings_that_cannot_be_met_are_refused() {
     type Change = fn(Grains) -> Grains;
-    let cases: [(Amount, Change, &str); 4] = [
+    let cases: [(Amount, Change, &str); 5] = [
         (Amount::count(1300), |grains| grains.with_packing(0.6), "1.13 times"),
         (Amount::count(10), |grains| grains.with_packing(60.0), "at most 0.74"),
         (Amount::count(10), |grains| grains.with_packing(0.6).with_rate(1.0), "cannot go with"),
+        (Amount::count(3), |grains| grains.with_packing(0.6), "less than a grain"),
         (Amount::fill(), |grains| grains, "is needed"),
     ];
     for (amount, change, cause) in cases {

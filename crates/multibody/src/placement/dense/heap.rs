@@ -13,6 +13,8 @@ use crate::placement::{Obstacles, Solid, Spot};
 /// Gaps up to this share of each grain's girth are watched in a round.
 const REACH: f64 = 0.2;
 const LONGEST_STRIDE: f64 = 1.5;
+/// The first and the least share of its speed that a grain loses in a sweep.
+const DRAG: [f32; 2] = [0.045, 0.012];
 /// A turn is measured by how far it moves a point at this share of the radius.
 const ARM: f64 = 0.6;
 
@@ -57,6 +59,7 @@ pub(super) struct Heap<'a> {
     springs: Springs,
     /// How far a grain may move in one round, over its reach.
     stride: f64,
+    drag: f32,
 }
 
 impl<'a> Heap<'a> {
@@ -82,6 +85,7 @@ impl<'a> Heap<'a> {
             neighbours,
             springs,
             stride: LONGEST_STRIDE,
+            drag: DRAG[0],
         }
     }
 
@@ -111,8 +115,10 @@ impl<'a> Heap<'a> {
     }
 
     /// Shortens the stride after a round that did harm: the springs of shapes hold only for small turns.
+    /// While all goes well the drag eases, since what is left to even out is ever wider and slower.
     pub(super) fn set_pace(&mut self, has_gained: bool) {
         self.stride = (self.stride * if has_gained { 1.1 } else { 0.5 }).clamp(0.02, LONGEST_STRIDE);
+        self.drag = if has_gained { (0.95 * self.drag).max(DRAG[1]) } else { DRAG[0] };
     }
 
     /// A grain, or after them a bystander.
@@ -151,7 +157,7 @@ impl<'a> Heap<'a> {
         drop(found);
         let stride = self.stride * REACH / self.unit;
         let limits: Vec<f32> = self.grains.par_iter().map(|grain| (stride * grain.girth()) as f32).collect();
-        let motions = self.springs.relax(&limits, &mut self.speeds);
+        let motions = self.springs.relax(&limits, self.drag, &mut self.speeds);
         self.grains.par_iter_mut().zip(motions).for_each(|(grain, Motion { shift, turn })| {
             let center = periodicity.wrap(grain.sphere.center() + self.unit * shift.as_dvec3());
             // The bed's walls are thin, and would keep out a grain that was pressed through.

@@ -31,6 +31,8 @@ const PATIENCE: u32 = 20;
 pub(crate) enum Misfit {
     /// They need this many times the free space of the region.
     TooMany(f64),
+    /// They would lie just this deep, m, which is less than the largest of them.
+    TooFew(f64),
     /// No grain finds a place clear of walls and bodies.
     Blocked,
     /// They jammed. They might not, at this share of the packing.
@@ -119,6 +121,13 @@ fn bed(
         }
         heights.sort_unstable_by(f64::total_cmp);
         if 8 * place > bed.samples().len() || passes_left == 0 {
+            let depth = heights[place] - heights[0];
+            let size = |request: &Request| {
+                request.grading.range()[1] * request.form.as_ref().map_or(2.0, |form| form.size / form.radius)
+            };
+            if requests.iter().any(|request| depth < size(request)) {
+                return Err(Misfit::TooFew(depth));
+            }
             return Ok(bed.between_heights(f64::NEG_INFINITY, heights[place]));
         }
         // A shallow bed in a tall region covers too few points, and is measured again in a closer one.

@@ -10,9 +10,7 @@ use rayon::prelude::*;
 /// The end of a spring that is on a wall or on a body that stays.
 pub(super) const FIXED: u32 = u32::MAX;
 const SWEEPS: u32 = 24;
-/// The share of its speed that a grain keeps from sweep to sweep.
-const MOMENTUM: f32 = 0.955;
-/// A sweep moves a grain by about this many times its mean overlap. Below 1 + MOMENTUM that is stable.
+/// A sweep moves a grain by about this many times its mean overlap. With little drag, up to 2 is stable.
 const GAIN: f32 = 1.5;
 const GRAINS_PER_TASK: usize = 512;
 
@@ -86,8 +84,9 @@ impl Springs {
         }
     }
 
-    /// Moves each grain, by at most its limit, downhill in the springs' energy, with momentum.
-    pub(super) fn relax(&self, limits: &[f32], speeds: &mut [Motion]) -> Vec<Motion> {
+    /// Moves each grain, by at most its limit, downhill in the springs' energy. It keeps its speed
+    /// from sweep to sweep, less the share `drag`.
+    pub(super) fn relax(&self, limits: &[f32], drag: f32, speeds: &mut [Motion]) -> Vec<Motion> {
         let mut motions = vec![Motion::default(); limits.len() + 1];
         let mut next = motions.clone();
         for _ in 0..SWEEPS {
@@ -95,8 +94,8 @@ impl Springs {
             grains.for_each(|(index, (next, speed))| {
                 let (own, (push, stiffness)) = (motions[index], self.push(index, &motions));
                 let advance = |own: Vec3, speed: &mut Vec3, push: Vec3, limit: f32| {
-                    let moved =
-                        (own + MOMENTUM * *speed + push * (GAIN / (stiffness + 1.0))).clamp_length_max(limit);
+                    let moved = (own + (1.0 - drag) * *speed + push * (GAIN / (stiffness + 1.0)))
+                        .clamp_length_max(limit);
                     *speed = moved - own;
                     moved
                 };

@@ -60,6 +60,9 @@ impl Grid {
         let cell = |sign: f64| ((center + sign * radius - self.corner) / self.pitch).floor().as_i64vec3();
         let counts = self.counts.as_i64vec3();
         let (low, high) = (cell(-1.0).max(I64Vec3::ZERO), cell(1.0).min(counts - 1));
+        if low.cmpgt(high).any() {
+            return;
+        }
         for (z, y) in (low.z..=high.z).flat_map(|z| (low.y..=high.y).map(move |y| (z, y))) {
             for index in (low.x..=high.x).map(|x| ((z * counts.y + y) * counts.x + x) as usize) {
                 covered[index] =
@@ -99,9 +102,10 @@ pub(super) fn strew(
     let (grid, mut sites) = loop {
         let grid = Grid::new([low, high], cells.min(most_cells), random);
         let mut covered = vec![false; grid.len()];
-        for grain in coarser {
-            let center = bed.image_of(grain.sphere.center(), &obstacles.periodicity);
-            grid.cover(center, grain.girth() + 0.3 * girth, &mut covered);
+        for shift in obstacles.periodicity.shifts_around(0.5 * (low + high), |_| true) {
+            for grain in coarser {
+                grid.cover(grain.sphere.center() + shift, grain.girth() + 0.3 * girth, &mut covered);
+            }
         }
         let free = |collider: &mut Collider, index: usize| {
             let site = Some(index).filter(|&index| !covered[index]).map(|index| grid.site(index))?;
