@@ -26,7 +26,7 @@ const MIXTURE: &str = "mass = 0.4\npacking = 0.5\nradius = 0.006\nmixture = [
 
 /// The lines start at line 9, in the group `bed`.
 fn load(lines: &[&str]) -> Result<Scene, SceneError> {
-    SceneSource::from_text("test", &format!("{STAGE}{}\n", lines.join("\n"))).load()
+    SceneSource::from_text("test", format!("{STAGE}{}\n", lines.join("\n"))).load()
 }
 
 #[track_caller]
@@ -171,4 +171,8 @@ fn a_file_needs_no_sizes_for_grains_with_a_shape() {
     assert_near(load(&[&file, DIE]).unwrap().facts().groups()[0].mass(), 0.005, 1e-12);
     assert!(load(&[&file]).unwrap_err().cause().contains("no column `radius`"));
     assert!(load(&[&file, DIE, "only = 'a'"]).unwrap_err().cause().contains("no column `name`"));
+
+    fs::write(&path, "name,x,y,z\ndie,0,0,0\nDie.,0,0,1\nball,0,0,2\n").unwrap();
+    let facts = load(&[&file, DIE, "only = 'die'"]).unwrap().facts();
+    assert!(facts.groups()[0].count() == 1 && facts.warnings()[0].contains("`Die.`, which are left out"));
 }

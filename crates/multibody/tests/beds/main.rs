@@ -1,5 +1,7 @@
 //! Beds as they are specified, and measurements of them.
 
+#![allow(clippy::print_stdout, reason = "the manual quotes what some of them measure")]
+
 mod dense;
 mod lattices;
 mod probes;

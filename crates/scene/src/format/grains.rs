@@ -106,6 +106,11 @@ impl<'a> Group<'a, '_> {
                     "has rows named `{first}` and `{second}`, which all become this group; `only` picks one name"
                 )));
             }
+            if let Some(name) = list.near_miss {
+                context.remarks.push(file.error(format!(
+                    "has rows named `{name}`, which are left out: `only` must match exactly"
+                )));
+            }
             Grains::listed(name, material, list.grains)
         } else {
             table.forbid(&["only"], "goes with `file`")?;

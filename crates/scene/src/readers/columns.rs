@@ -4,7 +4,7 @@ use conestep_multibody::{DQuat, DVec3, Grain};
 
 use super::Wanted;
 use super::cells::{Cells, SEPARATORS};
-use super::text::Numbers;
+use super::text::{Numbers, starts_comment};
 
 /// A column that is read: its names in lower case without punctuation, and its unit.
 struct Quantity {
@@ -126,7 +126,7 @@ impl Columns {
 
     /// A row that starts with `#` is a comment, unless it has the cells of a grain: the first may be a label.
     pub(super) fn is_comment(&self, row: &str) -> bool {
-        row.trim_start().starts_with('#') && {
+        starts_comment(row.trim_start()) && {
             let mut cells = Cells::default();
             let starts_with_label = self.position.iter().chain(&self.size).all(|column| column.index > 0);
             !(starts_with_label

@@ -28,6 +28,8 @@ pub(crate) struct Listed {
     pub(crate) grains: Vec<Grain>,
     /// The first two different names among them.
     pub(crate) names: Vec<String>,
+    /// A name that was passed over, though it differs from the wanted one only in case or punctuation.
+    pub(crate) near_miss: Option<String>,
 }
 
 pub(crate) fn read_grains(path: &Path, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
@@ -40,6 +42,7 @@ fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
     let columns = find_columns(&mut lines, &mut row, wanted)?;
     let (mut cells, mut numbers) = (Cells::default(), Numbers::default());
     let (mut grains, mut names) = (Vec::new(), Vec::<String>::new());
+    let mut near_miss = None;
     let only = wanted.only.map(|name| name.replace('"', "\"\""));
     loop {
         let line = lines.number();
@@ -68,6 +71,8 @@ fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
                 if only.is_none() || name == only.as_deref() || name == wanted.only {
                     grains.push(grain);
                     names.extend(name.filter(|&name| names.len() < 2 && names != [name]).map(str::to_owned));
+                } else if name.zip(wanted.only).is_some_and(|(a, b)| letters(a).eq(letters(b))) {
+                    near_miss = name.map(str::to_owned);
                 }
             }
         }
@@ -81,7 +86,11 @@ fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
             None => "holds no grains below its header".to_owned(),
         }));
     }
-    Ok(Listed { grains, names })
+    Ok(Listed { grains, names, near_miss })
+}
+
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
 }
 
 /// Reads past titles and the header. In a file without a header, the first grain is left in `row`.
@@ -163,6 +172,7 @@ mod tests {
             (&CLEAN.replace("4.5", "\"4,500\""), Some(3), "ambiguous"),
             (&CLEAN.replace("4.5", "\"4.5"), Some(3), "never closes"),
             (&CLEAN.replace("4.5", "n/a"), Some(3), "y: `n/a`"),
+            (&CLEAN.replace("1.5", "#DIV/0!"), Some(2), "x: `#DIV/0!`"),
             (&CLEAN.replace("0.02", "0"), Some(3), "radius: is 0"),
             (&CLEAN.replace("radius", "size"), Some(1), "no column `radius`"),
             (&CLEAN.replace("radius", "radius (mm)"), Some(1), "is in mm"),

@@ -6,10 +6,7 @@ use std::path::Path;
 
 use super::ReadError;
 use super::cells::{Cells, SEPARATORS};
-use super::text::{Lines, Numbers};
-
-/// What a spreadsheet writes in place of a number. At the start of a row it would pass for a comment.
-const FAILED_FORMULAS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+use super::text::{Lines, Numbers, starts_comment};
 
 pub(crate) fn read_heights(path: &Path) -> Result<Vec<Vec<f64>>, ReadError> {
     parse(File::open(path)?)
@@ -23,9 +20,7 @@ fn parse(source: impl Read) -> Result<Vec<Vec<f64>>, ReadError> {
     while lines.read(&mut row)? {
         let line = lines.number();
         let content = row.trim_matches(|c: char| c.is_whitespace() || "\",;|".contains(c));
-        let is_comment =
-            content.starts_with('#') && !FAILED_FORMULAS.iter().any(|word| content.starts_with(word));
-        if content.is_empty() || is_comment {
+        if content.is_empty() || starts_comment(content) {
             continue;
         }
         if rows.is_empty() && content.starts_with(char::is_alphabetic) {

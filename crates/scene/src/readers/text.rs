@@ -127,6 +127,12 @@ impl Numbers {
     }
 }
 
+/// Whether text starts with `#`, other than as a spreadsheet writes it in place of a number.
+pub(super) fn starts_comment(text: &str) -> bool {
+    const FAILED_FORMULAS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+    text.starts_with('#') && !FAILED_FORMULAS.iter().any(|word| text.starts_with(word))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
