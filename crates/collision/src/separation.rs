@@ -16,6 +16,12 @@ pub struct Separation {
 }
 
 impl Separation {
+    /// A gap, m, along a unit normal, with no travel to allow for.
+    #[inline]
+    pub fn new(normal: DVec3, gap: f64) -> Self {
+        Self { normal, gap, clearance: gap }
+    }
+
     /// The separation of a second sphere from a first. `offset` leads from the first centre to the
     /// second, and `travel` is how it is expected to change within the step, both in metres.
     #[inline(always)]

@@ -201,6 +201,18 @@ fearless_simd::kernel!(
     }
 );
 
+/// `f64::min` in one instruction, as no care is taken of NaN.
+#[inline(always)]
+pub fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+/// `f64::max` in one instruction, as no care is taken of NaN.
+#[inline(always)]
+pub fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,6 +8,7 @@ use conestep_solver::{Solver, SolverSettings};
 
 use crate::describe::{Mobility, apportion, bounded, measurable, positive, require};
 use crate::error::Fault;
+use crate::form::Forms;
 use crate::model::{Group, Laws, Model, Uses};
 use crate::stabilisation::Recovery;
 use crate::{
@@ -257,6 +258,7 @@ impl WorldBuilder {
             laws,
             exclusions,
             fluid: self.fluid.clone(),
+            forms: Forms::new(groups.iter().map(|group| group.form.as_ref())),
             groups,
             named_bodies: self.bodies.len(),
             loads: self.loads.clone(),

@@ -78,3 +78,37 @@ impl Form {
         self.uniform_gyration.max_element() / self.gyration.min_element()
     }
 }
+
+/// The groups' forms, with like ones kept once: thousands of named bricks then stay in cache, as
+/// grains do.
+#[derive(Clone, Debug)]
+pub(crate) struct Forms {
+    distinct: Vec<Form>,
+    /// For each group its place in that list, or one past any end.
+    places: Vec<u32>,
+}
+
+impl Forms {
+    pub(crate) fn new<'a>(of_groups: impl Iterator<Item = Option<&'a Form>>) -> Self {
+        /// Each form is compared with so many of the latest.
+        const COMPARED: usize = 16;
+        let mut distinct: Vec<Form> = Vec::new();
+        let mut place = |form: &Form| {
+            let is_like = |&place: &usize| {
+                let other = &distinct[place];
+                other.shape.is_same(&form.shape) && (other.axes, other.gyration) == (form.axes, form.gyration)
+            };
+            (0..distinct.len()).rev().take(COMPARED).find(is_like).unwrap_or_else(|| {
+                distinct.push(form.clone());
+                distinct.len() - 1
+            }) as u32
+        };
+        let places = of_groups.map(|form| form.map_or(u32::MAX, &mut place)).collect();
+        Self { distinct, places }
+    }
+
+    #[inline]
+    pub(crate) fn of(&self, group: u32) -> Option<&Form> {
+        self.distinct.get(self.places[group as usize] as usize)
+    }
+}

@@ -4,7 +4,7 @@ use conestep_collision::Periodicity;
 use conestep_math::DVec3;
 
 use crate::fluid::Fluid;
-use crate::form::Form;
+use crate::form::{Form, Forms};
 use crate::stabilisation::Recovery;
 use crate::{Load, Sink};
 
@@ -89,7 +89,6 @@ impl Uses {
 }
 
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub(crate) struct Model {
     /// Seconds.
     pub(crate) step: f64,
@@ -103,6 +102,7 @@ pub(crate) struct Model {
     pub(crate) uses: Uses,
     pub(crate) fluid: Option<Fluid>,
     pub(crate) groups: Vec<Group>,
+    pub(crate) forms: Forms,
     pub(crate) named_bodies: usize,
     pub(crate) loads: Vec<Load>,
     pub(crate) sinks: Vec<Sink>,
@@ -121,7 +121,7 @@ impl Model {
     /// The form of a group's bodies, unless they are plain balls.
     #[inline]
     pub(crate) fn form(&self, group: u32) -> Option<&Form> {
-        if self.uses.shapes { self.groups[group as usize].form.as_ref() } else { None }
+        if self.uses.shapes { self.forms.of(group) } else { None }
     }
 
     /// Whether the bodies of two groups, or of one, keep each other off.

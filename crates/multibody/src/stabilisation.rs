@@ -3,6 +3,8 @@
 //! Overlap can be undone through a contact's bias, which is cheap but leaves the bodies with the
 //! speed that parted them, or by a second solve that moves positions and leaves velocities alone.
 
+use conestep_math::lanes::{greater, lesser};
+
 use crate::describe::{positive, require};
 use crate::error::Fault;
 
@@ -55,6 +57,8 @@ pub(crate) struct Recovery {
     /// The share of the rest that one step undoes, and the most that it does.
     share: f64,
     greatest: f64,
+    /// How much of the overlap that turning leaves is undone on top of that: all or none.
+    lag_share: f64,
     /// Overlap beyond twice the dead band is deep above this length, or this share of the size.
     deep_length: f64,
     deep_share: f64,
@@ -64,12 +68,19 @@ impl Recovery {
     /// `fall` is gravity times the step squared, m.
     pub(crate) fn new(kind: Stabilisation, step: f64, fall: f64) -> Self {
         let never = f64::INFINITY;
-        let plain =
-            Self { dead_band: 0.0, share: 1.0, greatest: never, deep_length: never, deep_share: never };
+        let plain = Self {
+            dead_band: 0.0,
+            share: 1.0,
+            greatest: never,
+            lag_share: 0.0,
+            deep_length: never,
+            deep_share: never,
+        };
         match kind {
             Stabilisation::Gentle => Self {
                 dead_band: DEAD_BAND,
                 greatest: fall,
+                lag_share: 1.0,
                 deep_length: RECOVERY_STEPS * fall,
                 deep_share: DEEP,
                 ..plain
@@ -89,10 +100,13 @@ impl Recovery {
         if self.deep_length.is_finite() { Self { deep_length: 0.0, ..self } } else { self }
     }
 
-    /// How much of an overlap the bias undoes in this step.
+    /// How much of an overlap the bias undoes in this step. `lag` is what turning may account for.
     #[inline]
-    pub(crate) fn by_velocity(&self, overlap: f64, size: f64) -> f64 {
-        lesser(greater(overlap - self.dead_band * size, 0.0) * self.share, self.greatest)
+    pub(crate) fn by_velocity(&self, overlap: f64, size: f64, lag: f64) -> f64 {
+        lesser(
+            greater(overlap - self.dead_band * size, 0.0) * self.share,
+            self.greatest + self.lag_share * lag,
+        )
     }
 
     /// How much of an overlap a position-level solve undoes.
@@ -106,16 +120,4 @@ impl Recovery {
     pub(crate) fn deep(&self, size: f64) -> f64 {
         2.0 * DEAD_BAND * size + lesser(self.deep_length, self.deep_share * size)
     }
-}
-
-/// `f64::min` in one instruction, as no care is taken of NaN.
-#[inline(always)]
-pub(crate) fn lesser(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
-}
-
-/// `f64::max` in one instruction, as no care is taken of NaN.
-#[inline(always)]
-pub(crate) fn greater(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
 }

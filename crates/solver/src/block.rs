@@ -3,10 +3,9 @@
 //! Between balls that 3 × 3 block is diagonal, and one step solves the contact. Otherwise a push
 //! along the normal also makes the contact slip. With Coulomb's law the normal is solved first, and
 //! the tangent then sees its effect. The relaxed law projects both at once, so its steps come from a
-//! diagonal that bounds the block from above.
+//! diagonal that bounds the block from above. Like the contacts, all this is in single precision.
 
-use conestep_math::DVec3;
-use conestep_math::glam::DMat3;
+use conestep_math::glam::{Mat3A, Vec3A};
 
 use crate::contact::Resistance;
 use crate::{Contact, ContactGroup, FrictionModel, Problem};
@@ -14,16 +13,16 @@ use crate::{Contact, ContactGroup, FrictionModel, Problem};
 /// A symmetric block, seen from a normal.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Response {
-    pub(crate) normal: f64,
+    pub(crate) normal: f32,
     /// The largest response across the normal.
-    pub(crate) tangent: f64,
+    pub(crate) tangent: f32,
     /// The slip that a unit impulse along the normal causes.
-    pub(crate) coupling: DVec3,
+    pub(crate) coupling: Vec3A,
 }
 
 impl Response {
     #[inline(always)]
-    fn of(block: DMat3, normal: DVec3) -> Self {
+    fn of(block: Mat3A, normal: Vec3A) -> Self {
         let pushed = block * normal;
         let along = pushed.dot(normal);
         let coupling = pushed - along * normal;
@@ -31,7 +30,7 @@ impl Response {
         let squares =
             block.x_axis.length_squared() + block.y_axis.length_squared() + block.z_axis.length_squared();
         let squares = squares - along * along - 2.0 * coupling.length_squared();
-        let mean = 0.5 * (block.diagonal().element_sum() - along);
+        let mean = 0.5 * (block.x_axis.x + block.y_axis.y + block.z_axis.z - along);
         Self { normal: along, tangent: mean + (0.5 * squares - mean * mean).max(0.0).sqrt(), coupling }
     }
 
@@ -39,32 +38,32 @@ impl Response {
     #[inline(always)]
     fn bounded(self) -> Self {
         let spill = self.coupling.length();
-        Self { normal: self.normal + spill, tangent: self.tangent + spill, coupling: DVec3::ZERO }
+        Self { normal: self.normal + spill, tangent: self.tangent + spill, coupling: Vec3A::ZERO }
     }
 }
 
 /// Each side's angular velocity for a unit rim velocity; zero for a wall.
 #[inline(always)]
-pub(crate) fn turns_per_rim(problem: &Problem, contact: &Contact) -> [DMat3; 2] {
+pub(crate) fn turns_per_rim(problem: &Problem, contact: &Contact) -> [Mat3A; 2] {
     let of = |index: usize| {
         let (node, inertia) = problem.node(index);
         node.turn_per_rim(inertia)
     };
-    [contact.first().map_or(DMat3::ZERO, of), of(contact.second())]
+    [contact.first().map_or(Mat3A::ZERO, of), of(contact.second())]
 }
 
 /// How a pair of sides turns. An impulse on the second changes each side's rim velocity by its
 /// inverse rim mass times `arm × impulse`; the rim velocity adds `armᵀ × rim` to the row's velocity.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Arms(pub(crate) [DMat3; 2]);
+pub(crate) struct Arms(pub(crate) [Mat3A; 2]);
 
 impl Arms {
     #[inline(always)]
     pub(crate) fn of_contact(problem: &Problem, group: &ContactGroup, index: usize) -> Self {
         let turns = turns_per_rim(problem, &group.contacts[index]);
         let levers = group.levers_or_radii(index, &problem.nodes);
-        let arm = |DMat3 { x_axis, y_axis, z_axis }, lever: DVec3| {
-            DMat3::from_cols(
+        let arm = |Mat3A { x_axis, y_axis, z_axis }, lever: Vec3A| {
+            Mat3A::from_cols(
                 y_axis * lever.z - z_axis * lever.y,
                 z_axis * lever.x - x_axis * lever.z,
                 x_axis * lever.y - y_axis * lever.x,
@@ -75,7 +74,7 @@ impl Arms {
 
     /// The turning part of the block, for these inverse rim masses.
     #[inline(always)]
-    pub(crate) fn block(&self, inverse_rim_masses: [f64; 2]) -> DMat3 {
+    pub(crate) fn block(&self, inverse_rim_masses: [f32; 2]) -> Mat3A {
         let [a, b] = self.0;
         a.transpose() * a * inverse_rim_masses[0] + b.transpose() * b * inverse_rim_masses[1]
     }
@@ -83,14 +82,14 @@ impl Arms {
     /// What the sweeps divide by. `rim_shares` are the inverse rim masses, and the result is too, in
     /// units of the sum of the two inverse masses.
     #[inline(always)]
-    pub(crate) fn response(&self, contact: &Contact, rim_shares: [f64; 2], model: FrictionModel) -> Response {
-        let response = Response::of(DMat3::IDENTITY + self.block(rim_shares), contact.normal());
+    pub(crate) fn response(&self, contact: &Contact, rim_shares: [f32; 2], model: FrictionModel) -> Response {
+        let response = Response::of(Mat3A::IDENTITY + self.block(rim_shares), contact.normal.into());
         match model {
             FrictionModel::Relaxed => response.bounded(),
             // Sliding friction follows the normal impulse, and feeds back. Allowing for that keeps
             // the step from overshooting, which momentum would amplify.
             FrictionModel::Coulomb => {
-                let feedback = f64::from(contact.friction).min(1.0) * response.coupling.length();
+                let feedback = contact.friction.min(1.0) * response.coupling.length();
                 Response { normal: response.normal + feedback, ..response }
             }
         }
@@ -103,14 +102,14 @@ impl Arms {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Brake {
     pub(crate) arms: Arms,
-    pub(crate) length: f64,
+    pub(crate) length: f32,
     /// The response to rolling over the response to spinning.
-    pub(crate) spin_step: f64,
+    pub(crate) spin_step: f32,
     /// The greatest scaled impulses for a unit normal impulse.
-    pub(crate) rolling: f64,
-    pub(crate) spinning: f64,
+    pub(crate) rolling: f32,
+    pub(crate) spinning: f32,
     /// The wall's part of the row's velocity, m/s.
-    pub(crate) bias: DVec3,
+    pub(crate) bias: Vec3A,
 }
 
 impl Brake {
@@ -120,18 +119,21 @@ impl Brake {
         problem: &Problem,
         contact: &Contact,
         resistance: &Resistance,
-        rim_shares: [f64; 2],
+        rim_shares: [f32; 2],
     ) -> Self {
         let [first, second] = turns_per_rim(problem, contact);
-        let response = Response::of(Arms([first, second]).block(rim_shares), contact.normal()).bounded();
-        let length = response.tangent.sqrt().recip();
+        // In this unit of length the block's squares fit single precision, at any scale.
+        let unit = first.x_axis.x.max(second.x_axis.x).recip();
+        let block = Arms([first * unit, second * unit]).block(rim_shares);
+        let response = Response::of(block, contact.normal.into()).bounded();
+        let length = unit / response.tangent.sqrt();
         Self {
             arms: Arms([first * -length, second * length]),
             length,
             spin_step: response.tangent / response.normal,
-            rolling: f64::from(resistance.rolling) / length,
-            spinning: f64::from(resistance.spinning) / length,
-            bias: resistance.wall_spin.as_dvec3() * -length,
+            rolling: resistance.rolling / length,
+            spinning: resistance.spinning / length,
+            bias: Vec3A::from(resistance.wall_spin) * -length,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Contacts in groups, with their details in arrays of their own.
 
 use conestep_math::DVec3;
-use conestep_math::glam::Vec3;
+use conestep_math::glam::{Vec3, Vec3A};
 
 use crate::contact::{FIXED_WALL, Resistance, WALL};
 use crate::{Contact, ContactDetails, Inertia, Node};
@@ -128,12 +128,15 @@ impl ContactGroup {
 
     /// A contact's levers, or else those of balls.
     #[inline(always)]
-    pub(crate) fn levers_or_radii(&self, index: usize, nodes: &[Node]) -> [DVec3; 2] {
-        self.levers(index).unwrap_or_else(|| {
-            let contact = &self.contacts[index];
-            let radius = |node: u32| nodes.get(node as usize).map_or(0.0, |node| f64::from(node.radius));
-            [contact.normal() * radius(contact.first), contact.normal() * -radius(contact.second)]
-        })
+    pub(crate) fn levers_or_radii(&self, index: usize, nodes: &[Node]) -> [Vec3A; 2] {
+        match self.levers.get(index) {
+            Some(&[first, second]) if first.x != f32::INFINITY => [first.into(), second.into()],
+            _ => {
+                let Contact { first, second, normal, .. } = self.contacts[index];
+                let radius = |node: u32| nodes.get(node as usize).map_or(0.0, |node| node.radius);
+                [Vec3A::from(normal) * radius(first), Vec3A::from(normal) * -radius(second)]
+            }
+        }
     }
 
     /// The first contact whose details are wrong, and how.
@@ -180,8 +183,8 @@ impl ContactGroup {
                 if let Some(node) = nodes.get_mut(number as usize).filter(|_| chosen(number)) {
                     let (inertia, share) =
                         (Inertia::of(inertias, number as usize), sign * factor / node.mass);
-                    let twist =
-                        node.turn_per_rim(inertia) * (lever.cross(contact.impulse()) + angular_impulse);
+                    let twist = node.turn_per_rim(inertia).as_dmat3()
+                        * (lever.as_dvec3().cross(contact.impulse()) + angular_impulse);
                     node.velocity += contact.impulse() * share;
                     node.add_rim_velocity(twist * (share * f64::from(node.rim_response(inertia))), inertia);
                 }

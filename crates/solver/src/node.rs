@@ -4,7 +4,7 @@
 //! velocity. For any other inertia it is the angular velocity stretched by the radii of gyration, so
 //! that one number, the *inverse rim mass*, says how it answers an impulse about any axis.
 
-use conestep_math::glam::{DMat3, Mat3};
+use conestep_math::glam::{DMat3, Mat3, Mat3A};
 use conestep_math::{DQuat, DVec3};
 
 /// Mass × radius² / moment of inertia of a solid ball.
@@ -93,10 +93,10 @@ impl Node {
 
     /// The angular velocity for a unit rim velocity, 1/m.
     #[inline(always)]
-    pub(crate) fn turn_per_rim(&self, inertia: Option<&Inertia>) -> DMat3 {
+    pub(crate) fn turn_per_rim(&self, inertia: Option<&Inertia>) -> Mat3A {
         match inertia {
-            None => DMat3::from_diagonal(DVec3::splat(f64::from(self.radius).recip())),
-            Some(inertia) => inertia.turn_per_rim.as_dmat3(),
+            None => Mat3A::IDENTITY * self.radius.recip(),
+            Some(inertia) => inertia.turn_per_rim.into(),
         }
     }
 

@@ -46,7 +46,7 @@ pub(crate) struct Link {
 /// What a link with levers has besides.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Levered {
-    arms: Arms,
+    arms: [DMat3; 2],
     /// The link's own block, 1/kg.
     pub(crate) block: DMat3,
     /// The slip that the sweeps expect of a unit normal impulse, 1/kg.
@@ -58,6 +58,7 @@ pub(crate) struct Levered {
 struct BrakeLink {
     link: usize,
     brake: Brake,
+    arms: [DMat3; 2],
     /// The sum of the two inverse masses.
     response: f64,
     impulse: DVec3,
@@ -158,22 +159,27 @@ impl ScalarSystem {
             levered: u32::MAX,
             source,
         };
-        let rim_shares = || [a.inverse_rim_mass / response, b.inverse_rim_mass / response];
+        let rim_shares = || [a, b].map(|body| (body.inverse_rim_mass / response) as f32);
         if group.has_levers() {
             let arms = Arms::of_contact(problem, group, index);
             let steps = arms.response(contact, rim_shares(), model);
             (link.normal_response, link.tangent_response) =
-                (steps.normal * response, steps.tangent * response);
+                (f64::from(steps.normal) * response, f64::from(steps.tangent) * response);
             link.levered = self.levered.len() as u32;
-            let block = (DMat3::IDENTITY + arms.block(rim_shares())) * response;
-            self.levered.push(Levered { arms, block, coupling: steps.coupling * response });
+            let block = (DMat3::IDENTITY + arms.block(rim_shares()).as_dmat3()) * response;
+            self.levered.push(Levered {
+                arms: widened(arms),
+                block,
+                coupling: steps.coupling.as_dvec3() * response,
+            });
         }
         if let Some(resistance) = group.resistances.get(index).filter(|resistance| resistance.resists()) {
             let brake = Brake::new(problem, contact, resistance, rim_shares());
-            let impulse = resistance.angular_impulse.as_dvec3() / brake.length;
+            let impulse = resistance.angular_impulse.as_dvec3() / f64::from(brake.length);
             self.brakes.push(BrakeLink {
                 link: self.links.len(),
                 brake,
+                arms: widened(brake.arms),
                 response,
                 impulse,
                 earlier: impulse,
@@ -191,25 +197,27 @@ impl ScalarSystem {
             self.apply(index, self.impulses[index]);
         }
         for brake in &self.brakes {
-            turn(&mut self.bodies, self.links[brake.link].bodies, &brake.brake.arms, brake.impulse);
+            turn(&mut self.bodies, self.links[brake.link].bodies, &brake.arms, brake.impulse);
         }
     }
 
     /// Solves each resistance in turn, under these contact impulses, from its own impulse moved on by
     /// `carry` times its last change. The bodies must have been moved on likewise.
     pub(crate) fn sweep_brakes(&mut self, impulses: &[DVec3], carry: f64, sums: &mut SweepSums) {
-        for BrakeLink { link, brake, response, impulse, earlier } in &mut self.brakes {
+        for BrakeLink { link, brake, arms, response, impulse, earlier } in &mut self.brakes {
             let (load, link) = (impulses[*link], &self.links[*link]);
             let load = (load.dot(link.cone.normal()) + link.cohesion).max(0.0);
             let last = *impulse;
             let guess = last + carry * (last - std::mem::replace(earlier, last));
-            let (spin, roll) = link.cone.split(turning(&self.bodies, link.bodies, &brake.arms) + brake.bias);
+            let (spin, roll) =
+                link.cone.split(turning(&self.bodies, link.bodies, arms) + brake.bias.as_dvec3());
             let (guess_along, guess_across) = link.cone.split(guess);
-            let along = guess_along - spin * brake.spin_step / *response;
-            let along = along.min(brake.spinning * load).max(-brake.spinning * load);
-            let across = (guess_across - roll / *response).clamp_length_max(brake.rolling * load);
+            let along = guess_along - spin * f64::from(brake.spin_step) / *response;
+            let [rolling, spinning] = [brake.rolling, brake.spinning].map(|limit| f64::from(limit) * load);
+            let along = along.min(spinning).max(-spinning);
+            let across = (guess_across - roll / *response).clamp_length_max(rolling);
             *impulse = along * link.cone.normal() + across;
-            turn(&mut self.bodies, link.bodies, &brake.arms, *impulse - guess);
+            turn(&mut self.bodies, link.bodies, arms, *impulse - guess);
             let correction = (*impulse - guess) * *response;
             sums.squares += correction.length_squared();
             sums.alignment += correction.dot(*impulse - last) * *response;
@@ -225,6 +233,20 @@ impl ScalarSystem {
     pub(crate) fn mass_ratio(&self) -> f64 {
         let inverse_masses = self.bodies[..self.nodes.len()].iter().map(|body| body.inverse_mass);
         inverse_masses.clone().fold(0.0, f64::max) / inverse_masses.fold(f64::INFINITY, f64::min)
+    }
+
+    pub(crate) fn has_levers(&self) -> bool {
+        !self.levered.is_empty()
+    }
+
+    /// The greatest speed of a node, its rim's included, m/s.
+    pub(crate) fn fastest_node(&self) -> f64 {
+        let nodes = &self.bodies[..self.nodes.len()];
+        nodes
+            .iter()
+            .map(|body| body.velocity.length_squared() + body.rim.length_squared())
+            .fold(0.0, f64::max)
+            .sqrt()
     }
 
     pub(crate) fn node_count(&self) -> usize {
@@ -267,20 +289,26 @@ impl ScalarSystem {
         results
             .impulses
             .extend(self.links.iter().zip(&self.impulses).map(|(link, &impulse)| (link.source, impulse)));
-        let angular = |brake: &BrakeLink| (self.links[brake.link].source, brake.impulse * brake.brake.length);
+        let angular = |brake: &BrakeLink| {
+            (self.links[brake.link].source, brake.impulse * f64::from(brake.brake.length))
+        };
         results.angular_impulses.extend(self.brakes.iter().map(angular));
     }
 }
 
+fn widened(arms: Arms) -> [DMat3; 2] {
+    arms.0.map(|arm| arm.as_dmat3())
+}
+
 /// What the two sides' rim velocities add to a row's velocity.
 #[inline]
-fn turning(bodies: &[Body], [first, second]: [usize; 2], arms: &Arms) -> DVec3 {
-    arms.0[0].mul_transpose_vec3(bodies[first].rim) + arms.0[1].mul_transpose_vec3(bodies[second].rim)
+fn turning(bodies: &[Body], [first, second]: [usize; 2], arms: &[DMat3; 2]) -> DVec3 {
+    arms[0].mul_transpose_vec3(bodies[first].rim) + arms[1].mul_transpose_vec3(bodies[second].rim)
 }
 
 #[inline]
-fn turn(bodies: &mut [Body], sides: [usize; 2], arms: &Arms, impulse: DVec3) {
-    for (side, arm) in sides.into_iter().zip(&arms.0) {
+fn turn(bodies: &mut [Body], sides: [usize; 2], arms: &[DMat3; 2], impulse: DVec3) {
+    for (side, arm) in sides.into_iter().zip(arms) {
         let body = &mut bodies[side];
         body.rim += *arm * (impulse * body.inverse_rim_mass);
     }

@@ -30,6 +30,9 @@ pub(crate) const SMALL_ISLAND: usize = 64;
 const SMALL_ISLAND_TIGHTENING: f64 = 1e-3;
 /// After this many sweeps, a small island settles for the ordinary test.
 const SMALL_ISLAND_PATIENCE: u32 = 1000;
+/// The tight test is there to stop creep. An island with levers that moves faster than the speed scale
+/// settles sooner: the several points of a sliding face can shift load among them without end.
+const HURRIED_PATIENCE: u32 = 16;
 
 /// What an island is doing before the solve. Speeds are m/s.
 #[derive(Clone, Copy, Debug, Default)]
@@ -103,7 +106,8 @@ pub(crate) struct StoppingRule {
     largest_speed: f64,
     tolerance: f64,
     max_iterations: u32,
-    small: bool,
+    /// For so many sweeps, the small islands' test applies.
+    patience: u32,
     first_rms: f64,
     /// The error by the ordinary test, and by the small islands' test.
     residual: f64,
@@ -121,7 +125,7 @@ impl StoppingRule {
             largest_speed: activity.fastest_node,
             tolerance: settings.tolerance,
             max_iterations: settings.max_iterations_for(activity.contacts),
-            small: nodes <= SMALL_ISLAND,
+            patience: if nodes <= SMALL_ISLAND { SMALL_ISLAND_PATIENCE } else { 0 },
             // A resumed solve has made its progress on the first sweep's error already.
             first_rms: if settings.resumed { f64::INFINITY } else { f64::NAN },
             residual: f64::MAX,
@@ -129,6 +133,13 @@ impl StoppingRule {
             rms_bound: 0.0,
             sweeps: 0,
             loaded: 0,
+        }
+    }
+
+    /// Says that the island has levers, and how fast its fastest node is, m/s.
+    pub(crate) fn allow_for_levers(&mut self, speed: f64) {
+        if speed > self.speed_scale {
+            self.patience = self.patience.min(HURRIED_PATIENCE);
         }
     }
 
@@ -195,7 +206,7 @@ impl StoppingRule {
 
     /// Whether the error is within `factor` of the goal.
     pub(crate) fn is_within(&self, factor: f64) -> bool {
-        let tight = self.small && self.sweeps < SMALL_ISLAND_PATIENCE;
+        let tight = self.sweeps < self.patience;
         self.tolerance > 0.0
             && (if tight { self.tight_residual } else { self.residual }) <= factor * self.tolerance
     }

@@ -15,7 +15,7 @@ use crate::{Separation, Sphere, SurfaceQuery, Surfaces};
 use pair::Meeting;
 use placed::PieceId;
 pub use placed::Placed;
-use reduce::reduce;
+use reduce::{drop_between, reduce};
 use seams::{Candidate, hide_seams};
 
 /// Two convex shapes keep all their touches, up to this many.
@@ -23,6 +23,8 @@ const MOST_TOUCHES: usize = 8;
 /// Only the sides that two convex shapes turn to each other are searched. The rest is taken to be at
 /// least this share of the smaller one's radius farther away.
 const BEHIND: f64 = 0.25;
+/// Pieces are sought this share of that radius farther than is needed, for a free distance that lasts.
+const LOOKOUT: f64 = 0.05;
 
 /// One point at which two shapes touch, or could within the step. Faces that meet have several.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,18 +85,20 @@ struct Found {
     clipper: Clipper,
     /// Whether a flat face took part in the last clipping.
     has_face: bool,
+    /// Whether a curved piece took part in the search.
+    has_curve: bool,
     spheres: [Vec<Sphere>; 2],
 }
 
 impl Found {
     fn start(&mut self) {
         self.touches.clear();
-        self.free_distance = f64::INFINITY;
+        (self.free_distance, self.has_curve) = (f64::INFINITY, false);
     }
 
     #[inline]
     fn leave_out(&mut self, gap: f64) {
-        self.free_distance = self.free_distance.min(gap);
+        self.free_distance = conestep_math::lanes::lesser(gap, self.free_distance);
     }
 
     /// Lists the pairs of pieces that could touch.
@@ -107,9 +111,12 @@ impl Found {
     ) {
         let index = meetings.len() - 1;
         let meeting @ Meeting { shapes: [first, second], size, .. } = &meetings[index];
-        let reach = meeting.reach();
+        let reach = meeting.reach() + LOOKOUT * size;
+        self.has_curve |=
+            matches!((first.kind, second.kind), (Kind::Revolved(_), _) | (_, Kind::Revolved(_)));
         first.visit_pieces(&second.envelope(), reach, *size, &mut |a, a_id| {
             second.visit_pieces(&a, reach, *size, &mut |b, b_id| {
+                self.has_curve |= !(a.is_faceted() && b.is_faceted());
                 if !(skips_spheres && matches!(b.convex, Convex::Ball(_)))
                     && let Some(own) = self.aim_pieces(meeting, &a, &b)
                 {
@@ -182,11 +189,15 @@ impl Collider {
         found.start();
         self.axis = None;
         if first.is_of_spheres() && second.is_of_spheres() {
+            found.has_curve = true;
             found.add_clumps(&meeting);
         } else if let (Some(a), Some(b)) = (meeting.shapes[0].convex(), meeting.shapes[1].convex()) {
-            self.axis = Some(found.add_convex(&meeting, &a, &b, axis.and_then(DVec3::try_normalize)));
+            found.has_curve = !(a.is_faceted() && b.is_faceted());
+            self.axis = Some(found.add_convex(&meeting, &a, &b, axis));
             if found.touches.len() > MOST_TOUCHES {
                 reduce(&mut found.touches, second.axes, meeting.size);
+            } else if found.touches.len() > 4 {
+                drop_between(&mut found.touches, meeting.size);
             }
             if let Some(touch) = found.touches.first() {
                 found.leave_out(touch.separation.clearance + BEHIND * meeting.size);
@@ -205,7 +216,7 @@ impl Collider {
         self.axis = None;
         if !body.is_of_spheres() {
             let (middle, radius) = body.ball();
-            let reach = margin + body.travel.length() + body.turn.length() * (middle.length() + radius);
+            let reach = margin + body.travel.length() + body.swing() + LOOKOUT * radius;
             let (mut meetings, mut candidates) = (Vec::new(), Vec::new());
             surfaces.visit_near(
                 Sphere::new(body.origin + middle, radius),
@@ -237,6 +248,7 @@ impl Collider {
         Placed { origin: DVec3::ZERO, ..*body }.list_spheres(DVec3::ZERO, f64::INFINITY, &mut spheres);
         for &Sphere { center, radius } in &spheres {
             let travel = body.travel + body.turn.cross(center);
+            self.found.has_curve = true;
             surfaces.query(
                 Sphere::new(body.origin + center, radius),
                 travel,
@@ -259,6 +271,13 @@ impl Collider {
     #[inline]
     pub fn touches(&self) -> &[Touch] {
         &self.found.touches
+    }
+
+    /// Whether all that the last call met has flat faces. The touches are then at corners and edges, and
+    /// stay where they are while the shapes move a little.
+    #[inline]
+    pub fn is_faceted(&self) -> bool {
+        !self.found.has_curve
     }
 
     /// The least gap of what the last call left out, m.

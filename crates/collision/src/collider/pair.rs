@@ -1,10 +1,11 @@
 //! The touches of two convex pieces.
 
 use conestep_math::DVec3;
+use conestep_math::lanes::{greater, lesser};
 
 use super::{Found, Placed, Touch};
 use crate::Separation;
-use crate::convex::{BoxAxes, Convex, Piece, Spot, face_contact, find_axis, separation};
+use crate::convex::{BoxAxes, Convex, Piece, Spot, find_axis, separation};
 
 /// The rest are shares of the smaller shape's size. Overlap up to this is a graze, and no obstacle.
 pub(super) const GRAZE: f64 = 5e-4;
@@ -55,18 +56,18 @@ impl<'a> Meeting<'a> {
     pub(super) fn new(first: &Placed<'a>, second: &Placed<'a>, margin: f64) -> Self {
         let shapes = [first.shifted(-second.origin), second.shifted(-second.origin)];
         let ((a, a_radius), (b, b_radius)) = (first.ball(), second.ball());
-        // The two can only meet within the smaller one's ball.
-        let (middle, size) =
-            if a_radius < b_radius { (shapes[0].origin + a, a_radius) } else { (b, b_radius) };
-        let swing = |shape: &Placed, own: DVec3, radius: f64| {
-            let within =
-                |center: DVec3, radius| shape.turn.cross(center).length() + shape.turn.length() * radius;
-            within(own, radius).min(within(middle - shape.origin, size))
-        };
-        let swing = swing(&shapes[0], a, a_radius) + swing(&shapes[1], b, b_radius);
-        let of_first = if a_radius < b_radius { a } else { middle - shapes[0].origin };
-        let carried = if a_radius > 4.0 * b_radius { first.turn.cross(of_first) } else { DVec3::ZERO };
-        Self { shapes, size, margin, swing, tip: 0.0, travel: second.travel - first.travel - carried }
+        let (size, mut travel) = (lesser(a_radius, b_radius), second.travel - first.travel);
+        let mut swings = [first.swing(), second.swing()];
+        // A large shape can only meet a small one within the small one's ball.
+        if greater(a_radius, b_radius) > 4.0 * size {
+            let (large, lever) =
+                if a_radius > b_radius { (0, b - shapes[0].origin) } else { (1, a + shapes[0].origin) };
+            let (turn, sign) = (shapes[large].turn, [-1.0, 1.0][large]);
+            swings[large] = lesser(turn.cross(lever).length() + turn.length() * size, swings[large]);
+            travel += sign * turn.cross(lever);
+        }
+        let swing = swings[0] + swings[1];
+        Self { shapes, size, margin, swing, tip: 0.0, travel }
     }
 
     /// The same, for shapes of many pieces.
@@ -84,7 +85,10 @@ impl<'a> Meeting<'a> {
     #[inline(always)]
     pub(super) fn reach_along(&self, normal: DVec3) -> f64 {
         let [first, second] = &self.shapes;
-        self.margin + self.swing + normal.dot(first.travel).max(0.0) + (-normal.dot(second.travel)).max(0.0)
+        self.margin
+            + self.swing
+            + greater(normal.dot(first.travel), 0.0)
+            + greater(-normal.dot(second.travel), 0.0)
     }
 
     /// The same for one point of each.
@@ -92,7 +96,7 @@ impl<'a> Meeting<'a> {
     pub(super) fn reach_at(&self, normal: DVec3, levers: [DVec3; 2]) -> f64 {
         let moved =
             |side: usize| normal.dot(self.shapes[side].travel + self.shapes[side].turn.cross(levers[side]));
-        self.margin + moved(0).max(0.0) + (-moved(1)).max(0.0)
+        self.margin + greater(moved(0), 0.0) + greater(-moved(1), 0.0)
     }
 
     #[inline]
@@ -137,7 +141,8 @@ impl<'a> Meeting<'a> {
         aim
     }
 
-    /// The plane for two boxes. It has no witness, and its gap may be less than their distance.
+    /// The plane for two boxes, and whether they pass each other by. It has no witness, and its gap may
+    /// be less than their distance.
     #[inline(always)]
     fn aim_boxes(&self, a: &Piece, b: &Piece, halves: [DVec3; 2]) -> (Aim, bool) {
         let mut axes = BoxAxes::new([a, b], halves);
@@ -180,7 +185,9 @@ impl Found {
             }
             let holds_nearest = self.find_spots(meeting, a, b, &aim);
             // Nearest points on a corner and an edge are along none of the axes.
-            let is_missed = self.clipper.spots.is_empty() && aim.gap + aim.normal.dot(meeting.travel) < 0.0;
+            let is_missed = self.clipper.spots.is_empty()
+                && self.clipper.beyond == f64::INFINITY
+                && aim.gap + aim.normal.dot(meeting.travel) < 0.0;
             if holds_nearest || passes || !(is_missed || (0.0..=meeting.margin).contains(&aim.gap)) {
                 if !holds_nearest {
                     self.leave_out(aim.clearance);
@@ -217,13 +224,14 @@ impl Found {
             self.clipper.spots.push(Spot { point, gap: aim.clearance });
             return true;
         }
-        if aim.shift == DVec3::ZERO {
-            self.has_face = self.clipper.clip(a, b, aim.normal, meeting.size);
-        } else {
-            self.has_face = self.clipper.clip(a, &b.shifted(aim.shift), aim.normal, meeting.size);
-            for spot in &mut self.clipper.spots {
-                *spot = Spot { point: spot.point - aim.shift, gap: spot.gap - aim.normal.dot(aim.shift) };
-            }
+        let limit = meeting.reach_along(aim.normal) + NEAREST * meeting.size;
+        let (gained, is_shifted) = (aim.normal.dot(aim.shift), aim.shift != DVec3::ZERO);
+        let (moved, gaps) =
+            (is_shifted.then(|| b.shifted(aim.shift)), [aim.clearance + gained, limit + gained]);
+        self.has_face = self.clipper.clip(a, moved.as_ref().unwrap_or(b), aim.normal, meeting.size, gaps);
+        self.leave_out(greater(self.clipper.beyond - gained, aim.clearance));
+        for spot in &mut self.clipper.spots {
+            *spot = Spot { point: spot.point - aim.shift, gap: spot.gap - gained };
         }
         let nearest = aim.clearance + NEAREST * meeting.size;
         let holds_nearest = self.clipper.spots.iter().any(|spot| spot.gap <= nearest);
@@ -239,11 +247,11 @@ impl Found {
     pub(super) fn add_spots(&mut self, meeting: &Meeting, aim: &Aim, blank: Touch) {
         for index in 0..self.clipper.spots.len() {
             let Spot { point, gap } = self.clipper.spots[index];
-            let (normal, clearance) = (aim.normal, gap.max(aim.clearance));
+            let (normal, clearance) = (aim.normal, greater(gap, aim.clearance));
             let on_first = point + aim.shift - normal * (clearance + normal.dot(aim.shift));
             let levers = [on_first - meeting.shapes[0].origin, point];
             if clearance <= meeting.reach_at(normal, levers) {
-                let gap = if clearance > 0.0 { clearance.max(aim.gap) } else { clearance };
+                let gap = if clearance > 0.0 { greater(clearance, aim.gap) } else { clearance };
                 self.touches.push(Touch {
                     separation: Separation { normal, gap, clearance },
                     levers,
@@ -257,17 +265,10 @@ impl Found {
 
     /// The plane for two pieces of larger shapes, unless they cannot touch.
     pub(super) fn aim_pieces(&mut self, meeting: &Meeting, a: &Piece, b: &Piece) -> Option<Aim> {
-        let own = match (&a.convex, &b.convex) {
-            (&Convex::Box(a_half), &Convex::Box(b_half))
-                if face_contact(a, b, meeting.size, [meeting.tip, f64::MAX]).is_none() =>
-            {
-                let (aim, _) = meeting.aim_boxes(a, b, [a_half, b_half]);
-                if aim.gap > meeting.reach() { aim } else { meeting.aim(a, b, Some(aim.normal)) }
-            }
-            _ => meeting.aim(a, b, None),
-        };
+        let own = meeting.aim(a, b, None);
         // A piece that the other is leaving still hides the seams beside it.
         if own.gap > meeting.reach() {
+            self.leave_out(own.gap);
             return None;
         }
         self.facing_out(meeting, [a, b], own)

@@ -19,6 +19,10 @@ pub struct Placed<'a> {
     pub(crate) scale: f64,
     pub(crate) travel: DVec3,
     pub(crate) turn: DVec3,
+    /// At scale one: a ball that holds the shape, with its centre from the origin in the world's axes,
+    /// and the most by which the turn moves a point of it.
+    pub(crate) ball: (DVec3, f64),
+    pub(crate) swing: f64,
 }
 
 /// Which piece of its shape a piece is.
@@ -45,7 +49,9 @@ impl<'a> Placed<'a> {
 
     #[inline]
     pub(crate) fn of_kind(kind: &'a Kind, axes: DMat3, origin: DVec3) -> Self {
-        Self { kind, axes, origin, scale: 1.0, travel: DVec3::ZERO, turn: DVec3::ZERO }
+        let (middle, radius) = ball_of(kind);
+        let (ball, still) = ((axes * middle, radius), DVec3::ZERO);
+        Self { kind, axes, origin, scale: 1.0, travel: still, turn: still, ball, swing: 0.0 }
     }
 
     /// Enlarges the shape about its origin by a positive factor.
@@ -58,7 +64,7 @@ impl<'a> Placed<'a> {
     /// about it by the rotation vector `turn`, rad, both in the world frame.
     #[inline]
     pub fn with_motion(self, travel: DVec3, turn: DVec3) -> Self {
-        Self { travel, turn, ..self }
+        Self { travel, turn, swing: turn.cross(self.ball.0).length() + turn.length() * self.ball.1, ..self }
     }
 
     /// The same, moved by `shift`, m.
@@ -75,39 +81,18 @@ impl<'a> Placed<'a> {
     /// A ball that holds the shape: its centre from the origin, and its radius.
     #[inline]
     pub(crate) fn ball(&self) -> (DVec3, f64) {
-        let (middle, radius) = match self.kind {
-            Kind::Sphere(radius) => (DVec3::ZERO, *radius),
-            Kind::Plane => (DVec3::ZERO, f64::MAX),
-            Kind::Polyhedron(solid) => (solid.middle, solid.radius),
-            Kind::Capsule { radius, half_length } => (DVec3::ZERO, radius + half_length),
-            Kind::Frustum { radii, half_length } => {
-                (DVec3::ZERO, (radii[0].max(radii[1]).powi(2) + half_length * half_length).sqrt())
-            }
-            Kind::Ellipsoid(radii) => (DVec3::ZERO, radii.max_element()),
-            _ => {
-                let [low, high] = self.bounds();
-                (0.5 * (low + high), 0.5 * low.distance(high))
-            }
-        };
-        (self.axes * (middle * self.scale), radius * self.scale)
+        (self.ball.0 * self.scale, self.ball.1 * self.scale)
     }
 
-    /// Of a shape that is not convex, in its own frame and at its own scale.
-    fn bounds(&self) -> [DVec3; 2] {
-        match self.kind {
-            Kind::Mesh(mesh) => mesh.bounds(),
-            Kind::Compound(compound) => compound.tree.bounds(),
-            Kind::Bin(walls) => bounds_of(walls.iter().flatten().copied()),
-            Kind::Revolved(profile) => bounds_of(
-                profile.iter().flat_map(|ring| [-ring.x, ring.x].map(|side| DVec3::new(side, side, ring.y))),
-            ),
-            _ => [DVec3::NEG_INFINITY, DVec3::INFINITY],
-        }
+    /// The most by which the turn moves a point of the shape, m.
+    #[inline]
+    pub(crate) fn swing(&self) -> f64 {
+        self.swing * self.scale
     }
 
     /// A convex piece that holds the whole shape.
     pub(crate) fn envelope(&self) -> Piece<'a> {
-        self.convex().unwrap_or_else(|| self.block(self.bounds()))
+        self.convex().unwrap_or_else(|| self.block(bounds(self.kind)))
     }
 
     fn block(&self, [low, high]: [DVec3; 2]) -> Piece<'a> {
@@ -120,7 +105,7 @@ impl<'a> Placed<'a> {
         self.origin + self.axes * (point * self.scale)
     }
 
-    /// One part of a compound, or else the whole.
+    /// One part of a compound, or else the whole. It keeps the whole's ball and motion.
     pub(crate) fn part(&self, part: u32) -> Self {
         let Kind::Compound(compound) = self.kind else { return *self };
         let (shape, pose) = &compound.parts[part as usize];
@@ -166,7 +151,7 @@ impl<'a> Placed<'a> {
                 },
             ),
             Kind::Revolved(profile) => {
-                let [low, high] = self.bounds();
+                let [low, high] = bounds(self.kind);
                 let within = [low.max(zone.bounds[0]), high.min(zone.bounds[1])];
                 super::rings::visit_facets(profile, within, size / self.scale, |corners, segment| {
                     if zone.meets(bounds_of(corners)) {
@@ -176,6 +161,38 @@ impl<'a> Placed<'a> {
             }
             _ => {}
         }
+    }
+}
+
+/// In the shape's own frame.
+#[inline]
+fn ball_of(kind: &Kind) -> (DVec3, f64) {
+    match kind {
+        Kind::Sphere(radius) => (DVec3::ZERO, *radius),
+        Kind::Plane => (DVec3::ZERO, f64::MAX),
+        Kind::Polyhedron(solid) => (solid.middle, solid.radius),
+        Kind::Capsule { radius, half_length } => (DVec3::ZERO, radius + half_length),
+        Kind::Frustum { radii, half_length } => {
+            (DVec3::ZERO, (radii[0].max(radii[1]).powi(2) + half_length * half_length).sqrt())
+        }
+        Kind::Ellipsoid(radii) => (DVec3::ZERO, radii.max_element()),
+        _ => {
+            let [low, high] = bounds(kind);
+            (0.5 * (low + high), 0.5 * low.distance(high))
+        }
+    }
+}
+
+/// Of a shape that is not convex, in its own frame.
+fn bounds(kind: &Kind) -> [DVec3; 2] {
+    match kind {
+        Kind::Mesh(mesh) => mesh.bounds(),
+        Kind::Compound(compound) => compound.tree.bounds(),
+        Kind::Bin(walls) => bounds_of(walls.iter().flatten().copied()),
+        Kind::Revolved(profile) => bounds_of(
+            profile.iter().flat_map(|ring| [-ring.x, ring.x].map(|side| DVec3::new(side, side, ring.y))),
+        ),
+        _ => [DVec3::NEG_INFINITY, DVec3::INFINITY],
     }
 }
 

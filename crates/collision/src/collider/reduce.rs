@@ -1,18 +1,18 @@
 //! Thins many touches out to the few that hold a body.
 
 use conestep_math::DVec3;
-use conestep_math::glam::DMat3;
+use conestep_math::glam::{DMat3, Vec3A};
 
-use super::Touch;
+use super::{MOST_TOUCHES, Touch};
 
 /// Touches whose normals have a cosine over this form one patch.
 const SAME_PATCH: f64 = 0.9995;
-/// Points within this share of the size are one, and gaps within this one are level.
+/// Points within this share of the size are one, and slopes under this are level.
 const SAME_POINT: f64 = 1e-3;
 const LEVEL: f64 = 1e-4;
 const ROUNDING: f64 = 1e-7;
 
-/// Keeps of each patch its deepest touch, and the one that tilting would close first in each of eight
+/// Keeps of each patch its deepest touch, and the ones that tilting would press deepest in each of eight
 /// directions. Those turn with `axes`, so that a body at rest keeps the same points.
 pub(super) fn reduce(touches: &mut Vec<Touch>, axes: DMat3, size: f64) {
     touches.sort_by(|a, b| a.separation.clearance.total_cmp(&b.separation.clearance));
@@ -50,7 +50,9 @@ pub(super) fn reduce(touches: &mut Vec<Touch>, axes: DMat3, size: f64) {
 }
 
 /// The patch's first touch is its deepest.
-fn outermost(patch: &[Touch], axes: DMat3, size: f64) -> [usize; 8] {
+fn outermost(patch: &[Touch], axes: DMat3, size: f64) -> [usize; 16] {
+    /// In units of the patch's steepest slope. The first finds its rim, and the second its belly if it is curved.
+    const TILTS: [f64; 2] = [4.0, 1.0];
     /// A quarter of the directions. None is square to the edge of a box, or of a disk's eight points.
     const TURNS: [[f64; 2]; 2] = [[0.98, 0.2], [0.55, 0.83]];
     let (normal, deepest) = (patch[0].separation.normal, &patch[0]);
@@ -61,15 +63,50 @@ fn outermost(patch: &[Touch], axes: DMat3, size: f64) -> [usize; 8] {
         let ((ahead, left), [x, y]) = (quarters[index / 2], TURNS[index % 2]);
         ahead * x + left * y
     });
-    let mut best = [(0, 0.0); 8];
-    for (index, touch) in patch.iter().enumerate() {
-        let rise = touch.separation.clearance - deepest.separation.clearance + LEVEL * size;
-        let run = (touch.levers[1] - deepest.levers[1]) / rise;
-        for (best, direction) in best.iter_mut().zip(directions) {
-            if direction.dot(run) > best.1 {
-                *best = (index, direction.dot(run));
+    let spots = || {
+        patch.iter().map(|touch| {
+            (touch.levers[1] - deepest.levers[1], touch.separation.clearance - deepest.separation.clearance)
+        })
+    };
+    let steepest = spots().map(|(run, rise)| rise / (run.length() + SAME_POINT * size)).fold(LEVEL, f64::max);
+    let mut best = [(0, 0.0); 16];
+    for (index, (run, rise)) in spots().enumerate() {
+        for (number, best) in best.iter_mut().enumerate() {
+            let closed = directions[number % 8].dot(run) * steepest * TILTS[number / 8] - rise;
+            if closed > best.1 {
+                *best = (index, closed);
             }
         }
     }
     best.map(|(index, _)| index)
+}
+
+/// Drops each touch of two convex shapes that lies on the line between two others. Where two edges are
+/// all but flush, they cross at such a point, which would race to and fro and take the load with it.
+pub(super) fn drop_between(touches: &mut Vec<Touch>, size: f64) {
+    // Each is a point and its gap, in units of the size.
+    let mut spots = [(Vec3A::ZERO, 0.0); MOST_TOUCHES];
+    let (origin, mut index) = (touches[0].levers[1], 0);
+    for (spot, touch) in spots.iter_mut().zip(&*touches) {
+        *spot = (((touch.levers[1] - origin) * size.recip()).as_vec3a(), touch.separation.clearance);
+    }
+    while let Some(&(point, gap)) = spots[..touches.len()].get(index) {
+        let mut is_between = false;
+        for (count, &(a, a_gap)) in spots[..touches.len()].iter().enumerate() {
+            for &(b, b_gap) in &spots[..count] {
+                // The point itself is not strictly between itself and another.
+                if (a - point).dot(b - point) < 0.0 {
+                    let area = (a - point).cross(b - point).length_squared();
+                    is_between |= area < a.distance_squared(b) * (SAME_POINT as f32).powi(2)
+                        && gap > a_gap.min(b_gap) - ROUNDING * size;
+                }
+            }
+        }
+        if is_between {
+            touches.remove(index);
+            spots.copy_within(index + 1.., index);
+        } else {
+            index += 1;
+        }
+    }
 }

@@ -2,11 +2,12 @@
 
 use conestep_math::DVec3;
 
+use super::ellipsoids::between_ellipsoids;
 use super::gjk::{Search, Simplex};
 use super::{Convex, Piece};
 
 /// The rest are shares of the smaller shape's size. Distances are found to this...
-const TOLERANCE: f64 = 1e-10;
+const TOLERANCE: f64 = 1e-9;
 /// ...and a face's own normal is preferred if it loses no more than this.
 const FACE_ALLOWANCE: f64 = 1e-7;
 /// Cores that are this far apart have a sure direction.
@@ -60,6 +61,12 @@ pub(crate) fn find_axis(
     }
     let (search, rounding) =
         (Search { pieces: [a, b], tolerance: TOLERANCE * size }, a.rounding() + b.rounding());
+    let guess = guess.and_then(DVec3::try_normalize);
+    if let (&Convex::Ellipsoid(a_radii), &Convex::Ellipsoid(b_radii)) = (&a.convex, &b.convex)
+        && let Some(axis) = between_ellipsoids([(a, a_radii), (b, b_radii)], guess, limit)
+    {
+        return axis;
+    }
     let refined = guess.and_then(|normal| {
         let gap = separation(a, b, normal) + rounding;
         let start = Axis { normal, gap, witness: b.core_support(-normal) };
@@ -99,7 +106,7 @@ pub(crate) fn best_face(piece: &Piece, other: &Piece) -> Option<(DVec3, f64)> {
 
 /// The axis, if it is a face of either piece that has the other's deepest point over it and at most `tip`
 /// deep, or that parts the two by over `limit`.
-pub(crate) fn face_contact(a: &Piece, b: &Piece, size: f64, [tip, limit]: [f64; 2]) -> Option<Axis> {
+fn face_contact(a: &Piece, b: &Piece, size: f64, [tip, limit]: [f64; 2]) -> Option<Axis> {
     /// The first's face leads, unless the second's own shows so many times less overlap.
     const LEAD: f64 = 4.0;
     let is_endless = |piece: &Piece| matches!(piece.convex, Convex::HalfSpace);
@@ -139,16 +146,18 @@ impl Search<'_> {
     /// is then no worse, and serves for the next lift.
     fn refine(&self, mut best: Axis, size: f64) -> Axis {
         const MAX_LIFTS: usize = 24;
+        const ASTRAY: f64 = 1e-7;
         for _ in 0..MAX_LIFTS {
             let shift = best.normal * (10.0 * CLEAR * size - best.gap).max(0.0);
             let lifted = self.run(shift, best.normal, f64::MAX);
             let gap = lifted.gap - shift.dot(lifted.normal);
-            let gain = gap - best.gap;
+            // The two witnesses end this far from facing each other.
+            let (gain, astray) = (gap - best.gap, shift.reject_from_normalized(lifted.normal).length());
             if gain > 0.0 {
                 (best.normal, best.gap) = (lifted.normal, gap);
             }
             best.witness = lifted.witness;
-            if gain <= 10.0 * self.tolerance {
+            if gain <= 10.0 * self.tolerance || astray <= ASTRAY * size {
                 break;
             }
         }

@@ -1,14 +1,18 @@
 //! Where two convex pieces touch: the corners of the overlap of their outlines, seen along the normal.
 
 use conestep_math::DVec3;
+use conestep_math::glam::FloatExt;
 
 use super::outline::Outline;
+use super::rectangles::{Rectangle, overlap};
 use super::{Convex, Piece};
 
 /// A point that is outside an outline by this share of the size is within it.
 const SLACK: f64 = 1e-5;
-/// Two segments lie along each other where they are less than this share of the size apart sideways.
-const ALONGSIDE: f64 = 0.05;
+/// Two segments lie along each other where they are less than this share of their radii apart sideways.
+const ALONGSIDE: f64 = 0.4;
+/// Edges that are steeper than this belong to another side of the piece.
+const GREATEST_TILT: f64 = 0.5;
 
 /// A point of the second piece, and how far it is from the first along the normal, m.
 #[derive(Clone, Copy, Debug)]
@@ -21,25 +25,58 @@ pub(crate) struct Spot {
 #[derive(Debug, Default)]
 pub(crate) struct Clipper {
     outlines: [Outline; 2],
-    spare: Vec<DVec3>,
+    /// What is seen through a window, and room to cut it.
+    seen: [Vec<DVec3>; 2],
     pub(crate) spots: Vec<Spot>,
+    /// The least gap of the spots that were left out.
+    pub(crate) beyond: f64,
 }
 
 impl Clipper {
     /// Finds the spots. Returns whether a flat face takes part: if none does, the pieces may touch at
-    /// a point that is not among them.
-    pub(crate) fn clip(&mut self, a: &Piece, b: &Piece, normal: DVec3, size: f64) -> bool {
+    /// a point that is not among them. `least` is their separation, and spots whose gap is over `limit` may
+    /// be left out.
+    #[inline]
+    pub(crate) fn clip(
+        &mut self,
+        a: &Piece,
+        b: &Piece,
+        normal: DVec3,
+        size: f64,
+        [least, limit]: [f64; 2],
+    ) -> bool {
         self.spots.clear();
+        self.beyond = f64::INFINITY;
+        if let (&Convex::Box(a_half), &Convex::Box(b_half)) = (&a.convex, &b.convex) {
+            let faces = [Rectangle::of_box(a, a_half, normal), Rectangle::of_box(b, b_half, -normal)];
+            if faces[0].has_area() & faces[1].has_area() {
+                self.beyond = overlap(&faces, normal, SLACK * size, limit, &mut self.spots);
+                return true;
+            }
+        }
+        self.clip_outlines(a, b, normal, size, [least, limit])
+    }
+
+    fn clip_outlines(
+        &mut self,
+        a: &Piece,
+        b: &Piece,
+        normal: DVec3,
+        size: f64,
+        [least, limit]: [f64; 2],
+    ) -> bool {
+        let tilt = ((limit - least) / size).min(GREATEST_TILT);
         let [first, second] = &mut self.outlines;
         let disk =
             |piece: &Piece| if let Convex::Frustum { radii, .. } = piece.convex { radii[0] } else { 0.0 };
         if disk(a) > disk(b) {
-            second.set(b, -normal, &[]);
-            first.set(a, normal, &second.points);
+            second.set(b, -normal, &[], tilt);
+            first.set(a, normal, &second.points, tilt);
         } else {
-            first.set(a, normal, &[]);
-            second.set(b, -normal, &first.points);
+            first.set(a, normal, &[], tilt);
+            second.set(b, -normal, &first.points, tilt);
         }
+        self.beyond = least + size * first.next_slope.min(second.next_slope);
         // The squarer face is the window through which the other outline is seen.
         let rank = |piece: &Piece, outline: &mut Outline| {
             if matches!(piece.convex, Convex::HalfSpace) {
@@ -51,31 +88,58 @@ impl Clipper {
         let ranks = [rank(a, first), rank(b, second)];
         if ranks == [0.0; 2] {
             if let (&[a0, a1], &[b0, b1]) = (&first.points[..], &second.points[..]) {
-                self.spots.extend(alongside([a0, a1], [b0, b1], normal, size).into_iter().flatten());
+                self.spots.extend(
+                    alongside([([a0, a1], a.side_radii()), ([b0, b1], b.side_radii())], normal, size)
+                        .into_iter()
+                        .flatten(),
+                );
             }
             return false;
         }
-        let is_first_window = ranks[0] >= ranks[1];
-        let (window, seen) = if is_first_window { (first, second) } else { (second, first) };
-        let facing = window.normal.dot(normal);
-        if window.is_polygon() {
-            let mut start = window.points[window.points.len() - 1];
-            for &end in &window.points {
-                let inward = normal.cross(end - start) * 1.0f64.copysign(facing);
-                cut(&mut seen.points, &mut self.spare, start, inward, SLACK * size * inward.length());
-                start = end;
-            }
+        let (window, mut seen) = (usize::from(ranks[1] > ranks[0]), std::mem::take(&mut self.seen));
+        let mut look = |window: usize, points: &[DVec3], is_spur: bool| {
+            let outline = &self.outlines[window];
+            let (slope, corner) = (outline.normal / outline.normal.dot(normal), outline.points[0]);
+            see_through(outline, points, normal, SLACK * size, &mut seen);
+            self.spots.extend(seen[0].iter().filter(|&&point| !is_spur || point != points[0]).map(
+                |&point| {
+                    let above = slope.dot(point - corner);
+                    if window == 0 {
+                        Spot { point, gap: above }
+                    } else {
+                        Spot { point: point - normal * above, gap: -above }
+                    }
+                },
+            ));
+        };
+        look(window, &self.outlines[1 - window].points, false);
+        for window in (0..2).filter(|&window| ranks[window] > 0.0) {
+            // A spur's start is a corner of the outline, and has been seen.
+            self.outlines[1 - window].spurs.iter().for_each(|spur| look(window, spur, true));
         }
-        let (slope, corner) = (window.normal / facing, window.points[0]);
-        self.spots.extend(seen.points.iter().map(|&point| {
-            let above = slope.dot(point - corner);
-            if is_first_window {
-                Spot { point, gap: above }
-            } else {
-                Spot { point: point - normal * above, gap: -above }
-            }
-        }));
+        self.seen = seen;
         true
+    }
+}
+
+/// Leaves in the first list the part of a polygon, segment or point that is within a window.
+#[inline]
+fn see_through(
+    window: &Outline,
+    points: &[DVec3],
+    normal: DVec3,
+    slack: f64,
+    [seen, spare]: &mut [Vec<DVec3>; 2],
+) {
+    seen.clear();
+    seen.extend_from_slice(points);
+    if window.is_polygon() {
+        let (mut start, sign) = (window.points[window.points.len() - 1], window.normal.dot(normal).signum());
+        for &end in &window.points {
+            let inward = normal.cross(end - start) * sign;
+            cut(seen, spare, start, inward, slack * inward.length());
+            start = end;
+        }
     }
 }
 
@@ -103,17 +167,68 @@ fn cut(points: &mut Vec<DVec3>, kept: &mut Vec<DVec3>, anchor: DVec3, inward: DV
     std::mem::swap(points, kept);
 }
 
-/// The two ends of the stretch over which two segments run together.
-fn alongside(first: [DVec3; 2], second: [DVec3; 2], normal: DVec3, size: f64) -> [Option<Spot>; 2] {
+/// The two ends of the stretch over which two segments run together. Each comes with the radius with
+/// which its piece curves away sideways, at each end.
+fn alongside(sides: [([DVec3; 2], [f64; 2]); 2], normal: DVec3, size: f64) -> [Option<Spot>; 2] {
+    let [(first, first_radii), (second, second_radii)] = sides;
     let line = (first[1] - first[0]).reject_from_normalized(normal);
     let [from, to] = second.map(|end| line.dot(end - first[0]) / line.length_squared());
-    let (low, high) = (from.min(to).max(0.0), from.max(to).min(1.0));
+    // All of these go by the share of the way along the first.
+    let on_second = |share: f64| (share - from) / (to - from);
+    let apart = |share: f64| second[0].lerp(second[1], on_second(share)) - first[0].lerp(first[1], share);
+    let radius = |share: f64| {
+        first_radii[0].lerp(first_radii[1], share)
+            + second_radii[0].lerp(second_radii[1], on_second(share))
+            + SLACK * size
+    };
+    let (sideways, ends) = (normal.cross(line).normalize(), [from.min(to).max(0.0), from.max(to).min(1.0)]);
+    let excesses =
+        |sign: f64| ends.map(|share| sign * sideways.dot(apart(share)) - ALONGSIDE * radius(share));
+    let [mut low, mut high] = ends;
+    for [at_low, at_high] in [excesses(1.0), excesses(-1.0)] {
+        let crossing = ends[0].lerp(ends[1], at_low / (at_low - at_high));
+        match (at_low > 0.0, at_high > 0.0) {
+            (true, true) => return [None; 2],
+            (true, false) => low = low.max(crossing),
+            (false, true) => high = high.min(crossing),
+            (false, false) => {}
+        }
+    }
     [low, high].map(|share| {
-        let point = second[0].lerp(second[1], (share - from) / (to - from));
-        let apart = point - first[0].lerp(first[1], share);
-        let aside = apart.reject_from_normalized(normal).length();
-        // The sides curve away, by about as much as a circle of the shape's size.
-        let gap = apart.dot(normal) + 0.5 * aside * aside / size;
-        (low < high && aside < ALONGSIDE * size).then_some(Spot { point, gap })
+        let gap = apart(share).dot(normal) + 0.5 * sideways.dot(apart(share)).powi(2) / radius(share);
+        (ends[0] < ends[1] && low < high && gap.is_finite())
+            .then(|| Spot { point: second[0].lerp(second[1], on_second(share)), gap })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use conestep_math::glam::DMat3;
+    use conestep_math::{RandomStream, exp_map};
+
+    use super::*;
+
+    #[test]
+    fn boxes_get_the_spots_that_any_outlines_would() {
+        let (mut fast, mut plain, mut spots) = (Clipper::default(), Clipper::default(), 0);
+        for random in (0..2000).map(|case| RandomStream::new(1).branch(case)) {
+            let [a, b] = [0, 3].map(|draw| Piece {
+                convex: Convex::Box(random.in_cube(draw) * 0.4 + 0.5),
+                axes: DMat3::from_quat(exp_map(3.0 * random.in_cube(draw + 1))),
+                origin: 0.4 * random.in_cube(draw + 2),
+            });
+            let normal = random.in_cube(6).normalize();
+            fast.clip(&a, &b, normal, 1e-6, [0.0, f64::MAX]);
+            plain.spots.clear();
+            plain.clip_outlines(&a, &b, normal, 1e-6, [0.0; 2]);
+            assert_eq!(fast.spots.len(), plain.spots.len());
+            for spot in &plain.spots {
+                let is_same =
+                    |other: &Spot| other.point.distance(spot.point) + (other.gap - spot.gap).abs() < 1e-6;
+                assert!(fast.spots.iter().any(is_same), "{spot:?} is not among {:?}", fast.spots);
+            }
+            spots += plain.spots.len();
+        }
+        assert!(spots > 5000);
+    }
 }

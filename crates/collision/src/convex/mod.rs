@@ -8,13 +8,15 @@
 mod axis;
 mod boxes;
 mod clip;
+mod ellipsoids;
 mod expand;
 mod gjk;
 mod nearest;
 mod outline;
 mod piece;
+mod rectangles;
 
-pub(crate) use axis::{Axis, best_face, face_contact, find_axis, separation};
+pub(crate) use axis::{Axis, best_face, find_axis, separation};
 pub(crate) use boxes::BoxAxes;
 pub(crate) use clip::{Clipper, Spot};
 pub(crate) use nearest::{along, away_from_segment, nearest_on_triangle};

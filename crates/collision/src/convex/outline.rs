@@ -4,6 +4,7 @@ use conestep_math::DVec3;
 use conestep_math::glam::DVec2;
 
 use super::piece::{farthest, farthest_vertex, outward};
+use super::rectangles::Rectangle;
 use super::{Convex, Facet, Piece};
 use crate::shape::Polyhedron;
 
@@ -16,6 +17,10 @@ pub(super) struct Outline {
     /// A polygon's are anticlockwise about its normal.
     pub(super) points: Vec<DVec3>,
     pub(super) normal: DVec3,
+    /// A hull's edges that leave the outline so gently that a step's turning could level them, and the
+    /// least slope of the others that leave it.
+    pub(super) spurs: Vec<[DVec3; 2]>,
+    pub(super) next_slope: f64,
 }
 
 impl Outline {
@@ -24,14 +29,16 @@ impl Outline {
     }
 
     /// Becomes the side of the piece that looks along a unit direction. A round face reaches to its
-    /// true rim wherever one of the `neighbours` is near that.
+    /// true rim wherever one of the `neighbours` is near that. The piece may turn by `tilt`, rad.
     #[inline]
-    pub(super) fn set(&mut self, piece: &Piece, direction: DVec3, neighbours: &[DVec3]) {
+    pub(super) fn set(&mut self, piece: &Piece, direction: DVec3, neighbours: &[DVec3], tilt: f64) {
         self.points.clear();
+        self.spurs.clear();
+        self.next_slope = f64::INFINITY;
         let local = piece.local(direction);
         match &piece.convex {
-            &Convex::Box(half) => self.set_box(piece, half, local),
-            &Convex::Hull(solid, scale) => self.set_hull(piece, solid, scale, local),
+            &Convex::Box(half) => self.set_box(Rectangle::of_box(piece, half, direction)),
+            &Convex::Hull(solid, scale) => self.set_hull(piece, solid, scale, local, tilt),
             Convex::Facet(facet) => self.set_facet(piece.origin, facet, direction),
             &Convex::Capsule { radius, half_length } if local.z * local.z < 1.0 - EDGE_ON * EDGE_ON => {
                 let (middle, half) = (piece.origin + direction * radius, piece.axes.z_axis * half_length);
@@ -53,23 +60,19 @@ impl Outline {
     }
 
     #[inline]
-    fn set_box(&mut self, piece: &Piece, half: DVec3, local: DVec3) {
-        let axis = local.abs().max_position();
-        let (next, last, sign) = ((axis + 1) % 3, (axis + 2) % 3, 1.0f64.copysign(local.to_array()[axis]));
-        let (half, axes) = (half.to_array(), [piece.axes.x_axis, piece.axes.y_axis, piece.axes.z_axis]);
-        self.normal = axes[axis] * sign;
-        let middle = piece.origin + self.normal * half[axis];
-        let (along, across) = (axes[next] * half[next], axes[last] * (half[last] * sign));
-        if half[next] * half[last] > 0.0 {
-            let (ahead, behind) = (middle + along, middle - along);
+    fn set_box(&mut self, face: Rectangle) {
+        let [along, across] = [0, 1].map(|side| face.axes[side] * face.half[side]);
+        let (ahead, behind) = (face.middle + along, face.middle - along);
+        self.normal = face.normal;
+        if face.has_area() {
             self.points.extend([ahead + across, behind + across, behind - across, ahead - across]);
         } else {
-            self.points.extend([middle + along + across, middle - along - across]);
+            self.points.extend([ahead + across, behind - across]);
         }
     }
 
     /// The flattest edge from the farthest vertex, and the flatter of that edge's two faces.
-    fn set_hull(&mut self, piece: &Piece, solid: &Polyhedron, scale: f64, local: DVec3) {
+    fn set_hull(&mut self, piece: &Piece, solid: &Polyhedron, scale: f64, local: DVec3, tilt: f64) {
         let (tip, vertex) = (farthest_vertex(solid, local), |index: &u32| solid.vertices[*index as usize]);
         let edges =
             solid.neighbours[tip].iter().map(|other| (vertex(other) - solid.vertices[tip]).normalize());
@@ -83,6 +86,19 @@ impl Outline {
         let corners = face.map_or(&ends[..], |face| &face.corners);
         self.normal = face.map_or(DVec3::ZERO, |face| piece.axes * face.normal);
         self.points.extend(corners.iter().map(|corner| piece.placed(vertex(corner) * scale)));
+        for corner in corners {
+            let drop = (solid.vertices[tip] - vertex(corner)).dot(local);
+            let leaving = solid.neighbours[*corner as usize].iter().filter(|other| !corners.contains(other));
+            for other in leaving.take_while(|_| drop <= tilt * solid.radius) {
+                let edge = vertex(other) - vertex(corner);
+                let slope = -edge.dot(local) / edge.length();
+                if slope <= tilt {
+                    self.spurs.push([corner, other].map(|end| piece.placed(vertex(end) * scale)));
+                } else {
+                    self.next_slope = self.next_slope.min(slope);
+                }
+            }
+        }
     }
 
     fn set_facet(&mut self, origin: DVec3, facet: &Facet, direction: DVec3) {
@@ -102,19 +118,22 @@ impl Outline {
         }
     }
 
-    /// Eight points of the rim that turn with the piece, so that they stay put from step to step, and
-    /// the one that is truly farthest.
+    /// Eight points of the rim, and the one that is truly farthest. While the face is level the eight
+    /// turn with the piece, so that they stay put from step to step.
     fn set_disk(&mut self, piece: &Piece, radius: f64, height: f64, local: DVec3, neighbours: &[DVec3]) {
         const DIAGONAL: f64 = std::f64::consts::FRAC_1_SQRT_2;
         /// A tilt under this sine is rounding, and points this close on a unit rim are one.
         const LEVEL: f64 = 1e-8;
         const SAME: f64 = 1e-4;
+        /// Tilted more than this, the piece may be rolling on its rim, and would bump over such points.
+        const ROLLING: f64 = 1e-3;
         /// In radii. The eight points enclose all that is nearer the axis.
         const NEAR_RIM: std::ops::Range<f64> = 0.9..1.5;
         let quarter = [DVec2::X, DVec2::splat(DIAGONAL), DVec2::Y, DVec2::new(-DIAGONAL, DIAGONAL)];
         let (downhill, tilt) = outward(local);
         let towards = neighbours.iter().map(|&point| outward(piece.local(point - piece.origin)));
         let rim = (quarter.into_iter().chain(quarter.map(|point| -point)))
+            .map(|point| if tilt > ROLLING { point.rotate(downhill) } else { point })
             .chain((tilt > LEVEL).then_some(downhill))
             .chain(
                 towards.filter(|(_, across)| NEAR_RIM.contains(&(across / radius))).map(|(point, _)| point),

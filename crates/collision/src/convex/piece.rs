@@ -97,6 +97,12 @@ impl Piece<'_> {
         self.origin + self.axes * point
     }
 
+    /// Whether it has only flat faces.
+    #[inline]
+    pub(crate) fn is_faceted(&self) -> bool {
+        matches!(self.convex, Convex::Box(_) | Convex::Hull(..) | Convex::Facet(_) | Convex::HalfSpace)
+    }
+
     /// A point within the piece.
     pub(crate) fn middle(&self) -> DVec3 {
         match &self.convex {
@@ -113,6 +119,11 @@ impl Piece<'_> {
             Convex::Ball(radius) | Convex::Capsule { radius, .. } => radius,
             _ => 0.0,
         }
+    }
+
+    /// The radius of a round side, at its lower and its upper end.
+    pub(super) fn side_radii(&self) -> [f64; 2] {
+        if let Convex::Frustum { radii, .. } = self.convex { radii } else { [self.rounding(); 2] }
     }
 
     /// A point of the core that is farthest along a unit direction. A half space gives its origin.
@@ -144,6 +155,7 @@ impl Piece<'_> {
     pub(crate) fn extent(&self, direction: DVec3) -> f64 {
         match self.convex {
             Convex::HalfSpace if self.axes.z_axis.distance(direction) >= PARALLEL_SINE => f64::INFINITY,
+            Convex::Box(half) => self.origin.dot(direction) + half.dot(self.local(direction).abs()),
             _ => self.core_support(direction).dot(direction) + self.rounding(),
         }
     }

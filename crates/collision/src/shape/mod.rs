@@ -185,6 +185,18 @@ impl Shape {
         Ok(Self(Kind::Mesh(Arc::new(Mesh::new(vertices, triangles)?))))
     }
 
+    /// Whether two shapes are clones, or the same box. Equal shapes that were made apart may give `false`.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Kind::Polyhedron(a), Kind::Polyhedron(b)) => {
+                Arc::ptr_eq(a, b) || (a.half_size.is_some() && a.half_size == b.half_size)
+            }
+            (Kind::Mesh(a), Kind::Mesh(b)) => Arc::ptr_eq(a, b),
+            (Kind::Compound(a), Kind::Compound(b)) => Arc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+
     /// The radius, if the shape is a sphere.
     pub fn sphere_radius(&self) -> Option<f64> {
         match self.0 {

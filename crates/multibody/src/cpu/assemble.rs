@@ -48,12 +48,13 @@ pub(super) struct Overlap {
 }
 
 impl Overlap {
+    /// `lag` is the part of an overlap that turning accounts for.
     #[inline(always)]
-    pub(super) fn add(&mut self, overlap: f64, size: f64, recovery: &Recovery) {
+    pub(super) fn add(&mut self, overlap: f64, size: f64, lag: f64, recovery: &Recovery) {
         if overlap > self.deepest * size {
             self.deepest = overlap / size;
         }
-        self.is_deep |= overlap > recovery.deep(size);
+        self.is_deep |= overlap - lag > recovery.deep(size);
     }
 }
 
@@ -78,14 +79,15 @@ pub(super) fn assemble(
     notes.resize_with(groups.len(), Notes::default);
     let maker =
         Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups, kicks: &bodies.kicks };
-    let assembler = Assembler {
+    let mut assembler = Assembler {
         maker,
-        shapes: Shapes { maker, rotations: &bodies.rotations, ids: &bodies.ids },
+        shapes: Shapes::new(maker, &bodies.rotations, &bodies.ids),
         margins: &bodies.margins,
         saved_slots: &bodies.saved_slots,
         warm_starts,
         warm_gap: if stage.level == Level::Velocity { WARM_GAP } else { f64::NEG_INFINITY },
     };
+    assembler.shapes.solids.place_all();
     let watches = bodies.watches.par_chunks_mut(list.chunk_size());
     (groups.par_chunks_mut(per_chunk), notes.par_chunks_mut(per_chunk), watches)
         .into_par_iter()
@@ -142,7 +144,7 @@ impl Assembler<'_> {
         for &[a, b] in &near[..count] {
             let (a, b) = (a as usize, b as usize);
             let (separation, size) = maker.separation(a, b);
-            overlap.add(-separation.gap(), size, &maker.stage.recovery);
+            overlap.add(-separation.gap(), size, 0.0, &maker.stage.recovery);
             let impulses = if separation.gap() < self.warm_gap * size {
                 self.warm_starts.between(self.saved_slots[a], self.saved_slots[b])
             } else {
@@ -162,7 +164,7 @@ impl Assembler<'_> {
             if !self.maker.collide(a, b) {
                 continue;
             }
-            if self.maker.form(a).is_some() || self.maker.form(b).is_some() {
+            if self.shapes.solids.is_shaped(a) || self.shapes.solids.is_shaped(b) {
                 self.shaped(near[index], filling);
             } else {
                 near[count] = near[index];
@@ -205,7 +207,7 @@ impl Assembler<'_> {
             watch.wall_distance = (query.free_distance() as f32).next_down();
             for (index, found) in query.contacts().iter().enumerate() {
                 let site = self.maker.at_wall(slot, found);
-                filling.overlap.add(-site.separation.gap(), site.size, recovery);
+                filling.overlap.add(-site.separation.gap(), site.size, 0.0, recovery);
                 let impulses = if site.separation.gap() < self.warm_gap * site.size {
                     self.warm_starts.against_wall(self.saved_slots[slot], query.contacts(), index, walls)
                 } else {

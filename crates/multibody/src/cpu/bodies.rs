@@ -208,7 +208,7 @@ impl Bodies {
             groups: &self.groups,
             kicks: &self.kicks,
         };
-        Shapes { maker, rotations: &self.rotations, ids: &self.ids }
+        Shapes::new(maker, &self.rotations, &self.ids)
     }
 
     pub(super) fn state(&self, model: &Model, slot: usize) -> BodyState {

@@ -1,6 +1,7 @@
 //! Moves and turns each body by its velocities.
 
 use conestep_collision::Sphere;
+use conestep_math::lanes::greater;
 use conestep_math::{DQuat, exp_map};
 use conestep_solver::Node;
 use rayon::prelude::*;
@@ -8,7 +9,6 @@ use rayon::prelude::*;
 use super::bodies::{BODIES_PER_TASK, Bodies, Watch};
 use super::maker::Stage;
 use super::spin::Moments;
-use crate::stabilisation::greater;
 
 impl Bodies {
     /// Moves the bodies by their own velocities, or by those of `drive`. Their momenta stay as they

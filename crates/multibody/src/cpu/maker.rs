@@ -2,13 +2,14 @@
 
 use conestep_collision::{Separation, Sphere, SurfaceContact};
 use conestep_math::DVec3;
+use conestep_math::lanes::{greater, lesser};
 use conestep_solver::{Contact, ContactDetails, ContactGroup, Node};
 
 use super::forces::Kick;
 use crate::form::Form;
 use crate::kinematic::Walls;
 use crate::model::Model;
-use crate::stabilisation::{Recovery, greater, lesser};
+use crate::stabilisation::Recovery;
 
 /// The solver may leave a contact wrong by this share of the smaller diameter in a step.
 pub(super) const CONTACT_TOLERANCE: f64 = 3e-4;
@@ -76,6 +77,8 @@ pub(super) struct Site {
     pub(super) separation: Separation,
     /// The smaller diameter, m.
     pub(super) size: f64,
+    /// The overlap that the last step's turning may have left, m. This step undoes as much at once.
+    pub(super) lag: f64,
     /// From each centre of mass, unless the two are balls.
     pub(super) levers: Option<[DVec3; 2]>,
     /// The number of points that share the pair's cohesion.
@@ -155,11 +158,20 @@ impl<'a> Maker<'a> {
     ) {
         let model = self.stage.model;
         if model.uses.kinetic | model.uses.cohesion | model.uses.resistance {
-            let site = Site { first: Side::Body(a), second: b, separation, size, levers: None, sharers: 1 };
+            let site = Site {
+                first: Side::Body(a),
+                second: b,
+                separation,
+                size,
+                lag: 0.0,
+                levers: None,
+                sharers: 1,
+            };
             return self.push(&site, impulses, group, &mut Vec::new());
         }
         let friction = || model.law(|| [self.groups[a], self.groups[b]]).friction;
-        let contact = self.biased(Contact::between(a, b, separation.normal()), separation, size, friction);
+        let contact =
+            self.biased(Contact::between(a, b, separation.normal()), separation, [size, 0.0], friction);
         group.push(contact.with_impulse(impulses[0]));
     }
 
@@ -171,6 +183,7 @@ impl<'a> Maker<'a> {
             second: slot,
             separation: found.separation(),
             size: 2.0 * self.spheres[slot].radius(),
+            lag: 0.0,
             levers: None,
             sharers: 1,
         }
@@ -217,10 +230,9 @@ impl<'a> Maker<'a> {
                 details = details.with_cohesion(law.cohesion * model.step / site.sharers as f64);
             }
         }
-        group.push_with(
-            self.biased(contact, site.separation, site.size, friction).with_impulse(impulses[0]),
-            details,
-        );
+        let contact =
+            self.biased(contact, site.separation, [site.size, site.lag], friction).with_impulse(impulses[0]);
+        group.push_with(contact, details);
     }
 
     fn was_sliding(&self, site: &Site, wall_velocity: DVec3) -> bool {
@@ -240,13 +252,13 @@ impl<'a> Maker<'a> {
         &self,
         contact: Contact,
         separation: Separation,
-        size: f64,
+        [size, lag]: [f64; 2],
         friction: impl FnOnce() -> f64,
     ) -> Contact {
         let Stage { model, recovery, level, .. } = &self.stage;
         let (overlap, rate) = (greater(-separation.gap(), 0.0), model.step.recip());
         let (undone, friction) = match level {
-            Level::Velocity => (recovery.by_velocity(overlap, size), friction()),
+            Level::Velocity => (recovery.by_velocity(overlap, size, lag), friction()),
             Level::Position => (Recovery::by_position(overlap, size), 0.0),
         };
         contact

@@ -52,7 +52,7 @@ pub(super) fn add_missed(
     let (nodes, groups) = bodies.problem.resize_groups(notes.len());
     let maker =
         Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups, kicks: &bodies.kicks };
-    let shapes = Shapes { maker, rotations: &bodies.rotations, ids: &bodies.ids };
+    let shapes = Shapes::new(maker, &bodies.rotations, &bodies.ids);
     let search = Search { maker, margins: &bodies.margins, earlier_margins: &earlier_margins };
     let of_chunk =
         |scratch: &mut Scratch, (chunk, (groups, notes)): (usize, (&mut [ContactGroup], &mut [Notes]))| {

@@ -11,6 +11,7 @@ mod neighbourhood;
 mod network;
 mod shaped;
 mod shaped_starts;
+mod solids;
 mod spin;
 mod step;
 mod survey;
@@ -84,6 +85,8 @@ impl CpuBackend {
     /// Removes a named body, if it is a free one that is present.
     pub(crate) fn remove_named(&mut self, index: usize) {
         self.remove(self.bodies.slot_of_named(index).as_slice());
+        // If it was a wall, the surfaces have new indices.
+        self.warm_starts.shaped.gaps_hold = false;
     }
 
     /// Removes the grains whose last step led into or through a sink.

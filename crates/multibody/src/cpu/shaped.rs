@@ -4,19 +4,23 @@
 //! walls. Besides its contacts it keeps the gap of all that was left out of them. Until the bodies'
 //! motion has used that gap up, neither the rest of this step nor the next ones need look again.
 
-use conestep_collision::{Collider, Placed, Touch};
+use std::hint::select_unpredictable;
+
+use conestep_collision::{Collider, Separation, Touch};
 use conestep_math::glam::Vec3;
-use conestep_math::{DQuat, DVec3, Pose};
+use conestep_math::{DQuat, DVec3};
 use conestep_solver::ContactGroup;
 
 use super::assemble::{Notes, Overlap};
 use super::bodies::NO_SLOT;
-use super::maker::{Impulses, Maker, Side, Site, is_touching};
-use super::shaped_starts::Past;
+use super::maker::{Impulses, Maker, Side, Site, Stage, is_touching, point_velocity};
+use super::missed::{overlap_after, tolerated};
+use super::shaped_starts::{Kept, Past};
+use super::solids::{Motion, Relative, Solids};
 
-/// Contacts may turn a body from its expected path, so margins allow for this share of its motion
-/// in any direction.
-const STRAY: f64 = 0.25;
+/// Touches at corners and edges are kept until the two bodies have moved by this share of the size.
+/// Those of curved sides are not: a body that rocks on one would be driven by the lag.
+const FRESH: f64 = 2e-3;
 const NO_CONTACT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +31,11 @@ pub(super) struct Encounter {
     pub(super) axis: Vec3,
     /// The least gap of the points that have no contact, m.
     pub(super) free: f32,
+    /// The most of it that the solved velocities use up, and by which they move the two at all, m.
+    pub(super) closing: f32,
+    pub(super) movement: f32,
+    /// How much farther the two may move before their touches must be found anew, m.
+    pub(super) fresh: f32,
     last_contact: u32,
 }
 
@@ -36,12 +45,15 @@ pub(super) struct Encounters {
     pub(super) list: Vec<Encounter>,
     /// For each contact, the one before it in its encounter.
     earlier: Vec<u32>,
+    /// For each contact, its gap, m.
+    pub(super) gaps: Vec<f32>,
 }
 
 impl Encounters {
     pub(super) fn clear(&mut self) {
         self.list.clear();
         self.earlier.clear();
+        self.gaps.clear();
     }
 
     /// Adds one of which nothing is known yet.
@@ -50,6 +62,9 @@ impl Encounters {
             slots,
             axis: Vec3::ZERO,
             free: f32::NEG_INFINITY,
+            fresh: 0.0,
+            closing: 0.0,
+            movement: 0.0,
             last_contact: NO_CONTACT,
         });
     }
@@ -61,118 +76,54 @@ impl Encounters {
     }
 }
 
-/// A free body, with its centre of mass at zero.
-#[derive(Clone, Copy)]
-struct Solid<'a> {
-    placed: Placed<'a>,
-    /// The body's origin, m.
-    origin: DVec3,
-}
-
-/// One body's motion in the step.
-#[derive(Clone, Copy, Default)]
-struct Motion {
-    travel: DVec3,
-    /// The rotation vector times the bounding radius, m. A ball's turning changes no gap.
-    swing: DVec3,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Shapes<'a> {
-    pub(super) maker: Maker<'a>,
-    pub(super) rotations: &'a [DQuat],
-    pub(super) ids: &'a [u64],
-}
-
-/// An encounter's two sides, and what its touches are sought with.
+/// An encounter's two sides. The body with the lower id is first, so that sorting changes no contact.
 struct Sides {
-    /// The body with the lower id is first, so that sorting the bodies changes no contact.
     first: Option<usize>,
     second: usize,
-    motions: [Motion; 2],
-    /// The smaller diameter of a ball of equal volume, m.
-    size: f64,
+    relative: Relative,
 }
 
-impl Sides {
-    fn margin(&self, least: f64) -> f64 {
-        let square = |motion: &Motion| motion.travel.length_squared() + motion.swing.length_squared();
-        least * self.size + STRAY * (2.0 * (square(&self.motions[0]) + square(&self.motions[1]))).sqrt()
-    }
-
-    /// The most by which turning closes a gap along an axis, or along any if that is zero.
-    #[inline]
-    fn swing(&self, axis: DVec3) -> f64 {
-        let of = |motion: &Motion| {
-            if axis == DVec3::ZERO { motion.swing } else { motion.swing.cross(axis) }.length()
-        };
-        of(&self.motions[0]) + of(&self.motions[1])
-    }
-
-    /// The most by which the two motions together close it.
-    #[inline]
-    fn closing(&self, axis: DVec3) -> f64 {
-        let relative = self.motions[0].travel - self.motions[1].travel;
-        self.swing(axis) + if axis == DVec3::ZERO { relative.length() } else { relative.dot(axis) }
-    }
-
-    /// The same if either side may be stopped.
-    #[inline]
-    fn reach(&self, axis: DVec3) -> f64 {
-        let [first, second] = [self.motions[0].travel, -self.motions[1].travel]
-            .map(|travel| if axis == DVec3::ZERO { travel.length() } else { travel.dot(axis).max(0.0) });
-        self.swing(axis) + first + second
-    }
+pub(super) struct Shapes<'a> {
+    pub(super) maker: Maker<'a>,
+    ids: &'a [u64],
+    pub(super) solids: Solids<'a>,
 }
 
 impl<'a> Shapes<'a> {
-    #[inline]
-    fn sides(&self, [own, other]: [u32; 2]) -> Sides {
-        let step = self.maker.stage.model.step;
-        let of = |slot: usize| {
-            let (radius, form) = (self.maker.spheres[slot].radius(), self.maker.form(slot));
-            let swing = self.maker.nodes[slot].angular_velocity() * form.map_or(0.0, |_| step * radius);
-            (
-                Motion { travel: self.maker.travel(slot), swing },
-                radius * form.map_or(2.0, |form| form.size / form.radius),
-            )
-        };
-        let (own, other) = (own as usize, (other != NO_SLOT).then_some(other as usize));
-        let (first, second) = match other {
-            Some(other) if self.ids[own] < self.ids[other] => (Some(own), other),
-            _ => (other, own),
-        };
-        // All that is known here of the walls is how far they can move.
-        let walls = Motion { swing: DVec3::X * f64::from(self.maker.stage.wall_sweep), ..Motion::default() };
-        let [a, b] = [first.map_or((walls, f64::INFINITY), of), of(second)];
-        Sides { first, second, motions: [a.0, b.0], size: a.1.min(b.1) }
+    /// For the bodies' present places and velocities.
+    pub(super) fn new(maker: Maker<'a>, rotations: &'a [DQuat], ids: &'a [u64]) -> Self {
+        Self { maker, ids, solids: Solids::new(maker, rotations) }
     }
 
-    #[inline]
-    fn solid(&self, slot: usize) -> Solid<'a> {
-        let (radius, travel) = (self.maker.spheres[slot].radius(), self.maker.travel(slot));
-        let Some(form) = self.maker.form(slot) else {
-            let ball = Placed::sphere(conestep_collision::Sphere::new(DVec3::ZERO, radius));
-            return Solid { placed: ball.with_motion(travel, DVec3::ZERO), origin: DVec3::ZERO };
-        };
-        let (origin, scale) = (form.origin(self.rotations[slot], radius), radius / form.radius);
-        let turn = self.maker.nodes[slot].angular_velocity() * self.maker.stage.model.step;
-        let placed = Placed::new(&form.shape, Pose::new(origin, self.rotations[slot])).with_scale(scale);
-        Solid { placed: placed.with_motion(travel + turn.cross(origin), turn), origin }
+    #[inline(always)]
+    fn sides(&self, [own, other]: [u32; 2]) -> Sides {
+        let own = own as usize;
+        if other == NO_SLOT {
+            let walls = Motion::of_walls(self.maker.stage.wall_sweep);
+            return Sides { first: None, second: own, relative: Relative([walls, self.solids.motion(own)]) };
+        }
+        let other = other as usize;
+        let [first, second] =
+            select_unpredictable(self.ids[own] < self.ids[other], [own, other], [other, own]);
+        Sides {
+            first: Some(first),
+            second,
+            relative: Relative([self.solids.motion(first), self.solids.motion(second)]),
+        }
     }
 
     /// Leaves the touches in the collider. Returns each side's origin from its centre of mass.
     #[inline]
     fn look(&self, sides: &Sides, margin: f64, axis: Vec3, collider: &mut Collider) -> [DVec3; 2] {
-        let (stage, second) = (&self.maker.stage, self.solid(sides.second));
-        let center = self.maker.spheres[sides.second].center();
+        let (stage, center) = (&self.maker.stage, self.maker.spheres[sides.second].center());
+        let second = self.solids.get(sides.second);
         let Some(first) = sides.first else {
             collider.pass_through(self.maker.passed_surfaces(sides.second));
             collider.against(&stage.walls.surfaces, &second.placed.shifted(center), margin);
             return [DVec3::ZERO, second.origin];
         };
         let offset = stage.model.periodicity.offset(center, self.maker.spheres[first].center());
-        let first = self.solid(first);
+        let first = self.solids.get(first);
         collider.between_from(&first.placed.shifted(offset), &second.placed, margin, Some(axis.as_dvec3()));
         [first.origin, second.origin]
     }
@@ -181,36 +132,59 @@ impl<'a> Shapes<'a> {
     pub(super) fn overlap(&self, slots: [u32; 2], collider: &mut Collider) -> f64 {
         let sides = self.sides(slots);
         self.look(&sides, 0.0, Vec3::ZERO, collider);
-        collider.touches().iter().map(|touch| -touch.separation().gap() / sides.size).fold(0.0, f64::max)
+        let deepest = collider.touches().iter().map(|touch| -touch.separation().gap()).fold(0.0, f64::max);
+        deepest / sides.relative.size()
     }
 
-    /// What will be left of an encounter's free gap after the step.
-    #[inline]
-    pub(super) fn free_after_step(&self, encounter: &Encounter) -> f32 {
-        let closing = self.sides(encounter.slots).closing(encounter.axis.as_dvec3());
-        (encounter.free - closing as f32).next_down()
-    }
-
-    #[inline]
-    fn site(&self, sides: &Sides, origins: [DVec3; 2], touch: &Touch, sharers: usize) -> Site {
-        let [first, second] = touch.levers();
+    #[inline(always)]
+    fn site(&self, sides: &Sides, origins: [DVec3; 2], touches: &[Touch], touch: &Touch) -> Site {
+        let ([lever, on_second], size) = (touch.levers(), sides.relative.size());
         let wall = || Side::Wall {
             surface: touch.surface(),
             feature: touch.feature(),
-            lever: first,
+            lever,
             travel: touch.surface_travel(),
         };
+        let touching = touches.iter().filter(|other| is_touching(other.separation(), size));
         Site {
             first: sides.first.map_or_else(wall, Side::Body),
             second: sides.second,
             separation: touch.separation(),
-            size: sides.size,
-            levers: Some([origins[0] + first, origins[1] + second]),
-            sharers,
+            size,
+            lag: sides.relative.lag(),
+            levers: Some([origins[0] + lever, origins[1] + on_second]),
+            sharers: self.sharers(sides, touch.surface(), touching.map(Touch::surface)),
         }
     }
 
-    #[inline]
+    /// A site of the last step, with its gap as that step left it.
+    #[inline(always)]
+    fn site_again(&self, sides: &Sides, past: &Past, kept: &Kept) -> Site {
+        let (size, levers, [surface, feature]) =
+            (sides.relative.size(), kept.levers.map(|it| it.as_dvec3()), kept.wall);
+        let wall = Side::Wall { surface: surface as usize, feature, lever: levers[0], travel: DVec3::ZERO };
+        let separation = |kept: &Kept| Separation::new(kept.normal.as_dvec3(), kept.gap.into());
+        let touching = past.kept.iter().filter(|other| is_touching(separation(other), size));
+        Site {
+            first: sides.first.map_or(wall, Side::Body),
+            second: sides.second,
+            separation: separation(kept),
+            size,
+            lag: 0.0,
+            levers: Some(levers),
+            sharers: self.sharers(sides, kept.wall[0] as usize, touching.map(|other| other.wall[0] as usize)),
+        }
+    }
+
+    /// The number of touching points, given by their surfaces, that share one pair of bodies' cohesion.
+    #[inline(always)]
+    fn sharers(&self, sides: &Sides, surface: usize, touching: impl Iterator<Item = usize>) -> usize {
+        let Stage { model, walls, .. } = &self.maker.stage;
+        let owner = |surface: usize| sides.first.is_none().then(|| walls.owners[surface].body);
+        if model.uses.cohesion { touching.filter(|&other| owner(other) == owner(surface)).count() } else { 1 }
+    }
+
+    #[inline(always)]
     fn push(
         &self,
         site: &Site,
@@ -221,22 +195,8 @@ impl<'a> Shapes<'a> {
     ) {
         let last = &mut notes.encounters.list[encounter].last_contact;
         notes.encounters.earlier.push(std::mem::replace(last, group.contacts().len() as u32));
+        notes.encounters.gaps.push(site.separation.clearance() as f32);
         self.maker.push(site, impulses, group, &mut notes.walls);
-    }
-
-    /// The number of touches that share the cohesion of this one's pair of bodies.
-    #[inline]
-    fn sharers(&self, sides: &Sides, touches: &[Touch], touch: &Touch) -> usize {
-        if !self.maker.stage.model.uses.cohesion {
-            return 1;
-        }
-        let owner = |touch: &Touch| {
-            sides.first.is_none().then(|| self.maker.stage.walls.owners[touch.surface()].body)
-        };
-        touches
-            .iter()
-            .filter(|other| owner(other) == owner(touch) && is_touching(other.separation(), sides.size))
-            .count()
     }
 
     /// Adds an encounter and its contacts.
@@ -250,22 +210,46 @@ impl<'a> Shapes<'a> {
         (group, notes): (&mut ContactGroup, &mut Notes),
         overlap: &mut Overlap,
     ) {
-        let (stage, sides) = (&self.maker.stage, self.sides(slots));
-        let (margin, number) = (sides.margin(stage.least_margin), notes.encounters.list.len());
-        let mut encounter = Encounter { slots, axis: past.axis, free: past.free, last_contact: NO_CONTACT };
-        if f64::from(past.free) > margin + sides.reach(past.axis.as_dvec3()) {
-            return notes.encounters.list.push(encounter);
+        let (stage, sides, number) = (&self.maker.stage, self.sides(slots), notes.encounters.list.len());
+        let (margin, size) = (sides.relative.margin(stage.least_margin), sides.relative.size());
+        let mut encounter = Encounter {
+            slots,
+            axis: past.axis,
+            free: past.free,
+            closing: 0.0,
+            movement: 0.0,
+            fresh: past.fresh,
+            last_contact: NO_CONTACT,
+        };
+        if past.free > margin + sides.relative.reach(past.axis) {
+            notes.encounters.list.push(encounter);
+            for kept in past.kept {
+                let site = self.site_again(&sides, &past, kept);
+                overlap.add(-site.separation.gap(), size, 0.0, &stage.recovery);
+                let is_warm = site.separation.gap() < warm_gap * size;
+                self.push(
+                    &site,
+                    if is_warm { kept.impulses() } else { [DVec3::ZERO; 2] },
+                    number,
+                    group,
+                    notes,
+                );
+            }
+            return;
         }
-        let origins = self.look(&sides, margin, past.axis, collider);
+        let origins = self.look(&sides, margin.into(), past.axis, collider);
+        let touches = collider.touches();
+        let lasts =
+            collider.is_faceted() && touches.iter().all(|touch| touch.surface_travel() == DVec3::ZERO);
+        encounter.fresh = if lasts { (FRESH * size) as f32 } else { 0.0 };
         encounter.note_free(collider);
         notes.encounters.list.push(encounter);
-        let touches = collider.touches();
         let warm = |touch: &Touch| {
-            (touch.separation().gap() < warm_gap * sides.size).then(|| origins[1] + touch.levers()[1])
+            (touch.separation().gap() < warm_gap * size).then(|| origins[1] + touch.levers()[1])
         };
         past.hand_on(touches, warm, |touch, impulses| {
-            overlap.add(-touch.separation().gap(), sides.size, &stage.recovery);
-            let site = self.site(&sides, origins, touch, self.sharers(&sides, touches, touch));
+            let site = self.site(&sides, origins, touches, touch);
+            overlap.add(-touch.separation().gap(), size, site.lag, &stage.recovery);
             self.push(&site, impulses, number, group, notes);
         });
     }
@@ -280,38 +264,39 @@ impl<'a> Shapes<'a> {
         /// A point within this share of the size of a contact, with a like normal, is that contact.
         const SAME_POINT: f64 = 0.01;
         const SAME_NORMAL: f64 = 0.999;
-        let (step, mut matters) = (self.maker.stage.model.step, false);
+        /// Overlap up to this share of what turning leaves anyway is not worth another solve.
+        const LAG_TOLERATED: f64 = 0.5;
+        let (stage, mut matters) = (&self.maker.stage, false);
         for number in 0..notes.encounters.list.len() {
             let encounter = &mut notes.encounters.list[number];
             let sides = self.sides(encounter.slots);
-            let tolerated = super::missed::tolerated(&self.maker.stage, sides.size);
-            if sides.closing(encounter.axis.as_dvec3()) <= f64::from(encounter.free.max(0.0)) + tolerated
-                && encounter.free > f32::NEG_INFINITY
-            {
+            let (size, is_new) = (sides.relative.size(), encounter.free == f32::NEG_INFINITY);
+            let tolerated = tolerated(stage, size) + LAG_TOLERATED * sides.relative.lag();
+            encounter.closing = sides.relative.closing(encounter.axis);
+            encounter.movement = sides.relative.movement();
+            if !is_new & (f64::from(encounter.closing - encounter.free.max(0.0)) <= tolerated) {
                 continue;
             }
-            let origins =
-                self.look(&sides, self.maker.stage.least_margin * sides.size, encounter.axis, collider);
+            let origins = self.look(&sides, stage.least_margin * size, encounter.axis, collider);
             encounter.note_free(collider);
+            encounter.closing = sides.relative.closing(encounter.axis);
+            encounter.fresh = 0.0;
             let encounter = *encounter;
             for touch in collider.touches() {
-                let site = self.site(&sides, origins, touch, self.sharers(&sides, collider.touches(), touch));
-                let (levers, separation) =
-                    ([0, 1].map(|side| origins[side] + touch.levers()[side]), site.separation);
+                let site = self.site(&sides, origins, collider.touches(), touch);
+                let (levers, separation) = (site.levers.unwrap_or_default(), site.separation);
                 let is_known = |index: usize| {
                     group.contacts()[index].normal().dot(separation.normal()) > SAME_NORMAL
                         && group
                             .levers(index)
-                            .is_some_and(|old| old[1].distance(levers[1]) < SAME_POINT * sides.size)
+                            .is_some_and(|old| old[1].distance(levers[1]) < SAME_POINT * size)
                 };
                 if !notes.encounters.contacts(&encounter).any(is_known) {
                     let moved = |slot: usize, lever| {
-                        super::maker::point_velocity(&self.maker.nodes[slot], lever) * step
+                        point_velocity(&self.maker.nodes[slot], lever) * stage.model.step
                     };
                     let first = sides.first.map_or(touch.surface_travel(), |first| moved(first, levers[0]));
-                    matters |=
-                        super::missed::overlap_after(separation, moved(sides.second, levers[1]) - first)
-                            > tolerated;
+                    matters |= overlap_after(separation, moved(sides.second, levers[1]) - first) > tolerated;
                     self.push(&site, [DVec3::ZERO; 2], number, group, notes);
                 }
             }

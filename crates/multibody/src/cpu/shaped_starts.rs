@@ -7,24 +7,38 @@
 use conestep_collision::Touch;
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
-use conestep_solver::ContactGroup;
+use conestep_solver::{ContactGroup, Node};
 
+use super::assemble::Notes;
 use super::bodies::NO_SLOT;
-use super::maker::Impulses;
-use super::shaped::{Encounters, Shapes};
+use super::maker::{Impulses, point_velocity};
+use super::warm_start::{WINDOW, accumulate, find_key};
 
+/// A contact as the step left it. One that is only kept for its impulses has no gap.
 #[derive(Clone, Copy, Debug)]
-struct Load {
-    /// From the second body's centre of mass: world axes, m.
-    lever: Vec3,
+pub(super) struct Kept {
+    /// From each centre of mass, or from a surface's origin: world axes, m.
+    pub(super) levers: [Vec3; 2],
+    pub(super) normal: Vec3,
+    pub(super) gap: f32,
+    /// The surface and its feature, if it is against a wall.
+    pub(super) wall: [u32; 2],
     impulses: [Vec3; 2],
+}
+
+impl Kept {
+    #[inline]
+    pub(super) fn impulses(&self) -> Impulses {
+        [self.impulses[0].as_dvec3(), self.impulses[1].as_dvec3()]
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 struct Entry {
     axis: Vec3,
     free: f32,
-    loads: std::ops::Range<u32>,
+    fresh: f32,
+    kept: std::ops::Range<u32>,
 }
 
 /// The encounters of one chunk of slots, by their own body.
@@ -33,7 +47,7 @@ pub(super) struct Chunk {
     starts: Vec<u32>,
     others: Vec<u32>,
     entries: Vec<Entry>,
-    loads: Vec<Load>,
+    kept: Vec<Kept>,
 }
 
 #[derive(Debug, Default)]
@@ -49,9 +63,11 @@ pub(super) struct ShapedStarts {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Past<'a> {
     pub(super) axis: Vec3,
-    /// A gap that no point is nearer than, m; zero if there is none.
+    /// These two are as in the encounter, less what the step used up; zero if they no longer hold.
     pub(super) free: f32,
-    loads: &'a [Load],
+    pub(super) fresh: f32,
+    /// All the contacts if `fresh` is positive, and otherwise the loaded ones.
+    pub(super) kept: &'a [Kept],
 }
 
 impl ShapedStarts {
@@ -68,15 +84,14 @@ impl ShapedStarts {
         self.find(slot, NO_SLOT).unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(&self, own: u32, other: u32) -> Option<Past<'_>> {
         let chunk = self.chunks.get((own >> self.chunk_bits) as usize)?;
         let own = (own & ((1 << self.chunk_bits) - 1)) as usize;
-        let (start, end) = (chunk.starts[own] as usize, chunk.starts[own + 1] as usize);
-        let entry =
-            &chunk.entries[start + chunk.others[start..end].iter().position(|&slot| slot == other)?];
-        let loads = &chunk.loads[entry.loads.start as usize..entry.loads.end as usize];
-        Some(Past { axis: entry.axis, free: if self.gaps_hold { entry.free } else { 0.0 }, loads })
+        let entry = &chunk.entries[find_key(&chunk.starts, &chunk.others, own, other)?];
+        let kept = &chunk.kept[entry.kept.start as usize..entry.kept.end as usize];
+        let (free, fresh) = if self.gaps_hold { (entry.free, entry.fresh) } else { (0.0, 0.0) };
+        Some(Past { axis: entry.axis, free, fresh, kept })
     }
 }
 
@@ -84,34 +99,52 @@ impl Chunk {
     /// A counting sort by own body. Counts go two places on, so that filling leaves the starts.
     pub(super) fn save(
         &mut self,
-        shapes: &Shapes,
         group: &ContactGroup,
-        encounters: &Encounters,
+        notes: &Notes,
+        nodes: &[Node],
+        step: f64,
         chunk_size: usize,
     ) {
+        let encounters = &notes.encounters;
         let own = |slots: [u32; 2]| slots[0] as usize & (chunk_size - 1);
         self.starts.clear();
         self.starts.resize(chunk_size + 2, 0);
         encounters.list.iter().for_each(|encounter| self.starts[own(encounter.slots) + 2] += 1);
-        super::warm_start::accumulate(&mut self.starts);
-        self.others.resize(encounters.list.len(), 0);
+        accumulate(&mut self.starts);
+        self.others.resize(encounters.list.len() + WINDOW, 0);
         self.entries.resize(encounters.list.len(), Entry::default());
-        self.loads.clear();
+        self.kept.clear();
         for encounter in &encounters.list {
-            let (first_load, mut has_contacts) = (self.loads.len() as u32, false);
+            let (start, fresh) = (self.kept.len() as u32, encounter.fresh - encounter.movement);
+            let mut free = (encounter.free - encounter.closing).next_down();
             for index in encounters.contacts(encounter) {
-                let contact = &group.contacts()[index];
-                has_contacts = true;
-                if let Some([_, lever]) = group.levers(index).filter(|_| contact.is_loaded()) {
+                let (contact, levers) = (&group.contacts()[index], group.levers(index).unwrap_or_default());
+                let (mut gap, mut wall) = (f32::NAN, [0; 2]);
+                if fresh > 0.0 {
+                    let first =
+                        contact.first().map_or(DVec3::ZERO, |first| point_velocity(&nodes[first], levers[0]));
+                    let opening =
+                        contact.normal().dot(point_velocity(&nodes[contact.second()], levers[1]) - first);
+                    gap = encounters.gaps[index] + (opening * step) as f32;
+                    if contact.first().is_none() {
+                        let note =
+                            &notes.walls[notes.walls.partition_point(|note| (note.index as usize) < index)];
+                        wall = [note.surface, note.feature];
+                    }
+                } else {
+                    free = 0.0;
+                }
+                if fresh > 0.0 || contact.is_loaded() {
+                    let (normal, levers) =
+                        (contact.normal().as_vec3(), [levers[0].as_vec3(), levers[1].as_vec3()]);
                     let impulses = [contact.impulse().as_vec3(), group.angular_impulse(index).as_vec3()];
-                    self.loads.push(Load { lever: lever.as_vec3(), impulses });
+                    self.kept.push(Kept { levers, normal, gap, wall, impulses });
                 }
             }
-            let free = if has_contacts { 0.0 } else { shapes.free_after_step(encounter) };
             let place = &mut self.starts[own(encounter.slots) + 1];
             self.others[*place as usize] = encounter.slots[1];
             self.entries[*place as usize] =
-                Entry { axis: encounter.axis, free, loads: first_load..self.loads.len() as u32 };
+                Entry { axis: encounter.axis, free, fresh, kept: start..self.kept.len() as u32 };
             *place += 1;
         }
     }
@@ -135,24 +168,18 @@ impl Past<'_> {
             many.resize(touches.len(), [Vec3::ZERO; 2]);
             &mut many[..]
         };
-        for load in self.loads {
-            let (mut heir, mut least) = (None, f64::INFINITY);
+        for kept in self.kept {
+            let (old, normal) = (kept.levers[1].as_dvec3(), kept.normal.as_dvec3());
+            let (mut heir, mut least) = (usize::MAX, f64::INFINITY);
             for (index, touch) in touches.iter().enumerate() {
-                let Some(lever) = warm(touch) else { continue };
-                // In a corner one point has several normals, and the impulse tells them apart.
-                let (impulse, old) = (load.impulses[0].as_dvec3(), load.lever.as_dvec3());
-                let slant = if touches.len() > 1 {
-                    1.0 - touch.separation().normal().dot(impulse).powi(2) / impulse.length_squared()
-                } else {
-                    0.0
-                };
-                let distance = lever.distance_squared(old) + slant * old.length_squared();
-                if distance < least {
-                    (heir, least) = (Some(index), distance);
-                }
+                // In a corner one point has several normals.
+                let slant = touch.separation().normal().distance_squared(normal) * old.length_squared();
+                let distance = warm(touch).map_or(f64::INFINITY, |lever| lever.distance_squared(old) + slant);
+                (heir, least) =
+                    std::hint::select_unpredictable(distance < least, (index, distance), (heir, least));
             }
-            if let Some(heir) = heir {
-                inherited[heir] = [0, 1].map(|kind| inherited[heir][kind] + load.impulses[kind]);
+            if let Some([impulse, angular]) = inherited.get_mut(heir) {
+                (*impulse, *angular) = (*impulse + kept.impulses[0], *angular + kept.impulses[1]);
             }
         }
         for (touch, impulses) in touches.iter().zip(&*inherited) {

@@ -2,6 +2,7 @@
 
 use conestep_collision::Sphere;
 use conestep_math::DVec3;
+use conestep_math::lanes::lesser;
 use conestep_solver::{Node, SolveReport, Solver, Status};
 use rayon::prelude::*;
 
@@ -17,7 +18,6 @@ use crate::describe::LIMIT;
 use crate::kinematic::Walls;
 use crate::model::Model;
 use crate::report::timed;
-use crate::stabilisation::lesser;
 use crate::{StepError, StepReport};
 
 /// A step solves again for missed contacts at most this often, and otherwise ends unconverged.

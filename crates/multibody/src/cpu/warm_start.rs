@@ -16,7 +16,7 @@ use super::shaped_starts::ShapedStarts;
 use crate::kinematic::Walls;
 
 /// A body's keys are compared this many at a time, without a branch.
-const WINDOW: usize = 8;
+pub(super) const WINDOW: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 struct WallImpulse {
@@ -61,11 +61,11 @@ impl WarmStarts {
             chunk.save_walls(&groups[0], &notes[0].walls, stage.walls);
         });
         if stage.model.uses.shapes {
-            let (store, shapes) = (&mut self.shaped, bodies.shapes(stage));
+            let store = &mut self.shaped;
             (store.chunk_bits, store.gaps_hold) = (self.chunk_bits, true);
             store.chunks.resize_with(self.chunks.len(), Default::default);
             store.chunks.par_iter_mut().zip(chunks()).for_each(|(chunk, (groups, notes))| {
-                chunk.save(&shapes, &groups[1], &notes[1].encounters, chunk_size);
+                chunk.save(&groups[1], &notes[1], bodies.nodes(), stage.model.step, chunk_size);
             });
         }
         bodies.saved_slots.iter_mut().zip(0..).for_each(|(saved, slot)| *saved = slot);
@@ -84,25 +84,9 @@ impl WarmStarts {
     #[inline(always)]
     fn find(&self, first: u32, second: u32) -> Option<[Vec3; 2]> {
         let chunk = self.chunks.get((first >> self.chunk_bits) as usize)?;
-        let own = (first & ((1 << self.chunk_bits) - 1)) as usize;
-        let (mut start, end) = (chunk.starts[own] as usize, chunk.starts[own + 1] as usize);
-        loop {
-            let window = chunk.others[start..start + WINDOW].iter().enumerate();
-            let found = start
-                + window
-                    .fold(1u32 << WINDOW, |set, (i, &other)| set | u32::from(other == second) << i)
-                    .trailing_zeros() as usize;
-            if found < end.min(start + WINDOW) {
-                return Some([
-                    chunk.impulses[found],
-                    chunk.angular_impulses.get(found).copied().unwrap_or_default(),
-                ]);
-            }
-            start += WINDOW;
-            if start >= end {
-                return None;
-            }
-        }
+        let found =
+            find_key(&chunk.starts, &chunk.others, (first & ((1 << self.chunk_bits) - 1)) as usize, second)?;
+        Some([chunk.impulses[found], chunk.angular_impulses.get(found).copied().unwrap_or_default()])
     }
 
     /// The last impulse of `contacts[index]`, one of the wall contacts of the body that had `slot`.
@@ -177,6 +161,24 @@ impl Chunk {
             }
         }
         self.walls.sort_by_key(|old| old.slot);
+    }
+}
+
+/// The place of `other` among the keys of body number `own`. The keys are padded by a window.
+#[inline(always)]
+pub(super) fn find_key(starts: &[u32], keys: &[u32], own: usize, other: u32) -> Option<usize> {
+    let (mut start, end) = (starts[own] as usize, starts[own + 1] as usize);
+    loop {
+        let window = keys[start..start + WINDOW].iter().enumerate();
+        let matches = window.fold(1u32 << WINDOW, |set, (i, &key)| set | u32::from(key == other) << i);
+        let found = start + matches.trailing_zeros() as usize;
+        if found < end.min(start + WINDOW) {
+            return Some(found);
+        }
+        start += WINDOW;
+        if start >= end {
+            return None;
+        }
     }
 }
 

@@ -4,12 +4,6 @@ use conestep_multibody::MaterialPair;
 
 use super::*;
 
-fn made_of(builder: WorldBuilder, friction: f64, law: impl FnOnce(Material) -> Material) -> Setup {
-    let mut builder = builder;
-    let material = builder.add_material(law(Material::new("stuff", 2500.0, friction))).unwrap();
-    Setup { builder, material }
-}
-
 fn weightless(step: f64) -> WorldBuilder {
     WorldBuilder::new(step).with_gravity(DVec3::ZERO)
 }

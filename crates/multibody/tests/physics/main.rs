@@ -56,6 +56,12 @@ impl Setup {
     }
 }
 
+fn made_of(builder: WorldBuilder, friction: f64, law: impl FnOnce(Material) -> Material) -> Setup {
+    let mut builder = builder;
+    let material = builder.add_material(law(Material::new("stuff", 2500.0, friction))).unwrap();
+    Setup { builder, material }
+}
+
 fn at(position: DVec3) -> Pose {
     Pose::new(position, DQuat::IDENTITY)
 }

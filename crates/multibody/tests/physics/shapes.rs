@@ -1,6 +1,7 @@
 //! Bodies that are not balls.
 
 use conestep_math::{RandomStream, exp_map};
+use conestep_multibody::{Grains, Region, Sizes};
 
 use super::*;
 
@@ -227,7 +228,10 @@ fn no_fast_shape_passes_a_thin_wall_or_a_thin_plate() {
 }
 
 fn heap(container: Shape) -> (World, BodyId) {
-    let (mut setup, shapes, random) = (Setup::new(0.001, 0.5), every_shape(), RandomStream::new(2));
+    // Without these, a round piece on top could spin or rock for ever.
+    let resists = |it: Material| it.with_rolling_friction(2e-4).with_spinning_friction(2e-4);
+    let (mut setup, shapes, random) =
+        (made_of(WorldBuilder::new(0.001), 0.5, resists), every_shape(), RandomStream::new(2));
     let container = setup.add("container", container, Body::fixed);
     for (number, shape) in (0..60u32).zip(shapes.into_iter().cycle()) {
         let place = DVec3::new(
@@ -280,4 +284,55 @@ fn a_heap_has_the_same_bits_on_any_number_of_threads() {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(run)
     };
     assert_eq!(hash(1), hash(3));
+}
+
+#[test]
+fn a_wall_of_bricks_and_a_twisted_tower_stand_still() {
+    let mut setup = Setup::new(0.005, 0.4);
+    setup.floor();
+    let course = |j: u32| {
+        (0..16 - j).map(move |i| {
+            DVec3::new(0.202 * (f64::from(i) + 0.5 * f64::from(j)), 0.0, 0.03 + 0.06 * f64::from(j))
+        })
+    };
+    for (number, place) in (0..14).flat_map(course).enumerate() {
+        setup.add(&format!("brick {number}"), cuboid(0.2, 0.1, 0.06), |body| body.with_pose(at(place)));
+    }
+    for level in (0..12).map(f64::from) {
+        let pose = Pose::new(DVec3::new(0.0, 1.0, 0.05 + 0.1 * level), DQuat::from_rotation_z(0.2 * level));
+        setup.add(&format!("cube {level}"), cuboid(0.1, 0.1, 0.1), |body| body.with_pose(pose));
+    }
+    let mut world = setup.builder.build().unwrap();
+    let start: Vec<BodyState> = world.states().collect();
+    run_until(&mut world, 3.0);
+    let moved = world.states().zip(start).map(|(now, start)| now.position().distance(start.position()));
+    assert!(moved.fold(0.0, f64::max) < 3e-4);
+}
+
+/// Each of these touches along a line or a face, which a slight turn moves far.
+#[test]
+fn long_and_flat_shapes_do_not_dig_into_each_other() {
+    let rock: Vec<DVec3> = (0..14)
+        .map(|point| RandomStream::new(5).in_cube(point).normalize() * DVec3::new(0.02, 0.016, 0.01))
+        .collect();
+    for shape in [
+        Shape::capsule(0.008, 0.024),
+        Shape::cylinder(0.018, 0.012),
+        Shape::cone(0.014, 0.028),
+        Shape::hull(&rock),
+    ] {
+        let mut setup = Setup::new(0.001, 0.4);
+        setup.add("bin", Shape::bin(DVec3::new(0.2, 0.2, 1.0)).unwrap(), Body::fixed);
+        let region = Region::cuboid(DVec3::new(-0.1, -0.1, 0.0), DVec3::new(0.1, 0.1, 0.4));
+        let grains = Grains::scattered("pieces", setup.material, 100, Sizes::scale(1.0, 1.0), region)
+            .with_shape(shape.clone().unwrap());
+        setup.builder.add_grains(grains).unwrap();
+        let mut world = setup.builder.build().unwrap();
+        let worst = (0..600).map(|_| world.step().unwrap().max_overlap()).fold(0.0, f64::max);
+        assert!(
+            worst < 0.015 && world.max_overlap() < 1e-3,
+            "{shape:?}: {worst}, then {}",
+            world.max_overlap()
+        );
+    }
 }

@@ -2,8 +2,7 @@
 //!
 //! Each list is empty, or has one entry for each batch. Numbers are scaled as in [`super::batch`].
 
-use conestep_math::DVec3;
-use conestep_math::glam::Vec3;
+use conestep_math::glam::{Vec3, Vec3A};
 
 use super::layout::Source;
 use super::rows::Row;
@@ -81,14 +80,14 @@ impl<const W: usize> Details<W> {
     pub(super) fn set(&mut self, [batch, lane]: [usize; 2], source: Source, place: u16, rows: [Row; 2]) {
         let (index, response) = (source.index(place), rows[0].inverse_mass() + rows[1].inverse_mass());
         let contact = &source.group.contacts[index];
-        let rim_shares = rows.map(|row| f64::from(row.inverse_rim_mass() / response));
+        let rim_shares = [rows[0].inverse_rim_mass() / response, rows[1].inverse_rim_mass() / response];
         if let Some(levers) = self.levers.get_mut(batch) {
             let arms = Arms::of_contact(source.problem, source.group, index);
             let steps = arms.response(contact, rim_shares, source.model);
             set_arms(&mut levers.arms, lane, &arms);
             set_vector(&mut levers.coupling, lane, steps.coupling);
-            levers.normal_step[lane] = (steps.normal as f32).recip();
-            levers.tangent_step[lane] = (steps.tangent as f32).recip();
+            levers.normal_step[lane] = steps.normal.recip();
+            levers.tangent_step[lane] = steps.tangent.recip();
         }
         if let Some(cohesions) = self.cohesions.get_mut(batch) {
             cohesions[lane] = source.group.cohesion(index) * response;
@@ -98,13 +97,13 @@ impl<const W: usize> Details<W> {
         {
             let (brake, lanes) =
                 (Brake::new(source.problem, contact, resistance, rim_shares), &mut self.brakes[batch]);
-            let impulse = resistance.angular_impulse.as_dvec3() * (f64::from(response) / brake.length);
+            let impulse = Vec3A::from(resistance.angular_impulse) * response / brake.length;
             // A contact that joins late has no load, and its guess was never applied to the rows.
-            set_vector(&mut lanes.impulse, lane, if contact.is_loaded() { impulse } else { DVec3::ZERO });
+            set_vector(&mut lanes.impulse, lane, if contact.is_loaded() { impulse } else { Vec3A::ZERO });
             set_vector(&mut lanes.bias, lane, brake.bias);
             set_arms(&mut lanes.arms, lane, &brake.arms);
-            (lanes.spin_step[lane], lanes.length[lane]) = (brake.spin_step as f32, brake.length as f32);
-            (lanes.rolling[lane], lanes.spinning[lane]) = (brake.rolling as f32, brake.spinning as f32);
+            (lanes.spin_step[lane], lanes.length[lane]) = (brake.spin_step, brake.length);
+            (lanes.rolling[lane], lanes.spinning[lane]) = (brake.rolling, brake.spinning);
         }
     }
 }
@@ -120,8 +119,8 @@ impl<const W: usize> BrakeBatch<W> {
 }
 
 #[inline(always)]
-fn set_vector<const W: usize>(lanes: &mut [[f32; W]; 3], lane: usize, vector: DVec3) {
-    [lanes[0][lane], lanes[1][lane], lanes[2][lane]] = vector.as_vec3().to_array();
+fn set_vector<const W: usize>(lanes: &mut [[f32; W]; 3], lane: usize, vector: Vec3A) {
+    [lanes[0][lane], lanes[1][lane], lanes[2][lane]] = vector.to_array();
 }
 
 #[inline(always)]

@@ -24,6 +24,8 @@ const FIRST_SIDE_SIGNS: [f32; 8] = [-1.0, -1.0, -1.0, 1.0, 1.0, 1.0, 1.0, 1.0];
 /// Batches of one colour go through each stage of the step this many at a time. One batch's step is
 /// a chain too long for the processor to overlap with the next; its stages are not.
 const STRIDE: usize = 12;
+/// With levers each batch keeps its rows between the stages, and fewer fit the first-level cache.
+const LEVER_STRIDE: usize = 3;
 
 /// A batch between the stages of its step. Impulses are scaled as in [`Batch`].
 #[derive(Clone, Copy)]
@@ -107,10 +109,11 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
         mass: zero,
     };
     let (mut trials, mut start, mut colour) = ([blank; STRIDE], 0, 0);
+    let (mut sides, stride) = ([[[zero; 8]; 2]; LEVER_STRIDE], if LEVERS { LEVER_STRIDE } else { STRIDE });
     while start < batches.len() {
         let end =
-            if colour < colour_ends.len() { colour_ends[colour].min(start + STRIDE) } else { start + 1 };
-        let upcoming = batches.as_ptr().wrapping_add(start + 2 * STRIDE);
+            if colour < colour_ends.len() { colour_ends[colour].min(start + stride) } else { start + 1 };
+        let upcoming = batches.as_ptr().wrapping_add(start + 2 * stride);
         let (batches, trials) = (&mut batches[start..end], &mut trials[..end - start]);
         let levers = if LEVERS { &details.levers[start..end] } else { &[] };
         let cohesions = details.cohesions.get(start..end).unwrap_or(&[]);
@@ -119,7 +122,15 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
             // SAFETY: the caller's promise.
             unsafe {
                 if LEVERS {
-                    lever_kernel::try_sticking(simd, batch, &levers[i], cohesions.get(i), rows, carry, trial);
+                    lever_kernel::try_sticking(
+                        simd,
+                        batch,
+                        &levers[i],
+                        cohesions.get(i),
+                        rows,
+                        carry,
+                        (trial, &mut sides[i]),
+                    );
                 } else {
                     try_sticking(simd, batch, rows, carry, trial);
                 }
@@ -149,12 +160,11 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
             }
             let mut correction = change;
             if LEVERS {
-                prefetch(levers.as_ptr().wrapping_add(i + STRIDE));
                 let response = one / V::from_slice(simd, &levers[i].normal_step);
                 (correction, progress) = (scaled(change, response), scaled(progress, response));
                 // SAFETY: the caller's promise.
                 unsafe {
-                    apply_through(simd, batch, &levers[i].arms, rows, scaled(change, trial.mass), true)
+                    lever_kernel::apply(simd, batch, &levers[i], rows, &sides[i], scaled(change, trial.mass))
                 };
             } else {
                 // SAFETY: the caller's promise.

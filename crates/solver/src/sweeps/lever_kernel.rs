@@ -1,4 +1,4 @@
-//! The first stage of [`super::kernel`] for contacts with levers. [`crate::block`] gives the step.
+//! The first and last stages of [`super::kernel`] for contacts with levers. [`crate::block`] gives the step.
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
 use conestep_math::lanes::Lanes;
@@ -8,7 +8,10 @@ use super::batch::Batch;
 use super::details::LeverBatch;
 use super::kernel::Trial;
 use super::rows::SharedRows;
-use super::vectors::{add_turning, carry_on, dot, gather, load};
+use super::vectors::{add_turning, carry_on, dot, gather, load, turn_through};
+
+/// The rows of a batch's two sides, with a contact in each lane.
+pub(super) type Sides<V> = [[V; 8]; 2];
 
 /// Adds the momentum to the impulse, and steps towards the impulse that would stop each contact dead.
 ///
@@ -22,12 +25,12 @@ pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     cohesion: Option<&[f32; W]>,
     rows: SharedRows,
     carry: f32,
-    trial: &mut Trial<V>,
+    (trial, sides): (&mut Trial<V>, &mut Sides<V>),
 ) {
     // SAFETY: the caller's promise.
-    let sides: [[V; 8]; 2] = unsafe { [gather(simd, batch, 0, rows), gather(simd, batch, 1, rows)] };
+    *sides = unsafe { [gather(simd, batch, 0, rows), gather(simd, batch, 1, rows)] };
     let moving = [sides[1][0] - sides[0][0], sides[1][1] - sides[0][1], sides[1][2] - sides[0][2]];
-    let velocity = add_turning(simd, moving, &levers.arms, &sides);
+    let velocity = add_turning(simd, moving, &levers.arms, sides);
     let (normal, coupling): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &levers.coupling));
     let guess: [V; 3] = carry_on(simd, &batch.impulse, &mut batch.earlier, carry);
     let (normal_step, tangent_step) =
@@ -47,4 +50,33 @@ pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
         (guess, guess_along + wanted, tangent_step / normal_step);
     // The smallest normal number keeps an empty lane's 0 / 0 away.
     trial.mass = (sides[0][3] + sides[1][3] + f32::MIN_POSITIVE).recip();
+}
+
+/// Changes both sides by an impulse, N·s, and writes their rows back whole. Lanes may share a row
+/// only if it has no inverse mass.
+///
+/// # Safety
+/// As for [`try_sticking`], which gathered `sides`. Their rows have not changed since.
+#[inline(always)]
+pub(super) unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    batch: &Batch<W>,
+    levers: &LeverBatch<W>,
+    rows: SharedRows,
+    sides: &Sides<V>,
+    impulse: [V; 3],
+) {
+    for side in 0..2 {
+        let (mut columns, twist) = (sides[side], turn_through(simd, &levers.arms[side], impulse));
+        let inverse_mass = if side == 0 { -columns[3] } else { columns[3] };
+        for axis in 0..3 {
+            columns[axis] = impulse[axis].mul_add(inverse_mass, columns[axis]);
+            columns[4 + axis] = twist[axis].mul_add(columns[7], columns[4 + axis]);
+        }
+        let changed = V::rows(simd, columns);
+        for lane in 0..W {
+            // SAFETY: the caller's promise.
+            unsafe { rows.row(batch.rows[lane][side]).0 = changed[lane].to_array() };
+        }
+    }
 }

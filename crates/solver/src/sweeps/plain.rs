@@ -49,6 +49,9 @@ impl Worker {
         self.earlier_velocities.extend(self.system.bodies.iter().map(|body| [body.velocity, body.rim]));
         let mut rule =
             StoppingRule::new(settings, speed_scale, self.system.activity, self.system.node_count());
+        if self.system.has_levers() {
+            rule.allow_for_levers(self.system.fastest_node());
+        }
         let (mut momentum, mut carry) = (Momentum::new(settings.friction, self.system.mass_ratio()), 0.0);
         while !rule.is_done() {
             let sums = self.sweep(settings.friction, carry, &rule);

@@ -79,6 +79,21 @@ pub(super) fn add_turning<S: Simd, V: Lanes<S, W>, const W: usize>(
     velocity
 }
 
+/// One side's arm times an impulse.
+#[inline(always)]
+pub(super) fn turn_through<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    arm: &[[[f32; W]; 3]; 3],
+    impulse: [V; 3],
+) -> [V; 3] {
+    let columns: [[V; 3]; 3] = [load(simd, &arm[0]), load(simd, &arm[1]), load(simd, &arm[2])];
+    let mut twist = impulse;
+    for axis in 0..3 {
+        twist[axis] = dot([columns[0][axis], columns[1][axis], columns[2][axis]], impulse);
+    }
+    twist
+}
+
 /// Changes both sides' rows by an impulse, N·s, through their arms. Only if it `pushes` does it
 /// change their velocities too.
 ///
@@ -95,18 +110,12 @@ pub(super) unsafe fn apply_through<S: Simd, V: Lanes<S, W>, const W: usize>(
 ) {
     let zero = V::splat(simd, 0.0);
     for side in 0..2 {
-        let mut columns = [zero; 8];
+        let (mut columns, twist) = ([zero; 8], turn_through(simd, &arms[side], impulse));
         for axis in 0..3 {
             if pushes {
                 columns[axis] = if side == 0 { -impulse[axis] } else { impulse[axis] };
             }
-            let arm = &arms[side];
-            let across = [
-                V::from_slice(simd, &arm[0][axis]),
-                V::from_slice(simd, &arm[1][axis]),
-                V::from_slice(simd, &arm[2][axis]),
-            ];
-            columns[4 + axis] = dot(across, impulse);
+            columns[4 + axis] = twist[axis];
         }
         let changes = V::rows(simd, columns);
         for lane in 0..W {

@@ -1,6 +1,6 @@
 //! A tile's open contacts, with just what it takes to see whether they have closed.
 
-use conestep_math::glam::{Vec3, Vec4};
+use conestep_math::glam::{Vec3, Vec3A, Vec4};
 
 use super::layout::Source;
 use super::rows::Row;
@@ -78,8 +78,8 @@ pub(super) fn normal_arms(source: Source, index: usize) -> NormalArms {
     let contact = &source.group.contacts[index];
     let turns = turns_per_rim(source.problem, contact);
     let levers = source.group.levers_or_radii(index, &source.problem.nodes);
-    [turns[0] * contact.normal().cross(levers[0]), turns[1] * levers[1].cross(contact.normal())]
-        .map(|arm| arm.as_vec3().extend(0.0))
+    let normal = Vec3A::from(contact.normal);
+    [(turns[0] * normal.cross(levers[0])).extend(0.0), (turns[1] * levers[1].cross(normal)).extend(0.0)]
 }
 
 /// `normal` has a zero in its last place.
@@ -100,7 +100,7 @@ fn relaxation_speed(first: &Row, second: &Row, source: Source, place: u16) -> f3
     let contact = source.contact(place);
     let turning: Vec3 = if source.group.has_levers() {
         let Arms([a, b]) = Arms::of_contact(source.problem, source.group, source.index(place));
-        a.as_mat3().mul_transpose_vec3(first.rim()) + b.as_mat3().mul_transpose_vec3(second.rim())
+        a.mul_transpose_vec3(first.rim()) + b.mul_transpose_vec3(second.rim())
     } else {
         contact.normal.cross(first.rim() + second.rim())
     };
