@@ -323,8 +323,8 @@ fn long_and_flat_shapes_do_not_dig_into_each_other() {
     ] {
         let mut setup = Setup::new(0.001, 0.4);
         setup.add("bin", Shape::bin(DVec3::new(0.2, 0.2, 1.0)).unwrap(), Body::fixed);
-        let region = Region::cuboid(DVec3::new(-0.1, -0.1, 0.0), DVec3::new(0.1, 0.1, 0.4));
-        let grains = Grains::scattered("pieces", setup.material, 100, Sizes::scale(1.0, 1.0), region)
+        let region = Region::aligned_box(DVec3::new(-0.1, -0.1, 0.0), DVec3::new(0.1, 0.1, 0.4));
+        let grains = Grains::scattered("pieces", setup.material, 100, Sizes::scales(1.0, 1.0), region)
             .with_shape(shape.clone().unwrap());
         setup.builder.add_grains(grains).unwrap();
         let mut world = setup.builder.build().unwrap();
