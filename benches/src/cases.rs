@@ -19,15 +19,30 @@ bodies = [{ name = "bin", material = "glass", fixed = true, shape = { type = "bi
 [[grains]]
 name = "grains"
 material = "glass"
-count = 8000
-radius = [0.009, 0.011]
 region = { type = "box", min = [-0.2, -0.2, 0], max = [0.2, 0.2, 0.72] }
 "#;
 
+/// The rest of that scene, for each kind of grain. All but the balls are about 16 mm in size.
+const PILE_GRAINS: [(&str, &str); 6] = [
+    ("falling pile", "count = 8000\nradius = [0.009, 0.011]"),
+    ("falling cubes", "count = 4000\nshape = { type = 'box', size = [0.016, 0.016, 0.016] }"),
+    (
+        "falling clumps",
+        "count = 4000\nshape = { type = 'clump', spheres = [[-0.005, 0, 0, 0.008], [0.005, 0, 0, 0.008]] }",
+    ),
+    ("falling ellipsoids", "count = 4000\nshape = { type = 'ellipsoid', radii = [0.013, 0.01, 0.008] }"),
+    ("falling cylinders", "count = 4000\nshape = { type = 'cylinder', radius = 0.009, length = 0.016 }"),
+    (
+        "falling stones",
+        "count = 4000\nshape = { type = 'hull', scale = 0.001, points = [[13, 1, -2], [-13, -2, 2], [7, 8, 5], \
+         [5, -3, 9], [8, -9, -2], [5, 4, -9], [-6, 5, 8], [-8, 9, -4], [-6, -5, -8], [-5, -9, 5]] }",
+    ),
+];
+
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 enum Work {
-    /// 8,000 grains fall into a bin.
-    Pile,
+    /// Grains fall into a bin. The number is their place in [`PILE_GRAINS`].
+    Pile(usize),
     /// The first five seconds of the built-in scene.
     Hourglass,
     /// A settled bed of so many cells. `sweeps` fixes their number; without it the tolerance rules.
@@ -71,8 +86,7 @@ impl Measurement {
 impl Case {
     pub(crate) fn all() -> Vec<Self> {
         let bed = |copies, pgs, sweeps, warm_up, steps| Work::Bed { copies, pgs, sweeps, warm_up, steps };
-        let cases: [(&str, &[usize], Work); 8] = [
-            ("falling pile", &[1, 2], Work::Pile),
+        let cases: [(&str, &[usize], Work); 7] = [
             ("hourglass", &[1, 2], Work::Hourglass),
             ("resting bed", &[1, 2], bed([6, 3], false, None, 300, 300)),
             ("bed, pgs", &[1], bed([6, 3], true, Some(100), 10, 10)),
@@ -85,7 +99,10 @@ impl Case {
             let rounds = if name == "bed, sweeps" { 5 } else { 1 };
             threads.iter().map(move |&threads| Self { name: name.into(), threads, rounds, work })
         };
-        cases.into_iter().flat_map(on_threads).collect()
+        let piles = (0..)
+            .zip(PILE_GRAINS)
+            .map(|(kind, (name, _))| (name, if kind < 2 { &[1, 2][..] } else { &[1] }, Work::Pile(kind)));
+        piles.chain(cases).flat_map(on_threads).collect()
     }
 
     pub(crate) fn needs_bed(&self) -> bool {
@@ -94,7 +111,10 @@ impl Case {
 
     pub(crate) fn measure(&self, cell: &Cell) -> Outcome<Measurement> {
         let measurement = match self.work {
-            Work::Pile => step(SceneSource::from_text("pile", PILE).load()?.into_world(), 0, 500)?,
+            Work::Pile(kind) => {
+                let text = format!("{PILE}{}", PILE_GRAINS[kind].1);
+                step(SceneSource::from_text("pile", &text).load()?.into_world(), 0, 500)?
+            }
             Work::Hourglass => step(SceneSource::built_in("hourglass")?.load()?.into_world(), 0, 500)?,
             Work::Bed { copies, pgs, sweeps, warm_up, steps } => {
                 let solver =

@@ -70,6 +70,8 @@ impl Touch {
 /// A point is reported if it would close with either shape moving as expected and the other stopped,
 /// or both moving, with a margin to spare. With no motion and no margin, those are the overlaps.
 ///
+/// A very fast convex shape also has touches within it, which keep its middle from passing the other.
+///
 /// A mesh is a surface: a shape that lies wholly inside a closed one does not touch it.
 #[derive(Debug, Default)]
 pub struct Collider {
@@ -207,7 +209,15 @@ impl Collider {
             found.gather(&[meeting], [0; 2], false, &mut candidates);
             found.add_candidates(&[meeting], &mut candidates);
         }
-        &found.touches
+        for (side, shape) in [first, second].into_iter().enumerate() {
+            if let Some(core) = shape.core().filter(|_| !self.found.touches.is_empty()) {
+                let (mut shapes, mut inner) = ([first, second], Self::new());
+                shapes[side] = &core;
+                inner.between(shapes[0], shapes[1], margin);
+                self.add_core(&inner, side, core.origin - shape.origin);
+            }
+        }
+        &self.found.touches
     }
 
     /// The touches of a shape with all the surfaces, each of which is the first side.
@@ -239,7 +249,23 @@ impl Collider {
             }
         }
         self.add_spheres(surfaces, body, margin);
+        if let Some(core) = body.core() {
+            let mut inner = Self::new();
+            inner.pass_through(self.query.passed.iter().copied());
+            inner.against(surfaces, &core, margin);
+            self.add_core(&inner, 1, core.origin - body.origin);
+        }
         &self.found.touches
+    }
+
+    /// Adds the touches that another collider found for one side's core, which is this far from its origin.
+    #[cold]
+    fn add_core(&mut self, inner: &Self, side: usize, offset: DVec3) {
+        self.found.has_curve = true;
+        self.found.touches.extend(inner.touches().iter().copied().map(|mut touch| {
+            touch.levers[side] += offset;
+            touch
+        }));
     }
 
     /// A shape's spheres meet the surfaces as free balls do.

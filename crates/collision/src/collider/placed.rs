@@ -90,6 +90,24 @@ impl<'a> Placed<'a> {
         self.swing * self.scale
     }
 
+    /// A ball within a convex shape that travels farther in the step than it is thick. A glancing hit
+    /// sets such a shape turning so fast that stopping the point that hits would not stop the rest.
+    #[inline]
+    pub(crate) fn core(&self) -> Option<Self> {
+        /// It must also travel this share of its bounding radius.
+        const FAST: f64 = 0.5;
+        /// The share of the thickness that the ball takes, so that it never touches in a gentle meeting.
+        const FILL: f64 = 0.8;
+        if self.travel.length_squared() <= (FAST * self.ball().1).powi(2) {
+            return None;
+        }
+        let piece = self.convex().filter(|piece| !matches!(piece.convex, Convex::Ball(_)))?;
+        let (middle, depth) = (piece.middle(), -piece.away_to(piece.middle()).1);
+        let travel = self.travel + self.turn.cross(middle - self.origin);
+        (depth > 0.0 && self.travel.length() > depth)
+            .then(|| Self::sphere(Sphere::new(middle, FILL * depth)).with_motion(travel, DVec3::ZERO))
+    }
+
     /// A convex piece that holds the whole shape.
     pub(crate) fn envelope(&self) -> Piece<'a> {
         self.convex().unwrap_or_else(|| self.block(bounds(self.kind)))

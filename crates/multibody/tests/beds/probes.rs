@@ -46,7 +46,9 @@ fn the_stress_in_a_periodic_bed_is_the_weight_above() {
             );
             assert_near(stress[2][2], weight, 0.02);
             assert!(stress[0][2].abs() < 0.02 * weight && (0.1 * weight..weight).contains(&stress[0][0]));
-            assert!((3.5..7.0).contains(&found.coordination().unwrap()));
+            // A grain needs six constraints. Two balls share three, and two flat faces up to six.
+            let fewest = if world.shape(0).or(world.shape(1)).is_some() { 2.0 } else { 3.5 };
+            assert!((fewest..7.0).contains(&found.coordination().unwrap()));
         }
     }
 }

@@ -212,12 +212,15 @@ fn an_off_centre_body_reports_its_origin_and_turns_about_its_centre_of_mass() {
 
 #[test]
 fn no_fast_shape_passes_a_thin_wall_or_a_thin_plate() {
-    for (number, shape) in every_shape().into_iter().enumerate() {
-        for wall in [tiled_floor(8), Shape::bin(DVec3::ONE).unwrap(), cuboid(1.0, 1.0, 0.002)] {
-            let mut setup = Setup::weightless(0.001, 0.3);
+    for (number, shape) in (0..80).zip(every_shape().into_iter().cycle()) {
+        for wall in [tiled_floor(40), Shape::bin(DVec3::splat(9.0)).unwrap(), cuboid(9.0, 9.0, 0.002)] {
+            let (mut setup, random) = (Setup::weightless(0.001, 0.3), RandomStream::new(number));
             let is_free = wall.mass_properties().is_ok();
             setup.add("wall", wall, |body| if is_free { body.with_mass(1e4) } else { body.fixed() });
-            let start = Pose::new(DVec3::new(0.2, 0.2, 0.25), exp_map(DVec3::new(1.0, 0.4, 0.2)));
+            let start = Pose::new(
+                DVec3::new(1.0, 1.0, 0.25 + 0.1 * random.uniform(0)),
+                exp_map(3.0 * random.in_cube(1)),
+            );
             let body = setup.add("body", shape.clone(), |body| {
                 body.with_pose(start).with_velocity(DVec3::new(1.0, 0.0, -100.0))
             });
@@ -329,8 +332,9 @@ fn long_and_flat_shapes_do_not_dig_into_each_other() {
         setup.builder.add_grains(grains).unwrap();
         let mut world = setup.builder.build().unwrap();
         let worst = (0..600).map(|_| world.step().unwrap().max_overlap()).fold(0.0, f64::max);
+        // Turning leaves up to about twice the square of the travel in a step, here an eighth of the size.
         assert!(
-            worst < 0.015 && world.max_overlap() < 1e-3,
+            worst < 0.03 && world.max_overlap() < 1e-3,
             "{shape:?}: {worst}, then {}",
             world.max_overlap()
         );
