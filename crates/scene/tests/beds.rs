@@ -108,6 +108,7 @@ fn faults_in_grains_and_probes_name_line_key_and_cause() {
         ),
         (&[&MIXTURE.replace("0.4", "40"), IN_BIN], 9, "grains.bed.mass", "cannot fit"),
         (&[&plain, &probe("groups = ['bet']")], 15, "probes.p.groups.0", "`bed`"),
+        (&[&plain, &probe("groups = ['bed', 'bin']")], 15, "probes.p.groups.1", "fixed or driven"),
         (&[&plain, &probe("mixing = ['bed']")], 15, "probes.p.mixing", "leave others"),
         (&[&plain, &probe("cell = 1")], 15, "probes.p.cell", "goes with"),
         (&[&plain, &probe(""), &probe("")], 17, "probes.p.name", "share its file"),
@@ -121,7 +122,10 @@ fn faults_in_grains_and_probes_name_line_key_and_cause() {
 }
 
 #[test]
-fn a_missed_curve_and_empty_sites_are_warned_of() {
+fn likely_mistakes_in_a_bed_are_warned_of() {
+    let rolling =
+        "[[pairs]]\nmaterials = ['stone', 'stone']\nrolling_friction = 0.1\nspinning_friction = 0.001";
+    let mixture = "mixture = [{ name = 'bulk', share = 999 }, { name = 'tracer', share = 1 }]";
     for (lines, warning) in [
         (
             &["count = 9", "sieve = [[0.01, 0], [0.012, 0.5], [0.06, 0.5], [0.07, 1]]", IN_BIN][..],
@@ -131,6 +135,11 @@ fn a_missed_curve_and_empty_sites_are_warned_of() {
             &["lattice = { type = 'cubic', corner = [0.935, 0, 0], counts = [3, 1, 1] }", DIE],
             "leaves 1 of its 3 sites",
         ),
+        (
+            &["count = 9", "rate = 90", "radius = 0.01", IN_BIN, rolling],
+            "rolling_friction: 0.1 m is more than",
+        ),
+        (&["count = 9", "radius = 0.01", IN_BIN, mixture], "mixture.tracer.share: comes to no grain"),
     ] {
         let facts = load(lines).unwrap().facts();
         assert!(matches!(facts.warnings(), [only] if only.contains(warning)), "{:?}", facts.warnings());

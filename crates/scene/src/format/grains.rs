@@ -1,6 +1,8 @@
 //! `[[grains]]`, and the `[[sinks]]` that remove them.
 
-use conestep_multibody::{Amount, DVec3, Grains, Lattice, Region, Shape, Sink, Sizes, Subject, WorldBuilder};
+use conestep_multibody::{
+    Amount, DVec3, Grains, Lattice, Region, Shape, Sink, Sizes, Subject, World, WorldBuilder,
+};
 
 use super::materials::Materials;
 use super::{Context, regions, shapes, values};
@@ -58,6 +60,16 @@ pub(super) fn find<'a>(root: &Table<'a>, name: &str, key: &str) -> Option<Field<
         Some(entry) => part_with(&entry, name, key).or(Some(entry)),
         None => root.get("grains")?.named(name),
     }
+}
+
+/// A remark for each part of a mixture whose share of a `count` is less than one grain.
+pub(super) fn empty_parts(root: &Table<'_>, world: &World) -> Vec<SceneError> {
+    let remark = |(group, name)| {
+        world.supply(group).filter(|supply| supply.count() == 0)?;
+        let share = find(root, name, "share")?.get("share")?;
+        Some(share.error("comes to no grain at all, so this part is left out"))
+    };
+    world.group_names().enumerate().filter_map(remark).collect()
 }
 
 /// Each part of a mixture with its share, or else the entry itself.

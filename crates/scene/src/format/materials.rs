@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use conestep_multibody::{Material, MaterialId, MaterialPair, WorldBuilder};
+use conestep_multibody::{Material, MaterialId, MaterialPair, World, WorldBuilder};
 
 use super::Context;
 use crate::SceneError;
@@ -86,6 +86,26 @@ fn read_pairs(
         builder.add_pair(pair).map_err(|error| entry.blame(&error))?;
     }
     Ok(())
+}
+
+/// A remark for each rolling or spinning friction that is longer than any free body's radius. Many
+/// other codes take these as plain numbers, which they multiply by the radius.
+pub(super) fn long_levers(root: &Table<'_>, world: &World) -> Result<Vec<SceneError>, SceneError> {
+    let materials = root.optional("materials", Field::entries)?.unwrap_or_default();
+    let entries = materials.into_iter().map(|(_, entry)| entry).chain(root.entries_of("pairs")?);
+    let fields =
+        entries.flat_map(|entry| ["rolling_friction", "spinning_friction"].map(|key| entry.get(key)));
+    let supplied = (0..world.group_names().len()).filter_map(|group| Some(world.supply(group)?.radii()[1]));
+    let Some(radius) = supplied.chain(world.states().map(|state| state.radius())).reduce(f64::max) else {
+        return Ok(Vec::new());
+    };
+    let remark = |field: Field<'_>| {
+        let length = field.number().ok().filter(|&length| radius > 0.0 && length > radius)?;
+        Some(field.error(format!(
+            "{length} m is more than any free body's radius; it is a length, so multiply a coefficient by the radius"
+        )))
+    };
+    Ok(fields.flatten().filter_map(remark).collect())
 }
 
 /// A table of contact coefficients and one more key.

@@ -86,6 +86,8 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     }
     let world = builder.build().map_err(|error| place(&root, &error))?;
     context.remarks.extend(shapes::repairs(&root, &world));
+    context.remarks.extend(materials::long_levers(&root, &world)?);
+    context.remarks.extend(grains::empty_parts(&root, &world));
     let probes = probes::read(&root, &world, folder)?;
     let schedule = Schedule::new(step, duration, output.every);
     Ok((

@@ -47,12 +47,18 @@ pub(super) fn read(
 fn groups(list: &Field<'_>, world: &World) -> Result<Vec<usize>, SceneError> {
     let find = |field: &Field<'_>| {
         let name = field.text()?;
-        world.group_names().position(|group| group == name).ok_or_else(|| {
+        let group = world.group_names().position(|group| group == name).ok_or_else(|| {
             field.error(format!(
                 "no body or group of grains is named `{name}`; {}",
                 suggest(name, world.group_names())
             ))
-        })
+        })?;
+        if world.surfaces().any(|(body, ..)| world.state(body).is_some_and(|state| state.group() == group)) {
+            return Err(
+                field.error(format!("`{name}` is fixed or driven; output.track gives the force on it"))
+            );
+        }
+        Ok(group)
     };
     list.list()?.iter().map(find).collect()
 }
