@@ -32,6 +32,8 @@ pub(crate) struct PieceId {
     pub(crate) part: u32,
     /// The triangle, the bin's wall, or the profile's segment.
     pub(crate) feature: u32,
+    /// Of those that the segment is cut into.
+    facet: u32,
 }
 
 impl<'a> Placed<'a> {
@@ -140,7 +142,7 @@ impl<'a> Placed<'a> {
         size: f64,
         visit: &mut dyn FnMut(Piece<'a>, PieceId),
     ) {
-        let id = |feature| PieceId { part: 0, feature };
+        let id = |feature| PieceId { feature, ..PieceId::default() };
         if let Some(piece) = self.convex() {
             return visit(piece, id(0));
         }
@@ -171,9 +173,14 @@ impl<'a> Placed<'a> {
             Kind::Revolved(profile) => {
                 let [low, high] = bounds(self.kind);
                 let within = [low.max(zone.bounds[0]), high.min(zone.bounds[1])];
+                let mut facet = 0;
                 super::rings::visit_facets(profile, within, size / self.scale, |corners, segment| {
                     if zone.meets(bounds_of(corners)) {
-                        visit(Piece::facet(corners.map(|corner| self.place(corner)), 0.0), id(segment));
+                        visit(
+                            Piece::facet(corners.map(|corner| self.place(corner)), 0.0),
+                            PieceId { facet, ..id(segment) },
+                        );
+                        facet += 1;
                     }
                 });
             }

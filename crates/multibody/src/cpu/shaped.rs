@@ -248,7 +248,19 @@ impl<'a> Shapes<'a> {
             (touch.separation().gap() < warm_gap * size).then(|| origins[1] + touch.levers()[1])
         };
         past.hand_on(touches, warm, |touch, impulses| {
-            let site = self.site(&sides, origins, touches, touch);
+            let mut site = self.site(&sides, origins, touches, touch);
+            if let Side::Wall { travel, .. } = &mut site.first
+                && impulses[0] != DVec3::ZERO
+            {
+                let (spin, step) = (self.maker.nodes[sides.second].angular_velocity(), stage.model.step);
+                *travel -= step
+                    * past.slip_to_come(
+                        spin,
+                        origins[1] + touch.levers()[1],
+                        touch.separation().normal(),
+                        step,
+                    );
+            }
             overlap.add(-touch.separation().gap(), size, site.lag, &stage.recovery);
             self.push(&site, impulses, number, group, notes);
         });

@@ -14,6 +14,9 @@ use super::bodies::NO_SLOT;
 use super::maker::{Impulses, point_velocity};
 use super::warm_start::{WINDOW, accumulate, find_key};
 
+/// A body with more encounters than this, such as a piston, has them sorted.
+const MANY: usize = 64;
+
 /// A contact as the step left it. One that is only kept for its impulses has no gap.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Kept {
@@ -38,6 +41,7 @@ struct Entry {
     axis: Vec3,
     free: f32,
     fresh: f32,
+    rolling: Vec3,
     kept: std::ops::Range<u32>,
 }
 
@@ -66,6 +70,8 @@ pub(super) struct Past<'a> {
     /// These two are as in the encounter, less what the step used up; zero if they no longer hold.
     pub(super) free: f32,
     pub(super) fresh: f32,
+    /// If the body stood on the walls at one point, what its turning added to that point's velocity, m/s.
+    rolling: Vec3,
     /// All the contacts if `fresh` is positive, and otherwise the loaded ones.
     pub(super) kept: &'a [Kept],
 }
@@ -88,10 +94,15 @@ impl ShapedStarts {
     fn find(&self, own: u32, other: u32) -> Option<Past<'_>> {
         let chunk = self.chunks.get((own >> self.chunk_bits) as usize)?;
         let own = (own & ((1 << self.chunk_bits) - 1)) as usize;
-        let entry = &chunk.entries[find_key(&chunk.starts, &chunk.others, own, other)?];
+        let (start, end) = (chunk.starts[own] as usize, chunk.starts[own + 1] as usize);
+        let entry = &chunk.entries[if end - start > MANY {
+            start + chunk.others[start..end].binary_search(&other).ok()?
+        } else {
+            find_key(&chunk.starts, &chunk.others, own, other)?
+        }];
         let kept = &chunk.kept[entry.kept.start as usize..entry.kept.end as usize];
         let (free, fresh) = if self.gaps_hold { (entry.free, entry.fresh) } else { (0.0, 0.0) };
-        Some(Past { axis: entry.axis, free, fresh, kept })
+        Some(Past { axis: entry.axis, free, fresh, rolling: entry.rolling, kept })
     }
 }
 
@@ -141,16 +152,48 @@ impl Chunk {
                     self.kept.push(Kept { levers, normal, gap, wall, impulses });
                 }
             }
+            let rolling = match &self.kept[start as usize..] {
+                [only] if encounter.slots[1] == NO_SLOT => {
+                    nodes[encounter.slots[0] as usize].angular_velocity().as_vec3().cross(only.levers[1])
+                }
+                _ => Vec3::ZERO,
+            };
             let place = &mut self.starts[own(encounter.slots) + 1];
             self.others[*place as usize] = encounter.slots[1];
             self.entries[*place as usize] =
-                Entry { axis: encounter.axis, free, fresh, kept: start..self.kept.len() as u32 };
+                Entry { axis: encounter.axis, free, fresh, rolling, kept: start..self.kept.len() as u32 };
             *place += 1;
+        }
+        for own in self.starts.windows(2).take(chunk_size).filter(|own| (own[1] - own[0]) as usize > MANY) {
+            let own = own[0] as usize..own[1] as usize;
+            let (others, entries) = (&mut self.others[own.clone()], &mut self.entries[own]);
+            let mut sorted: Vec<(u32, Entry)> = others.iter().copied().zip(entries.iter().cloned()).collect();
+            sorted.sort_unstable_by_key(|pair| pair.0);
+            others
+                .iter_mut()
+                .zip(entries)
+                .zip(sorted)
+                .for_each(|((other, entry), pair)| (*other, *entry) = pair);
         }
     }
 }
 
 impl Past<'_> {
+    /// The slip that a body's point gains in half a step of rolling on a wall, judged from the last step.
+    /// Friction must hold the point still in the middle of the step. Holding it at the start would feed
+    /// energy into a body that wobbles as it rolls.
+    pub(super) fn slip_to_come(&self, spin: DVec3, lever: DVec3, normal: DVec3, step: f64) -> DVec3 {
+        /// Free turning changes that velocity by at most about so many times the turn, times itself.
+        const GREATEST_CHANGE: f64 = 8.0;
+        let change = spin.cross(lever) - self.rolling.as_dvec3();
+        let is_smooth = change.length() < GREATEST_CHANGE * step * spin.length_squared() * lever.length();
+        if self.rolling != Vec3::ZERO && is_smooth {
+            0.5 * change.reject_from_normalized(normal)
+        } else {
+            DVec3::ZERO
+        }
+    }
+
     /// Visits each touch with the impulses that it inherits. `warm` gives the lever of one that may.
     #[inline]
     pub(super) fn hand_on(

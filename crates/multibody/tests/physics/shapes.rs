@@ -340,3 +340,31 @@ fn long_and_flat_shapes_do_not_dig_into_each_other() {
         );
     }
 }
+
+#[test]
+fn a_wobbling_ellipsoid_rolls_without_gaining_or_losing_energy() {
+    let mut setup = Setup::new(0.001, 2.0);
+    setup.floor();
+    let (start, spin) = (0.005 * DVec3::Z, DVec3::new(5.0, 5.0, 40.0));
+    let pebble = setup.add("pebble", Shape::ellipsoid(DVec3::new(0.011, 0.008, 0.005)).unwrap(), |body| {
+        body.with_pose(at(start)).with_angular_velocity(spin).with_velocity(spin.cross(start))
+    });
+    let mut world = setup.builder.build().unwrap();
+    let energy = world.kinetic_energy();
+    run_until(&mut world, 6.0);
+    let end = state(&world, pebble);
+    assert_near(world.kinetic_energy() + end.mass() * G * (end.position().z - start.z), energy, 0.03);
+}
+
+#[test]
+fn bodies_of_many_pieces_settle_in_the_tip_of_a_round_funnel() {
+    for (number, shape) in every_shape().into_iter().enumerate().skip(7) {
+        let mut setup = Setup::new(0.001, 0.5);
+        setup.add("funnel", Shape::revolved(&[[0.0, 0.0], [0.1, 0.1]]).unwrap(), Body::fixed);
+        let start = Pose::new(DVec3::new(0.004, 0.0, 0.06), exp_map(DVec3::new(0.3, 0.9, 0.1)));
+        setup.add("body", shape, |body| body.with_pose(start));
+        let mut world = setup.builder.build().unwrap();
+        let worst = (0..500).map(|_| world.step().unwrap().max_overlap()).fold(0.0, f64::max);
+        assert!(worst < 0.005, "shape {number} is {worst} deep");
+    }
+}
