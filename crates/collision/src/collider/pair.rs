@@ -5,7 +5,7 @@ use conestep_math::lanes::{greater, lesser};
 
 use super::{Found, Placed, Touch};
 use crate::Separation;
-use crate::convex::{BoxAxes, Convex, Piece, Spot, find_axis, separation};
+use crate::convex::{BoxAxes, Convex, Piece, SHARP_TILT, Spot, find_axis, separation};
 
 /// The rest are shares of the smaller shape's size. Overlap up to this is a graze, and no obstacle.
 pub(super) const GRAZE: f64 = 5e-4;
@@ -209,22 +209,23 @@ impl Found {
     /// Leaves the spots of two pieces in the clipper. Returns whether the nearest point is among them.
     #[inline]
     pub(super) fn find_spots(&mut self, meeting: &Meeting, a: &Piece, b: &Piece, aim: &Aim) -> bool {
+        let limit = meeting.reach_along(aim.normal) + NEAREST * meeting.size;
         let is_round = |piece: &Piece| matches!(piece.convex, Convex::Ball(_) | Convex::Ellipsoid(_));
-        if let Some(witness) = aim.witness.filter(|_| is_round(a) || is_round(b) || !aim.gap.is_finite()) {
-            // A support point is exact, where a search's witness is only near.
-            let point = match (is_round(a), is_round(b)) {
-                (_, true) => b.support(-aim.normal),
-                (true, _) => {
-                    a.support(aim.normal) + aim.normal * (aim.clearance + aim.normal.dot(aim.shift))
-                        - aim.shift
-                }
-                _ => witness,
-            };
+        let is_gentle = limit - aim.clearance <= SHARP_TILT * meeting.size;
+        let is_point = |piece: &Piece| is_round(piece) && (is_gentle || piece.rounding() > 0.0);
+        // A support point is exact, where a search's witness is only near.
+        let witness = aim.witness.map(|witness| match (is_round(a), is_round(b)) {
+            (_, true) => b.support(-aim.normal),
+            (true, _) => {
+                a.support(aim.normal) + aim.normal * (aim.clearance + aim.normal.dot(aim.shift)) - aim.shift
+            }
+            _ => witness,
+        });
+        if let Some(point) = witness.filter(|_| is_point(a) || is_point(b) || !aim.gap.is_finite()) {
             self.clipper.spots.clear();
             self.clipper.spots.push(Spot { point, gap: aim.clearance });
             return true;
         }
-        let limit = meeting.reach_along(aim.normal) + NEAREST * meeting.size;
         let (gained, is_shifted) = (aim.normal.dot(aim.shift), aim.shift != DVec3::ZERO);
         let (moved, gaps) =
             (is_shifted.then(|| b.shifted(aim.shift)), [aim.clearance + gained, limit + gained]);
@@ -235,7 +236,7 @@ impl Found {
         }
         let nearest = aim.clearance + NEAREST * meeting.size;
         let holds_nearest = self.clipper.spots.iter().any(|spot| spot.gap <= nearest);
-        if !holds_nearest && let Some(point) = aim.witness {
+        if !holds_nearest && let Some(point) = witness {
             self.clipper.spots.push(Spot { point, gap: aim.clearance });
             return true;
         }

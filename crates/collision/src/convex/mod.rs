@@ -20,4 +20,5 @@ pub(crate) use axis::{Axis, best_face, find_axis, separation};
 pub(crate) use boxes::BoxAxes;
 pub(crate) use clip::{Clipper, Spot};
 pub(crate) use nearest::{along, away_from_segment, nearest_on_triangle};
+pub(crate) use outline::SHARP_TILT;
 pub(crate) use piece::{Convex, Facet, PARALLEL_SINE, Piece};

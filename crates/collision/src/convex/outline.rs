@@ -10,15 +10,17 @@ use crate::shape::Polyhedron;
 
 /// A face whose cosine with the direction is under this is seen edge on.
 const EDGE_ON: f64 = 0.3;
+/// A smooth piece that may turn by more than this in the step, rad, needs more than one point.
+pub(crate) const SHARP_TILT: f64 = 0.15;
 
-/// All its points lie on the piece.
+/// All its points belong to the piece.
 #[derive(Debug, Default)]
 pub(super) struct Outline {
     /// A polygon's are anticlockwise about its normal.
     pub(super) points: Vec<DVec3>,
     pub(super) normal: DVec3,
     /// A hull's edges that leave the outline so gently that a step's turning could level them, and the
-    /// least slope of the others that leave it.
+    /// least slope of the others that leave it. An ellipsoid's section has one, to its farthest point.
     pub(super) spurs: Vec<[DVec3; 2]>,
     pub(super) next_slope: f64,
 }
@@ -55,6 +57,7 @@ impl Outline {
                         .extend([0, 1].map(|end| piece.placed((outward * radii[end]).extend(heights[end]))));
                 }
             }
+            &Convex::Ellipsoid(radii) if tilt > SHARP_TILT => self.set_section(piece, radii, direction),
             _ => self.points.push(piece.support(direction)),
         }
     }
@@ -99,6 +102,19 @@ impl Outline {
                 }
             }
         }
+    }
+
+    /// An ellipsoid's section halfway from its farthest point to its middle. That point alone would let a
+    /// hard hit pivot the rest in.
+    fn set_section(&mut self, piece: &Piece, radii: DVec3, direction: DVec3) {
+        let pole = (radii * piece.local(direction)).normalize();
+        let [along, across] =
+            <[DVec3; 2]>::from(pole.any_orthonormal_pair()).map(|side| side * 0.75f64.sqrt());
+        let (half, ahead) = (0.5 * along, 0.75f64.sqrt() * across * along.cross(across).dot(pole).signum());
+        let ring = [along, half + ahead, ahead - half, -along, -half - ahead, half - ahead];
+        self.points.extend(ring.map(|point| piece.placed(radii * (0.5 * pole + point))));
+        self.spurs.push([self.points[0], piece.support(direction)]);
+        self.normal = direction;
     }
 
     fn set_facet(&mut self, origin: DVec3, facet: &Facet, direction: DVec3) {
