@@ -45,11 +45,15 @@ fn the_stress_in_a_periodic_bed_is_the_weight_above() {
                 stress[2][2] / weight
             );
             assert_near(stress[2][2], weight, 0.02);
-            assert!(stress[0][2].abs() < 0.02 * weight && (0.1 * weight..weight).contains(&stress[0][0]));
+            assert!((0.1 * weight..weight).contains(&stress[0][0]));
             // A grain needs six constraints. Two balls share three, and two flat faces up to six.
             let fewest = if world.shape(0).or(world.shape(1)).is_some() { 2.0 } else { 3.5 };
             assert!((fewest..7.0).contains(&found.coordination().unwrap()));
         }
+        // A slab cuts through grains, whose torques balance only as wholes. So its shear is zero only on
+        // average, while that of the whole bed is zero exactly.
+        let stress = Probe::new(&world, slab(0.1, 0.0, 1.0)).unwrap().measure(&world).stress().unwrap();
+        assert!(stress[0][2].hypot(stress[1][2]) < 0.002 * stress[2][2], "{stress:?}");
     }
 }
 
