@@ -5,7 +5,7 @@
 //! the tangent then sees its effect. The relaxed law projects both at once, so its steps come from a
 //! diagonal that bounds the block from above. Like the contacts, all this is in single precision.
 
-use conestep_math::glam::{Mat3A, Vec3A};
+use conestep_math::glam::{Mat3, Mat3A, Vec3, Vec3A};
 
 use crate::contact::Resistance;
 use crate::{Contact, ContactGroup, FrictionModel, Problem};
@@ -17,12 +17,12 @@ pub(crate) struct Response {
     /// The largest response across the normal.
     pub(crate) tangent: f32,
     /// The slip that a unit impulse along the normal causes.
-    pub(crate) coupling: Vec3A,
+    pub(crate) coupling: Vec3,
 }
 
 impl Response {
     #[inline(always)]
-    fn of(block: Mat3A, normal: Vec3A) -> Self {
+    fn of(block: Mat3, normal: Vec3) -> Self {
         let pushed = block * normal;
         let along = pushed.dot(normal);
         let coupling = pushed - along * normal;
@@ -34,11 +34,26 @@ impl Response {
         Self { normal: along, tangent: mean + (0.5 * squares - mean * mean).max(0.0).sqrt(), coupling }
     }
 
+    /// What the sweeps divide by, for a contact with this [`turning_block`].
+    #[inline(always)]
+    pub(crate) fn of_contact(turning: Mat3, normal: Vec3, friction: f32, model: FrictionModel) -> Self {
+        let turning = Self::of(turning, normal);
+        let response = Self { normal: 1.0 + turning.normal, tangent: 1.0 + turning.tangent, ..turning };
+        match model {
+            FrictionModel::Relaxed => response.bounded(),
+            // Sliding friction follows the normal impulse, and feeds back. Allowing for that keeps
+            // the step from overshooting, which momentum would amplify.
+            FrictionModel::Coulomb => {
+                Self { normal: response.normal + friction.min(1.0) * response.coupling.length(), ..response }
+            }
+        }
+    }
+
     /// A diagonal that is nowhere less.
     #[inline(always)]
     fn bounded(self) -> Self {
         let spill = self.coupling.length();
-        Self { normal: self.normal + spill, tangent: self.tangent + spill, coupling: Vec3A::ZERO }
+        Self { normal: self.normal + spill, tangent: self.tangent + spill, coupling: Vec3::ZERO }
     }
 }
 
@@ -72,28 +87,20 @@ impl Arms {
         Self([arm(turns[0], -levers[0]), arm(turns[1], levers[1])])
     }
 
-    /// The turning part of the block, for these inverse rim masses.
-    #[inline(always)]
-    pub(crate) fn block(&self, inverse_rim_masses: [f32; 2]) -> Mat3A {
-        let [a, b] = self.0;
-        a.transpose() * a * inverse_rim_masses[0] + b.transpose() * b * inverse_rim_masses[1]
+    /// See [`turning_block`].
+    pub(crate) fn block(&self, rim_shares: [f32; 2]) -> Mat3 {
+        turning_block(self.0.map(Mat3::from), rim_shares)
     }
+}
 
-    /// What the sweeps divide by. `rim_shares` are the inverse rim masses, and the result is too, in
-    /// units of the sum of the two inverse masses.
-    #[inline(always)]
-    pub(crate) fn response(&self, contact: &Contact, rim_shares: [f32; 2], model: FrictionModel) -> Response {
-        let response = Response::of(Mat3A::IDENTITY + self.block(rim_shares), contact.normal.into());
-        match model {
-            FrictionModel::Relaxed => response.bounded(),
-            // Sliding friction follows the normal impulse, and feeds back. Allowing for that keeps
-            // the step from overshooting, which momentum would amplify.
-            FrictionModel::Coulomb => {
-                let feedback = contact.friction.min(1.0) * response.coupling.length();
-                Response { normal: response.normal + feedback, ..response }
-            }
-        }
-    }
+/// The turning part of a block. `rim_shares` are the inverse rim masses, and the result is too, in units
+/// of the sum of the two inverse masses.
+#[inline(always)]
+pub(crate) fn turning_block([a, b]: [Mat3; 2], rim_shares: [f32; 2]) -> Mat3 {
+    let entry =
+        |i: usize, j: usize| a.col(i).dot(a.col(j)) * rim_shares[0] + b.col(i).dot(b.col(j)) * rim_shares[1];
+    let (xy, xz, yz) = (entry(0, 1), entry(0, 2), entry(1, 2));
+    Mat3::from_cols_array(&[entry(0, 0), xy, xz, xy, entry(1, 1), yz, xz, yz, entry(2, 2)])
 }
 
 /// A resistance in the units of a contact: angular impulses are divided by `length` and angular
@@ -113,7 +120,7 @@ pub(crate) struct Brake {
 }
 
 impl Brake {
-    /// `rim_shares` are as for [`Arms::response`].
+    /// `rim_shares` are as for [`turning_block`].
     #[inline]
     pub(crate) fn new(
         problem: &Problem,
@@ -125,7 +132,7 @@ impl Brake {
         // In this unit of length the block's squares fit single precision, at any scale.
         let unit = first.x_axis.x.max(second.x_axis.x).recip();
         let block = Arms([first * unit, second * unit]).block(rim_shares);
-        let response = Response::of(block, contact.normal.into()).bounded();
+        let response = Response::of(block, contact.normal).bounded();
         let length = unit / response.tangent.sqrt();
         Self {
             arms: Arms([first * -length, second * length]),

@@ -3,7 +3,7 @@
 use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, FrictionCone};
 
-use crate::block::{Arms, Brake};
+use crate::block::{Arms, Brake, Response};
 use crate::islands::{Islands, Run};
 use crate::stopping::{Activity, SweepSums};
 use crate::{FrictionModel, Inertia, Node, Problem};
@@ -162,7 +162,8 @@ impl ScalarSystem {
         let rim_shares = || [a, b].map(|body| (body.inverse_rim_mass / response) as f32);
         if group.has_levers() {
             let arms = Arms::of_contact(problem, group, index);
-            let steps = arms.response(contact, rim_shares(), model);
+            let steps =
+                Response::of_contact(arms.block(rim_shares()), contact.normal, contact.friction, model);
             (link.normal_response, link.tangent_response) =
                 (f64::from(steps.normal) * response, f64::from(steps.tangent) * response);
             link.levered = self.levered.len() as u32;

@@ -32,7 +32,7 @@ const SMALL_ISLAND_TIGHTENING: f64 = 1e-3;
 const SMALL_ISLAND_PATIENCE: u32 = 1000;
 /// The tight test is there to stop creep. An island with levers that moves faster than the speed scale
 /// settles sooner: the several points of a sliding face can shift load among them without end.
-const HURRIED_PATIENCE: u32 = 16;
+const HURRIED_PATIENCE: u32 = 4;
 
 /// What an island is doing before the solve. Speeds are m/s.
 #[derive(Clone, Copy, Debug, Default)]

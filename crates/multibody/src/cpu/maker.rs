@@ -190,7 +190,7 @@ impl<'a> Maker<'a> {
     }
 
     /// Adds any contact to its group, with a note if it is against a wall.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(
         &self,
         site: &Site,
@@ -223,9 +223,11 @@ impl<'a> Maker<'a> {
             details = details.with_levers(levers);
         }
         if *level == Level::Velocity {
-            details = details
-                .with_resistance(law.rolling_friction, law.spinning_friction)
-                .with_angular_impulse(impulses[1]);
+            if model.uses.resistance {
+                details = details
+                    .with_resistance(law.rolling_friction, law.spinning_friction)
+                    .with_angular_impulse(impulses[1]);
+            }
             if law.cohesion > 0.0 && is_touching(site.separation, site.size) {
                 details = details.with_cohesion(law.cohesion * model.step / site.sharers as f64);
             }

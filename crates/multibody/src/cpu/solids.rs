@@ -12,7 +12,7 @@ use super::maker::Maker;
 
 /// Contacts may turn a body from its expected path, so margins allow for this share of its motion
 /// in any direction.
-const STRAY: f32 = 0.25;
+const STRAY: f32 = 0.35;
 
 /// A free body, with its centre of mass at zero.
 #[derive(Clone, Copy)]
@@ -162,7 +162,9 @@ impl Relative {
 
     #[inline(always)]
     fn swing(&self, axis: Vec3A) -> f32 {
-        self.0[0].swing.cross(axis).length() + self.0[1].swing.cross(axis).length()
+        let [a, b] = [self.0[0].swing.cross(axis), self.0[1].swing.cross(axis)];
+        // No less than the sum of the two lengths, and one square root.
+        (2.0 * (a * a + b * b).element_sum()).sqrt().min(self.0[0].arc + self.0[1].arc)
     }
 
     /// The most by which the two motions together close a gap along an axis.

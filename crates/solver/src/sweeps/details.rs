@@ -2,11 +2,13 @@
 //!
 //! Each list is empty, or has one entry for each batch. Numbers are scaled as in [`super::batch`].
 
-use conestep_math::glam::{Vec3, Vec3A};
+use conestep_math::glam::{Mat3, Vec3, Vec3A};
 
+use super::batch::Batch;
 use super::layout::Source;
 use super::rows::Row;
-use crate::block::{Arms, Brake};
+use crate::FrictionModel;
+use crate::block::{Arms, Brake, Response, turning_block};
 
 /// Each side's arm, as in [`Arms`]: by side, column and row.
 pub(super) type ArmLanes<const W: usize> = [[[[f32; W]; 3]; 3]; 2];
@@ -76,18 +78,37 @@ impl<const W: usize> Details<W> {
         }
     }
 
-    /// Fills a lane from the contact at a place of the run, which acts on these rows.
+    /// Works out the steps of every lane, in loops that the compiler turns into vector code.
+    pub(super) fn finish(&mut self, batches: &[Batch<W>], model: FrictionModel) {
+        for (levers, batch) in self.levers.iter_mut().zip(batches) {
+            match model {
+                FrictionModel::Coulomb => {
+                    (0..W).for_each(|lane| levers.finish(batch, lane, FrictionModel::Coulomb))
+                }
+                FrictionModel::Relaxed => {
+                    (0..W).for_each(|lane| levers.finish(batch, lane, FrictionModel::Relaxed))
+                }
+            }
+        }
+    }
+
+    pub(super) fn finish_lane(&mut self, batch: &Batch<W>, [number, lane]: [usize; 2], model: FrictionModel) {
+        if let Some(levers) = self.levers.get_mut(number) {
+            levers.finish(batch, lane, model);
+        }
+    }
+
+    /// Fills a lane from the contact at a place of the run, which acts on these rows. It must then be
+    /// finished.
     pub(super) fn set(&mut self, [batch, lane]: [usize; 2], source: Source, place: u16, rows: [Row; 2]) {
         let (index, response) = (source.index(place), rows[0].inverse_mass() + rows[1].inverse_mass());
         let contact = &source.group.contacts[index];
         let rim_shares = [rows[0].inverse_rim_mass() / response, rows[1].inverse_rim_mass() / response];
         if let Some(levers) = self.levers.get_mut(batch) {
             let arms = Arms::of_contact(source.problem, source.group, index);
-            let steps = arms.response(contact, rim_shares, source.model);
             set_arms(&mut levers.arms, lane, &arms);
-            set_vector(&mut levers.coupling, lane, steps.coupling);
-            levers.normal_step[lane] = steps.normal.recip();
-            levers.tangent_step[lane] = steps.tangent.recip();
+            // Until the lane is finished, its steps hold these.
+            [levers.normal_step[lane], levers.tangent_step[lane]] = rim_shares;
         }
         if let Some(cohesions) = self.cohesions.get_mut(batch) {
             cohesions[lane] = source.group.cohesion(index) * response;
@@ -105,6 +126,25 @@ impl<const W: usize> Details<W> {
             (lanes.spin_step[lane], lanes.length[lane]) = (brake.spin_step, brake.length);
             (lanes.rolling[lane], lanes.spinning[lane]) = (brake.rolling, brake.spinning);
         }
+    }
+}
+
+impl<const W: usize> LeverBatch<W> {
+    #[inline(always)]
+    fn finish(&mut self, batch: &Batch<W>, lane: usize, model: FrictionModel) {
+        let vector = |lanes: &[[f32; W]; 3]| Vec3::new(lanes[0][lane], lanes[1][lane], lanes[2][lane]);
+        let arm =
+            |arm: &[[[f32; W]; 3]; 3]| Mat3::from_cols(vector(&arm[0]), vector(&arm[1]), vector(&arm[2]));
+        let (arms, shares) =
+            ([arm(&self.arms[0]), arm(&self.arms[1])], [self.normal_step[lane], self.tangent_step[lane]]);
+        let steps = Response::of_contact(
+            turning_block(arms, shares),
+            vector(&batch.normal),
+            batch.friction[lane],
+            model,
+        );
+        [self.coupling[0][lane], self.coupling[1][lane], self.coupling[2][lane]] = steps.coupling.to_array();
+        (self.normal_step[lane], self.tangent_step[lane]) = (steps.normal.recip(), steps.tangent.recip());
     }
 }
 

@@ -32,13 +32,17 @@ pub(crate) enum Sweeps {
     Four(Batched<4>),
     Eight(Batched<8>),
     Sixteen(Batched<16>),
+    /// Contacts with levers spend most of their time turning rows into columns, which is cheaper for
+    /// each contact with eight lanes than with sixteen.
+    SixteenOrEight(Batched<16>, Batched<8>),
 }
 
 impl Sweeps {
     pub(crate) fn new(lanes: LaneWidth) -> Self {
         match (lanes, conestep_math::lanes::native_width()) {
             (LaneWidth::Scalar, _) => Self::Scalar,
-            (LaneWidth::Sixteen, _) | (LaneWidth::Native, 16) => Self::Sixteen(Batched::default()),
+            (LaneWidth::Sixteen, _) => Self::Sixteen(Batched::default()),
+            (LaneWidth::Native, 16) => Self::SixteenOrEight(Batched::default(), Batched::default()),
             (LaneWidth::Eight, _) | (LaneWidth::Native, 8) => Self::Eight(Batched::default()),
             (LaneWidth::Four | LaneWidth::Native, _) => Self::Four(Batched::default()),
         }
@@ -60,7 +64,24 @@ impl Sweeps {
             Self::Scalar => SolveReport::default(),
             Self::Four(batched) => batched.solve(problem, islands, &large, settings),
             Self::Eight(batched) => batched.solve(problem, islands, &large, settings),
-            Self::Sixteen(batched) => batched.solve(problem, islands, &large, settings),
+            Self::SixteenOrEight(_, batched) if is_mostly_levered(problem) => {
+                batched.solve(problem, islands, &large, settings)
+            }
+            Self::Sixteen(batched) | Self::SixteenOrEight(batched, _) => {
+                batched.solve(problem, islands, &large, settings)
+            }
         })
     }
+}
+
+fn is_mostly_levered(problem: &Problem) -> bool {
+    let count = |levered: bool| -> usize {
+        problem
+            .groups
+            .iter()
+            .filter(|group| group.has_levers() == levered)
+            .map(|group| group.contacts.len())
+            .sum()
+    };
+    count(true) > count(false)
 }

@@ -100,6 +100,7 @@ impl<const W: usize> Tile<W> {
                 *next += 1;
             }
         }
+        self.details.finish(&self.batches, source.model);
         if counts[COLOURS] > 0 {
             for placed in active.iter().filter(|placed| placed.colour as usize == COLOURS) {
                 self.append(*placed, source, |row| rows[row as usize]);
@@ -198,6 +199,7 @@ impl<const W: usize> Tile<W> {
         let batch = batch.unwrap_or(count);
         let lane = self.sources[batch].iter().filter(|&&source| source != EMPTY).count();
         self.fill(batch, lane, placed, source, row);
+        self.details.finish_lane(&self.batches[batch], [batch, lane], source.model);
     }
 
     /// Moves into the batches each waiting contact that closes faster than `negligible`, m/s.
