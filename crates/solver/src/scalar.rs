@@ -267,7 +267,7 @@ impl ScalarSystem {
     }
 
     /// Changes the two sides' velocities by an impulse on the second, and its opposite on the first.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn apply(&mut self, index: usize, impulse: DVec3) {
         let link = &self.links[index];
         let twist = match self.levered.get(link.levered as usize) {
@@ -307,7 +307,7 @@ fn turning(bodies: &[Body], [first, second]: [usize; 2], arms: &[DMat3; 2]) -> D
     arms[0].mul_transpose_vec3(bodies[first].rim) + arms[1].mul_transpose_vec3(bodies[second].rim)
 }
 
-#[inline]
+#[inline(always)]
 fn turn(bodies: &mut [Body], sides: [usize; 2], arms: &[DMat3; 2], impulse: DVec3) {
     for (side, arm) in sides.into_iter().zip(arms) {
         let body = &mut bodies[side];

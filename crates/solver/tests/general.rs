@@ -83,6 +83,13 @@ impl Case {
         case
     }
 
+    /// The same, with every body's moments those of a ball. Its levers then take a kernel of their own.
+    fn evened(mut self) -> Self {
+        self.problem.inertias_mut().clear();
+        self.moments = self.problem.nodes().iter().map(|node| DMat3::IDENTITY * node.moment()).collect();
+        self
+    }
+
     /// Solves, and returns how far the answer is from the laws of contact and of motion.
     fn violation(&self, settings: SolverSettings) -> f64 {
         let (mut problem, model) = (self.problem.clone(), settings.friction());
@@ -136,8 +143,9 @@ fn tight(method: Method, model: FrictionModel) -> SolverSettings {
 
 #[test]
 fn every_width_meets_the_laws() {
-    for (seed, extras) in [(1, false), (2, true), (3, true)] {
+    for (seed, extras) in [(1, false), (2, true), (3, true), (4, true)] {
         let case = Case::random(seed, 6, extras);
+        let case = if seed == 4 { case.evened() } else { case };
         for model in [FrictionModel::Coulomb, FrictionModel::Relaxed] {
             for lanes in [LaneWidth::Scalar, LaneWidth::Four, LaneWidth::Eight, LaneWidth::Sixteen] {
                 let violation = case.violation(tight(Method::Sweeps, model).with_lanes(lanes));

@@ -47,8 +47,8 @@ impl Placed<'_> {
 }
 
 impl Found {
-    pub(super) fn add_clumps(&mut self, meeting: &Meeting) {
-        let ([first, second], reach) = (&meeting.shapes, meeting.reach());
+    pub(super) fn add_clumps(&mut self, meeting: &Meeting, [first, second]: &[Placed; 2]) {
+        let reach = meeting.reach();
         let [mut firsts, mut seconds] = std::mem::take(&mut self.spheres);
         let (middle, radius) = second.ball();
         first.list_spheres(middle, radius + reach, &mut firsts);

@@ -9,13 +9,13 @@ mod seams;
 
 use conestep_math::DVec3;
 
-use crate::convex::{Clipper, Convex};
+use crate::convex::{Clipper, Convex, Piece};
 use crate::shape::Kind;
 use crate::{Separation, Sphere, SurfaceQuery, Surfaces};
 use pair::Meeting;
 use placed::PieceId;
 pub use placed::Placed;
-use reduce::{drop_between, reduce};
+use reduce::{drop_between, is_level, reduce};
 use seams::{Candidate, hide_seams};
 
 /// Two convex shapes keep all their touches, up to this many.
@@ -106,13 +106,14 @@ impl Found {
     /// Lists the pairs of pieces that could touch.
     fn gather<'a>(
         &mut self,
-        meetings: &[Meeting<'a>],
+        meetings: &[Meeting],
+        [first, second]: &[Placed<'a>; 2],
         [surface, motion]: [u32; 2],
         skips_spheres: bool,
         candidates: &mut Vec<Candidate<'a>>,
     ) {
         let index = meetings.len() - 1;
-        let meeting @ Meeting { shapes: [first, second], size, .. } = &meetings[index];
+        let meeting @ Meeting { size, .. } = &meetings[index];
         let reach = meeting.reach() + LOOKOUT * size;
         self.has_curve |=
             matches!((first.kind, second.kind), (Kind::Revolved(_), _) | (_, Kind::Revolved(_)));
@@ -139,16 +140,16 @@ impl Found {
         self.leave_out(reach);
     }
 
-    fn add_candidates(&mut self, meetings: &[Meeting], candidates: &mut [Candidate]) {
-        let Some(meeting) = meetings.first() else { return };
+    fn add_candidates(&mut self, meetings: &[Meeting], shapes: &[[Placed; 2]], candidates: &mut [Candidate]) {
+        let Some([_, second]) = shapes.first() else { return };
         hide_seams(candidates, meetings, 0);
-        if meeting.shapes[1].convex().is_none() {
+        if second.convex().is_none() {
             hide_seams(candidates, meetings, 1);
         }
         for candidate in &*candidates {
             let (meeting, start) = (&meetings[candidate.meeting], self.touches.len());
             self.add_candidate(meeting, candidate);
-            if let [wall @ Placed { kind: Kind::Revolved(profile), .. }, body] = &meeting.shapes {
+            if let [wall @ Placed { kind: Kind::Revolved(profile), .. }, body] = &shapes[candidate.meeting] {
                 self.touches[start..]
                     .iter_mut()
                     .for_each(|touch| rings::make_round(touch, profile, wall, body));
@@ -156,7 +157,7 @@ impl Found {
         }
         if candidates.len() > 1 || self.touches.len() > MOST_TOUCHES {
             let size = meetings.iter().map(|meeting| meeting.size).fold(f64::INFINITY, f64::min);
-            reduce(&mut self.touches, meeting.shapes[1].axes, size);
+            reduce(&mut self.touches, second.axes, size);
         }
     }
 }
@@ -188,17 +189,22 @@ impl Collider {
         axis: Option<DVec3>,
     ) -> &[Touch] {
         let (meeting, found) = (Meeting::new(first, second, margin), &mut self.found);
+        let shapes = || [first.shifted(-second.origin), second.shifted(-second.origin)];
         found.start();
         self.axis = None;
         if first.is_of_spheres() && second.is_of_spheres() {
             found.has_curve = true;
-            found.add_clumps(&meeting);
-        } else if let (Some(a), Some(b)) = (meeting.shapes[0].convex(), meeting.shapes[1].convex()) {
+            found.add_clumps(&meeting, &shapes());
+        } else if let (Some(a), Some(b)) =
+            (Convex::of(first.kind, first.scale), Convex::of(second.kind, second.scale))
+        {
+            let a = Piece { convex: a, axes: first.axes, origin: first.origin - second.origin };
+            let b = Piece { convex: b, axes: second.axes, origin: DVec3::ZERO };
             found.has_curve = !(a.is_faceted() && b.is_faceted());
             self.axis = Some(found.add_convex(&meeting, &a, &b, axis));
             if found.touches.len() > MOST_TOUCHES {
                 reduce(&mut found.touches, second.axes, meeting.size);
-            } else if found.touches.len() > 4 {
+            } else if found.touches.len() > 4 && is_level(&found.touches, meeting.size) {
                 drop_between(&mut found.touches, meeting.size);
             }
             if let Some(touch) = found.touches.first() {
@@ -206,8 +212,8 @@ impl Collider {
             }
         } else {
             let (meeting, mut candidates) = (meeting.with_seams(), Vec::new());
-            found.gather(&[meeting], [0; 2], false, &mut candidates);
-            found.add_candidates(&[meeting], &mut candidates);
+            found.gather(&[meeting], &shapes(), [0; 2], false, &mut candidates);
+            found.add_candidates(&[meeting], &[shapes()], &mut candidates);
         }
         for (side, shape) in [first, second].into_iter().enumerate() {
             if let Some(core) = shape.core().filter(|_| !self.found.touches.is_empty()) {
@@ -227,23 +233,22 @@ impl Collider {
         if !body.is_of_spheres() {
             let (middle, radius) = body.ball();
             let reach = margin + body.travel.length() + body.swing() + LOOKOUT * radius;
-            let (mut meetings, mut candidates) = (Vec::new(), Vec::new());
+            let (mut meetings, mut shapes, mut candidates) = (Vec::new(), Vec::new(), Vec::new());
             surfaces.visit_near(
                 Sphere::new(body.origin + middle, radius),
                 reach,
                 &self.query.passed,
                 |index, surface, lever, _| {
-                    let wall = surface.placed(middle - lever);
-                    meetings.push(
-                        Meeting::new(&wall, &Placed { origin: DVec3::ZERO, ..*body }, margin).with_seams(),
-                    );
+                    let pair = [surface.placed(middle - lever), Placed { origin: DVec3::ZERO, ..*body }];
+                    meetings.push(Meeting::new(&pair[0], &pair[1], margin).with_seams());
+                    shapes.push(pair);
                     let motion = if surface.is_still() { u32::MAX } else { index };
-                    self.found.gather(&meetings, [index, motion], true, &mut candidates);
+                    self.found.gather(&meetings, &pair, [index, motion], true, &mut candidates);
                     0.0
                 },
             );
             self.found.leave_out(reach);
-            self.found.add_candidates(&meetings, &mut candidates);
+            self.found.add_candidates(&meetings, &shapes, &mut candidates);
             for Touch { separation, levers, surface, surface_travel, .. } in &mut self.found.touches {
                 *surface_travel = surfaces.list()[*surface as usize].follow(separation, levers[0], 0.0);
             }

@@ -17,10 +17,18 @@ const STRAIGHT: f64 = 0.02;
 /// Where a face's edge may be a seam, a point that is in the face up to this deep leaves by the face.
 const SHALLOW_TIP: f64 = 3e-3;
 
-/// Two shapes, with the second's origin at zero.
+/// A shape's origin, and its travel and turn in the step.
 #[derive(Clone, Copy)]
-pub(super) struct Meeting<'a> {
-    pub(super) shapes: [Placed<'a>; 2],
+struct Course {
+    origin: DVec3,
+    travel: DVec3,
+    turn: DVec3,
+}
+
+/// How two shapes move, with the second's origin at zero.
+#[derive(Clone, Copy)]
+pub(super) struct Meeting {
+    courses: [Course; 2],
     /// The smaller shape's bounding radius, m.
     pub(super) size: f64,
     pub(super) margin: f64,
@@ -51,23 +59,28 @@ impl Aim {
     }
 }
 
-impl<'a> Meeting<'a> {
-    #[inline]
-    pub(super) fn new(first: &Placed<'a>, second: &Placed<'a>, margin: f64) -> Self {
-        let shapes = [first.shifted(-second.origin), second.shifted(-second.origin)];
+impl Meeting {
+    #[inline(always)]
+    pub(super) fn new(first: &Placed, second: &Placed, margin: f64) -> Self {
+        let course = |shape: &Placed| Course {
+            origin: shape.origin - second.origin,
+            travel: shape.travel,
+            turn: shape.turn,
+        };
+        let courses = [course(first), course(second)];
         let ((a, a_radius), (b, b_radius)) = (first.ball(), second.ball());
         let (size, mut travel) = (lesser(a_radius, b_radius), second.travel - first.travel);
         let mut swings = [first.swing(), second.swing()];
         // A large shape can only meet a small one within the small one's ball.
         if greater(a_radius, b_radius) > 4.0 * size {
             let (large, lever) =
-                if a_radius > b_radius { (0, b - shapes[0].origin) } else { (1, a + shapes[0].origin) };
-            let (turn, sign) = (shapes[large].turn, [-1.0, 1.0][large]);
+                if a_radius > b_radius { (0, b - courses[0].origin) } else { (1, a + courses[0].origin) };
+            let (turn, sign) = (courses[large].turn, [-1.0, 1.0][large]);
             swings[large] = lesser(turn.cross(lever).length() + turn.length() * size, swings[large]);
             travel += sign * turn.cross(lever);
         }
         let swing = swings[0] + swings[1];
-        Self { shapes, size, margin, swing, tip: 0.0, travel }
+        Self { courses, size, margin, swing, tip: 0.0, travel }
     }
 
     /// The same, for shapes of many pieces.
@@ -78,13 +91,13 @@ impl<'a> Meeting<'a> {
     /// Beyond this gap, nothing touches within the step.
     #[inline]
     pub(super) fn reach(&self) -> f64 {
-        self.margin + self.swing + self.shapes[0].travel.length() + self.shapes[1].travel.length()
+        self.margin + self.swing + self.courses[0].travel.length() + self.courses[1].travel.length()
     }
 
     /// The same along one normal. Either side may be stopped, so neither's retreat counts.
     #[inline(always)]
     pub(super) fn reach_along(&self, normal: DVec3) -> f64 {
-        let [first, second] = &self.shapes;
+        let [first, second] = &self.courses;
         self.margin
             + self.swing
             + greater(normal.dot(first.travel), 0.0)
@@ -95,7 +108,7 @@ impl<'a> Meeting<'a> {
     #[inline(always)]
     pub(super) fn reach_at(&self, normal: DVec3, levers: [DVec3; 2]) -> f64 {
         let moved =
-            |side: usize| normal.dot(self.shapes[side].travel + self.shapes[side].turn.cross(levers[side]));
+            |side: usize| normal.dot(self.courses[side].travel + self.courses[side].turn.cross(levers[side]));
         self.margin + greater(moved(0), 0.0) + greater(-moved(1), 0.0)
     }
 
@@ -250,7 +263,7 @@ impl Found {
             let Spot { point, gap } = self.clipper.spots[index];
             let (normal, clearance) = (aim.normal, greater(gap, aim.clearance));
             let on_first = point + aim.shift - normal * (clearance + normal.dot(aim.shift));
-            let levers = [on_first - meeting.shapes[0].origin, point];
+            let levers = [on_first - meeting.courses[0].origin, point];
             if clearance <= meeting.reach_at(normal, levers) {
                 let gap = if clearance > 0.0 { greater(clearance, aim.gap) } else { clearance };
                 self.touches.push(Touch {

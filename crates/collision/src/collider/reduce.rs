@@ -110,3 +110,9 @@ pub(super) fn drop_between(touches: &mut Vec<Touch>, size: f64) {
         }
     }
 }
+
+/// Whether the touches are near enough to closing together for a point between them to take load.
+pub(super) fn is_level(touches: &[Touch], size: f64) -> bool {
+    const NEARLY_CLOSED: f64 = 0.01;
+    touches.iter().filter(|touch| touch.separation.clearance < NEARLY_CLOSED * size).count() > 2
+}

@@ -204,6 +204,9 @@ impl Past<'_> {
     ) {
         /// Enough for any two convex bodies.
         const FEW: usize = 8;
+        if let ([touch], [kept]) = (touches, self.kept) {
+            return visit(touch, if warm(touch).is_some() { kept.impulses() } else { [DVec3::ZERO; 2] });
+        }
         let (mut few, mut many) = ([[Vec3::ZERO; 2]; FEW], Vec::new());
         let inherited = if touches.len() <= FEW {
             &mut few[..]

@@ -2,21 +2,20 @@
 //!
 //! Each list is empty, or has one entry for each batch. Numbers are scaled as in [`super::batch`].
 
-use conestep_math::glam::{Mat3, Vec3, Vec3A};
+use std::ops::Range;
 
+use conestep_math::glam::{Vec3, Vec3A};
+
+use super::arms::{ArmLanes, BatchArms, EvenArmLanes, vector_at};
 use super::batch::Batch;
 use super::layout::Source;
 use super::rows::Row;
 use crate::FrictionModel;
 use crate::block::{Arms, Brake, Response, turning_block};
 
-/// Each side's arm, as in [`Arms`]: by side, column and row.
-pub(super) type ArmLanes<const W: usize> = [[[[f32; W]; 3]; 3]; 2];
-
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(32))]
 pub(super) struct LeverBatch<const W: usize> {
-    pub(super) arms: ArmLanes<W>,
     /// The inverses of the responses along and across the normal.
     pub(super) normal_step: [f32; W],
     pub(super) tangent_step: [f32; W],
@@ -41,6 +40,9 @@ pub(super) struct BrakeBatch<const W: usize> {
 #[derive(Debug, Default)]
 pub(super) struct Details<const W: usize> {
     pub(super) levers: Vec<LeverBatch<W>>,
+    /// With levers, one of these two is in use.
+    pub(super) arms: Vec<ArmLanes<W>>,
+    pub(super) even_arms: Vec<EvenArmLanes<W>>,
     pub(super) cohesions: Vec<[f32; W]>,
     pub(super) brakes: Vec<BrakeBatch<W>>,
     /// Whether any of the lists is in use.
@@ -51,6 +53,8 @@ impl<const W: usize> Details<W> {
     /// Starts again, with lanes that do nothing for this many batches.
     pub(super) fn reset(&mut self, source: Source, batches: usize) {
         self.levers.clear();
+        self.arms.clear();
+        self.even_arms.clear();
         self.cohesions.clear();
         self.brakes.clear();
         let group = source.group;
@@ -62,8 +66,12 @@ impl<const W: usize> Details<W> {
     pub(super) fn grow(&mut self, source: Source, batches: usize) {
         let (zero, one, vector, arms) = ([0.0; W], [1.0; W], [[0.0; W]; 3], [[[[0.0; W]; 3]; 3]; 2]);
         if source.group.has_levers() {
-            self.levers
-                .resize(batches, LeverBatch { arms, normal_step: one, tangent_step: one, coupling: vector });
+            self.levers.resize(batches, LeverBatch { normal_step: one, tangent_step: one, coupling: vector });
+            if source.problem.inertias.is_empty() {
+                self.even_arms.resize(batches, [vector; 2]);
+            } else {
+                self.arms.resize(batches, arms);
+            }
         }
         if !source.group.cohesions.is_empty() {
             self.cohesions.resize(batches, zero);
@@ -80,21 +88,27 @@ impl<const W: usize> Details<W> {
 
     /// Works out the steps of every lane, in loops that the compiler turns into vector code.
     pub(super) fn finish(&mut self, batches: &[Batch<W>], model: FrictionModel) {
-        for (levers, batch) in self.levers.iter_mut().zip(batches) {
+        for (number, batch) in batches.iter().enumerate().take(self.levers.len()) {
             match model {
-                FrictionModel::Coulomb => {
-                    (0..W).for_each(|lane| levers.finish(batch, lane, FrictionModel::Coulomb))
-                }
-                FrictionModel::Relaxed => {
-                    (0..W).for_each(|lane| levers.finish(batch, lane, FrictionModel::Relaxed))
-                }
+                FrictionModel::Coulomb => self.finish_lanes(batch, number, 0..W, FrictionModel::Coulomb),
+                FrictionModel::Relaxed => self.finish_lanes(batch, number, 0..W, FrictionModel::Relaxed),
             }
         }
     }
 
-    pub(super) fn finish_lane(&mut self, batch: &Batch<W>, [number, lane]: [usize; 2], model: FrictionModel) {
-        if let Some(levers) = self.levers.get_mut(number) {
-            levers.finish(batch, lane, model);
+    /// The same for some lanes of the batch with this number.
+    #[inline(always)]
+    pub(super) fn finish_lanes(
+        &mut self,
+        batch: &Batch<W>,
+        number: usize,
+        lanes: Range<usize>,
+        model: FrictionModel,
+    ) {
+        match (self.levers.get_mut(number), self.arms.get(number), self.even_arms.get(number)) {
+            (Some(levers), Some(arms), _) => levers.finish(batch, arms, lanes, model),
+            (Some(levers), _, Some(arms)) => levers.finish(batch, arms, lanes, model),
+            _ => {}
         }
     }
 
@@ -105,8 +119,16 @@ impl<const W: usize> Details<W> {
         let contact = &source.group.contacts[index];
         let rim_shares = [rows[0].inverse_rim_mass() / response, rows[1].inverse_rim_mass() / response];
         if let Some(levers) = self.levers.get_mut(batch) {
-            let arms = Arms::of_contact(source.problem, source.group, index);
-            set_arms(&mut levers.arms, lane, &arms);
+            if let Some(arms) = self.even_arms.get_mut(batch) {
+                let [first, second] = source.group.levers_or_radii(index, &source.problem.nodes);
+                let radius = |node: u32| {
+                    source.problem.nodes.get(node as usize).map_or(f32::INFINITY, |node| node.radius)
+                };
+                set_vector(&mut arms[0], lane, first * -radius(contact.first).recip());
+                set_vector(&mut arms[1], lane, second * radius(contact.second).recip());
+            } else {
+                set_arms(&mut self.arms[batch], lane, &Arms::of_contact(source.problem, source.group, index));
+            }
             // Until the lane is finished, its steps hold these.
             [levers.normal_step[lane], levers.tangent_step[lane]] = rim_shares;
         }
@@ -131,20 +153,22 @@ impl<const W: usize> Details<W> {
 
 impl<const W: usize> LeverBatch<W> {
     #[inline(always)]
-    fn finish(&mut self, batch: &Batch<W>, lane: usize, model: FrictionModel) {
-        let vector = |lanes: &[[f32; W]; 3]| Vec3::new(lanes[0][lane], lanes[1][lane], lanes[2][lane]);
-        let arm =
-            |arm: &[[[f32; W]; 3]; 3]| Mat3::from_cols(vector(&arm[0]), vector(&arm[1]), vector(&arm[2]));
-        let (arms, shares) =
-            ([arm(&self.arms[0]), arm(&self.arms[1])], [self.normal_step[lane], self.tangent_step[lane]]);
-        let steps = Response::of_contact(
-            turning_block(arms, shares),
-            vector(&batch.normal),
-            batch.friction[lane],
-            model,
-        );
-        [self.coupling[0][lane], self.coupling[1][lane], self.coupling[2][lane]] = steps.coupling.to_array();
-        (self.normal_step[lane], self.tangent_step[lane]) = (steps.normal.recip(), steps.tangent.recip());
+    fn finish(
+        &mut self,
+        batch: &Batch<W>,
+        arms: &impl BatchArms<W>,
+        lanes: Range<usize>,
+        model: FrictionModel,
+    ) {
+        for lane in lanes {
+            let shares = [self.normal_step[lane], self.tangent_step[lane]];
+            let block = turning_block([arms.matrix(0, lane), arms.matrix(1, lane)], shares);
+            let steps =
+                Response::of_contact(block, vector_at(&batch.normal, lane), batch.friction[lane], model);
+            [self.coupling[0][lane], self.coupling[1][lane], self.coupling[2][lane]] =
+                steps.coupling.to_array();
+            (self.normal_step[lane], self.tangent_step[lane]) = (steps.normal.recip(), steps.tangent.recip());
+        }
     }
 }
 

@@ -160,10 +160,38 @@ where
             let next_block = self.schedule.first_touched.get(index + 1).and_then(|blocks| blocks.first());
             let next_row = next_block.map_or(0, |&block| block as usize * BLOCK);
             let (rows, next) = (self.rows, [self.rows.address(next_row), self.earlier.address(next_row)]);
-            tile.sums = if tile.details.levers.is_empty() {
-                kernel::sweep::<S, Vector<S, W>, W, false>(simd, tile, rows, next, carry, self.relaxed)
+            let (details, relaxed) = (&tile.details, self.relaxed);
+            let parts = (&mut tile.batches[..], &tile.colour_ends[..], details);
+            tile.sums = if !details.even_arms.is_empty() {
+                kernel::sweep::<S, Vector<S, W>, W, true>(
+                    simd,
+                    parts,
+                    &details.even_arms,
+                    rows,
+                    next,
+                    carry,
+                    relaxed,
+                )
+            } else if !details.arms.is_empty() {
+                kernel::sweep::<S, Vector<S, W>, W, true>(
+                    simd,
+                    parts,
+                    &details.arms,
+                    rows,
+                    next,
+                    carry,
+                    relaxed,
+                )
             } else {
-                kernel::sweep::<S, Vector<S, W>, W, true>(simd, tile, rows, next, carry, self.relaxed)
+                kernel::sweep::<S, Vector<S, W>, W, false>(
+                    simd,
+                    parts,
+                    &details.arms,
+                    rows,
+                    next,
+                    carry,
+                    relaxed,
+                )
             };
             if !tile.details.brakes.is_empty() {
                 brake_kernel::sweep::<S, Vector<S, W>, W>(simd, tile, rows, carry);

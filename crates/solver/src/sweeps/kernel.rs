@@ -11,11 +11,11 @@ use conestep_math::lanes::Lanes;
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
+use super::arms::BatchArms;
 use super::batch::Batch;
 use super::details::Details;
 use super::lever_kernel;
 use super::rows::{Row, SharedRows};
-use super::tile::Tile;
 use super::vectors::{apply_through, carry_on, dot, load, masses, prefetch, scaled, spread_last};
 use crate::stopping::SweepSums;
 
@@ -62,9 +62,10 @@ pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
         // SAFETY: the caller's promise.
         unsafe {
             let mass = masses(simd, batch, rows);
-            match details.levers.get(i) {
-                None => apply(simd, batch, rows, impulse, mass),
-                Some(levers) => apply_through(simd, batch, &levers.arms, rows, scaled(impulse, mass), true),
+            match (details.arms.get(i), details.even_arms.get(i)) {
+                (Some(arms), _) => apply_through(simd, batch, arms, rows, scaled(impulse, mass), true),
+                (_, Some(arms)) => apply_through(simd, batch, arms, rows, scaled(impulse, mass), true),
+                _ => apply(simd, batch, rows, impulse, mass),
             }
             if let Some(brakes) = details.brakes.get(i) {
                 apply_through(
@@ -91,13 +92,13 @@ pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
 #[inline(always)]
 pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS: bool>(
     simd: S,
-    tile: &mut Tile<W>,
+    (batches, colour_ends, details): (&mut [Batch<W>], &[usize], &Details<W>),
+    arms: &[impl BatchArms<W>],
     rows: SharedRows,
     next_rows: [*const Row; 2],
     carry: f32,
     relaxed: bool,
 ) -> SweepSums {
-    let (batches, colour_ends, details) = (&mut tile.batches[..], &tile.colour_ends[..], &tile.details);
     let (zero, one) = (V::splat(simd, 0.0), V::splat(simd, 1.0));
     let (mut worst, mut squares, mut alignment, mut loaded) = (zero, zero, zero, zero);
     let blank = Trial {
@@ -116,6 +117,7 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
         let upcoming = batches.as_ptr().wrapping_add(start + 2 * stride);
         let (batches, trials) = (&mut batches[start..end], &mut trials[..end - start]);
         let levers = if LEVERS { &details.levers[start..end] } else { &[] };
+        let arms = if LEVERS { &arms[start..end] } else { &[] };
         let cohesions = details.cohesions.get(start..end).unwrap_or(&[]);
         for i in 0..batches.len() {
             let (batch, trial) = (&mut batches[i], &mut trials[i]);
@@ -125,7 +127,7 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
                     lever_kernel::try_sticking(
                         simd,
                         batch,
-                        &levers[i],
+                        (&levers[i], &arms[i]),
                         cohesions.get(i),
                         rows,
                         carry,
@@ -164,7 +166,7 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
                 (correction, progress) = (scaled(change, response), scaled(progress, response));
                 // SAFETY: the caller's promise.
                 unsafe {
-                    lever_kernel::apply(simd, batch, &levers[i], rows, &sides[i], scaled(change, trial.mass))
+                    lever_kernel::apply(simd, batch, &arms[i], rows, &sides[i], scaled(change, trial.mass))
                 };
             } else {
                 // SAFETY: the caller's promise.

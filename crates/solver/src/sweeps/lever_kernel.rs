@@ -4,11 +4,12 @@
 use conestep_math::lanes::Lanes;
 use fearless_simd::prelude::*;
 
+use super::arms::BatchArms;
 use super::batch::Batch;
 use super::details::LeverBatch;
 use super::kernel::Trial;
 use super::rows::SharedRows;
-use super::vectors::{add_turning, carry_on, dot, gather, load, turn_through};
+use super::vectors::{add_turning, carry_on, dot, gather, load};
 
 /// The rows of a batch's two sides, with a contact in each lane.
 pub(super) type Sides<V> = [[V; 8]; 2];
@@ -21,7 +22,7 @@ pub(super) type Sides<V> = [[V; 8]; 2];
 pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     batch: &mut Batch<W>,
-    levers: &LeverBatch<W>,
+    (levers, arms): (&LeverBatch<W>, &impl BatchArms<W>),
     cohesion: Option<&[f32; W]>,
     rows: SharedRows,
     carry: f32,
@@ -30,7 +31,7 @@ pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     // SAFETY: the caller's promise.
     *sides = unsafe { [gather(simd, batch, 0, rows), gather(simd, batch, 1, rows)] };
     let moving = [sides[1][0] - sides[0][0], sides[1][1] - sides[0][1], sides[1][2] - sides[0][2]];
-    let velocity = add_turning(simd, moving, &levers.arms, sides);
+    let velocity = add_turning(simd, moving, arms, sides);
     let (normal, coupling): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &levers.coupling));
     let guess: [V; 3] = carry_on(simd, &batch.impulse, &mut batch.earlier, carry);
     let (normal_step, tangent_step) =
@@ -61,13 +62,13 @@ pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
 pub(super) unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     batch: &Batch<W>,
-    levers: &LeverBatch<W>,
+    arms: &impl BatchArms<W>,
     rows: SharedRows,
     sides: &Sides<V>,
     impulse: [V; 3],
 ) {
     for side in 0..2 {
-        let (mut columns, twist) = (sides[side], turn_through(simd, &levers.arms[side], impulse));
+        let (mut columns, twist) = (sides[side], arms.twist(simd, side, impulse));
         let inverse_mass = if side == 0 { -columns[3] } else { columns[3] };
         for axis in 0..3 {
             columns[axis] = impulse[axis].mul_add(inverse_mass, columns[axis]);

@@ -3,6 +3,7 @@
 //! Small islands are swept one contact at a time in double precision ([`plain`]). Large ones are
 //! cut into tiles and swept in single precision on SIMD lanes ([`batched`]).
 
+mod arms;
 mod batch;
 mod batched;
 mod brake_kernel;

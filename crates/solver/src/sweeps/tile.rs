@@ -199,7 +199,7 @@ impl<const W: usize> Tile<W> {
         let batch = batch.unwrap_or(count);
         let lane = self.sources[batch].iter().filter(|&&source| source != EMPTY).count();
         self.fill(batch, lane, placed, source, row);
-        self.details.finish_lane(&self.batches[batch], [batch, lane], source.model);
+        self.details.finish_lanes(&self.batches[batch], batch, lane..lane + 1, source.model);
     }
 
     /// Moves into the batches each waiting contact that closes faster than `negligible`, m/s.

@@ -8,8 +8,8 @@ use conestep_math::lanes::Lanes;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u8x16, u8x32};
 
+use super::arms::BatchArms;
 use super::batch::Batch;
-use super::details::ArmLanes;
 use super::rows::SharedRows;
 
 /// Asks for an item to be brought into cache. The stages read memory in bursts, which the
@@ -67,31 +67,16 @@ pub(super) unsafe fn gather<S: Simd, V: Lanes<S, W>, const W: usize>(
 pub(super) fn add_turning<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     mut velocity: [V; 3],
-    arms: &ArmLanes<W>,
+    arms: &impl BatchArms<W>,
     sides: &[[V; 8]; 2],
 ) -> [V; 3] {
     for side in 0..2 {
+        let turning = arms.turning(simd, side, [sides[side][4], sides[side][5], sides[side][6]]);
         for axis in 0..3 {
-            velocity[axis] +=
-                dot(load(simd, &arms[side][axis]), [sides[side][4], sides[side][5], sides[side][6]]);
+            velocity[axis] += turning[axis];
         }
     }
     velocity
-}
-
-/// One side's arm times an impulse.
-#[inline(always)]
-pub(super) fn turn_through<S: Simd, V: Lanes<S, W>, const W: usize>(
-    simd: S,
-    arm: &[[[f32; W]; 3]; 3],
-    impulse: [V; 3],
-) -> [V; 3] {
-    let columns: [[V; 3]; 3] = [load(simd, &arm[0]), load(simd, &arm[1]), load(simd, &arm[2])];
-    let mut twist = impulse;
-    for axis in 0..3 {
-        twist[axis] = dot([columns[0][axis], columns[1][axis], columns[2][axis]], impulse);
-    }
-    twist
 }
 
 /// Changes both sides' rows by an impulse, N·s, through their arms. Only if it `pushes` does it
@@ -103,14 +88,14 @@ pub(super) fn turn_through<S: Simd, V: Lanes<S, W>, const W: usize>(
 pub(super) unsafe fn apply_through<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     batch: &Batch<W>,
-    arms: &ArmLanes<W>,
+    arms: &impl BatchArms<W>,
     rows: SharedRows,
     impulse: [V; 3],
     pushes: bool,
 ) {
     let zero = V::splat(simd, 0.0);
     for side in 0..2 {
-        let (mut columns, twist) = ([zero; 8], turn_through(simd, &arms[side], impulse));
+        let (mut columns, twist) = ([zero; 8], arms.twist(simd, side, impulse));
         for axis in 0..3 {
             if pushes {
                 columns[axis] = if side == 0 { -impulse[axis] } else { impulse[axis] };
