@@ -75,7 +75,7 @@ impl Row {
     }
 
     /// Adds to a node what the solve changed, so that its velocity keeps double precision.
-    #[inline]
+    #[inline(always)]
     pub(super) fn update(&self, node: &mut Node, inertia: Option<&Inertia>) {
         node.velocity += (self.velocity() - node.velocity.as_vec3()).as_dvec3();
         node.add_rim_velocity((self.rim() - node.rim_velocity(inertia).as_vec3()).as_dvec3(), inertia);
