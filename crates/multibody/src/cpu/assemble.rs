@@ -164,7 +164,7 @@ impl Assembler<'_> {
             if !self.maker.collide(a, b) {
                 continue;
             }
-            if self.shapes.solids.is_shaped(a) || self.shapes.solids.is_shaped(b) {
+            if self.maker.has_shape(a, b) {
                 self.shaped(near[index], filling);
             } else {
                 near[count] = near[index];

@@ -105,6 +105,12 @@ impl<'a> Maker<'a> {
         self.stage.model.form(self.groups[slot])
     }
 
+    /// Whether a pair is not two plain balls.
+    #[inline]
+    pub(super) fn has_shape(&self, a: usize, b: usize) -> bool {
+        self.form(a).is_some() || self.form(b).is_some()
+    }
+
     /// Whether a pair's gap is within the sum of two margins.
     #[inline(always)]
     pub(super) fn is_within(&self, a: usize, b: usize, margins: f32) -> bool {

@@ -61,7 +61,9 @@ pub(super) fn add_missed(
                 bodies.watches.iter().enumerate().skip(chunk * list.chunk_size()).take(list.chunk_size())
             {
                 if watch.wall_distance > search.margins[slot] + stage.wall_sweep {
-                } else if maker.form(slot).is_none() {
+                    continue;
+                }
+                if maker.form(slot).is_none() {
                     matters |= search.walls(slot, &mut scratch.query, &mut groups[0], &mut notes[0].walls);
                 } else if watch.wall_distance > search.earlier_margins[slot] + stage.wall_sweep {
                     notes[1].encounters.add([slot as u32, NO_SLOT]);
@@ -113,7 +115,9 @@ impl Search<'_> {
                 && maker.is_within(a, b, now) & !maker.is_within(a, b, earlier)
                 && maker.collide(a, b))
             {
-            } else if maker.form(a).is_some() || maker.form(b).is_some() {
+                continue;
+            }
+            if maker.has_shape(a, b) {
                 notes[1].encounters.add([a as u32, b as u32]);
             } else {
                 let (separation, size) = maker.separation(a, b);

@@ -107,11 +107,6 @@ impl<'a> Solids<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn is_shaped(&self, slot: usize) -> bool {
-        self.places.get(slot).is_some_and(|&place| place != NO_SLOT)
-    }
-
-    #[inline(always)]
     pub(super) fn get(&self, slot: usize) -> Cow<'_, Solid<'a>> {
         self.solids
             .get(self.places[slot] as usize)

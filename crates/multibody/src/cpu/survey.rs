@@ -40,7 +40,7 @@ impl CpuBackend {
             for (a, b) in
                 list.pairs(chunk).filter(|&(a, b)| maker.is_within(a, b, 0.0) && maker.collide(a, b))
             {
-                deepest = deepest.max(if maker.form(a).is_some() || maker.form(b).is_some() {
+                deepest = deepest.max(if maker.has_shape(a, b) {
                     shapes.overlap([a as u32, b as u32], &mut scratch.collider)
                 } else {
                     let (separation, size) = maker.separation(a, b);
@@ -49,7 +49,9 @@ impl CpuBackend {
             }
             for (slot, sphere) in (chunk * list.chunk_size()..).zip(own) {
                 if self.bodies.watches[slot].wall_distance > 0.0 {
-                } else if maker.form(slot).is_some() {
+                    continue;
+                }
+                if maker.form(slot).is_some() {
                     deepest = deepest.max(shapes.overlap([slot as u32, NO_SLOT], &mut scratch.collider));
                 } else {
                     scratch.query.pass_through(maker.passed_surfaces(slot));
