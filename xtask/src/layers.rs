@@ -7,7 +7,7 @@ const LAYERS: [(&str, &[&str]); 8] = [
     ("conestep-collision", &["conestep-math"]),
     ("conestep-solver", &["conestep-math"]),
     ("conestep-multibody", &["conestep-math", "conestep-collision", "conestep-solver"]),
-    ("conestep-scene", &["conestep-math", "conestep-multibody"]),
+    ("conestep-scene", &["conestep-math", "conestep-solver", "conestep-multibody"]),
     ("conestep", LIBRARIES),
     ("conestep-benches", LIBRARIES),
     ("xtask", &[]),
