@@ -3,7 +3,7 @@
 //! This module serves conestep's own crates and is not part of the stable interface.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x4, f32x8, f32x16};
+use fearless_simd::{Level, SimdFloatElement, f32x4, f32x8, f32x16, f64x8, u8x16, u8x32};
 
 /// The number of `f32` lanes that suits this processor: 4, 8 or 16.
 pub fn native_width() -> usize {
@@ -21,34 +21,105 @@ pub fn native_level() -> Level {
     Level::new()
 }
 
+/// A number in single or double precision.
+pub trait Real: SimdFloatElement + From<f32> + Send + Sync + 'static {
+    /// Whether it is `f64`.
+    const IS_DOUBLE: bool;
+    /// 0.
+    const ZERO: Self;
+    /// 1.
+    const ONE: Self;
+    /// The smallest normal number.
+    const MIN_POSITIVE: Self;
+    /// The number of this type that is nearest to `value`.
+    fn nearest(value: f64) -> Self;
+    /// Rounded, if need be.
+    fn to_f32(self) -> f32;
+    /// Exactly.
+    fn to_f64(self) -> f64;
+}
+
+macro_rules! impl_real {
+    ($real:ident) => {
+        impl Real for $real {
+            const IS_DOUBLE: bool = size_of::<Self>() == size_of::<f64>();
+            const ZERO: Self = 0.0;
+            const ONE: Self = 1.0;
+            const MIN_POSITIVE: Self = $real::MIN_POSITIVE;
+
+            #[inline(always)]
+            fn nearest(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn to_f32(self) -> f32 {
+                self as f32
+            }
+
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+        }
+    };
+}
+
+impl_real!(f32);
+impl_real!(f64);
+
+/// A row of eight numbers.
+pub trait RowVector<S: Simd, R>: SimdFloat<S, Element = R, Array = [R; 8]> {
+    /// Fills each half with its last element.
+    fn spread_last(self, simd: S) -> Self;
+}
+
+impl<S: Simd> RowVector<S, f32> for f32x8<S> {
+    #[inline(always)]
+    fn spread_last(self, simd: S) -> Self {
+        const LAST_ELEMENT: [u8; 16] = [12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15];
+        self.swizzle_dyn_within_blocks(u8x32::block_splat(u8x16::load_array(simd, LAST_ELEMENT)))
+    }
+}
+
+impl<S: Simd> RowVector<S, f64> for f64x8<S> {
+    #[inline(always)]
+    fn spread_last(self, simd: S) -> Self {
+        let (low, high) = (self[3], self[7]);
+        Self::load_array(simd, [low, low, low, low, high, high, high, high])
+    }
+}
+
 /// A vector of `W` lanes. Every width runs on every instruction set, natively or in pieces.
-pub trait Lanes<S: Simd, const W: usize>: SimdFloat<S, Element = f32> {
+pub trait Lanes<S: Simd, const W: usize>: SimdFloat<S, Element: Real> {
+    /// A row in the same precision.
+    type Row: RowVector<S, Self::Element>;
     /// Column `c` holds element `c` of each row.
-    fn columns(simd: S, rows: [f32x8<S>; W]) -> [Self; 8];
+    fn columns(simd: S, rows: [Self::Row; W]) -> [Self; 8];
     /// The inverse of [`Lanes::columns`].
-    fn rows(simd: S, columns: [Self; 8]) -> [f32x8<S>; W];
+    fn rows(simd: S, columns: [Self; 8]) -> [Self::Row; W];
 }
 
-/// Names a number of lanes as a type.
-#[derive(Debug)]
-pub struct Width<const W: usize>;
-
-/// The widths that have a vector type.
-pub trait HasLanes<const W: usize> {
-    /// That type, on the instruction set `S`.
-    type Vector<S: Simd>: Lanes<S, W>;
+/// The numbers that have a vector of `W` lanes.
+pub trait HasLanes<const W: usize>: Real {
+    /// That vector, on the instruction set `S`.
+    type Vector<S: Simd>: Lanes<S, W, Element = Self>;
 }
 
-impl HasLanes<4> for Width<4> {
+impl HasLanes<4> for f32 {
     type Vector<S: Simd> = f32x4<S>;
 }
 
-impl HasLanes<8> for Width<8> {
+impl HasLanes<8> for f32 {
     type Vector<S: Simd> = f32x8<S>;
 }
 
-impl HasLanes<16> for Width<16> {
+impl HasLanes<16> for f32 {
     type Vector<S: Simd> = f32x16<S>;
+}
+
+impl HasLanes<8> for f64 {
+    type Vector<S: Simd> = f64x8<S>;
 }
 
 /// Whether vectors of sixteen are pairs of AVX2 registers, which are best transposed one by one.
@@ -89,6 +160,8 @@ fn transpose_four<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> [f32x4<S>; 4] {
 }
 
 impl<S: Simd> Lanes<S, 4> for f32x4<S> {
+    type Row = f32x8<S>;
+
     #[inline(always)]
     fn columns(_: S, rows: [f32x8<S>; 4]) -> [Self; 8] {
         let [a, b, c, d] = [rows[0].split(), rows[1].split(), rows[2].split(), rows[3].split()];
@@ -104,6 +177,8 @@ impl<S: Simd> Lanes<S, 4> for f32x4<S> {
 }
 
 impl<S: Simd> Lanes<S, 8> for f32x8<S> {
+    type Row = f32x8<S>;
+
     #[inline(always)]
     fn columns(simd: S, rows: [Self; 8]) -> [Self; 8] {
         // AVX2 shuffles cheaply only within 128-bit halves, which the portable form cannot say.
@@ -131,6 +206,8 @@ impl<S: Simd> Lanes<S, 8> for f32x8<S> {
 }
 
 impl<S: Simd> Lanes<S, 16> for f32x16<S> {
+    type Row = f32x8<S>;
+
     #[inline(always)]
     fn columns(simd: S, rows: [f32x8<S>; 16]) -> [Self; 8] {
         let mut pairs = [Self::splat(simd, 0.0); 8];
@@ -170,6 +247,20 @@ impl<S: Simd> Lanes<S, 16> for f32x16<S> {
             (rows[2 * i], rows[2 * i + 1]) = pairs[i].split();
         }
         rows
+    }
+}
+
+impl<S: Simd> Lanes<S, 8> for f64x8<S> {
+    type Row = Self;
+
+    #[inline(always)]
+    fn columns(_: S, rows: [Self; 8]) -> [Self; 8] {
+        deal(rows)
+    }
+
+    #[inline(always)]
+    fn rows(_: S, columns: [Self; 8]) -> [Self; 8] {
+        deal(columns)
     }
 }
 
@@ -218,10 +309,12 @@ mod tests {
     use super::*;
 
     fn check<S: Simd, V: Lanes<S, W>, const W: usize>(simd: S) {
-        let rows = std::array::from_fn(|row| f32x8::from_fn(simd, |column| (8 * row + column) as f32));
+        let entry = |row: usize, column: usize| V::Element::nearest((8 * row + column) as f64);
+        let rows = std::array::from_fn(|row| V::Row::from_fn(simd, |column| entry(row, column)));
+        assert_eq!(rows[1].spread_last(simd).to_array(), [3, 3, 3, 3, 7, 7, 7, 7].map(|last| entry(1, last)));
         let columns = V::columns(simd, rows);
         for (column, vector) in columns.iter().enumerate() {
-            assert!((0..W).all(|row| vector[row] == (8 * row + column) as f32), "{W} lanes");
+            assert!((0..W).all(|row| vector[row] == entry(row, column)), "{W} lanes");
         }
         assert_eq!(V::rows(simd, columns).map(|row| row.to_array()), rows.map(|row| row.to_array()));
     }
@@ -233,6 +326,7 @@ mod tests {
                 check::<_, f32x4<_>, 4>(simd);
                 check::<_, f32x8<_>, 8>(simd);
                 check::<_, f32x16<_>, 16>(simd);
+                check::<_, f64x8<_>, 8>(simd);
             });
         }
     }

@@ -45,7 +45,7 @@ mod world;
 pub use builder::WorldBuilder;
 pub use conestep_collision::{Periodicity, Shape, ShapeError};
 pub use conestep_math::{DQuat, DVec3, MassProperties, Pose};
-pub use conestep_solver::{FrictionModel, Method, SolverSettings};
+pub use conestep_solver::{FrictionModel, Method, Precision, SolverSettings};
 pub use describe::{Amount, Lattice, Sizes};
 pub use describe::{Body, Grain, Grains, Load, Material, MaterialId, MaterialPair, Region, Signal, Sink};
 pub use error::{ModelError, StepError, Subject, Warning};

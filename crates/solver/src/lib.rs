@@ -45,5 +45,5 @@ pub use matrix::MatrixProblem;
 pub use node::{Inertia, Node};
 pub use problem::Problem;
 pub use report::{SolveReport, Status};
-pub use settings::{FrictionModel, LaneWidth, Method, SolverSettings};
+pub use settings::{FrictionModel, LaneWidth, Method, Precision, SolverSettings};
 pub use solver::Solver;

@@ -28,7 +28,28 @@ pub enum FrictionModel {
     Relaxed,
 }
 
-/// How many contacts the fast path solves at once. Every width runs on every processor.
+/// The arithmetic of the fast path on large islands. Everything else is in double precision.
+///
+/// Either way a [`crate::Contact`] keeps its normal, bias and impulse in single precision, so it is the
+/// nodes' velocities that carry the further digits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Precision {
+    /// Single, unless the tolerance is above 0 and below 0.01.
+    #[default]
+    Auto,
+    /// The faster. Errors end at about 1e-7 of the speed that the largest impulse would give a body.
+    Single,
+    /// For tight tolerances.
+    Double,
+}
+
+/// At this tolerance, the rounding of single precision is as large as the error allowed in a resting
+/// bed whose contacts each carry about a thousand bodies.
+const TIGHTEST_IN_SINGLE: f64 = 0.01;
+
+/// How many contacts the fast path solves at once in single precision; in double it is always eight.
+/// Every width runs on every processor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LaneWidth {
@@ -57,6 +78,7 @@ pub struct SolverSettings {
     pub(crate) lambda: f64,
     pub(crate) symmetric: bool,
     pub(crate) lanes: LaneWidth,
+    precision: Precision,
     /// Set by the solver for a solve that carries on from a finished one.
     pub(crate) resumed: bool,
 }
@@ -72,6 +94,7 @@ impl Default for SolverSettings {
             lambda: 1.0,
             symmetric: false,
             lanes: LaneWidth::Native,
+            precision: Precision::Auto,
             resumed: false,
         }
     }
@@ -116,6 +139,11 @@ impl SolverSettings {
         Self { symmetric, ..self }
     }
 
+    /// Sets the precision of the fast path.
+    pub fn with_precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
     /// Overrides the fast path's SIMD width, for tests and measurements.
     pub fn with_lanes(self, lanes: LaneWidth) -> Self {
         Self { lanes, ..self }
@@ -145,6 +173,13 @@ impl SolverSettings {
     pub(crate) fn max_iterations_for(&self, contacts: usize) -> u32 {
         let affordable = (10_000_000 / contacts.max(1)).clamp(1000, 20_000) as u32;
         self.max_iterations.unwrap_or(if self.tolerance > 0.0 { affordable } else { self.max_iterations() })
+    }
+
+    pub(crate) fn is_double(&self) -> bool {
+        match self.precision {
+            Precision::Auto => self.tolerance > 0.0 && self.tolerance < TIGHTEST_IN_SINGLE,
+            precision => precision == Precision::Double,
+        }
     }
 
     pub(crate) fn omega(&self) -> f64 {

@@ -22,7 +22,7 @@ impl Solver {
     /// If a setting is out of its range.
     pub fn new(settings: SolverSettings) -> Result<Self, SolverError> {
         settings.validate()?;
-        Ok(Self { islands: Islands::default(), sweeps: Sweeps::new(settings.lanes), settings })
+        Ok(Self { islands: Islands::default(), sweeps: Sweeps::new(&settings), settings })
     }
 
     /// The settings.

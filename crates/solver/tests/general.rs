@@ -3,7 +3,8 @@
 use conestep_math::glam::DMat3;
 use conestep_math::{DQuat, DVec3, FrictionCone, RandomStream};
 use conestep_solver::{
-    Contact, ContactDetails, FrictionModel, Inertia, LaneWidth, Method, Node, Problem, Solver, SolverSettings,
+    Contact, ContactDetails, FrictionModel, Inertia, LaneWidth, Method, Node, Precision, Problem, Solver,
+    SolverSettings,
 };
 
 #[derive(Clone, Copy)]
@@ -138,6 +139,7 @@ fn tight(method: Method, model: FrictionModel) -> SolverSettings {
         .with_method(method)
         .with_friction(model)
         .with_tolerance(1e-3)
+        .with_precision(Precision::Single)
         .with_max_iterations(500_000)
 }
 
@@ -152,6 +154,37 @@ fn every_width_meets_the_laws() {
                 assert!(violation < 1e-3, "seed {seed}, {model:?}, {lanes:?}: {violation}");
             }
         }
+    }
+}
+
+/// The relaxed model's velocities are unique. They are about 1 m/s, and a tolerance of 1e-9 leaves
+/// corrections of 1e-12 m/s; the error is that times the number of sweeps that it takes to fall by e.
+#[test]
+fn double_precision_agrees_with_scalar_code_where_single_cannot() {
+    for (seed, extras) in [(1, false), (2, true), (4, true)] {
+        // In the smaller block the heavy body is no hub. The arms of a resistance are rounded to single
+        // precision in a unit that depends on the masses, so splitting one would pose a problem 1e-7 away.
+        let case = Case::random(seed, if extras { 5 } else { 6 }, extras);
+        let case = if seed == 4 { case.evened() } else { case };
+        let solved = |settings: SolverSettings| {
+            let mut problem = case.problem.clone();
+            let settings = settings.with_tolerance(1e-9).with_max_iterations(20_000);
+            (Solver::new(settings).unwrap().solve(&mut problem).unwrap().converged(), problem)
+        };
+        let settings = tight(Method::Sweeps, FrictionModel::Relaxed).with_precision(Precision::Auto);
+        let (_, scalar) = solved(settings.clone().with_lanes(LaneWidth::Scalar));
+        let distance = |problem: &Problem| {
+            let apart = |(a, b): (&Node, &Node)| {
+                a.velocity().distance(b.velocity()).max(a.angular_velocity().distance(b.angular_velocity()))
+            };
+            problem.nodes().iter().zip(scalar.nodes()).map(apart).fold(0.0, f64::max)
+        };
+        let (converged, double) = solved(settings.clone());
+        assert!(converged && distance(&double) < 1e-9, "seed {seed}: {converged}, {}", distance(&double));
+        let (converged, single) = solved(settings.with_precision(Precision::Single));
+        assert!(!converged && distance(&single) > 1e-8, "seed {seed}: {converged}, {}", distance(&single));
+        let coulomb = tight(Method::Sweeps, FrictionModel::Coulomb).with_precision(Precision::Double);
+        assert!(case.violation(coulomb) < 1e-3, "seed {seed}");
     }
 }
 

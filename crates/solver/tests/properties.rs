@@ -2,8 +2,8 @@
 
 use conestep_math::{DVec3, FrictionCone, RandomStream};
 use conestep_solver::{
-    Contact, ContactDetails, FrictionModel, LaneWidth, MatrixProblem, Method, Node, Problem, SolveReport,
-    Solver, SolverSettings, Status,
+    Contact, ContactDetails, FrictionModel, LaneWidth, MatrixProblem, Method, Node, Precision, Problem,
+    SolveReport, Solver, SolverSettings, Status,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -115,6 +115,7 @@ fn tight(method: Method, model: FrictionModel, tolerance: f64) -> SolverSettings
         .with_method(method)
         .with_friction(model)
         .with_tolerance(tolerance)
+        .with_precision(Precision::Single)
         .with_max_iterations(200_000)
 }
 
@@ -203,6 +204,8 @@ proptest! {
                 let distance = start.solved(settings.clone().with_lanes(lanes)).0.distance(&scalar);
                 prop_assert!(distance < 1e-5, "{lanes:?}, {model:?}: {distance}");
             }
+            let distance = start.solved(settings.with_precision(Precision::Double)).0.distance(&scalar);
+            prop_assert!(distance < 1e-13, "double, {model:?}: {distance}");
         }
     }
 
@@ -222,13 +225,16 @@ proptest! {
 #[test]
 fn any_number_of_threads_gives_the_same_bits() {
     let start = Case::random(7, 14, 0.5, false, true);
-    let on = |threads| {
+    let on = |threads, precision| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let (case, report) = pool.install(|| start.solved(SolverSettings::default()));
+        let (case, report) =
+            pool.install(|| start.solved(SolverSettings::default().with_precision(precision)));
         (case.problem.nodes().to_vec(), case.problem.contacts().copied().collect::<Vec<_>>(), report)
     };
-    let one = on(1);
-    assert!([2, 3, 8].into_iter().all(|threads| on(threads) == one));
+    for precision in [Precision::Single, Precision::Double] {
+        let one = on(1, precision);
+        assert!([2, 3, 8].into_iter().all(|threads| on(threads, precision) == one));
+    }
 }
 
 #[test]

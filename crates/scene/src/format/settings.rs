@@ -1,6 +1,8 @@
 //! `[simulation]`, `[solver]` and `[fluid]`.
 
-use conestep_multibody::{Fluid, FrictionModel, Method, SolverSettings, Stabilisation, WorldBuilder};
+use conestep_multibody::{
+    Fluid, FrictionModel, Method, Precision, SolverSettings, Stabilisation, WorldBuilder,
+};
 
 use crate::SceneError;
 use crate::document::{Field, Table};
@@ -45,6 +47,7 @@ pub(super) fn read(root: &Table<'_>) -> Result<Settings, SceneError> {
             "method",
             "friction",
             "tolerance",
+            "precision",
             "max_iterations",
             "omega",
             "lambda",
@@ -96,6 +99,14 @@ fn solver_settings(solver: &Table<'_>) -> Result<SolverSettings, SceneError> {
     }
     if let Some(field) = solver.get("tolerance") {
         settings = settings.with_tolerance(field.number()?);
+    }
+    if !matches!(settings.method(), Method::Auto | Method::Sweeps) {
+        solver.forbid(&["precision"], "has an effect only with the methods `auto` and `sweeps`")?;
+    }
+    if let Some(field) = solver.get("precision") {
+        let precisions =
+            [("auto", Precision::Auto), ("single", Precision::Single), ("double", Precision::Double)];
+        settings = settings.with_precision(field.choice(&precisions)?);
     }
     if let Some(field) = solver.get("max_iterations") {
         settings = settings.with_max_iterations(field.whole()?);

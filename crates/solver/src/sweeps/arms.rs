@@ -2,27 +2,27 @@
 #![allow(clippy::needless_range_loop)]
 
 use conestep_math::glam::{Mat3, Vec3};
-use conestep_math::lanes::Lanes;
+use conestep_math::lanes::{Lanes, Real};
 use fearless_simd::prelude::*;
 
 use super::vectors::{dot, load};
 
 /// Each side's arm, as in [`crate::block::Arms`]: by side, column and row.
-pub(super) type ArmLanes<const W: usize> = [[[[f32; W]; 3]; 3]; 2];
+pub(super) type ArmLanes<R, const W: usize> = [[[[R; W]; 3]; 3]; 2];
 /// If no body's moments differ, each arm is the cross product with a vector: by side and axis.
-pub(super) type EvenArmLanes<const W: usize> = [[[f32; W]; 3]; 2];
+pub(super) type EvenArmLanes<R, const W: usize> = [[[R; W]; 3]; 2];
 
-pub(super) trait BatchArms<const W: usize> {
+pub(super) trait BatchArms<R, const W: usize> {
     /// One side's arm times an impulse.
-    fn twist<S: Simd, V: Lanes<S, W>>(&self, simd: S, side: usize, impulse: [V; 3]) -> [V; 3];
+    fn twist<S: Simd, V: Lanes<S, W, Element = R>>(&self, simd: S, side: usize, impulse: [V; 3]) -> [V; 3];
     /// What one side's rim velocity adds to the contact's velocity.
-    fn turning<S: Simd, V: Lanes<S, W>>(&self, simd: S, side: usize, rim: [V; 3]) -> [V; 3];
+    fn turning<S: Simd, V: Lanes<S, W, Element = R>>(&self, simd: S, side: usize, rim: [V; 3]) -> [V; 3];
     fn matrix(&self, side: usize, lane: usize) -> Mat3;
 }
 
-impl<const W: usize> BatchArms<W> for ArmLanes<W> {
+impl<R: Real, const W: usize> BatchArms<R, W> for ArmLanes<R, W> {
     #[inline(always)]
-    fn twist<S: Simd, V: Lanes<S, W>>(&self, simd: S, side: usize, impulse: [V; 3]) -> [V; 3] {
+    fn twist<S: Simd, V: Lanes<S, W, Element = R>>(&self, simd: S, side: usize, impulse: [V; 3]) -> [V; 3] {
         let columns: [[V; 3]; 3] =
             [load(simd, &self[side][0]), load(simd, &self[side][1]), load(simd, &self[side][2])];
         let mut twist = impulse;
@@ -33,7 +33,7 @@ impl<const W: usize> BatchArms<W> for ArmLanes<W> {
     }
 
     #[inline(always)]
-    fn turning<S: Simd, V: Lanes<S, W>>(&self, simd: S, side: usize, rim: [V; 3]) -> [V; 3] {
+    fn turning<S: Simd, V: Lanes<S, W, Element = R>>(&self, simd: S, side: usize, rim: [V; 3]) -> [V; 3] {
         let [x, y, z] = &self[side];
         [dot(load(simd, x), rim), dot(load(simd, y), rim), dot(load(simd, z), rim)]
     }
@@ -45,14 +45,14 @@ impl<const W: usize> BatchArms<W> for ArmLanes<W> {
     }
 }
 
-impl<const W: usize> BatchArms<W> for EvenArmLanes<W> {
+impl<R: Real, const W: usize> BatchArms<R, W> for EvenArmLanes<R, W> {
     #[inline(always)]
-    fn twist<S: Simd, V: Lanes<S, W>>(&self, simd: S, side: usize, impulse: [V; 3]) -> [V; 3] {
+    fn twist<S: Simd, V: Lanes<S, W, Element = R>>(&self, simd: S, side: usize, impulse: [V; 3]) -> [V; 3] {
         cross(load(simd, &self[side]), impulse)
     }
 
     #[inline(always)]
-    fn turning<S: Simd, V: Lanes<S, W>>(&self, simd: S, side: usize, rim: [V; 3]) -> [V; 3] {
+    fn turning<S: Simd, V: Lanes<S, W, Element = R>>(&self, simd: S, side: usize, rim: [V; 3]) -> [V; 3] {
         cross(rim, load(simd, &self[side]))
     }
 
@@ -69,6 +69,6 @@ fn cross<S: Simd, V: SimdFloat<S>>([x, y, z]: [V; 3], b: [V; 3]) -> [V; 3] {
 }
 
 #[inline(always)]
-pub(super) fn vector_at<const W: usize>(lanes: &[[f32; W]; 3], lane: usize) -> Vec3 {
-    Vec3::new(lanes[0][lane], lanes[1][lane], lanes[2][lane])
+pub(super) fn vector_at<R: Real, const W: usize>(lanes: &[[R; W]; 3], lane: usize) -> Vec3 {
+    Vec3::new(lanes[0][lane].to_f32(), lanes[1][lane].to_f32(), lanes[2][lane].to_f32())
 }

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
 use conestep_math::DVec3;
-use conestep_math::lanes::{HasLanes, Width};
+use conestep_math::lanes::HasLanes;
 use rayon::prelude::*;
 
 use super::hubs;
-use super::island::IslandState;
+use super::island::{Hub, IslandState};
 use super::layout::Source;
 use super::rows::{BLOCK, Row};
 use super::tile::{PackScratch, Tile};
@@ -26,20 +26,17 @@ const NOT_LARGE: u32 = u32::MAX;
 
 /// Working memory, kept from one solve to the next.
 #[derive(Debug, Default)]
-pub(crate) struct Batched<const W: usize> {
-    states: Vec<IslandState>,
+pub(crate) struct Batched<R, const W: usize> {
+    states: Vec<IslandState<R>>,
     /// The large islands' tiles, island by island.
-    tiles: Vec<Tile<W>>,
+    tiles: Vec<Tile<R, W>>,
     /// For each island of the problem, its place in `states`, or [`NOT_LARGE`].
     state_of_island: Vec<u32>,
     /// One for each thread.
     scratch: Vec<Mutex<PackScratch>>,
 }
 
-impl<const W: usize> Batched<W>
-where
-    Width<W>: HasLanes<W>,
-{
+impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
     /// Solves the islands that have these runs.
     pub(super) fn solve(
         &mut self,
@@ -66,6 +63,9 @@ where
         self.lay_out(&sources, large);
         self.pack(&sources, (NEARLY_CLOSED * problem.speed_scale) as f32);
         let report = self.sweep(&sources, large, settings, problem.speed_scale);
+        if R::IS_DOUBLE {
+            self.states.iter_mut().for_each(IslandState::join_hubs);
+        }
         self.store(problem, islands, large);
         report
     }
@@ -88,7 +88,7 @@ where
                 members[rank as usize] = node;
             }
         }
-        let load = |(rows, nodes): (&mut [Row], &[u32])| {
+        let load = |(rows, nodes): (&mut [Row<R>], &[u32])| {
             // The greatest squared speed, mass and inverse mass.
             let mut greatest = DVec3::ZERO;
             for (row, &node) in rows.iter_mut().zip(nodes) {
@@ -97,7 +97,7 @@ where
                 greatest = greatest.max(DVec3::new(
                     node.velocity.length_squared(),
                     node.mass,
-                    row.inverse_mass().into(),
+                    row.inverse_mass().to_f64(),
                 ));
             }
             greatest
@@ -125,9 +125,10 @@ where
             }
             state.hubs.clear();
             for (node, copies) in copies {
-                let part = state.rows[sources[0].islands.ranks[node as usize] as usize].part_of(copies.len());
+                let row = sources[0].islands.ranks[node as usize];
+                let part = state.rows[row as usize].part_of(copies.len());
                 copies.iter().for_each(|&copy| state.rows[copy as usize] = part);
-                state.hubs.push(copies);
+                state.hubs.push(Hub { row, copies });
             }
         }
     }
@@ -151,7 +152,7 @@ where
     ) -> SolveReport {
         let (shared, alone): (Vec<_>, Vec<_>) = by_island(&mut self.states, &mut self.tiles, sources, large)
             .partition(|island| island.1.len() >= TILES_TO_SHARE);
-        let solve = |(state, tiles, sources): Island<W>, threads| {
+        let solve = |(state, tiles, sources): Island<R, W>, threads| {
             state.solve(tiles, sources, settings, speed_scale, threads)
         };
         let report = alone
@@ -166,7 +167,7 @@ where
 
     fn store(&self, problem: &mut Problem, islands: &Islands, large: &[&[Run]]) {
         let state_of = |island: usize| self.states.get(self.state_of_island[island] as usize);
-        let mut tiles: Vec<(&Run, &Tile<W>)> = large.iter().copied().flatten().zip(&self.tiles).collect();
+        let mut tiles: Vec<(&Run, &Tile<R, W>)> = large.iter().copied().flatten().zip(&self.tiles).collect();
         tiles.sort_by_key(|(run, _)| run.group);
         problem.groups.par_iter_mut().enumerate().for_each(|(number, group)| {
             let start = tiles.partition_point(|(run, _)| (run.group as usize) < number);
@@ -184,6 +185,9 @@ where
                 state.rows[islands.ranks[index] as usize].update(node, Inertia::of(&problem.inertias, index));
             }
         });
+        if R::IS_DOUBLE {
+            return;
+        }
         for same_group in tiles.chunk_by(|a, b| a.0.group == b.0.group) {
             let hubs: BTreeSet<u32> =
                 same_group.iter().flat_map(|(_, tile)| tile.private.hub_contacts.keys().copied()).collect();
@@ -200,14 +204,14 @@ where
 }
 
 /// An island's rows, its tiles, and where their contacts come from.
-type Island<'a, const W: usize> = (&'a mut IslandState, &'a mut [Tile<W>], &'a [Source<'a>]);
+type Island<'a, R, const W: usize> = (&'a mut IslandState<R>, &'a mut [Tile<R, W>], &'a [Source<'a>]);
 
-fn by_island<'a, const W: usize>(
-    states: &'a mut [IslandState],
-    mut tiles: &'a mut [Tile<W>],
+fn by_island<'a, R, const W: usize>(
+    states: &'a mut [IslandState<R>],
+    mut tiles: &'a mut [Tile<R, W>],
     mut sources: &'a [Source<'a>],
     large: &[&[Run]],
-) -> impl Iterator<Item = Island<'a, W>> {
+) -> impl Iterator<Item = Island<'a, R, W>> {
     let split = move |(state, runs): (_, &&[Run])| {
         Some((state, tiles.split_off_mut(..runs.len())?, sources.split_off(..runs.len())?))
     };

@@ -2,7 +2,7 @@
 //! [`crate::scalar::ScalarSystem::sweep_brakes`]. It follows a tile's sweep of its contacts.
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
-use conestep_math::lanes::Lanes;
+use conestep_math::lanes::{Lanes, Real};
 use fearless_simd::prelude::*;
 
 use super::rows::SharedRows;
@@ -16,11 +16,11 @@ use super::vectors::{add_turning, apply_through, carry_on, dot, gather, load, sc
 #[inline(always)]
 pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    tile: &mut Tile<W>,
-    rows: SharedRows,
-    carry: f32,
+    tile: &mut Tile<V::Element, W>,
+    rows: SharedRows<V::Element>,
+    carry: V::Element,
 ) {
-    let zero = V::splat(simd, 0.0);
+    let zero = V::splat(simd, V::Element::ZERO);
     let (mut squares, mut alignment) = (zero, zero);
     for i in 0..tile.details.brakes.len() {
         let (batch, brakes) = (&tile.batches[i], &mut tile.details.brakes[i]);
@@ -32,7 +32,7 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
         if let Some(cohesion) = tile.details.cohesions.get(i) {
             pressing += V::from_slice(simd, cohesion);
         }
-        let pressing = pressing.max(0.0);
+        let pressing = pressing.max(V::Element::ZERO);
         let guess: [V; 3] = carry_on(simd, &brakes.impulse, &mut brakes.earlier, carry);
         let (spin, guess_along) = (dot(turning, normal), dot(guess, normal));
         let most = V::from_slice(simd, &brakes.spinning) * pressing;
@@ -41,8 +41,8 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
         for axis in 0..3 {
             across[axis] = (spin - guess_along).mul_add(normal[axis], guess[axis] - turning[axis]);
         }
-        let length = (dot(across, across) + f32::MIN_POSITIVE).sqrt();
-        let kept = (V::from_slice(simd, &brakes.rolling) * pressing / length).min(1.0);
+        let length = (dot(across, across) + V::Element::MIN_POSITIVE).sqrt();
+        let kept = (V::from_slice(simd, &brakes.rolling) * pressing / length).min(V::Element::ONE);
         let (mut change, mut progress) = (guess, guess);
         for axis in 0..3 {
             let impulse = kept.mul_add(across[axis], along * normal[axis]);
@@ -51,10 +51,10 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
         }
         squares += dot(change, change);
         alignment += dot(change, progress);
-        let mass = (sides[0][3] + sides[1][3] + f32::MIN_POSITIVE).recip();
+        let mass = (sides[0][3] + sides[1][3] + V::Element::MIN_POSITIVE).recip();
         // SAFETY: the caller's promise.
         unsafe { apply_through(simd, batch, &brakes.arms, rows, scaled(change, mass), false) };
     }
-    tile.sums.squares += f64::from(squares.reduce_sum());
-    tile.sums.alignment += f64::from(alignment.reduce_sum());
+    tile.sums.squares += squares.reduce_sum().to_f64();
+    tile.sums.alignment += alignment.reduce_sum().to_f64();
 }

@@ -1,13 +1,15 @@
 //! What a tile's batches have besides, if their contacts have levers, cohesion or resistance.
 //!
 //! Each list is empty, or has one entry for each batch. Numbers are scaled as in [`super::batch`].
+//! Arms and steps are worked out in single precision, as [`crate::block`] does for every method.
 
 use std::ops::Range;
 
 use conestep_math::glam::{Vec3, Vec3A};
+use conestep_math::lanes::Real;
 
 use super::arms::{ArmLanes, BatchArms, EvenArmLanes, vector_at};
-use super::batch::Batch;
+use super::batch::{Batch, unscaled};
 use super::layout::Source;
 use super::rows::Row;
 use crate::FrictionModel;
@@ -15,41 +17,41 @@ use crate::block::{Arms, Brake, Response, turning_block};
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(32))]
-pub(super) struct LeverBatch<const W: usize> {
+pub(super) struct LeverBatch<R, const W: usize> {
     /// The inverses of the responses along and across the normal.
-    pub(super) normal_step: [f32; W],
-    pub(super) tangent_step: [f32; W],
-    pub(super) coupling: [[f32; W]; 3],
+    pub(super) normal_step: [R; W],
+    pub(super) tangent_step: [R; W],
+    pub(super) coupling: [[R; W]; 3],
 }
 
 /// The fields are those of [`Brake`].
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(32))]
-pub(super) struct BrakeBatch<const W: usize> {
-    pub(super) impulse: [[f32; W]; 3],
+pub(super) struct BrakeBatch<R, const W: usize> {
+    pub(super) impulse: [[R; W]; 3],
     /// The impulse one sweep ago.
-    pub(super) earlier: [[f32; W]; 3],
-    pub(super) arms: ArmLanes<W>,
-    pub(super) bias: [[f32; W]; 3],
-    pub(super) spin_step: [f32; W],
-    pub(super) rolling: [f32; W],
-    pub(super) spinning: [f32; W],
+    pub(super) earlier: [[R; W]; 3],
+    pub(super) arms: ArmLanes<R, W>,
+    pub(super) bias: [[R; W]; 3],
+    pub(super) spin_step: [R; W],
+    pub(super) rolling: [R; W],
+    pub(super) spinning: [R; W],
     length: [f32; W],
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Details<const W: usize> {
-    pub(super) levers: Vec<LeverBatch<W>>,
+pub(super) struct Details<R, const W: usize> {
+    pub(super) levers: Vec<LeverBatch<R, W>>,
     /// With levers, one of these two is in use.
-    pub(super) arms: Vec<ArmLanes<W>>,
-    pub(super) even_arms: Vec<EvenArmLanes<W>>,
-    pub(super) cohesions: Vec<[f32; W]>,
-    pub(super) brakes: Vec<BrakeBatch<W>>,
+    pub(super) arms: Vec<ArmLanes<R, W>>,
+    pub(super) even_arms: Vec<EvenArmLanes<R, W>>,
+    pub(super) cohesions: Vec<[R; W]>,
+    pub(super) brakes: Vec<BrakeBatch<R, W>>,
     /// Whether any of the lists is in use.
     pub(super) any: bool,
 }
 
-impl<const W: usize> Details<W> {
+impl<R: Real, const W: usize> Details<R, W> {
     /// Starts again, with lanes that do nothing for this many batches.
     pub(super) fn reset(&mut self, source: Source, batches: usize) {
         self.levers.clear();
@@ -64,7 +66,8 @@ impl<const W: usize> Details<W> {
 
     /// Adds lanes that do nothing, up to this many batches.
     pub(super) fn grow(&mut self, source: Source, batches: usize) {
-        let (zero, one, vector, arms) = ([0.0; W], [1.0; W], [[0.0; W]; 3], [[[[0.0; W]; 3]; 3]; 2]);
+        let (zero, one) = ([R::ZERO; W], [R::ONE; W]);
+        let (vector, arms) = ([zero; 3], [[[zero; 3]; 3]; 2]);
         if source.group.has_levers() {
             self.levers.resize(batches, LeverBatch { normal_step: one, tangent_step: one, coupling: vector });
             if source.problem.inertias.is_empty() {
@@ -78,7 +81,7 @@ impl<const W: usize> Details<W> {
         }
         if !source.group.resistances.is_empty() {
             let (impulse, earlier, bias) = (vector, vector, vector);
-            let (spin_step, rolling, spinning, length) = (zero, zero, zero, zero);
+            let (spin_step, rolling, spinning, length) = (zero, zero, zero, [0.0; W]);
             self.brakes.resize(
                 batches,
                 BrakeBatch { impulse, earlier, arms, bias, spin_step, rolling, spinning, length },
@@ -87,7 +90,7 @@ impl<const W: usize> Details<W> {
     }
 
     /// Works out the steps of every lane, in loops that the compiler turns into vector code.
-    pub(super) fn finish(&mut self, batches: &[Batch<W>], model: FrictionModel) {
+    pub(super) fn finish(&mut self, batches: &[Batch<R, W>], model: FrictionModel) {
         for (number, batch) in batches.iter().enumerate().take(self.levers.len()) {
             match model {
                 FrictionModel::Coulomb => self.finish_lanes(batch, number, 0..W, FrictionModel::Coulomb),
@@ -100,7 +103,7 @@ impl<const W: usize> Details<W> {
     #[inline(always)]
     pub(super) fn finish_lanes(
         &mut self,
-        batch: &Batch<W>,
+        batch: &Batch<R, W>,
         number: usize,
         lanes: Range<usize>,
         model: FrictionModel,
@@ -114,7 +117,7 @@ impl<const W: usize> Details<W> {
 
     /// Fills a lane from the contact at a place of the run, which acts on these rows. It must then be
     /// finished.
-    pub(super) fn set(&mut self, [batch, lane]: [usize; 2], source: Source, place: u16, rows: [Row; 2]) {
+    pub(super) fn set(&mut self, [batch, lane]: [usize; 2], source: Source, place: u16, rows: [Row<R>; 2]) {
         let (index, response) = (source.index(place), rows[0].inverse_mass() + rows[1].inverse_mass());
         let contact = &source.group.contacts[index];
         let rim_shares = [rows[0].inverse_rim_mass() / response, rows[1].inverse_rim_mass() / response];
@@ -133,62 +136,70 @@ impl<const W: usize> Details<W> {
             [levers.normal_step[lane], levers.tangent_step[lane]] = rim_shares;
         }
         if let Some(cohesions) = self.cohesions.get_mut(batch) {
-            cohesions[lane] = source.group.cohesion(index) * response;
+            cohesions[lane] = R::from(source.group.cohesion(index)) * response;
         }
         if let Some(resistance) =
             source.group.resistances.get(index).filter(|resistance| resistance.resists())
         {
-            let (brake, lanes) =
-                (Brake::new(source.problem, contact, resistance, rim_shares), &mut self.brakes[batch]);
-            let impulse = Vec3A::from(resistance.angular_impulse) * response / brake.length;
+            let (brake, lanes) = (
+                Brake::new(source.problem, contact, resistance, rim_shares.map(R::to_f32)),
+                &mut self.brakes[batch],
+            );
             // A contact that joins late has no load, and its guess was never applied to the rows.
-            set_vector(&mut lanes.impulse, lane, if contact.is_loaded() { impulse } else { Vec3A::ZERO });
+            let guess = if contact.is_loaded() { resistance.angular_impulse } else { Vec3::ZERO };
+            for (lanes, guess) in lanes.impulse.iter_mut().zip(guess.to_array()) {
+                lanes[lane] = R::from(guess) * response / R::from(brake.length);
+            }
             set_vector(&mut lanes.bias, lane, brake.bias);
             set_arms(&mut lanes.arms, lane, &brake.arms);
-            (lanes.spin_step[lane], lanes.length[lane]) = (brake.spin_step, brake.length);
-            (lanes.rolling[lane], lanes.spinning[lane]) = (brake.rolling, brake.spinning);
+            (lanes.spin_step[lane], lanes.length[lane]) = (brake.spin_step.into(), brake.length);
+            (lanes.rolling[lane], lanes.spinning[lane]) = (brake.rolling.into(), brake.spinning.into());
         }
     }
 }
 
-impl<const W: usize> LeverBatch<W> {
+impl<R: Real, const W: usize> LeverBatch<R, W> {
     #[inline(always)]
     fn finish(
         &mut self,
-        batch: &Batch<W>,
-        arms: &impl BatchArms<W>,
+        batch: &Batch<R, W>,
+        arms: &impl BatchArms<R, W>,
         lanes: Range<usize>,
         model: FrictionModel,
     ) {
         for lane in lanes {
-            let shares = [self.normal_step[lane], self.tangent_step[lane]];
+            let shares = [self.normal_step[lane].to_f32(), self.tangent_step[lane].to_f32()];
             let block = turning_block([arms.matrix(0, lane), arms.matrix(1, lane)], shares);
-            let steps =
-                Response::of_contact(block, vector_at(&batch.normal, lane), batch.friction[lane], model);
+            let steps = Response::of_contact(
+                block,
+                vector_at(&batch.normal, lane),
+                batch.friction[lane].to_f32(),
+                model,
+            );
+            let Vec3 { x, y, z } = steps.coupling;
             [self.coupling[0][lane], self.coupling[1][lane], self.coupling[2][lane]] =
-                steps.coupling.to_array();
-            (self.normal_step[lane], self.tangent_step[lane]) = (steps.normal.recip(), steps.tangent.recip());
+                [x.into(), y.into(), z.into()];
+            (self.normal_step[lane], self.tangent_step[lane]) =
+                (steps.normal.recip().into(), steps.tangent.recip().into());
         }
     }
 }
 
-impl<const W: usize> BrakeBatch<W> {
+impl<R: Real, const W: usize> BrakeBatch<R, W> {
     /// A lane's angular impulse, N·m·s. `response` is the sum of the two inverse masses.
     #[inline]
-    pub(super) fn true_impulse(&self, lane: usize, response: f32) -> Vec3 {
-        Vec3::from_array(self.impulse.each_ref().map(|axis| axis[lane]))
-            * response.recip()
-            * self.length[lane]
+    pub(super) fn true_impulse(&self, lane: usize, response: R) -> Vec3 {
+        unscaled(&self.impulse, lane, response) * self.length[lane]
     }
 }
 
 #[inline(always)]
-fn set_vector<const W: usize>(lanes: &mut [[f32; W]; 3], lane: usize, vector: Vec3A) {
-    [lanes[0][lane], lanes[1][lane], lanes[2][lane]] = vector.to_array();
+fn set_vector<R: Real, const W: usize>(lanes: &mut [[R; W]; 3], lane: usize, vector: Vec3A) {
+    [lanes[0][lane], lanes[1][lane], lanes[2][lane]] = [vector.x.into(), vector.y.into(), vector.z.into()];
 }
 
 #[inline(always)]
-fn set_arms<const W: usize>(lanes: &mut ArmLanes<W>, lane: usize, arms: &Arms) {
+fn set_arms<R: Real, const W: usize>(lanes: &mut ArmLanes<R, W>, lane: usize, arms: &Arms) {
     for (lanes, arm) in lanes.iter_mut().zip(&arms.0) {
         set_vector(&mut lanes[0], lane, arm.x_axis);
         set_vector(&mut lanes[1], lane, arm.y_axis);

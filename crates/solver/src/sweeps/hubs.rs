@@ -3,8 +3,8 @@
 //! Contacts that share a node must be solved one after another, so a boulder in sand would leave
 //! lanes and threads idle. Such a hub is replaced by copies, each with an equal part of its mass
 //! and a few of its contacts. Averaging the copies after each sweep conserves momentum, and at
-//! convergence gives the unsplit answer. The hub's own velocity is summed from its impulses at the
-//! end, in double precision, because a heavy body's row rounds small pushes away.
+//! convergence gives the unsplit answer. In single precision a heavy body's row rounds small pushes
+//! away, so there the hub's own velocity is summed from its impulses at the end.
 
 use crate::Problem;
 

@@ -3,7 +3,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
-use conestep_math::lanes::{HasLanes, Width, native_level};
+use conestep_math::lanes::{HasLanes, Real, native_level};
 use fearless_simd::{Simd, dispatch};
 
 use super::crew::with_crew;
@@ -23,15 +23,21 @@ const NEARLY_DONE: f64 = 1.15;
 
 /// A large island's velocities.
 #[derive(Debug, Default)]
-pub(super) struct IslandState {
+pub(super) struct IslandState<R> {
     /// The nodes by rank, padded to whole blocks, then each tile's private rows.
-    pub(super) rows: Vec<Row>,
-    /// For each hub, the rows of its copies.
-    pub(super) hubs: Vec<Vec<u32>>,
+    pub(super) rows: Vec<Row<R>>,
+    pub(super) hubs: Vec<Hub>,
     pub(super) node_count: usize,
     pub(super) fastest_node: f64,
     /// The heaviest node's mass over the lightest's.
     pub(super) mass_ratio: f64,
+}
+
+/// A hub's own row, which the sweeps leave alone, and the rows of its copies.
+#[derive(Debug)]
+pub(super) struct Hub {
+    pub(super) row: u32,
+    pub(super) copies: Vec<u32>,
 }
 
 /// What every tile does next.
@@ -40,23 +46,23 @@ enum Task {
     WarmStart,
     /// `wake` is the closing speed above which a waiting contact joins, if those are to be checked.
     Sweep {
-        carry: f32,
+        carry: f64,
         wake: Option<f32>,
     },
 }
 
 /// What the threads of one solve share.
-struct Sweeper<'a, const W: usize> {
-    tiles: Vec<Mutex<&'a mut Tile<W>>>,
+struct Sweeper<'a, R, const W: usize> {
+    tiles: Vec<Mutex<&'a mut Tile<R, W>>>,
     sources: &'a [Source<'a>],
     schedule: &'a Schedule,
-    rows: SharedRows<'a>,
-    earlier: SharedRows<'a>,
+    rows: SharedRows<'a, R>,
+    earlier: SharedRows<'a, R>,
     relaxed: bool,
     task: RwLock<Task>,
 }
 
-impl IslandState {
+impl<R: Real> IslandState<R> {
     pub(super) fn node_blocks(&self) -> usize {
         self.node_count.div_ceil(BLOCK)
     }
@@ -64,19 +70,19 @@ impl IslandState {
     /// Solves the island on up to `threads` threads.
     pub(super) fn solve<const W: usize>(
         &mut self,
-        tiles: &mut [Tile<W>],
+        tiles: &mut [Tile<R, W>],
         sources: &[Source],
         settings: &SolverSettings,
         speed_scale: f64,
         threads: usize,
     ) -> SolveReport
     where
-        Width<W>: HasLanes<W>,
+        R: HasLanes<W>,
     {
         let blocks: Vec<&[u32]> = tiles.iter().map(|tile| &tile.blocks[..]).collect();
         let schedule = Schedule::new(&blocks, self.node_blocks());
         // The nodes' rows one sweep ago.
-        let mut earlier: Vec<Row> = self.rows[..self.node_blocks() * BLOCK].to_vec();
+        let mut earlier: Vec<Row<R>> = self.rows[..self.node_blocks() * BLOCK].to_vec();
         let still = Activity { fastest_node: self.fastest_node, ..Activity::default() };
         let activity = tiles.iter().fold(still, |sum, tile| sum.merged(tile.activity));
         let mut rule = StoppingRule::new(settings, speed_scale, activity, self.node_count);
@@ -103,7 +109,7 @@ impl IslandState {
             let (mut momentum, mut carry) = (Momentum::new(settings.friction, self.mass_ratio), 0.0);
             loop {
                 // SAFETY: between phases no helper touches a row.
-                unsafe { hubs.average(sweeper.rows, carry) };
+                unsafe { hubs.average(sweeper.rows, R::nearest(carry)) };
                 let last = rule.is_next_sweep_last();
                 let wake = rule.sweeps().is_multiple_of(WAKE_INTERVAL) || rule.is_within(NEARLY_DONE) || last;
                 // Before the first sweep nothing is known to be negligible.
@@ -115,18 +121,25 @@ impl IslandState {
                 if (wake && rule.is_done()) || rule.is_exhausted() {
                     break;
                 }
-                carry = momentum.after(&sums) as f32;
+                carry = momentum.after(&sums);
             }
         });
         rule.report()
     }
+
+    /// Gives each hub's own row the mean motion of its copies.
+    pub(super) fn join_hubs(&mut self) {
+        for hub in &self.hubs {
+            let mean = Row::mean(hub.copies.iter().map(|&copy| self.rows[copy as usize]));
+            let row = &mut self.rows[hub.row as usize];
+            row.0[..3].copy_from_slice(&mean.0[..3]);
+            row.0[4..7].copy_from_slice(&mean.0[4..7]);
+        }
+    }
 }
 
-impl<'a, const W: usize> Sweeper<'a, W>
-where
-    Width<W>: HasLanes<W>,
-{
-    fn tile(&self, index: usize) -> MutexGuard<'_, &'a mut Tile<W>> {
+impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
+    fn tile(&self, index: usize) -> MutexGuard<'_, &'a mut Tile<R, W>> {
         self.tiles[index].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -136,7 +149,6 @@ where
     /// No tile that shares a block with it runs meanwhile.
     #[inline(always)]
     unsafe fn work<S: Simd>(&self, simd: S, index: usize) {
-        type Vector<S, const W: usize> = <Width<W> as HasLanes<W>>::Vector<S>;
         let task = *self.task.read().unwrap_or_else(PoisonError::into_inner);
         let tile = &mut **self.tile(index);
         assert!(tile.fits(self.rows));
@@ -145,10 +157,11 @@ where
         unsafe {
             let Task::Sweep { carry, wake } = task else {
                 let squares =
-                    kernel::warm_start::<S, Vector<S, W>, W>(simd, &tile.batches, &tile.details, self.rows);
+                    kernel::warm_start::<S, R::Vector<S>, W>(simd, &tile.batches, &tile.details, self.rows);
                 tile.sums = SweepSums { squares, ..SweepSums::default() };
                 return;
             };
+            let carry = R::nearest(carry);
             for &block in &self.schedule.first_touched[index] {
                 for row in block * BLOCK as u32..(block + 1) * BLOCK as u32 {
                     self.rows.row(row).carry_on(self.earlier.row(row), carry);
@@ -163,7 +176,7 @@ where
             let (details, relaxed) = (&tile.details, self.relaxed);
             let parts = (&mut tile.batches[..], &tile.colour_ends[..], details);
             tile.sums = if !details.even_arms.is_empty() {
-                kernel::sweep::<S, Vector<S, W>, W, true>(
+                kernel::sweep::<S, R::Vector<S>, W, true>(
                     simd,
                     parts,
                     &details.even_arms,
@@ -173,7 +186,7 @@ where
                     relaxed,
                 )
             } else if !details.arms.is_empty() {
-                kernel::sweep::<S, Vector<S, W>, W, true>(
+                kernel::sweep::<S, R::Vector<S>, W, true>(
                     simd,
                     parts,
                     &details.arms,
@@ -183,7 +196,7 @@ where
                     relaxed,
                 )
             } else {
-                kernel::sweep::<S, Vector<S, W>, W, false>(
+                kernel::sweep::<S, R::Vector<S>, W, false>(
                     simd,
                     parts,
                     &details.arms,
@@ -194,7 +207,7 @@ where
                 )
             };
             if !tile.details.brakes.is_empty() {
-                brake_kernel::sweep::<S, Vector<S, W>, W>(simd, tile, rows, carry);
+                brake_kernel::sweep::<S, R::Vector<S>, W>(simd, tile, rows, carry);
             }
         }
     }
@@ -211,25 +224,20 @@ where
 }
 
 /// The hubs of an island, each with the mean of its copies after the last sweep.
-struct SplitHubs<'a> {
-    hubs: &'a [Vec<u32>],
-    means: Vec<Row>,
+struct SplitHubs<'a, R> {
+    hubs: &'a [Hub],
+    means: Vec<Row<R>>,
 }
 
-impl SplitHubs<'_> {
+impl<R: Real> SplitHubs<'_, R> {
     /// Sets each hub's copies to their mean, moved on by `carry` times its last change.
     ///
     /// # Safety
     /// No other thread uses `rows` meanwhile, and they are the rows that the hubs were laid out in.
-    unsafe fn average(&mut self, rows: SharedRows, carry: f32) {
-        for (copies, earlier) in self.hubs.iter().zip(&mut self.means) {
-            let mut sum = [0.0f64; 8];
-            for &copy in copies {
-                // SAFETY: the caller's promise.
-                let row = unsafe { rows.row(copy) };
-                sum.iter_mut().zip(row.0).for_each(|(sum, value)| *sum += f64::from(value));
-            }
-            let mut mean = Row(sum.map(|sum| (sum / copies.len() as f64) as f32));
+    unsafe fn average(&mut self, rows: SharedRows<R>, carry: R) {
+        for (Hub { copies, .. }, earlier) in self.hubs.iter().zip(&mut self.means) {
+            // SAFETY: the caller's promise.
+            let mut mean = Row::mean(copies.iter().map(|&copy| *unsafe { rows.row(copy) }));
             mean.carry_on(earlier, carry);
             for &copy in copies {
                 // SAFETY: the caller's promise.

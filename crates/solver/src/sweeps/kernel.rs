@@ -7,8 +7,7 @@
 //! Contacts with levers go through the same stages, with the first from [`super::lever_kernel`].
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
-use conestep_math::lanes::Lanes;
-use fearless_simd::f32x8;
+use conestep_math::lanes::{Lanes, Real, RowVector};
 use fearless_simd::prelude::*;
 
 use super::arms::BatchArms;
@@ -16,11 +15,9 @@ use super::batch::Batch;
 use super::details::Details;
 use super::lever_kernel;
 use super::rows::{Row, SharedRows};
-use super::vectors::{apply_through, carry_on, dot, load, masses, prefetch, scaled, spread_last};
+use super::vectors::{apply_through, carry_on, dot, load, masses, prefetch, scaled};
 use crate::stopping::SweepSums;
 
-/// The first side's velocity counts against the second's, and everything else with it.
-const FIRST_SIDE_SIGNS: [f32; 8] = [-1.0, -1.0, -1.0, 1.0, 1.0, 1.0, 1.0, 1.0];
 /// Batches of one colour go through each stage of the step this many at a time. One batch's step is
 /// a chain too long for the processor to overlap with the next; its stages are not.
 const STRIDE: usize = 12;
@@ -43,6 +40,13 @@ pub(super) struct Trial<V> {
     pub(super) mass: V,
 }
 
+/// The first side's velocity counts against the second's, and everything else with it.
+#[inline(always)]
+fn first_side_signs<R: Real>() -> [R; 8] {
+    let (minus, plus) = (-R::ONE, R::ONE);
+    [minus, minus, minus, plus, plus, plus, plus, plus]
+}
+
 /// Applies the impulses that the batches start with. Returns the sum of their squares.
 ///
 /// # Safety
@@ -50,11 +54,11 @@ pub(super) struct Trial<V> {
 #[inline(always)]
 pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batches: &[Batch<W>],
-    details: &Details<W>,
-    rows: SharedRows,
+    batches: &[Batch<V::Element, W>],
+    details: &Details<V::Element, W>,
+    rows: SharedRows<V::Element>,
 ) -> f64 {
-    let mut squares = V::splat(simd, 0.0);
+    let mut squares = V::splat(simd, V::Element::ZERO);
     for i in 0..batches.len() {
         let batch = &batches[i];
         let impulse: [V; 3] = load(simd, &batch.impulse);
@@ -79,7 +83,7 @@ pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
             }
         }
     }
-    f64::from(squares.reduce_sum())
+    squares.reduce_sum().to_f64()
 }
 
 /// Solves each batch in turn, from its impulses moved on by `carry` times their last change. `LEVERS`
@@ -92,14 +96,14 @@ pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
 #[inline(always)]
 pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS: bool>(
     simd: S,
-    (batches, colour_ends, details): (&mut [Batch<W>], &[usize], &Details<W>),
-    arms: &[impl BatchArms<W>],
-    rows: SharedRows,
-    next_rows: [*const Row; 2],
-    carry: f32,
+    (batches, colour_ends, details): (&mut [Batch<V::Element, W>], &[usize], &Details<V::Element, W>),
+    arms: &[impl BatchArms<V::Element, W>],
+    rows: SharedRows<V::Element>,
+    next_rows: [*const Row<V::Element>; 2],
+    carry: V::Element,
     relaxed: bool,
 ) -> SweepSums {
-    let (zero, one) = (V::splat(simd, 0.0), V::splat(simd, 1.0));
+    let (zero, one) = (V::splat(simd, V::Element::ZERO), V::splat(simd, V::Element::ONE));
     let (mut worst, mut squares, mut alignment, mut loaded) = (zero, zero, zero, zero);
     let blank = Trial {
         guess: [zero; 3],
@@ -150,8 +154,8 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
         for i in 0..batches.len() {
             prefetch(upcoming.wrapping_add(i));
             // Half a row for each contact, as a bed has at least two contacts for each row.
-            prefetch(next_rows[0].cast::<[[f32; W]; 4]>().wrapping_add(start + i));
-            prefetch(next_rows[1].cast::<[[f32; W]; 4]>().wrapping_add(start + i));
+            prefetch(next_rows[0].cast::<[[V::Element; W]; 4]>().wrapping_add(start + i));
+            prefetch(next_rows[1].cast::<[[V::Element; W]; 4]>().wrapping_add(start + i));
             let (batch, trial) = (&mut batches[i], &trials[i]);
             let (normal, last): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &batch.earlier));
             let (mut change, mut progress) = (last, last);
@@ -181,10 +185,10 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
         start = end;
     }
     SweepSums {
-        worst: f64::from(worst.reduce_max()),
-        squares: f64::from(squares.reduce_sum()),
-        alignment: f64::from(alignment.reduce_sum()),
-        loaded: loaded.reduce_sum() as usize,
+        worst: worst.reduce_max().to_f64(),
+        squares: squares.reduce_sum().to_f64(),
+        alignment: alignment.reduce_sum().to_f64(),
+        loaded: loaded.reduce_sum().to_f32() as usize,
     }
 }
 
@@ -192,21 +196,21 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
 #[inline(always)]
 unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batch: &mut Batch<W>,
-    rows: SharedRows,
-    carry: f32,
+    batch: &mut Batch<V::Element, W>,
+    rows: SharedRows<V::Element>,
+    carry: V::Element,
     trial: &mut Trial<V>,
 ) {
-    let signs = f32x8::load_array(simd, FIRST_SIDE_SIGNS);
+    let signs = V::Row::load_array(simd, first_side_signs());
     let mut combined = [signs; W];
     for lane in 0..W {
         // SAFETY: the promise of the caller of `sweep`.
         let (first, second) = unsafe { (rows.row(batch.rows[lane][0]).0, rows.row(batch.rows[lane][1]).0) };
-        combined[lane] = f32x8::load_array(simd, first).mul_add(signs, f32x8::load_array(simd, second));
+        combined[lane] = V::Row::load_array(simd, first).mul_add(signs, V::Row::load_array(simd, second));
     }
     let [vx, vy, vz, response, wx, wy, wz, rim_response] = V::columns(simd, combined);
     // The smallest normal number keeps an empty lane's 0 / 0 away.
-    let response = response + f32::MIN_POSITIVE;
+    let response = response + V::Element::MIN_POSITIVE;
     let tangent_step = response / (response + rim_response);
     let normal: [V; 3] = load(simd, &batch.normal);
     let velocity = [
@@ -229,29 +233,29 @@ unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
 #[inline(always)]
 fn project<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batch: &Batch<W>,
+    batch: &Batch<V::Element, W>,
     relaxed: bool,
     trial: &mut Trial<V>,
 ) {
-    let length = (dot(trial.across, trial.across) + f32::MIN_POSITIVE).sqrt();
+    let length = (dot(trial.across, trial.across) + V::Element::MIN_POSITIVE).sqrt();
     let (friction, step, mut along) = (V::from_slice(simd, &batch.friction), trial.tangent_step, trial.along);
     if relaxed {
         along = along.max(friction.mul_add(length, along * step) / friction.mul_add(friction, step));
     }
-    trial.along = along.max(0.0);
-    trial.kept = (friction * trial.along / length).min(1.0);
+    trial.along = along.max(V::Element::ZERO);
+    trial.kept = (friction * trial.along / length).min(V::Element::ONE);
 }
 
 /// Changes both sides' rows by a change of the scaled impulse.
 #[inline(always)]
 unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batch: &Batch<W>,
-    rows: SharedRows,
+    batch: &Batch<V::Element, W>,
+    rows: SharedRows<V::Element>,
     change: [V; 3],
     mass: V,
 ) {
-    let (zero, normal): (V, [V; 3]) = (V::splat(simd, 0.0), load(simd, &batch.normal));
+    let (zero, normal): (V, [V; 3]) = (V::splat(simd, V::Element::ZERO), load(simd, &batch.normal));
     let [x, y, z] = scaled(change, mass);
     let twist = [
         y.mul_sub(normal[2], z * normal[1]),
@@ -259,15 +263,15 @@ unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
         x.mul_sub(normal[1], y * normal[0]),
     ];
     let impulses = V::rows(simd, [x, y, z, zero, twist[0], twist[1], twist[2], zero]);
-    let signs = f32x8::load_array(simd, FIRST_SIDE_SIGNS);
+    let signs = V::Row::load_array(simd, first_side_signs());
     for lane in 0..W {
         let sides = batch.rows[lane];
         for side in 0..2 {
             let impulse = if side == 0 { impulses[lane] * signs } else { impulses[lane] };
             // SAFETY: the promise of the caller of `sweep` or `warm_start`.
             let row = unsafe { rows.row(sides[side]) };
-            let before = f32x8::load_array(simd, row.0);
-            row.0 = impulse.mul_add(spread_last(simd, before), before).to_array();
+            let before = V::Row::load_array(simd, row.0);
+            row.0 = impulse.mul_add(before.spread_last(simd), before).to_array();
         }
     }
 }

@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use conestep_math::lanes::Real;
+
 use super::hubs::CONTACTS_PER_COPY;
 use super::rows::Row;
 use crate::islands::{Islands, Run};
@@ -79,7 +81,12 @@ impl PrivateRows {
     }
 
     /// Appends the rows to the island's, and reports each copy of a hub as (node, row).
-    pub(super) fn add_to(&mut self, rows: &mut Vec<Row>, source: Source, mut copy: impl FnMut(u32, u32)) {
+    pub(super) fn add_to<R: Real>(
+        &mut self,
+        rows: &mut Vec<Row<R>>,
+        source: Source,
+        mut copy: impl FnMut(u32, u32),
+    ) {
         self.start = rows.len() as u32;
         rows.extend([Row::default(); SPARE_ROWS as usize]);
         if self.moving_walls > 0 {

@@ -1,7 +1,7 @@
 //! The first and last stages of [`super::kernel`] for contacts with levers. [`crate::block`] gives the step.
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
-use conestep_math::lanes::Lanes;
+use conestep_math::lanes::{Lanes, Real};
 use fearless_simd::prelude::*;
 
 use super::arms::BatchArms;
@@ -21,11 +21,11 @@ pub(super) type Sides<V> = [[V; 8]; 2];
 #[inline(always)]
 pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batch: &mut Batch<W>,
-    (levers, arms): (&LeverBatch<W>, &impl BatchArms<W>),
-    cohesion: Option<&[f32; W]>,
-    rows: SharedRows,
-    carry: f32,
+    batch: &mut Batch<V::Element, W>,
+    (levers, arms): (&LeverBatch<V::Element, W>, &impl BatchArms<V::Element, W>),
+    cohesion: Option<&[V::Element; W]>,
+    rows: SharedRows<V::Element>,
+    carry: V::Element,
     (trial, sides): (&mut Trial<V>, &mut Sides<V>),
 ) {
     // SAFETY: the caller's promise.
@@ -50,7 +50,7 @@ pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     (trial.guess, trial.along, trial.tangent_step) =
         (guess, guess_along + wanted, tangent_step / normal_step);
     // The smallest normal number keeps an empty lane's 0 / 0 away.
-    trial.mass = (sides[0][3] + sides[1][3] + f32::MIN_POSITIVE).recip();
+    trial.mass = (sides[0][3] + sides[1][3] + V::Element::MIN_POSITIVE).recip();
 }
 
 /// Changes both sides by an impulse, N·s, and writes their rows back whole. Lanes may share a row
@@ -61,9 +61,9 @@ pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
 #[inline(always)]
 pub(super) unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batch: &Batch<W>,
-    arms: &impl BatchArms<W>,
-    rows: SharedRows,
+    batch: &Batch<V::Element, W>,
+    arms: &impl BatchArms<V::Element, W>,
+    rows: SharedRows<V::Element>,
     sides: &Sides<V>,
     impulse: [V; 3],
 ) {

@@ -1,7 +1,7 @@
 //! The fast path: Gauss-Seidel sweeps that solve each contact exactly, with restarted momentum.
 //!
 //! Small islands are swept one contact at a time in double precision ([`plain`]). Large ones are
-//! cut into tiles and swept in single precision on SIMD lanes ([`batched`]).
+//! cut into tiles and swept on SIMD lanes, in single precision or in double ([`batched`]).
 
 mod arms;
 mod batch;
@@ -26,22 +26,24 @@ use crate::stopping::SMALL_ISLAND;
 use crate::{LaneWidth, Problem, SolveReport, SolverSettings};
 use batched::Batched;
 
-/// The fast path's working memory, for one SIMD width.
+/// The fast path's working memory, for one precision and SIMD width.
 #[derive(Debug)]
 pub(crate) enum Sweeps {
     Scalar,
-    Four(Batched<4>),
-    Eight(Batched<8>),
-    Sixteen(Batched<16>),
+    Four(Batched<f32, 4>),
+    Eight(Batched<f32, 8>),
+    Sixteen(Batched<f32, 16>),
     /// Contacts with levers spend most of their time turning rows into columns, which is cheaper for
     /// each contact with eight lanes than with sixteen.
-    SixteenOrEight(Batched<16>, Batched<8>),
+    SixteenOrEight(Batched<f32, 16>, Batched<f32, 8>),
+    Double(Batched<f64, 8>),
 }
 
 impl Sweeps {
-    pub(crate) fn new(lanes: LaneWidth) -> Self {
-        match (lanes, conestep_math::lanes::native_width()) {
+    pub(crate) fn new(settings: &SolverSettings) -> Self {
+        match (settings.lanes, conestep_math::lanes::native_width()) {
             (LaneWidth::Scalar, _) => Self::Scalar,
+            _ if settings.is_double() => Self::Double(Batched::default()),
             (LaneWidth::Sixteen, _) => Self::Sixteen(Batched::default()),
             (LaneWidth::Native, 16) => Self::SixteenOrEight(Batched::default(), Batched::default()),
             (LaneWidth::Eight, _) | (LaneWidth::Native, 8) => Self::Eight(Batched::default()),
@@ -65,6 +67,7 @@ impl Sweeps {
             Self::Scalar => SolveReport::default(),
             Self::Four(batched) => batched.solve(problem, islands, &large, settings),
             Self::Eight(batched) => batched.solve(problem, islands, &large, settings),
+            Self::Double(batched) => batched.solve(problem, islands, &large, settings),
             Self::SixteenOrEight(_, batched) if is_mostly_levered(problem) => {
                 batched.solve(problem, islands, &large, settings)
             }

@@ -1,4 +1,4 @@
-//! An island's velocities in single precision, shared by the threads that sweep it.
+//! An island's velocities, shared by the threads that sweep it.
 //!
 //! This is the solver's only source of `unsafe`. Threads write rows through a shared pointer, with
 //! no bounds checks in the kernel. That is sound because
@@ -12,6 +12,7 @@ use std::marker::PhantomData;
 
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
+use conestep_math::lanes::Real;
 
 use crate::{Inertia, Node};
 
@@ -22,51 +23,58 @@ pub(super) const BLOCK: usize = 32;
 /// and 1/kg.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(32))]
-pub(super) struct Row(pub(super) [f32; 8]);
+pub(super) struct Row<R>(pub(super) [R; 8]);
 
-impl Row {
+impl<R: Real> Row<R> {
     #[inline]
     pub(super) fn of_node(node: &Node, inertia: Option<&Inertia>) -> Self {
-        let (v, w) = (node.velocity.as_vec3(), node.rim_velocity(inertia).as_vec3());
-        let inverse_mass = (node.mass as f32).recip();
-        Self([v.x, v.y, v.z, inverse_mass, w.x, w.y, w.z, inverse_mass * node.rim_response(inertia)])
+        let (v, w) = (rounded(node.velocity), rounded(node.rim_velocity(inertia)));
+        let inverse_mass = R::ONE / R::nearest(node.mass);
+        let inverse_rim_mass = inverse_mass * R::from(node.rim_response(inertia));
+        Self([v[0], v[1], v[2], inverse_mass, w[0], w[1], w[2], inverse_rim_mass])
     }
 
     pub(super) fn of_wall(velocity: DVec3) -> Self {
-        let v = velocity.as_vec3();
-        Self([v.x, v.y, v.z, 0.0, 0.0, 0.0, 0.0, 0.0])
+        let mut row = Self::default();
+        row.0[..3].copy_from_slice(&rounded(velocity));
+        row
+    }
+
+    /// The mean of some rows, summed in double precision.
+    pub(super) fn mean(rows: impl ExactSizeIterator<Item = Self>) -> Self {
+        let (count, mut sum) = (rows.len() as f64, [0.0; 8]);
+        for row in rows {
+            sum.iter_mut().zip(row.0).for_each(|(sum, value)| *sum += value.to_f64());
+        }
+        Self(sum.map(|sum| R::nearest(sum / count)))
     }
 
     /// The same motion, with one of `parts` equal parts of the mass.
     pub(super) fn part_of(mut self, parts: usize) -> Self {
-        self.0[3] *= parts as f32;
-        self.0[7] *= parts as f32;
+        self.0[3] *= R::nearest(parts as f64);
+        self.0[7] *= R::nearest(parts as f64);
         self
     }
 
-    #[inline]
-    pub(super) fn velocity(&self) -> Vec3 {
-        Vec3::from_slice(&self.0[..3])
+    /// The same row in single precision.
+    #[inline(always)]
+    pub(super) fn single(&self) -> Row<f32> {
+        Row(self.0.map(R::to_f32))
     }
 
     #[inline]
-    pub(super) fn rim(&self) -> Vec3 {
-        Vec3::from_slice(&self.0[4..7])
-    }
-
-    #[inline]
-    pub(super) fn inverse_mass(&self) -> f32 {
+    pub(super) fn inverse_mass(&self) -> R {
         self.0[3]
     }
 
     #[inline]
-    pub(super) fn inverse_rim_mass(&self) -> f32 {
+    pub(super) fn inverse_rim_mass(&self) -> R {
         self.0[7]
     }
 
     /// Moves on by `carry` times the change since `earlier`, which becomes the present value.
     #[inline(always)]
-    pub(super) fn carry_on(&mut self, earlier: &mut Self, carry: f32) {
+    pub(super) fn carry_on(&mut self, earlier: &mut Self, carry: R) {
         let (present, past) = (*self, *earlier);
         *earlier = present;
         for i in 0..8 {
@@ -77,29 +85,53 @@ impl Row {
     /// Adds to a node what the solve changed, so that its velocity keeps double precision.
     #[inline(always)]
     pub(super) fn update(&self, node: &mut Node, inertia: Option<&Inertia>) {
-        node.velocity += (self.velocity() - node.velocity.as_vec3()).as_dvec3();
-        node.add_rim_velocity((self.rim() - node.rim_velocity(inertia).as_vec3()).as_dvec3(), inertia);
+        node.velocity += self.change_since(0, node.velocity);
+        node.add_rim_velocity(self.change_since(4, node.rim_velocity(inertia)), inertia);
     }
+
+    /// How the three numbers from `start` on have changed, since they were rounded from `before`.
+    #[inline(always)]
+    fn change_since(&self, start: usize, before: DVec3) -> DVec3 {
+        let (now, [x, y, z]) = (&self.0[start..], rounded::<R>(before));
+        DVec3::new((now[0] - x).to_f64(), (now[1] - y).to_f64(), (now[2] - z).to_f64())
+    }
+}
+
+impl Row<f32> {
+    #[inline]
+    pub(super) fn velocity(&self) -> Vec3 {
+        Vec3::from_slice(&self.0[..3])
+    }
+
+    #[inline]
+    pub(super) fn rim(&self) -> Vec3 {
+        Vec3::from_slice(&self.0[4..7])
+    }
+}
+
+#[inline(always)]
+fn rounded<R: Real>(vector: DVec3) -> [R; 3] {
+    [R::nearest(vector.x), R::nearest(vector.y), R::nearest(vector.z)]
 }
 
 /// A slice of rows that several threads may write, each its own part.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct SharedRows<'a> {
-    start: *mut Row,
+pub(super) struct SharedRows<'a, R> {
+    start: *mut Row<R>,
     len: usize,
-    borrow: PhantomData<&'a mut [Row]>,
+    borrow: PhantomData<&'a mut [Row<R>]>,
 }
 
 // SAFETY: rows are plain numbers, and every access is unsafe and asks for exclusive use of its row.
-unsafe impl Sync for SharedRows<'_> {}
+unsafe impl<R: Real> Sync for SharedRows<'_, R> {}
 
-impl<'a> SharedRows<'a> {
-    pub(super) fn new(rows: &'a mut [Row]) -> Self {
+impl<'a, R> SharedRows<'a, R> {
+    pub(super) fn new(rows: &'a mut [Row<R>]) -> Self {
         Self { start: rows.as_mut_ptr(), len: rows.len(), borrow: PhantomData }
     }
 
     /// Where a row would be, as a hint for the cache.
-    pub(super) fn address(&self, index: usize) -> *const Row {
+    pub(super) fn address(&self, index: usize) -> *const Row<R> {
         self.start.wrapping_add(index)
     }
 
@@ -111,7 +143,7 @@ impl<'a> SharedRows<'a> {
     /// `index` is below the length, no other thread uses that row meanwhile, and the reference is
     /// dropped before the same row is asked for again.
     #[inline(always)]
-    pub(super) unsafe fn row(self, index: u32) -> &'a mut Row {
+    pub(super) unsafe fn row(self, index: u32) -> &'a mut Row<R> {
         debug_assert!((index as usize) < self.len);
         // SAFETY: the caller's promise.
         unsafe { &mut *self.start.add(index as usize) }

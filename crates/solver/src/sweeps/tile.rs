@@ -4,6 +4,8 @@
 //! every few sweeps, and always before the solve ends, and join the batches once they close.
 #![allow(unsafe_code)]
 
+use conestep_math::lanes::Real;
+
 use super::batch::Batch;
 use super::details::Details;
 use super::layout::{PrivateRows, Source};
@@ -40,13 +42,13 @@ pub(super) struct PackScratch {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Tile<const W: usize> {
-    pub(super) batches: Vec<Batch<W>>,
+pub(super) struct Tile<R, const W: usize> {
+    pub(super) batches: Vec<Batch<R, W>>,
     /// For each lane of each batch, its contact's place in the run, or [`EMPTY`].
     sources: Vec<[u16; W]>,
     /// Where each colour's batches end. Contacts that came later follow, in no colour.
     pub(super) colour_ends: Vec<usize>,
-    pub(super) details: Details<W>,
+    pub(super) details: Details<R, W>,
     waiting: WaitingList,
     pub(super) private: PrivateRows,
     /// The number of rows that every row in the batches has been checked against.
@@ -59,13 +61,13 @@ pub(super) struct Tile<const W: usize> {
     pub(super) sums: SweepSums,
 }
 
-impl<const W: usize> Tile<W> {
+impl<R: Real, const W: usize> Tile<R, W> {
     /// Sorts the contacts into the waiting list and batches. The first `node_blocks` blocks of rows
     /// are nodes. A contact that opens more slowly than `nearly_closed`, m/s, does not wait.
     pub(super) fn pack(
         &mut self,
         source: Source,
-        rows: &[Row],
+        rows: &[Row<R>],
         node_blocks: usize,
         nearly_closed: f32,
         scratch: &mut PackScratch,
@@ -112,7 +114,7 @@ impl<const W: usize> Tile<W> {
     fn sift(
         &mut self,
         source: Source,
-        rows: &[Row],
+        rows: &[Row<R>],
         nearly_closed: f32,
         scratch: &mut PackScratch,
     ) -> (usize, usize) {
@@ -135,9 +137,12 @@ impl<const W: usize> Tile<W> {
         for (contact, place) in source.contacts().zip(0..) {
             let placed = Placed { rows: dealer.rows(contact), source: place, colour: 0 };
             let [a, b] = placed.rows.map(|row| row as usize);
-            let opening =
-                opening_speed(&rows[a], &rows[b], contact.normal.extend(0.0), arms.get(place as usize))
-                    + contact.bias;
+            let opening = opening_speed(
+                &rows[a].single(),
+                &rows[b].single(),
+                contact.normal.extend(0.0),
+                arms.get(place as usize),
+            ) + contact.bias;
             (touched[a / BLOCK], touched[b / BLOCK]) = (true, true);
             let closing = if opening < 0.0 { -opening } else { 0.0 };
             closing_squares += closing * closing;
@@ -161,7 +166,14 @@ impl<const W: usize> Tile<W> {
     }
 
     #[inline(always)]
-    fn fill(&mut self, batch: usize, lane: usize, placed: Placed, source: Source, row: impl Fn(u32) -> Row) {
+    fn fill(
+        &mut self,
+        batch: usize,
+        lane: usize,
+        placed: Placed,
+        source: Source,
+        row: impl Fn(u32) -> Row<R>,
+    ) {
         let [first, second] = placed.rows;
         let rows = [if first == self.private.spare(0) { self.private.spare(batch) } else { first }, second];
         self.sources[batch][lane] = placed.source;
@@ -177,7 +189,7 @@ impl<const W: usize> Tile<W> {
     }
 
     /// Puts a contact in one of the last batches that has room and neither of its rows, or in a new one.
-    fn append(&mut self, placed: Placed, source: Source, row: impl Fn(u32) -> Row) {
+    fn append(&mut self, placed: Placed, source: Source, row: impl Fn(u32) -> Row<R>) {
         const BATCHES_TRIED: usize = 4;
         let first = if placed.rows[0] == self.private.spare(0) { placed.rows[1] } else { placed.rows[0] };
         let fits = |&batch: &usize| {
@@ -207,7 +219,7 @@ impl<const W: usize> Tile<W> {
     /// # Safety
     /// No other thread uses the tile's rows meanwhile, and [`Tile::fits`] holds for `rows`.
     #[inline(always)]
-    pub(super) unsafe fn wake(&mut self, source: Source, rows: SharedRows, negligible: f32) {
+    pub(super) unsafe fn wake(&mut self, source: Source, rows: SharedRows<R>, negligible: f32) {
         // SAFETY: `sift` indexed a slice of this length with each of these rows.
         let row = |index: u32| unsafe { *rows.row(index) };
         let mut next = 0;
@@ -217,7 +229,7 @@ impl<const W: usize> Tile<W> {
     }
 
     /// Whether these are as many rows as the tile was packed for.
-    pub(super) fn fits(&self, rows: SharedRows) -> bool {
+    pub(super) fn fits(&self, rows: SharedRows<R>) -> bool {
         rows.len() == self.row_count
     }
 
@@ -227,7 +239,7 @@ impl<const W: usize> Tile<W> {
         group: &mut ContactGroup,
         islands: &Islands,
         run: &Run,
-        rows: &[Row],
+        rows: &[Row<R>],
     ) {
         for (number, (batch, sources)) in self.batches.iter().zip(&self.sources).enumerate() {
             for lane in (0..W).take_while(|&lane| sources[lane] != EMPTY) {

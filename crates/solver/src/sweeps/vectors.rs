@@ -4,9 +4,8 @@
 //! instruction set chosen at run time.
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
-use conestep_math::lanes::Lanes;
+use conestep_math::lanes::{Lanes, Real, RowVector};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u8x16, u8x32};
 
 use super::arms::BatchArms;
 use super::batch::Batch;
@@ -27,20 +26,16 @@ pub(super) fn prefetch<T>(item: *const T) {
 }
 
 #[inline(always)]
-pub(super) fn load<S: Simd, V: Lanes<S, W>, const W: usize>(simd: S, vector: &[[f32; W]; 3]) -> [V; 3] {
+pub(super) fn load<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    vector: &[[V::Element; W]; 3],
+) -> [V; 3] {
     [V::from_slice(simd, &vector[0]), V::from_slice(simd, &vector[1]), V::from_slice(simd, &vector[2])]
 }
 
 #[inline(always)]
 pub(super) fn dot<S: Simd, V: SimdFloat<S>>(a: [V; 3], b: [V; 3]) -> V {
     a[2].mul_add(b[2], a[1].mul_add(b[1], a[0] * b[0]))
-}
-
-/// Fills each half of a row with its last element: the inverse masses for pushing and for spinning.
-#[inline(always)]
-pub(super) fn spread_last<S: Simd>(simd: S, row: f32x8<S>) -> f32x8<S> {
-    const LAST_ELEMENT: [u8; 16] = [12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15];
-    row.swizzle_dyn_within_blocks(u8x32::block_splat(u8x16::load_array(simd, LAST_ELEMENT)))
 }
 
 /// One side's rows, with a contact in each lane.
@@ -50,14 +45,14 @@ pub(super) fn spread_last<S: Simd>(simd: S, row: f32x8<S>) -> f32x8<S> {
 #[inline(always)]
 pub(super) unsafe fn gather<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batch: &Batch<W>,
+    batch: &Batch<V::Element, W>,
     side: usize,
-    rows: SharedRows,
+    rows: SharedRows<V::Element>,
 ) -> [V; 8] {
-    let mut gathered = [f32x8::splat(simd, 0.0); W];
+    let mut gathered = [V::Row::splat(simd, V::Element::ZERO); W];
     for lane in 0..W {
         // SAFETY: the caller's promise.
-        gathered[lane] = f32x8::load_array(simd, unsafe { rows.row(batch.rows[lane][side]).0 });
+        gathered[lane] = V::Row::load_array(simd, unsafe { rows.row(batch.rows[lane][side]).0 });
     }
     V::columns(simd, gathered)
 }
@@ -67,7 +62,7 @@ pub(super) unsafe fn gather<S: Simd, V: Lanes<S, W>, const W: usize>(
 pub(super) fn add_turning<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     mut velocity: [V; 3],
-    arms: &impl BatchArms<W>,
+    arms: &impl BatchArms<V::Element, W>,
     sides: &[[V; 8]; 2],
 ) -> [V; 3] {
     for side in 0..2 {
@@ -87,13 +82,13 @@ pub(super) fn add_turning<S: Simd, V: Lanes<S, W>, const W: usize>(
 #[inline(always)]
 pub(super) unsafe fn apply_through<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batch: &Batch<W>,
-    arms: &impl BatchArms<W>,
-    rows: SharedRows,
+    batch: &Batch<V::Element, W>,
+    arms: &impl BatchArms<V::Element, W>,
+    rows: SharedRows<V::Element>,
     impulse: [V; 3],
     pushes: bool,
 ) {
-    let zero = V::splat(simd, 0.0);
+    let zero = V::splat(simd, V::Element::ZERO);
     for side in 0..2 {
         let (mut columns, twist) = ([zero; 8], arms.twist(simd, side, impulse));
         for axis in 0..3 {
@@ -106,8 +101,8 @@ pub(super) unsafe fn apply_through<S: Simd, V: Lanes<S, W>, const W: usize>(
         for lane in 0..W {
             // SAFETY: the caller's promise.
             let row = unsafe { rows.row(batch.rows[lane][side]) };
-            let before = f32x8::load_array(simd, row.0);
-            row.0 = changes[lane].mul_add(spread_last(simd, before), before).to_array();
+            let before = V::Row::load_array(simd, row.0);
+            row.0 = changes[lane].mul_add(before.spread_last(simd), before).to_array();
         }
     }
 }
@@ -116,9 +111,9 @@ pub(super) unsafe fn apply_through<S: Simd, V: Lanes<S, W>, const W: usize>(
 #[inline(always)]
 pub(super) fn carry_on<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    impulse: &[[f32; W]; 3],
-    earlier: &mut [[f32; W]; 3],
-    carry: f32,
+    impulse: &[[V::Element; W]; 3],
+    earlier: &mut [[V::Element; W]; 3],
+    carry: V::Element,
 ) -> [V; 3] {
     let (last, before): ([V; 3], [V; 3]) = (load(simd, impulse), load(simd, earlier));
     let mut guess = last;
@@ -141,11 +136,11 @@ pub(super) fn scaled<S: Simd, V: SimdFloat<S>>(vector: [V; 3], factor: V) -> [V;
 #[inline(always)]
 pub(super) unsafe fn masses<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batch: &Batch<W>,
-    rows: SharedRows,
+    batch: &Batch<V::Element, W>,
+    rows: SharedRows<V::Element>,
 ) -> V {
     // The smallest normal number keeps an empty lane's 0 / 0 away.
-    let mut response = [f32::MIN_POSITIVE; W];
+    let mut response = [V::Element::MIN_POSITIVE; W];
     for lane in 0..W {
         let [first, second] = batch.rows[lane];
         // SAFETY: the caller's promise.

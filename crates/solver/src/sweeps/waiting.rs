@@ -1,12 +1,17 @@
 //! A tile's open contacts, with just what it takes to see whether they have closed.
 
 use conestep_math::glam::{Vec3, Vec3A, Vec4};
+use conestep_math::lanes::Real;
 
 use super::layout::Source;
 use super::rows::Row;
 use super::tile::{Placed, refit};
 use crate::FrictionModel;
 use crate::block::{Arms, turns_per_rim};
+
+/// The check is made in single precision. For sweeps in double precision, a contact therefore joins
+/// once it is within this share of its sides' speeds of closing, which is far more than the rounding.
+const DOUBT: f32 = 1e-4;
 
 /// What each side's rim velocity adds to a contact's opening speed. Their last places are zero.
 pub(super) type NormalArms = [Vec4; 2];
@@ -46,20 +51,24 @@ impl WaitingList {
     /// Takes out the first contact from `next` on that closes faster than `negligible`, m/s, and
     /// moves `next` to where the search goes on.
     #[inline(always)]
-    pub(super) fn take_closing(
+    pub(super) fn take_closing<R: Real>(
         &mut self,
         next: &mut usize,
         source: Source,
         negligible: f32,
-        row: impl Fn(u32) -> Row,
+        row: impl Fn(u32) -> Row<R>,
     ) -> Option<Placed> {
         let closes = |index: usize, waiting: &Waiting| {
-            let [a, b] = waiting.placed.rows.map(&row);
+            let [a, b] = waiting.placed.rows.map(|index| row(index).single());
             let normal = Vec4::from_array(waiting.normal_and_bias).with_w(0.0);
             let mut opening =
                 opening_speed(&a, &b, normal, self.arms.get(index)) + waiting.normal_and_bias[3];
             if source.model == FrictionModel::Relaxed {
                 opening -= relaxation_speed(&a, &b, source, waiting.placed.source);
+            }
+            if R::IS_DOUBLE {
+                opening -= DOUBT
+                    * (a.velocity().abs() + a.rim().abs() + b.velocity().abs() + b.rim().abs()).element_sum();
             }
             opening < -negligible
         };
@@ -84,7 +93,12 @@ pub(super) fn normal_arms(source: Source, index: usize) -> NormalArms {
 
 /// `normal` has a zero in its last place.
 #[inline(always)]
-pub(super) fn opening_speed(first: &Row, second: &Row, normal: Vec4, arms: Option<&NormalArms>) -> f32 {
+pub(super) fn opening_speed(
+    first: &Row<f32>,
+    second: &Row<f32>,
+    normal: Vec4,
+    arms: Option<&NormalArms>,
+) -> f32 {
     let moving = Vec4::from_slice(&second.0) - Vec4::from_slice(&first.0);
     match arms {
         None => moving.dot(normal),
@@ -96,7 +110,7 @@ pub(super) fn opening_speed(first: &Row, second: &Row, normal: Vec4, arms: Optio
 }
 
 /// The speed at which the relaxed model wants a sliding contact to open.
-fn relaxation_speed(first: &Row, second: &Row, source: Source, place: u16) -> f32 {
+fn relaxation_speed(first: &Row<f32>, second: &Row<f32>, source: Source, place: u16) -> f32 {
     let contact = source.contact(place);
     let turning: Vec3 = if source.group.has_levers() {
         let Arms([a, b]) = Arms::of_contact(source.problem, source.group, source.index(place));
