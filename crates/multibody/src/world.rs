@@ -2,6 +2,7 @@
 
 use conestep_collision::{Periodicity, Shape};
 use conestep_math::{DVec3, Pose, RandomStream};
+use conestep_solver::Problem;
 
 use crate::cpu::CpuBackend;
 use crate::describe::LIMIT;
@@ -240,6 +241,20 @@ impl World {
     /// The contacts that carried load in the last step, if it was [recorded](World::record_contacts).
     pub fn contacts(&self) -> &[ContactForce] {
         self.backend.contacts()
+    }
+
+    /// Starts or stops keeping a copy of each step's contact problem, for [`World::problem`].
+    pub fn keep_problem(&mut self, keeps: bool) {
+        self.backend.keeps_problem = keeps;
+    }
+
+    /// The contact problem of the last step, if it was [kept](World::keep_problem), ready to be solved
+    /// again. Its nodes have the velocities that they would have had without contacts, and are in no
+    /// particular order. Its contacts hold the step's answer: [`Problem::clear_impulses`] gives a cold start.
+    ///
+    /// The removal of deep overlap and the bounces are solves of their own, and no part of it.
+    pub fn problem(&self) -> Option<&Problem> {
+        self.backend.kept_problem.as_ref()
     }
 
     pub(crate) fn has_recorded(&self) -> bool {

@@ -90,6 +90,17 @@ impl Problem {
         self.groups.iter().flat_map(|group| &group.contacts)
     }
 
+    /// Sets every impulse to zero, so that the next solve starts cold. The nodes are left as they are.
+    pub fn clear_impulses(&mut self) {
+        for group in &mut self.groups {
+            group.contacts.iter_mut().for_each(|contact| contact.impulse = Default::default());
+            group
+                .resistances
+                .iter_mut()
+                .for_each(|resistance| resistance.angular_impulse = Default::default());
+        }
+    }
+
     /// Takes the effect of the contacts' impulses back out of the nodes' velocities.
     pub(crate) fn rewind(&mut self) {
         for group in &self.groups {

@@ -20,7 +20,7 @@ mod warm_start;
 
 use conestep_collision::Sphere;
 use conestep_math::DQuat;
-use conestep_solver::Solver;
+use conestep_solver::{Problem, Solver};
 use rayon::prelude::*;
 
 use crate::model::Model;
@@ -50,6 +50,9 @@ pub(crate) struct CpuBackend {
     network: Option<Vec<ContactForce>>,
     /// The steps taken before the network was first kept.
     unrecorded_steps: u64,
+    pub(crate) keeps_problem: bool,
+    /// The last step's problem with its free velocities, if it was kept.
+    pub(crate) kept_problem: Option<Problem>,
     steps: u64,
 }
 
@@ -65,6 +68,8 @@ impl CpuBackend {
             solver,
             tracker: Tracker::new(model),
             unrecorded_steps: 0,
+            keeps_problem: false,
+            kept_problem: None,
             steps: 0,
         }
     }

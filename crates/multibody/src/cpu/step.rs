@@ -33,19 +33,25 @@ impl CpuBackend {
     pub(crate) fn step(&mut self, model: &Model, walls: &Walls, time: f64) -> Result<StepReport, StepError> {
         let (mut report, stage) = (StepReport::default(), self.stage(model, walls));
 
+        self.kept_problem = None;
         timed(&mut report.seconds.integration, || self.bodies.apply_forces(model, time))
             .map_err(|slot| self.not_finite(model, slot, time))?;
         let overlap = self.detect_and_assemble(stage, &mut report)?;
         report.max_overlap = overlap.deepest;
         self.remove_deep_overlap(stage, overlap, time, &mut report)?;
-        let free = model.uses.restitution.then(|| self.bodies.nodes().to_vec());
-        let (solved, complete) = self.solve(stage, time, &mut report)?;
+        let free = (model.uses.restitution || self.keeps_problem).then(|| self.bodies.nodes().to_vec());
+        let solved = self.solve(stage, time, &mut report);
+        if let Some(free) = free.as_ref().filter(|_| self.keeps_problem) {
+            self.kept_problem.insert(self.bodies.problem.clone()).nodes_mut().clone_from(free);
+        }
+        let (solved, complete) = solved?;
         report.candidates = self.bodies.problem.groups().iter().map(|group| group.contacts().len()).sum();
         (report.contacts, report.residual) = (solved.loaded_contacts(), solved.residual());
         report.converged = solved.converged() && complete;
         timed(&mut report.seconds.assembly, || {
             self.warm_starts.save(stage, &mut self.bodies, &self.notes, self.neighbourhood.list.chunk_size());
         });
+        let free = free.filter(|_| model.uses.restitution);
         let arriving = free.map_or(Ok(None), |free| self.bounce(stage, &free, time, &mut report))?;
         timed(&mut report.seconds.integration, || {
             self.tracker.add(stage, &self.bodies, &self.notes);

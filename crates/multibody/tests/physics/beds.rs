@@ -1,6 +1,7 @@
 //! Many grains at rest, or coming to it.
 
 use conestep_multibody::{Grain, Grains, Region};
+use conestep_solver::{Solver, SolverSettings};
 
 use super::*;
 
@@ -40,6 +41,30 @@ fn deepest_overlap(world: &World) -> f64 {
         .flat_map(|a| (0..a).map(move |b| (a, b)))
         .map(|(a, b)| overlap(&grains[a], &grains[b]))
         .fold(0.0, f64::max)
+}
+
+#[test]
+fn a_kept_problem_is_the_one_that_the_step_solved() {
+    let mut world = pile(60, 1.0).0.run(1.0);
+    assert!(world.problem().is_none());
+    world.keep_problem(true);
+    let weight: f64 = world.states().map(|grain| grain.mass() * G * world.step_size()).sum();
+    let momentum = |world: &World| world.states().map(|grain| grain.mass() * grain.velocity().z).sum::<f64>();
+    let before = momentum(&world);
+    world.step().unwrap();
+    let mut problem = world.problem().unwrap().clone();
+    let held = |nodes: &[conestep_solver::Node]| {
+        nodes.iter().map(|node| node.mass() * node.velocity().z).sum::<f64>()
+    };
+    assert_near(held(problem.nodes()), before - weight, 1e-12);
+    problem.clear_impulses();
+    assert!(problem.contacts().all(|contact| !contact.is_loaded()));
+    Solver::new(SolverSettings::default()).unwrap().solve(&mut problem).unwrap();
+    // The mean error that a solve may leave is a twentieth of a step's fall.
+    assert!((held(problem.nodes()) - momentum(&world)).abs() < 0.05 * weight);
+    world.keep_problem(false);
+    world.step().unwrap();
+    assert!(world.problem().is_none());
 }
 
 #[test]
