@@ -21,9 +21,11 @@
 //! # Ok::<(), conestep_solver::SolverError>(())
 //! ```
 
+mod apgd;
 mod block;
 mod contact;
 mod error;
+mod factor;
 mod group;
 mod islands;
 mod matrix;
@@ -32,6 +34,7 @@ mod node;
 mod problem;
 mod reference;
 mod report;
+mod rows;
 mod scalar;
 mod settings;
 mod solver;
@@ -41,7 +44,7 @@ mod sweeps;
 pub use contact::{Contact, ContactDetails};
 pub use error::SolverError;
 pub use group::ContactGroup;
-pub use matrix::MatrixProblem;
+pub use matrix::{Constraints, MatrixForm, MatrixProblem, SparseMatrix};
 pub use node::{Inertia, Node};
 pub use problem::Problem;
 pub use report::{SolveReport, Status};

@@ -6,7 +6,8 @@ use crate::SolverError;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// The solver chooses: [`Method::Sweeps`] for bodies, [`Method::Pgs`] for an explicit matrix.
+    /// The solver chooses, island by island: [`Method::Sweeps`], or [`Method::Newton`] where they stall
+    /// and it is cheaper. An explicit matrix gets [`Method::Newton`] if its factors fit in memory.
     #[default]
     Auto,
     /// The fast path: exact steps for each contact, with momentum, on SIMD lanes and threads.
@@ -15,6 +16,11 @@ pub enum Method {
     Pgs,
     /// The papers' projected Gauss-Jacobi: plain, scalar, in double precision.
     Pgj,
+    /// Accelerated projected gradient descent with restarts, the field's usual baseline.
+    Apgd,
+    /// The accurate path: Newton's method on sparse factorisations, in double precision. Neither the
+    /// depth of a stack nor the ratio of its masses slows it, but its cost grows quickly with size.
+    Newton,
 }
 
 /// What a sliding contact does.

@@ -1,10 +1,13 @@
 //! The entry point: picks a method, and keeps its working memory between solves.
 
+use rayon::prelude::*;
+
 use crate::islands::Islands;
+use crate::rows::Island;
 use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::StoppingRule;
 use crate::sweeps::Sweeps;
-use crate::{MatrixProblem, Method, Problem, SolveReport, SolverError, SolverSettings, reference};
+use crate::{MatrixProblem, Method, Problem, SolveReport, SolverError, SolverSettings, apgd, reference};
 
 /// Solves problems one after another. It uses the current rayon pool, and gives the same bits on
 /// any number of threads. Nothing but spare memory is carried from one solve to the next.
@@ -56,7 +59,10 @@ impl Solver {
 
     fn solve_islands(&mut self, problem: &mut Problem) -> SolveReport {
         match self.settings.method {
-            Method::Auto | Method::Sweeps => self.sweeps.solve(problem, &self.islands, &self.settings),
+            Method::Apgd => self.solve_by_apgd(problem),
+            Method::Auto | Method::Newton | Method::Sweeps => {
+                self.sweeps.solve(problem, &self.islands, &self.settings)
+            }
             Method::Pgs | Method::Pgj => self.solve_by_reference(problem),
         }
     }
@@ -64,9 +70,23 @@ impl Solver {
     /// Finds the impulses of an explicit matrix, starting from those it holds.
     ///
     /// # Errors
-    /// If the method needs bodies.
+    /// If the problem's tolerance is not positive, or [`Method::Newton`] would exceed its memory. The
+    /// problem is then unchanged.
     pub fn solve_matrix(&mut self, problem: &mut MatrixProblem) -> Result<SolveReport, SolverError> {
         problem.solve(&self.settings)
+    }
+
+    fn solve_by_apgd(&self, problem: &mut Problem) -> SolveReport {
+        let solve = |runs| {
+            let island = Island::new(problem, &self.islands, runs);
+            let mut progress = island.start(&self.settings, false);
+            apgd::solve(&mut progress);
+            island.answer(problem, progress)
+        };
+        let answers: Vec<_> =
+            self.islands.runs.par_chunk_by(|a, b| a.island == b.island).map(solve).collect();
+        answers.iter().for_each(|answer| answer.store(problem));
+        answers.iter().fold(SolveReport::default(), |report, answer| report.merged(answer.report))
     }
 
     fn solve_by_reference(&self, problem: &mut Problem) -> SolveReport {

@@ -34,6 +34,11 @@ const SMALL_ISLAND_PATIENCE: u32 = 1000;
 /// The tight test is there to stop creep. An island with levers that moves faster than the speed scale
 /// settles sooner: the several points of a sliding face can shift load among them without end.
 const HURRIED_PATIENCE: u32 = 4;
+/// In an accurate solve, the root of the sum of all squared corrections may be this share of the
+/// speed scale. Errors add up along a chain of contacts, and a mean would hide that...
+const ACCURATE_SHARE: f64 = 0.01;
+/// ...and it aims at this share of that bound, which costs it little.
+const ACCURATE_TIGHTENING: f64 = 1e-3;
 
 /// What an island is doing before the solve. Speeds are m/s.
 #[derive(Clone, Copy, Debug, Default)]
@@ -203,7 +208,31 @@ impl StoppingRule {
         self.loaded = sums.loaded;
     }
 
-    fn target(&self) -> f64 {
+    /// Makes the rule that of an accurate solve.
+    pub(crate) fn aim_accurately(&mut self) {
+        self.patience = u32::MAX;
+    }
+
+    /// The residual of an accurate solve that would still make these corrections.
+    pub(crate) fn accurate_residual(&self, sums: &SweepSums) -> f64 {
+        let closing = (self.activity.closing_squares / self.activity.contacts as f64).sqrt();
+        let total = sums.squares.sqrt() / (ACCURATE_SHARE * self.speed_scale.max(CLOSING_SHARE * closing));
+        if sums.worst > total { sums.worst } else { total }
+    }
+
+    /// Counts an iteration whose residual is known.
+    pub(crate) fn record_error(&mut self, residual: f64, loaded: usize) {
+        self.settle(residual, loaded);
+        self.sweeps += 1;
+    }
+
+    /// Takes the residual of a guess, or of an earlier iterate that is gone back to.
+    pub(crate) fn settle(&mut self, residual: f64, loaded: usize) {
+        (self.residual, self.tight_residual, self.loaded) =
+            (residual, residual / ACCURATE_TIGHTENING, loaded);
+    }
+
+    pub(crate) fn target(&self) -> f64 {
         if self.tolerance > 0.0 { self.tolerance } else { 1.0 }
     }
 

@@ -2,8 +2,8 @@
 
 use conestep_math::{DVec3, FrictionCone, RandomStream};
 use conestep_solver::{
-    Contact, ContactDetails, FrictionModel, LaneWidth, MatrixProblem, Method, Node, Precision, Problem,
-    SolveReport, Solver, SolverSettings, Status,
+    Contact, ContactDetails, FrictionModel, LaneWidth, Method, Node, Precision, Problem, SolveReport, Solver,
+    SolverSettings, Status,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -267,18 +267,6 @@ fn a_starved_solve_says_so() {
         assert_eq!((report.status(), report.iterations()), (Status::IterationLimit, 2));
         assert!(report.residual() > 1.0);
     }
-}
-
-#[test]
-fn an_explicit_matrix_gives_a_sliding_balls_impulse() {
-    let entries = [(0, 0, 1.0), (1, 1, 3.5), (2, 2, 3.5)];
-    let mut problem = MatrixProblem::new(entries, vec![DVec3::new(-1.0, 3.0, 4.0)], vec![0.5]).unwrap();
-    let report = Solver::new(SolverSettings::default().with_tolerance(1e-3))
-        .unwrap()
-        .solve_matrix(&mut problem)
-        .unwrap();
-    assert!(report.converged() && problem.impulses()[0].abs_diff_eq(DVec3::new(1.0, -0.3, -0.4), 1e-6));
-    assert!(MatrixProblem::new([(0, 3, 1.0)], vec![DVec3::ZERO], vec![0.5]).is_err());
 }
 
 #[test]

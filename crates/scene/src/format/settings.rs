@@ -80,11 +80,14 @@ fn fluid(field: &Field<'_>) -> Result<Fluid, SceneError> {
 fn solver_settings(solver: &Table<'_>) -> Result<SolverSettings, SceneError> {
     let mut settings = SolverSettings::default();
     if let Some(field) = solver.get("method") {
-        if let word @ ("apgd" | "newton") = field.text()? {
-            return Err(field.unsupported(format_args!("the method `{word}`")));
-        }
-        let methods =
-            [("auto", Method::Auto), ("sweeps", Method::Sweeps), ("pgs", Method::Pgs), ("pgj", Method::Pgj)];
+        let methods = [
+            ("auto", Method::Auto),
+            ("sweeps", Method::Sweeps),
+            ("pgs", Method::Pgs),
+            ("pgj", Method::Pgj),
+            ("apgd", Method::Apgd),
+            ("newton", Method::Newton),
+        ];
         settings = settings.with_method(field.choice(&methods)?);
     }
     if !matches!(settings.method(), Method::Pgs | Method::Pgj) {

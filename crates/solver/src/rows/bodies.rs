@@ -1,0 +1,232 @@
+//! Bodies and their contacts as rows.
+
+use std::sync::Arc;
+
+use conestep_math::DVec3;
+use conestep_math::glam::DMat3;
+
+use super::small::{MAX_WIDTH, Vector, ZERO, add_times};
+use super::{Law, Mass, Progress, RowSystem, Test};
+use crate::islands::{Islands, Run};
+use crate::stopping::{Activity, StoppingRule};
+use crate::{ContactGroup, Inertia, Problem, SolveReport, SolverSettings};
+
+/// One contact's rows, in physical units: the normal, two tangents, two of rolling and one of spinning.
+pub(crate) struct ContactRows {
+    /// The normal and the two tangents.
+    frame: [DVec3; 3],
+    /// Each side that is a node, with its lever and the sign of the impulse on it. By rising node.
+    sides: [Option<(usize, DVec3, f64)>; 2],
+    /// What the wall's motion and the bias add to the velocities.
+    pub(crate) biases: Vector,
+    /// The impulses that the contact holds, counted from the tip of its cone.
+    pub(crate) impulses: Vector,
+    /// Of sliding, rolling and spinning.
+    pub(crate) limits: [f64; 3],
+    pub(crate) cohesion: f64,
+}
+
+/// The axis of the frame that each angular row turns about.
+const TURNING_AXES: [usize; 3] = [1, 2, 0];
+
+impl ContactRows {
+    pub(crate) fn new(problem: &Problem, group: &ContactGroup, index: usize) -> Self {
+        let contact = &group.contacts[index];
+        let frame = frame(contact.normal());
+        let side = |node: usize, place: usize, sign: f64| {
+            let radius = || frame[0] * (-sign * f64::from(problem.nodes[node].radius));
+            (node, group.levers(index).map_or_else(radius, |levers| levers[place]), sign)
+        };
+        let mut sides =
+            [contact.first().map(|node| side(node, 0, -1.0)), Some(side(contact.second(), 1, 1.0))];
+        sides.sort_by_key(|side| side.map(|side| side.0));
+        let resistance = group.resistances.get(index).copied().unwrap_or_default();
+        let in_frame = |linear: DVec3, angular: DVec3| -> Vector {
+            std::array::from_fn(|row| {
+                if row < 3 { frame[row].dot(linear) } else { frame[TURNING_AXES[row - 3]].dot(angular) }
+            })
+        };
+        let cohesion = f64::from(group.cohesion(index));
+        let mut biases = in_frame(-group.wall_velocity(index), -resistance.wall_spin.as_dvec3());
+        let mut impulses = in_frame(contact.impulse(), group.angular_impulse(index));
+        // A contact that may close at any speed needs a finite bias here.
+        biases[0] += contact.bias().min(f32::MAX.into());
+        impulses[0] += cohesion;
+        let limits = [contact.friction, resistance.rolling, resistance.spinning].map(f64::from);
+        Self { frame, sides, biases, impulses, limits, cohesion }
+    }
+
+    /// For each node, what the row takes of its velocity and of its angular velocity.
+    pub(crate) fn jacobian(&self, row: usize) -> impl Iterator<Item = (usize, [DVec3; 2])> {
+        self.sides.iter().flatten().map(move |&(node, lever, sign)| match row {
+            0..3 => (node, [self.frame[row] * sign, lever.cross(self.frame[row]) * sign]),
+            _ => (node, [DVec3::ZERO, self.frame[TURNING_AXES[row - 3]] * sign]),
+        })
+    }
+}
+
+fn frame(normal: DVec3) -> [DVec3; 3] {
+    let normal = normal.normalize();
+    let (first, second) = normal.any_orthonormal_pair();
+    [normal, first, second]
+}
+
+/// One island as rows. Masses are shares of its first node's, and every velocity is a speed: a node's
+/// spin is its rim velocity, and an angular row is multiplied by a length. So no unit shapes the result.
+#[derive(Debug)]
+pub(crate) struct Island {
+    system: RowSystem,
+    guess: Vec<f64>,
+    /// The index in the problem of each node, and the mass that is 1, kg.
+    pub(crate) nodes: Vec<u32>,
+    unit_mass: f64,
+    /// For each block, its group and its index there, and its speed tolerance.
+    sources: Vec<[u32; 2]>,
+    speed_tolerances: Vec<f64>,
+    /// Each row's impulse at the tip of its cone.
+    tips: Vec<f64>,
+    diagonal: Vec<f64>,
+    activity: Activity,
+    speed_scale: f64,
+}
+
+/// An island's results, on their way back into the problem.
+#[derive(Debug)]
+pub(crate) struct IslandAnswer {
+    pub(crate) report: SolveReport,
+    /// The change of each node's velocity and rim velocity.
+    changes: Vec<(u32, [DVec3; 2])>,
+    /// Each contact's impulse and angular impulse.
+    impulses: Vec<([u32; 2], [DVec3; 2])>,
+}
+
+impl Island {
+    /// The island that has these runs. The problem's nodes hold their free velocities.
+    pub(crate) fn new(problem: &Problem, islands: &Islands, runs: &[Run]) -> Self {
+        let places =
+            runs.iter().flat_map(|run| islands.contacts_of(run).map(|index| [run.group, index as u32]));
+        let sources: Vec<[u32; 2]> = places.collect();
+        let contact = |[group, index]: [u32; 2]| &problem.groups[group as usize].contacts[index as usize];
+        let mut nodes = vec![0; islands.sizes[runs[0].island as usize] as usize];
+        for contact in sources.iter().map(|&source| contact(source)) {
+            contact
+                .first()
+                .into_iter()
+                .chain([contact.second()])
+                .for_each(|node| nodes[islands.ranks[node] as usize] = node as u32);
+        }
+        let (unit_mass, mut activity) = (problem.nodes[nodes[0] as usize].mass, Activity::default());
+        let (mut masses, mut turns) = (Vec::new(), Vec::new());
+        for (node, inertia) in nodes.iter().map(|&node| problem.node(node as usize)) {
+            let mass = node.mass / unit_mass;
+            masses.extend([mass; 3].into_iter().chain([mass / f64::from(node.rim_response(inertia)); 3]));
+            turns.push(match inertia {
+                Some(_) => node.turn_per_rim(inertia).as_dmat3().transpose(),
+                None => DMat3::IDENTITY / f64::from(node.radius),
+            });
+            activity.fastest_node =
+                activity.fastest_node.max(node.velocity.length()).max(node.rim_velocity(inertia).length());
+        }
+        let mut system = RowSystem { mass: Some(Arc::new(Mass::diagonal(&masses))), ..RowSystem::default() };
+        let (mut guess, mut tips, mut columns) = (Vec::new(), Vec::new(), Vec::new());
+        for &source in &sources {
+            let rows = ContactRows::new(problem, &problem.groups[source[0] as usize], source[1] as usize);
+            let length = f64::from(problem.nodes[contact(source).second()].radius);
+            let mut law = Law::FRICTIONLESS.with_disc(2, rows.limits[0], true);
+            if rows.limits[1..] != [0.0; 2] {
+                law = law.with_disc(2, rows.limits[1] / length, false).with_disc(
+                    1,
+                    rows.limits[2] / length,
+                    false,
+                );
+            }
+            columns.clear();
+            columns.extend(
+                rows.jacobian(0).flat_map(|(node, _)| 6 * islands.ranks[node]..6 * islands.ranks[node] + 6),
+            );
+            let (mut values, mut free) = (system.add_block(law, &columns).chunks_exact_mut(3), ZERO);
+            for (row, free) in free[..law.width()].iter_mut().enumerate() {
+                let scale = if row < 3 { 1.0 } else { length };
+                for (index, [linear, angular]) in rows.jacobian(row) {
+                    let node = &problem.nodes[index];
+                    *free += scale * (linear.dot(node.velocity) + angular.dot(node.angular_velocity));
+                    let parts = [linear, turns[islands.ranks[index] as usize] * angular * scale];
+                    parts.iter().zip(&mut values).for_each(|(part, values)| part.write_to_slice(values));
+                }
+                *free += scale * rows.biases[row];
+                guess.push(rows.impulses[row] / (scale * unit_mass));
+                tips.push(if row == 0 { -rows.cohesion / unit_mass } else { 0.0 });
+            }
+            let first = system.len() - law.width();
+            system.free[first..].copy_from_slice(&free[..law.width()]);
+            activity.add_contact(free[0]);
+        }
+        if tips.iter().any(|&tip| tip != 0.0) {
+            system.free = system.velocities(&tips);
+        }
+        let speed_tolerances = sources.iter().map(|&source| contact(source).speed_tolerance.into()).collect();
+        let (diagonal, speed_scale) = (system.diagonal(), problem.speed_scale);
+        Self {
+            system,
+            guess,
+            nodes,
+            unit_mass,
+            sources,
+            speed_tolerances,
+            tips,
+            diagonal,
+            activity,
+            speed_scale,
+        }
+    }
+
+    /// A solve's start, judged as sweeps are or else accurately.
+    pub(crate) fn start(&self, settings: &SolverSettings, is_accurate: bool) -> Progress<'_> {
+        let mut rule = StoppingRule::new(settings, self.speed_scale, self.activity, self.nodes.len());
+        let test = if is_accurate {
+            rule.aim_accurately();
+            Test::Accurate(&self.diagonal, &self.speed_tolerances)
+        } else {
+            Test::Corrections(&self.diagonal, &self.speed_tolerances)
+        };
+        Progress::new(&self.system, settings.friction, test, rule, self.guess.clone())
+    }
+
+    pub(crate) fn answer(&self, problem: &Problem, progress: Progress) -> IslandAnswer {
+        let (mut impulses, report) = progress.finish();
+        add_times(&mut impulses, 1.0, &self.tips);
+        let state = self.system.state(&impulses);
+        let changes = state.chunks_exact(6).map(|six| [DVec3::from_slice(six), DVec3::from_slice(&six[3..])]);
+        let in_world = |(block, &source): (&super::Block, &[u32; 2])| {
+            let contact = &problem.groups[source[0] as usize].contacts[source[1] as usize];
+            let (frame, mut rows) = (frame(contact.normal()), [0.0; MAX_WIDTH]);
+            add_times(&mut rows, self.unit_mass, &impulses[block.rows.clone()]);
+            let angular: DVec3 = (0..3).map(|row| frame[TURNING_AXES[row]] * rows[3 + row]).sum();
+            let length = f64::from(problem.nodes[contact.second()].radius);
+            (source, [(0..3).map(|row| frame[row] * rows[row]).sum(), angular * length])
+        };
+        IslandAnswer {
+            report,
+            changes: self.nodes.iter().copied().zip(changes).collect(),
+            impulses: self.system.blocks.iter().zip(&self.sources).map(in_world).collect(),
+        }
+    }
+}
+
+impl IslandAnswer {
+    /// Stores the impulses, and adds their effect to the nodes.
+    pub(crate) fn store(&self, problem: &mut Problem) {
+        for &(index, [velocity, rim]) in &self.changes {
+            let node = &mut problem.nodes[index as usize];
+            node.velocity += velocity;
+            node.add_rim_velocity(rim, Inertia::of(&problem.inertias, index as usize));
+        }
+        for &([group, index], [impulse, angular_impulse]) in &self.impulses {
+            let group = &mut problem.groups[group as usize];
+            group.contacts[index as usize].impulse = impulse.as_vec3();
+            if let Some(resistance) = group.resistances.get_mut(index as usize) {
+                resistance.angular_impulse = angular_impulse.as_vec3();
+            }
+        }
+    }
+}
