@@ -2,7 +2,7 @@
 
 use conestep_collision::{Periodicity, Shape};
 use conestep_math::{DVec3, Pose, RandomStream};
-use conestep_solver::Problem;
+use conestep_solver::{ConvergenceRecord, Problem};
 
 use crate::cpu::CpuBackend;
 use crate::describe::LIMIT;
@@ -255,6 +255,17 @@ impl World {
     /// The removal of deep overlap and the bounces are solves of their own, and no part of it.
     pub fn problem(&self) -> Option<&Problem> {
         self.backend.kept_problem.as_ref()
+    }
+
+    /// Starts or stops recording each iteration of the solver. That changes no result.
+    pub fn record_convergence(&mut self, records: bool) {
+        self.backend.solver.record_convergence(records);
+    }
+
+    /// What was [recorded](World::record_convergence) since the last call. A step may solve several times:
+    /// to remove deep overlap, for its velocities, again if contacts were missed, and for its bounces.
+    pub fn take_convergence_record(&mut self) -> ConvergenceRecord {
+        self.backend.solver.take_convergence_record()
     }
 
     pub(crate) fn has_recorded(&self) -> bool {

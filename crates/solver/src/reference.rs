@@ -32,17 +32,22 @@ pub(crate) trait System {
     fn resist(&mut self, _impulses: &[DVec3], _sums: &mut SweepSums) {}
 }
 
-/// Iterates from `impulses`, whose effect `system` already holds, until the rule is met.
-pub(crate) fn solve(
-    system: &mut impl System,
+/// Iterates from `impulses`, whose effect `system` already holds, until the rule is met. `watch` sees
+/// the end of each sweep that is kept.
+pub(crate) fn solve<S: System>(
+    system: &mut S,
     impulses: &mut [DVec3],
     settings: &SolverSettings,
     mut rule: StoppingRule,
+    watch: impl Fn(&S, &[DVec3], &StoppingRule, &SweepSums),
 ) -> SolveReport {
     let mut iteration = Iteration { settings, omega: settings.omega(), steps: Vec::new() };
     while !rule.is_done() {
         match iteration.sweep(system, impulses, &rule) {
-            Some(sums) => rule.record(&sums),
+            Some(sums) => {
+                rule.record(&sums);
+                watch(system, impulses, &rule, &sums);
+            }
             None => rule.record_rejected(),
         }
     }

@@ -284,6 +284,25 @@ impl ScalarSystem {
         }
     }
 
+    /// ½ γᵀNγ + rᵀγ of the impulses whose effect the bodies hold, J: the kinetic energy that they have added
+    /// to the problem's nodes, less the work of the walls, plus each impulse times its bias.
+    pub(crate) fn objective(&self, problem: &Problem, impulses: &[DVec3]) -> f64 {
+        let gained = |after: DVec3, before: DVec3| 0.5 * (after - before).dot(after + before);
+        let energies = self.nodes.iter().zip(&self.bodies).map(|(&node, body)| {
+            let free = Body::new(problem.node(node as usize));
+            gained(body.velocity, free.velocity) / body.inverse_mass
+                + gained(body.rim, free.rim) / body.inverse_rim_mass
+        });
+        let loaded = self.links.iter().zip(impulses).filter(|(_, impulse)| **impulse != DVec3::ZERO);
+        let biases = loaded.map(|(link, impulse)| {
+            let [first, _] = link.bodies;
+            let wall = if first < self.nodes.len() { DVec3::ZERO } else { self.bodies[first].velocity };
+            impulse.dot(link.bias * link.cone.normal() - wall)
+        });
+        let brakes = self.brakes.iter().map(|link| link.impulse.dot(link.brake.bias.as_dvec3()));
+        energies.chain(biases).chain(brakes).sum()
+    }
+
     pub(crate) fn export(&self, results: &mut ScalarResults) {
         let bodies = self.nodes.iter().zip(&self.bodies);
         results.velocities.extend(bodies.map(|(&node, body)| (node, body.velocity, body.rim)));

@@ -1,6 +1,7 @@
 //! The choice of method, friction model and accuracy.
 
 use crate::SolverError;
+use crate::record::Recorder;
 
 /// How a problem is solved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +22,20 @@ pub enum Method {
     /// The accurate path: Newton's method on sparse factorisations, in double precision. Neither the
     /// depth of a stack nor the ratio of its masses slows it, but its cost grows quickly with size.
     Newton,
+}
+
+impl Method {
+    /// The word for it in scenes, on the command line and in records.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Sweeps => "sweeps",
+            Self::Pgs => "pgs",
+            Self::Pgj => "pgj",
+            Self::Apgd => "apgd",
+            Self::Newton => "newton",
+        }
+    }
 }
 
 /// What a sliding contact does.
@@ -87,6 +102,8 @@ pub struct SolverSettings {
     precision: Precision,
     /// Set by the solver for a solve that carries on from a finished one.
     pub(crate) resumed: bool,
+    /// Set by the solver for the length of a solve that is recorded.
+    pub(crate) recorder: Option<Recorder>,
 }
 
 impl Default for SolverSettings {
@@ -102,6 +119,7 @@ impl Default for SolverSettings {
             lanes: LaneWidth::Native,
             precision: Precision::Auto,
             resumed: false,
+            recorder: None,
         }
     }
 }

@@ -3,11 +3,15 @@
 use rayon::prelude::*;
 
 use crate::islands::Islands;
+use crate::record::{Recorder, Trace};
 use crate::rows::Island;
 use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::StoppingRule;
 use crate::sweeps::Sweeps;
-use crate::{MatrixProblem, Method, Problem, SolveReport, SolverError, SolverSettings, apgd, reference};
+use crate::{
+    ConvergenceRecord, MatrixProblem, Method, Problem, SolveReport, SolverError, SolverSettings, apgd,
+    reference,
+};
 
 /// Solves problems one after another. It uses the current rayon pool, and gives the same bits on
 /// any number of threads. Nothing but spare memory is carried from one solve to the next.
@@ -16,6 +20,8 @@ pub struct Solver {
     settings: SolverSettings,
     islands: Islands,
     sweeps: Sweeps,
+    records: bool,
+    record: ConvergenceRecord,
 }
 
 impl Solver {
@@ -25,7 +31,13 @@ impl Solver {
     /// If a setting is out of its range.
     pub fn new(settings: SolverSettings) -> Result<Self, SolverError> {
         settings.validate()?;
-        Ok(Self { islands: Islands::default(), sweeps: Sweeps::new(&settings), settings })
+        Ok(Self {
+            islands: Islands::default(),
+            sweeps: Sweeps::new(&settings),
+            records: false,
+            record: ConvergenceRecord::default(),
+            settings,
+        })
     }
 
     /// The settings.
@@ -39,8 +51,10 @@ impl Solver {
     /// # Errors
     /// If a node or contact makes no sense. The problem is then unchanged.
     pub fn solve(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
-        self.islands.find(problem)?;
-        Ok(self.solve_islands(problem))
+        self.recorded(|solver| {
+            solver.islands.find(problem)?;
+            Ok(solver.solve_islands(problem))
+        })
     }
 
     /// Carries on with a solved problem whose biases have changed, or to which contacts have been
@@ -49,12 +63,33 @@ impl Solver {
     /// # Errors
     /// If a node or contact makes no sense. The problem is then unchanged.
     pub fn resume(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
-        self.islands.find(problem)?;
-        problem.rewind();
-        self.settings.resumed = true;
-        let report = self.solve_islands(problem);
-        self.settings.resumed = false;
-        Ok(report)
+        self.recorded(|solver| {
+            solver.islands.find(problem)?;
+            problem.rewind();
+            solver.settings.resumed = true;
+            let report = solver.solve_islands(problem);
+            solver.settings.resumed = false;
+            Ok(report)
+        })
+    }
+
+    /// Starts or stops recording each iteration of each solve. That changes no result.
+    pub fn record_convergence(&mut self, records: bool) {
+        self.records = records;
+    }
+
+    /// What was [recorded](Self::record_convergence) since the last call.
+    pub fn take_convergence_record(&mut self) -> ConvergenceRecord {
+        std::mem::take(&mut self.record)
+    }
+
+    fn recorded<T>(&mut self, solve: impl FnOnce(&mut Self) -> T) -> T {
+        self.settings.recorder = self.records.then(Recorder::start);
+        let outcome = solve(self);
+        if let Some(recorder) = self.settings.recorder.take() {
+            self.record.add(&recorder);
+        }
+        outcome
     }
 
     fn solve_islands(&mut self, problem: &mut Problem) -> SolveReport {
@@ -73,7 +108,7 @@ impl Solver {
     /// If the problem's tolerance is not positive, or [`Method::Newton`] would exceed its memory. The
     /// problem is then unchanged.
     pub fn solve_matrix(&mut self, problem: &mut MatrixProblem) -> Result<SolveReport, SolverError> {
-        problem.solve(&self.settings)
+        self.recorded(|solver| problem.solve(&solver.settings))
     }
 
     fn solve_by_apgd(&self, problem: &mut Problem) -> SolveReport {
@@ -94,7 +129,16 @@ impl Solver {
         let mut impulses = std::mem::take(&mut system.impulses);
         let rule =
             StoppingRule::new(&self.settings, problem.speed_scale, system.activity, system.node_count());
-        let report = reference::solve(&mut system, &mut impulses, &self.settings, rule);
+        let trace = Trace::new(&self.settings, 0, self.settings.method);
+        let report = reference::solve(
+            &mut system,
+            &mut impulses,
+            &self.settings,
+            rule,
+            |system, impulses, rule, sums| {
+                trace.note_sweep(rule, sums, || system.objective(problem, impulses));
+            },
+        );
         system.impulses = impulses;
         let mut results = ScalarResults::default();
         system.export(&mut results);

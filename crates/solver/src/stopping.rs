@@ -94,6 +94,11 @@ impl SweepSums {
         }
     }
 
+    /// The root mean square of the corrections of so many contacts, loaded or not.
+    pub(crate) fn rms(&self, contacts: usize) -> f64 {
+        (self.squares / contacts.max(1) as f64).sqrt()
+    }
+
     pub(crate) fn merged(self, other: Self) -> Self {
         Self {
             worst: self.worst.max(other.worst),

@@ -3,8 +3,8 @@
 use conestep_math::glam::DMat3;
 use conestep_math::{DQuat, DVec3, FrictionCone, RandomStream};
 use conestep_solver::{
-    Contact, ContactDetails, FrictionModel, Inertia, LaneWidth, Method, Node, Precision, Problem, Solver,
-    SolverSettings,
+    Contact, ContactDetails, ContactGroup, FrictionModel, Inertia, LaneWidth, Method, Node, Precision,
+    Problem, Solver, SolverSettings,
 };
 
 #[derive(Clone, Copy)]
@@ -89,6 +89,29 @@ impl Case {
         self.problem.inertias_mut().clear();
         self.moments = self.problem.nodes().iter().map(|node| DMat3::IDENTITY * node.moment()).collect();
         self
+    }
+
+    /// ½ γᵀNγ + rᵀγ of a solved problem: each impulse times the mean of its velocities before and after.
+    fn objective(&self, solved: &Problem) -> f64 {
+        let places =
+            solved.groups().iter().flat_map(|group| (0..group.contacts().len()).map(move |i| (group, i)));
+        let of_contact = |((group, index), law): ((&ContactGroup, usize), &Law)| {
+            let contact = group.contacts()[index];
+            let power = |[velocity, spin]: [DVec3; 2]| {
+                velocity.dot(contact.impulse()) + spin.dot(group.angular_impulse(index))
+            };
+            let side = |node: usize, lever: DVec3| -> f64 {
+                let motion = |node: Node| {
+                    [node.velocity() + node.angular_velocity().cross(lever), node.angular_velocity()]
+                };
+                [&self.problem, solved].iter().map(|problem| 0.5 * power(motion(problem.nodes()[node]))).sum()
+            };
+            let levers = group.levers(index).unwrap_or([contact.normal(), -contact.normal()]);
+            side(contact.second(), levers[1])
+                - contact.first().map_or(power(law.wall), |node| side(node, levers[0]))
+                + contact.bias() * contact.normal().dot(contact.impulse())
+        };
+        places.zip(&self.laws).map(of_contact).sum()
     }
 
     /// Solves, and returns how far the answer is from the laws of contact and of motion.
@@ -196,6 +219,42 @@ fn the_papers_methods_meet_the_laws() {
             let violation = Case::random(seed, 3, true).violation(tight(method, model));
             assert!(violation < 1e-4, "seed {seed}, {method:?}: {violation}");
         }
+    }
+}
+
+#[test]
+fn the_record_follows_every_method_and_changes_nothing() {
+    let case = Case::random(2, 6, true);
+    let starved = |method| tight(method, FrictionModel::Relaxed).with_max_iterations(7);
+    let sweeps = starved(Method::Sweeps);
+    let variants = [
+        sweeps.clone().with_lanes(LaneWidth::Scalar),
+        sweeps.clone().with_precision(Precision::Double),
+        sweeps,
+    ];
+    for settings in variants.into_iter().chain([Method::Pgs, Method::Pgj, Method::Apgd].map(starved)) {
+        let mut solver = Solver::new(settings.clone()).unwrap();
+        let (mut unrecorded, mut recorded) = (case.problem.clone(), case.problem.clone());
+        solver.solve(&mut unrecorded).unwrap();
+        assert!(solver.take_convergence_record().iterations().is_empty());
+        solver.record_convergence(true);
+        let report = solver.solve(&mut recorded).unwrap();
+        assert!(recorded.nodes() == unrecorded.nodes() && recorded.contacts().eq(unrecorded.contacts()));
+
+        let record = solver.take_convergence_record();
+        let (mut objective, mut residual, mut contacts) = (0.0, 0.0f64, 0);
+        for island in record.iterations().chunk_by(|a, b| a.island() == b.island()) {
+            assert!(island.iter().all(|it| it.method() == settings.method() && it.solve() == 0));
+            assert!(island.is_sorted_by(|a, b| a.number() < b.number() && a.seconds() <= b.seconds()));
+            let last = island[island.len() - 1];
+            assert!(island.len() == 1 || last.error() < island[0].error());
+            (objective, residual, contacts) =
+                (objective + last.objective(), residual.max(last.residual()), contacts + last.contacts());
+        }
+        assert_eq!((residual, contacts), (report.residual(), case.laws.len()), "{settings:?}");
+        // Impulses come back in single precision, in which sweeps may have drifted by some tens of roundings.
+        let wanted = case.objective(&recorded);
+        assert!((objective - wanted).abs() < 1e-5 * wanted.abs(), "{objective} for {wanted}: {settings:?}");
     }
 }
 

@@ -44,7 +44,7 @@ pub(crate) struct CpuBackend {
     /// One for each group of contacts.
     notes: Vec<Notes>,
     warm_starts: WarmStarts,
-    solver: Solver,
+    pub(crate) solver: Solver,
     tracker: Tracker,
     /// The last step's loaded contacts, while they are recorded.
     network: Option<Vec<ContactForce>>,

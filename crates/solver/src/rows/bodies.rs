@@ -8,8 +8,9 @@ use conestep_math::glam::DMat3;
 use super::small::{MAX_WIDTH, Vector, ZERO, add_times};
 use super::{Law, Mass, Progress, RowSystem, Test};
 use crate::islands::{Islands, Run};
+use crate::record::Trace;
 use crate::stopping::{Activity, StoppingRule};
-use crate::{ContactGroup, Inertia, Problem, SolveReport, SolverSettings};
+use crate::{ContactGroup, Inertia, Method, Problem, SolveReport, SolverSettings};
 
 /// One contact's rows, in physical units: the normal, two tangents, two of rolling and one of spinning.
 pub(crate) struct ContactRows {
@@ -75,6 +76,7 @@ fn frame(normal: DVec3) -> [DVec3; 3] {
 /// spin is its rim velocity, and an angular row is multiplied by a length. So no unit shapes the result.
 #[derive(Debug)]
 pub(crate) struct Island {
+    number: u32,
     system: RowSystem,
     guess: Vec<f64>,
     /// The index in the problem of each node, and the mass that is 1, kg.
@@ -167,6 +169,7 @@ impl Island {
         let speed_tolerances = sources.iter().map(|&source| contact(source).speed_tolerance.into()).collect();
         let (diagonal, speed_scale) = (system.diagonal(), problem.speed_scale);
         Self {
+            number: runs[0].island,
             system,
             guess,
             nodes,
@@ -189,7 +192,12 @@ impl Island {
         } else {
             Test::Corrections(&self.diagonal, &self.speed_tolerances)
         };
-        Progress::new(&self.system, settings.friction, test, rule, self.guess.clone())
+        let method = if is_accurate { Method::Newton } else { Method::Apgd };
+        let trace = Trace::new(settings, self.number, method).with_objective(self.unit_mass, || {
+            let none: Vec<f64> = self.tips.iter().map(|tip| -tip).collect();
+            self.system.objective(&none, &self.system.velocities(&none))
+        });
+        Progress::new(&self.system, settings.friction, test, rule, self.guess.clone()).traced(trace)
     }
 
     pub(crate) fn answer(&self, problem: &Problem, progress: Progress) -> IslandAnswer {

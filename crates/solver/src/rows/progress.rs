@@ -2,6 +2,7 @@
 
 use super::RowSystem;
 use super::small::{ZERO, dot};
+use crate::record::Trace;
 use crate::stopping::{StoppingRule, SweepSums};
 use crate::{FrictionModel, SolveReport};
 
@@ -29,6 +30,7 @@ pub(crate) struct Progress<'a> {
     best_loaded: usize,
     /// That of the last iterate offered.
     residual: f64,
+    pub(crate) trace: Trace,
 }
 
 impl<'a> Progress<'a> {
@@ -42,13 +44,45 @@ impl<'a> Progress<'a> {
     ) -> Self {
         system.clamp(&mut guess);
         let (best, best_residual) = (guess.clone(), f64::INFINITY);
-        let mut progress =
-            Self { system, model, test, rule, best, best_residual, best_loaded: 0, residual: f64::NAN };
+        let mut progress = Self {
+            system,
+            model,
+            test,
+            rule,
+            best,
+            best_residual,
+            best_loaded: 0,
+            residual: f64::NAN,
+            trace: Trace::default(),
+        };
         if !matches!(test, Test::Corrections(..)) {
             progress.offer(&guess, &system.velocities(&guess));
             progress.rule.settle(progress.residual, progress.best_loaded);
         }
         progress
+    }
+
+    /// Has each iteration noted for the convergence record, and the guess too if it was judged.
+    pub(crate) fn traced(mut self, trace: Trace) -> Self {
+        self.trace = trace;
+        if !matches!(self.test, Test::Corrections(..))
+            && let Some(velocities) = self.trace.prepare(|| self.system.velocities(&self.best))
+        {
+            self.note(&self.best, &velocities);
+        }
+        self
+    }
+
+    fn note(&self, impulses: &[f64], velocities: &[f64]) {
+        self.trace.note(&self.rule, || {
+            let error = match self.test {
+                Test::Error(_) => self.system.error(impulses, velocities, self.model),
+                Test::Corrections(diagonal, tolerances) | Test::Accurate(diagonal, tolerances) => {
+                    self.corrections(impulses, velocities, diagonal, tolerances).rms(self.system.blocks.len())
+                }
+            };
+            [error, self.system.objective(impulses, velocities)]
+        });
     }
 
     /// Judges impulses that lie in their cones, and returns their residual.
@@ -75,11 +109,13 @@ impl<'a> Progress<'a> {
         if let Test::Corrections(diagonal, tolerances) = self.test {
             self.best.copy_from_slice(impulses);
             self.rule.record(&self.corrections(impulses, velocities, diagonal, tolerances));
+            self.note(impulses, velocities);
             return self.rule.report().residual();
         }
         let residual = self.offer(impulses, velocities);
         // An iterate that overflows is dropped like any other bad one.
         self.rule.record_error(residual.min(f64::MAX), self.system.loaded(impulses));
+        self.note(impulses, velocities);
         residual
     }
 

@@ -11,10 +11,11 @@ use super::layout::Source;
 use super::rows::{BLOCK, Row, SharedRows};
 use super::schedule::Schedule;
 use super::tile::Tile;
-use super::{brake_kernel, kernel};
+use super::{brake_kernel, kernel, objective};
 use crate::momentum::Momentum;
+use crate::record::Trace;
 use crate::stopping::{Activity, StoppingRule, SweepSums};
-use crate::{FrictionModel, SolveReport, SolverSettings};
+use crate::{FrictionModel, Method, SolveReport, SolverSettings};
 
 /// Waiting contacts are checked at every so many sweeps...
 const WAKE_INTERVAL: u32 = 4;
@@ -87,6 +88,8 @@ impl<R: Real> IslandState<R> {
         let activity = tiles.iter().fold(still, |sum, tile| sum.merged(tile.activity));
         let mut rule = StoppingRule::new(settings, speed_scale, activity, self.node_count);
         let mut hubs = SplitHubs { hubs: &self.hubs, means: vec![Row::default(); self.hubs.len()] };
+        let trace = Trace::new(settings, sources[0].run.island, Method::Sweeps);
+        let free = trace.prepare(|| self.rows.clone()).unwrap_or_default();
         let sweeper = Sweeper {
             tiles: tiles.iter_mut().map(Mutex::new).collect(),
             sources,
@@ -118,6 +121,8 @@ impl<R: Real> IslandState<R> {
                 crew.run_phases();
                 let sums = sweeper.gather(&rule);
                 rule.record(&sums);
+                // SAFETY: between phases no helper touches a row.
+                trace.note_sweep(&rule, &sums, || unsafe { sweeper.objective(&free, hubs.hubs) });
                 if (wake && rule.is_done()) || rule.is_exhausted() {
                     break;
                 }
@@ -210,6 +215,19 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
                 brake_kernel::sweep::<S, R::Vector<S>, W>(simd, tile, rows, carry);
             }
         }
+    }
+
+    /// The objective, J, if the rows were `free` under no impulses.
+    ///
+    /// # Safety
+    /// No other thread uses the rows meanwhile.
+    unsafe fn objective(&self, free: &[Row<R>], hubs: &[Hub]) -> f64 {
+        // SAFETY: the caller's promise.
+        let mut rows: Vec<_> =
+            (0..self.rows.len() as u32).map(|row| *unsafe { self.rows.row(row) }).collect();
+        let work: f64 =
+            (0..self.tiles.len()).map(|index| objective::bias_work(&self.tile(index), &rows)).sum();
+        work + objective::energy_gained(&mut rows, free, hubs)
     }
 
     /// The island's sums, added in the order of the tiles. This and [`SplitHubs::average`] are the

@@ -14,6 +14,7 @@ mod island;
 mod kernel;
 mod layout;
 mod lever_kernel;
+mod objective;
 mod plain;
 mod rows;
 mod schedule;

@@ -6,9 +6,10 @@ use rayon::prelude::*;
 
 use crate::islands::{Islands, Run};
 use crate::momentum::Momentum;
+use crate::record::Trace;
 use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::{StoppingRule, SweepSums};
-use crate::{FrictionModel, Problem, SolveReport, SolverSettings};
+use crate::{FrictionModel, Method, Problem, SolveReport, SolverSettings};
 
 /// Solves the islands that have these runs, side by side.
 pub(super) fn solve(
@@ -22,7 +23,7 @@ pub(super) fn solve(
         .with_min_len(16)
         .fold(Worker::default, |mut worker, runs| {
             worker.system.load_island(problem, islands, runs, settings.friction);
-            worker.solve(settings, problem.speed_scale);
+            worker.solve(problem, settings, &Trace::new(settings, runs[0].island, Method::Sweeps));
             worker
         })
         .collect();
@@ -43,12 +44,12 @@ struct Worker {
 }
 
 impl Worker {
-    fn solve(&mut self, settings: &SolverSettings, speed_scale: f64) {
+    fn solve(&mut self, problem: &Problem, settings: &SolverSettings, trace: &Trace) {
         self.earlier_impulses.clone_from(&self.system.impulses);
         self.earlier_velocities.clear();
         self.earlier_velocities.extend(self.system.bodies.iter().map(|body| [body.velocity, body.rim]));
         let mut rule =
-            StoppingRule::new(settings, speed_scale, self.system.activity, self.system.node_count());
+            StoppingRule::new(settings, problem.speed_scale, self.system.activity, self.system.node_count());
         if self.system.has_levers() {
             rule.allow_for_levers(self.system.fastest_node());
         }
@@ -56,6 +57,7 @@ impl Worker {
         while !rule.is_done() {
             let sums = self.sweep(settings.friction, carry, &rule);
             rule.record(&sums);
+            trace.note_sweep(&rule, &sums, || self.system.objective(problem, &self.system.impulses));
             carry = momentum.after(&sums);
         }
         self.system.export(&mut self.results);

@@ -1,0 +1,52 @@
+//! A large island's objective, for the convergence record.
+//!
+//! ½ γᵀNγ + rᵀγ is the kinetic energy that the impulses have added, less the work of the walls, plus each
+//! impulse times its bias. So it needs no product with N.
+
+use conestep_math::DVec3;
+use conestep_math::lanes::Real;
+
+use super::island::Hub;
+use super::rows::Row;
+use super::tile::Tile;
+
+/// The kinetic energy of `rows` less that of `free`, J.
+pub(super) fn energy_gained<R: Real>(rows: &mut [Row<R>], free: &[Row<R>], hubs: &[Hub]) -> f64 {
+    for hub in hubs {
+        let mean = Row::mean(hub.copies.iter().map(|&copy| rows[copy as usize]));
+        hub.copies.iter().for_each(|&copy| rows[copy as usize] = mean);
+    }
+    let of_half = |(now, free): (&[R], &[R])| {
+        let (after, before, inverse_mass) = (vector(now), vector(free), free[3].to_f64());
+        if inverse_mass > 0.0 { 0.5 * (after - before).dot(after + before) / inverse_mass } else { 0.0 }
+    };
+    rows.iter().zip(free).flat_map(|(now, free)| now.0.chunks(4).zip(free.0.chunks(4))).map(of_half).sum()
+}
+
+/// The part of a tile's biases and walls, J.
+pub(super) fn bias_work<R: Real, const W: usize>(tile: &Tile<R, W>, rows: &[Row<R>]) -> f64 {
+    let mut work = 0.0;
+    for (number, batch) in tile.batches.iter().enumerate() {
+        for lane in 0..W {
+            let at = |lanes: &[[R; W]; 3]| vector(&lanes.each_ref().map(|axis| axis[lane]));
+            let [first, second] = batch.rows[lane].map(|row| rows[row as usize]);
+            let (impulse, response) =
+                (at(&batch.impulse), (first.inverse_mass() + second.inverse_mass()).to_f64());
+            let braking = tile
+                .details
+                .brakes
+                .get(number)
+                .map_or(0.0, |brakes| at(&brakes.impulse).dot(at(&brakes.bias)));
+            if impulse != DVec3::ZERO || braking != 0.0 {
+                let wall = if first.inverse_mass() == R::ZERO { vector(&first.0) } else { DVec3::ZERO };
+                work +=
+                    (impulse.dot(at(&batch.normal) * batch.bias[lane].to_f64() - wall) + braking) / response;
+            }
+        }
+    }
+    work
+}
+
+fn vector<R: Real>(numbers: &[R]) -> DVec3 {
+    DVec3::new(numbers[0].to_f64(), numbers[1].to_f64(), numbers[2].to_f64())
+}
