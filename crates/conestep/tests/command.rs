@@ -157,3 +157,41 @@ fn ctrl_c_ends_the_step_and_keeps_the_results() {
         assert_eq!(fs::read_to_string(folder.path().join("final.csv")).unwrap().lines().count(), 221);
     }
 }
+
+#[test]
+fn an_exported_step_is_solved_and_a_starved_solve_keeps_its_answer() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    conestep(
+        folder,
+        &format!("{SHORT_RUN} --out . --set grains.spheres.count=40 --set output.fclib_at=1"),
+        0,
+    );
+    let (solve, read) =
+        ("solve fclib/step_000100.hdf5", |file: &str| fs::read_to_string(folder.join(file)).unwrap());
+    let (out, err) =
+        conestep(folder, &format!("{solve} --tolerance 1e-9 --out answer.json --convergence record.csv"), 0);
+    assert!(out.starts_with("Converged") && err.contains("a global problem"), "{out}{err}");
+    let answer: Value = serde_json::from_str(&read("answer.json")).unwrap();
+    assert!(answer["status"] == "converged" && answer["error"].as_f64().unwrap() <= 1e-9, "{answer}");
+    assert_eq!(answer["body_velocities"].as_array().unwrap().len(), 6 * 40);
+    let record = read("record.csv");
+    let last: Vec<&str> = record.lines().last().unwrap().split(',').collect();
+    assert_eq!(answer["impulses"].as_array().unwrap().len(), 3 * last[2].parse::<usize>().unwrap());
+    assert!(last[7].parse::<f64>().unwrap() <= 1e-9, "{record}");
+
+    let err = conestep(folder, &format!("{solve} --method pgj --max-iterations 2 --out answer.json"), 1).1;
+    let starved: Value = serde_json::from_str(&read("answer.json")).unwrap();
+    assert!(err.contains("best answer") && starved["status"] == "unconverged" && starved["iterations"] == 2);
+
+    for (words, cause) in [
+        ("solve history.csv".to_owned(), "not an HDF5 file"),
+        (format!("{solve} --tolerance -1e-3"), "above 0"),
+        (format!("{solve} --method newtn"), "newton"),
+        (format!("{solve} --convergence none/record.csv"), "cannot write"),
+        (format!("{solve} --convergence fclib/../fclib/step_000100.hdf5"), "is the problem"),
+    ] {
+        let err = conestep(folder, &format!("{words} --out new.json"), 2).1;
+        assert!(err.contains(cause) && !folder.join("new.json").exists(), "{err}");
+    }
+}

@@ -4,6 +4,8 @@
 //! and grain tables that it names, and gives a [`Scene`], which holds a world that is ready to step.
 //! [`Scene::run`] steps it to the end and writes the results; [`Scene::into_world`] hands it over instead.
 //!
+//! An [`FclibFile`] holds one contact problem, in the format that solver researchers exchange.
+//!
 //! This crate knows files but not terminals: it prints nothing, and reports to an [`Observer`].
 //!
 //! ```
@@ -27,6 +29,7 @@ mod built_in;
 mod document;
 mod error;
 mod facts;
+mod fclib;
 mod format;
 mod memory;
 mod mistakes;
@@ -41,6 +44,7 @@ mod summary;
 pub use built_in::BuiltInScene;
 pub use error::SceneError;
 pub use facts::{Facts, GroupFacts, SurfaceFacts};
+pub use fclib::{FclibError, FclibFile};
 pub use run::{Observer, Progress, RunError, RunOptions};
 pub use scene::Scene;
 pub use source::SceneSource;

@@ -164,7 +164,7 @@ impl Run<'_> {
             if self.records_for_rows {
                 self.world.record_contacts(self.schedule.has_row_after(self.world.steps() + 1));
             }
-            let report = self.world.step()?;
+            let report = self.step()?;
             self.summary.add_step(&report);
             self.results.add_step(&self.world);
             self.last_report = Some(report);
@@ -177,6 +177,18 @@ impl Run<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Takes a step. If it is a chosen one its files are written, even if it fails: they may show why.
+    fn step(&mut self) -> Result<StepReport, RunError> {
+        let number = self.world.steps() + 1;
+        if !self.results.prepare_step(&mut self.world) {
+            return Ok(self.world.step()?);
+        }
+        let (stepped, start) = (self.world.step(), Instant::now());
+        let written = self.results.write_chosen(number, &mut self.world);
+        self.output_time += start.elapsed();
+        stepped.map_err(RunError::from).and_then(|report| written.map(|()| report))
     }
 
     /// Writes the present state to the time series and the frames, unless it is there already.

@@ -2,7 +2,7 @@
 
 use conestep_multibody::{BodyId, Probe, World};
 
-use crate::results::FrameExtras;
+use crate::results::{ChosenSteps, FrameExtras};
 use crate::schedule::Schedule;
 use crate::{Facts, Observer, RunError, RunOptions, Summary};
 
@@ -23,6 +23,7 @@ pub(crate) struct Plan {
     pub(crate) schedule: Schedule,
     pub(crate) writes_frames: bool,
     pub(crate) extras: FrameExtras,
+    pub(crate) chosen: ChosenSteps,
     pub(crate) bodies: Vec<PlannedBody>,
     pub(crate) grains: Vec<PlannedGrains>,
     /// Each with its name.

@@ -7,6 +7,11 @@ const ROUNDING: f64 = 1e-14;
 /// With more steps, the slack above would reach a hundredth of a step.
 pub(crate) const MOST_STEPS: f64 = 1e12;
 
+/// The number of that step, from 1. The time and the length of a step are in seconds.
+pub(crate) fn first_step_to_reach(time: f64, step: f64) -> u64 {
+    (time / step * (1.0 - ROUNDING)).ceil().max(1.0) as u64
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Schedule {
     steps: u64,
@@ -17,8 +22,7 @@ pub(crate) struct Schedule {
 impl Schedule {
     /// All three are in seconds, and positive.
     pub(crate) fn new(step: f64, duration: f64, every: f64) -> Self {
-        let steps = (duration / step * (1.0 - ROUNDING)).ceil().max(1.0) as u64;
-        Self { steps, steps_per_row: (every / step).max(1.0) }
+        Self { steps: first_step_to_reach(duration, step), steps_per_row: (every / step).max(1.0) }
     }
 
     pub(crate) fn steps(&self) -> u64 {

@@ -4,7 +4,7 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use conestep_scene::{Observer, Progress, RunError, RunOptions, Scene, SceneSource, Status};
+use conestep_scene::{FclibFile, Observer, Progress, RunError, RunOptions, Scene, SceneSource, Status};
 use serde_json::Value;
 use tempfile::tempdir;
 
@@ -195,4 +195,37 @@ fn force_replaces_results_and_nothing_else() {
     for stale in ["frames.pvd", "frames/bodies_000000.vtp", "frames/surfaces_000000.vtp", "track/floor.csv"] {
         assert!(!out.join(stale).exists(), "{stale}");
     }
+}
+
+#[test]
+fn chosen_steps_get_their_problems_and_records_and_change_nothing_else() {
+    let folder = tempdir().unwrap();
+    let (folder, chosen) = (folder.path(), ["output.fclib_at=[0, 0.1, 9]", "output.convergence_at=0.1"]);
+    let options = RunOptions::new(folder).with_force(true);
+    let warnings = scene(&chosen).facts().warnings().join("\n");
+    assert!(warnings.contains("fclib_at") && warnings.contains("after the end"), "{warnings}");
+    scene(&chosen).run(&options, &mut ()).unwrap();
+    assert_eq!(fs::read_dir(folder.join("fclib")).unwrap().count(), 2);
+    assert!(folder.join("fclib/step_000001.hdf5").exists());
+
+    // The ball's weight over a step is the only impulse.
+    let (file, weight) =
+        (FclibFile::read(folder.join("fclib/step_000050.hdf5")).unwrap(), 2.0 * 9.81 * 0.002);
+    assert!(file.description().contains("Step 50 of the scene test --set output.fclib_at"));
+    let total: f64 = file.guess().unwrap().iter().map(|part| part.abs()).sum();
+    assert!((total - weight).abs() < 1e-6 * weight, "{total}");
+    let objectives = column(folder, "convergence/step_000050.csv", "objective");
+    let least = objectives.into_iter().fold(0.0, f64::min);
+    assert!((least + 0.25 * weight * weight).abs() < 1e-6 * weight * weight, "{least}");
+
+    let history = text(folder, "history.csv");
+    fs::write(folder.join("fclib/notes.txt"), "mine").unwrap();
+    scene(&[]).run(&options, &mut ()).unwrap();
+    assert_eq!(text(folder, "history.csv"), history);
+    assert!(!folder.join("convergence").exists() && fs::read_dir(folder.join("fclib")).unwrap().count() == 1);
+
+    let spinning =
+        SceneSource::from_text("test", SCENE).with_override("materials.glass.spinning_friction=1e-4");
+    let refusal = spinning.with_override(chosen[0]).load().unwrap_err();
+    assert!(refusal.cause().contains("cannot hold spinning friction"), "{refusal}");
 }

@@ -76,6 +76,7 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
         bodies::find(&root, &tracked.field, &bodies)?;
     }
     let extras = output::read_extras(&root, &output, &bodies, &mut context)?;
+    let chosen = output::read_chosen_steps(&root, step, &mut context)?;
     bodies::read_loads(&root, &bodies, &mut builder)?;
     let grains = grains::read(&root, &materials, &mut builder, &mut context)?;
     grains::read_sinks(&root, &mut builder, &context)?;
@@ -92,7 +93,7 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     let schedule = Schedule::new(step, duration, output.every);
     Ok((
         world,
-        Plan { schedule, writes_frames: output.writes_frames, extras, bodies, grains, probes },
+        Plan { schedule, writes_frames: output.writes_frames, extras, chosen, bodies, grains, probes },
         context.remarks,
     ))
 }

@@ -1,10 +1,13 @@
 //! `[output]`.
 
+use std::collections::BTreeSet;
+
 use super::{Context, bodies};
 use crate::SceneError;
 use crate::document::{Field, Table};
-use crate::results::FrameExtras;
+use crate::results::{ChosenSteps, FrameExtras};
 use crate::scene::PlannedBody;
+use crate::schedule::first_step_to_reach;
 
 const DEFAULT_INTERVALS: f64 = 100.0;
 
@@ -36,6 +39,8 @@ pub(super) fn read<'a>(
         "solid_grains",
         "contacts",
         "pressure",
+        "fclib_at",
+        "convergence_at",
         "checkpoint_every",
     ])?;
     if let Some(field) = table.get("checkpoint_every") {
@@ -108,6 +113,45 @@ pub(super) fn read_extras(
         unused.map(|field| field.error("has no effect, since it is part of the frames, which are off")),
     );
     Ok(FrameExtras::default())
+}
+
+/// The steps that get files of their own. The keys of `[output]` and of the materials have been checked.
+pub(super) fn read_chosen_steps(
+    root: &Table<'_>,
+    step: f64,
+    context: &mut Context<'_>,
+) -> Result<ChosenSteps, SceneError> {
+    let mut steps = |key: &str| -> Result<BTreeSet<u64>, SceneError> {
+        let Some(field) = root.get("output").and_then(|output| output.get(key)) else {
+            return Ok(BTreeSet::new());
+        };
+        let number = |field: &Field<'_>| {
+            let time = field.number()?;
+            if time < 0.0 {
+                return Err(field.expected("a time of 0 or more"));
+            }
+            let number = first_step_to_reach(time, step);
+            if number > first_step_to_reach(context.duration, step) {
+                context.remarks.push(field.error("is after the end, so nothing is written for it"));
+            }
+            Ok(number)
+        };
+        if field.is_list() { field.list()? } else { vec![field] }.iter().map(number).collect()
+    };
+    let chosen = ChosenSteps { exported: steps("fclib_at")?, recorded: steps("convergence_at")? };
+    if !chosen.exported.is_empty() {
+        let materials = root.get("materials").map_or(Ok(Vec::new()), |field| field.entries())?;
+        for law in materials.into_iter().map(|material| material.1).chain(root.entries_of("pairs")?) {
+            if let Some(field) =
+                law.get("spinning_friction").filter(|field| field.number().is_ok_and(|it| it > 0.0))
+            {
+                return Err(field.error(
+                    "an FCLIB file cannot hold spinning friction; set it to 0, or leave out output.fclib_at",
+                ));
+            }
+        }
+    }
+    Ok(chosen)
 }
 
 /// Applies the rules of all common systems, so that a scene and its results can move between them.

@@ -15,10 +15,14 @@ pub(super) const TRACKS: &str = "track";
 pub(super) const PROBES: &str = "probes";
 pub(super) const FRAMES: &str = "frames";
 pub(super) const SHAPE_TABLE: &str = "shapes.vtm";
+/// The subfolders with a file for each chosen step, and those files' extension.
+pub(super) const PROBLEMS: [&str; 2] = ["fclib", "hdf5"];
+pub(super) const RECORDS: [&str; 2] = ["convergence", "csv"];
 /// The parts of a frame, which begin the names of their files.
 pub(super) const FRAME_PARTS: [&str; 5] = ["bodies", "surfaces", "solids", "contacts", "pressure"];
 /// Begins the names of the files that the table of shapes lists.
 pub(super) const SHAPE: &str = "shape";
+const UNFINISHED: &str = ".unfinished";
 
 pub(super) fn track(folder: &Path, body: &str) -> PathBuf {
     folder.join(TRACKS).join(format!("{body}.csv"))
@@ -28,15 +32,19 @@ pub(super) fn probe(folder: &Path, name: &str) -> PathBuf {
     folder.join(PROBES).join(format!("{name}.csv"))
 }
 
+pub(super) fn of_step(folder: &Path, [subfolder, extension]: [&str; 2], step: u64) -> PathBuf {
+    folder.join(subfolder).join(format!("step_{step:06}.{extension}"))
+}
+
 /// From the results folder, with the `/` that the collection file needs on every system.
 pub(super) fn frame(part: &str, number: u64) -> String {
     format!("{FRAMES}/{part}_{number:06}.vtp")
 }
 
 /// What a file is called while it is being written.
-pub(super) fn unfinished(path: &Path) -> PathBuf {
+pub(crate) fn unfinished(path: &Path) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
-    name.push(".unfinished");
+    name.push(UNFINISHED);
     name.into()
 }
 
@@ -49,6 +57,10 @@ pub(super) fn result_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     for (subfolder, header) in [(TRACKS, TRACK_HEADER), (PROBES, probes::HEADER)] {
         files.extend(entries(&folder.join(subfolder))?.into_iter().filter(|path| is_series(path, header)));
     }
+    for [subfolder, extension] in [PROBLEMS, RECORDS] {
+        files
+            .extend(entries(&folder.join(subfolder))?.into_iter().filter(|path| is_of_step(path, extension)));
+    }
     Ok(files)
 }
 
@@ -57,7 +69,7 @@ pub(super) fn remove(folder: &Path, files: &[PathBuf]) -> Result<(), FileError> 
     for file in files {
         fs::remove_file(file).map_err(at(file))?;
     }
-    for subfolder in [FRAMES, TRACKS, PROBES].map(|name| folder.join(name)) {
+    for subfolder in [FRAMES, TRACKS, PROBES, PROBLEMS[0], RECORDS[0]].map(|name| folder.join(name)) {
         let was_used = files.iter().any(|file| file.starts_with(&subfolder));
         if was_used && !subfolder.is_symlink() && entries(&subfolder)?.is_empty() {
             fs::remove_dir(&subfolder).map_err(at(&subfolder))?;
@@ -81,6 +93,13 @@ fn is_frame(path: &Path) -> bool {
     let parts = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".vtp")?.split_once('_'));
     parts.is_some_and(|(part, number)| {
         (FRAME_PARTS.contains(&part) || part == SHAPE) && number.len() >= 6 && number.parse::<u64>().is_ok()
+    })
+}
+
+fn is_of_step(path: &Path, extension: &str) -> bool {
+    let parts = path.file_name().and_then(|name| name.to_str()?.strip_prefix("step_")?.split_once('.'));
+    parts.is_some_and(|(number, rest)| {
+        rest.trim_end_matches(UNFINISHED) == extension && number.len() >= 6 && number.parse::<u64>().is_ok()
     })
 }
 

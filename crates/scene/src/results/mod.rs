@@ -3,6 +3,7 @@
 //! Each row and frame is handed to the system before the next step, so a run that is killed leaves sound
 //! time series and frames. The memory used does not grow with the number of bodies.
 
+mod chosen;
 mod csv;
 mod folder;
 mod frames;
@@ -19,6 +20,8 @@ use std::path::{Path, PathBuf};
 
 use conestep_multibody::{BodyId, Probe, StepReport, World};
 
+pub(crate) use self::chosen::ChosenSteps;
+pub(crate) use self::folder::unfinished;
 use self::frames::Frames;
 pub(crate) use self::frames::{FrameExtras, frame_bytes_per_body};
 use crate::{Facts, RunError, RunOptions, Scene, Summary};
@@ -49,6 +52,9 @@ impl From<FileError> for RunError {
 
 pub(crate) struct Results {
     folder: PathBuf,
+    /// The scene's name and overrides, as on a command line.
+    scene: String,
+    chosen: ChosenSteps,
     tracks: Vec<(BodyId, PathBuf)>,
     probes: Vec<(Probe, PathBuf)>,
     frames: Option<Frames>,
@@ -73,7 +79,16 @@ impl Results {
                 io::Error::new(io::ErrorKind::AlreadyExists, "a file that is not a result is in the way");
             return Err(RunError::Unusable { path: path.clone(), cause });
         }
-        let mut results = Self { folder: options.folder.clone(), tracks, probes, frames: None };
+        let named =
+            scene.overrides.iter().fold(scene.name.clone(), |words, it| format!("{words} --set {it}"));
+        let mut results = Self {
+            folder: options.folder.clone(),
+            scene: named,
+            chosen: scene.plan.chosen.clone(),
+            tracks,
+            probes,
+            frames: None,
+        };
         folder::remove(&options.folder, &earlier)
             .and_then(|()| results.start_files(scene, facts))
             .map_err(FileError::before_the_run)?;
@@ -101,6 +116,16 @@ impl Results {
         if let Some(frames) = &mut self.frames {
             frames.add_step(world);
         }
+    }
+
+    /// Has the world keep what its next step is to write. Returns whether there is anything.
+    pub(crate) fn prepare_step(&self, world: &mut World) -> bool {
+        self.chosen.prepare(world)
+    }
+
+    /// Writes what the world was to keep of the step with this number.
+    pub(crate) fn write_chosen(&self, step: u64, world: &mut World) -> Result<(), RunError> {
+        Ok(chosen::write(&self.folder, &self.scene, &self.chosen, step, world)?)
     }
 
     /// Adds the present state to each time series and to the frames. `report` is of the step that led to it.

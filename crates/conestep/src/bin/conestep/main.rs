@@ -5,6 +5,7 @@ mod check;
 mod figures;
 mod progress;
 mod run;
+mod solve;
 mod terminal;
 
 use std::process::ExitCode;
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Scenes { scene } => scenes(scene.as_deref()),
         Command::Check(arguments) => check::check(&arguments),
+        Command::Solve(arguments) => solve::solve(&arguments),
     };
     let (status, message) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,
