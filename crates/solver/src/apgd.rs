@@ -4,7 +4,7 @@
 
 use crate::momentum::Momentum;
 use crate::rows::Progress;
-use crate::rows::small::{dot, length};
+use crate::rows::small::{carried_on, dot, length};
 use crate::stopping::SweepSums;
 
 /// After each iteration, the estimate of W's largest eigenvalue falls to this share.
@@ -22,13 +22,7 @@ pub(crate) fn solve(progress: &mut Progress) {
     let mut last = [progress.best.clone(), system.velocities(&progress.best)];
     let (mut earlier, mut momentum, mut carry) = (last.clone(), Momentum::new(model, f64::INFINITY), 0.0);
     while !progress.rule.is_done() {
-        let [ahead, gradient] = [0, 1].map(|part| -> Vec<f64> {
-            last[part]
-                .iter()
-                .zip(&earlier[part])
-                .map(|(last, earlier)| last + carry * (last - earlier))
-                .collect()
-        });
+        let [ahead, gradient] = [0, 1].map(|part| carried_on(&last[part], &earlier[part], carry));
         let ([mut impulses, mut velocities], mut sums) = (earlier, SweepSums::default());
         steepness = least.max(OPTIMISM * steepness);
         for _ in 0..MAX_BACKTRACKS {

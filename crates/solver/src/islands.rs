@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use crate::{ContactGroup, Problem, SolverError};
+use crate::{ContactGroup, Node, Problem, SolverError};
 
 /// The contacts of one island within one group, or a piece of them if they are very many.
 #[derive(Clone, Debug)]
@@ -111,6 +111,33 @@ impl Islands {
     #[inline]
     pub(crate) fn island_of(&self, node: usize) -> usize {
         self.labels[node].load(Relaxed) as usize
+    }
+
+    /// The runs of each island that has contacts.
+    pub(crate) fn each(&self) -> impl Iterator<Item = &[Run]> {
+        self.runs.chunk_by(|a, b| a.island == b.island)
+    }
+
+    pub(crate) fn runs_of(&self, island: u32) -> &[Run] {
+        let start = |island: u32| self.runs.partition_point(|run| run.island < island);
+        &self.runs[start(island)..start(island + 1)]
+    }
+
+    /// The nodes of the island that has these runs, by rank, each with its index.
+    pub(crate) fn nodes_of(&self, problem: &Problem, runs: &[Run]) -> Vec<(u32, Node)> {
+        let mut indices = vec![0; self.sizes[runs[0].island as usize] as usize];
+        for run in runs {
+            for contact in
+                self.contacts_of(run).map(|index| &problem.groups[run.group as usize].contacts[index])
+            {
+                contact
+                    .first()
+                    .into_iter()
+                    .chain([contact.second()])
+                    .for_each(|node| indices[self.ranks[node] as usize] = node);
+            }
+        }
+        indices.into_iter().map(|index| (index as u32, problem.nodes[index])).collect()
     }
 
     /// The index in its group of the contact at a place of a run.

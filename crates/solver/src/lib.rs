@@ -21,7 +21,9 @@
 //! # Ok::<(), conestep_solver::SolverError>(())
 //! ```
 
+mod accurate;
 mod apgd;
+mod auto;
 mod block;
 mod contact;
 mod error;
@@ -42,6 +44,7 @@ mod solver;
 mod stopping;
 mod sweeps;
 
+pub use auto::MethodChoice;
 pub use contact::{Contact, ContactDetails};
 pub use error::SolverError;
 pub use group::ContactGroup;

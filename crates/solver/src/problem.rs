@@ -1,6 +1,6 @@
 //! The graph that the solver works on.
 
-use crate::{Contact, ContactDetails, ContactGroup, Inertia, Node, SolverError};
+use crate::{Contact, ContactDetails, ContactGroup, Inertia, MethodChoice, Node, SolverError};
 
 /// Node indices stay below this, so that the top bits can mark walls, and rows fit their offsets.
 pub(crate) const MAX_NODES: usize = 1 << 28;
@@ -16,6 +16,7 @@ const GROUP_SIZE: usize = 2048;
 pub struct Problem {
     pub(crate) nodes: Vec<Node>,
     pub(crate) inertias: Vec<Inertia>,
+    pub(crate) choices: Vec<MethodChoice>,
     pub(crate) groups: Vec<ContactGroup>,
     pub(crate) speed_scale: f64,
 }
@@ -68,6 +69,12 @@ impl Problem {
         &mut self.inertias
     }
 
+    /// What [`crate::Method::Auto`] remembers of each node, by the same index. The list is empty while
+    /// there is nothing to remember; a node past its end has the default. Reorder it with the nodes.
+    pub fn choices_mut(&mut self) -> &mut Vec<MethodChoice> {
+        &mut self.choices
+    }
+
     /// A node, with its inertia if its moments differ.
     #[inline(always)]
     pub(crate) fn node(&self, index: usize) -> (&Node, Option<&Inertia>) {
@@ -92,6 +99,7 @@ impl Problem {
 
     /// Sets every impulse to zero, so that the next solve starts cold. The nodes are left as they are.
     pub fn clear_impulses(&mut self) {
+        self.choices.clear();
         for group in &mut self.groups {
             group.contacts.iter_mut().for_each(|contact| contact.impulse = Default::default());
             group

@@ -7,7 +7,7 @@ pub enum Status {
     /// Every island met the stopping test.
     #[default]
     Converged,
-    /// Some island ran out of iterations. Its impulses still lie in their cones.
+    /// Some island ran out of iterations, or stopped gaining. Its impulses still lie in their cones.
     IterationLimit,
     /// Some velocity or impulse overflowed.
     NonFinite,
@@ -22,6 +22,7 @@ pub struct SolveReport {
     pub(crate) loaded: usize,
     /// The sum, over islands, of sweeps times contacts.
     pub(crate) work: u64,
+    pub(crate) factorisations: u64,
 }
 
 impl SolveReport {
@@ -50,6 +51,17 @@ impl SolveReport {
         self.loaded
     }
 
+    /// The number of matrices that [`crate::Method::Newton`] factorised, over all islands. Each counts as
+    /// one iteration.
+    pub fn factorisations(&self) -> u64 {
+        self.factorisations
+    }
+
+    /// What an attempt cost, without its outcome.
+    pub(crate) fn effort(self) -> Self {
+        Self { work: self.work, factorisations: self.factorisations, ..Self::default() }
+    }
+
     /// The report of two islands together. The order of merging does not matter.
     pub(crate) fn merged(self, other: Self) -> Self {
         Self {
@@ -58,6 +70,7 @@ impl SolveReport {
             contacts: self.contacts + other.contacts,
             loaded: self.loaded + other.loaded,
             work: self.work + other.work,
+            factorisations: self.factorisations + other.factorisations,
         }
     }
 }

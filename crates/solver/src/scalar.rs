@@ -306,6 +306,10 @@ impl ScalarSystem {
     pub(crate) fn export(&self, results: &mut ScalarResults) {
         let bodies = self.nodes.iter().zip(&self.bodies);
         results.velocities.extend(bodies.map(|(&node, body)| (node, body.velocity, body.rim)));
+        self.export_impulses(results);
+    }
+
+    pub(crate) fn export_impulses(&self, results: &mut ScalarResults) {
         results
             .impulses
             .extend(self.links.iter().zip(&self.impulses).map(|(link, &impulse)| (link.source, impulse)));

@@ -99,6 +99,7 @@ pub struct SolverSettings {
     pub(crate) lambda: f64,
     pub(crate) symmetric: bool,
     pub(crate) lanes: LaneWidth,
+    pub(crate) memory_limit: usize,
     precision: Precision,
     /// Set by the solver for a solve that carries on from a finished one.
     pub(crate) resumed: bool,
@@ -117,6 +118,7 @@ impl Default for SolverSettings {
             lambda: 1.0,
             symmetric: false,
             lanes: LaneWidth::Native,
+            memory_limit: 2_000_000_000,
             precision: Precision::Auto,
             resumed: false,
             recorder: None,
@@ -143,6 +145,7 @@ impl SolverSettings {
 
     /// Sets the greatest number of sweeps in one solve. The default is 1,000 for an island of 10,000
     /// contacts or more, or if the tolerance is 0. Smaller islands get the same work, up to 20,000 sweeps.
+    /// For [`Method::Newton`] it counts factorisations, of which an island of bodies gets 500.
     pub fn with_max_iterations(self, max_iterations: u32) -> Self {
         Self { max_iterations: Some(max_iterations), ..self }
     }
@@ -171,6 +174,12 @@ impl SolverSettings {
     /// Overrides the fast path's SIMD width, for tests and measurements.
     pub fn with_lanes(self, lanes: LaneWidth) -> Self {
         Self { lanes, ..self }
+    }
+
+    /// Sets the bytes that one factorisation may take; 2 GB by default. Beyond that [`Method::Newton`]
+    /// refuses a problem, and [`Method::Auto`] sweeps it. Each thread may work on an island of its own.
+    pub fn with_memory_limit(self, bytes: usize) -> Self {
+        Self { memory_limit: bytes, ..self }
     }
 
     /// The method.
@@ -204,6 +213,11 @@ impl SolverSettings {
             Precision::Auto => self.tolerance > 0.0 && self.tolerance < TIGHTEST_IN_SINGLE,
             precision => precision == Precision::Double,
         }
+    }
+
+    /// For one island of bodies.
+    pub(crate) fn max_factorisations(&self) -> u32 {
+        self.max_iterations.unwrap_or(500)
     }
 
     pub(crate) fn omega(&self) -> f64 {

@@ -2,16 +2,21 @@
 
 use rayon::prelude::*;
 
-use crate::islands::Islands;
+use crate::accurate::{self, Allowance};
+use crate::factor::TooLarge;
+use crate::islands::{Islands, Run};
 use crate::record::{Recorder, Trace};
 use crate::rows::Island;
 use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::StoppingRule;
 use crate::sweeps::Sweeps;
 use crate::{
-    ConvergenceRecord, MatrixProblem, Method, Problem, SolveReport, SolverError, SolverSettings, apgd,
+    ConvergenceRecord, MatrixProblem, Method, Problem, SolveReport, SolverError, SolverSettings, apgd, auto,
     reference,
 };
+
+/// The rows of a contact between two bodies, and its equations in `newton`, take at least this many bytes.
+const BYTES_PER_CONTACT: usize = 2000;
 
 /// Solves problems one after another. It uses the current rayon pool, and gives the same bits on
 /// any number of threads. Nothing but spare memory is carried from one solve to the next.
@@ -49,11 +54,12 @@ impl Solver {
     /// nodes' velocities.
     ///
     /// # Errors
-    /// If a node or contact makes no sense. The problem is then unchanged.
+    /// If a node or contact makes no sense, or [`Method::Newton`] would exceed its memory. The problem is
+    /// then unchanged.
     pub fn solve(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
         self.recorded(|solver| {
             solver.islands.find(problem)?;
-            Ok(solver.solve_islands(problem))
+            solver.solve_islands(problem)
         })
     }
 
@@ -61,15 +67,20 @@ impl Solver {
     /// added. The nodes already hold the effect of the impulses, and the new contacts have none.
     ///
     /// # Errors
-    /// If a node or contact makes no sense. The problem is then unchanged.
+    /// If a node or contact makes no sense, or [`Method::Newton`] would exceed its memory. The problem is
+    /// then unchanged.
     pub fn resume(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
         self.recorded(|solver| {
             solver.islands.find(problem)?;
+            let solved = (solver.settings.method == Method::Newton).then(|| problem.nodes.clone());
             problem.rewind();
             solver.settings.resumed = true;
             let report = solver.solve_islands(problem);
             solver.settings.resumed = false;
-            Ok(report)
+            if let (Err(_), Some(nodes)) = (&report, solved) {
+                problem.nodes = nodes;
+            }
+            report
         })
     }
 
@@ -92,14 +103,16 @@ impl Solver {
         outcome
     }
 
-    fn solve_islands(&mut self, problem: &mut Problem) -> SolveReport {
-        match self.settings.method {
-            Method::Apgd => self.solve_by_apgd(problem),
-            Method::Auto | Method::Newton | Method::Sweeps => {
-                self.sweeps.solve(problem, &self.islands, &self.settings)
-            }
+    fn solve_islands(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
+        let Self { islands, sweeps, settings, .. } = self;
+        Ok(match settings.method {
+            Method::Auto if settings.tolerance > 0.0 => auto::solve(problem, islands, sweeps, settings),
+            Method::Auto | Method::Sweeps => sweeps
+                .solve(problem, islands, &islands.each().collect::<Vec<_>>(), settings, &|_| u32::MAX)
+                .total(),
+            Method::Apgd | Method::Newton => self.solve_as_rows(problem)?,
             Method::Pgs | Method::Pgj => self.solve_by_reference(problem),
-        }
+        })
     }
 
     /// Finds the impulses of an explicit matrix, starting from those it holds.
@@ -111,17 +124,28 @@ impl Solver {
         self.recorded(|solver| problem.solve(&solver.settings))
     }
 
-    fn solve_by_apgd(&self, problem: &mut Problem) -> SolveReport {
-        let solve = |runs| {
-            let island = Island::new(problem, &self.islands, runs);
-            let mut progress = island.start(&self.settings, false);
-            apgd::solve(&mut progress);
-            island.answer(problem, progress)
+    fn solve_as_rows(&self, problem: &mut Problem) -> Result<SolveReport, TooLarge> {
+        let (is_newton, allowed) = (self.settings.method == Method::Newton, self.settings.memory_limit);
+        let solve = |runs: &[Run]| {
+            if is_newton && runs.iter().map(Run::len).sum::<usize>() > allowed / BYTES_PER_CONTACT {
+                return Err(TooLarge { allowed });
+            }
+            let island = Island::new(problem, &self.islands, runs, self.islands.nodes_of(problem, runs));
+            let mut progress = island.start(&self.settings, is_newton);
+            if is_newton {
+                accurate::solve(&mut progress, Allowance::memory(allowed))?;
+            } else {
+                apgd::solve(&mut progress);
+            }
+            Ok(island.answer(problem, progress))
         };
-        let answers: Vec<_> =
-            self.islands.runs.par_chunk_by(|a, b| a.island == b.island).map(solve).collect();
-        answers.iter().for_each(|answer| answer.store(problem));
-        answers.iter().fold(SolveReport::default(), |report, answer| report.merged(answer.report))
+        let answers: Result<Vec<_>, _> =
+            self.islands.each().collect::<Vec<_>>().into_par_iter().map(solve).collect();
+        Ok(answers?.iter().fold(SolveReport::default(), |report, answer| {
+            answer.store_impulses(problem);
+            answer.store_nodes(problem);
+            report.merged(answer.report)
+        }))
     }
 
     fn solve_by_reference(&self, problem: &mut Problem) -> SolveReport {

@@ -214,8 +214,9 @@ impl StoppingRule {
     }
 
     /// Makes the rule that of an accurate solve.
-    pub(crate) fn aim_accurately(&mut self) {
+    pub(crate) fn aim_accurately(&mut self, settings: &SolverSettings) {
         self.patience = u32::MAX;
+        self.max_iterations = settings.max_factorisations();
     }
 
     /// The residual of an accurate solve that would still make these corrections.
@@ -270,6 +271,7 @@ impl StoppingRule {
             contacts,
             loaded: self.loaded,
             work: u64::from(self.sweeps) * contacts as u64,
+            factorisations: 0,
         }
     }
 }

@@ -5,7 +5,7 @@
 use conestep_collision::Sphere;
 use conestep_math::glam::Vec3;
 use conestep_math::{DQuat, DVec3, sphere_volume};
-use conestep_solver::{Inertia, Node, Problem};
+use conestep_solver::{Inertia, MethodChoice, Node, Problem};
 use rayon::prelude::*;
 
 use super::forces::Kick;
@@ -131,6 +131,9 @@ impl Bodies {
             }
             array.truncate(array.len() - gaps.len());
         }
+        if let Some(choices) = self.choices() {
+            close_gaps(choices, rising_slots);
+        }
         for_each_array!(self, array => close_gaps(array, rising_slots));
         self.find_named();
     }
@@ -141,11 +144,21 @@ impl Bodies {
             *array =
                 order.par_iter().with_min_len(BODIES_PER_TASK).map(|&slot| array[slot as usize]).collect();
         }
+        if let Some(choices) = self.choices() {
+            gather(choices, order);
+        }
         for_each_array!(self, array => gather(array, order));
         if !self.kicks.is_empty() {
             gather(&mut self.kicks, order);
         }
         self.find_named();
+    }
+
+    /// The solver's choice of method for every body, if it remembers any.
+    fn choices(&mut self) -> Option<&mut Vec<MethodChoice>> {
+        let choices = Some(self.problem.choices_mut()).filter(|choices| !choices.is_empty())?;
+        choices.resize(self.spheres.len(), MethodChoice::default());
+        Some(choices)
     }
 
     fn find_named(&mut self) {

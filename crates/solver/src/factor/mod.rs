@@ -21,12 +21,18 @@ use faer::{Conj, MatMut, Par, Side};
 use lu::Lu;
 pub(crate) use pattern::Pattern;
 
-use crate::SparseMatrix;
+use crate::{SolverError, SparseMatrix};
 
 /// A factorisation that would take more memory than it may.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TooLarge {
-    allowed: usize,
+    pub(crate) allowed: usize,
+}
+
+impl From<TooLarge> for SolverError {
+    fn from(size: TooLarge) -> Self {
+        Self::new("method", format!("newton {size}, which is its limit; use auto or sweeps"))
+    }
 }
 
 impl fmt::Display for TooLarge {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 pub use constraints::Constraints;
 pub use sparse::SparseMatrix;
 
+use crate::accurate::{self, Allowance};
 use crate::record::Trace;
 use crate::rows::small::add_times;
 use crate::rows::{Mass, Progress, RowSystem, Test};
@@ -209,12 +210,20 @@ impl MatrixProblem {
         let activity = Activity { contacts: system.blocks.len(), ..Activity::default() };
         let rule = StoppingRule::new(settings, 0.0, activity, usize::MAX);
         let guess = if system.free.iter().all(|&it| it == 0.0) { &system.free } else { &self.impulses };
-        let method = if settings.method == Method::Auto { Method::Sweeps } else { settings.method };
+        let method = if settings.method == Method::Auto { Method::Newton } else { settings.method };
         let mut progress =
             Progress::new(system, settings.friction, Test::Error(self.tolerance), rule, guess.clone())
                 .traced(Trace::new(settings, 0, method));
+        let allowance = Allowance::memory(settings.memory_limit);
         match settings.method {
-            Method::Auto | Method::Newton | Method::Sweeps => sweeps::with_momentum(&mut progress),
+            Method::Newton => accurate::solve(&mut progress, allowance)?,
+            Method::Auto => {
+                // Sweeps take over if the factors are too large, or no method of `newton` gains.
+                accurate::solve(&mut progress, allowance).ok();
+                progress.trace.method = Method::Sweeps;
+                sweeps::with_momentum(&mut progress);
+            }
+            Method::Sweeps => sweeps::with_momentum(&mut progress),
             Method::Pgs | Method::Pgj => sweeps::as_in_the_papers(&mut progress, settings),
             Method::Apgd => apgd::solve(&mut progress),
         }

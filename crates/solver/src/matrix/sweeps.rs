@@ -1,7 +1,7 @@
 //! `pgs`, `pgj` and `sweeps` on the rows of a matrix. See [`crate::reference`] for the first two.
 
 use crate::momentum::Momentum;
-use crate::rows::small::{Square, Vector, ZERO, add_times, dot};
+use crate::rows::small::{Square, Vector, ZERO, add_times, carried_on, dot, times};
 use crate::rows::{Block, Progress, RowSystem};
 use crate::stopping::SweepSums;
 use crate::{Method, SolverSettings};
@@ -36,7 +36,7 @@ pub(super) fn as_in_the_papers(progress: &mut Progress, settings: &SolverSetting
             budget += 2.0 * dot(&change, &change) / (lambda * step);
             if !jacobi && change != ZERO {
                 system.push(block, &change, &mut next_state);
-                curvature += dot(&change, &own.map(|row| dot(&row, &change)));
+                curvature += dot(&change, &times(own, &change));
             }
         }
         if jacobi {
@@ -56,6 +56,9 @@ pub(super) fn as_in_the_papers(progress: &mut Progress, settings: &SolverSetting
 /// Gauss-Seidel with restarted momentum. Each block's steps come from a diagonal that bounds its own
 /// square of W from above, which between balls is that square itself.
 pub(super) fn with_momentum(progress: &mut Progress) {
+    if progress.rule.is_done() {
+        return;
+    }
     let (system, model) = (progress.system, progress.model);
     let mut bounds = system.diagonal();
     for (block, own) in system.blocks.iter().zip(system.own_blocks(system.blocks.iter())) {
@@ -70,8 +73,7 @@ pub(super) fn with_momentum(progress: &mut Progress) {
     let (mut momentum, mut carry) = (Momentum::new(model, spread), 0.0);
     let (mut last, mut earlier) = (progress.best.clone(), progress.best.clone());
     while !progress.rule.is_done() {
-        let mut impulses: Vec<f64> =
-            last.iter().zip(&earlier).map(|(last, earlier)| last + carry * (last - earlier)).collect();
+        let mut impulses = carried_on(&last, &earlier, carry);
         let (mut state, mut sums) = (system.state(&impulses), SweepSums::default());
         for block in &system.blocks {
             let rows = block.rows.clone();

@@ -10,7 +10,7 @@ use super::{Law, Mass, Progress, RowSystem, Test};
 use crate::islands::{Islands, Run};
 use crate::record::Trace;
 use crate::stopping::{Activity, StoppingRule};
-use crate::{ContactGroup, Inertia, Method, Problem, SolveReport, SolverSettings};
+use crate::{ContactGroup, Inertia, Method, Node, Problem, SolveReport, SolverSettings};
 
 /// One contact's rows, in physical units: the normal, two tangents, two of rolling and one of spinning.
 pub(crate) struct ContactRows {
@@ -79,8 +79,8 @@ pub(crate) struct Island {
     number: u32,
     system: RowSystem,
     guess: Vec<f64>,
-    /// The index in the problem of each node, and the mass that is 1, kg.
-    pub(crate) nodes: Vec<u32>,
+    /// Each node with its index in the problem, and the mass that is 1, kg.
+    nodes: Vec<(u32, Node)>,
     unit_mass: f64,
     /// For each block, its group and its index there, and its speed tolerance.
     sources: Vec<[u32; 2]>,
@@ -96,30 +96,23 @@ pub(crate) struct Island {
 #[derive(Debug)]
 pub(crate) struct IslandAnswer {
     pub(crate) report: SolveReport,
-    /// The change of each node's velocity and rim velocity.
-    changes: Vec<(u32, [DVec3; 2])>,
+    nodes: Vec<(u32, Node)>,
     /// Each contact's impulse and angular impulse.
     impulses: Vec<([u32; 2], [DVec3; 2])>,
 }
 
 impl Island {
-    /// The island that has these runs. The problem's nodes hold their free velocities.
-    pub(crate) fn new(problem: &Problem, islands: &Islands, runs: &[Run]) -> Self {
+    /// The island that has these runs. Its `nodes` go by rank, and hold their free velocities.
+    pub(crate) fn new(problem: &Problem, islands: &Islands, runs: &[Run], nodes: Vec<(u32, Node)>) -> Self {
         let places =
             runs.iter().flat_map(|run| islands.contacts_of(run).map(|index| [run.group, index as u32]));
         let sources: Vec<[u32; 2]> = places.collect();
         let contact = |[group, index]: [u32; 2]| &problem.groups[group as usize].contacts[index as usize];
-        let mut nodes = vec![0; islands.sizes[runs[0].island as usize] as usize];
-        for contact in sources.iter().map(|&source| contact(source)) {
-            contact
-                .first()
-                .into_iter()
-                .chain([contact.second()])
-                .for_each(|node| nodes[islands.ranks[node] as usize] = node as u32);
-        }
-        let (unit_mass, mut activity) = (problem.nodes[nodes[0] as usize].mass, Activity::default());
+        let (unit_mass, mut activity) = (nodes[0].1.mass, Activity::default());
         let (mut masses, mut turns) = (Vec::new(), Vec::new());
-        for (node, inertia) in nodes.iter().map(|&node| problem.node(node as usize)) {
+        for (node, inertia) in
+            nodes.iter().map(|(index, node)| (node, Inertia::of(&problem.inertias, *index as usize)))
+        {
             let mass = node.mass / unit_mass;
             masses.extend([mass; 3].into_iter().chain([mass / f64::from(node.rim_response(inertia)); 3]));
             turns.push(match inertia {
@@ -150,7 +143,7 @@ impl Island {
             for (row, free) in free[..law.width()].iter_mut().enumerate() {
                 let scale = if row < 3 { 1.0 } else { length };
                 for (index, [linear, angular]) in rows.jacobian(row) {
-                    let node = &problem.nodes[index];
+                    let node = &nodes[islands.ranks[index] as usize].1;
                     *free += scale * (linear.dot(node.velocity) + angular.dot(node.angular_velocity));
                     let parts = [linear, turns[islands.ranks[index] as usize] * angular * scale];
                     parts.iter().zip(&mut values).for_each(|(part, values)| part.write_to_slice(values));
@@ -187,7 +180,7 @@ impl Island {
     pub(crate) fn start(&self, settings: &SolverSettings, is_accurate: bool) -> Progress<'_> {
         let mut rule = StoppingRule::new(settings, self.speed_scale, self.activity, self.nodes.len());
         let test = if is_accurate {
-            rule.aim_accurately();
+            rule.aim_accurately(settings);
             Test::Accurate(&self.diagonal, &self.speed_tolerances)
         } else {
             Test::Corrections(&self.diagonal, &self.speed_tolerances)
@@ -204,7 +197,14 @@ impl Island {
         let (mut impulses, report) = progress.finish();
         add_times(&mut impulses, 1.0, &self.tips);
         let state = self.system.state(&impulses);
-        let changes = state.chunks_exact(6).map(|six| [DVec3::from_slice(six), DVec3::from_slice(&six[3..])]);
+        let moved = |(&(index, mut node), change): (&(u32, Node), &[f64])| {
+            node.velocity += DVec3::from_slice(change);
+            node.add_rim_velocity(
+                DVec3::from_slice(&change[3..]),
+                Inertia::of(&problem.inertias, index as usize),
+            );
+            (index, node)
+        };
         let in_world = |(block, &source): (&super::Block, &[u32; 2])| {
             let contact = &problem.groups[source[0] as usize].contacts[source[1] as usize];
             let (frame, mut rows) = (frame(contact.normal()), [0.0; MAX_WIDTH]);
@@ -215,20 +215,18 @@ impl Island {
         };
         IslandAnswer {
             report,
-            changes: self.nodes.iter().copied().zip(changes).collect(),
+            nodes: self.nodes.iter().zip(state.chunks_exact(6)).map(moved).collect(),
             impulses: self.system.blocks.iter().zip(&self.sources).map(in_world).collect(),
         }
     }
 }
 
 impl IslandAnswer {
-    /// Stores the impulses, and adds their effect to the nodes.
-    pub(crate) fn store(&self, problem: &mut Problem) {
-        for &(index, [velocity, rim]) in &self.changes {
-            let node = &mut problem.nodes[index as usize];
-            node.velocity += velocity;
-            node.add_rim_velocity(rim, Inertia::of(&problem.inertias, index as usize));
-        }
+    pub(crate) fn store_nodes(&self, problem: &mut Problem) {
+        self.nodes.iter().for_each(|&(index, node)| problem.nodes[index as usize] = node);
+    }
+
+    pub(crate) fn store_impulses(&self, problem: &mut Problem) {
         for &([group, index], [impulse, angular_impulse]) in &self.impulses {
             let group = &mut problem.groups[group as usize];
             group.contacts[index as usize].impulse = impulse.as_vec3();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::small::{Vector, ZERO, length};
+use super::small::{Vector, ZERO, add_times, length};
 use crate::FrictionModel;
 
 /// Sliding, rolling and spinning.
@@ -120,8 +120,20 @@ impl Law {
         projected
     }
 
-    /// `project(impulse − step × velocity)`, with the velocity lifted: the step of the papers, of
-    /// `apgd`, and of FCLIB's error.
+    /// `impulse − project(impulse − velocity)`. Where the projection changes nothing, that is the velocity
+    /// itself, which a huge impulse would round away.
+    pub(crate) fn defect(&self, mut impulse: Vector, velocity: &[f64], weights: Weights) -> Vector {
+        let mut point = impulse;
+        add_times(&mut point, -1.0, velocity);
+        let projected = self.project(&point, weights);
+        for (row, &velocity) in velocity.iter().enumerate() {
+            impulse[row] =
+                if projected[row] == point[row] { velocity } else { impulse[row] - projected[row] };
+        }
+        impulse
+    }
+
+    /// `project(impulse − step × velocity)`, with the velocity lifted: the step of the papers and of `apgd`.
     pub(crate) fn descend(
         &self,
         impulse: &[f64],

@@ -1,7 +1,7 @@
 //! Judges the iterates of a method on rows, and keeps the best.
 
-use super::RowSystem;
-use super::small::{ZERO, dot};
+use super::small::{dot, padded};
+use super::{EUCLIDEAN, RowSystem};
 use crate::record::Trace;
 use crate::stopping::{StoppingRule, SweepSums};
 use crate::{FrictionModel, SolveReport};
@@ -30,6 +30,7 @@ pub(crate) struct Progress<'a> {
     best_loaded: usize,
     /// That of the last iterate offered.
     residual: f64,
+    pub(crate) factorisations: u64,
     pub(crate) trace: Trace,
 }
 
@@ -53,6 +54,7 @@ impl<'a> Progress<'a> {
             best_residual,
             best_loaded: 0,
             residual: f64::NAN,
+            factorisations: 0,
             trace: Trace::default(),
         };
         if !matches!(test, Test::Corrections(..)) {
@@ -125,7 +127,9 @@ impl<'a> Progress<'a> {
             let residual = if self.best_residual.is_finite() { self.best_residual } else { f64::NAN };
             self.rule.settle(residual, self.best_loaded);
         }
-        (self.best, self.rule.report())
+        let mut report = self.rule.report();
+        report.factorisations = self.factorisations;
+        (self.best, report)
     }
 
     fn corrections(
@@ -138,17 +142,9 @@ impl<'a> Progress<'a> {
         let mut sums = SweepSums { loaded: self.system.loaded(impulses), ..SweepSums::default() };
         for (block, &tolerance) in self.system.blocks.iter().zip(tolerances) {
             let (rows, response) = (block.rows.clone(), diagonal[block.rows.start]);
-            let mut point = ZERO;
-            for (point, row) in point.iter_mut().zip(rows.clone()) {
-                *point = impulses[row] * response - velocities[row];
-            }
-            let mut correction = block.law.project(&point, block.law.weights(self.model));
-            super::small::add_times(&mut correction, -response, &impulses[rows]);
-            sums.add_correction(
-                dot(&correction, &correction),
-                correction[0],
-                self.rule.worst_bound(tolerance),
-            );
+            let impulse = padded(&impulses[rows.clone()], response);
+            let defect = block.law.defect(impulse, &velocities[rows], block.law.weights(self.model));
+            sums.add_correction(dot(&defect, &defect), -defect[0], self.rule.worst_bound(tolerance));
         }
         sums
     }
@@ -160,9 +156,11 @@ impl RowSystem {
         let (mut squares, unit) = (0.0, self.free.iter().fold(0.0, |most, it| it.abs().max(most)));
         let unit = if unit > 0.0 { unit } else { 1.0 };
         for block in &self.blocks {
-            let impulse = &impulses[block.rows.clone()];
-            let projected = block.law.descend(impulse, &velocities[block.rows.clone()], 1.0, model);
-            squares += impulse.iter().zip(projected).map(|(a, b)| ((a - b) / unit).powi(2)).sum::<f64>();
+            let [impulse, mut lifted] =
+                [impulses, velocities].map(|all| padded(&all[block.rows.clone()], 1.0));
+            lifted[0] += block.law.lift(&lifted, model);
+            let defect = block.law.defect(impulse, &lifted, EUCLIDEAN);
+            squares += defect.iter().map(|it| (it / unit).powi(2)).sum::<f64>();
         }
         (squares / self.free.iter().map(|it| (it / unit).powi(2)).sum::<f64>().max(1.0)).sqrt()
     }

@@ -25,6 +25,22 @@ pub(crate) fn add_times(target: &mut [f64], factor: f64, source: &[f64]) {
     target.iter_mut().zip(source).for_each(|(target, source)| *target += factor * source);
 }
 
+#[inline]
+pub(crate) fn times(matrix: &Square, vector: &[f64]) -> Vector {
+    std::array::from_fn(|row| dot(&matrix[row], vector))
+}
+
+/// `last`, moved on by `carry` times its change since `earlier`.
+pub(crate) fn carried_on(last: &[f64], earlier: &[f64], carry: f64) -> Vec<f64> {
+    last.iter().zip(earlier).map(|(last, earlier)| last + carry * (last - earlier)).collect()
+}
+
+/// A block's rows of a longer vector, times a factor.
+#[inline]
+pub(crate) fn padded(rows: &[f64], factor: f64) -> Vector {
+    std::array::from_fn(|row| rows.get(row).map_or(0.0, |value| factor * value))
+}
+
 pub(crate) fn diagonal(value: f64) -> Square {
     std::array::from_fn(|row| std::array::from_fn(|column| if row == column { value } else { 0.0 }))
 }

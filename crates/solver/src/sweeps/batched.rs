@@ -44,9 +44,9 @@ impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
         islands: &Islands,
         large: &[&[Run]],
         settings: &SolverSettings,
-    ) -> SolveReport {
+    ) -> Vec<(u32, SolveReport)> {
         if large.is_empty() {
-            return SolveReport::default();
+            return Vec::new();
         }
         self.load_nodes(problem, islands, large);
         let hubs = &hubs::find(problem);
@@ -149,20 +149,15 @@ impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
         large: &[&[Run]],
         settings: &SolverSettings,
         speed_scale: f64,
-    ) -> SolveReport {
+    ) -> Vec<(u32, SolveReport)> {
         let (shared, alone): (Vec<_>, Vec<_>) = by_island(&mut self.states, &mut self.tiles, sources, large)
             .partition(|island| island.1.len() >= TILES_TO_SHARE);
         let solve = |(state, tiles, sources): Island<R, W>, threads| {
-            state.solve(tiles, sources, settings, speed_scale, threads)
+            (sources[0].run.island, state.solve(tiles, sources, settings, speed_scale, threads))
         };
-        let report = alone
-            .into_par_iter()
-            .map(|island| solve(island, 1))
-            .reduce(SolveReport::default, SolveReport::merged);
-        shared
-            .into_iter()
-            .map(|island| solve(island, rayon::current_num_threads()))
-            .fold(report, SolveReport::merged)
+        let mut reports: Vec<_> = alone.into_par_iter().map(|island| solve(island, 1)).collect();
+        reports.extend(shared.into_iter().map(|island| solve(island, rayon::current_num_threads())));
+        reports
     }
 
     fn store(&self, problem: &mut Problem, islands: &Islands, large: &[&[Run]]) {

@@ -40,6 +40,22 @@ pub(crate) enum Sweeps {
     Double(Batched<f64, 8>),
 }
 
+/// How the sweeps of some islands ended.
+#[derive(Debug, Default)]
+pub(crate) struct Swept {
+    /// By island number: those on SIMD lanes, and those that gave up. The second kind have stored their
+    /// impulses, but left their nodes as they were.
+    pub(crate) listed: Vec<(u32, SolveReport)>,
+    /// All others together.
+    pub(crate) rest: SolveReport,
+}
+
+impl Swept {
+    pub(crate) fn total(&self) -> SolveReport {
+        self.listed.iter().fold(self.rest, |total, island| total.merged(island.1))
+    }
+}
+
 impl Sweeps {
     pub(crate) fn new(settings: &SolverSettings) -> Self {
         match (settings.lanes, conestep_math::lanes::native_width()) {
@@ -52,20 +68,22 @@ impl Sweeps {
         }
     }
 
+    /// Sweeps the islands that have these runs. One in scalar code gives up after its `budget` of sweeps.
     pub(crate) fn solve(
         &mut self,
         problem: &mut Problem,
         islands: &Islands,
+        chosen: &[&[Run]],
         settings: &SolverSettings,
-    ) -> SolveReport {
+        budget: &(dyn Fn(&[Run]) -> u32 + Sync),
+    ) -> Swept {
         let all_plain = matches!(self, Self::Scalar);
-        let (small, large): (Vec<&[Run]>, Vec<&[Run]>) = islands
-            .runs
-            .chunk_by(|a, b| a.island == b.island)
+        let (small, large): (Vec<&[Run]>, Vec<&[Run]>) = chosen
+            .iter()
             .partition(|runs| all_plain || islands.sizes[runs[0].island as usize] as usize <= SMALL_ISLAND);
-        let report = plain::solve(problem, islands, &small, settings);
-        report.merged(match self {
-            Self::Scalar => SolveReport::default(),
+        let mut swept = plain::solve(problem, islands, &small, settings, budget);
+        swept.listed.extend(match self {
+            Self::Scalar => Vec::new(),
             Self::Four(batched) => batched.solve(problem, islands, &large, settings),
             Self::Eight(batched) => batched.solve(problem, islands, &large, settings),
             Self::Double(batched) => batched.solve(problem, islands, &large, settings),
@@ -75,7 +93,8 @@ impl Sweeps {
             Self::Sixteen(batched) | Self::SixteenOrEight(batched, _) => {
                 batched.solve(problem, islands, &large, settings)
             }
-        })
+        });
+        swept
     }
 }
 

@@ -4,12 +4,13 @@
 use conestep_math::DVec3;
 use rayon::prelude::*;
 
+use super::Swept;
 use crate::islands::{Islands, Run};
 use crate::momentum::Momentum;
 use crate::record::Trace;
 use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::{StoppingRule, SweepSums};
-use crate::{FrictionModel, Method, Problem, SolveReport, SolverSettings};
+use crate::{FrictionModel, Method, Problem, SolverSettings};
 
 /// Solves the islands that have these runs, side by side.
 pub(super) fn solve(
@@ -17,19 +18,21 @@ pub(super) fn solve(
     islands: &Islands,
     runs: &[&[Run]],
     settings: &SolverSettings,
-) -> SolveReport {
+    budget: &(dyn Fn(&[Run]) -> u32 + Sync),
+) -> Swept {
     let workers: Vec<Worker> = runs
         .par_iter()
         .with_min_len(16)
         .fold(Worker::default, |mut worker, runs| {
             worker.system.load_island(problem, islands, runs, settings.friction);
-            worker.solve(problem, settings, &Trace::new(settings, runs[0].island, Method::Sweeps));
+            worker.solve(problem, settings, runs[0].island, budget(runs));
             worker
         })
         .collect();
-    workers.iter().fold(SolveReport::default(), |report, worker| {
+    workers.into_iter().fold(Swept::default(), |mut swept, worker| {
         worker.results.store(problem);
-        report.merged(worker.report)
+        swept.listed.extend(worker.swept.listed);
+        Swept { rest: swept.rest.merged(worker.swept.rest), ..swept }
     })
 }
 
@@ -40,11 +43,12 @@ struct Worker {
     earlier_impulses: Vec<DVec3>,
     earlier_velocities: Vec<[DVec3; 2]>,
     results: ScalarResults,
-    report: SolveReport,
+    swept: Swept,
 }
 
 impl Worker {
-    fn solve(&mut self, problem: &Problem, settings: &SolverSettings, trace: &Trace) {
+    fn solve(&mut self, problem: &Problem, settings: &SolverSettings, island: u32, budget: u32) {
+        let trace = Trace::new(settings, island, Method::Sweeps);
         self.earlier_impulses.clone_from(&self.system.impulses);
         self.earlier_velocities.clear();
         self.earlier_velocities.extend(self.system.bodies.iter().map(|body| [body.velocity, body.rim]));
@@ -55,13 +59,17 @@ impl Worker {
         }
         let (mut momentum, mut carry) = (Momentum::new(settings.friction, self.system.mass_ratio()), 0.0);
         while !rule.is_done() {
+            if rule.sweeps() == budget {
+                self.system.export_impulses(&mut self.results);
+                return self.swept.listed.push((island, rule.report()));
+            }
             let sums = self.sweep(settings.friction, carry, &rule);
             rule.record(&sums);
             trace.note_sweep(&rule, &sums, || self.system.objective(problem, &self.system.impulses));
             carry = momentum.after(&sums);
         }
         self.system.export(&mut self.results);
-        self.report = self.report.merged(rule.report());
+        self.swept.rest = self.swept.rest.merged(rule.report());
     }
 
     /// Moves everything on by `carry` times its last change, then solves each contact in turn.

@@ -1,0 +1,60 @@
+//! What `auto` remembers.
+
+/// A choice stands for this many solves at first, and for twice as many each time it is made again...
+const FIRST_TERM: u8 = 4;
+/// ...up to this many.
+const LONGEST_TERM: u8 = 128;
+
+/// What [`crate::Method::Auto`] has learnt of a node's island. It shapes later results, so a saved
+/// state should hold it. The default has learnt nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MethodChoice {
+    /// How many sweeps `newton` may cost; zero if it is not to be tried.
+    worth: u32,
+    /// For how many solves the choice stands, and how many of those remain.
+    term: u8,
+    left: u8,
+}
+
+impl MethodChoice {
+    /// The choice as a number, to be saved.
+    pub fn to_bits(self) -> u64 {
+        u64::from(self.worth) << 16 | u64::from(self.term) << 8 | u64::from(self.left)
+    }
+
+    /// The choice that a number stands for. Any number gives a valid one.
+    pub fn from_bits(bits: u64) -> Self {
+        Self { worth: (bits >> 16) as u32, term: (bits >> 8) as u8, left: bits as u8 }
+    }
+
+    /// What an island remembers, of two of its nodes: a need for `newton` comes first.
+    pub(super) fn joined(self, other: Self) -> Self {
+        std::cmp::max_by_key(self, other, |choice| (choice.newton().is_some(), choice.term, choice.to_bits()))
+    }
+
+    /// If `newton` is to go first, how many sweeps it may cost.
+    pub(super) fn newton(self) -> Option<u32> {
+        (self.left > 0 && self.worth > 0).then_some(self.worth)
+    }
+
+    pub(super) fn shuns_newton(self) -> bool {
+        self.left > 0 && self.worth == 0
+    }
+
+    /// The choice one solve later, if nothing was learnt. Once its term is over it fades.
+    pub(super) fn aged(self) -> Self {
+        match (self.left, self.term) {
+            (0, 0..=FIRST_TERM) => Self::default(),
+            (0, term) => Self { term: term - 1, ..self },
+            (left, _) => Self { left: left - 1, ..self },
+        }
+    }
+
+    /// The choice after a trial of `newton`: what it may cost from now on, or zero if it failed.
+    pub(super) fn renewed(self, worth: u32) -> Self {
+        let repeats = (worth > 0) == (self.worth > 0);
+        let term =
+            if repeats { self.term.saturating_mul(2).clamp(FIRST_TERM, LONGEST_TERM) } else { FIRST_TERM };
+        Self { worth, term, left: term }
+    }
+}
