@@ -3,8 +3,8 @@
 use conestep_math::glam::DMat3;
 use conestep_math::{DQuat, DVec3, FrictionCone, RandomStream};
 use conestep_solver::{
-    Contact, ContactDetails, ContactGroup, FrictionModel, Inertia, LaneWidth, Method, Node, Precision,
-    Problem, Solver, SolverSettings,
+    Contact, ContactDetails, ContactGroup, FrictionModel, Inertia, LaneWidth, MatrixProblem, Method, Node,
+    Precision, Problem, Solver, SolverSettings,
 };
 
 #[derive(Clone, Copy)]
@@ -255,6 +255,38 @@ fn the_record_follows_every_method_and_changes_nothing() {
         // Impulses come back in single precision, in which sweeps may have drifted by some tens of roundings.
         let wanted = case.objective(&recorded);
         assert!((objective - wanted).abs() < 1e-5 * wanted.abs(), "{objective} for {wanted}: {settings:?}");
+    }
+}
+
+#[test]
+fn newton_and_apgd_meet_the_laws() {
+    for seed in 0..8 {
+        for model in [FrictionModel::Coulomb, FrictionModel::Relaxed] {
+            for (method, side) in [(Method::Newton, 3 + seed as usize % 3), (Method::Apgd, 3)] {
+                let violation = Case::random(seed, side, true).violation(tight(method, model));
+                assert!(violation < 1e-4, "seed {seed}, {method:?}, {model:?}: {violation}");
+            }
+        }
+    }
+}
+
+/// With Coulomb's law a matrix states every kind of row as the bodies do.
+#[test]
+fn the_global_form_has_the_bodies_answer() {
+    for (seed, extras) in [(1, false), (2, true)] {
+        let mut case = Case::random(seed, 4, extras);
+        let free = case.problem.nodes().to_vec();
+        let mut solver = Solver::new(tight(Method::Newton, FrictionModel::Coulomb)).unwrap();
+        solver.solve(&mut case.problem).unwrap();
+        let solved = std::mem::replace(case.problem.nodes_mut(), free);
+        let matrix = MatrixProblem::of_bodies(&case.problem).unwrap();
+        assert_eq!(matrix.constraints().rows_per_contact(), if extras { 6 } else { 3 });
+        // The impulses have been through single precision.
+        assert!(matrix.error(FrictionModel::Coulomb) < 1e-5, "{}", matrix.error(FrictionModel::Coulomb));
+        for (node, six) in solved.iter().zip(matrix.body_velocities().unwrap().chunks(6)) {
+            assert!(node.velocity().abs_diff_eq(DVec3::from_slice(six), 1e-4));
+            assert!(node.angular_velocity().abs_diff_eq(DVec3::from_slice(&six[3..]), 1e-4));
+        }
     }
 }
 

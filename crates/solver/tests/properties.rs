@@ -153,7 +153,7 @@ proptest! {
     fn every_method_meets_the_contact_law(seed: u64, hollow: bool) {
         let start = Case::random(seed, 3, 0.6, hollow, false);
         for model in MODELS {
-            for method in [Method::Pgs, Method::Pgj, Method::Sweeps] {
+            for method in [Method::Pgs, Method::Pgj, Method::Sweeps, Method::Apgd, Method::Newton] {
                 let (case, report) = start.solved(tight(method, model, 1e-3));
                 prop_assert!(report.converged(), "{method:?}, {model:?}: {report:?}");
                 prop_assert!(case.violation(model) < 1e-4, "{method:?}, {model:?}: {}", case.violation(model));
@@ -170,6 +170,18 @@ proptest! {
         for lanes in WIDTHS.into_iter().chain([LaneWidth::Scalar]) {
             let (fast, report) = start.solved(tight(Method::Sweeps, FrictionModel::Relaxed, 1e-3).with_lanes(lanes));
             prop_assert!(report.converged() && fast.distance(&reference) < 1e-3, "{lanes:?}: {}, {report:?}", fast.distance(&reference));
+        }
+    }
+
+    /// With the hub there are more rows than velocities, so the problem is singular.
+    #[test]
+    fn all_methods_reach_the_same_relaxed_velocities(seed: u64, hollow: bool, hub: bool) {
+        let start = Case::random(seed, 4, 1.5, hollow, hub);
+        let reference = start.solved(tight(Method::Newton, FrictionModel::Relaxed, 1e-3)).0;
+        // The hub makes the steps of `pgj` so short that it would need millions.
+        for method in [Method::Auto, Method::Sweeps, Method::Apgd, Method::Pgs].into_iter().chain((!hub).then_some(Method::Pgj)) {
+            let (case, report) = start.solved(tight(method, FrictionModel::Relaxed, 1e-3));
+            prop_assert!(report.converged() && case.distance(&reference) < 1e-3, "{method:?}: {}, {report:?}", case.distance(&reference));
         }
     }
 
@@ -261,7 +273,7 @@ fn an_island_is_solved_alike_whatever_else_is_there() {
 
 #[test]
 fn a_starved_solve_says_so() {
-    for method in [Method::Sweeps, Method::Pgs, Method::Pgj] {
+    for method in [Method::Sweeps, Method::Pgs, Method::Pgj, Method::Apgd, Method::Newton] {
         let settings = SolverSettings::default().with_method(method).with_max_iterations(2);
         let report = Case::random(1, 6, 0.5, false, false).solved(settings).1;
         assert_eq!((report.status(), report.iterations()), (Status::IterationLimit, 2));

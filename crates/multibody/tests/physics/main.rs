@@ -7,6 +7,7 @@ mod fluids;
 mod laws;
 mod refusals;
 mod shapes;
+mod stacks;
 mod walls;
 
 use conestep_multibody::{

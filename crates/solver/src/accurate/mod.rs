@@ -20,13 +20,13 @@ use crate::rows::{Block, Progress, RowSystem};
 /// Factorisations that may pass without halving the error: from a guess, and from a later start. The
 /// second grows by a quarter with each restart: the error often rises on the way to a solution.
 const GUESS_PATIENCE: u32 = 6;
-const PATIENCE: u32 = 80;
+const PATIENCE: u32 = 120;
 /// The normal impulses that interior paths start from, in turn. Too large costs a step for each power of
 /// ten; too small may cost many.
 const FIRST_IMPULSES: [f64; 3] = [30.0, 1e4, 1.0];
 /// The penalty of each restart by splitting, in turn. After the last comes an interior path.
 const PENALTIES: [f64; 3] = [0.01, 0.1, 0.003];
-const SPLITTINGS: u32 = 300;
+const SPLITTINGS: u32 = 200;
 /// The search ends after this many restarts in a row that do not halve the error.
 const IDLE_RESTARTS: u32 = 12;
 /// A guess that is polished to this share of the tolerance is not worth a fresh start.

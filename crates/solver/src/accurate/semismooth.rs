@@ -37,7 +37,7 @@ impl Search<'_, '_> {
                 (..=FORCING, 2 | 3) => 0.3,
                 (..=FORCING, _) => 0.6,
                 (..=TOLERATED, _) => 1.5,
-                (excess, _) => excess.sqrt().clamp(3.0, 30.0),
+                (excess, _) => excess.sqrt().clamp(3.0, 10.0),
             };
             if least <= TOLERATED * start {
                 centre = best;

@@ -26,9 +26,11 @@ const MOST_CONTACTS: usize = 20_000;
 const MOST_MEMORY: usize = 256_000_000;
 /// Where sweeps run out, an answer is worth this many times their cost.
 const FAILURE_WORTH: u32 = 10;
-/// Errors add up along a chain, so there the sweeps' own test is not trusted after this many. A chain has
-/// at most so many pairs for each node, and its factors do not fill in.
-const CHAIN_SWEEPS: u32 = 50;
+/// Errors add up along a chain, so there the sweeps' own test is not trusted after the first of these
+/// counts, or after the second if its masses differ by more than the ratio below.
+const CHAIN_SWEEPS: [u32; 2] = [50, 5];
+const UNEVEN: f64 = 1000.0;
+/// A chain has at most so many pairs for each node, and its factors do not fill in.
 const CHAIN_PAIRS: f64 = 1.05;
 /// A trial that fails still gives the answer, if it cut the error to this share.
 const BETTER: f64 = 0.5;
@@ -88,8 +90,8 @@ pub(crate) fn solve(
         let runs = islands.runs_of(island);
         let free =
             if chooser.is_small(runs) { Some(islands.nodes_of(problem, runs)) } else { kept.remove(&island) };
-        match free.and_then(|free| Some((free, chooser.worth(problem, runs, report)?))) {
-            Some((free, worth)) => trials.push(Trial { runs, free, worth, swept: Some(report) }),
+        match free.and_then(|free| Some((chooser.worth(problem, runs, &free, report)?, free))) {
+            Some((worth, free)) => trials.push(Trial { runs, free, worth, swept: Some(report) }),
             None => chooser.report = chooser.report.merged(report),
         }
     }
@@ -112,12 +114,21 @@ impl<'a> Chooser<'a> {
     }
 
     /// How many sweeps `newton` may cost, if it is worth a trial after these.
-    fn worth(&self, problem: &Problem, runs: &[Run], swept: SolveReport) -> Option<u32> {
+    fn worth(
+        &self,
+        problem: &Problem,
+        runs: &[Run],
+        nodes: &[(u32, Node)],
+        swept: SolveReport,
+    ) -> Option<u32> {
         let of_failure = self.settings.max_iterations_for(contacts(runs)).saturating_mul(FAILURE_WORTH);
         if self.is_small(runs) {
             return Some(of_failure);
         }
-        let is_doubtful = swept.iterations() >= CHAIN_SWEEPS && self.is_chain(problem, runs);
+        let masses = nodes.iter().map(|node| node.1.mass);
+        let is_uneven = masses.clone().fold(0.0, f64::max) > UNEVEN * masses.fold(f64::MAX, f64::min);
+        let is_doubtful =
+            swept.iterations() >= CHAIN_SWEEPS[usize::from(is_uneven)] && self.is_chain(problem, runs);
         let worth = if swept.converged() && !is_doubtful { swept.iterations() } else { of_failure };
         (f64::from(worth) * self.sweep_cost(problem, runs) >= cost::least(contacts(runs))).then_some(worth)
     }
