@@ -26,12 +26,12 @@ const MOST_CONTACTS: usize = 20_000;
 const MOST_MEMORY: usize = 256_000_000;
 /// Where sweeps run out, an answer is worth this many times their cost.
 const FAILURE_WORTH: u32 = 10;
-/// Errors add up along a chain, so there the sweeps' own test is not trusted after the first of these
-/// counts, or after the second if its masses differ by more than the ratio below.
-const CHAIN_SWEEPS: [u32; 2] = [50, 5];
-const UNEVEN: f64 = 1000.0;
-/// A chain has at most so many pairs for each node, and its factors do not fill in.
+/// Errors add up along a loaded chain, so there the sweeps' own test is not trusted after this many.
+const CHAIN_SWEEPS: u32 = 5;
+/// A chain has at most so many pairs for each node, and its factors do not fill in...
 const CHAIN_PAIRS: f64 = 1.05;
+/// ...and it is loaded if an impulse would give its node this many times the island's greatest free speed.
+const CHAIN_LOAD: f64 = 10.0;
 /// A trial that fails still gives the answer, if it cut the error to this share.
 const BETTER: f64 = 0.5;
 
@@ -125,23 +125,26 @@ impl<'a> Chooser<'a> {
         if self.is_small(runs) {
             return Some(of_failure);
         }
-        let masses = nodes.iter().map(|node| node.1.mass);
-        let is_uneven = masses.clone().fold(0.0, f64::max) > UNEVEN * masses.fold(f64::MAX, f64::min);
-        let is_doubtful =
-            swept.iterations() >= CHAIN_SWEEPS[usize::from(is_uneven)] && self.is_chain(problem, runs);
+        let is_doubtful = swept.iterations() >= CHAIN_SWEEPS && self.is_loaded_chain(problem, runs, nodes);
         let worth = if swept.converged() && !is_doubtful { swept.iterations() } else { of_failure };
         (f64::from(worth) * self.sweep_cost(problem, runs) >= cost::least(contacts(runs))).then_some(worth)
     }
 
-    /// Whether the island has hardly more touching pairs than nodes.
-    fn is_chain(&self, problem: &Problem, runs: &[Run]) -> bool {
-        let contacts = runs.iter().flat_map(|run| {
-            self.islands.contacts_of(run).map(|index| &problem.groups[run.group as usize].contacts[index])
-        });
-        let mut last = None;
-        let pairs = contacts.filter_map(|contact| Some((contact.first()?, contact.second())));
-        let pairs = pairs.filter(|&pair| last.replace(pair) != Some(pair)).count();
-        pairs as f64 <= CHAIN_PAIRS * f64::from(self.islands.sizes[runs[0].island as usize])
+    fn is_loaded_chain(&self, problem: &Problem, runs: &[Run], nodes: &[(u32, Node)]) -> bool {
+        let contacts = || {
+            runs.iter().flat_map(|run| {
+                self.islands.contacts_of(run).map(|index| &problem.groups[run.group as usize].contacts[index])
+            })
+        };
+        let (mut last, most) = (None, (CHAIN_PAIRS * nodes.len() as f64) as usize);
+        let pairs = contacts().filter_map(|contact| Some((contact.first()?, contact.second())));
+        if pairs.filter(|&pair| last.replace(pair) != Some(pair)).nth(most).is_some() {
+            return false;
+        }
+        let speed = nodes.iter().map(|node| node.1.velocity.length()).fold(problem.speed_scale, f64::max);
+        contacts().any(|contact| {
+            contact.impulse().length() > CHAIN_LOAD * speed * problem.nodes[contact.second()].mass
+        })
     }
 
     fn sweep_cost(&self, problem: &Problem, runs: &[Run]) -> f64 {
