@@ -4,7 +4,7 @@
 //! Each contact asks that its relative velocity, with its bias added along the normal, does not
 //! close; that its impulse lies in the friction cone; and that the two are complementary. In the
 //! symbols of Anitescu and Tasora, `impulse` is γ, `velocity` of a contact is u, `bias` is Φ/h and
-//! `friction` is μ.
+//! `friction` is μ. A problem may also come as matrices, with no bodies: see [`MatrixProblem`].
 //!
 //! ```
 //! use conestep_math::DVec3;

@@ -7,39 +7,20 @@
 //!
 //! For Coulomb's law, u gains friction × slip speed along the normal, which cancels the relaxation.
 
-use conestep_math::{DVec3, FrictionCone};
+use conestep_math::DVec3;
 
-use crate::scalar::ScalarSystem;
+use crate::scalar::{Link, ScalarSystem};
 use crate::stopping::{StoppingRule, SweepSums};
 use crate::{FrictionModel, Method, SolveReport, SolverSettings};
 
-/// Contacts whose velocities u = N γ + r depend linearly on their impulses γ.
-pub(crate) trait System {
-    fn cone(&self, contact: usize) -> FrictionCone;
-    fn velocity(&self, contact: usize) -> DVec3;
-    /// Updates the velocities for a change of one contact's impulse.
-    fn push(&mut self, contact: usize, change: DVec3);
-    /// The trace of the contact's own block N_ii, 1/kg.
-    fn trace(&self, contact: usize) -> f64;
-    /// changeᵀ N_ii change.
-    fn curvature(&self, contact: usize, change: DVec3) -> f64;
-    fn speed_tolerance(&self, contact: usize) -> f64;
-    /// How far the cone's tip lies behind zero, N·s.
-    fn cohesion(&self, _contact: usize) -> f64 {
-        0.0
-    }
-    /// Solves rolling and spinning friction under these impulses, one contact after another.
-    fn resist(&mut self, _impulses: &[DVec3], _sums: &mut SweepSums) {}
-}
-
 /// Iterates from `impulses`, whose effect `system` already holds, until the rule is met. `watch` sees
 /// the end of each sweep that is kept.
-pub(crate) fn solve<S: System>(
-    system: &mut S,
+pub(crate) fn solve(
+    system: &mut ScalarSystem,
     impulses: &mut [DVec3],
     settings: &SolverSettings,
     mut rule: StoppingRule,
-    watch: impl Fn(&S, &[DVec3], &StoppingRule, &SweepSums),
+    watch: impl Fn(&ScalarSystem, &[DVec3], &StoppingRule, &SweepSums),
 ) -> SolveReport {
     let mut iteration = Iteration { settings, omega: settings.omega(), steps: Vec::new() };
     while !rule.is_done() {
@@ -65,7 +46,7 @@ impl Iteration<'_> {
     /// One iteration. If it breaks the step condition it is undone, and ω is halved.
     fn sweep(
         &mut self,
-        system: &mut impl System,
+        system: &mut ScalarSystem,
         impulses: &mut [DVec3],
         rule: &StoppingRule,
     ) -> Option<SweepSums> {
@@ -77,26 +58,26 @@ impl Iteration<'_> {
         self.steps.clear();
         for contact in (0..impulses.len()).chain((0..backward).rev()) {
             let (cone, velocity, before) =
-                (system.cone(contact), system.velocity(contact), impulses[contact]);
+                (system.links[contact].cone, system.contact_velocity(contact), impulses[contact]);
             let lift = match self.settings.friction {
                 FrictionModel::Coulomb => cone.friction() * cone.split(velocity).1.length(),
                 FrictionModel::Relaxed => 0.0,
             };
-            let step = self.omega * 3.0 / system.trace(contact);
-            let tip = system.cohesion(contact) * cone.normal();
+            let step = self.omega * 3.0 / trace(system, &system.links[contact]);
+            let tip = system.links[contact].cohesion * cone.normal();
             let projected = cone.project(before + tip - step * (velocity + lift * cone.normal())) - tip;
             impulses[contact] = lambda * projected + (1.0 - lambda) * before;
             let change = impulses[contact] - before;
             if !jacobi {
-                system.push(contact, change);
-                curvature += system.curvature(contact, change);
+                system.apply(contact, change);
+                curvature += own_curvature(system, &system.links[contact], change);
             }
             self.steps.push((contact, before, velocity));
             let inverse_step = (lambda * step).recip();
             budget += 2.0 * change.length_squared() * inverse_step;
             // Dividing by the step keeps a short step from passing for a small error.
             let (correction, bound) =
-                (change * inverse_step, rule.worst_bound(system.speed_tolerance(contact)));
+                (change * inverse_step, rule.worst_bound(system.links[contact].speed_tolerance));
             sums.add_correction(correction.length_squared(), correction.dot(cone.normal()), bound);
             if self.steps.len() > backward {
                 sums.loaded += usize::from(projected != DVec3::ZERO);
@@ -104,70 +85,39 @@ impl Iteration<'_> {
         }
         if jacobi {
             for &(contact, before, _) in &self.steps {
-                system.push(contact, impulses[contact] - before);
+                system.apply(contact, impulses[contact] - before);
             }
             for &(contact, before, velocity) in &self.steps {
-                curvature += (impulses[contact] - before).dot(system.velocity(contact) - velocity);
+                curvature += (impulses[contact] - before).dot(system.contact_velocity(contact) - velocity);
             }
         }
         if curvature > budget {
             for &(contact, before, _) in self.steps.iter().rev() {
-                system.push(contact, before - impulses[contact]);
+                system.apply(contact, before - impulses[contact]);
                 impulses[contact] = before;
             }
             self.omega *= 0.5;
             return None;
         }
-        system.resist(impulses, &mut sums);
+        system.sweep_brakes(impulses, 0.0, &mut sums);
         Some(sums)
     }
 }
 
-impl System for ScalarSystem {
-    #[inline]
-    fn cone(&self, contact: usize) -> FrictionCone {
-        self.links[contact].cone
-    }
+/// The trace of a contact's own block N_ii, 1/kg.
+#[inline]
+fn trace(system: &ScalarSystem, link: &Link) -> f64 {
+    system.levered(link).map_or(link.normal_response + 2.0 * link.tangent_response, |levered| {
+        levered.block.diagonal().element_sum()
+    })
+}
 
-    #[inline]
-    fn velocity(&self, contact: usize) -> DVec3 {
-        self.contact_velocity(contact)
+/// changeᵀ N_ii change.
+#[inline]
+fn own_curvature(system: &ScalarSystem, link: &Link, change: DVec3) -> f64 {
+    if let Some(levered) = system.levered(link) {
+        return change.dot(levered.block * change);
     }
-
-    #[inline]
-    fn push(&mut self, contact: usize, change: DVec3) {
-        self.apply(contact, change);
-    }
-
-    #[inline]
-    fn trace(&self, contact: usize) -> f64 {
-        let link = &self.links[contact];
-        self.levered(link).map_or(link.normal_response + 2.0 * link.tangent_response, |levered| {
-            levered.block.diagonal().element_sum()
-        })
-    }
-
-    #[inline]
-    fn curvature(&self, contact: usize, change: DVec3) -> f64 {
-        let link = &self.links[contact];
-        if let Some(levered) = self.levered(link) {
-            return change.dot(levered.block * change);
-        }
-        let (along, across) = link.cone.split(change);
-        link.normal_response * along * along + link.tangent_response * across.length_squared()
-    }
-
-    #[inline]
-    fn speed_tolerance(&self, contact: usize) -> f64 {
-        self.links[contact].speed_tolerance
-    }
-
-    #[inline]
-    fn cohesion(&self, contact: usize) -> f64 {
-        self.links[contact].cohesion
-    }
-
-    fn resist(&mut self, impulses: &[DVec3], sums: &mut SweepSums) {
-        self.sweep_brakes(impulses, 0.0, sums);
-    }
+    let (along, across) = link.cone.split(change);
+    link.normal_response * along * along + link.tangent_response * across.length_squared()
 }

@@ -14,17 +14,25 @@ pub struct MethodChoice {
     /// For how many solves the choice stands, and how many of those remain.
     term: u8,
     left: u8,
+    /// The island had under 2 to this power of nodes.
+    size: u8,
 }
 
 impl MethodChoice {
     /// The choice as a number, to be saved.
     pub fn to_bits(self) -> u64 {
-        u64::from(self.worth) << 16 | u64::from(self.term) << 8 | u64::from(self.left)
+        u64::from(self.worth) << 32 | u64::from(u32::from_le_bytes([self.left, self.term, self.size, 0]))
     }
 
     /// The choice that a number stands for. Any number gives a valid one.
     pub fn from_bits(bits: u64) -> Self {
-        Self { worth: (bits >> 16) as u32, term: (bits >> 8) as u8, left: bits as u8 }
+        let [left, term, size, ..] = bits.to_le_bytes();
+        Self { worth: (bits >> 32) as u32, term, left, size }
+    }
+
+    /// Whether it says anything of an island of so many nodes. A cluster that lands on a bed does not.
+    pub(super) fn fits(self, nodes: u32) -> bool {
+        self != Self::default() && nodes.ilog2() <= self.size.into()
     }
 
     /// What an island remembers, of two of its nodes: a need for `newton` comes first.
@@ -51,10 +59,10 @@ impl MethodChoice {
     }
 
     /// The choice after a trial of `newton`: what it may cost from now on, or zero if it failed.
-    pub(super) fn renewed(self, worth: u32) -> Self {
+    pub(super) fn renewed(self, worth: u32, nodes: u32) -> Self {
         let repeats = (worth > 0) == (self.worth > 0);
         let term =
             if repeats { self.term.saturating_mul(2).clamp(FIRST_TERM, LONGEST_TERM) } else { FIRST_TERM };
-        Self { worth, term, left: term }
+        Self { worth, term, left: term, size: nodes.ilog2() as u8 + 1 }
     }
 }

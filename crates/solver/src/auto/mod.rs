@@ -192,7 +192,7 @@ impl<'a> Chooser<'a> {
             if trial.swept.is_some() || !solved {
                 self.choices.resize(self.islands.sizes.len(), MethodChoice::default());
                 let choice = &mut self.choices[trial.runs[0].island as usize];
-                *choice = choice.renewed(if solved { trial.worth } else { 0 });
+                *choice = choice.renewed(if solved { trial.worth } else { 0 }, trial.free.len() as u32);
             }
         }
         unsolved
@@ -208,7 +208,7 @@ fn recall(problem: &Problem, islands: &Islands) -> Vec<MethodChoice> {
     let mut choices =
         vec![MethodChoice::default(); if problem.choices.is_empty() { 0 } else { islands.sizes.len() }];
     for (node, &choice) in problem.choices.iter().enumerate().take(problem.nodes.len()) {
-        if choice != MethodChoice::default() {
+        if choice.fits(islands.sizes[islands.island_of(node)]) {
             let kept = &mut choices[islands.island_of(node)];
             *kept = kept.joined(choice);
         }

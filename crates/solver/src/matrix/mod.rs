@@ -218,10 +218,12 @@ impl MatrixProblem {
         match settings.method {
             Method::Newton => accurate::solve(&mut progress, allowance)?,
             Method::Auto => {
-                // Sweeps take over if the factors are too large, or no method of `newton` gains.
-                accurate::solve(&mut progress, allowance).ok();
-                progress.trace.method = Method::Sweeps;
-                sweeps::with_momentum(&mut progress);
+                // Sweeps take over if the factors are too large, or if `newton` fails and they are cheap.
+                let is_too_large = accurate::solve(&mut progress, allowance).is_err();
+                if is_too_large || system.mass.as_ref().is_none_or(|mass| mass.is_local()) {
+                    progress.trace.method = Method::Sweeps;
+                    sweeps::with_momentum(&mut progress);
+                }
             }
             Method::Sweeps => sweeps::with_momentum(&mut progress),
             Method::Pgs | Method::Pgj => sweeps::as_in_the_papers(&mut progress, settings),
