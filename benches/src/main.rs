@@ -1,11 +1,12 @@
-//! The scene benchmarks. `cargo xtask bench` runs them; words after it pick the cases whose names
-//! hold any of them.
+//! The scene benchmarks and the studies of the solvers. `cargo xtask bench` runs them; words after it
+//! pick those whose names hold any of them.
 //!
 //! Each case runs in a process of its own, so that the peak memory is its own.
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod bed;
 mod cases;
+mod studies;
 mod table;
 
 use std::process::{Command, ExitCode, Stdio};
@@ -30,10 +31,11 @@ fn main() -> ExitCode {
 }
 
 fn run(words: &[String]) -> Outcome<()> {
-    let mut cases = Case::all();
-    cases.retain(|case| words.is_empty() || words.iter().any(|word| case.name.contains(word.as_str())));
+    let is_picked = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word.as_str()));
+    let (studies, mut cases) = (studies::run(is_picked)?, Case::all());
+    cases.retain(|case| is_picked(&case.name));
     if cases.is_empty() {
-        return Err(format!("no case's name holds any of {words:?}").into());
+        return if studies > 0 { Ok(()) } else { Err(format!("no name holds any of {words:?}").into()) };
     }
     let cell = if cases.iter().any(Case::needs_bed) { Cell::settle()? } else { Cell::default() };
     let mut rows = Vec::new();

@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage: cargo xtask check             the rule on layers, rustfmt, clippy and rustdoc
-       cargo xtask bench [WORD]...   all benchmarks, or the scenes whose names hold a word";
+       cargo xtask bench [WORD]...   all benchmarks and studies, or those whose names hold a word";
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();

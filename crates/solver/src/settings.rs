@@ -59,7 +59,7 @@ pub enum Precision {
     /// Single, unless the tolerance is above 0 and below 0.01.
     #[default]
     Auto,
-    /// The faster. Errors end at about 1e-7 of the speed that the largest impulse would give a body.
+    /// The faster, and ample for the default tolerance.
     Single,
     /// For tight tolerances.
     Double,

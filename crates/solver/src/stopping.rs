@@ -20,9 +20,9 @@ const MEAN_SHARE: f64 = 0.05;
 const FIRST_SWEEP_SHARE: f64 = 0.2;
 /// ...though it need never be below this share of the first of those bounds...
 const QUIET_SHARE: f64 = 1e-3;
-/// ...nor below the rounding of single or double precision, as a share of the largest speed.
-const SINGLE_ROUNDING: f64 = 3e-7;
-const DOUBLE_ROUNDING: f64 = 6e-16;
+/// ...nor below the rounding of single precision, as a share of the largest speed. Sweeps in double too start
+/// from impulses that were kept in single. This eases only the call for progress, never the first bound.
+const ROUNDING: f64 = 3e-7;
 /// The first sweep's bound asks for progress, not accuracy, and lapses after this many sweeps (more
 /// at a tighter tolerance). With Coulomb's law a bed at rest can shift load about for ever.
 const FIRST_SWEEP_PATIENCE: f64 = 60.0;
@@ -115,7 +115,6 @@ pub(crate) struct StoppingRule {
     activity: Activity,
     speed_scale: f64,
     largest_speed: f64,
-    rounding: f64,
     tolerance: f64,
     max_iterations: u32,
     /// For so many sweeps, the small islands' test applies.
@@ -135,7 +134,6 @@ impl StoppingRule {
             activity,
             speed_scale: speed_scale.max(FASTEST_SHARE * activity.fastest_node).max(f64::MIN_POSITIVE),
             largest_speed: activity.fastest_node,
-            rounding: if settings.is_double() { DOUBLE_ROUNDING } else { SINGLE_ROUNDING },
             tolerance: settings.tolerance,
             max_iterations: settings.max_iterations_for(activity.contacts),
             patience: if nodes <= SMALL_ISLAND { SMALL_ISLAND_PATIENCE } else { 0 },
@@ -203,7 +201,7 @@ impl StoppingRule {
         } else if f64::from(self.sweeps) * self.target().min(1.0) >= FIRST_SWEEP_PATIENCE {
             self.first_rms = f64::INFINITY;
         }
-        let rounding = self.rounding * self.largest_speed / self.target().min(1.0);
+        let rounding = ROUNDING * self.largest_speed / self.target().min(1.0);
         self.rms_bound =
             (FIRST_SWEEP_SHARE * self.first_rms).max(QUIET_SHARE * allowed).max(rounding).min(allowed);
         self.residual =

@@ -24,6 +24,9 @@ const STRIDE: usize = 12;
 /// With levers each batch keeps its rows between the stages, and fewer fit the first-level cache.
 const LEVER_STRIDE: usize = 3;
 
+/// A tile's batches, where each of their colours ends, and their details.
+type TileParts<'a, R, const W: usize> = (&'a mut [Batch<R, W>], &'a [usize], &'a Details<R, W>);
+
 /// A batch between the stages of its step. Impulses are scaled as in [`Batch`].
 #[derive(Clone, Copy)]
 pub(super) struct Trial<V> {
@@ -96,7 +99,7 @@ pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
 #[inline(always)]
 pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS: bool>(
     simd: S,
-    (batches, colour_ends, details): (&mut [Batch<V::Element, W>], &[usize], &Details<V::Element, W>),
+    (batches, colour_ends, details): TileParts<V::Element, W>,
     arms: &[impl BatchArms<V::Element, W>],
     rows: SharedRows<V::Element>,
     next_rows: [*const Row<V::Element>; 2],

@@ -1,0 +1,66 @@
+//! Studies of the solvers. Each draws its plots into `docs/plots`, and prints the figures behind them.
+
+mod curve;
+mod methods;
+mod overlap;
+mod packing;
+mod plot;
+
+use conestep_multibody::World;
+use conestep_scene::SceneSource;
+use conestep_solver::Problem;
+
+use crate::Outcome;
+
+type Study = (&'static str, fn() -> Outcome<()>);
+
+const STUDIES: [Study; 5] = [
+    ("study of the papers' settings", packing::settings),
+    ("study of overlap", overlap::study),
+    ("study of methods, packing", methods::packing),
+    ("study of methods, 30 layers", methods::deep_bed),
+    ("study of methods, heavy column", methods::heavy_column),
+];
+
+/// Runs, on one thread, the studies whose names are picked. Returns how many there were.
+pub(crate) fn run(is_picked: impl Fn(&str) -> bool) -> Outcome<usize> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    let picked: Vec<Study> = STUDIES.into_iter().filter(|study| is_picked(study.0)).collect();
+    for (name, study) in &picked {
+        println!("\n{name}\n");
+        pool.install(study)?;
+    }
+    Ok(picked.len())
+}
+
+/// Steps a scene to its end. `watch` sees the world after each step.
+fn simulate(source: SceneSource, overrides: &[&str], mut watch: impl FnMut(&World)) -> Outcome<World> {
+    let scene = overrides.iter().copied().fold(source, SceneSource::with_override).load()?;
+    let (steps, mut world) = (scene.steps(), scene.into_world());
+    for _ in 0..steps {
+        world.step()?;
+        watch(&world);
+    }
+    Ok(world)
+}
+
+/// The problem of the step after a scene's end, with no impulses to start from.
+fn cold_problem(source: SceneSource, overrides: &[&str]) -> Outcome<Problem> {
+    let mut world = simulate(source, overrides, |_| {})?;
+    world.keep_problem(true);
+    world.step()?;
+    let mut problem = world.problem().ok_or("the problem was not kept")?.clone();
+    problem.clear_impulses();
+    Ok(problem)
+}
+
+/// Prints a Markdown table whose first row is its header.
+fn print_table(rows: &[Vec<String>]) {
+    for (number, row) in rows.iter().enumerate() {
+        println!("| {} |", row.join(" | "));
+        if number == 0 {
+            println!("|{}", "---|".repeat(row.len()));
+        }
+    }
+    println!();
+}
