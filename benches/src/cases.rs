@@ -119,8 +119,9 @@ impl Case {
             Work::Bed { copies, pgs, sweeps, warm_up, steps } => {
                 let solver =
                     SolverSettings::default().with_method(if pgs { Method::Pgs } else { Method::Sweeps });
-                let solver = sweeps
-                    .map_or(solver.clone(), |sweeps| solver.with_tolerance(0.0).with_max_iterations(sweeps));
+                let solver = sweeps.map_or(solver.clone(), |sweeps| {
+                    solver.with_tolerance(0.0).with_max_iterations(sweeps).with_coarse_correction(false)
+                });
                 step(cell.repeated(copies, solver)?, warm_up, steps)?
             }
             Work::Detection => detect()?,

@@ -6,22 +6,8 @@ use conestep_solver::{Contact, FrictionModel, Method, Node, Precision, Problem, 
 
 use super::curve::{self, Point};
 use super::plot::{self, Axis, Legend, Line, Panel};
-use super::{cold_problem, print_table};
+use super::{cold_problem, depth, print_table};
 use crate::Outcome;
-
-/// Grains of 20 mm, in a periodic cell that is eight of them wide. They settle about thirty deep.
-const DEEP_BED: &str = r#"
-simulation = { step = 0.002, duration = 2.5, periodic = { x = [0, 0.16], y = [0, 0.16] } }
-materials.glass = { density = 2500, friction = 0.4 }
-bodies = [{ name = "floor", material = "glass", fixed = true, shape = { type = "plane" } }]
-
-[[grains]]
-name = "grains"
-material = "glass"
-count = 2150
-radius = [0.009, 0.011]
-region = { type = "box", min = [0, 0, 0], max = [0.16, 0.16, 1.3] }
-"#;
 
 /// Far tighter than a simulation needs, so that each curve shows where its method ends.
 const TOLERANCE: f64 = 1e-6;
@@ -38,7 +24,7 @@ pub(super) fn packing() -> Outcome<()> {
 }
 
 pub(super) fn deep_bed() -> Outcome<()> {
-    compare("deep-bed", &cold_problem(SceneSource::from_text("deep bed", DEEP_BED), &[])?, 5000)
+    compare("deep-bed", &cold_problem(depth::bed(30), &[])?, 5000)
 }
 
 /// Ten balls of 1 kg under one of 1,000 t.

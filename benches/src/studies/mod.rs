@@ -1,12 +1,13 @@
 //! Studies of the solvers. Each draws its plots into `docs/plots`, and prints the figures behind them.
 
 mod curve;
+mod depth;
 mod methods;
 mod overlap;
 mod packing;
 mod plot;
 
-use conestep_multibody::World;
+use conestep_multibody::{StepReport, World};
 use conestep_scene::SceneSource;
 use conestep_solver::Problem;
 
@@ -14,12 +15,15 @@ use crate::Outcome;
 
 type Study = (&'static str, fn() -> Outcome<()>);
 
-const STUDIES: [Study; 5] = [
+const STUDIES: [Study; 8] = [
     ("study of the papers' settings", packing::settings),
     ("study of overlap", overlap::study),
     ("study of methods, packing", methods::packing),
     ("study of methods, 30 layers", methods::deep_bed),
     ("study of methods, heavy column", methods::heavy_column),
+    ("study of a cold start against pgs", depth::against_pgs),
+    ("study of the coarse correction, cold starts", depth::cold_starts),
+    ("study of the coarse correction, runs", depth::runs),
 ];
 
 /// Runs, on one thread, the studies whose names are picked. Returns how many there were.
@@ -33,20 +37,24 @@ pub(crate) fn run(is_picked: impl Fn(&str) -> bool) -> Outcome<usize> {
     Ok(picked.len())
 }
 
-/// Steps a scene to its end. `watch` sees the world after each step.
-fn simulate(source: SceneSource, overrides: &[&str], mut watch: impl FnMut(&World)) -> Outcome<World> {
+/// Steps a scene to its end. `watch` sees the world after each step, and the step's report.
+fn simulate(
+    source: SceneSource,
+    overrides: &[&str],
+    mut watch: impl FnMut(&World, &StepReport),
+) -> Outcome<World> {
     let scene = overrides.iter().copied().fold(source, SceneSource::with_override).load()?;
     let (steps, mut world) = (scene.steps(), scene.into_world());
     for _ in 0..steps {
-        world.step()?;
-        watch(&world);
+        let report = world.step()?;
+        watch(&world, &report);
     }
     Ok(world)
 }
 
 /// The problem of the step after a scene's end, with no impulses to start from.
 fn cold_problem(source: SceneSource, overrides: &[&str]) -> Outcome<Problem> {
-    let mut world = simulate(source, overrides, |_| {})?;
+    let mut world = simulate(source, overrides, |_, _| {})?;
     world.keep_problem(true);
     world.step()?;
     let mut problem = world.problem().ok_or("the problem was not kept")?.clone();

@@ -39,7 +39,7 @@ fn by_step_and_sweeps() -> Outcome<[Panel; 2]> {
                 "solver={{method='pgs', friction='relaxed', stabilisation='plain', tolerance=0, max_iterations={sweeps}}}"
             );
             let overrides = [&*solver, &format!("simulation.step={step}")];
-            let world = simulate(SceneSource::built_in("packing")?, &overrides, |world| {
+            let world = simulate(SceneSource::built_in("packing")?, &overrides, |world, _| {
                 *mean += world.max_overlap()
             })?;
             *mean /= world.steps() as f64;
@@ -79,7 +79,7 @@ fn by_step_and_sweeps() -> Outcome<[Panel; 2]> {
 }
 
 fn by_stabilisation() -> Outcome<[Panel; 2]> {
-    let settled = simulate(SceneSource::built_in("packing")?, &["simulation.duration=10"], |_| {})?;
+    let settled = simulate(SceneSource::built_in("packing")?, &["simulation.duration=10"], |_, _| {})?;
     let mut table = vec![
         ["stabilisation", "overlap after 0.1 s", "greatest kinetic energy, J"].map(String::from).to_vec(),
     ];

@@ -1,5 +1,8 @@
 //! The graph that the solver works on.
 
+use conestep_math::DVec3;
+use conestep_math::glam::Vec3;
+
 use crate::{Contact, ContactDetails, ContactGroup, Inertia, MethodChoice, Node, SolverError};
 
 /// Node indices stay below this, so that the top bits can mark walls, and rows fit their offsets.
@@ -17,6 +20,10 @@ pub struct Problem {
     pub(crate) nodes: Vec<Node>,
     pub(crate) inertias: Vec<Inertia>,
     pub(crate) choices: Vec<MethodChoice>,
+    /// From the first node's, m. The list may be shorter than the nodes.
+    pub(crate) positions: Vec<Vec3>,
+    /// Zero along an axis that does not repeat, m.
+    pub(crate) periods: DVec3,
     pub(crate) groups: Vec<ContactGroup>,
     pub(crate) speed_scale: f64,
 }
@@ -31,6 +38,22 @@ impl Problem {
     /// simulation it is gravity times the time step.
     pub fn set_speed_scale(&mut self, speed: f64) {
         self.speed_scale = speed.abs();
+    }
+
+    /// Says where the nodes' centres are, in their order, m. This is a hint for the
+    /// [coarse correction](crate::SolverSettings::with_coarse_correction): wrong positions cost time, and
+    /// an island with a node that has none, or none that is finite, goes without.
+    pub fn set_positions(&mut self, positions: impl IntoIterator<Item = DVec3>) {
+        let mut positions = positions.into_iter().peekable();
+        let origin = positions.peek().copied().filter(|first| first.is_finite()).unwrap_or_default();
+        self.positions.clear();
+        self.positions.extend(positions.map(|position| (position - origin).as_vec3()));
+    }
+
+    /// Says after what length space repeats along each axis, m, as a further hint. Anything but a
+    /// positive number says that it does not, which is the default.
+    pub fn set_periods(&mut self, periods: DVec3) {
+        self.periods = periods.map(|period| if (period as f32).is_normal() { period.max(0.0) } else { 0.0 });
     }
 
     /// Adds a node, and returns its index.

@@ -101,6 +101,7 @@ pub struct SolverSettings {
     pub(crate) lanes: LaneWidth,
     pub(crate) memory_limit: usize,
     precision: Precision,
+    pub(crate) corrects_coarsely: bool,
     /// Set by the solver for a solve that carries on from a finished one.
     pub(crate) resumed: bool,
     /// Set by the solver for the length of a solve that is recorded.
@@ -120,6 +121,7 @@ impl Default for SolverSettings {
             lanes: LaneWidth::Native,
             memory_limit: 2_000_000_000,
             precision: Precision::Auto,
+            corrects_coarsely: true,
             resumed: false,
             recorder: None,
         }
@@ -169,6 +171,12 @@ impl SolverSettings {
     /// Sets the precision of the fast path.
     pub fn with_precision(self, precision: Precision) -> Self {
         Self { precision, ..self }
+    }
+
+    /// Allows or forbids the fast path's coarse correction, which speeds up deep and heavily loaded beds.
+    /// By default it is made wherever it pays, if the problem [has positions](crate::Problem::set_positions).
+    pub fn with_coarse_correction(self, corrects_coarsely: bool) -> Self {
+        Self { corrects_coarsely, ..self }
     }
 
     /// Overrides the fast path's SIMD width, for tests and measurements.

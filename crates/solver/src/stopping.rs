@@ -174,6 +174,12 @@ impl StoppingRule {
         self.largest_speed = self.largest_speed.max((squares / self.activity.contacts as f64).sqrt());
     }
 
+    /// About how many bodies a contact carries, if the impulses have this sum of squared speeds.
+    pub(crate) fn load(&self, squares: f64) -> f64 {
+        let of_one_body = self.activity.contacts as f64 * self.speed_scale * self.speed_scale;
+        (squares / of_one_body.max(self.activity.closing_squares)).sqrt()
+    }
+
     pub(crate) fn sweeps(&self) -> u32 {
         self.sweeps
     }

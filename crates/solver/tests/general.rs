@@ -46,6 +46,12 @@ impl Case {
             case.problem.inertias_mut().push(inertia);
             case.moments.push(moments * mass);
         }
+        // With positions, the sweeps make coarse corrections.
+        if seed % 2 == 1 {
+            let site =
+                |body: usize| [body % side, body / side % side, body / (side * side)].map(|i| 6.0 * i as f64);
+            case.problem.set_positions((0..=count).map(|body| DVec3::from_array(site(body))));
+        }
         let (_, groups) = case.problem.resize_groups(count.div_ceil(30));
         for body in 0..count {
             for (axis, stride) in [1, side, side * side, 0].into_iter().enumerate() {

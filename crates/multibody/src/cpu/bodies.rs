@@ -207,6 +207,13 @@ impl Bodies {
         }
     }
 
+    /// Tells the solver where the bodies are.
+    pub(super) fn give_positions(&mut self, model: &Model) {
+        let period = |axis| model.periodicity.range(axis).map_or(0.0, |[min, max]| max - min);
+        self.problem.set_periods(DVec3::from_array([0, 1, 2].map(period)));
+        self.problem.set_positions(self.spheres.iter().map(Sphere::center));
+    }
+
     /// A body's origin, from its centre of mass: world axes, m.
     pub(super) fn origin(&self, model: &Model, slot: usize) -> DVec3 {
         let form = model.form(self.groups[slot]);

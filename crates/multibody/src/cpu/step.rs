@@ -110,6 +110,7 @@ impl CpuBackend {
         Ok(timed(&mut report.seconds.assembly, || {
             self.bodies.problem.set_speed_scale(stage.speed_scale);
             self.bodies.turn_inertias(stage.model);
+            self.bodies.give_positions(stage.model);
             assemble(stage, &mut self.bodies, &self.neighbourhood.list, &self.warm_starts, &mut self.notes)
         }))
     }

@@ -48,6 +48,7 @@ pub(super) fn read(root: &Table<'_>) -> Result<Settings, SceneError> {
             "friction",
             "tolerance",
             "precision",
+            "coarse_correction",
             "max_iterations",
             "omega",
             "lambda",
@@ -104,12 +105,18 @@ fn solver_settings(solver: &Table<'_>) -> Result<SolverSettings, SceneError> {
         settings = settings.with_tolerance(field.number()?);
     }
     if !matches!(settings.method(), Method::Auto | Method::Sweeps) {
-        solver.forbid(&["precision"], "has an effect only with the methods `auto` and `sweeps`")?;
+        solver.forbid(
+            &["precision", "coarse_correction"],
+            "has an effect only with the methods `auto` and `sweeps`",
+        )?;
     }
     if let Some(field) = solver.get("precision") {
         let precisions =
             [("auto", Precision::Auto), ("single", Precision::Single), ("double", Precision::Double)];
         settings = settings.with_precision(field.choice(&precisions)?);
+    }
+    if let Some(field) = solver.get("coarse_correction") {
+        settings = settings.with_coarse_correction(field.boolean()?);
     }
     if let Some(field) = solver.get("max_iterations") {
         settings = settings.with_max_iterations(field.whole()?);

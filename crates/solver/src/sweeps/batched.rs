@@ -7,8 +7,9 @@ use conestep_math::DVec3;
 use conestep_math::lanes::HasLanes;
 use rayon::prelude::*;
 
+use super::hub_copies::Hub;
 use super::hubs;
-use super::island::{Hub, IslandState};
+use super::island::IslandState;
 use super::layout::Source;
 use super::rows::{BLOCK, Row};
 use super::tile::{PackScratch, Tile};
@@ -109,6 +110,7 @@ impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
             let chunks = state.rows.par_chunks_mut(NODES_PER_TASK).zip(members.par_chunks(NODES_PER_TASK));
             let greatest = chunks.map(load).reduce(DVec3::default, DVec3::max);
             (state.fastest_node, state.mass_ratio) = (greatest.x.sqrt(), greatest.y * greatest.z);
+            state.members = members;
         });
     }
 

@@ -69,11 +69,7 @@ pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
         // SAFETY: the caller's promise.
         unsafe {
             let mass = masses(simd, batch, rows);
-            match (details.arms.get(i), details.even_arms.get(i)) {
-                (Some(arms), _) => apply_through(simd, batch, arms, rows, scaled(impulse, mass), true),
-                (_, Some(arms)) => apply_through(simd, batch, arms, rows, scaled(impulse, mass), true),
-                _ => apply(simd, batch, rows, impulse, mass),
-            }
+            apply_whole(simd, batch, (details, i), rows, impulse, mass);
             if let Some(brakes) = details.brakes.get(i) {
                 apply_through(
                     simd,
@@ -87,6 +83,29 @@ pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
         }
     }
     squares.reduce_sum().to_f64()
+}
+
+/// Changes both sides' rows by a scaled impulse, with or without levers. `number` is the batch's.
+///
+/// # Safety
+/// As for [`warm_start`].
+#[inline(always)]
+pub(super) unsafe fn apply_whole<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    batch: &Batch<V::Element, W>,
+    (details, number): (&Details<V::Element, W>, usize),
+    rows: SharedRows<V::Element>,
+    impulse: [V; 3],
+    mass: V,
+) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match (details.arms.get(number), details.even_arms.get(number)) {
+            (Some(arms), _) => apply_through(simd, batch, arms, rows, scaled(impulse, mass), true),
+            (_, Some(arms)) => apply_through(simd, batch, arms, rows, scaled(impulse, mass), true),
+            _ => apply(simd, batch, rows, impulse, mass),
+        }
+    }
 }
 
 /// Solves each batch in turn, from its impulses moved on by `carry` times their last change. `LEVERS`

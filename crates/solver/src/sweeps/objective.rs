@@ -6,7 +6,7 @@
 use conestep_math::DVec3;
 use conestep_math::lanes::Real;
 
-use super::island::Hub;
+use super::hub_copies::Hub;
 use super::rows::Row;
 use super::tile::Tile;
 

@@ -6,8 +6,11 @@
 //! - [`super::schedule::Schedule`] runs bands of tiles together only if they share no block of rows, and a
 //!   tile's private rows are its own;
 //! - [`super::crew`] orders one phase's writes before the next phase's reads.
+//!
+//! The coarse correction's notes are further rows, one for each of the island's, under the same rules.
 #![allow(unsafe_code)]
 
+use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 
 use conestep_math::DVec3;
@@ -82,6 +85,15 @@ impl<R: Real> Row<R> {
         }
     }
 
+    /// Turns an earlier value into the change from it to `present`, or that change back into an earlier
+    /// value. In between, `present` may jump without the jump counting as motion.
+    #[inline(always)]
+    pub(super) fn reflect(&mut self, present: &Self) {
+        for i in 0..8 {
+            self.0[i] = present.0[i] - self.0[i];
+        }
+    }
+
     /// Adds to a node what the solve changed, so that its velocity keeps double precision.
     #[inline(always)]
     pub(super) fn update(&self, node: &mut Node, inertia: Option<&Inertia>) {
@@ -147,5 +159,24 @@ impl<'a, R> SharedRows<'a, R> {
         debug_assert!((index as usize) < self.len);
         // SAFETY: the caller's promise.
         unsafe { &mut *self.start.add(index as usize) }
+    }
+}
+
+/// Rows that are made while the threads already run, and so cannot be borrowed beforehand.
+pub(super) struct OwnedRows<R>(Vec<UnsafeCell<Row<R>>>);
+
+// SAFETY: the rows are reached only through `SharedRows`.
+unsafe impl<R: Real> Sync for OwnedRows<R> {}
+
+impl<R> FromIterator<Row<R>> for OwnedRows<R> {
+    fn from_iter<I: IntoIterator<Item = Row<R>>>(rows: I) -> Self {
+        Self(rows.into_iter().map(UnsafeCell::new).collect())
+    }
+}
+
+impl<R> OwnedRows<R> {
+    #[inline(always)]
+    pub(super) fn share(&self) -> SharedRows<'_, R> {
+        SharedRows { start: UnsafeCell::raw_get(self.0.as_ptr()), len: self.0.len(), borrow: PhantomData }
     }
 }

@@ -1,0 +1,187 @@
+//! The coarse correction's two passes over a tile's contacts.
+#![allow(unsafe_code, clippy::needless_range_loop)]
+
+use conestep_math::lanes::{Lanes, Real};
+use fearless_simd::prelude::*;
+
+use super::Notes;
+use super::notes::{FORCE, SCALING, WORK};
+use crate::sweeps::batch::Batch;
+use crate::sweeps::kernel::apply_whole;
+use crate::sweeps::rows::SharedRows;
+use crate::sweeps::tile::Tile;
+use crate::sweeps::vectors::{add_turning, apply_through, dot, gather, load, masses, scaled};
+
+/// A contact counts as sliding beyond this share of its friction, and as open below the rest of its cohesion.
+const NEARLY_ALL: f64 = 0.999;
+
+/// The share of a contact that each of its nodes has: half, or all if the other side is a wall or a hub.
+#[inline(always)]
+fn share<R: Real>(sides: [u32; 2], node_count: u32) -> R {
+    if sides[0].max(sides[1]) < node_count { R::nearest(0.5) } else { R::ONE }
+}
+
+/// Adds to each node's notes its share of each contact's impulse times its error of velocity; and if
+/// `with_loads`, the contact's force and stress.
+///
+/// # Safety
+/// The tile's rows are within `rows`, the notes are as many, and no other thread uses either meanwhile.
+#[inline(always)]
+pub(super) unsafe fn measure<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    tile: &Tile<V::Element, W>,
+    rows: SharedRows<V::Element>,
+    notes: &Notes<V::Element>,
+    relaxed: bool,
+    with_loads: bool,
+) {
+    let (zero, details, marks) = (V::splat(simd, V::Element::ZERO), &tile.details, notes.marks.share());
+    for i in 0..tile.batches.len() {
+        let batch = &tile.batches[i];
+        // SAFETY: the caller's promise.
+        let sides: [[V; 8]; 2] = unsafe { [gather(simd, batch, 0, rows), gather(simd, batch, 1, rows)] };
+        let (normal, impulse): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &batch.impulse));
+        let mut velocity = [sides[1][0] - sides[0][0], sides[1][1] - sides[0][1], sides[1][2] - sides[0][2]];
+        match (details.arms.get(i), details.even_arms.get(i)) {
+            (Some(arms), _) => velocity = add_turning(simd, velocity, arms, &sides),
+            (_, Some(arms)) => velocity = add_turning(simd, velocity, arms, &sides),
+            _ => {
+                let rim = [sides[0][4] + sides[1][4], sides[0][5] + sides[1][5], sides[0][6] + sides[1][6]];
+                for axis in 0..3 {
+                    let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
+                    velocity[axis] += normal[next].mul_sub(rim[last], normal[last] * rim[next]);
+                }
+            }
+        }
+        let cohesion = match details.cohesions.get(i) {
+            Some(cohesion) => V::from_slice(simd, cohesion),
+            None => zero,
+        };
+        let (along, parting) = (dot(impulse, normal), dot(velocity, normal));
+        let (pressing, opening) = (along + cohesion, parting + V::from_slice(simd, &batch.bias));
+        let grip = V::from_slice(simd, &batch.friction) * pressing * V::Element::nearest(NEARLY_ALL);
+        let sticks = (dot(impulse, impulse) - along * along).simd_lt(grip * grip);
+        // Each of these is zero once the contact obeys its law, so the correction leaves an answer alone.
+        let (of_normal, of_friction) = (along * opening, dot(impulse, velocity) - along * parting);
+        let if_sliding = if relaxed { pressing.mul_add(opening, of_friction) } else { of_normal };
+        let work = sticks.select(of_normal + of_friction, if_sliding);
+        let work = pressing.simd_gt(cohesion * V::Element::nearest(1.0 - NEARLY_ALL)).select(work, zero);
+
+        // The smallest normal number keeps an empty lane's 0 / 0 away.
+        let mass = V::splat(simd, notes.inverse_unit_mass)
+            / (sides[0][3] + sides[1][3] + V::Element::MIN_POSITIVE).max(notes.least_response);
+        let mut works = [V::Element::ZERO; W];
+        (work * mass).store_slice(&mut works);
+        for lane in 0..W {
+            let work = works[lane] * share::<V::Element>(batch.rows[lane], notes.node_count);
+            for row in batch.rows[lane] {
+                // SAFETY: the caller's promise.
+                unsafe { marks.row(row).0[WORK] += work };
+            }
+        }
+        if with_loads {
+            // SAFETY: the caller's promise.
+            unsafe { add_loads(simd, batch, notes, scaled(impulse, mass)) };
+        }
+    }
+}
+
+/// Adds each impulse to its sides' forces, and its symmetric moment about their centres to their stresses.
+#[inline(always)]
+unsafe fn add_loads<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    batch: &Batch<V::Element, W>,
+    notes: &Notes<V::Element>,
+    impulse: [V; 3],
+) {
+    let (zero, marks, stresses) =
+        (V::splat(simd, V::Element::ZERO), notes.marks.share(), notes.stresses.share());
+    // SAFETY: the promise of the caller of `measure`.
+    let ends: [[V; 8]; 2] = unsafe { [gather(simd, batch, 0, marks), gather(simd, batch, 1, marks)] };
+    let mut reach = [V::Element::ZERO; W];
+    for lane in 0..W {
+        reach[lane] = V::Element::ONE - share::<V::Element>(batch.rows[lane], notes.node_count);
+    }
+    // From the second side's centre to where the contact counts as being.
+    let mut lever = [zero; 3];
+    for axis in 0..3 {
+        let (apart, period) = (ends[0][axis] - ends[1][axis], V::splat(simd, notes.periods[axis]));
+        let wraps = apart.abs().simd_gt(period * V::Element::nearest(0.5));
+        lever[axis] = wraps.select(apart - period.copysign(apart), apart) * V::from_slice(simd, &reach);
+    }
+    let (mut stress, mut force) = ([zero; 8], [zero; 8]);
+    for axis in 0..3 {
+        let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
+        stress[axis] = impulse[axis] * lever[axis];
+        stress[3 + axis] =
+            impulse[next].mul_add(lever[last], impulse[last] * lever[next]) * V::Element::nearest(0.5);
+        force[FORCE + axis] = impulse[axis];
+    }
+    let (stress, force) = (V::rows(simd, stress), V::rows(simd, force));
+    for lane in 0..W {
+        for side in 0..2 {
+            let row = batch.rows[lane][side];
+            // SAFETY: the promise of the caller of `measure`.
+            let (mark, sum) = unsafe { (marks.row(row), stresses.row(row)) };
+            let force = if side == 0 { -force[lane] } else { force[lane] };
+            mark.0 = (V::Row::load_array(simd, mark.0) + force).to_array();
+            sum.0 = (V::Row::load_array(simd, sum.0) + stress[lane]).to_array();
+        }
+    }
+}
+
+/// Grows each impulse by its nodes' scaling. The impulse of one sweep ago gets the same change, so
+/// that momentum goes on as before.
+///
+/// # Safety
+/// As for [`measure`].
+#[inline(always)]
+pub(super) unsafe fn scale<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    tile: &mut Tile<V::Element, W>,
+    rows: SharedRows<V::Element>,
+    notes: &Notes<V::Element>,
+) {
+    let marks = notes.marks.share();
+    for i in 0..tile.batches.len() {
+        let batch = &mut tile.batches[i];
+        let mut scalings = [V::Element::ZERO; W];
+        for lane in 0..W {
+            let [first, second] = batch.rows[lane];
+            // SAFETY: the caller's promise.
+            let sum = unsafe { marks.row(first).0[SCALING] + marks.row(second).0[SCALING] };
+            scalings[lane] = sum * share::<V::Element>(batch.rows[lane], notes.node_count);
+        }
+        let scaling = V::from_slice(simd, &scalings);
+        let change = grow(simd, &mut batch.impulse, &mut batch.earlier, scaling);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mass = masses(simd, batch, rows);
+            apply_whole(simd, batch, (&tile.details, i), rows, change, mass);
+            if let Some(brakes) = tile.details.brakes.get_mut(i) {
+                let change = grow(simd, &mut brakes.impulse, &mut brakes.earlier, scaling);
+                apply_through(simd, batch, &brakes.arms, rows, scaled(change, mass), false);
+            }
+        }
+    }
+}
+
+/// Adds `scaling` times the impulse to it and to the earlier one, and returns that change.
+#[inline(always)]
+fn grow<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    impulse: &mut [[V::Element; W]; 3],
+    earlier: &mut [[V::Element; W]; 3],
+    scaling: V,
+) -> [V; 3] {
+    let (present, past): ([V; 3], [V; 3]) = (load(simd, impulse), load(simd, earlier));
+    let mut change = present;
+    for axis in 0..3 {
+        let grown = present[axis].mul_add(scaling, present[axis]);
+        // The change as it was rounded, so that the rows stay true to the impulses.
+        change[axis] = grown - present[axis];
+        grown.store_slice(&mut impulse[axis]);
+        (past[axis] + change[axis]).store_slice(&mut earlier[axis]);
+    }
+    change
+}

@@ -1,0 +1,211 @@
+//! The work on one large island's tiles, which its threads share.
+#![allow(unsafe_code)]
+
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
+
+use conestep_math::lanes::HasLanes;
+use fearless_simd::Simd;
+
+use super::coarse::{Coarse, Equations, Pass};
+use super::crew::Crew;
+use super::hub_copies::{Hub, SplitHubs};
+use super::layout::Source;
+use super::rows::{BLOCK, Row, SharedRows};
+use super::schedule::Schedule;
+use super::tile::Tile;
+use super::{brake_kernel, kernel, objective};
+use crate::FrictionModel;
+use crate::stopping::{StoppingRule, SweepSums};
+
+/// What every tile does next.
+#[derive(Clone, Copy)]
+pub(super) enum Task {
+    WarmStart,
+    /// `wake` is the closing speed above which a waiting contact joins, if those are to be checked.
+    Sweep {
+        carry: f64,
+        wake: Option<f32>,
+        /// Whether a coarse correction has left the earlier rows [reflected](Row::reflect).
+        follows_correction: bool,
+    },
+    Correct(Pass),
+}
+
+/// What the threads of one solve share.
+pub(super) struct Sweeper<'a, R, const W: usize> {
+    tiles: Vec<Mutex<&'a mut Tile<R, W>>>,
+    sources: &'a [Source<'a>],
+    schedule: &'a Schedule,
+    pub(super) rows: SharedRows<'a, R>,
+    earlier: SharedRows<'a, R>,
+    relaxed: bool,
+    task: RwLock<Task>,
+    /// Made when it is first needed.
+    coarse: OnceLock<Option<Coarse<R>>>,
+}
+
+impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
+    /// `rows` are the island's, and room for its nodes' of one sweep ago.
+    pub(super) fn new(
+        tiles: &'a mut [Tile<R, W>],
+        sources: &'a [Source<'a>],
+        schedule: &'a Schedule,
+        [rows, earlier]: [&'a mut [Row<R>]; 2],
+        model: FrictionModel,
+    ) -> Self {
+        Self {
+            tiles: tiles.iter_mut().map(Mutex::new).collect(),
+            sources,
+            schedule,
+            rows: SharedRows::new(rows),
+            earlier: SharedRows::new(earlier),
+            relaxed: model == FrictionModel::Relaxed,
+            task: RwLock::new(Task::WarmStart),
+            coarse: OnceLock::new(),
+        }
+    }
+
+    fn tile(&self, index: usize) -> MutexGuard<'_, &'a mut Tile<R, W>> {
+        self.tiles[index].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn run(&self, crew: &Crew, task: Task) {
+        *self.task.write().unwrap_or_else(PoisonError::into_inner) = task;
+        crew.run_phases();
+    }
+
+    /// Makes a coarse correction if it can, and returns its [gain](Coarse::solve). `members` are the island's.
+    pub(super) fn correct(
+        &self,
+        crew: &Crew,
+        members: &[u32],
+        hubs: &mut SplitHubs<R>,
+        equations: &mut Equations,
+    ) -> Option<f64> {
+        let (problem, bands) = (self.sources[0].problem, self.schedule.bands.len());
+        let make = || Coarse::new(problem, members, self.rows.len(), bands, self.relaxed);
+        let (coarse, with_loads) = (self.coarse.get_or_init(make).as_ref()?, equations.are_stale());
+        // SAFETY: between phases no helper touches a row or its notes. Each tile was checked against the rows
+        // in the passes before.
+        unsafe {
+            hubs.level_and_reflect(self.rows);
+            coarse.clear();
+            self.run(crew, Task::Correct(Pass::Measure { with_loads }));
+            self.run(crew, Task::Correct(Pass::Collect { with_loads }));
+            let effects = with_loads.then(|| {
+                let mut sums = coarse.hub_sums(hubs.hubs, self.rows);
+                (0..self.tiles.len()).for_each(|index| sums.add(&self.tile(index)));
+                sums.effects()
+            });
+            let gain = coarse.solve(equations, effects.as_deref());
+            if gain.is_some() {
+                self.run(crew, Task::Correct(Pass::Scale));
+            }
+            hubs.level_and_reflect(self.rows);
+            gain
+        }
+    }
+
+    /// Does the present task on one tile of a band.
+    ///
+    /// # Safety
+    /// No tile that shares a block with it runs meanwhile.
+    #[inline(always)]
+    pub(super) unsafe fn work<S: Simd>(&self, simd: S, band: usize, index: usize) {
+        let task = *self.task.read().unwrap_or_else(PoisonError::into_inner);
+        let tile = &mut **self.tile(index);
+        assert!(tile.fits(self.rows));
+        // SAFETY: the tile's rows were checked when it was packed, and its blocks when the schedule
+        // was made. The caller promises that no other thread uses either.
+        unsafe {
+            let fresh = &self.schedule.first_touched[index][..];
+            if let Task::Correct(Pass::Scale) | Task::Sweep { follows_correction: true, .. } = task {
+                for &block in fresh {
+                    for row in block * BLOCK as u32..(block + 1) * BLOCK as u32 {
+                        self.earlier.row(row).reflect(self.rows.row(row));
+                    }
+                }
+            }
+            if let (Task::Correct(pass), Some(Some(coarse))) = (task, self.coarse.get()) {
+                return coarse.work(simd, pass, (band, tile, fresh), self.rows);
+            }
+            let Task::Sweep { carry, wake, .. } = task else {
+                let squares =
+                    kernel::warm_start::<S, R::Vector<S>, W>(simd, &tile.batches, &tile.details, self.rows);
+                tile.sums = SweepSums { squares, ..SweepSums::default() };
+                return;
+            };
+            let carry = R::nearest(carry);
+            for &block in fresh {
+                for row in block * BLOCK as u32..(block + 1) * BLOCK as u32 {
+                    self.rows.row(row).carry_on(self.earlier.row(row), carry);
+                }
+            }
+            if let Some(negligible) = wake {
+                tile.wake(self.sources[index], self.rows, negligible);
+            }
+            let next_block = self.schedule.first_touched.get(index + 1).and_then(|blocks| blocks.first());
+            let next_row = next_block.map_or(0, |&block| block as usize * BLOCK);
+            let (rows, next) = (self.rows, [self.rows.address(next_row), self.earlier.address(next_row)]);
+            let (details, relaxed) = (&tile.details, self.relaxed);
+            let parts = (&mut tile.batches[..], &tile.colour_ends[..], details);
+            tile.sums = if !details.even_arms.is_empty() {
+                kernel::sweep::<S, R::Vector<S>, W, true>(
+                    simd,
+                    parts,
+                    &details.even_arms,
+                    rows,
+                    next,
+                    carry,
+                    relaxed,
+                )
+            } else if !details.arms.is_empty() {
+                kernel::sweep::<S, R::Vector<S>, W, true>(
+                    simd,
+                    parts,
+                    &details.arms,
+                    rows,
+                    next,
+                    carry,
+                    relaxed,
+                )
+            } else {
+                kernel::sweep::<S, R::Vector<S>, W, false>(
+                    simd,
+                    parts,
+                    &details.arms,
+                    rows,
+                    next,
+                    carry,
+                    relaxed,
+                )
+            };
+            if !tile.details.brakes.is_empty() {
+                brake_kernel::sweep::<S, R::Vector<S>, W>(simd, tile, rows, carry);
+            }
+        }
+    }
+
+    /// The objective, J, if the rows were `free` under no impulses.
+    ///
+    /// # Safety
+    /// No other thread uses the rows meanwhile.
+    pub(super) unsafe fn objective(&self, free: &[Row<R>], hubs: &[Hub]) -> f64 {
+        // SAFETY: the caller's promise.
+        let mut rows: Vec<_> =
+            (0..self.rows.len() as u32).map(|row| *unsafe { self.rows.row(row) }).collect();
+        let work: f64 =
+            (0..self.tiles.len()).map(|index| objective::bias_work(&self.tile(index), &rows)).sum();
+        work + objective::energy_gained(&mut rows, free, hubs)
+    }
+
+    /// The island's sums, added in the order of the tiles. This and [`SplitHubs::average`] are the
+    /// only places where tiles that share no node meet.
+    pub(super) fn gather(&self, rule: &StoppingRule) -> SweepSums {
+        (0..self.tiles.len()).fold(SweepSums::default(), |total, index| {
+            let tile = self.tile(index);
+            let bound = rule.worst_bound(f64::from(tile.speed_tolerance));
+            total.merged(SweepSums { worst: tile.sums.worst / bound, ..tile.sums })
+        })
+    }
+}
