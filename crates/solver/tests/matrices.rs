@@ -194,6 +194,21 @@ fn a_problem_with_no_solution_ends_soon_and_says_so() {
     }
 }
 
+/// One damaged byte of a file can do this.
+#[test]
+fn a_solve_ends_even_if_its_error_overflows() {
+    for (method, model) in METHODS.into_iter().flat_map(|method| MODELS.map(|model| (method, model))) {
+        for (place, huge) in [((0, 3), -1e304), ((1, 3), 1e304), ((3, 0), -1e200), ((4, 2), 1e160)] {
+            let entry = |row, column| if (row, column) == place { huge } else { f64::from(row == column) };
+            let mut problem = MatrixProblem::local(matrix(6, 6, entry), vec![-1.0; 6], vec![0.5; 2]).unwrap();
+            let settings = SolverSettings::default().with_method(method).with_friction(model);
+            let report = Solver::new(settings).unwrap().solve_matrix(&mut problem).unwrap();
+            assert_eq!(report.converged(), problem.error(model) <= 1e-8, "{method:?}, {place:?}");
+            assert!(problem.impulses().iter().all(|impulse| impulse.is_finite()), "{method:?}, {place:?}");
+        }
+    }
+}
+
 #[test]
 fn beyond_its_memory_newton_refuses_and_auto_sweeps() {
     let [mut problem, _] = random(1, 24, 10, 0.3);

@@ -92,6 +92,19 @@ fn auto_remembers_its_choice_for_a_while() {
     assert!(reports[0].factorisations() > 0 && light.choices_mut().is_empty());
 }
 
+/// From `newton`'s answer the sweeps would pass their test at once, and round off 8% of the free speed.
+#[test]
+fn auto_keeps_an_overloaded_island_from_the_sweeps() {
+    let mut problem = column(100, 1e6);
+    let free = problem.nodes().to_vec();
+    for number in 0..30 {
+        assert!(solve(&mut problem, Method::Auto).converged());
+        let fastest = problem.nodes().iter().map(|node| node.velocity().length()).fold(0.0, f64::max);
+        assert!(fastest < 1e-4, "solve {number}: {fastest}");
+        problem.nodes_mut().clone_from(&free);
+    }
+}
+
 #[test]
 fn neither_units_nor_threads_change_a_bit() {
     let speeds = |units: [f64; 2], threads: usize| -> Vec<DVec3> {

@@ -1,5 +1,7 @@
 //! Heavy bodies on light ones, and tall stacks, with the default solver.
 
+use conestep_solver::{Method, SolverSettings};
+
 use super::*;
 
 /// Overlap under this share of a diameter is left alone, so a stack may sink by as much at each contact.
@@ -48,6 +50,44 @@ fn three_balls_hold_a_heavy_one_by_friction_alone() {
     let place = DVec3::Z * (0.5 + (1.0 - spread * spread).sqrt());
     let load = add_ball(&mut setup, "load", place, 1e6);
     assert!(stray(setup, load, place, 0.0) < DEAD_BAND);
+}
+
+/// The sweeps pass their test while the load falls freely, as a step's fall is within the planks' tolerance.
+#[test]
+fn a_tower_of_planks_carries_a_tonne() {
+    let mut setup = Setup::new(0.002, 0.4);
+    setup.floor();
+    for (layer, place) in (0..24).flat_map(|layer| [-0.045, 0.0, 0.045].map(|place| (layer, place))) {
+        let [along, across] = if layer % 2 == 0 { [DVec3::X, DVec3::Y] } else { [DVec3::Y, DVec3::X] };
+        let plank = Shape::cuboid(0.12 * along + 0.024 * across + 0.008 * DVec3::Z).unwrap();
+        let position = place * across + DVec3::Z * (0.004 + 0.008 * f64::from(layer));
+        setup.add(&format!("plank{layer}{place}"), plank, |body| {
+            body.with_pose(at(position)).with_mass(0.012)
+        });
+    }
+    let (place, slab) = (DVec3::Z * 0.202, Shape::cuboid(DVec3::new(0.1, 0.1, 0.02)).unwrap());
+    let load = setup.add("load", slab, |body| body.with_pose(at(place)).with_mass(1e3));
+    let movement = stray(setup, load, place, 0.0);
+    assert!(movement < 0.008 * DEAD_BAND, "{movement}");
+}
+
+/// Every cube has more contacts than it needs, and rounding leaves their gaps slightly at odds.
+#[test]
+fn newton_keeps_a_pyramid_at_rest_with_about_one_factorisation_a_step() {
+    let solver = SolverSettings::default().with_method(Method::Newton);
+    let mut setup = Setup::with(WorldBuilder::new(0.005).with_solver(solver), 0.4);
+    setup.floor();
+    for (row, cube) in (0..14).flat_map(|row| (0..14 - row).map(move |cube| (row, cube))) {
+        let (along, up) = (f64::from(cube) + f64::from(row) / 2.0, f64::from(row) + 0.5);
+        setup.add(&format!("cube{row}-{cube}"), Shape::cuboid(DVec3::splat(0.1)).unwrap(), |body| {
+            let mass = if row == 13 { 1e5 } else { 1.0 };
+            body.with_pose(at(DVec3::new(0.105 * along, 0.0, 0.1 * up))).with_mass(mass)
+        });
+    }
+    let mut world = setup.builder.build().unwrap();
+    let reports: Vec<_> = (0..50).map(|_| world.step().unwrap()).collect();
+    let factorisations: u32 = reports[1..].iter().map(|report| report.iterations()).sum();
+    assert!(reports.iter().all(|report| report.converged()) && factorisations < 150, "{factorisations}");
 }
 
 #[test]

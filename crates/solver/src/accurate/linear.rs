@@ -43,7 +43,7 @@ pub(super) struct Linear<'a> {
     included: Vec<bool>,
     factors: Option<Factors>,
     /// The work done so far, in the units of [`cost`].
-    work: f64,
+    pub(super) work: f64,
 }
 
 impl<'a> Linear<'a> {

@@ -74,10 +74,11 @@ struct Search<'a, 'p> {
     linear: Linear<'a>,
 }
 
-/// Improves the best impulses until the rule is met, or nothing gains any more.
-pub(crate) fn solve(progress: &mut Progress, allowance: Allowance) -> Result<(), TooLarge> {
+/// Improves the best impulses until the rule is met, or nothing gains any more. Returns the work done, in the
+/// units of [`cost`].
+pub(crate) fn solve(progress: &mut Progress, allowance: Allowance) -> Result<f64, TooLarge> {
     if progress.rule.is_done() {
-        return Ok(());
+        return Ok(0.0);
     }
     let original = progress.system;
     let scales: Vec<f64> =
@@ -89,7 +90,7 @@ pub(crate) fn solve(progress: &mut Progress, allowance: Allowance) -> Result<(),
     let need = original.blocks.iter().map(need).fold(0.0, f64::max);
     if need == 0.0 {
         progress.record(&vec![0.0; original.len()], &original.free);
-        return Ok(());
+        return Ok(0.0);
     }
     let unit = power_of_two(need);
     let system = &original.scaled(&scales, unit);
@@ -97,7 +98,7 @@ pub(crate) fn solve(progress: &mut Progress, allowance: Allowance) -> Result<(),
         Search { progress, system, scales: &scales, unit, linear: Linear::new(system, allowance) };
     match search.run() {
         Err(Halt::TooLarge(size)) => Err(size),
-        Ok(()) | Err(Halt::Done) => Ok(()),
+        Ok(()) | Err(Halt::Done) => Ok(search.linear.work),
     }
 }
 

@@ -16,7 +16,10 @@ const STEPS: u32 = 5;
 /// A few contacts may cycle while the rest converge, so a round's best step is still taken if it leaves
 /// this many times |F|.
 const TOLERATED: f64 = 2.0;
-/// The first σ is at most this.
+/// Redundant impulses move by |F|/σ. The first σ keeps that to this share of all the impulses' length, as the move
+/// may fall on a few of them, and opening those sends the next steps astray...
+const FIRST_MOVE: f64 = 1.0 / 30.0;
+/// ...but it is at most this.
 const FIRST_DAMPING: f64 = 1e-2;
 const MOST_DAMPING: f64 = 100.0;
 
@@ -24,10 +27,9 @@ impl Search<'_, '_> {
     /// Goes on from `centre` until so many factorisations have not halved |F|. Returns the last centre.
     pub(super) fn semismooth(&mut self, mut centre: Point, patience: u32) -> Result<Point, Halt> {
         let mut start = length(&self.defect(&centre.impulses, &centre.velocities));
-        // Redundant impulses move by |F|/σ, which should not be much more than their size.
-        let mut damping = (0.3 * start / length(&centre.impulses)).min(FIRST_DAMPING);
+        let mut damping = (start / (FIRST_MOVE * length(&centre.impulses))).min(FIRST_DAMPING);
         let mut stall = Stall::new(start, patience);
-        while start > 0.0 && !stall.has_stalled() {
+        while start.is_normal() && !stall.has_stalled() {
             damping = damping.clamp(LEAST_DAMPING, MOST_DAMPING);
             let (best, least, steps) = self.round(&centre, damping, FORCING * start)?;
             stall.count(steps);

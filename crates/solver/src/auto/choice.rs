@@ -58,6 +58,11 @@ impl MethodChoice {
         }
     }
 
+    /// The same choice, with at least a first term still to run.
+    pub(super) fn prolonged(self) -> Self {
+        Self { left: self.left.max(FIRST_TERM), ..self }
+    }
+
     /// The choice after a trial of `newton`: what it may cost from now on, or zero if it failed.
     pub(super) fn renewed(self, worth: u32, nodes: u32) -> Self {
         let repeats = (worth > 0) == (self.worth > 0);

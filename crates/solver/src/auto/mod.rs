@@ -2,7 +2,8 @@
 //!
 //! A small island is handed over once its sweeps have cost about what `newton` would. On SIMD lanes a
 //! factorisation is worth thousands of sweeps, so a large island's sweeps first run to their end.
-//! Whatever a trial of `newton` shows is remembered for some solves. All costs are counts.
+//! Whatever a trial of `newton` shows is remembered for some solves, and under great loads for as long as
+//! `newton` stays cheap. All costs are counts.
 
 mod choice;
 
@@ -16,7 +17,7 @@ use crate::islands::{Islands, Run};
 use crate::rows::{Island, IslandAnswer};
 use crate::stopping::SMALL_ISLAND;
 use crate::sweeps::Sweeps;
-use crate::{Node, Problem, SolveReport, SolverSettings};
+use crate::{Contact, Node, Problem, SolveReport, SolverSettings};
 
 /// The sweeps after which a small island is handed over.
 const SMALL_BUDGET: u32 = 150;
@@ -26,12 +27,17 @@ const MOST_CONTACTS: usize = 20_000;
 const MOST_MEMORY: usize = 256_000_000;
 /// Where sweeps run out, an answer is worth this many times their cost.
 const FAILURE_WORTH: u32 = 10;
-/// Errors add up along a loaded chain, so there the sweeps' own test is not trusted after this many.
-const CHAIN_SWEEPS: u32 = 5;
+/// On a loaded chain or under a very heavy body, the sweeps' own test is not trusted after this many.
+const DOUBTFUL_SWEEPS: u32 = 5;
 /// A chain has at most so many pairs for each node, and its factors do not fill in...
 const CHAIN_PAIRS: f64 = 1.05;
-/// ...and it is loaded if an impulse would give its node this many times the island's greatest free speed.
+/// ...and it is loaded above this [`Chooser::load`].
 const CHAIN_LOAD: f64 = 10.0;
+/// Under this load any island creeps away between sweeps that pass their test, and single precision rounds off
+/// speeds that matter.
+const OVERLOAD: f64 = 3e3;
+/// A body is taken to rest if its free speed is at most this many times the problem's speed scale.
+const RESTING: f64 = 3.0;
 /// A trial that fails still gives the answer, if it cut the error to this share.
 const BETTER: f64 = 0.5;
 
@@ -121,30 +127,46 @@ impl<'a> Chooser<'a> {
         nodes: &[(u32, Node)],
         swept: SolveReport,
     ) -> Option<u32> {
-        let of_failure = self.settings.max_iterations_for(contacts(runs)).saturating_mul(FAILURE_WORTH);
+        let most_sweeps = self.settings.max_iterations_for(contacts(runs));
+        let of_failure = most_sweeps.saturating_mul(FAILURE_WORTH);
         if self.is_small(runs) {
             return Some(of_failure);
         }
-        let is_doubtful = swept.iterations() >= CHAIN_SWEEPS && self.is_loaded_chain(problem, runs, nodes);
-        let worth = if swept.converged() && !is_doubtful { swept.iterations() } else { of_failure };
+        let worth = match swept.iterations() {
+            _ if !swept.converged() => of_failure,
+            DOUBTFUL_SWEEPS.. if self.is_loaded_chain(problem, runs, nodes) => of_failure,
+            DOUBTFUL_SWEEPS.. if has_resting_giant(problem, nodes) => most_sweeps,
+            sweeps => sweeps,
+        };
         (f64::from(worth) * self.sweep_cost(problem, runs) >= cost::least(contacts(runs))).then_some(worth)
     }
 
-    fn is_loaded_chain(&self, problem: &Problem, runs: &[Run], nodes: &[(u32, Node)]) -> bool {
-        let contacts = || {
-            runs.iter().flat_map(|run| {
-                self.islands.contacts_of(run).map(|index| &problem.groups[run.group as usize].contacts[index])
-            })
-        };
-        let (mut last, most) = (None, (CHAIN_PAIRS * nodes.len() as f64) as usize);
-        let pairs = contacts().filter_map(|contact| Some((contact.first()?, contact.second())));
-        if pairs.filter(|&pair| last.replace(pair) != Some(pair)).nth(most).is_some() {
-            return false;
-        }
-        let speed = nodes.iter().map(|node| node.1.velocity.length()).fold(problem.speed_scale, f64::max);
-        contacts().any(|contact| {
-            contact.impulse().length() > CHAIN_LOAD * speed * problem.nodes[contact.second()].mass
+    /// Whether sweeps would spoil an answer of `newton`, though they would pass their test from so good a guess.
+    fn is_beyond_sweeps(&self, problem: &Problem, trial: &Trial) -> bool {
+        let Trial { runs, free, .. } = trial;
+        self.load(problem, runs, free) > OVERLOAD
+            || has_resting_giant(problem, free)
+            || (!self.is_small(runs) && self.is_loaded_chain(problem, runs, free))
+    }
+
+    fn contacts_in(&self, problem: &Problem, runs: &[Run]) -> impl Iterator<Item = Contact> {
+        runs.iter().flat_map(|run| {
+            self.islands.contacts_of(run).map(|index| problem.groups[run.group as usize].contacts[index])
         })
+    }
+
+    fn is_loaded_chain(&self, problem: &Problem, runs: &[Run], nodes: &[(u32, Node)]) -> bool {
+        let (mut last, most) = (None, (CHAIN_PAIRS * nodes.len() as f64) as usize);
+        let pairs = self.contacts_in(problem, runs).filter_map(|it| Some((it.first()?, it.second())));
+        pairs.filter(|&pair| last.replace(pair) != Some(pair)).nth(most).is_none()
+            && self.load(problem, runs, nodes) > CHAIN_LOAD
+    }
+
+    /// The greatest speed that an impulse would give its node, over the island's greatest free speed.
+    fn load(&self, problem: &Problem, runs: &[Run], nodes: &[(u32, Node)]) -> f64 {
+        let speed = nodes.iter().map(|node| node.1.velocity.length()).fold(problem.speed_scale, f64::max);
+        let push = |contact: Contact| contact.impulse().length() / problem.nodes[contact.second()].mass;
+        self.contacts_in(problem, runs).map(push).fold(0.0, f64::max) / speed
     }
 
     fn sweep_cost(&self, problem: &Problem, runs: &[Run]) -> f64 {
@@ -156,19 +178,20 @@ impl<'a> Chooser<'a> {
 
     /// Runs the trials side by side. Returns the islands that still need sweeps; their nodes are free.
     fn try_newton(&mut self, problem: &mut Problem, trials: Vec<Trial<'a>>) -> Vec<&'a [Run]> {
-        let attempt = |trial: &Trial| -> (IslandAnswer, f64) {
+        let attempt = |trial: &Trial| -> (IslandAnswer, f64, bool) {
             let island = Island::new(problem, self.islands, trial.runs, trial.free.clone());
             let mut progress = island.start(self.settings, true);
             let (start, sweep) = (progress.best_residual, self.sweep_cost(problem, trial.runs));
             let work = f64::from(trial.worth) * sweep;
             let allowance = Allowance { memory: self.settings.memory_limit.min(MOST_MEMORY), work };
             // Too large is one more way to fail.
-            accurate::solve(&mut progress, allowance).ok();
-            (island.answer(problem, progress), start)
+            let spent = accurate::solve(&mut progress, allowance).unwrap_or(work);
+            let of_sweeps = f64::from(self.settings.max_iterations_for(contacts(trial.runs))) * sweep;
+            (island.answer(problem, progress), start, spent <= of_sweeps)
         };
         let answers: Vec<_> = trials.par_iter().map(attempt).collect();
         let mut unsolved = Vec::new();
-        for (trial, (answer, start)) in trials.iter().zip(answers) {
+        for (trial, (answer, start, was_cheap)) in trials.iter().zip(answers) {
             let (solved, swept) = (answer.report.converged(), trial.swept.unwrap_or_default());
             let is_better = solved || answer.report.residual() < BETTER * start || start.is_nan();
             if is_better {
@@ -193,6 +216,9 @@ impl<'a> Chooser<'a> {
                 self.choices.resize(self.islands.sizes.len(), MethodChoice::default());
                 let choice = &mut self.choices[trial.runs[0].island as usize];
                 *choice = choice.renewed(if solved { trial.worth } else { 0 }, trial.free.len() as u32);
+            } else if was_cheap && self.is_beyond_sweeps(problem, trial) {
+                let choice = &mut self.choices[trial.runs[0].island as usize];
+                *choice = choice.prolonged();
             }
         }
         unsolved
@@ -201,6 +227,16 @@ impl<'a> Chooser<'a> {
 
 fn contacts(runs: &[Run]) -> usize {
     runs.iter().map(Run::len).sum()
+}
+
+/// Whether a resting body is an overload for the mean of the others. Sweeps hardly slow such a body, and pass their
+/// test as it starts to fall.
+fn has_resting_giant(problem: &Problem, nodes: &[(u32, Node)]) -> bool {
+    let nodes = nodes.iter().map(|node| &node.1);
+    let Some(giant) = nodes.clone().max_by(|a, b| a.mass.total_cmp(&b.mass)) else { return false };
+    let others = nodes.clone().map(|node| node.mass).sum::<f64>() - giant.mass;
+    giant.mass * (nodes.len() - 1) as f64 > OVERLOAD * others
+        && giant.velocity.length() <= RESTING * problem.speed_scale
 }
 
 /// Each island's choice, from its nodes'.

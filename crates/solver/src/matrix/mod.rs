@@ -216,7 +216,7 @@ impl MatrixProblem {
                 .traced(Trace::new(settings, 0, method));
         let allowance = Allowance::memory(settings.memory_limit);
         match settings.method {
-            Method::Newton => accurate::solve(&mut progress, allowance)?,
+            Method::Newton => _ = accurate::solve(&mut progress, allowance)?,
             Method::Auto => {
                 // Sweeps take over if the factors are too large, or if `newton` fails and they are cheap.
                 let is_too_large = accurate::solve(&mut progress, allowance).is_err();
