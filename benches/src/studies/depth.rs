@@ -76,20 +76,20 @@ fn scenes() -> [(&'static str, SceneSource, f64); 3] {
 struct ColdStart {
     problem: Problem,
     answer: Problem,
-    model: FrictionModel,
 }
 
 impl ColdStart {
-    /// The answer comes from 20,000 sweeps in double precision, with the coarse correction.
-    fn new(problem: Problem, model: FrictionModel) -> Outcome<Self> {
-        let mut start = Self { answer: problem.clone(), problem, model };
-        start.answer = start.solved(SolverSettings::default().with_precision(Precision::Double), 20_000)?.0;
+    /// The answer comes from 20,000 relaxed sweeps in double precision. The beds rest, so it obeys both laws.
+    fn new(problem: Problem) -> Outcome<Self> {
+        let mut start = Self { answer: problem.clone(), problem };
+        let settings = SolverSettings::default().with_friction(FrictionModel::Relaxed);
+        start.answer = start.solved(settings.with_precision(Precision::Double), 20_000)?.0;
         Ok(start)
     }
 
     /// The problem after exactly so many sweeps, and the seconds that they took.
     fn solved(&self, settings: SolverSettings, sweeps: u32) -> Outcome<(Problem, f64)> {
-        let settings = settings.with_friction(self.model).with_tolerance(0.0).with_max_iterations(sweeps);
+        let settings = settings.with_tolerance(0.0).with_max_iterations(sweeps);
         let (mut solver, mut problem) = (Solver::new(settings)?, self.problem.clone());
         let start = Instant::now();
         solver.solve(&mut problem)?;
@@ -145,12 +145,12 @@ fn header(titles: &[&str]) -> Vec<Vec<String>> {
 }
 
 pub(super) fn against_pgs() -> Outcome<()> {
-    let problem = cold_problem(bed(30), &[])?;
+    let start = ColdStart::new(cold_problem(bed(30), &[])?)?;
     let mut table = header(&["friction", "`pgs`: sweeps", "ms", "default: sweeps", "ms", "ratio of times"]);
     for (name, model) in MODELS {
-        let start = ColdStart::new(problem.clone(), model)?;
-        let plain = start.cost(&SolverSettings::default().with_method(Method::Pgs))?;
-        let fast = start.cost(&SolverSettings::default())?;
+        let settings = SolverSettings::default().with_friction(model);
+        let plain = start.cost(&settings.clone().with_method(Method::Pgs))?;
+        let fast = start.cost(&settings)?;
         let ratio = format!("{}{:.0}", if plain.reached { "" } else { "> " }, plain.seconds / fast.seconds);
         table.push([&[name.to_owned()][..], &plain.cells(), &fast.cells(), &[ratio]].concat());
     }
@@ -161,12 +161,12 @@ pub(super) fn against_pgs() -> Outcome<()> {
 pub(super) fn cold_starts() -> Outcome<()> {
     let mut table = header(&["bed", "friction", "off: sweeps", "ms", "on: sweeps", "ms"]);
     for (scene, source, _) in scenes() {
-        let problem = cold_problem(source, &[])?;
+        let start = ColdStart::new(cold_problem(source, &[])?)?;
         for (name, model) in MODELS {
-            let start = ColdStart::new(problem.clone(), model)?;
+            let settings = SolverSettings::default().with_friction(model);
             let mut row = vec![scene.to_owned(), name.to_owned()];
             for corrects in [false, true] {
-                row.extend(start.cost(&SolverSettings::default().with_coarse_correction(corrects))?.cells());
+                row.extend(start.cost(&settings.clone().with_coarse_correction(corrects))?.cells());
             }
             table.push(row);
         }

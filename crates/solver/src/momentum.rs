@@ -49,6 +49,12 @@ impl Momentum {
         }
     }
 
+    /// Never lifts the cap from now on. Once a coarse correction carries the heavy bodies, full momentum only
+    /// shakes the light ones: under a falling piston it leaves ten times the overlap.
+    pub(crate) fn keep_cap(&mut self) {
+        (self.may_lift, self.is_lifted) = (false, false);
+    }
+
     /// The share of the last change that the next sweep starts by adding.
     pub(crate) fn after(&mut self, sums: &SweepSums) -> f64 {
         let fell = sums.squares < std::mem::replace(&mut self.last_squares, sums.squares);

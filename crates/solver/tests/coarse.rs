@@ -60,13 +60,28 @@ fn error(problem: &Problem) -> f64 {
     sum(|node| node.mass() * node.velocity().length()) / sum(Node::mass)
 }
 
+/// The stack with the impulses that hold it still, and its free velocities.
+fn held(layers: usize, lid: f64) -> Problem {
+    let (free, _) = stack(layers, lid, [1.0; 2]);
+    let settings = exactly(1500).with_friction(FrictionModel::Relaxed).with_precision(Precision::Double);
+    let mut problem = solved(&free, settings.with_coarse_correction(false));
+    assert!(error(&problem) < 1e-4, "{}", error(&problem));
+    *problem.nodes_mut() = free.nodes().to_vec();
+    problem
+}
+
 #[test]
-fn a_deep_or_loaded_stack_stops_far_sooner() {
-    for (layers, lid) in [(120, 0.0), (12, 20_000.0)] {
-        let (problem, _) = stack(layers, lid, [1.0; 2]);
+fn a_deep_or_loaded_stack_takes_up_a_new_load_far_sooner() {
+    for (layers, lid) in [(60, 0.0), (12, 20_000.0)] {
+        let mut problem = held(layers, lid);
+        // The top falls twice as fast as before, and the foot as it did.
+        let count = problem.nodes().len() as f64;
+        for (rank, node) in problem.nodes_mut().iter_mut().enumerate() {
+            *node = node.with_velocity(node.velocity() * (1.0 + rank as f64 / count));
+        }
         for model in [FrictionModel::Relaxed, FrictionModel::Coulomb] {
             for precision in [Precision::Single, Precision::Double] {
-                let settings = exactly(100).with_friction(model).with_precision(precision);
+                let settings = exactly(40).with_friction(model).with_precision(precision);
                 let [off, on] =
                     [false, true].map(|on| solved(&problem, settings.clone().with_coarse_correction(on)));
                 let case =
@@ -74,23 +89,27 @@ fn a_deep_or_loaded_stack_stops_far_sooner() {
                 assert!(error(&on) < 0.2 * error(&off), "{case}");
 
                 // The floor alone has changed the momentum.
-                let floor = on.contacts().filter(|contact| contact.first().is_none());
-                let given: DVec3 = floor.map(Contact::impulse).sum();
-                let gained: DVec3 =
-                    on.nodes().iter().map(|node| node.mass() * (node.velocity() + DVec3::Z)).sum();
+                let given: DVec3 =
+                    on.contacts().filter(|it| it.first().is_none()).map(Contact::impulse).sum();
+                let change =
+                    |(after, before): (&Node, &Node)| after.mass() * (after.velocity() - before.velocity());
+                let gained: DVec3 = on.nodes().iter().zip(problem.nodes()).map(change).sum();
                 assert!(given.distance(gained) < 1e-4 * given.length(), "{given} for {gained}: {case}");
             }
         }
     }
 }
 
+/// Under the cap on its momentum, Coulomb's law alone would leave over half of the error.
+#[test]
+fn a_cold_start_with_coulomb_friction_takes_the_relaxed_detour() {
+    let error = error(&solved(&stack(40, 0.0, [1.0; 2]).0, exactly(400).with_coarse_correction(false)));
+    assert!(error < 0.02, "{error}");
+}
+
 #[test]
 fn an_answer_is_left_alone() {
-    let (mut problem, _) = stack(40, 1000.0, [1.0; 2]);
-    let (free, relaxed) = (problem.nodes().to_vec(), exactly(3000).with_friction(FrictionModel::Relaxed));
-    problem = solved(&problem, relaxed.with_precision(Precision::Double).with_coarse_correction(false));
-    assert!(error(&problem) < 1e-4, "{}", error(&problem));
-    *problem.nodes_mut() = free;
+    let problem = held(40, 1000.0);
     for model in [FrictionModel::Relaxed, FrictionModel::Coulomb] {
         // The last sweep follows a correction.
         let again = solved(&problem, exactly(9).with_friction(model));

@@ -6,6 +6,7 @@ use fearless_simd::dispatch;
 
 use super::coarse::{Equations, Pace};
 use super::crew::with_crew;
+use super::detour::Detour;
 use super::hub_copies::{Hub, SplitHubs};
 use super::layout::Source;
 use super::rows::{BLOCK, Row};
@@ -15,7 +16,7 @@ use super::tile::Tile;
 use crate::momentum::Momentum;
 use crate::record::Trace;
 use crate::stopping::{Activity, StoppingRule};
-use crate::{Method, SolveReport, SolverSettings};
+use crate::{FrictionModel, Method, SolveReport, SolverSettings};
 
 /// Waiting contacts are checked at every so many sweeps...
 const WAKE_INTERVAL: u32 = 4;
@@ -60,11 +61,12 @@ impl<R: Real> IslandState<R> {
         let still = Activity { fastest_node: self.fastest_node, ..Activity::default() };
         let activity = tiles.iter().fold(still, |sum, tile| sum.merged(tile.activity));
         let mut rule = StoppingRule::new(settings, speed_scale, activity, self.node_count);
+        // The steps of contacts with levers were worked out for one model.
+        let may_detour = tiles.iter().all(|tile| tile.details.levers.is_empty());
         let mut hubs = SplitHubs::new(&self.hubs);
         let trace = Trace::new(settings, sources[0].run.island, Method::Sweeps);
         let free = trace.prepare(|| self.rows.clone()).unwrap_or_default();
-        let sweeper =
-            Sweeper::new(tiles, sources, &schedule, [&mut self.rows, &mut earlier], settings.friction);
+        let sweeper = Sweeper::new(tiles, sources, &schedule, [&mut self.rows, &mut earlier]);
         let level = native_level();
         let work = |band: usize| {
             for tile in schedule.bands[band].clone() {
@@ -78,6 +80,8 @@ impl<R: Real> IslandState<R> {
             rule.allow_for_impulses(impulse_squares);
             let (mut momentum, mut carry) = (Momentum::new(settings.friction, self.mass_ratio), 0.0);
             let mut pace = Pace::new(settings.corrects_coarsely, rule.load(impulse_squares));
+            let most_sweeps = settings.max_iterations_for(activity.contacts);
+            let mut detour = Detour::new(settings.friction, may_detour && impulse_squares == 0.0, most_sweeps);
             let (mut equations, mut follows_correction) = (Equations::default(), false);
             loop {
                 // SAFETY: between phases no helper touches a row.
@@ -86,19 +90,28 @@ impl<R: Real> IslandState<R> {
                 let wake = rule.sweeps().is_multiple_of(WAKE_INTERVAL) || rule.is_within(NEARLY_DONE) || last;
                 // Before the first sweep nothing is known to be negligible.
                 let negligible = wake.then_some(rule.negligible_speed() as f32);
-                sweeper.run(crew, Task::Sweep { carry, wake: negligible, follows_correction });
+                let relaxed = detour.model() == FrictionModel::Relaxed;
+                sweeper.run(crew, Task::Sweep { relaxed, carry, wake: negligible, follows_correction });
                 let sums = sweeper.gather(&rule);
                 rule.record(&sums);
                 // SAFETY: between phases no helper touches a row.
                 trace.note_sweep(&rule, &sums, || unsafe { sweeper.objective(&free, hubs.hubs) });
-                if (wake && rule.is_done()) || rule.is_exhausted() {
+                let is_met = wake && rule.is_done();
+                follows_correction = false;
+                if !rule.is_exhausted() && detour.turn(&rule, is_met) {
+                    (momentum, carry) = (Momentum::new(detour.model(), self.mass_ratio), 0.0);
+                    continue;
+                }
+                if is_met || rule.is_exhausted() {
                     break;
                 }
                 carry = momentum.after(&sums);
-                follows_correction = false;
                 if pace.is_due(rule.sweeps()) {
-                    let gain = sweeper.correct(crew, &self.members, &mut hubs, &mut equations);
+                    let gain = sweeper.correct(crew, &self.members, relaxed, &mut hubs, &mut equations);
                     follows_correction = gain.is_some();
+                    if follows_correction {
+                        momentum.keep_cap();
+                    }
                     pace.after(rule.sweeps(), gain.unwrap_or(0.0) / sums.squares);
                 }
             }

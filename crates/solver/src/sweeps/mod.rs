@@ -10,6 +10,7 @@ mod brake_kernel;
 mod coarse;
 mod crew;
 mod details;
+mod detour;
 mod hub_copies;
 mod hubs;
 mod island;

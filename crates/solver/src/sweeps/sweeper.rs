@@ -14,7 +14,6 @@ use super::rows::{BLOCK, Row, SharedRows};
 use super::schedule::Schedule;
 use super::tile::Tile;
 use super::{brake_kernel, kernel, objective};
-use crate::FrictionModel;
 use crate::stopping::{StoppingRule, SweepSums};
 
 /// What every tile does next.
@@ -23,6 +22,7 @@ pub(super) enum Task {
     WarmStart,
     /// `wake` is the closing speed above which a waiting contact joins, if those are to be checked.
     Sweep {
+        relaxed: bool,
         carry: f64,
         wake: Option<f32>,
         /// Whether a coarse correction has left the earlier rows [reflected](Row::reflect).
@@ -38,7 +38,6 @@ pub(super) struct Sweeper<'a, R, const W: usize> {
     schedule: &'a Schedule,
     pub(super) rows: SharedRows<'a, R>,
     earlier: SharedRows<'a, R>,
-    relaxed: bool,
     task: RwLock<Task>,
     /// Made when it is first needed.
     coarse: OnceLock<Option<Coarse<R>>>,
@@ -51,7 +50,6 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         sources: &'a [Source<'a>],
         schedule: &'a Schedule,
         [rows, earlier]: [&'a mut [Row<R>]; 2],
-        model: FrictionModel,
     ) -> Self {
         Self {
             tiles: tiles.iter_mut().map(Mutex::new).collect(),
@@ -59,7 +57,6 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             schedule,
             rows: SharedRows::new(rows),
             earlier: SharedRows::new(earlier),
-            relaxed: model == FrictionModel::Relaxed,
             task: RwLock::new(Task::WarmStart),
             coarse: OnceLock::new(),
         }
@@ -79,18 +76,19 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         &self,
         crew: &Crew,
         members: &[u32],
+        relaxed: bool,
         hubs: &mut SplitHubs<R>,
         equations: &mut Equations,
     ) -> Option<f64> {
         let (problem, bands) = (self.sources[0].problem, self.schedule.bands.len());
-        let make = || Coarse::new(problem, members, self.rows.len(), bands, self.relaxed);
+        let make = || Coarse::new(problem, members, self.rows.len(), bands);
         let (coarse, with_loads) = (self.coarse.get_or_init(make).as_ref()?, equations.are_stale());
         // SAFETY: between phases no helper touches a row or its notes. Each tile was checked against the rows
         // in the passes before.
         unsafe {
             hubs.level_and_reflect(self.rows);
             coarse.clear();
-            self.run(crew, Task::Correct(Pass::Measure { with_loads }));
+            self.run(crew, Task::Correct(Pass::Measure { relaxed, with_loads }));
             self.run(crew, Task::Correct(Pass::Collect { with_loads }));
             let effects = with_loads.then(|| {
                 let mut sums = coarse.hub_sums(hubs.hubs, self.rows);
@@ -129,7 +127,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             if let (Task::Correct(pass), Some(Some(coarse))) = (task, self.coarse.get()) {
                 return coarse.work(simd, pass, (band, tile, fresh), self.rows);
             }
-            let Task::Sweep { carry, wake, .. } = task else {
+            let Task::Sweep { relaxed, carry, wake, .. } = task else {
                 let squares =
                     kernel::warm_start::<S, R::Vector<S>, W>(simd, &tile.batches, &tile.details, self.rows);
                 tile.sums = SweepSums { squares, ..SweepSums::default() };
@@ -147,7 +145,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             let next_block = self.schedule.first_touched.get(index + 1).and_then(|blocks| blocks.first());
             let next_row = next_block.map_or(0, |&block| block as usize * BLOCK);
             let (rows, next) = (self.rows, [self.rows.address(next_row), self.earlier.address(next_row)]);
-            let (details, relaxed) = (&tile.details, self.relaxed);
+            let details = &tile.details;
             let parts = (&mut tile.batches[..], &tile.colour_ends[..], details);
             tile.sums = if !details.even_arms.is_empty() {
                 kernel::sweep::<S, R::Vector<S>, W, true>(

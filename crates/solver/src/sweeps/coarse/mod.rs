@@ -38,7 +38,7 @@ const STALE_DRIFT: f64 = 0.1;
 #[derive(Clone, Copy)]
 pub(super) enum Pass {
     /// Over the contacts, into the nodes' notes. The loads are needed only to make the matrix.
-    Measure { with_loads: bool },
+    Measure { relaxed: bool, with_loads: bool },
     /// Over the nodes, into the cells.
     Collect { with_loads: bool },
     /// From the cells to the nodes, and on to the contacts.
@@ -49,7 +49,6 @@ pub(super) enum Pass {
 pub(super) struct Coarse<R> {
     grid: Grid,
     notes: Notes<R>,
-    relaxed: bool,
     /// One for each band of tiles.
     sums: Vec<Mutex<CellSums>>,
     /// By cell.
@@ -74,13 +73,7 @@ impl Equations {
 impl<R: Real> Coarse<R> {
     /// For an island that has these `members` by rank, and so many rows and bands. Gives nothing unless
     /// all have positions.
-    pub(super) fn new(
-        problem: &Problem,
-        members: &[u32],
-        rows: usize,
-        bands: usize,
-        relaxed: bool,
-    ) -> Option<Self> {
+    pub(super) fn new(problem: &Problem, members: &[u32], rows: usize, bands: usize) -> Option<Self> {
         let mut bounds = [DVec3::INFINITY, DVec3::NEG_INFINITY];
         let (mut radii, mut inverse_masses, mut heaviest) = (0.0, 0.0, 0.0);
         for &member in members {
@@ -109,7 +102,7 @@ impl<R: Real> Coarse<R> {
             least_response: R::nearest(0.5 / heaviest),
         };
         let sums = (0..bands).map(|_| Mutex::default()).collect();
-        Some(Self { grid, notes, relaxed, sums, scalings: RwLock::default() })
+        Some(Self { grid, notes, sums, scalings: RwLock::default() })
     }
 
     /// The nodes of a block, by rank.
@@ -138,7 +131,7 @@ impl<R: Real> Coarse<R> {
         // SAFETY: the caller's promise. The notes of a row are used by whoever may use the row.
         unsafe {
             match pass {
-                Pass::Measure { with_loads } => {
+                Pass::Measure { relaxed, with_loads } => {
                     for &block in fresh {
                         for node in self.nodes_of(block) {
                             marks.row(node).0[WORK..].fill(R::ZERO);
@@ -147,14 +140,7 @@ impl<R: Real> Coarse<R> {
                             }
                         }
                     }
-                    kernel::measure::<S, R::Vector<S>, W>(
-                        simd,
-                        tile,
-                        rows,
-                        &self.notes,
-                        self.relaxed,
-                        with_loads,
-                    );
+                    kernel::measure::<S, R::Vector<S>, W>(simd, tile, rows, &self.notes, relaxed, with_loads);
                 }
                 Pass::Collect { with_loads } => {
                     let sums = &mut *self.sums[band].lock().unwrap_or_else(PoisonError::into_inner);
