@@ -99,6 +99,8 @@ fn faults_in_an_override_name_the_override() {
         ("solver.tolerence=1", "did you mean `tolerance`?"),
         ("solver.tolerance=-1", "-1"),
         ("solver.omega=0.5", "only with the methods"),
+        ("solver.precision=dubble", "did you mean `double`?"),
+        ("solver.coarse_correction=1", "true or false"),
         ("solver.stabilisation=scaled", "needs a value"),
         ("solver.stabilisation={ scaled = 2 }", "2"),
         ("bodies.bal.mass=1", "did you mean `ball`?"),
@@ -248,4 +250,29 @@ fn built_in_scenes_load_without_warnings() {
         assert!(facts.groups().iter().all(|group| group.present() == group.count()), "{}", built_in.name());
     }
     assert!(SceneSource::find("hourglas").unwrap_err().cause().contains("did you mean `hourglass`?"));
+}
+
+#[test]
+fn precision_and_the_coarse_correction_reach_the_solver() {
+    let bed = r#"
+        simulation = { step = 0.002, duration = 0.002 }
+        solver = { tolerance = 0, max_iterations = 40 }
+        materials.glass = { density = 2500, friction = 0.4 }
+        bodies = [{ name = "floor", material = "glass", fixed = true, shape = { type = "plane" } }]
+        [[grains]]
+        name = "sand"
+        material = "glass"
+        radius = 0.01
+        lattice = { type = "cubic", counts = [1, 1, 100] }
+    "#;
+    let end = |overrides: &[&str]| -> Vec<DVec3> {
+        to_the_end(load(bed, overrides).unwrap()).states().map(|state| state.velocity()).collect()
+    };
+    let usual = end(&[]);
+    assert!(end(&["solver.precision=single", "solver.coarse_correction=true"]) == usual);
+    for assignment in ["solver.precision=double", "solver.coarse_correction=false"] {
+        assert!(end(&[assignment]) != usual, "{assignment}");
+        let error = load(bed, &[assignment, "solver.method=pgs"]).unwrap_err();
+        assert!(error.to_string().contains("only with the methods"), "{error}");
+    }
 }
