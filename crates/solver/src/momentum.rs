@@ -18,6 +18,10 @@ const STEADY_FALLS: u32 = 30;
 const DIVERGENCE: f64 = 1e4;
 /// With Coulomb's law, this many sweeps without a new best mean a cycle.
 const STALL: u32 = 150;
+/// In the relaxed model these many do, once the squares have fallen to this share of the first sweep's. Momentum
+/// is then only stirring the rounding.
+const RELAXED_STALL: u32 = 1000;
+const ROUNDING: f64 = 1e-8;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Momentum {
@@ -30,6 +34,7 @@ pub(crate) struct Momentum {
     since_best: u32,
     last_squares: f64,
     best_squares: f64,
+    first_squares: f64,
 }
 
 impl Momentum {
@@ -46,6 +51,7 @@ impl Momentum {
             since_best: 0,
             last_squares: f64::INFINITY,
             best_squares: f64::INFINITY,
+            first_squares: 0.0,
         }
     }
 
@@ -55,17 +61,32 @@ impl Momentum {
         (self.may_lift, self.is_lifted) = (false, false);
     }
 
+    /// Takes back what the guard did to the cap.
+    pub(crate) fn restore_cap(&mut self) {
+        self.cap = if self.is_coulomb { COULOMB_CAP } else { FULL_CAP };
+        self.best_squares = f64::INFINITY;
+    }
+
+    fn has_stalled(&self) -> bool {
+        if self.is_coulomb {
+            self.since_best > STALL
+        } else {
+            self.since_best > RELAXED_STALL && self.best_squares < ROUNDING * self.first_squares
+        }
+    }
+
     /// The share of the last change that the next sweep starts by adding.
     pub(crate) fn after(&mut self, sums: &SweepSums) -> f64 {
+        if self.first_squares == 0.0 {
+            self.first_squares = sums.squares;
+        }
         let fell = sums.squares < std::mem::replace(&mut self.last_squares, sums.squares);
         self.since_rise = if fell { self.since_rise + 1 } else { 0 };
         self.since_restart = if sums.alignment < 0.0 { 0 } else { self.since_restart + 1 };
         self.since_best += 1;
         if sums.squares < self.best_squares {
             (self.best_squares, self.since_best) = (sums.squares, 0);
-        } else if sums.squares > DIVERGENCE * self.best_squares
-            || (self.is_coulomb && self.since_best > STALL)
-        {
+        } else if sums.squares > DIVERGENCE * self.best_squares || self.has_stalled() {
             // The guard: each time it trips, the solve moves closer to plain sweeps.
             self.cap *= if self.is_lifted { 1.0 } else { 0.5 };
             (self.best_squares, self.since_best, self.since_restart) = (sums.squares, 0, 0);

@@ -63,8 +63,10 @@ fn error(problem: &Problem) -> f64 {
 /// The stack with the impulses that hold it still, and its free velocities.
 fn held(layers: usize, lid: f64) -> Problem {
     let (free, _) = stack(layers, lid, [1.0; 2]);
-    let settings = exactly(1500).with_friction(FrictionModel::Relaxed).with_precision(Precision::Double);
-    let mut problem = solved(&free, settings.with_coarse_correction(false));
+    let settings = exactly(if lid > 0.0 { 1500 } else { 4000 })
+        .with_friction(FrictionModel::Relaxed)
+        .with_precision(Precision::Double);
+    let mut problem = solved(&free, settings);
     assert!(error(&problem) < 1e-4, "{}", error(&problem));
     *problem.nodes_mut() = free.nodes().to_vec();
     problem
@@ -100,11 +102,22 @@ fn a_deep_or_loaded_stack_takes_up_a_new_load_far_sooner() {
     }
 }
 
-/// Under the cap on its momentum, Coulomb's law alone would leave over half of the error.
+/// A guess, however small, rules the detour out.
 #[test]
 fn a_cold_start_with_coulomb_friction_takes_the_relaxed_detour() {
-    let error = error(&solved(&stack(40, 0.0, [1.0; 2]).0, exactly(400).with_coarse_correction(false)));
-    assert!(error < 0.02, "{error}");
+    let [cold, warm] = [0.0, 1e-9].map(|guess| {
+        let mut column = Problem::new();
+        for ball in 0..100 {
+            column.add_node(Node::sphere(1.0, 1.0).with_velocity(DVec3::NEG_Z));
+            let contact = match ball {
+                0 => Contact::against_wall(0, DVec3::Z),
+                _ => Contact::between(ball - 1, ball, DVec3::Z),
+            };
+            column.add_contact(contact.with_friction(0.4).with_impulse(guess * DVec3::Z));
+        }
+        error(&solved(&column, exactly(800)))
+    });
+    assert!(cold < 0.1 * warm, "{cold} and {warm}");
 }
 
 #[test]

@@ -81,7 +81,8 @@ impl<R: Real> IslandState<R> {
             let (mut momentum, mut carry) = (Momentum::new(settings.friction, self.mass_ratio), 0.0);
             let mut pace = Pace::new(settings.corrects_coarsely, rule.load(impulse_squares));
             let most_sweeps = settings.max_iterations_for(activity.contacts);
-            let mut detour = Detour::new(settings.friction, may_detour && impulse_squares == 0.0, most_sweeps);
+            let mut detour =
+                Detour::new(settings.friction, may_detour && impulse_squares == 0.0, most_sweeps);
             let (mut equations, mut follows_correction) = (Equations::default(), false);
             loop {
                 // SAFETY: between phases no helper touches a row.
@@ -100,6 +101,7 @@ impl<R: Real> IslandState<R> {
                 follows_correction = false;
                 if !rule.is_exhausted() && detour.turn(&rule, is_met) {
                     (momentum, carry) = (Momentum::new(detour.model(), self.mass_ratio), 0.0);
+                    pace.forget_error();
                     continue;
                 }
                 if is_met || rule.is_exhausted() {
@@ -109,10 +111,13 @@ impl<R: Real> IslandState<R> {
                 if pace.is_due(rule.sweeps()) {
                     let gain = sweeper.correct(crew, &self.members, relaxed, &mut hubs, &mut equations);
                     follows_correction = gain.is_some();
+                    pace.after(rule.sweeps(), gain.unwrap_or(0.0), sums.squares);
+                    if pace.has_ended() {
+                        momentum.restore_cap();
+                    }
                     if follows_correction {
                         momentum.keep_cap();
                     }
-                    pace.after(rule.sweeps(), gain.unwrap_or(0.0) / sums.squares);
                 }
             }
         });

@@ -10,27 +10,54 @@ const SHORTEST: u32 = 10;
 const LONGEST: u32 = 80;
 /// A correction pays if its gain is this many times the sum of the last sweep's squared corrections.
 const WORTHWHILE: f64 = 0.3;
+/// The matrix is approximate, so near the answer corrections can keep a solve from settling. They end for good
+/// if that sum has fallen to this share of its greatest, and has not halved in so many sweeps.
+const NEAR: f64 = 1e-6;
+const PATIENCE: u32 = 300;
 
 #[derive(Clone, Debug)]
 pub(in crate::sweeps) struct Pace {
     next: u32,
     interval: u32,
+    /// The sum of squared corrections when it last halved, and the sweeps by then.
+    best: (f64, u32),
+    greatest: f64,
 }
 
 impl Pace {
     /// `load` is about how many bodies a contact carries at the start.
     pub(in crate::sweeps) fn new(is_allowed: bool, load: f64) -> Self {
         let first = if load >= DEEP || load == 0.0 { FIRST_IF_DEEP } else { FIRST_IF_SHALLOW };
-        Self { next: if is_allowed { first } else { u32::MAX }, interval: SHORTEST }
+        Self {
+            next: if is_allowed { first } else { u32::MAX },
+            interval: SHORTEST,
+            best: (f64::INFINITY, 0),
+            greatest: 0.0,
+        }
     }
 
     pub(in crate::sweeps) fn is_due(&self, sweeps: u32) -> bool {
         sweeps >= self.next
     }
 
-    /// Notes a correction after so many sweeps, and its gain over the last sweep's squared corrections.
-    pub(in crate::sweeps) fn after(&mut self, sweeps: u32, gain: f64) {
-        self.interval = if gain >= WORTHWHILE { SHORTEST } else { (2 * self.interval).min(LONGEST) };
-        self.next = sweeps.saturating_add(self.interval);
+    /// Says that the sweeps now solve another problem.
+    pub(in crate::sweeps) fn forget_error(&mut self) {
+        self.best.0 = f64::INFINITY;
+    }
+
+    /// Notes a correction's gain, after so many sweeps of which the last had this sum of squared corrections.
+    pub(in crate::sweeps) fn after(&mut self, sweeps: u32, gain: f64, squares: f64) {
+        if squares < 0.5 * self.best.0 {
+            self.best = (squares, sweeps);
+        }
+        self.interval =
+            if gain >= WORTHWHILE * squares { SHORTEST } else { (2 * self.interval).min(LONGEST) };
+        self.greatest = self.greatest.max(squares);
+        let has_stalled = self.best.0 < NEAR * self.greatest && sweeps - self.best.1 > PATIENCE;
+        self.next = if has_stalled { u32::MAX } else { sweeps.saturating_add(self.interval) };
+    }
+
+    pub(in crate::sweeps) fn has_ended(&self) -> bool {
+        self.next == u32::MAX
     }
 }
