@@ -14,6 +14,10 @@ const COULOMB_HEAD_START: u32 = 4;
 /// In an even bed the same rule would triple the sweeps.
 const UNEVEN_MASSES: f64 = 100.0;
 const STEADY_FALLS: u32 = 30;
+/// Close to full momentum, sweeps can feed a wave that never points against their motion. So from this many sweeps
+/// after a restart, a sweep this many times worse than the best of those, in squares, is a restart too.
+const WAVE_START: u32 = 60;
+const WAVE_GROWTH: f64 = 5.0;
 /// A sweep this many times worse than the best so far, in squares, means divergence.
 const DIVERGENCE: f64 = 1e4;
 /// With Coulomb's law, this many sweeps without a new best mean a cycle.
@@ -35,6 +39,8 @@ pub(crate) struct Momentum {
     last_squares: f64,
     best_squares: f64,
     first_squares: f64,
+    /// The least since [`WAVE_START`].
+    calmest_squares: f64,
 }
 
 impl Momentum {
@@ -52,6 +58,7 @@ impl Momentum {
             last_squares: f64::INFINITY,
             best_squares: f64::INFINITY,
             first_squares: 0.0,
+            calmest_squares: f64::INFINITY,
         }
     }
 
@@ -82,7 +89,10 @@ impl Momentum {
         }
         let fell = sums.squares < std::mem::replace(&mut self.last_squares, sums.squares);
         self.since_rise = if fell { self.since_rise + 1 } else { 0 };
-        self.since_restart = if sums.alignment < 0.0 { 0 } else { self.since_restart + 1 };
+        let may_wave = self.since_restart >= WAVE_START && (self.is_lifted || !self.is_coulomb);
+        self.calmest_squares = if may_wave { self.calmest_squares.min(sums.squares) } else { f64::INFINITY };
+        let is_wave = sums.squares > WAVE_GROWTH * self.calmest_squares;
+        self.since_restart = if sums.alignment < 0.0 || is_wave { 0 } else { self.since_restart + 1 };
         self.since_best += 1;
         if sums.squares < self.best_squares {
             (self.best_squares, self.since_best) = (sums.squares, 0);

@@ -60,13 +60,12 @@ fn error(problem: &Problem) -> f64 {
     sum(|node| node.mass() * node.velocity().length()) / sum(Node::mass)
 }
 
-/// The stack with the impulses that hold it still, and its free velocities.
+/// The stack with the impulses that hold it still, and its free velocities. At 60 layers, unchecked momentum
+/// would feed a wave and never get there.
 fn held(layers: usize, lid: f64) -> Problem {
     let (free, _) = stack(layers, lid, [1.0; 2]);
-    let settings = exactly(if lid > 0.0 { 1500 } else { 4000 })
-        .with_friction(FrictionModel::Relaxed)
-        .with_precision(Precision::Double);
-    let mut problem = solved(&free, settings);
+    let settings = exactly(1500).with_friction(FrictionModel::Relaxed).with_precision(Precision::Double);
+    let mut problem = solved(&free, settings.with_coarse_correction(false));
     assert!(error(&problem) < 1e-4, "{}", error(&problem));
     *problem.nodes_mut() = free.nodes().to_vec();
     problem
@@ -74,7 +73,8 @@ fn held(layers: usize, lid: f64) -> Problem {
 
 #[test]
 fn a_deep_or_loaded_stack_takes_up_a_new_load_far_sooner() {
-    for (layers, lid) in [(60, 0.0), (12, 20_000.0)] {
+    // Four contacts share each ball's load, so without a lid the first correction waits for 100 sweeps.
+    for (layers, lid, sweeps, share) in [(60, 0.0, 200, 0.5), (12, 20_000.0, 40, 0.02)] {
         let mut problem = held(layers, lid);
         // The top falls twice as fast as before, and the foot as it did.
         let count = problem.nodes().len() as f64;
@@ -83,12 +83,12 @@ fn a_deep_or_loaded_stack_takes_up_a_new_load_far_sooner() {
         }
         for model in [FrictionModel::Relaxed, FrictionModel::Coulomb] {
             for precision in [Precision::Single, Precision::Double] {
-                let settings = exactly(40).with_friction(model).with_precision(precision);
+                let settings = exactly(sweeps).with_friction(model).with_precision(precision);
                 let [off, on] =
                     [false, true].map(|on| solved(&problem, settings.clone().with_coarse_correction(on)));
                 let case =
                     format!("{layers} layers, {model:?}, {precision:?}: {} and {}", error(&off), error(&on));
-                assert!(error(&on) < 0.2 * error(&off), "{case}");
+                assert!(error(&on) < share * error(&off), "{case}");
 
                 // The floor alone has changed the momentum.
                 let given: DVec3 =
