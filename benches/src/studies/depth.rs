@@ -79,7 +79,7 @@ struct ColdStart {
 }
 
 impl ColdStart {
-    /// The answer comes from 20,000 relaxed sweeps in double precision. The beds rest, so it obeys both laws.
+    /// The answer comes from 20,000 relaxed sweeps in double precision. If the bed rests, it obeys both laws.
     fn new(problem: Problem) -> Outcome<Self> {
         let mut start = Self { answer: problem.clone(), problem };
         let settings = SolverSettings::default().with_friction(FrictionModel::Relaxed);
@@ -158,18 +158,16 @@ pub(super) fn against_pgs() -> Outcome<()> {
     Ok(())
 }
 
+/// In the relaxed model alone: two of these beds are not quite still, so Coulomb's law has other answers.
 pub(super) fn cold_starts() -> Outcome<()> {
-    let mut table = header(&["bed", "friction", "off: sweeps", "ms", "on: sweeps", "ms"]);
+    let mut table = header(&["bed", "off: sweeps", "ms", "on: sweeps", "ms"]);
     for (scene, source, _) in scenes() {
-        let start = ColdStart::new(cold_problem(source, &[])?)?;
-        for (name, model) in MODELS {
-            let settings = SolverSettings::default().with_friction(model);
-            let mut row = vec![scene.to_owned(), name.to_owned()];
-            for corrects in [false, true] {
-                row.extend(start.cost(&settings.clone().with_coarse_correction(corrects))?.cells());
-            }
-            table.push(row);
+        let (start, mut row) = (ColdStart::new(cold_problem(source, &[])?)?, vec![scene.to_owned()]);
+        for corrects in [false, true] {
+            let settings = SolverSettings::default().with_friction(FrictionModel::Relaxed);
+            row.extend(start.cost(&settings.with_coarse_correction(corrects))?.cells());
         }
+        table.push(row);
     }
     print_table(&table);
     Ok(())
