@@ -27,6 +27,10 @@ const STALL: u32 = 150;
 const RELAXED_STALL: u32 = 1000;
 const ROUNDING: f64 = 1e-8;
 
+fn starting_cap(is_coulomb: bool) -> f64 {
+    if is_coulomb { COULOMB_CAP } else { FULL_CAP }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Momentum {
     is_coulomb: bool,
@@ -49,7 +53,7 @@ impl Momentum {
         let is_coulomb = model == FrictionModel::Coulomb;
         Self {
             is_coulomb,
-            cap: if is_coulomb { COULOMB_CAP } else { FULL_CAP },
+            cap: starting_cap(is_coulomb),
             may_lift: is_coulomb && mass_ratio > UNEVEN_MASSES,
             is_lifted: false,
             since_restart: 0,
@@ -70,7 +74,7 @@ impl Momentum {
 
     /// Takes back what the guard did to the cap.
     pub(crate) fn restore_cap(&mut self) {
-        self.cap = if self.is_coulomb { COULOMB_CAP } else { FULL_CAP };
+        self.cap = starting_cap(self.is_coulomb);
         self.best_squares = f64::INFINITY;
     }
 

@@ -20,8 +20,9 @@ pub(in crate::sweeps) struct Pace {
     next: u32,
     interval: u32,
     /// The sum of squared corrections when it last halved, and the sweeps by then.
-    best: (f64, u32),
-    greatest: f64,
+    halved_squares: f64,
+    halved_sweeps: u32,
+    greatest_squares: f64,
 }
 
 impl Pace {
@@ -31,8 +32,9 @@ impl Pace {
         Self {
             next: if is_allowed { first } else { u32::MAX },
             interval: SHORTEST,
-            best: (f64::INFINITY, 0),
-            greatest: 0.0,
+            halved_squares: f64::INFINITY,
+            halved_sweeps: 0,
+            greatest_squares: 0.0,
         }
     }
 
@@ -42,18 +44,19 @@ impl Pace {
 
     /// Says that the sweeps now solve another problem.
     pub(in crate::sweeps) fn forget_error(&mut self) {
-        self.best.0 = f64::INFINITY;
+        self.halved_squares = f64::INFINITY;
     }
 
     /// Notes a correction's gain, after so many sweeps of which the last had this sum of squared corrections.
     pub(in crate::sweeps) fn after(&mut self, sweeps: u32, gain: f64, squares: f64) {
-        if squares < 0.5 * self.best.0 {
-            self.best = (squares, sweeps);
+        if squares < 0.5 * self.halved_squares {
+            (self.halved_squares, self.halved_sweeps) = (squares, sweeps);
         }
         self.interval =
             if gain >= WORTHWHILE * squares { SHORTEST } else { (2 * self.interval).min(LONGEST) };
-        self.greatest = self.greatest.max(squares);
-        let has_stalled = self.best.0 < NEAR * self.greatest && sweeps - self.best.1 > PATIENCE;
+        self.greatest_squares = self.greatest_squares.max(squares);
+        let has_stalled =
+            self.halved_squares < NEAR * self.greatest_squares && sweeps - self.halved_sweeps > PATIENCE;
         self.next = if has_stalled { u32::MAX } else { sweeps.saturating_add(self.interval) };
     }
 
