@@ -9,11 +9,12 @@ use conestep_solver::{Solver, SolverSettings};
 use crate::describe::{Mobility, apportion, bounded, measurable, positive, require};
 use crate::error::Fault;
 use crate::form::Forms;
+use crate::joints::Joints;
 use crate::model::{Group, Laws, Model, Uses};
 use crate::stabilisation::Recovery;
 use crate::{
-    Body, BodyId, Fluid, Grains, Load, Material, MaterialId, MaterialPair, ModelError, Sink, Stabilisation,
-    Subject, World,
+    Body, BodyId, Fluid, Grains, Joint, JointId, Load, Material, MaterialId, MaterialPair, ModelError, Sink,
+    Spring, Stabilisation, Subject, World,
 };
 
 /// The table of contact laws has an entry for each pair.
@@ -36,8 +37,9 @@ pub struct WorldBuilder {
     exclusions: Vec<[String; 2]>,
     pub(crate) bodies: Vec<Body>,
     pub(crate) grains: Vec<Grains>,
-    /// Of bodies and groups of grains together.
-    names: BTreeSet<String>,
+    /// Of bodies and groups of grains together, each with its id if it is a body's.
+    names: BTreeMap<String, Option<BodyId>>,
+    pub(crate) joints: Joints,
     sinks: Vec<Sink>,
     loads: Vec<Load>,
 }
@@ -59,7 +61,8 @@ impl WorldBuilder {
             exclusions: Vec::new(),
             bodies: Vec::new(),
             grains: Vec::new(),
-            names: BTreeSet::new(),
+            names: BTreeMap::new(),
+            joints: Joints::default(),
             sinks: Vec::new(),
             loads: Vec::new(),
         }
@@ -136,7 +139,7 @@ impl WorldBuilder {
     /// # Errors
     /// If a name is not that of a body or a group that has been added.
     pub fn add_exclusion(&mut self, a: &str, b: &str) -> Result<(), ModelError> {
-        if let Some(name) = [a, b].into_iter().find(|&name| !self.names.contains(name)) {
+        if let Some(name) = [a, b].into_iter().find(|&name| !self.names.contains_key(name)) {
             let cause = format!("no body or group of grains is named \"{name}\"");
             return Err(Fault::new("between", cause).about(Subject::Exclusion));
         }
@@ -150,14 +153,38 @@ impl WorldBuilder {
     /// If its description makes no sense, or its name is empty or taken by a body or by grains.
     pub fn add_body(&mut self, mut body: Body) -> Result<BodyId, ModelError> {
         let mut check = || {
-            check_name(&body.name, self.names.contains(&body.name))?;
+            check_name(&body.name, self.names.contains_key(&body.name))?;
             let density = self.density(body.material)?;
             body.check(density)
         };
         check().map_err(|fault| fault.about(Subject::Body(body.name.clone())))?;
-        self.names.insert(body.name.clone());
+        let id = BodyId(self.bodies.len() as u64);
+        self.names.insert(body.name.clone(), Some(id));
         self.bodies.push(body);
-        Ok(BodyId(self.bodies.len() as u64 - 1))
+        Ok(id)
+    }
+
+    /// The body that was added under this name.
+    pub fn body(&self, name: &str) -> Option<BodyId> {
+        *self.names.get(name)?
+    }
+
+    /// Adds a joint between bodies that have been added.
+    ///
+    /// # Errors
+    /// If its description makes no sense, its name is empty or taken by a joint, or neither body is free.
+    pub fn add_joint(&mut self, joint: Joint) -> Result<JointId, ModelError> {
+        let subject = Subject::Joint(joint.name.clone());
+        let body = |name: &str| self.names.get(name).copied().flatten().map(|id| id.0 as usize);
+        self.joints.add(joint, &self.bodies, body).map_err(|fault| fault.about(subject))
+    }
+
+    /// Adds a spring between bodies that have been added.
+    ///
+    /// # Errors
+    /// As for [`WorldBuilder::add_joint`], though it needs no name.
+    pub fn add_spring(&mut self, spring: Spring) -> Result<JointId, ModelError> {
+        self.add_joint(spring.0)
     }
 
     /// Adds a group of grains. They are placed by [`WorldBuilder::build`].
@@ -179,7 +206,7 @@ impl WorldBuilder {
         for (mut grains, share) in groups {
             let mut check = || {
                 let is_taken = parts.iter().any(|part| part.0.name == grains.name);
-                check_name(&grains.name, is_taken || self.names.contains(&grains.name))?;
+                check_name(&grains.name, is_taken || self.names.contains_key(&grains.name))?;
                 let density = self.density(grains.material)?;
                 positive("share", share).and_then(|()| grains.check(density))?;
                 require(parts.first().is_none_or(|first| first.0.mixes_with(&grains)), "mixture", || {
@@ -195,7 +222,7 @@ impl WorldBuilder {
             apportion(&mut parts);
         }
         for (grains, ..) in parts {
-            self.names.insert(grains.name.clone());
+            self.names.insert(grains.name.clone(), None);
             self.grains.push(grains);
         }
         Ok(())
@@ -310,7 +337,7 @@ impl WorldBuilder {
     }
 }
 
-fn check_name(name: &str, taken: bool) -> Result<(), Fault> {
+pub(crate) fn check_name(name: &str, taken: bool) -> Result<(), Fault> {
     require(!name.is_empty(), "name", || "must not be empty".into())?;
     require(!taken, "name", || "is used twice".into())
 }

@@ -24,6 +24,10 @@ pub enum Subject {
     Grains(String),
     /// The sink of this name.
     Sink(String),
+    /// The joint or spring of this name, which is empty for a spring that has none.
+    Joint(String),
+    /// An assembly.
+    Assembly,
     /// A load.
     Load,
     /// A probe.
@@ -42,6 +46,9 @@ impl fmt::Display for Subject {
             Self::Body(name) => write!(f, "body \"{name}\""),
             Self::Grains(name) => write!(f, "grains \"{name}\""),
             Self::Sink(name) => write!(f, "sink \"{name}\""),
+            Self::Joint(name) if name.is_empty() => f.write_str("spring"),
+            Self::Joint(name) => write!(f, "joint \"{name}\""),
+            Self::Assembly => f.write_str("assembly"),
             Self::Load => f.write_str("load"),
             Self::Probe => f.write_str("probe"),
         }
@@ -89,6 +96,11 @@ impl Fault {
     /// Says which item of a list is at fault, counting from 1.
     pub(crate) fn of_item(self, kind: &str, number: u64) -> Self {
         Self { cause: format!("{} ({kind} {number})", self.cause), ..self }
+    }
+
+    /// Moves the blame to the table that holds the key.
+    pub(crate) fn within(self, table: &'static str) -> Self {
+        Self { key: table, cause: format!("{}: {}", self.key, self.cause) }
     }
 
     pub(crate) fn about(self, subject: Subject) -> ModelError {

@@ -29,7 +29,7 @@ pub struct Body {
     /// Each shape, with its pose in the body's frame.
     pub(crate) parts: Vec<(Shape, Pose)>,
     pub(crate) pose: Pose,
-    velocity: DVec3,
+    pub(super) velocity: DVec3,
     angular_velocity: DVec3,
     mass: Option<f64>,
     inertia: Option<DVec3>,
@@ -37,7 +37,9 @@ pub struct Body {
     pub(crate) surface_velocity: DVec3,
     /// Of a free body that is not a plain ball, once it is checked.
     pub(crate) form: Option<Form>,
+    pub(crate) from: f64,
     pub(crate) until: Option<f64>,
+    pub(crate) is_intangible: bool,
     pub(crate) tracked: bool,
 }
 
@@ -56,7 +58,9 @@ impl Body {
             mobility: Mobility::Free,
             surface_velocity: DVec3::ZERO,
             form: None,
+            from: 0.0,
             until: None,
+            is_intangible: false,
             tracked: false,
         }
     }
@@ -115,6 +119,28 @@ impl Body {
         Self { mobility: Mobility::Driven(Box::new([velocity, angular_velocity])), ..self }
     }
 
+    /// Makes the body enter the world at this time, s, at its pose and with its velocity.
+    pub fn arriving(self, time: f64) -> Self {
+        Self { from: time, ..self }
+    }
+
+    /// Makes the body pass through all others, as the links of a robot do that have mass but no surface.
+    pub fn intangible(self) -> Self {
+        Self { is_intangible: true, ..self }
+    }
+
+    /// The body's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The body, moved from a frame to its parent's. The motion of a driven one keeps its directions.
+    pub(super) fn placed(self, pose: Pose) -> Self {
+        let [velocity, angular_velocity, surface_velocity] =
+            [self.velocity, self.angular_velocity, self.surface_velocity].map(|it| pose.rotation() * it);
+        Self { pose: pose * self.pose, velocity, angular_velocity, surface_velocity, ..self }
+    }
+
     /// Makes the body leave the world at this time, s.
     pub fn until(self, time: f64) -> Self {
         Self { until: Some(time), ..self }
@@ -134,7 +160,11 @@ impl Body {
         }
         self.mass.map_or(Ok(()), |mass| positive("mass", mass))?;
         self.inertia.iter().flat_map(DVec3::to_array).try_for_each(|moment| positive("inertia", moment))?;
+        not_negative("from", self.from)?;
         self.until.map_or(Ok(()), |time| not_negative("until", time))?;
+        require(self.from == 0.0 || self.until.is_none_or(|until| until > self.from), "until", || {
+            format!("must be after the body arrives, at {} s", self.from)
+        })?;
         for (key, vector) in [("velocity", self.velocity), ("angular_velocity", self.angular_velocity)] {
             bounded(key, vector)?;
             require(matches!(self.mobility, Mobility::Free) || vector == DVec3::ZERO, key, || {

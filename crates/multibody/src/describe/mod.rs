@@ -1,7 +1,10 @@
 //! Descriptions of a world's parts. Each checks itself when it is added to the builder.
 
+mod assembly;
 mod body;
+mod coordinate;
 mod grains;
+mod joint;
 mod lattice;
 mod material;
 mod region;
@@ -11,10 +14,15 @@ mod sizes;
 use conestep_math::{DQuat, DVec3};
 
 use crate::error::Fault;
+pub use assembly::Assembly;
 pub(crate) use body::Mobility;
 pub use body::{Body, Load};
+pub(crate) use coordinate::Goal;
+pub use coordinate::{Coordinate, Motor};
 pub use grains::{Grain, Grains, Sink};
 pub(crate) use grains::{Origin, Rate, apportion};
+pub use joint::{Joint, JointId, Spring};
+pub(crate) use joint::{Kind, WORLD};
 pub use lattice::Lattice;
 pub(crate) use lattice::Pattern;
 pub use material::{Material, MaterialId, MaterialPair};

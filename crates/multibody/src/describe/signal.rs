@@ -50,6 +50,18 @@ impl Signal {
         }
     }
 
+    /// The least and the greatest value that it can take.
+    pub(crate) fn range(&self) -> [f64; 2] {
+        match self.0 {
+            Kind::Constant(value) => [value; 2],
+            Kind::Table(ref points) => {
+                let values = points.iter().map(|point| point[1]);
+                [values.clone().fold(f64::INFINITY, f64::min), values.fold(f64::NEG_INFINITY, f64::max)]
+            }
+            Kind::Sine { amplitude, offset, .. } => [offset - amplitude.abs(), offset + amplitude.abs()],
+        }
+    }
+
     pub(crate) fn check(&self, key: &'static str) -> Result<(), Fault> {
         let finite = |numbers: &[f64]| {
             require(numbers.iter().all(|number| number.is_finite()), key, || {

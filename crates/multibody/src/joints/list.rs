@@ -1,0 +1,94 @@
+//! A world's joints, with the names in them looked up.
+
+use std::collections::BTreeMap;
+
+use conestep_math::Pose;
+
+use crate::builder::check_name;
+use crate::describe::{Kind, Mobility, WORLD, require};
+use crate::error::Fault;
+use crate::{Body, Joint, JointId};
+
+/// A checked joint or spring.
+#[derive(Clone, Debug)]
+pub(crate) struct Link {
+    pub(crate) joint: Joint,
+    /// By id; `None` is the world. A gear has none.
+    pub(crate) bodies: [Option<usize>; 2],
+    /// Their poses as described, which the anchors and axes go with.
+    pub(crate) poses: [Pose; 2],
+    /// The joints that a gear ties, each with its factor.
+    pub(crate) geared: Vec<(usize, f64)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Joints {
+    pub(crate) links: Vec<Link>,
+    by_name: BTreeMap<String, usize>,
+}
+
+impl Joints {
+    pub(crate) fn find(&self, name: &str) -> Option<JointId> {
+        self.by_name.get(name).copied().map(JointId)
+    }
+
+    /// `find_body` gives the place among `bodies` of the one with a name.
+    pub(crate) fn add(
+        &mut self,
+        mut joint: Joint,
+        bodies: &[Body],
+        find_body: impl Fn(&str) -> Option<usize>,
+    ) -> Result<JointId, Fault> {
+        if !(joint.kind.is_spring() && joint.name.is_empty()) {
+            check_name(&joint.name, self.by_name.contains_key(&joint.name))?;
+        }
+        joint.check()?;
+        let (ends, geared) = match &joint.kind {
+            Kind::Gear(factors) => ([None; 2], self.geared(factors)?),
+            _ => (ends(&joint, bodies, find_body)?, Vec::new()),
+        };
+        if !joint.name.is_empty() {
+            self.by_name.insert(joint.name.clone(), self.links.len());
+        }
+        let poses = ends.map(|end| end.map_or(Pose::IDENTITY, |body| bodies[body].pose));
+        self.links.push(Link { joint, bodies: ends, poses, geared });
+        Ok(JointId(self.links.len() - 1))
+    }
+
+    fn geared(&self, factors: &[(String, f64)]) -> Result<Vec<(usize, f64)>, Fault> {
+        let mut geared: Vec<(usize, f64)> = Vec::new();
+        for (name, factor) in factors {
+            let refuse = |cause: &str| Fault::new("joints", format!("\"{name}\" {cause}"));
+            let &place =
+                self.by_name.get(name).ok_or_else(|| refuse("is not a joint that comes before the gear"))?;
+            if matches!(self.links[place].joint.kind, Kind::Fixed | Kind::Spherical | Kind::Gear(_)) {
+                return Err(refuse("is a fixed or spherical joint or a gear, which a gear cannot tie"));
+            } else if geared.iter().any(|other| other.0 == place) {
+                return Err(refuse("is named twice"));
+            }
+            geared.push((place, *factor));
+        }
+        Ok(geared)
+    }
+}
+
+fn ends(
+    joint: &Joint,
+    bodies: &[Body],
+    find_body: impl Fn(&str) -> Option<usize>,
+) -> Result<[Option<usize>; 2], Fault> {
+    let end = |name: &str| match (find_body(name), name == WORLD) {
+        (Some(_), true) => {
+            Err(Fault::new("bodies", "\"world\" is the ground here, so rename the body of that name"))
+        }
+        (None, false) => Err(Fault::new("bodies", format!("no body is named \"{name}\""))),
+        (found, _) => Ok(found),
+    };
+    let ends = [end(&joint.bodies[0])?, end(&joint.bodies[1])?];
+    require(ends[0] != ends[1], "bodies", || "must be two different ones".into())?;
+    let is_free = |&body: &usize| matches!(bodies[body].mobility, Mobility::Free);
+    require(ends.iter().flatten().any(is_free), "bodies", || {
+        "are both fixed or driven; one must be free".into()
+    })?;
+    Ok(ends)
+}
