@@ -103,6 +103,12 @@ impl Fluid {
             return [DVec3::ZERO; 2];
         }
         let rocking = if is_resolved || share == 1.0 { 0.0 } else { rocking };
+        // A body whose mass is off the centre of its volume swings as a pendulum, even under the level.
+        let swinging = body.form.map_or(0.0, |form| {
+            let moment = body.mass * form.gyration.min_element() * scale;
+            share * lift.length() * step * form.center.distance(form.centroid) / moment
+        });
+        let rocking = if swinging > RESOLVED || rocking > 0.0 { rocking + swinging } else { 0.0 };
         [immersion.impulse(share), immersion.angular_impulse(share, lever, rocking)]
     }
 }
@@ -129,7 +135,9 @@ impl Immersion<'_> {
         let FluidBody { form, sphere, rotation, .. } = self.body;
         let height = (depth / sphere.radius()).clamp(-1.0, 1.0);
         let Some(form) = form.filter(|_| height.abs() < 1.0) else {
-            return (0.25 * (1.0 + height) * (1.0 + height) * (2.0 - height), DVec3::ZERO);
+            let lever =
+                form.map_or(DVec3::ZERO, |form| rotation * (form.centroid - form.center) * self.scale);
+            return (0.25 * (1.0 + height) * (1.0 + height) * (2.0 - height), lever);
         };
         let up = rotation.conjugate() * self.up;
         let level = up.dot(form.center) + depth / self.scale;

@@ -14,6 +14,8 @@ pub(crate) struct Form {
     pub(crate) shape: Shape,
     /// The centre of mass, in that frame, m.
     pub(crate) center: DVec3,
+    /// The centre of the volume, which is that of the mass unless the body was given another.
+    pub(crate) centroid: DVec3,
     /// Of the ball about `center` that holds the shape, m.
     pub(crate) radius: f64,
     /// m³.
@@ -41,6 +43,7 @@ impl Form {
             uniform_gyration: moments / volume,
             shape,
             center,
+            centroid: center,
             volume,
             axes,
             interior: Arc::default(),
@@ -96,7 +99,8 @@ impl Forms {
         let mut place = |form: &Form| {
             let is_like = |&place: &usize| {
                 let other = &distinct[place];
-                other.shape.is_same(&form.shape) && (other.axes, other.gyration) == (form.axes, form.gyration)
+                other.shape.is_same(&form.shape)
+                    && (other.center, other.axes, other.gyration) == (form.center, form.axes, form.gyration)
             };
             (0..distinct.len()).rev().take(COMPARED).find(is_like).unwrap_or_else(|| {
                 distinct.push(form.clone());

@@ -104,6 +104,17 @@ impl Assembly {
         &self.joints
     }
 
+    /// The name of each body that a joint or a spring holds, once for each of them.
+    pub fn joined_bodies(&self) -> impl Iterator<Item = &str> {
+        let names = self.joints.iter().flat_map(|joint| &joint.bodies).map(String::as_str);
+        names.filter(|name| !name.is_empty())
+    }
+
+    /// How many pairs of bodies its exclusions make.
+    pub fn excluded_pairs(&self) -> usize {
+        self.exclusions.iter().map(|names| names.len() * names.len().saturating_sub(1) / 2).sum()
+    }
+
     /// Puts a name before that of each part, wherever the part is named.
     fn named(mut self, prefix: &str) -> Self {
         let bodies: BTreeSet<String> = self.bodies.iter().map(|body| body.name.clone()).collect();

@@ -1,13 +1,14 @@
 //! Named bodies, and the loads on them.
 
 use conestep_collision::{Shape, Sphere};
-use conestep_math::{DQuat, DVec3, Pose, sphere_moment, sphere_volume};
+use conestep_math::glam::DMat3;
+use conestep_math::{DQuat, DVec3, MassProperties, Pose, sphere_moment, sphere_volume};
 
 use super::{MaterialId, Signal, bounded, measurable, not_negative, positive, require, unit, weighable};
-use crate::BodyId;
 use crate::error::Fault;
 use crate::form::Form;
 use crate::state::NewBody;
+use crate::{BodyId, BodyState, WorldBuilder};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Mobility {
@@ -32,7 +33,9 @@ pub struct Body {
     pub(super) velocity: DVec3,
     angular_velocity: DVec3,
     mass: Option<f64>,
-    inertia: Option<DVec3>,
+    /// About the centre of mass, along the body's axes.
+    inertia: Option<DMat3>,
+    center_of_mass: Option<DVec3>,
     pub(crate) mobility: Mobility,
     pub(crate) surface_velocity: DVec3,
     /// Of a free body that is not a plain ball, once it is checked.
@@ -55,6 +58,7 @@ impl Body {
             angular_velocity: DVec3::ZERO,
             mass: None,
             inertia: None,
+            center_of_mass: None,
             mobility: Mobility::Free,
             surface_velocity: DVec3::ZERO,
             form: None,
@@ -99,7 +103,19 @@ impl Body {
     /// Sets the moments of inertia about the centre of mass and along the body's axes, kg·m². Those
     /// are then the principal axes.
     pub fn with_inertia(self, inertia: DVec3) -> Self {
+        self.with_inertia_tensor(DMat3::from_diagonal(inertia))
+    }
+
+    /// Sets the inertia tensor about the centre of mass and along the body's axes, kg·m². The entries off
+    /// its diagonal carry their minus sign: that for x and y is −∫ x y dm.
+    pub fn with_inertia_tensor(self, inertia: DMat3) -> Self {
         Self { inertia: Some(inertia), ..self }
+    }
+
+    /// Puts the centre of mass here in the body's frame, m, and not at the centre of its volume. Unless an
+    /// inertia is given too, the body has the one of the uniform solid, but about this point.
+    pub fn with_center_of_mass(self, center: DVec3) -> Self {
+        Self { center_of_mass: Some(center), ..self }
     }
 
     /// Makes the body stay where it is.
@@ -134,6 +150,16 @@ impl Body {
         &self.name
     }
 
+    /// Whether it is neither fixed nor driven.
+    pub fn is_free(&self) -> bool {
+        matches!(self.mobility, Mobility::Free)
+    }
+
+    /// When it enters the world, s.
+    pub fn arrival(&self) -> f64 {
+        self.from
+    }
+
     /// The body, moved from a frame to its parent's. The motion of a driven one keeps its directions.
     pub(super) fn placed(self, pose: Pose) -> Self {
         let [velocity, angular_velocity, surface_velocity] =
@@ -159,7 +185,8 @@ impl Body {
             *pose = Pose::new(pose.position(), unit(pose.rotation())?);
         }
         self.mass.map_or(Ok(()), |mass| positive("mass", mass))?;
-        self.inertia.iter().flat_map(DVec3::to_array).try_for_each(|moment| positive("inertia", moment))?;
+        self.inertia.map_or(Ok(()), check_inertia)?;
+        self.center_of_mass.map_or(Ok(()), |center| bounded("center_of_mass", center))?;
         not_negative("from", self.from)?;
         self.until.map_or(Ok(()), |time| not_negative("until", time))?;
         require(self.from == 0.0 || self.until.is_none_or(|until| until > self.from), "until", || {
@@ -199,20 +226,27 @@ impl Body {
 
     fn find_form(&self, density: f64) -> Result<Option<Form>, Fault> {
         let is_even = |inertia: DVec3| inertia.max_element() <= inertia.min_element() * (1.0 + 1e-9);
-        if self.ball_radius().is_some() && self.inertia.is_none_or(is_even) {
+        let principal = self.inertia.map(principal_axes);
+        let is_centred = self.center_of_mass.is_none_or(|center| center == DVec3::ZERO);
+        if self.ball_radius().is_some() && is_centred && principal.is_none_or(|it| is_even(it.1)) {
             return Ok(None);
         }
-        let form = match &self.parts[..] {
+        let mut form = match &self.parts[..] {
             [(shape, pose)] if *pose == Pose::IDENTITY => Form::new(shape)?,
             parts => Form::new(&Shape::compound(parts.to_vec())?)?,
         };
-        let Some(inertia) = self.inertia else { return Ok(Some(form)) };
+        if let Some(center) = self.center_of_mass {
+            form = Form { center, radius: form.shape.radius_about(center), ..form };
+        }
+        let Some((axes, inertia)) = principal else { return Ok(Some(form)) };
         // A flat plate's greatest moment is the sum of the others, and may be given to three digits.
         require(2.0 * inertia.max_element() <= inertia.element_sum() * 1.005, "inertia", || {
-            format!("is {inertia}, which no body has: each moment is at most the sum of the other two")
+            format!(
+                "has the principal moments {inertia}, which no body has: each is at most the sum of the other two"
+            )
         })?;
         let mass = self.mass.unwrap_or(density * form.volume);
-        Ok(Some(Form { axes: DQuat::IDENTITY, gyration: inertia / mass, ..form }))
+        Ok(Some(Form { axes, gyration: inertia / mass, ..form }))
     }
 
     /// A checked free body as a backend takes it. Its id and its group are both `index`.
@@ -230,7 +264,8 @@ impl Body {
         }
         measurable(key, radius)?;
         weighable(if self.mass.is_some() { "mass" } else { key }, mass)?;
-        for moment in self.inertia.iter().flat_map(DVec3::to_array) {
+        let moments = self.inertia.map(|inertia| principal_axes(inertia).1);
+        for moment in moments.iter().flat_map(DVec3::to_array) {
             require((1e-9..=1e9).contains(&(moment / sphere_moment(mass, radius))), "inertia", || {
                 "must be within a factor of 1e9 of a solid sphere's".into()
             })?;
@@ -244,7 +279,51 @@ impl Body {
             velocity: self.velocity + self.angular_velocity.cross(lever),
             angular_velocity: self.angular_velocity,
             mass,
-            moment: self.inertia.filter(|_| self.form.is_none()).map(|inertia| inertia.x),
+            moment: moments.filter(|_| self.form.is_none()).map(|moments| moments.x),
+        })
+    }
+}
+
+/// The turn from a tensor's principal axes to its frame, and the moments about them.
+fn principal_axes(inertia: DMat3) -> (DQuat, DVec3) {
+    MassProperties::new(1.0, DVec3::ZERO, 0.5 * (inertia + inertia.transpose())).principal_axes()
+}
+
+fn check_inertia(inertia: DMat3) -> Result<(), Fault> {
+    /// Mirrored entries may differ by this share of the greatest moment, as rounded figures do.
+    const ROUNDING: f64 = 1e-6;
+    let moments = inertia.diagonal();
+    require(inertia.is_finite(), "inertia", || "must be finite".into())?;
+    moments.to_array().into_iter().try_for_each(|moment| positive("inertia", moment))?;
+    require(inertia.abs_diff_eq(inertia.transpose(), ROUNDING * moments.max_element()), "inertia", || {
+        "must be symmetric".into()
+    })?;
+    let moments = principal_axes(inertia).1;
+    require(moments.cmpgt(DVec3::ZERO).all(), "inertia", || {
+        format!("has the principal moments {moments}, which must all be positive")
+    })
+}
+
+impl WorldBuilder {
+    /// The state in which a free body will enter the world, however late it [arrives](Body::arriving), and
+    /// before it is wrapped into a periodic box. `None` for a fixed or driven one.
+    pub fn first_state(&self, id: BodyId) -> Option<BodyState> {
+        let group = id.0 as usize;
+        let body = self.bodies.get(group).filter(|body| body.is_free())?;
+        let free = body.as_free(group, self.materials[body.material.0].density).ok()?;
+        let radius = free.sphere.radius();
+        Some(BodyState {
+            id,
+            group,
+            position: body.pose.position(),
+            rotation: free.rotation,
+            velocity: body.velocity,
+            angular_velocity: body.angular_velocity,
+            radius,
+            mass: free.mass,
+            center_of_mass: free.sphere.center(),
+            scale: 1.0,
+            volume: body.form.as_ref().map_or(sphere_volume(radius), |form| form.volume),
         })
     }
 }
