@@ -41,6 +41,14 @@ impl SceneError {
         self
     }
 
+    /// Says that the same holds in so many other places.
+    pub(crate) fn and_likewise(mut self, others: usize) -> Self {
+        if others > 0 {
+            self.cause += &format!(" (and likewise for {others} more)");
+        }
+        self
+    }
+
     /// The scene's path, or the name of a scene that has no file.
     pub fn file(&self) -> &str {
         &self.file

@@ -13,6 +13,8 @@ use crate::{Scene, mistakes, results};
 pub struct Facts {
     groups: Vec<GroupFacts>,
     surfaces: Vec<SurfaceFacts>,
+    assemblies: Vec<AssemblyFacts>,
+    arrivals: Vec<(String, f64)>,
     pub(crate) bounds: Bounds,
     rows: u64,
     frame_bytes: u64,
@@ -24,6 +26,7 @@ pub struct Facts {
 #[derive(Clone, Debug)]
 pub struct GroupFacts {
     name: String,
+    is_part: bool,
     present: u64,
     count: u64,
     mass: f64,
@@ -46,6 +49,17 @@ pub struct SurfaceFacts {
     has_plane: bool,
 }
 
+/// An entry of `[[assemblies]]`. The counts and the mass are those of one copy.
+#[derive(Clone, Debug)]
+pub struct AssemblyFacts {
+    pub(crate) name: String,
+    pub(crate) kind: String,
+    pub(crate) copies: usize,
+    pub(crate) bodies: usize,
+    pub(crate) joints: usize,
+    pub(crate) mass: f64,
+}
+
 impl Facts {
     pub(crate) fn of(scene: &Scene) -> Self {
         let (groups, surfaces) = (groups(scene), surfaces(scene));
@@ -57,7 +71,10 @@ impl Facts {
         let bytes = groups.iter().map(|group| group.count.saturating_mul(sizes[group.name.as_str()]));
         let bytes = bytes.fold(0, u64::saturating_add);
         let frames = if scene.plan.writes_frames { rows } else { 0 };
+        let late = scene.plan.bodies.iter().filter(|body| body.arrival > 0.0);
         let mut facts = Self {
+            assemblies: scene.plan.assemblies.clone(),
+            arrivals: late.map(|body| (body.name.clone(), body.arrival)).collect(),
             bounds: parts.fold(Bounds::EMPTY, Bounds::union),
             groups,
             surfaces,
@@ -75,9 +92,19 @@ impl Facts {
         &self.groups
     }
 
-    /// The fixed and driven bodies.
+    /// The fixed and driven bodies that are there at time 0.
     pub fn surfaces(&self) -> &[SurfaceFacts] {
         &self.surfaces
+    }
+
+    /// The assemblies. Their parts are among the groups and the surfaces too.
+    pub fn assemblies(&self) -> &[AssemblyFacts] {
+        &self.assemblies
+    }
+
+    /// Each body that arrives after time 0, with the time at which it does, s.
+    pub fn arrivals(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.arrivals.iter().map(|(name, time)| (name.as_str(), *time))
     }
 
     /// The least and the greatest corner of a box around everything but planes, m.
@@ -112,12 +139,17 @@ impl GroupFacts {
         &self.name
     }
 
+    /// Whether it is a body of an assembly.
+    pub fn is_part(&self) -> bool {
+        self.is_part
+    }
+
     /// How many are there at time 0.
     pub fn present(&self) -> u64 {
         self.present
     }
 
-    /// How many there are in all, with those still to be fed.
+    /// How many there are in all, with those still to come.
     pub fn count(&self) -> u64 {
         self.count
     }
@@ -127,7 +159,7 @@ impl GroupFacts {
         self.mass
     }
 
-    /// The mass of them all, with those still to be fed, kg.
+    /// The mass of them all, with those still to come, kg.
     pub fn total_mass(&self) -> f64 {
         self.total_mass
     }
@@ -170,6 +202,38 @@ impl SurfaceFacts {
     }
 }
 
+impl AssemblyFacts {
+    /// Its name, without the number of a copy.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its `type`.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// How many times it is placed.
+    pub fn copies(&self) -> usize {
+        self.copies
+    }
+
+    /// How many bodies it has.
+    pub fn bodies(&self) -> usize {
+        self.bodies
+    }
+
+    /// How many joints and springs it has.
+    pub fn joints(&self) -> usize {
+        self.joints
+    }
+
+    /// The mass of its free bodies, kg.
+    pub fn mass(&self) -> f64 {
+        self.mass
+    }
+}
+
 fn groups(scene: &Scene) -> Vec<GroupFacts> {
     let world = &scene.world;
     let speeds: BTreeMap<&str, f64> =
@@ -179,6 +243,7 @@ fn groups(scene: &Scene) -> Vec<GroupFacts> {
         let region = supply.and_then(|supply| supply.region()).map(Region::bounds);
         GroupFacts {
             name: name.to_owned(),
+            is_part: scene.plan.bodies.get(group).is_some_and(|body| body.is_part),
             present: 0,
             count: supply.map_or(0, |supply| supply.count()),
             mass: 0.0,
@@ -193,14 +258,18 @@ fn groups(scene: &Scene) -> Vec<GroupFacts> {
         }
     };
     let mut groups: Vec<GroupFacts> = world.group_names().enumerate().map(planned).collect();
-    for state in world.states() {
+    let late = scene.plan.bodies.iter().filter(|body| body.arrival > 0.0 && world.state(body.id).is_none());
+    let late = late.filter_map(|body| Some((body.first_state?, false)));
+    for (state, is_present) in world.states().map(|state| (state, true)).chain(late) {
         let (group, supply) = (&mut groups[state.group()], world.supply(state.group()));
         if supply.is_none() {
             (group.count, group.total_mass) = (1, state.mass());
             (group.radius, group.size) = ([state.radius(); 2], [(6.0 / PI * state.volume()).cbrt(); 2]);
         }
-        group.present += 1;
-        group.mass += state.mass();
+        if is_present {
+            group.present += 1;
+            group.mass += state.mass();
+        }
         group.speed = group.speed.max(state.velocity().length());
         // A turned grain's box is loose, and would seem to reach out of the region that holds it.
         if !group.bounds.contains(state.center_of_mass())

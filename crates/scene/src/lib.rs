@@ -33,6 +33,7 @@ mod fclib;
 mod format;
 mod memory;
 mod mistakes;
+mod pattern;
 mod readers;
 mod results;
 mod run;
@@ -43,7 +44,7 @@ mod summary;
 
 pub use built_in::BuiltInScene;
 pub use error::SceneError;
-pub use facts::{Facts, GroupFacts, SurfaceFacts};
+pub use facts::{AssemblyFacts, Facts, GroupFacts, SurfaceFacts};
 pub use fclib::{FclibError, FclibFile};
 pub use run::{Observer, Progress, RunError, RunOptions};
 pub use scene::Scene;

@@ -1,10 +1,10 @@
 //! A loaded scene: the world, and what the file says about running it.
 
-use conestep_multibody::{BodyId, Probe, World};
+use conestep_multibody::{BodyId, BodyState, Probe, World};
 
 use crate::results::{ChosenSteps, FrameExtras};
 use crate::schedule::Schedule;
-use crate::{Facts, Observer, RunError, RunOptions, Summary};
+use crate::{AssemblyFacts, Facts, Observer, RunError, RunOptions, Summary};
 
 /// A checked scene, with its world at time 0.
 #[derive(Debug)]
@@ -24,7 +24,9 @@ pub(crate) struct Plan {
     pub(crate) writes_frames: bool,
     pub(crate) extras: FrameExtras,
     pub(crate) chosen: ChosenSteps,
+    /// In order of id.
     pub(crate) bodies: Vec<PlannedBody>,
+    pub(crate) assemblies: Vec<AssemblyFacts>,
     pub(crate) grains: Vec<PlannedGrains>,
     /// Each with its name.
     pub(crate) probes: Vec<(String, Probe)>,
@@ -35,6 +37,12 @@ pub(crate) struct PlannedBody {
     pub(crate) name: String,
     pub(crate) id: BodyId,
     pub(crate) tracked: bool,
+    /// Whether it belongs to an assembly.
+    pub(crate) is_part: bool,
+    /// When it enters the world, s.
+    pub(crate) arrival: f64,
+    /// The state in which it does so, if it is free.
+    pub(crate) first_state: Option<BodyState>,
 }
 
 #[derive(Debug)]

@@ -118,14 +118,9 @@ fn faults_in_an_override_name_the_override() {
 }
 
 #[test]
-fn what_the_engine_lacks_is_refused_unless_it_does_nothing() {
-    for assignment in
-        ["joints=[{ name = 'hinge' }]", "springs=[{ stiffness = 1 }]", "output.checkpoint_every=1"]
-    {
-        let error = load(SCENE, &[assignment]).unwrap_err();
-        assert!(error.cause().contains("not supported by this version"), "{error}");
-    }
-    load(SCENE, &["joints=[]"]).unwrap();
+fn what_the_engine_lacks_is_refused_by_name() {
+    let error = load(SCENE, &["output.checkpoint_every=1"]).unwrap_err();
+    assert!(error.cause().contains("not supported by this version"), "{error}");
 }
 
 #[test]

@@ -95,6 +95,14 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// A number, `inf` or `-inf`.
+    pub(crate) fn bound(&self) -> Result<f64, SceneError> {
+        match self.node.value {
+            Value::Real(real) if real.is_infinite() => Ok(real),
+            _ => self.number(),
+        }
+    }
+
     pub(crate) fn positive(&self) -> Result<f64, SceneError> {
         let number = self.number()?;
         if number > 0.0 { Ok(number) } else { Err(self.expected("a number above 0")) }

@@ -1,18 +1,16 @@
 //! `[[bodies]]`, the `[[loads]]` on them, and the `[[exclusions]]` between them.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use conestep_multibody::{Body, Load, Pose, Shape, WorldBuilder};
+use conestep_multibody::{Body, DMat3, Load, MaterialId, Pose, Shape, WorldBuilder};
 
 use super::materials::Materials;
-use super::output::Tracked;
-use super::{Context, shapes, values};
+use super::{Context, Roster, shapes, values};
 use crate::SceneError;
 use crate::document::{Field, Table};
-use crate::error::suggest;
-use crate::scene::PlannedBody;
+use crate::scene::PlannedGrains;
 
 const KEYS: &[&str] = &[
     "name",
@@ -25,47 +23,57 @@ const KEYS: &[&str] = &[
     "angular_velocity",
     "mass",
     "inertia",
+    "center_of_mass",
     "fixed",
     "surface_velocity",
     "motion",
+    "from",
     "until",
+    "collides",
 ];
 
 pub(super) fn read(
     root: &Table<'_>,
     materials: &Materials<'_>,
-    tracked: &[Tracked<'_>],
+    roster: &mut Roster<'_>,
     builder: &mut WorldBuilder,
     context: &mut Context<'_>,
-) -> Result<Vec<PlannedBody>, SceneError> {
-    let (mut bodies, mut known_shapes) = (Vec::new(), KnownShapes::new());
+) -> Result<(), SceneError> {
     for entry in root.entries_of("bodies")? {
-        let table = entry.table(KEYS)?;
-        let name = values::name(&table)?;
-        let mut body =
-            Body::new(name, materials.id(&table.require("material")?)?).with_pose(values::pose(&table)?);
-        body = with_shapes(body, &table, &mut known_shapes, context.folder)?;
-        body = with_movement(body, &table, context)?;
-        if let Some(field) = table.get("until") {
-            let time = field.number()?;
-            if time > context.duration {
-                context.remarks.push(field.error("is after the end of the run, so the body never leaves"));
-            }
-            body = body.until(time);
-        }
-        let tracked = tracked.iter().any(|tracked| tracked.name == name);
-        if tracked {
-            body = body.tracked();
-        }
-        let id = builder.add_body(body).map_err(|error| entry.blame(&error))?;
-        bodies.push(PlannedBody { name: name.to_owned(), id, tracked });
+        let body = describe(&entry, materials, None, context)?;
+        roster.add_body(body, builder).map_err(|error| entry.blame(&error))?;
     }
-    Ok(bodies)
+    Ok(())
+}
+
+/// One body. `material` is the one that it has if it names none.
+pub(super) fn describe(
+    entry: &Field<'_>,
+    materials: &Materials<'_>,
+    material: Option<MaterialId>,
+    context: &mut Context<'_>,
+) -> Result<Body, SceneError> {
+    let table = entry.table(KEYS)?;
+    let name = values::name(&table)?;
+    let material = match material.filter(|_| table.get("material").is_none()) {
+        Some(material) => material,
+        None => materials.id(&table.require("material")?)?,
+    };
+    let mut body = Body::new(name, material).with_pose(values::pose(&table)?);
+    body = with_shapes(body, &table, &mut context.shapes, context.folder)?;
+    body = with_movement(body, &table, context)?;
+    if let Some(field) = table.get("from") {
+        body = body.arriving(context.time(&field, "the body never arrives")?);
+    }
+    if let Some(field) = table.get("until") {
+        body = body.until(context.time(&field, "the body never leaves")?);
+    }
+    Ok(if table.optional("collides", Field::boolean)? == Some(false) { body.intangible() } else { body })
 }
 
 /// The parts that were made of each description, and whether for a free body. Bodies that are described
 /// alike share their data, and a file is read and mended once for them all.
-type KnownShapes = BTreeMap<(String, bool), Vec<(Shape, Pose)>>;
+pub(super) type KnownShapes = BTreeMap<(String, bool), Vec<(Shape, Pose)>>;
 
 fn with_shapes(
     body: Body,
@@ -112,8 +120,9 @@ fn with_movement(mut body: Body, table: &Table<'_>, context: &mut Context<'_>) -
     let fixed = table.optional("fixed", Field::boolean)?.unwrap_or(false);
     let motion = table.get("motion");
     if fixed || motion.is_some() {
-        let unused = ["mass", "inertia"].into_iter().filter_map(|key| table.get(key));
-        context.remarks.extend(unused.map(|field| field.error("has no effect on a fixed or driven body")));
+        for field in ["mass", "inertia", "center_of_mass"].into_iter().filter_map(|key| table.get(key)) {
+            context.remarks.push(field.error("has no effect on a fixed or driven body"));
+        }
     }
     if let Some(field) = table.get("velocity") {
         body = body.with_velocity(field.vector()?);
@@ -128,7 +137,10 @@ fn with_movement(mut body: Body, table: &Table<'_>, context: &mut Context<'_>) -
         body = body.with_mass(field.number()?);
     }
     if let Some(field) = table.get("inertia") {
-        body = body.with_inertia(field.vector()?);
+        body = body.with_inertia_tensor(inertia(&field)?);
+    }
+    if let Some(field) = table.get("center_of_mass") {
+        body = body.with_center_of_mass(field.vector()?);
     }
     match motion {
         Some(motion) if fixed => Err(motion.error("a fixed body cannot move; remove `fixed` or `motion`")),
@@ -142,33 +154,27 @@ fn with_movement(mut body: Body, table: &Table<'_>, context: &mut Context<'_>) -
     }
 }
 
-/// The body that the field names.
-pub(super) fn find<'b>(
-    root: &Table<'_>,
-    field: &Field<'_>,
-    bodies: &'b [PlannedBody],
-) -> Result<&'b PlannedBody, SceneError> {
-    let name = field.text()?;
-    bodies.iter().find(|body| body.name == name).ok_or_else(|| {
-        if root.get("grains").is_some_and(|grains| grains.named(name).is_some()) {
-            return field
-                .error(format!("`{name}` is a group of grains, but one of the [[bodies]] is needed"));
+/// Three moments, those and the entries xy, xz and yz, or three rows.
+fn inertia(field: &Field<'_>) -> Result<DMat3, SceneError> {
+    match &field.list().unwrap_or_default()[..] {
+        [x, y, z] if x.is_list() => Ok(DMat3::from_cols(x.vector()?, y.vector()?, z.vector()?)),
+        [_, _, _] => Ok(DMat3::from_diagonal(field.vector()?)),
+        [_, _, _, _, _, _] => {
+            let [xx, yy, zz, xy, xz, yz] = field.numbers()?;
+            Ok(DMat3::from_cols_array(&[xx, xy, xz, xy, yy, yz, xz, yz, zz]))
         }
-        field.error(format!(
-            "no body is named `{name}`; {}",
-            suggest(name, bodies.iter().map(|body| &*body.name))
-        ))
-    })
+        _ => Err(field.expected("[xx, yy, zz], [xx, yy, zz, xy, xz, yz] or 3 rows of 3 numbers")),
+    }
 }
 
 pub(super) fn read_loads(
     root: &Table<'_>,
-    bodies: &[PlannedBody],
+    roster: &Roster<'_>,
     builder: &mut WorldBuilder,
 ) -> Result<(), SceneError> {
     for entry in root.entries_of("loads")? {
         let table = entry.table(&["body", "force", "torque"])?;
-        let body = find(root, &table.require("body")?, bodies)?;
+        let body = roster.body(&table.require("body")?)?;
         if table.get("force").is_none() && table.get("torque").is_none() {
             return Err(entry.error("needs `force` or `torque`"));
         }
@@ -181,16 +187,20 @@ pub(super) fn read_loads(
 }
 
 /// Reads `[[exclusions]]`, once all bodies and grains have been added.
-pub(super) fn read_exclusions(root: &Table<'_>, builder: &mut WorldBuilder) -> Result<(), SceneError> {
-    let groups = [root.entries_of("bodies")?, root.entries_of("grains")?].concat();
-    let known: Vec<&str> = groups.iter().filter_map(|group| group.get("name")?.text().ok()).collect();
+pub(super) fn read_exclusions(
+    root: &Table<'_>,
+    roster: &Roster<'_>,
+    grains: &[PlannedGrains],
+    builder: &mut WorldBuilder,
+) -> Result<(), SceneError> {
+    let grains: BTreeSet<&str> = grains.iter().map(|group| &*group.name).collect();
     for entry in root.entries_of("exclusions")? {
         let between = entry.table(&["between"])?.require("between")?;
         let mut names = Vec::new();
         for field in between.list()? {
             let name = field.text()?;
-            if !known.contains(&name) {
-                let hint = suggest(name, known.iter().copied());
+            if !roster.has_body(name) && !grains.contains(name) {
+                let hint = roster.hint(name, roster.body_names().chain(grains.iter().copied()));
                 return Err(field.error(format!("no body or group of grains is named `{name}`; {hint}")));
             }
             names.push(name);

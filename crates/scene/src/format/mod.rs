@@ -3,12 +3,18 @@
 //! The engine owns the rules of physics, such as that a radius is positive; its refusals are placed back at
 //! the key that they name. What the format defines but the engine cannot simulate is refused by name.
 
+mod assemblies;
 mod bodies;
+mod coordinates;
 mod grains;
+mod joints;
+mod machines;
 mod materials;
 mod output;
+mod parts;
 mod probes;
 mod regions;
+mod roster;
 mod settings;
 mod shapes;
 mod values;
@@ -17,6 +23,7 @@ use std::path::Path;
 
 use conestep_multibody::{ModelError, Subject, World};
 
+use self::roster::Roster;
 use crate::document::{Field, Node, Table};
 use crate::scene::Plan;
 use crate::schedule::Schedule;
@@ -40,6 +47,7 @@ const SECTIONS: &[&str] = &[
     "exclusions",
     "joints",
     "springs",
+    "assemblies",
     "output",
 ];
 
@@ -51,6 +59,30 @@ struct Context<'a> {
     duration: f64,
     /// Likely mistakes. They are worded and placed like errors, but stop nothing.
     remarks: Vec<SceneError>,
+    /// Those that a script may give cause for thousands of times: the first of each, and how many followed.
+    repeated: Vec<(SceneError, usize)>,
+    shapes: bodies::KnownShapes,
+}
+
+impl Context<'_> {
+    /// Makes a remark, or counts it if its cause has been given before.
+    fn remark_once(&mut self, field: &Field<'_>, cause: &str) {
+        match self.repeated.iter_mut().find(|earlier| earlier.0.cause() == cause) {
+            Some(earlier) => earlier.1 += 1,
+            None => self.repeated.push((field.error(cause), 0)),
+        }
+    }
+
+    /// Reads a time, s, and remarks with `cause` if the run ends before it.
+    fn time(&mut self, field: &Field<'_>, cause: &str) -> Result<f64, SceneError> {
+        let time = field.number()?;
+        if time < 0.0 {
+            return Err(field.expected("a time of 0 or more"));
+        } else if time > self.duration {
+            self.remark_once(field, &format!("is after the end of the run, so {cause}"));
+        }
+        Ok(time)
+    }
 }
 
 /// Returns the world, how to run it, and remarks on likely mistakes.
@@ -61,41 +93,39 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
         check_format(&field)?;
     }
     let root = root.table(SECTIONS)?;
-    for (section, what) in [("joints", "a joint"), ("springs", "a spring")] {
-        if let Some(entry) = root.entries_of(section)?.first() {
-            return Err(entry.unsupported(what));
-        }
-    }
 
     let settings::Settings { mut builder, step, duration } = settings::read(&root)?;
-    let mut context = Context { folder, duration, remarks: Vec::new() };
+    let mut context =
+        Context { folder, duration, remarks: Vec::new(), repeated: Vec::new(), shapes: Default::default() };
     let output = output::read(&root, step, &mut context)?;
     let materials = materials::read(&root, &mut builder, &mut context)?;
-    let bodies = bodies::read(&root, &materials, &output.tracked, &mut builder, &mut context)?;
+    let mut roster = Roster::new(&root, &output.tracked);
+    bodies::read(&root, &materials, &mut roster, &mut builder, &mut context)?;
+    let assemblies = assemblies::read(&root, &materials, &mut roster, &mut builder, &mut context)?;
+    joints::read(&root, &mut roster, &mut builder, &mut context)?;
     for tracked in &output.tracked {
-        bodies::find(&root, &tracked.field, &bodies)?;
+        roster.body(&tracked.field)?;
     }
-    let extras = output::read_extras(&root, &output, &bodies, &mut context)?;
+    let extras = output::read_extras(&root, &output, &roster, &mut context)?;
     let chosen = output::read_chosen_steps(&root, step, &mut context)?;
-    bodies::read_loads(&root, &bodies, &mut builder)?;
+    bodies::read_loads(&root, &roster, &mut builder)?;
     let grains = grains::read(&root, &materials, &mut builder, &mut context)?;
     grains::read_sinks(&root, &mut builder, &context)?;
-    bodies::read_exclusions(&root, &mut builder)?;
+    bodies::read_exclusions(&root, &roster, &grains, &mut builder)?;
 
     if let Some(bytes) = memory::available() {
         builder = builder.with_memory_limit(bytes);
     }
     let world = builder.build().map_err(|error| place(&root, &error))?;
+    context.remarks.extend(context.repeated.drain(..).map(|(first, others)| first.and_likewise(others)));
     context.remarks.extend(shapes::repairs(&root, &world));
     context.remarks.extend(materials::long_levers(&root, &world)?);
     context.remarks.extend(grains::empty_parts(&root, &world));
     let probes = probes::read(&root, &world, folder)?;
     let schedule = Schedule::new(step, duration, output.every);
-    Ok((
-        world,
-        Plan { schedule, writes_frames: output.writes_frames, extras, chosen, bodies, grains, probes },
-        context.remarks,
-    ))
+    let (writes_frames, bodies) = (output.writes_frames, roster.into_bodies());
+    let plan = Plan { schedule, writes_frames, extras, chosen, bodies, assemblies, grains, probes };
+    Ok((world, plan, context.remarks))
 }
 
 fn check_format(field: &Field<'_>) -> Result<(), SceneError> {
@@ -120,8 +150,10 @@ fn place(root: &Table<'_>, error: &ModelError) -> SceneError {
         Subject::Material(name) => root.get("materials").and_then(|materials| materials.get(name)),
         Subject::Body(name) => entry("bodies", name),
         Subject::Grains(name) => grains::find(root, name, error.key()),
+        Subject::Joint(name) => entry("joints", name).or_else(|| entry("springs", name)),
         Subject::Sink(name) => entry("sinks", name),
         _ => None,
     };
-    subject.map_or_else(|| root.field().error(error.to_string()), |subject| subject.blame(error))
+    let placed = subject.map(|subject| subject.blame(error)).or_else(|| assemblies::place(root, error));
+    placed.unwrap_or_else(|| root.field().error(error.to_string()))
 }

@@ -1,12 +1,11 @@
 //! `[output]`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Context, bodies};
+use super::{Context, Roster, bodies};
 use crate::SceneError;
 use crate::document::{Field, Table};
 use crate::results::{ChosenSteps, FrameExtras};
-use crate::scene::PlannedBody;
 use crate::schedule::first_step_to_reach;
 
 const DEFAULT_INTERVALS: f64 = 100.0;
@@ -18,7 +17,7 @@ pub(super) struct Output<'a> {
     pub(super) tracked: Vec<Tracked<'a>>,
 }
 
-/// An entry of `track`. Whether a body has that name is not known yet.
+/// An entry of `track`. Whether a body or a joint has that name is not known yet.
 pub(super) struct Tracked<'a> {
     pub(super) name: &'a str,
     pub(super) field: Field<'a>,
@@ -57,17 +56,14 @@ pub(super) fn read<'a>(
         formats.iter().try_for_each(|format| format.choice(&[("vtk", ())]))?;
         output.writes_frames = !formats.is_empty();
     }
+    let mut files = BTreeMap::new();
     for field in table.optional("track", Field::list)?.unwrap_or_default() {
         let name = field.text()?;
         if let Some(fault) = fault_as_file_name(name) {
             return Err(field.error(format!("`{name}` cannot name a file in track/: {fault}")));
         }
-        if let Some(other) =
-            output.tracked.iter().find(|other| other.name.to_lowercase() == name.to_lowercase())
-        {
-            return Err(
-                field.error(format!("`{name}` would share its file with the earlier `{}`", other.name))
-            );
+        if let Some(other) = files.insert(name.to_lowercase(), name) {
+            return Err(field.error(format!("`{name}` would share its file with the earlier `{other}`")));
         }
         output.tracked.push(Tracked { name, field });
     }
@@ -78,7 +74,7 @@ pub(super) fn read<'a>(
 pub(super) fn read_extras(
     root: &Table<'_>,
     output: &Output<'_>,
-    planned: &[PlannedBody],
+    roster: &Roster<'_>,
     context: &mut Context<'_>,
 ) -> Result<FrameExtras, SceneError> {
     let get = |key| root.get("output")?.get(key);
@@ -89,12 +85,12 @@ pub(super) fn read_extras(
         pressure: Vec::new(),
     };
     for field in get("pressure").map_or(Ok(Vec::new()), |field| field.list())? {
-        let body = bodies::find(root, &field, planned)?;
+        let body = roster.body(&field)?;
         let meshes = bodies::wall_meshes(root, &body.name)?;
         if meshes.is_empty() {
             return Err(field.error(format!(
-                "`{}` must be a fixed or driven body with a `mesh` or a `terrain` among its shapes; `track` gives \
-                 the whole force on any body",
+                "`{}` must be one of the [[bodies]], fixed or driven, with a `mesh` or a `terrain` among its \
+                 shapes; `track` gives the whole force on any body",
                 body.name
             )));
         }

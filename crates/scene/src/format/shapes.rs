@@ -5,7 +5,7 @@ use std::path::Path;
 
 use conestep_multibody::{DQuat, DVec3, Pose, Shape, ShapeError, World};
 
-use super::{grains, values};
+use super::{assemblies, grains, values};
 use crate::document::{Field, Table};
 use crate::{SceneError, readers};
 
@@ -124,7 +124,10 @@ pub(super) fn repairs(root: &Table<'_>, world: &World) -> Vec<SceneError> {
             let body = root.get("bodies").and_then(|bodies| bodies.named(name));
             body.or_else(|| grains::find(root, name, key))?.get(key)
         };
-        let place = ["shape", "shapes"].into_iter().find_map(key_of);
+        let place = ["shape", "shapes"]
+            .into_iter()
+            .find_map(key_of)
+            .or_else(|| Some(assemblies::owner(root, name)?.0));
         let also = if others > 0 { format!(" (and likewise for {others} more)") } else { String::new() };
         place.as_ref().unwrap_or(root.field()).error(format!("the mesh was mended{also}: {repairs}"))
     };

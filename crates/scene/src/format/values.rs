@@ -53,7 +53,7 @@ pub(super) fn signals(table: &Table<'_>, key: &str) -> Result<[Signal; 3], Scene
     Ok([signal(&x)?, signal(&y)?, signal(&z)?])
 }
 
-fn signal(field: &Field<'_>) -> Result<Signal, SceneError> {
+pub(super) fn signal(field: &Field<'_>) -> Result<Signal, SceneError> {
     if !field.is_table() {
         return field.number().map(Signal::constant);
     }

@@ -17,6 +17,8 @@ use super::{FileError, at, folder};
 /// than [`FEW_TRIANGLES`], or else with the last.
 const FACETS: [u32; 3] = [24, 16, 12];
 const FEW_TRIANGLES: usize = 1500;
+/// A shape is compared with so many of the latest before it is drawn.
+const COMPARED: usize = 32;
 
 /// Triangles that share their corners, in a shape's own frame.
 struct Drawing {
@@ -43,13 +45,20 @@ impl Solids {
         }
         let (mut drawings, mut known) =
             (vec![Drawing::new(&facets(&Shape::sphere(1.0).ok()?))], BTreeMap::new());
+        let mut latest: Vec<(Shape, usize)> = Vec::new();
         let mut place = |shape: &Shape| {
+            // A fleet of machines repeats a few shapes thousands of times.
+            if let Some(like) = latest.iter().rev().take(COMPARED).find(|other| other.0.is_same(shape)) {
+                return like.1;
+            }
             let triangles = facets(shape);
             let key: Vec<[u64; 3]> = triangles.as_flattened().iter().map(bits).collect();
-            *known.entry(key).or_insert_with(|| {
+            let place = *known.entry(key).or_insert_with(|| {
                 drawings.push(Drawing::new(&triangles));
                 drawings.len() - 1
-            })
+            });
+            latest.push((shape.clone(), place));
+            place
         };
         let drawing_of: Vec<usize> = shapes.iter().map(|shape| shape.map_or(0, &mut place)).collect();
         let is_drawn =

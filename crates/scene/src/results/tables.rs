@@ -45,10 +45,10 @@ pub(super) fn history_row(world: &World, report: Option<&StepReport>, max_overla
         .to_owned()
 }
 
-/// `None` once the body has left the scene.
+/// `None` before the body arrives, and once it has left. Its sums start anew all the same.
 pub(super) fn track_row(world: &mut World, body: BodyId) -> Option<String> {
-    let state = world.state(body)?;
     let wrench = world.take_contact_wrench(body)?;
+    let state = world.state(body)?;
     let mut row = Row::default();
     row.reals([world.time()]).reals(pose_and_velocities(&state));
     Some(row.reals(wrench.force().to_array()).reals(wrench.torque().to_array()).end().to_owned())

@@ -1,5 +1,7 @@
 //! `conestep check`.
 
+use std::collections::BTreeMap;
+
 use conestep::multibody::DVec3;
 use conestep::scene::{Facts, GroupFacts, Scene};
 use indicatif::DecimalBytes;
@@ -14,7 +16,10 @@ const MOST_LISTED: usize = 30;
 pub(crate) fn check(arguments: &SceneArguments) -> Result<(), Failure> {
     let scene = arguments.source()?.load()?;
     let facts = scene.facts();
-    let groups = facts.groups().iter().map(|group| {
+    // A machine's many parts must not crowd the grains out of the list.
+    let mut groups: Vec<&GroupFacts> = facts.groups().iter().collect();
+    groups.sort_by_key(|group| group.is_part());
+    let groups = groups.into_iter().map(|group| {
         let [size, radius] = [group.size(), group.radius()].map(|[least, greatest]| range(least, greatest));
         let count = count(group.present(), group.count());
         [group.name().to_owned(), count, size, radius, real(group.total_mass()), extent(group.extent())]
@@ -22,6 +27,11 @@ pub(crate) fn check(arguments: &SceneArguments) -> Result<(), Failure> {
     let notes = facts.groups().iter().filter_map(|group| Some([group.name().to_owned(), notes(group)?]));
     let surfaces =
         facts.surfaces().iter().map(|surface| [surface.name().to_owned(), extent(surface.extent())]);
+    let assemblies = facts.assemblies().iter().map(|it| {
+        let [copies, bodies, joints] =
+            [it.copies(), it.bodies(), it.joints()].map(|count| whole(count as u64));
+        [it.name().to_owned(), it.kind().to_owned(), copies, bodies, joints, real(it.mass())]
+    });
     let mut verdict: String =
         facts.warnings().iter().map(|warning| format!("warning: {warning}\n")).collect();
     verdict += &format!(
@@ -35,6 +45,8 @@ pub(crate) fn check(arguments: &SceneArguments) -> Result<(), Failure> {
         listing(["free", "count", "size (m)", "radius (m)", "mass (kg)", "extent (m)"], groups),
         listing(["grains", "notes"], notes.collect::<Vec<_>>().into_iter()),
         listing(["fixed or driven", "extent (m)"], surfaces),
+        listing(["assembly", "type", "copies", "bodies each", "joints each", "mass each (kg)"], assemblies),
+        listing(["arriving at (s)", "bodies"], arrivals(&facts)),
         verdict,
     ];
     sections.retain(|section| !section.is_empty());
@@ -67,6 +79,25 @@ fn totals(scene: &Scene, facts: &Facts) -> String {
     terminal::table(&rows.map(|(label, value)| [label.to_owned(), value]))
 }
 
+/// A row for each time at which bodies arrive.
+fn arrivals(facts: &Facts) -> impl ExactSizeIterator<Item = [String; 2]> {
+    const MOST_NAMED: usize = 3;
+    // The bits of positive numbers are in the numbers' own order.
+    let mut by_time: BTreeMap<u64, Vec<&str>> = BTreeMap::new();
+    for (name, time) in facts.arrivals() {
+        by_time.entry(time.to_bits()).or_default().push(name);
+    }
+    by_time.into_iter().map(|(time, names)| {
+        let listed = match names.split_at_checked(MOST_NAMED) {
+            Some((first, rest @ [_, ..])) => {
+                format!("{} and {} more", first.join(", "), whole(rest.len() as u64))
+            }
+            _ => names.join(", "),
+        };
+        [real(f64::from_bits(time)), listed]
+    })
+}
+
 /// A table under its headings, or nothing if it has no rows.
 fn listing<const N: usize>(headings: [&str; N], rows: impl ExactSizeIterator<Item = [String; N]>) -> String {
     let count = rows.len();
@@ -82,7 +113,7 @@ fn count(present: u64, in_all: u64) -> String {
     if present == in_all {
         whole(present)
     } else {
-        format!("{} and {} to be fed", whole(present), whole(in_all - present))
+        format!("{} and {} to come", whole(present), whole(in_all - present))
     }
 }
 
