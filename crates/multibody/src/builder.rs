@@ -1,6 +1,6 @@
 //! Collects and checks a world's description.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use conestep_collision::Periodicity;
 use conestep_math::DVec3;
@@ -8,6 +8,7 @@ use conestep_solver::{Solver, SolverSettings};
 
 use crate::describe::{Mobility, apportion, bounded, measurable, positive, require};
 use crate::error::Fault;
+use crate::exclusions::Exclusions;
 use crate::form::Forms;
 use crate::joints::Joints;
 use crate::model::{Group, Laws, Model, Uses};
@@ -19,12 +20,14 @@ use crate::{
 
 /// The table of contact laws has an entry for each pair.
 const MAX_MATERIALS: usize = 1024;
+const MAX_SUBSTEPS: u32 = 1000;
 
 /// A world's description. Each part is checked as it is added, and the whole by [`WorldBuilder::build`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct WorldBuilder {
     step: f64,
+    substeps: u32,
     gravity: DVec3,
     pub(crate) seed: u64,
     periodic: Vec<(usize, f64, f64)>,
@@ -49,6 +52,7 @@ impl WorldBuilder {
     pub fn new(step: f64) -> Self {
         Self {
             step,
+            substeps: 1,
             gravity: DVec3::new(0.0, 0.0, -9.81),
             seed: 1,
             periodic: Vec::new(),
@@ -66,6 +70,12 @@ impl WorldBuilder {
             sinks: Vec::new(),
             loads: Vec::new(),
         }
+    }
+
+    /// Has the bodies that joints hold take so many short steps within each step, up to 1,000; the default is 1.
+    /// They then move as accurately as at the short step, while the grains pay only for the long one.
+    pub fn with_substeps(self, substeps: u32) -> Self {
+        Self { substeps, ..self }
     }
 
     /// Sets gravity, m/s².
@@ -259,8 +269,9 @@ impl WorldBuilder {
     /// Places the grains, and makes the world.
     ///
     /// # Errors
-    /// If a setting is out of range, or grains do not fit their region, the periodic box or memory.
-    pub fn build(self) -> Result<World, ModelError> {
+    /// If a setting is out of range, grains do not fit their region, the periodic box or memory, or
+    /// joints contradict each other from the start.
+    pub fn build(mut self) -> Result<World, ModelError> {
         let periodicity = self.check_simulation().map_err(|fault| fault.about(Subject::Simulation))?;
         self.stabilisation.check().map_err(|fault| fault.about(Subject::Solver))?;
         self.fluid.iter().try_for_each(Fluid::check).map_err(|fault| fault.about(Subject::Fluid))?;
@@ -281,9 +292,10 @@ impl WorldBuilder {
                 self.step,
                 self.gravity.length() * self.step * self.step,
             ),
-            uses: Uses::new(&laws, &groups, &exclusions),
+            uses: Uses::new(&laws, &groups, !(exclusions.is_empty() && self.joints.links.is_empty())),
             laws,
             exclusions,
+            joints: std::mem::take(&mut self.joints).finished(&self.bodies),
             fluid: self.fluid.clone(),
             forms: Forms::new(groups.iter().map(|group| group.form.as_ref())),
             groups,
@@ -312,14 +324,20 @@ impl WorldBuilder {
         bodies.chain(grains).collect()
     }
 
-    fn excluded_groups(&self, groups: &[Group]) -> Vec<[u32; 2]> {
+    fn excluded_groups(&self, groups: &[Group]) -> Exclusions {
         let index: BTreeMap<&str, u32> = groups.iter().map(|group| group.name.as_str()).zip(0..).collect();
         let pairs = self.exclusions.iter().map(|names| names.each_ref().map(|name| index[name.as_str()]));
-        pairs.map(|[a, b]| [a.min(b), a.max(b)]).collect::<BTreeSet<_>>().into_iter().collect()
+        let is_intangible = |group: usize| self.bodies.get(group).is_some_and(|body| body.is_intangible);
+        let mut exclusions = Exclusions::new((0..groups.len()).map(is_intangible));
+        pairs.for_each(|pair| exclusions.set(pair, true));
+        exclusions
     }
 
     fn check_simulation(&self) -> Result<Periodicity, Fault> {
         measurable("step", self.step)?;
+        require((1..=MAX_SUBSTEPS).contains(&self.substeps), "substeps", || {
+            format!("is {}, must be from 1 to {MAX_SUBSTEPS}", self.substeps)
+        })?;
         bounded("gravity", self.gravity)?;
         self.periodic.iter().try_fold(Periodicity::default(), |periodicity, &(axis, min, max)| {
             periodicity

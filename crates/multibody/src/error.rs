@@ -131,12 +131,33 @@ pub enum StepError {
         /// The time at the start of the step, s.
         time: f64,
     },
+    /// Some joints cannot all hold: a motor with no limit on its effort drives a mechanism that cannot move, say.
+    #[error("at {time:.6} s {}", contradiction(joints))]
+    #[non_exhaustive]
+    Contradiction {
+        /// The joints' names.
+        joints: Vec<String>,
+        /// The time at the start of the step, s.
+        time: f64,
+    },
     /// Collision detection refused the state.
     #[error("collision detection failed: {0}")]
     Collision(#[from] conestep_collision::CollisionError),
     /// The solver refused the contacts.
     #[error("the solver failed: {0}")]
     Solver(#[from] conestep_solver::SolverError),
+}
+
+/// Says that the joints of these names cannot all hold.
+pub(crate) fn contradiction(joints: &[String]) -> String {
+    const MOST_LISTED: usize = 12;
+    let listed: Vec<String> = joints.iter().take(MOST_LISTED).map(|name| format!("\"{name}\"")).collect();
+    let more = joints.len().checked_sub(MOST_LISTED + 1).map(|more| format!(" and {} more", more + 1));
+    format!(
+        "the joints {}{} contradict each other: no motion meets them all; give a motor a `max_effort`, or free a joint",
+        listed.join(", "),
+        more.unwrap_or_default()
+    )
 }
 
 /// Something that the user should know, though the simulation goes on.
@@ -152,6 +173,29 @@ pub enum Warning {
         /// The group's name.
         name: String,
         /// When it was first blocked, s.
+        time: f64,
+    },
+    /// A joint gave way under its load.
+    #[error("at {time:.6} s the joint \"{name}\" broke")]
+    #[non_exhaustive]
+    JointBroke {
+        /// The joint's name.
+        name: String,
+        /// The end of the step in which it did, s.
+        time: f64,
+    },
+    /// A body was put where there was no room, and will be pushed out.
+    #[error(
+        "at {time:.6} s \"{name}\" arrives, and bodies then overlap by {:.0}% of a diameter; place it clear of the others",
+        100.0 * overlap
+    )]
+    #[non_exhaustive]
+    ArrivedInOverlap {
+        /// The name of the first body that arrived then.
+        name: String,
+        /// As a share of the smaller diameter.
+        overlap: f64,
+        /// When it did, s.
         time: f64,
     },
     /// Only the nearest image of a neighbour is kept off, and a body this fast may reach another.

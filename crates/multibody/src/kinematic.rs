@@ -5,6 +5,7 @@ use conestep_collision::{Periodicity, Shape, Surface, Surfaces};
 use conestep_math::{DVec3, Pose};
 
 use crate::describe::{Mobility, vector_at};
+use crate::joints::Mover;
 use crate::{Body, BodyId, BodyState};
 
 #[derive(Clone, Debug)]
@@ -30,6 +31,8 @@ pub(crate) struct Owner {
 pub(crate) struct Walls {
     pub(crate) surfaces: Surfaces,
     pub(crate) owners: Vec<Owner>,
+    /// In order of id: each body's id, its pose, and its velocity and angular velocity in the step.
+    bodies: Vec<(usize, Pose, [DVec3; 2])>,
 }
 
 impl Walls {
@@ -45,14 +48,24 @@ impl Walls {
                 owners.push(Owner { body: body.index as u32, part, offset });
             }
         }
-        Self { surfaces: Surfaces::new(surfaces, periodicity), owners }
+        let bodies = bodies.iter().map(|body| (body.index, body.pose, body.velocities(time + 0.5 * step)));
+        Self { surfaces: Surfaces::new(surfaces, periodicity), owners, bodies: bodies.collect() }
+    }
+
+    /// The body with this id, if it is one of these, after it has moved for some time, s.
+    pub(crate) fn mover(&self, body: usize, duration: f64) -> Option<Mover> {
+        let (_, pose, [velocity, spin]) =
+            self.bodies[self.bodies.binary_search_by_key(&body, |it| it.0).ok()?];
+        let pose = pose.advanced(velocity * duration, spin * duration);
+        Some(Mover { center: pose.position(), rotation: pose.rotation(), velocity, spin, node: None })
     }
 
     /// The same surfaces, standing still.
     pub(crate) fn stopped(&self, periodicity: Periodicity) -> Self {
         let still =
             self.surfaces.list().iter().map(|surface| surface.clone().with_motion(DVec3::ZERO, DVec3::ZERO));
-        Self { surfaces: Surfaces::new(still.collect(), periodicity), owners: self.owners.clone() }
+        let bodies = self.bodies.iter().map(|&(body, pose, _)| (body, pose, [DVec3::ZERO; 2])).collect();
+        Self { surfaces: Surfaces::new(still.collect(), periodicity), owners: self.owners.clone(), bodies }
     }
 }
 

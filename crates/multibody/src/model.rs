@@ -1,10 +1,12 @@
-//! What never changes while a world runs, as plain data that any backend can use.
+//! What no step changes, as plain data that any backend can use.
 
 use conestep_collision::Periodicity;
 use conestep_math::DVec3;
 
+use crate::exclusions::Exclusions;
 use crate::fluid::Fluid;
 use crate::form::{Form, Forms};
+use crate::joints::Joints;
 use crate::stabilisation::Recovery;
 use crate::{Load, Sink};
 
@@ -68,7 +70,7 @@ pub(crate) struct Uses {
 
 impl Uses {
     /// Materials that no group is made of do not count.
-    pub(crate) fn new(laws: &Laws, groups: &[Group], exclusions: &[[u32; 2]]) -> Self {
+    pub(crate) fn new(laws: &Laws, groups: &[Group], exclusions: bool) -> Self {
         let mut is_used = vec![false; laws.count];
         groups.iter().for_each(|group| is_used[group.material] = true);
         let any = |test: fn(&Law) -> bool| {
@@ -81,7 +83,7 @@ impl Uses {
             restitution: any(|law| law.restitution > 0.0),
             resistance: any(|law| law.rolling_friction > 0.0 || law.spinning_friction > 0.0),
             cohesion: any(|law| law.cohesion > 0.0),
-            exclusions: !exclusions.is_empty(),
+            exclusions,
             shapes: groups.iter().any(|group| group.form.is_some()),
             uneven: groups.iter().any(|group| group.form.as_ref().is_some_and(Form::is_uneven)),
         }
@@ -97,8 +99,8 @@ pub(crate) struct Model {
     pub(crate) periodicity: Periodicity,
     pub(crate) recovery: Recovery,
     pub(crate) laws: Laws,
-    /// Pairs of groups that do not collide: sorted, each with its lower index first.
-    pub(crate) exclusions: Vec<[u32; 2]>,
+    pub(crate) exclusions: Exclusions,
+    pub(crate) joints: Joints,
     pub(crate) uses: Uses,
     pub(crate) fluid: Option<Fluid>,
     pub(crate) groups: Vec<Group>,
@@ -126,8 +128,14 @@ impl Model {
 
     /// Whether the bodies of two groups, or of one, keep each other off.
     #[inline]
-    pub(crate) fn collides(&self, [a, b]: [u32; 2]) -> bool {
-        self.exclusions.binary_search(&[a.min(b), a.max(b)]).is_err()
+    pub(crate) fn collides(&self, groups: [u32; 2]) -> bool {
+        self.exclusions.collide(groups)
+    }
+
+    /// Whether what is `due` at one time happens by another, s.
+    pub(crate) fn has_come(&self, due: f64, time: f64) -> bool {
+        // A millionth of a step keeps rounding from holding it back for a whole one.
+        due <= time + 1e-6 * self.step
     }
 
     /// How far gravity moves a body from rest in one step, m.

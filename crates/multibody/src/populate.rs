@@ -1,34 +1,46 @@
 //! Turns a checked description into a world with its bodies in place.
 
-use conestep_solver::Solver;
+use conestep_solver::{Solver, SolverError};
 
 use crate::cpu::CpuBackend;
 use crate::describe::{Mobility, Origin};
-use crate::error::Fault;
+use crate::error::{Fault, contradiction};
 use crate::kinematic::{Kinematic, Walls};
 use crate::model::Model;
 use crate::placement::{self, Misfit, Obstacles, Request, Spot};
 use crate::plan::{Plan, fits_period, plan};
 use crate::state::NewBody;
+use crate::world::Event;
 use crate::{ModelError, Region, Subject, World, WorldBuilder};
 
-pub(crate) fn populate(mut builder: WorldBuilder, model: Model, solver: Solver) -> Result<World, ModelError> {
-    let (mut kinematics, mut departures, mut named) = (Vec::new(), Vec::new(), Vec::new());
+pub(crate) fn populate(
+    mut builder: WorldBuilder,
+    mut model: Model,
+    solver: Solver,
+) -> Result<World, ModelError> {
+    let (mut kinematics, mut events, mut named) = (Vec::new(), Vec::new(), Vec::new());
     for (index, body) in builder.bodies.iter().enumerate() {
-        departures.extend(body.until.map(|time| (time, index)));
+        let is_late = !model.has_come(body.from, 0.0);
         if matches!(body.mobility, Mobility::Free) {
             let free = body.as_free(index, builder.materials[body.material.0].density);
             let key = if body.form.is_some() { "shape" } else { "radius" };
             let free = free.and_then(|free| fits_period(&model, key, free.sphere.radius()).map(|()| free));
-            named.push(free.map_err(|fault| fault.about(Subject::Body(body.name.clone())))?);
+            let free = free.map_err(|fault| fault.about(Subject::Body(body.name.clone())))?;
+            if is_late { events.push((body.from, Event::Free(Box::new(free)))) } else { named.push(free) }
+        } else if is_late {
+            events.push((body.from, Event::Wall(Box::new(Kinematic::new(index, body)))));
         } else {
             kinematics.push(Kinematic::new(index, body));
         }
+        events.extend(body.until.map(|time| (time, Event::Departure(index))));
     }
+    let joint_times = model.joints.links.iter().flat_map(|link| [Some(link.joint.from), link.joint.until]);
+    events.extend(joint_times.flatten().filter(|&time| time > 0.0).map(|time| (time, Event::Joint)));
     let walls = Walls::new(&kinematics, model.periodicity, 0.0, 0.0);
     // The grains cannot be counted before the named bodies are in place, nor their memory reserved.
     let mut backend = CpuBackend::new(&model, solver, named.len());
     backend.insert(&model, named);
+    close_joints(&mut model, &mut backend, &kinematics)?;
     let mut plans = plan(&mut builder, &model, Obstacles::new(&backend, &model, &walls))?;
     backend.reserve(plans.iter().map(|plan| plan.first_count() as usize).sum());
 
@@ -44,15 +56,26 @@ pub(crate) fn populate(mut builder: WorldBuilder, model: Model, solver: Solver) 
 
     let Site { backend, placed, .. } = site;
     let supplies = plans.iter().zip(placed).map(|(plan, placed)| plan.supply(placed)).collect();
-    World::new(
-        model,
-        backend,
-        kinematics,
-        departures,
-        plans.iter().filter_map(Plan::feed).collect(),
-        supplies,
-    )
-    .map_err(|error| Fault::new("step", error.to_string()).about(Subject::Simulation))
+    World::new(model, backend, kinematics, events, plans.iter().filter_map(Plan::feed).collect(), supplies)
+        .map_err(|error| Fault::new("step", error.to_string()).about(Subject::Simulation))
+}
+
+/// Closes the joints that hold from the start, and refuses those that contradict each other.
+fn close_joints(
+    model: &mut Model,
+    backend: &mut CpuBackend,
+    kinematics: &[Kinematic],
+) -> Result<(), ModelError> {
+    if model.joints.links.is_empty() {
+        return Ok(());
+    }
+    let walls = Walls::new(kinematics, model.periodicity, 0.0, model.step);
+    backend.attend_joints(model, &walls, 0.0);
+    let refusal = |error: SolverError| Fault::new("joints", error.cause()).about(Subject::Simulation);
+    let names = backend.first_conflict(model, &walls).map_err(refusal)?;
+    names.last().map_or(Ok(()), |last| {
+        Err(Fault::new("name", contradiction(&names)).about(Subject::Joint(last.clone())))
+    })
 }
 
 /// A world while its grains are being placed.

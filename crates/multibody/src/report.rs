@@ -17,7 +17,7 @@ impl StageSeconds {
         self.collision
     }
 
-    /// Working out each contact's geometry, bias and warm start.
+    /// Working out each contact's geometry, bias and warm start, and the joints' rows.
     pub fn assembly(&self) -> f64 {
         self.assembly
     }
@@ -59,6 +59,7 @@ pub struct StepReport {
     pub(crate) residual: f64,
     pub(crate) converged: bool,
     pub(crate) max_overlap: f64,
+    pub(crate) max_joint_gap: f64,
     pub(crate) seconds: StageSeconds,
 }
 
@@ -91,6 +92,11 @@ impl StepReport {
     /// The deepest overlap at the start of the step, as a share of the smaller body's diameter.
     pub fn max_overlap(&self) -> f64 {
         self.max_overlap
+    }
+
+    /// The widest [gap](crate::JointState::gap) of any joint at the end of the step, m.
+    pub fn max_joint_gap(&self) -> f64 {
+        self.max_joint_gap
     }
 
     /// Where the time went.

@@ -135,7 +135,7 @@ impl ContactForce {
     }
 }
 
-/// A force, and a torque about a body's origin, in the world frame.
+/// A force, and a torque about a body's origin or a joint's anchor, in the world frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Wrench {
     pub(crate) force: DVec3,

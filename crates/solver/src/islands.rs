@@ -1,4 +1,4 @@
-//! Splits a problem into islands: sets of nodes joined by contacts, which are solved and judged
+//! Splits a problem into islands: sets of nodes joined by contacts or joints, which are solved and judged
 //! each by itself. Walls join nothing.
 
 use std::ops::Range;
@@ -6,7 +6,11 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use crate::mechanism::Mechanisms;
 use crate::{ContactGroup, Node, Problem, SolverError};
+
+/// The least number of joints that is worth handing to another thread.
+const JOINTS_PER_TASK: usize = 512;
 
 /// The contacts of one island within one group, or a piece of them if they are very many.
 #[derive(Clone, Debug)]
@@ -49,16 +53,30 @@ pub(crate) struct Islands {
     groups: Vec<SortedGroup>,
     /// Every run, by island and then by group.
     pub(crate) runs: Vec<Run>,
+    pub(crate) mechanisms: Mechanisms,
 }
 
 impl Islands {
-    /// Finds the islands, and checks each contact on the way.
+    /// Finds the islands, and checks each contact and joint on the way.
     pub(crate) fn find(&mut self, problem: &Problem) -> Result<(), SolverError> {
         problem.validate_nodes()?;
         let count = problem.nodes.len();
         self.labels.clear();
         self.labels.extend((0..count as u32).map(AtomicU32::new));
         let parents = &self.labels[..];
+        let fault = problem.joints.par_iter().with_min_len(JOINTS_PER_TASK).enumerate().find_map_first(
+            |(index, joint)| {
+                let fault = joint.fault(count);
+                if fault.is_none() && !joint.rows.is_empty() {
+                    joint.nodes.windows(2).for_each(|pair| join(parents, pair[0], pair[1]));
+                }
+                fault.map(|fault| format!("number {index} {fault}"))
+            },
+        );
+        if let Some(fault) = fault {
+            return Err(SolverError::new("joint", fault));
+        }
+        self.mechanisms.find(problem, |node| root(parents, node))?;
         let fault = problem.groups.par_iter().enumerate().find_map_first(|(number, group)| {
             let describe = |(index, fault)| format!("number {index} of group {number} {fault}");
             if let Some(fault) = group.fault_in_details(&problem.inertias) {
@@ -80,6 +98,7 @@ impl Islands {
         self.number();
         self.groups.resize_with(problem.groups.len(), SortedGroup::default);
         let labels = &self.labels;
+        self.mechanisms.sort_by_island(|node| labels[node].load(Relaxed));
         (&mut self.groups, &problem.groups)
             .into_par_iter()
             .enumerate()
@@ -136,6 +155,12 @@ impl Islands {
                     .chain([contact.second()])
                     .for_each(|node| indices[self.ranks[node] as usize] = node);
             }
+        }
+        for mechanism in self.mechanisms.of_island(runs[0].island) {
+            mechanism
+                .nodes
+                .iter()
+                .for_each(|&node| indices[self.ranks[node as usize] as usize] = node as usize);
         }
         indices.into_iter().map(|index| (index as u32, problem.nodes[index])).collect()
     }

@@ -1,4 +1,4 @@
-//! Solves hard frictional contact: a graph of bodies (nodes) and contacts (edges) goes in; impulses,
+//! Solves hard frictional contact: a graph of bodies (nodes), contacts and [joints](Joint) goes in; impulses,
 //! velocities and a report come out. This layer knows nothing of shapes or of time.
 //!
 //! Each contact asks that its relative velocity, with its bias added along the normal, does not
@@ -30,7 +30,9 @@ mod error;
 mod factor;
 mod group;
 mod islands;
+mod joint;
 mod matrix;
+mod mechanism;
 mod momentum;
 mod node;
 mod problem;
@@ -48,6 +50,7 @@ pub use auto::MethodChoice;
 pub use contact::{Contact, ContactDetails};
 pub use error::SolverError;
 pub use group::ContactGroup;
+pub use joint::{Joint, JointRow};
 pub use matrix::{Constraints, MatrixForm, MatrixProblem, SparseMatrix};
 pub use node::{Inertia, Node};
 pub use problem::Problem;

@@ -91,6 +91,13 @@ impl Node {
         if inertia.is_some() { 1.0 } else { self.spin_response }
     }
 
+    /// The inverse mass and the inverse rim mass, 1/kg.
+    #[inline(always)]
+    pub(crate) fn inverse_masses(&self, inertia: Option<&Inertia>) -> [f64; 2] {
+        let inverse_mass = self.mass.recip();
+        [inverse_mass, inverse_mass * f64::from(self.rim_response(inertia))]
+    }
+
     /// The angular velocity for a unit rim velocity, 1/m.
     #[inline(always)]
     pub(crate) fn turn_per_rim(&self, inertia: Option<&Inertia>) -> Mat3A {

@@ -3,14 +3,14 @@
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
 
-use crate::{Contact, ContactDetails, ContactGroup, Inertia, MethodChoice, Node, SolverError};
+use crate::{Contact, ContactDetails, ContactGroup, Inertia, Joint, MethodChoice, Node, SolverError};
 
 /// Node indices stay below this, so that the top bits can mark walls, and rows fit their offsets.
 pub(crate) const MAX_NODES: usize = 1 << 28;
 /// [`Problem::add_contact`] starts a new group after this many contacts, which suits the L2 cache.
 const GROUP_SIZE: usize = 2048;
 
-/// Nodes, and the contacts between them.
+/// Nodes, and the contacts and joints between them.
 ///
 /// Any numbering gives right answers. The fast path is fastest, and finds most work for its threads,
 /// when neighbours have nearby numbers and contacts come in the order of their nodes: sort the
@@ -25,6 +25,7 @@ pub struct Problem {
     /// Zero along an axis that does not repeat, m.
     pub(crate) periods: DVec3,
     pub(crate) groups: Vec<ContactGroup>,
+    pub(crate) joints: Vec<Joint>,
     pub(crate) speed_scale: f64,
 }
 
@@ -120,9 +121,26 @@ impl Problem {
         self.groups.iter().flat_map(|group| &group.contacts)
     }
 
+    /// The joints.
+    pub fn joints(&self) -> &[Joint] {
+        &self.joints
+    }
+
+    /// The joints, to change or add to.
+    pub fn joints_mut(&mut self) -> &mut Vec<Joint> {
+        &mut self.joints
+    }
+
+    /// Sets the number of joints, and lends them beside the nodes, to be filled in parallel.
+    pub fn resize_joints(&mut self, count: usize) -> (&[Node], &mut [Joint]) {
+        self.joints.resize_with(count, Joint::default);
+        (&self.nodes, &mut self.joints)
+    }
+
     /// Sets every impulse to zero, so that the next solve starts cold. The nodes are left as they are.
     pub fn clear_impulses(&mut self) {
         self.choices.clear();
+        self.joints.iter_mut().flat_map(Joint::rows_mut).for_each(|row| row.impulse = 0.0);
         for group in &mut self.groups {
             group.contacts.iter_mut().for_each(|contact| contact.impulse = Default::default());
             group
@@ -132,10 +150,13 @@ impl Problem {
         }
     }
 
-    /// Takes the effect of the contacts' impulses back out of the nodes' velocities.
+    /// Takes the effect of the impulses back out of the nodes' velocities.
     pub(crate) fn rewind(&mut self) {
         for group in &self.groups {
             group.add_effects(&mut self.nodes, &self.inertias, -1.0, |_| true);
+        }
+        for joint in &self.joints {
+            joint.add_effects(&mut self.nodes, &self.inertias, -1.0, |_| true);
         }
     }
 

@@ -9,6 +9,8 @@ pub enum Status {
     Converged,
     /// Some island ran out of iterations, or stopped gaining. Its impulses still lie in their cones.
     IterationLimit,
+    /// Some joints cannot all hold. [`crate::Solver::conflict`] says which.
+    Contradiction,
     /// Some velocity or impulse overflowed.
     NonFinite,
 }

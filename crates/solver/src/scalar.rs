@@ -20,9 +20,23 @@ pub(crate) struct Body {
 
 impl Body {
     fn new((node, inertia): (&Node, Option<&Inertia>)) -> Self {
-        let inverse_mass = node.mass.recip();
-        let inverse_rim_mass = inverse_mass * f64::from(node.rim_response(inertia));
+        let [inverse_mass, inverse_rim_mass] = node.inverse_masses(inertia);
         Self { velocity: node.velocity, rim: node.rim_velocity(inertia), inverse_mass, inverse_rim_mass }
+    }
+
+    pub(crate) fn inverse_masses(&self) -> [f64; 2] {
+        [self.inverse_mass, self.inverse_rim_mass]
+    }
+
+    /// The velocity, and then the rim velocity.
+    #[inline]
+    pub(crate) fn motion(&self) -> [f64; 6] {
+        [self.velocity.x, self.velocity.y, self.velocity.z, self.rim.x, self.rim.y, self.rim.z]
+    }
+
+    #[inline]
+    pub(crate) fn set_motion(&mut self, motion: &[f64; 6]) {
+        (self.velocity, self.rim) = (DVec3::from_slice(motion), DVec3::from_slice(&motion[3..]));
     }
 }
 
@@ -118,6 +132,12 @@ impl ScalarSystem {
         self.activity = Activity::default();
         self.bodies.resize(size, Body::default());
         self.nodes.resize(size, 0);
+        for mechanism in islands.mechanisms.of_island(runs[0].island) {
+            for &node in &mechanism.nodes {
+                let rank = islands.ranks[node as usize] as usize;
+                (self.bodies[rank], self.nodes[rank]) = (Body::new(problem.node(node as usize)), node);
+            }
+        }
         for run in runs {
             let group = &problem.groups[run.group as usize];
             for index in islands.contacts_of(run) {

@@ -6,6 +6,7 @@ use crate::accurate::{self, Allowance};
 use crate::factor::TooLarge;
 use crate::islands::{Islands, Run};
 use crate::record::{Recorder, Trace};
+use crate::reference::PlainRow;
 use crate::rows::Island;
 use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::StoppingRule;
@@ -50,11 +51,11 @@ impl Solver {
         &self.settings
     }
 
-    /// Finds the contacts' impulses, starting from those they hold, and adds their effect to the
+    /// Finds the impulses of the contacts and the joints, starting from those they hold, and adds their effect to the
     /// nodes' velocities.
     ///
     /// # Errors
-    /// If a node or contact makes no sense, or [`Method::Newton`] would exceed its memory. The problem is
+    /// If a node, contact or joint makes no sense, or [`Method::Newton`] would exceed its memory. The problem is
     /// then unchanged.
     pub fn solve(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
         self.recorded(|solver| {
@@ -67,7 +68,7 @@ impl Solver {
     /// added. The nodes already hold the effect of the impulses, and the new contacts have none.
     ///
     /// # Errors
-    /// If a node or contact makes no sense, or [`Method::Newton`] would exceed its memory. The problem is
+    /// If a node, contact or joint makes no sense, or [`Method::Newton`] would exceed its memory. The problem is
     /// then unchanged.
     pub fn resume(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
         self.recorded(|solver| {
@@ -82,6 +83,33 @@ impl Solver {
             }
             report
         })
+    }
+
+    /// Solves the joints alone again, after their rows' biases or bounds have changed. The contacts keep their
+    /// impulses. It uses the last solve's factors, so it is cheap, and suits small corrections. The problem must be
+    /// that solve's, with the same masses and terms.
+    ///
+    /// # Errors
+    /// If a row makes no sense, or the numbers of nodes, joints or rows have changed.
+    pub fn close_joints(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
+        if !self.islands.mechanisms.fit(problem) {
+            return Err(SolverError::new("joint", "the joints are not those of the last solve"));
+        }
+        match problem
+            .joints
+            .iter()
+            .enumerate()
+            .find_map(|(index, joint)| Some((index, joint.fault_in_rows()?)))
+        {
+            Some((index, fault)) => Err(SolverError::new("joint", format!("number {index} {fault}"))),
+            None => Ok(self.islands.mechanisms.close(problem, None)),
+        }
+    }
+
+    /// After a solve that ended in a [contradiction](crate::Status::Contradiction), the indices of joints that
+    /// cannot all hold. Otherwise none. The papers' methods never find one: they just fail to converge.
+    pub fn conflict(&self) -> Vec<usize> {
+        self.islands.mechanisms.conflict()
     }
 
     /// Starts or stops recording each iteration of each solve. That changes no result.
@@ -105,14 +133,17 @@ impl Solver {
 
     fn solve_islands(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
         let Self { islands, sweeps, settings, .. } = self;
-        Ok(match settings.method {
+        let report = match settings.method {
             Method::Auto if settings.tolerance > 0.0 => auto::solve(problem, islands, sweeps, settings),
             Method::Auto | Method::Sweeps => sweeps
                 .solve(problem, islands, &islands.each().collect::<Vec<_>>(), settings, &|_| u32::MAX)
                 .total(),
             Method::Apgd | Method::Newton => self.solve_as_rows(problem)?,
-            Method::Pgs | Method::Pgj => self.solve_by_reference(problem),
-        })
+            Method::Pgs | Method::Pgj => return Ok(self.solve_by_reference(problem)),
+        };
+        let Islands { mechanisms, runs, .. } = &mut self.islands;
+        let has_no_contacts = |island: u32| runs.binary_search_by_key(&island, |run| run.island).is_err();
+        Ok(report.merged(mechanisms.close(problem, Some(&has_no_contacts))))
     }
 
     /// Finds the impulses of an explicit matrix, starting from those it holds.
@@ -151,22 +182,35 @@ impl Solver {
     fn solve_by_reference(&self, problem: &mut Problem) -> SolveReport {
         let mut system = ScalarSystem::whole(problem, self.settings.friction);
         let mut impulses = std::mem::take(&mut system.impulses);
+        let mut rows = PlainRow::all(problem, &system.bodies);
+        for row in &rows {
+            system.activity.add_contact(0.0);
+            row.push(row.row.impulse, &mut system.bodies);
+        }
         let rule =
             StoppingRule::new(&self.settings, problem.speed_scale, system.activity, system.node_count());
         let trace = Trace::new(&self.settings, 0, self.settings.method);
         let report = reference::solve(
             &mut system,
-            &mut impulses,
+            (&mut impulses, &mut rows),
             &self.settings,
             rule,
-            |system, impulses, rule, sums| {
-                trace.note_sweep(rule, sums, || system.objective(problem, impulses));
+            |system, (impulses, rows), rule, sums| {
+                trace.note_sweep(rule, sums, || {
+                    system.objective(problem, impulses) + rows.iter().map(PlainRow::objective).sum::<f64>()
+                });
             },
         );
         system.impulses = impulses;
         let mut results = ScalarResults::default();
         system.export(&mut results);
         results.store(problem);
+        problem
+            .joints
+            .iter_mut()
+            .flat_map(|joint| &mut joint.rows)
+            .zip(rows)
+            .for_each(|(row, plain)| *row = plain.row);
         report
     }
 }

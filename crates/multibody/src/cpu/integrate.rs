@@ -2,15 +2,22 @@
 
 use conestep_collision::Sphere;
 use conestep_math::lanes::greater;
-use conestep_math::{DQuat, exp_map};
+use conestep_math::{DQuat, DVec3, exp_map};
 use conestep_solver::Node;
 use rayon::prelude::*;
 
 use super::bodies::{BODIES_PER_TASK, Bodies, Watch};
 use super::maker::Stage;
 use super::spin::Moments;
+use crate::model::Model;
 
 impl Bodies {
+    /// The turn that [`Bodies::integrate`] would give a body with this angular velocity.
+    pub(super) fn turn(&self, model: &Model, slot: usize, spin: DVec3) -> DQuat {
+        self.moments(model, slot)
+            .map_or_else(|| exp_map(spin * model.step), |it| it.free_turn(spin, model.step))
+    }
+
     /// Moves the bodies by their own velocities, or by those of `drive`. Their momenta stay as they
     /// are. Returns the greatest travel, in radii.
     pub(super) fn integrate(&mut self, stage: Stage, drive: Option<&[Node]>) -> f64 {

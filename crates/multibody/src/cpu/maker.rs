@@ -34,6 +34,8 @@ pub(super) struct Stage<'a> {
     pub(super) walls: &'a Walls,
     pub(super) recovery: Recovery,
     pub(super) level: Level,
+    /// At the start of the step, s.
+    pub(super) time: f64,
     /// The most by which the step brings a wall nearer to any body, m.
     pub(super) wall_sweep: f32,
     /// Every body's margin is at least this share of its radius.

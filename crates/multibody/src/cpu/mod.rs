@@ -5,6 +5,8 @@ mod bodies;
 mod bounce;
 mod forces;
 mod integrate;
+mod jointed;
+mod joints;
 mod maker;
 mod missed;
 mod neighbourhood;
@@ -28,6 +30,7 @@ use crate::state::NewBody;
 use crate::{BodyId, BodyState, ContactForce, StepError, Wrench};
 use assemble::Notes;
 use bodies::{BODIES_PER_TASK, Bodies};
+use jointed::Jointed;
 use neighbourhood::Neighbourhood;
 use tracking::Tracker;
 use warm_start::WarmStarts;
@@ -40,6 +43,7 @@ pub(crate) const MAX_BODIES: u64 = (1 << 28) - 1;
 #[derive(Debug)]
 pub(crate) struct CpuBackend {
     bodies: Bodies,
+    jointed: Jointed,
     neighbourhood: Neighbourhood,
     /// One for each group of contacts.
     notes: Vec<Notes>,
@@ -61,6 +65,7 @@ impl CpuBackend {
     pub(crate) fn new(model: &Model, solver: Solver, capacity: usize) -> Self {
         Self {
             bodies: Bodies::new(model.named_bodies, capacity),
+            jointed: Jointed::new(model),
             neighbourhood: Neighbourhood::default(),
             notes: Vec::new(),
             network: None,

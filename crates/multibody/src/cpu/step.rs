@@ -31,20 +31,24 @@ const WEIGHTLESS_SHARE: f64 = 0.01;
 
 impl CpuBackend {
     pub(crate) fn step(&mut self, model: &Model, walls: &Walls, time: f64) -> Result<StepReport, StepError> {
-        let (mut report, stage) = (StepReport::default(), self.stage(model, walls));
+        let (mut report, stage) = (StepReport::default(), self.stage(model, walls, time));
 
         self.kept_problem = None;
-        timed(&mut report.seconds.integration, || self.bodies.apply_forces(model, time))
-            .map_err(|slot| self.not_finite(model, slot, time))?;
+        timed(&mut report.seconds.integration, || {
+            self.jointed.begin(model, &self.bodies);
+            self.bodies.apply_forces(model, time).map(|()| self.jointed.stiffen(model, &mut self.bodies))
+        })
+        .map_err(|slot| self.not_finite(model, slot, time))?;
         let overlap = self.detect_and_assemble(stage, &mut report)?;
         report.max_overlap = overlap.deepest;
-        self.remove_deep_overlap(stage, overlap, time, &mut report)?;
+        self.remove_deep_overlap(stage, overlap, &mut report)?;
         let free = (model.uses.restitution || self.keeps_problem).then(|| self.bodies.nodes().to_vec());
-        let solved = self.solve(stage, time, &mut report);
+        let solved = self.solve(stage, &mut report);
         if let Some(free) = free.as_ref().filter(|_| self.keeps_problem) {
             self.kept_problem.insert(self.bodies.problem.clone()).nodes_mut().clone_from(free);
         }
         let (solved, complete) = solved?;
+        self.check_contradiction(stage)?;
         report.candidates = self.bodies.problem.groups().iter().map(|group| group.contacts().len()).sum();
         (report.contacts, report.residual) = (solved.loaded_contacts(), solved.residual());
         report.converged = solved.converged() && complete;
@@ -52,13 +56,15 @@ impl CpuBackend {
             self.warm_starts.save(stage, &mut self.bodies, &self.notes, self.neighbourhood.list.chunk_size());
         });
         let free = free.filter(|_| model.uses.restitution);
-        let arriving = free.map_or(Ok(None), |free| self.bounce(stage, &free, time, &mut report))?;
+        let arriving = free.map_or(Ok(None), |free| self.bounce(stage, &free, &mut report))?;
         timed(&mut report.seconds.integration, || {
             self.tracker.add(stage, &self.bodies, &self.notes);
             if let Some(forces) = &mut self.network {
                 network::record(stage, &self.bodies, &self.notes, forces);
             }
+            report.max_joint_gap = self.jointed.finish(stage, &self.bodies);
             self.neighbourhood.drift += self.bodies.integrate(stage, arriving.as_deref());
+            self.jointed.relax(model, &mut self.bodies);
         });
 
         self.bodies.kicks.clear();
@@ -67,13 +73,14 @@ impl CpuBackend {
     }
 
     /// The settings of the coming step.
-    pub(super) fn stage<'a>(&self, model: &'a Model, walls: &'a Walls) -> Stage<'a> {
+    pub(super) fn stage<'a>(&self, model: &'a Model, walls: &'a Walls, time: f64) -> Stage<'a> {
         let fall_speed = model.gravity.length() * model.step;
         Stage {
             model,
             walls,
             recovery: if self.steps == 0 { model.recovery.at_start() } else { model.recovery },
             level: Level::Velocity,
+            time,
             wall_sweep: self.wall_sweep(walls),
             least_margin: LEAST_MARGIN,
             speed_scale: if fall_speed > 0.0 {
@@ -111,21 +118,27 @@ impl CpuBackend {
             self.bodies.problem.set_speed_scale(stage.speed_scale);
             self.bodies.turn_inertias(stage.model);
             self.bodies.give_positions(stage.model);
-            assemble(stage, &mut self.bodies, &self.neighbourhood.list, &self.warm_starts, &mut self.notes)
+            let is_ajar = self.jointed.assemble(stage, &mut self.bodies);
+            let list = &self.neighbourhood.list;
+            let overlap = assemble(stage, &mut self.bodies, list, &self.warm_starts, &mut self.notes);
+            Overlap { is_deep: overlap.is_deep || is_ajar, ..overlap }
         }))
     }
 
-    /// Solves, and solves again while contacts turn out to be missing. Also says whether none is.
-    fn solve(
-        &mut self,
-        stage: Stage,
-        time: f64,
-        report: &mut StepReport,
-    ) -> Result<(SolveReport, bool), StepError> {
+    /// Solves, and solves again while joints break or contacts turn out to be missing. Also says whether that ended.
+    fn solve(&mut self, stage: Stage, report: &mut StepReport) -> Result<(SolveReport, bool), StepError> {
         let mut solves = 0;
         loop {
-            let solved = self.solve_once(solves > 0, stage.model, time, report)?;
+            let solved = self.solve_once(solves > 0, stage, report)?;
             solves += 1;
+            timed(&mut report.seconds.solver, || {
+                self.jointed.shut(stage, &mut self.bodies, &mut self.solver)
+            })?;
+            let (joints, states) = (&stage.model.joints, &mut self.jointed.states);
+            let may_break = stage.level == Level::Velocity && solves < MAX_SOLVES;
+            if may_break && states.break_overloaded(joints, &mut self.bodies.problem, stage.model.step) {
+                continue;
+            }
             let look = || add_missed(stage, &mut self.bodies, &mut self.neighbourhood, &mut self.notes);
             let missed = timed(&mut report.seconds.collision, look)?;
             if !missed || solves == MAX_SOLVES {
@@ -137,8 +150,7 @@ impl CpuBackend {
     fn solve_once(
         &mut self,
         resumes: bool,
-        model: &Model,
-        time: f64,
+        stage: Stage,
         report: &mut StepReport,
     ) -> Result<SolveReport, StepError> {
         let solve = if resumes { Solver::resume } else { Solver::solve };
@@ -147,7 +159,8 @@ impl CpuBackend {
         if solved.status() != Status::NonFinite {
             return Ok(solved);
         }
-        let error = self.not_finite(model, self.bodies.first_wild(DVec3::ZERO).unwrap_or(0), time);
+        let error =
+            self.not_finite(stage.model, self.bodies.first_wild(DVec3::ZERO).unwrap_or(0), stage.time);
         // Results are still to be written, and must hold numbers.
         for node in self.bodies.problem.nodes_mut().iter_mut().filter(|node| is_wild(node, DVec3::ZERO)) {
             *node = at_rest(node);
@@ -161,7 +174,6 @@ impl CpuBackend {
         &mut self,
         stage: Stage,
         free: &[Node],
-        time: f64,
         report: &mut StepReport,
     ) -> Result<Option<Vec<Node>>, StepError> {
         if !timed(&mut report.seconds.assembly, || {
@@ -170,18 +182,17 @@ impl CpuBackend {
             return Ok(None);
         }
         let arriving = self.bodies.nodes().to_vec();
-        let solved = self.solve_once(true, stage.model, time, report)?;
+        let solved = self.solve_once(true, stage, report)?;
         (report.residual, report.converged) =
             (report.residual.max(solved.residual()), report.converged && solved.converged());
         Ok(Some(arriving))
     }
 
-    /// Moves deeply overlapping bodies apart, and leaves the problem assembled for where they end.
+    /// Moves deeply overlapping bodies apart and shuts joints that are ajar, and leaves the problem assembled for where they end.
     fn remove_deep_overlap(
         &mut self,
         stage: Stage,
         mut overlap: Overlap,
-        time: f64,
         report: &mut StepReport,
     ) -> Result<(), StepError> {
         for _ in 0..if self.steps == 0 { FIRST_CORRECTIONS } else { 1 } {
@@ -189,7 +200,7 @@ impl CpuBackend {
                 break;
             }
             let before = overlap.deepest;
-            self.correct_positions(stage, before, time, report)?;
+            self.correct_positions(stage, before, report)?;
             overlap = self.detect_and_assemble(stage, report)?;
             if overlap.deepest > PROGRESS * before {
                 break;
@@ -203,7 +214,6 @@ impl CpuBackend {
         &mut self,
         stage: Stage,
         deepest: f64,
-        time: f64,
         report: &mut StepReport,
     ) -> Result<(), StepError> {
         let walls = &stage.walls.stopped(stage.model.periodicity);
@@ -217,9 +227,10 @@ impl CpuBackend {
         };
         let stop = |node: &mut Node| std::mem::replace(node, at_rest(node));
         let moving: Vec<Node> = self.bodies.problem.nodes_mut().iter_mut().map(stop).collect();
-        let solved = self.detect_and_assemble(stage, report).and_then(|_| self.solve(stage, time, report));
+        let solved = self.detect_and_assemble(stage, report).and_then(|_| self.solve(stage, report));
         let parting = std::mem::replace(self.bodies.problem.nodes_mut(), moving);
         solved?;
+        self.jointed.finish(stage, &self.bodies);
         self.neighbourhood.drift += self.bodies.integrate(stage, Some(&parting));
         self.warm_starts.shaped.gaps_hold = false;
         Ok(())

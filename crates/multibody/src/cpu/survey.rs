@@ -32,9 +32,9 @@ impl CpuBackend {
         0.5 * sums.iter().fold(0.0, |total, sum| total + sum)
     }
 
-    pub(crate) fn max_overlap(&self, model: &Model, walls: &Walls) -> f64 {
+    pub(crate) fn max_overlap(&self, model: &Model, walls: &Walls, time: f64) -> f64 {
         let (spheres, list) = (&self.bodies.spheres, &self.neighbourhood.list);
-        let shapes = self.bodies.shapes(self.stage(model, walls));
+        let shapes = self.bodies.shapes(self.stage(model, walls, time));
         let of_chunk = |scratch: &mut Scratch, (chunk, own): (usize, &[Sphere])| {
             let (maker, mut deepest) = (&shapes.maker, 0.0f64);
             for (a, b) in

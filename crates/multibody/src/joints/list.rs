@@ -19,12 +19,30 @@ pub(crate) struct Link {
     pub(crate) poses: [Pose; 2],
     /// The joints that a gear ties, each with its factor.
     pub(crate) geared: Vec<(usize, f64)>,
+    /// The bodies' places among the held ones.
+    pub(crate) movers: [usize; 2],
+    /// Joints that free bodies link have the same number.
+    pub(crate) mechanism: usize,
+}
+
+/// A body that some joint holds.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct HeldBody {
+    /// By id; `None` is the world.
+    pub(crate) body: Option<usize>,
+    /// If it is free, its joints, each with the side that it is there.
+    pub(crate) links: Vec<(usize, usize)>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Joints {
     pub(crate) links: Vec<Link>,
     by_name: BTreeMap<String, usize>,
+    /// These are filled in by [`Joints::finished`].
+    pub(crate) held: Vec<HeldBody>,
+    pub(crate) mechanisms: usize,
+    pub(crate) gears: Vec<usize>,
+    pub(crate) breakable: Vec<usize>,
 }
 
 impl Joints {
@@ -51,8 +69,57 @@ impl Joints {
             self.by_name.insert(joint.name.clone(), self.links.len());
         }
         let poses = ends.map(|end| end.map_or(Pose::IDENTITY, |body| bodies[body].pose));
-        self.links.push(Link { joint, bodies: ends, poses, geared });
+        self.links.push(Link { joint, bodies: ends, poses, geared, movers: [0; 2], mechanism: 0 });
         Ok(JointId(self.links.len() - 1))
+    }
+
+    /// What messages call a joint: its name, or else those of its bodies.
+    pub(crate) fn label(&self, index: usize) -> String {
+        let Joint { name, bodies, .. } = &self.links[index].joint;
+        if name.is_empty() { bodies.join(" to ") } else { name.clone() }
+    }
+
+    /// Works out what the joints of these bodies have in common.
+    pub(crate) fn finished(mut self, bodies: &[Body]) -> Self {
+        let mut places = BTreeMap::new();
+        for (index, link) in self.links.iter_mut().enumerate() {
+            for (side, body) in link.bodies.into_iter().enumerate() {
+                link.movers[side] = *places.entry(body).or_insert_with(|| {
+                    self.held.push(HeldBody { body, links: Vec::new() });
+                    self.held.len() - 1
+                });
+                if body.is_some_and(|body| matches!(bodies[body].mobility, Mobility::Free)) {
+                    self.held[link.movers[side]].links.push((index, side));
+                }
+            }
+            self.gears.extend((!link.geared.is_empty()).then_some(index));
+            self.breakable.extend(link.joint.strength.iter().any(|it| it.is_finite()).then_some(index));
+        }
+        self.number_mechanisms();
+        self
+    }
+
+    fn number_mechanisms(&mut self) {
+        let mut parents: Vec<usize> = (0..self.links.len()).collect();
+        let on_bodies =
+            self.held.iter().flat_map(|held| held.links.windows(2).map(|pair| [pair[0].0, pair[1].0]));
+        let geared =
+            self.gears.iter().flat_map(|&gear| self.links[gear].geared.iter().map(move |it| [gear, it.0]));
+        for pair in on_bodies.chain(geared) {
+            let [a, b] = pair.map(|mut link| {
+                while parents[link] != link {
+                    parents[link] = parents[parents[link]];
+                    link = parents[link];
+                }
+                link
+            });
+            parents[a.max(b)] = a.min(b);
+        }
+        for (index, parent) in parents.into_iter().enumerate() {
+            self.mechanisms += usize::from(parent == index);
+            self.links[index].mechanism =
+                if parent == index { self.mechanisms - 1 } else { self.links[parent].mechanism };
+        }
     }
 
     fn geared(&self, factors: &[(String, f64)]) -> Result<Vec<(usize, f64)>, Fault> {

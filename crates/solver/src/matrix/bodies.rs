@@ -14,8 +14,12 @@ impl MatrixProblem {
     /// keep their order, and have rows of rolling or spinning if any resists it. A contact's cohesion
     /// counts as a force on its two sides, so its normal impulse here is greater by that much.
     ///
+    /// The joints' rows are the equalities, and each compliant one brings a further velocity, of a mass that yields
+    /// as it does. A row at one of its bounds counts as a force instead. So with bounded rows the two problems agree
+    /// only if this one holds its answer.
+    ///
     /// # Errors
-    /// If a node or contact makes no sense.
+    /// If a node, contact or joint makes no sense.
     pub fn of_bodies(problem: &Problem) -> Result<Self, SolverError> {
         Islands::default().find(problem)?;
         let (mut masses, mut momenta) = (Vec::new(), Vec::new());
@@ -66,6 +70,27 @@ impl MatrixProblem {
                 guess.push(contact.impulses[row]);
             }
         }
+        let contact_rows = biases.len();
+        for joint in &problem.joints {
+            for (number, row) in joint.rows.iter().enumerate() {
+                let terms = joint.terms(number).flat_map(|(node, parts)| {
+                    (6 * node..).zip(parts.into_iter().flat_map(|it| it.to_array()))
+                });
+                if row.is_saturated() {
+                    terms.for_each(|(place, value)| momenta[place] += value * row.clamped(row.impulse));
+                    continue;
+                }
+                jacobian.extend(terms.map(|(place, value)| (place, biases.len(), value)));
+                if row.compliance > 0.0 {
+                    jacobian.push((momenta.len(), biases.len(), 1.0));
+                    masses.push((momenta.len(), momenta.len(), row.compliance.recip()));
+                    momenta.push(0.0);
+                }
+                biases.push(row.bias);
+                guess.push(row.impulse);
+            }
+        }
+        let constraints = constraints.with_equalities(biases.len() - contact_rows);
         let mass = SparseMatrix::from_triplets(momenta.len(), momenta.len(), masses)?;
         let jacobian = SparseMatrix::from_triplets(momenta.len(), biases.len(), jacobian)?;
         let mut matrix = Self::global(mass, jacobian, momenta, biases, constraints)?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use conestep_math::DVec3;
 use conestep_math::glam::DMat3;
 
+use super::joints::{JointRows, JointSource};
 use super::small::{MAX_WIDTH, Vector, ZERO, add_times};
 use super::{Law, Mass, Progress, RowSystem, Test};
 use crate::islands::{Islands, Run};
@@ -82,8 +83,10 @@ pub(crate) struct Island {
     /// Each node with its index in the problem, and the mass that is 1, kg.
     nodes: Vec<(u32, Node)>,
     unit_mass: f64,
-    /// For each block, its group and its index there, and its speed tolerance.
+    /// For each contact's block, its group and its index there. The joints' blocks follow them.
     sources: Vec<[u32; 2]>,
+    joint_sources: Vec<JointSource>,
+    /// For each block.
     speed_tolerances: Vec<f64>,
     /// Each row's impulse at the tip of its cone.
     tips: Vec<f64>,
@@ -99,6 +102,8 @@ pub(crate) struct IslandAnswer {
     nodes: Vec<(u32, Node)>,
     /// Each contact's impulse and angular impulse.
     impulses: Vec<([u32; 2], [DVec3; 2])>,
+    /// By joint and row.
+    joint_impulses: Vec<([usize; 2], f64)>,
 }
 
 impl Island {
@@ -109,7 +114,7 @@ impl Island {
         let sources: Vec<[u32; 2]> = places.collect();
         let contact = |[group, index]: [u32; 2]| &problem.groups[group as usize].contacts[index as usize];
         let (unit_mass, mut activity) = (nodes[0].1.mass, Activity::default());
-        let (mut masses, mut turns) = (Vec::new(), Vec::new());
+        let (mut masses, mut turns, mut motions) = (Vec::new(), Vec::new(), Vec::new());
         for (node, inertia) in
             nodes.iter().map(|(index, node)| (node, Inertia::of(&problem.inertias, *index as usize)))
         {
@@ -119,10 +124,11 @@ impl Island {
                 Some(_) => node.turn_per_rim(inertia).as_dmat3().transpose(),
                 None => DMat3::IDENTITY / f64::from(node.radius),
             });
-            activity.fastest_node =
-                activity.fastest_node.max(node.velocity.length()).max(node.rim_velocity(inertia).length());
+            let (velocity, rim) = (node.velocity, node.rim_velocity(inertia));
+            activity.fastest_node = activity.fastest_node.max(velocity.length()).max(rim.length());
+            motions.push([velocity.x, velocity.y, velocity.z, rim.x, rim.y, rim.z]);
         }
-        let mut system = RowSystem { mass: Some(Arc::new(Mass::diagonal(&masses))), ..RowSystem::default() };
+        let mut system = RowSystem::default();
         let (mut guess, mut tips, mut columns) = (Vec::new(), Vec::new(), Vec::new());
         for &source in &sources {
             let rows = ContactRows::new(problem, &problem.groups[source[0] as usize], source[1] as usize);
@@ -156,10 +162,29 @@ impl Island {
             system.free[first..].copy_from_slice(&free[..law.width()]);
             activity.add_contact(free[0]);
         }
+        let mut joint_rows = JointRows {
+            system: &mut system,
+            masses: &mut masses,
+            guess: &mut guess,
+            tips: &mut tips,
+            motions: &motions,
+            unit_mass,
+        };
+        let mut joint_sources = Vec::new();
+        for mechanism in islands.mechanisms.of_island(runs[0].island) {
+            for joint in mechanism.joints.iter().map(|&joint| joint as usize) {
+                let rows = 0..problem.joints[joint].rows.len();
+                joint_sources
+                    .extend(rows.filter_map(|row| joint_rows.add(problem, &islands.ranks, [joint, row])));
+            }
+        }
+        system.mass = Some(Arc::new(Mass::diagonal(&masses)));
         if tips.iter().any(|&tip| tip != 0.0) {
             system.free = system.velocities(&tips);
         }
-        let speed_tolerances = sources.iter().map(|&source| contact(source).speed_tolerance.into()).collect();
+        let mut speed_tolerances: Vec<f64> =
+            sources.iter().map(|&source| contact(source).speed_tolerance.into()).collect();
+        speed_tolerances.resize(system.blocks.len(), f64::INFINITY);
         let (diagonal, speed_scale) = (system.diagonal(), problem.speed_scale);
         Self {
             number: runs[0].island,
@@ -168,6 +193,7 @@ impl Island {
             nodes,
             unit_mass,
             sources,
+            joint_sources,
             speed_tolerances,
             tips,
             diagonal,
@@ -194,7 +220,10 @@ impl Island {
     }
 
     pub(crate) fn answer(&self, problem: &Problem, progress: Progress) -> IslandAnswer {
-        let (mut impulses, report) = progress.finish();
+        let (mut impulses, mut report) = progress.finish();
+        let joint_blocks = &self.system.blocks[self.sources.len()..];
+        let loaded_rows = joint_blocks.iter().filter(|block| impulses[block.rows.start] != 0.0).count();
+        report.loaded = report.loaded.saturating_sub(loaded_rows);
         add_times(&mut impulses, 1.0, &self.tips);
         let state = self.system.state(&impulses);
         let moved = |(&(index, mut node), change): (&(u32, Node), &[f64])| {
@@ -213,8 +242,15 @@ impl Island {
             let length = f64::from(problem.nodes[contact.second()].radius);
             (source, [(0..3).map(|row| frame[row] * rows[row]).sum(), angular * length])
         };
+        // Rounding must not leave a row just off the bound that it is held at.
+        let of_joint = |&JointSource { place, row, scale }: &JointSource| {
+            let (impulse, given) = (impulses[row] * scale, &problem.joints[place[0]].rows[place[1]]);
+            let is_near = |bound: &f64| (impulse / bound - 1.0).abs() < 1e-9;
+            (place, given.bounds.into_iter().find(is_near).unwrap_or(impulse))
+        };
         IslandAnswer {
             report,
+            joint_impulses: self.joint_sources.iter().map(of_joint).collect(),
             nodes: self.nodes.iter().zip(state.chunks_exact(6)).map(moved).collect(),
             impulses: self.system.blocks.iter().zip(&self.sources).map(in_world).collect(),
         }
@@ -227,6 +263,9 @@ impl IslandAnswer {
     }
 
     pub(crate) fn store_impulses(&self, problem: &mut Problem) {
+        for &([joint, row], impulse) in &self.joint_impulses {
+            problem.joints[joint].rows[row].impulse = impulse;
+        }
         for &([group, index], [impulse, angular_impulse]) in &self.impulses {
             let group = &mut problem.groups[group as usize];
             group.contacts[index as usize].impulse = impulse.as_vec3();

@@ -6,6 +6,7 @@
 //! one [`Law`].
 
 mod bodies;
+mod joints;
 mod law;
 mod mass;
 mod progress;

@@ -185,6 +185,22 @@ impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
         if R::IS_DOUBLE {
             return;
         }
+        for (state, runs) in self.states.iter().zip(large) {
+            let is_hub = |node: u32| {
+                state.hubs.binary_search_by_key(&islands.ranks[node as usize], |hub| hub.row).is_ok()
+            };
+            for mechanism in islands.mechanisms.of_island(runs[0].island).filter(|_| !state.hubs.is_empty()) {
+                mechanism.store_impulses(&mut problem.joints);
+                for &joint in &mechanism.joints {
+                    problem.joints[joint as usize].add_effects(
+                        &mut problem.nodes,
+                        &problem.inertias,
+                        1.0,
+                        is_hub,
+                    );
+                }
+            }
+        }
         for same_group in tiles.chunk_by(|a, b| a.0.group == b.0.group) {
             let hubs: BTreeSet<u32> =
                 same_group.iter().flat_map(|(_, tile)| tile.private.hub_contacts.keys().copied()).collect();

@@ -4,6 +4,7 @@
 //! per solve and spin. The leader announces a phase, everyone claims its items, and the phase ends
 //! when its items are done: a helper that is late, or never starts, holds nobody up.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
@@ -16,7 +17,7 @@ pub(super) struct Crew<'a> {
     phases: &'a [Vec<u32>],
     work: &'a (dyn Fn(usize) + Sync),
     size: usize,
-    /// The number of phases announced so far. They come round in order.
+    /// It rises with each announcement. Its remainder by the number of phases is the one announced.
     announced: Padded<AtomicU64>,
     unfinished: Padded<AtomicUsize>,
     /// For each item, the last announcement under which it was claimed.
@@ -56,15 +57,17 @@ impl Drop for Dismissal<'_> {
 }
 
 impl Crew<'_> {
-    /// Runs every phase in order. All their writes are visible when it returns.
-    pub(super) fn run_phases(&self) {
-        for phase in self.phases {
+    /// Runs these phases in order. All their writes are visible when it returns.
+    pub(super) fn run(&self, phases: Range<usize>) {
+        for (number, phase) in phases.clone().zip(&self.phases[phases]) {
             if self.size <= 1 {
                 phase.iter().for_each(|&item| (self.work)(item as usize));
                 continue;
             }
             self.unfinished.0.store(phase.len(), Relaxed);
-            let announcement = self.announced.0.fetch_add(1, Release) + 1;
+            let count = self.phases.len() as u64;
+            let announcement = (self.announced.0.load(Relaxed) / count + 1) * count + number as u64;
+            self.announced.0.store(announcement, Release);
             self.take_part(0, announcement);
             let finished = self.wait_for(|| self.unfinished.0.load(Acquire) == 0);
             assert!(finished, "a helper of the solver panicked");
@@ -83,7 +86,7 @@ impl Crew<'_> {
     /// Starts on this member's own stretch, whose data its cache holds from the last sweep, and
     /// then takes over the others' from their far ends.
     fn take_part(&self, member: usize, announcement: u64) {
-        let items = &self.phases[((announcement - 1) % self.phases.len() as u64) as usize];
+        let items = &self.phases[(announcement % self.phases.len() as u64) as usize];
         let (start, end) = (items.len() * member / self.size, items.len() * (member + 1) / self.size);
         let mut done = 0;
         for &item in

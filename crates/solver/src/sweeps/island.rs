@@ -8,6 +8,7 @@ use super::coarse::{Equations, Pace};
 use super::crew::with_crew;
 use super::detour::Detour;
 use super::hub_copies::{Hub, SplitHubs};
+use super::joints::IslandJoints;
 use super::layout::Source;
 use super::rows::{BLOCK, Row};
 use super::schedule::Schedule;
@@ -66,16 +67,24 @@ impl<R: Real> IslandState<R> {
         let mut hubs = SplitHubs::new(&self.hubs);
         let trace = Trace::new(settings, sources[0].run.island, Method::Sweeps);
         let free = trace.prepare(|| self.rows.clone()).unwrap_or_default();
-        let sweeper = Sweeper::new(tiles, sources, &schedule, [&mut self.rows, &mut earlier]);
+        let joints = IslandJoints::new(sources[0], &self.hubs, &schedule, self.node_blocks());
+        let (mut phases, bands) = (schedule.phases.clone(), schedule.bands.len());
+        phases.push((bands as u32..).take(joints.shares()).collect());
+        let sweeper = Sweeper::new(tiles, sources, &schedule, &joints, [&mut self.rows, &mut earlier]);
         let level = native_level();
         let work = |band: usize| {
+            if let Some(share) = band.checked_sub(bands) {
+                // SAFETY: the shares of the joints have a phase to themselves.
+                return unsafe { sweeper.work_on_joints(share) };
+            }
             for tile in schedule.bands[band].clone() {
                 // SAFETY: the crew runs together only bands of one phase of the schedule.
                 dispatch!(level, simd => unsafe { sweeper.work(simd, band, tile) });
             }
         };
-        with_crew(&schedule.phases, threads, &work, |crew| {
-            crew.run_phases();
+        with_crew(&phases, threads, &work, |crew| {
+            sweeper.run(crew, Task::WarmStart);
+            sweeper.run_joints(crew);
             let impulse_squares = sweeper.gather(&rule).squares;
             rule.allow_for_impulses(impulse_squares);
             let (mut momentum, mut carry) = (Momentum::new(settings.friction, self.mass_ratio), 0.0);
@@ -93,6 +102,7 @@ impl<R: Real> IslandState<R> {
                 let negligible = wake.then_some(rule.negligible_speed() as f32);
                 let relaxed = detour.model() == FrictionModel::Relaxed;
                 sweeper.run(crew, Task::Sweep { relaxed, carry, wake: negligible, follows_correction });
+                sweeper.run_joints(crew);
                 let sums = sweeper.gather(&rule);
                 rule.record(&sums);
                 // SAFETY: between phases no helper touches a row.

@@ -14,6 +14,7 @@ mod detour;
 mod hub_copies;
 mod hubs;
 mod island;
+mod joints;
 mod kernel;
 mod layout;
 mod lever_kernel;
@@ -98,6 +99,7 @@ impl Sweeps {
                 batched.solve(problem, islands, &large, settings)
             }
         });
+        islands.mechanisms.store_impulses(problem, chosen.iter().map(|runs| runs[0].island));
         swept
     }
 }

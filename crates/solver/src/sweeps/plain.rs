@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::Swept;
 use crate::islands::{Islands, Run};
+use crate::mechanism::Mechanism;
 use crate::momentum::Momentum;
 use crate::record::Trace;
 use crate::scalar::{ScalarResults, ScalarSystem};
@@ -25,7 +26,7 @@ pub(super) fn solve(
         .with_min_len(16)
         .fold(Worker::default, |mut worker, runs| {
             worker.system.load_island(problem, islands, runs, settings.friction);
-            worker.solve(problem, settings, runs[0].island, budget(runs));
+            worker.solve(problem, islands, settings, runs[0].island, budget(runs));
             worker
         })
         .collect();
@@ -47,8 +48,20 @@ struct Worker {
 }
 
 impl Worker {
-    fn solve(&mut self, problem: &Problem, settings: &SolverSettings, island: u32, budget: u32) {
+    fn solve(
+        &mut self,
+        problem: &Problem,
+        islands: &Islands,
+        settings: &SolverSettings,
+        island: u32,
+        budget: u32,
+    ) {
         let trace = Trace::new(settings, island, Method::Sweeps);
+        let mut mechanisms: Vec<_> = islands.mechanisms.of_island(island).collect();
+        for mechanism in &mut mechanisms {
+            mechanism.load(problem);
+            self.solve_joints(mechanism, islands, Mechanism::start);
+        }
         self.earlier_impulses.clone_from(&self.system.impulses);
         self.earlier_velocities.clear();
         self.earlier_velocities.extend(self.system.bodies.iter().map(|body| [body.velocity, body.rim]));
@@ -64,12 +77,30 @@ impl Worker {
                 return self.swept.listed.push((island, rule.report()));
             }
             let sums = self.sweep(settings.friction, carry, &rule);
+            for mechanism in &mut mechanisms {
+                self.solve_joints(mechanism, islands, |mechanism| mechanism.follow(carry));
+            }
             rule.record(&sums);
-            trace.note_sweep(&rule, &sums, || self.system.objective(problem, &self.system.impulses));
+            trace.note_sweep(&rule, &sums, || {
+                let of_joints: f64 = mechanisms.iter().map(|mechanism| mechanism.objective()).sum();
+                self.system.objective(problem, &self.system.impulses) + of_joints
+            });
             carry = momentum.after(&sums);
         }
         self.system.export(&mut self.results);
         self.swept.rest = self.swept.rest.merged(rule.report());
+    }
+
+    fn solve_joints(
+        &mut self,
+        mechanism: &mut Mechanism,
+        islands: &Islands,
+        solve: impl FnOnce(&mut Mechanism),
+    ) {
+        let (bodies, rank) = (&mut self.system.bodies, |node: usize| islands.ranks[node] as usize);
+        mechanism.motions().for_each(|(node, motion)| *motion = bodies[rank(node)].motion());
+        solve(mechanism);
+        mechanism.motions().for_each(|(node, motion)| bodies[rank(node)].set_motion(motion));
     }
 
     /// Moves everything on by `carry` times its last change, then solves each contact in turn.

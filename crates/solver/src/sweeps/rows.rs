@@ -5,6 +5,7 @@
 //! - [`super::tile::Tile`] checks each row against the island's count when it takes a contact in;
 //! - [`super::schedule::Schedule`] runs bands of tiles together only if they share no block of rows, and a
 //!   tile's private rows are its own;
+//! - [`super::joints`] has a phase to itself, in which each mechanism uses only its own nodes' rows;
 //! - [`super::crew`] orders one phase's writes before the next phase's reads.
 //!
 //! The coarse correction's notes are further rows, one for each of the island's, under the same rules.
@@ -73,6 +74,20 @@ impl<R: Real> Row<R> {
     #[inline]
     pub(super) fn inverse_rim_mass(&self) -> R {
         self.0[7]
+    }
+
+    /// The velocity, and then the rim velocity.
+    #[inline(always)]
+    pub(super) fn motion(&self) -> [f64; 6] {
+        [0, 1, 2, 4, 5, 6].map(|place| self.0[place].to_f64())
+    }
+
+    #[inline(always)]
+    pub(super) fn set_motion(&mut self, motion: &[f64; 6]) {
+        [0, 1, 2, 4, 5, 6]
+            .into_iter()
+            .zip(motion)
+            .for_each(|(place, &value)| self.0[place] = R::nearest(value));
     }
 
     /// Moves on by `carry` times the change since `earlier`, which becomes the present value.

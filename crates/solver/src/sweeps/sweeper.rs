@@ -9,6 +9,7 @@ use fearless_simd::Simd;
 use super::coarse::{Coarse, Equations, Pass};
 use super::crew::Crew;
 use super::hub_copies::{Hub, SplitHubs};
+use super::joints::IslandJoints;
 use super::layout::Source;
 use super::rows::{BLOCK, Row, SharedRows};
 use super::schedule::Schedule;
@@ -36,6 +37,7 @@ pub(super) struct Sweeper<'a, R, const W: usize> {
     tiles: Vec<Mutex<&'a mut Tile<R, W>>>,
     sources: &'a [Source<'a>],
     schedule: &'a Schedule,
+    joints: &'a IslandJoints<'a>,
     pub(super) rows: SharedRows<'a, R>,
     earlier: SharedRows<'a, R>,
     task: RwLock<Task>,
@@ -49,12 +51,14 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         tiles: &'a mut [Tile<R, W>],
         sources: &'a [Source<'a>],
         schedule: &'a Schedule,
+        joints: &'a IslandJoints<'a>,
         [rows, earlier]: [&'a mut [Row<R>]; 2],
     ) -> Self {
         Self {
             tiles: tiles.iter_mut().map(Mutex::new).collect(),
             sources,
             schedule,
+            joints,
             rows: SharedRows::new(rows),
             earlier: SharedRows::new(earlier),
             task: RwLock::new(Task::WarmStart),
@@ -68,7 +72,25 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
 
     pub(super) fn run(&self, crew: &Crew, task: Task) {
         *self.task.write().unwrap_or_else(PoisonError::into_inner) = task;
-        crew.run_phases();
+        crew.run(0..self.schedule.phases.len());
+    }
+
+    /// Solves the mechanisms after the warm start or the sweep that has just run. The crew has them as its last phase.
+    pub(super) fn run_joints(&self, crew: &Crew) {
+        if self.joints.shares() > 0 {
+            crew.run(self.schedule.phases.len()..self.schedule.phases.len() + 1);
+        }
+    }
+
+    /// Does that for one share of them.
+    ///
+    /// # Safety
+    /// Only other shares run meanwhile.
+    pub(super) unsafe fn work_on_joints(&self, share: usize) {
+        let task = *self.task.read().unwrap_or_else(PoisonError::into_inner);
+        let carry = if let Task::Sweep { carry, .. } = task { Some(carry) } else { None };
+        // SAFETY: the caller's promise. The joints were laid out in these rows.
+        unsafe { self.joints.solve(share, [self.rows, self.earlier], carry) }
     }
 
     /// Makes a coarse correction if it can, and returns its [gain](Coarse::solve). `members` are the island's.
@@ -194,7 +216,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             (0..self.rows.len() as u32).map(|row| *unsafe { self.rows.row(row) }).collect();
         let work: f64 =
             (0..self.tiles.len()).map(|index| objective::bias_work(&self.tile(index), &rows)).sum();
-        work + objective::energy_gained(&mut rows, free, hubs)
+        work + self.joints.objective() + objective::energy_gained(&mut rows, free, hubs)
     }
 
     /// The island's sums, added in the order of the tiles. This and [`SplitHubs::average`] are the

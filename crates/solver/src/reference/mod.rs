@@ -2,32 +2,35 @@
 //! for every faster method. Anitescu and Tasora, Comput. Optim. Appl. 47 (2010):
 //!
 //! ```text
-//! γ ← λ Π(γ − ω η u) + (1 − λ) γ        η = 3 / trace(N_ii)
+//! γ ← λ Π(γ − ω η u) + (1 − λ) γ        η = 3 / trace(N_ii), or 1 / N_ii for a joint's row
 //! ```
 //!
 //! For Coulomb's law, u gains friction × slip speed along the normal, which cancels the relaxation.
 
+mod joints;
+
 use conestep_math::DVec3;
+pub(crate) use joints::PlainRow;
 
 use crate::scalar::{Link, ScalarSystem};
 use crate::stopping::{StoppingRule, SweepSums};
 use crate::{FrictionModel, Method, SolveReport, SolverSettings};
 
-/// Iterates from `impulses`, whose effect `system` already holds, until the rule is met. `watch` sees
+/// Iterates from `impulses` and those of the joints' `rows`, whose effect `system` already holds, until the rule is met. `watch` sees
 /// the end of each sweep that is kept.
 pub(crate) fn solve(
     system: &mut ScalarSystem,
-    impulses: &mut [DVec3],
+    (impulses, rows): (&mut [DVec3], &mut [PlainRow]),
     settings: &SolverSettings,
     mut rule: StoppingRule,
-    watch: impl Fn(&ScalarSystem, &[DVec3], &StoppingRule, &SweepSums),
+    watch: impl Fn(&ScalarSystem, (&[DVec3], &[PlainRow]), &StoppingRule, &SweepSums),
 ) -> SolveReport {
     let mut iteration = Iteration { settings, omega: settings.omega(), steps: Vec::new() };
     while !rule.is_done() {
-        match iteration.sweep(system, impulses, &rule) {
+        match iteration.sweep(system, impulses, rows, &rule) {
             Some(sums) => {
                 rule.record(&sums);
-                watch(system, impulses, &rule, &sums);
+                watch(system, (impulses, rows), &rule, &sums);
             }
             None => rule.record_rejected(),
         }
@@ -48,6 +51,7 @@ impl Iteration<'_> {
         &mut self,
         system: &mut ScalarSystem,
         impulses: &mut [DVec3],
+        rows: &mut [PlainRow],
         rule: &StoppingRule,
     ) -> Option<SweepSums> {
         let (jacobi, lambda) = (self.settings.method == Method::Pgj, self.settings.lambda);
@@ -83,12 +87,34 @@ impl Iteration<'_> {
                 sums.loaded += usize::from(projected != DVec3::ZERO);
             }
         }
+        // Each row, with its impulse and velocity before its step, and its impulse after it.
+        let mut row_steps = Vec::with_capacity(rows.len());
+        let backward = if self.settings.symmetric && !jacobi { rows.len() } else { 0 };
+        for index in (0..rows.len()).chain((0..backward).rev()) {
+            let row = &mut rows[index];
+            let (before, velocity, step) =
+                (row.row.impulse, row.velocity(&system.bodies), self.omega / row.response);
+            let change = lambda * (row.row.clamped(before - step * velocity) - before);
+            if !jacobi {
+                row.set_impulse(before + change, &mut system.bodies);
+                curvature += row.response * change * change;
+            }
+            row_steps.push((index, before, velocity, before + change));
+            budget += 2.0 * change * change / (lambda * step);
+            sums.squares += (change * row.stretch / (lambda * step)).powi(2);
+        }
         if jacobi {
+            row_steps
+                .iter()
+                .for_each(|&(index, .., after)| rows[index].set_impulse(after, &mut system.bodies));
             for &(contact, before, _) in &self.steps {
                 system.apply(contact, impulses[contact] - before);
             }
             for &(contact, before, velocity) in &self.steps {
                 curvature += (impulses[contact] - before).dot(system.contact_velocity(contact) - velocity);
+            }
+            for &(index, before, velocity, after) in &row_steps {
+                curvature += (after - before) * (rows[index].velocity(&system.bodies) - velocity);
             }
         }
         if curvature > budget {
@@ -96,6 +122,10 @@ impl Iteration<'_> {
                 system.apply(contact, before - impulses[contact]);
                 impulses[contact] = before;
             }
+            row_steps
+                .iter()
+                .rev()
+                .for_each(|&(index, before, ..)| rows[index].set_impulse(before, &mut system.bodies));
             self.omega *= 0.5;
             return None;
         }

@@ -1,8 +1,13 @@
 //! A running simulation.
 
+mod events;
+mod joints;
+
 use conestep_collision::{Periodicity, Shape};
 use conestep_math::{DVec3, Pose, RandomStream};
 use conestep_solver::{ConvergenceRecord, Problem};
+
+pub(crate) use events::Event;
 
 use crate::cpu::CpuBackend;
 use crate::describe::LIMIT;
@@ -27,8 +32,8 @@ pub struct World {
     kinematics: Vec<Kinematic>,
     /// Their surfaces, for the coming step.
     walls: Walls,
-    /// When each named body leaves, latest first.
-    departures: Vec<(f64, usize)>,
+    /// Each with its time, latest first.
+    events: Vec<(f64, Event)>,
     feeds: Vec<Feed>,
     /// For each group of grains.
     supplies: Vec<Supply>,
@@ -44,11 +49,12 @@ impl World {
         model: Model,
         backend: CpuBackend,
         kinematics: Vec<Kinematic>,
-        mut departures: Vec<(f64, usize)>,
+        mut events: Vec<(f64, Event)>,
         feeds: Vec<Feed>,
         supplies: Vec<Supply>,
     ) -> Result<Self, StepError> {
-        departures.sort_by(|a, b| b.0.total_cmp(&a.0));
+        events.sort_by(|a, b| a.0.total_cmp(&b.0));
+        events.reverse();
         let (removed, walls) =
             (vec![0.0; model.sinks.len()], Walls::new(&kinematics, model.periodicity, 0.0, model.step));
         let mut world = Self {
@@ -56,7 +62,7 @@ impl World {
             backend,
             kinematics,
             walls,
-            departures,
+            events,
             feeds,
             supplies,
             removed,
@@ -64,16 +70,16 @@ impl World {
             warnings: Vec::new(),
             has_warned_of_period: false,
         };
-        world.dismiss_bodies();
-        world.backend.settle(&world.model)?;
+        let arrived = world.keep_schedule();
+        world.settle(arrived)?;
         Ok(world)
     }
 
     /// Advances time by one step.
     ///
     /// # Errors
-    /// If a body's motion has grown past all bounds. A solve that does not converge is no error:
-    /// the report says so.
+    /// If a body's motion has grown past all bounds, or joints contradict each other. A solve that does not
+    /// converge is no error: the report says so.
     pub fn step(&mut self) -> Result<StepReport, StepError> {
         let (time, step) = (self.time(), self.model.step);
         let is_wild = |body: &&Kinematic| {
@@ -88,14 +94,15 @@ impl World {
         }
         let mut report = self.backend.step(&self.model, &self.walls, time)?;
         self.steps += 1;
-        timed(&mut report.seconds.integration, || {
+        let arrived = timed(&mut report.seconds.integration, || {
             self.check_speeds();
             self.move_walls(time);
-            self.dismiss_bodies();
+            let arrived = self.keep_schedule();
             self.drain();
             self.pour();
+            arrived
         });
-        timed(&mut report.seconds.collision, || self.backend.settle(&self.model))?;
+        timed(&mut report.seconds.collision, || self.settle(arrived))?;
         Ok(report)
     }
 
@@ -126,16 +133,6 @@ impl World {
 
     fn place_walls(&mut self) {
         self.walls = Walls::new(&self.kinematics, self.model.periodicity, self.time(), self.model.step);
-    }
-
-    fn dismiss_bodies(&mut self) {
-        // A millionth of a step keeps rounding from holding a body back for a whole one.
-        let now = self.time() + 1e-6 * self.model.step;
-        while let Some((_, index)) = self.departures.pop_if(|departure| departure.0 <= now) {
-            self.kinematics.retain(|body| body.index != index);
-            self.backend.remove_named(index);
-            self.place_walls();
-        }
     }
 
     fn drain(&mut self) {
@@ -201,7 +198,7 @@ impl World {
 
     /// The deepest overlap now, as a share of the smaller body's diameter. It looks at every contact.
     pub fn max_overlap(&self) -> f64 {
-        self.backend.max_overlap(&self.model, &self.walls)
+        self.backend.max_overlap(&self.model, &self.walls, self.time())
     }
 
     /// The state of each free body and grain that is present, in order of id.
@@ -215,6 +212,12 @@ impl World {
             Ok(place) => Some(self.kinematics[place].state(self.time())),
             Err(_) => self.backend.state(&self.model, id),
         }
+    }
+
+    /// The named body of this name, present or not. It takes a search through all of them.
+    pub fn body(&self, name: &str) -> Option<BodyId> {
+        let named = &self.model.groups[..self.model.named_bodies];
+        named.iter().position(|group| group.name == name).map(|index| BodyId(index as u64))
     }
 
     /// The names of the groups: each named body in the order added, then each group of grains.

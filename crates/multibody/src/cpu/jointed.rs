@@ -1,0 +1,205 @@
+//! The bodies that joints hold: where the joints find them, and the inertia that tension gives them.
+//!
+//! A pull f on a lever r resists a body's turning like a spring of stiffness r f. For a light link under a heavy
+//! load that is too stiff for the step, however well the joints are solved, and the link starts to flap. So it gets
+//! as much more inertia as keeps it stable. That resists only *changes* of its turning, and a swing loses nothing.
+
+use conestep_math::{DQuat, DVec3};
+use conestep_solver::{Inertia, Node, Solver, SolverError};
+use rayon::prelude::*;
+
+use super::bodies::Bodies;
+use super::maker::{Level, Stage};
+use crate::Method;
+use crate::joints::{JointStates, Moment, Mover};
+use crate::kinematic::Walls;
+use crate::model::Model;
+
+/// The least number of held bodies that is worth handing to another thread.
+const HELD_PER_TASK: usize = 64;
+/// The joints are corrected and solved again at most so often after a solve.
+const MAX_CORRECTIONS: usize = 12;
+/// A body's own inertia is trusted with this much of the step squared times its stiffness, over that inertia. It is
+/// half of what is stable.
+const TRUSTED: f64 = 2.0;
+
+/// What a held body keeps. Vectors are in the world frame.
+#[derive(Clone, Copy, Debug, Default)]
+struct Held {
+    /// The velocity and the angular velocity that it came into the step with.
+    motion: [DVec3; 2],
+    /// A running mean of the second, which the added inertia holds it to, and so damps what changes with each step.
+    mean_spin: Option<DVec3>,
+    /// About its principal axes, kg·m², and its node's own moment while that is raised.
+    added_inertia: DVec3,
+    own_moment: Option<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Jointed {
+    pub(super) states: JointStates,
+    /// These go by the model's held bodies. The movers have taken the step.
+    held: Vec<Held>,
+    movers: Vec<Mover>,
+    /// For how many steps in a row the joints have contradicted each other.
+    pub(super) contradictions: u32,
+}
+
+fn moment(stage: Stage) -> Moment {
+    Moment { time: stage.time, step: stage.model.step, is_positional: stage.level == Level::Position }
+}
+
+impl Jointed {
+    pub(super) fn new(model: &Model) -> Self {
+        let held = vec![Held::default(); model.joints.held.len()];
+        Self { states: JointStates::new(&model.joints), held, movers: Vec::new(), contradictions: 0 }
+    }
+
+    /// See [`JointStates::attend`].
+    pub(super) fn attend(
+        &mut self,
+        model: &Model,
+        walls: &Walls,
+        bodies: &Bodies,
+        time: f64,
+    ) -> Vec<(usize, bool)> {
+        let find = |body: Option<usize>| match body
+            .map(|body| (bodies.slot_of_named(body), walls.mover(body, 0.0)))
+        {
+            None => (Mover::default(), Some(f64::INFINITY)),
+            Some((Some(slot), _)) => (bodies.mover(slot), Some(bodies.spheres[slot].radius())),
+            Some((None, wall)) => (wall.unwrap_or_default(), wall.map(|_| f64::INFINITY)),
+        };
+        let (movers, radii): (Vec<_>, Vec<_>) = model.joints.held.iter().map(|held| find(held.body)).unzip();
+        self.states.attend(model, &movers, &radii, time)
+    }
+
+    /// Notes the velocities before the forces act.
+    pub(super) fn begin(&mut self, model: &Model, bodies: &Bodies) {
+        for (held, slot) in self.held.iter_mut().zip(slots(model, bodies)) {
+            if let Some(node) = slot.map(|slot| &bodies.nodes()[slot]) {
+                held.motion = [node.velocity(), node.angular_velocity()];
+                held.mean_spin = Some(0.5 * (held.mean_spin.unwrap_or(held.motion[1]) + held.motion[1]));
+            }
+        }
+    }
+
+    /// Works out the added inertias from the last step's loads, and their effect on the free velocities.
+    pub(super) fn stiffen(&mut self, model: &Model, bodies: &mut Bodies) {
+        let each = (&mut self.held, &model.joints.held).into_par_iter().with_min_len(HELD_PER_TASK);
+        let stiffened = each.filter_map(|(held, described)| {
+            let slot = bodies.slot_of_named(described.body?)?;
+            let (node, moments) = (bodies.nodes()[slot], bodies.moments(model, slot));
+            let own = held.own_moment.unwrap_or(node.moment());
+            let (axes, principal) =
+                moments.map_or((DQuat::IDENTITY, DVec3::splat(own)), |it| (it.axes, it.principal));
+            let loads =
+                described.links.iter().map(|&(link, side)| self.states.turning_stiffness(link, side, axes));
+            let added = (loads.sum::<DVec3>() * model.step - TRUSTED * principal).max(DVec3::ZERO);
+            held.added_inertia = if moments.is_some() { added } else { DVec3::splat(added.max_element()) };
+            if added == DVec3::ZERO {
+                return None;
+            }
+            let share = held.added_inertia / (held.added_inertia + principal);
+            let change = axes * (share * (axes.conjugate() * (held.mean_spin? - node.angular_velocity())));
+            let node = node.with_angular_velocity(node.angular_velocity() + change);
+            held.own_moment = moments.is_none().then_some(own);
+            Some((slot, if moments.is_some() { node } else { node.with_moment(own + added.max_element()) }))
+        });
+        let stiffened: Vec<(usize, Node)> = stiffened.collect();
+        stiffened.into_iter().for_each(|(slot, node)| bodies.problem.nodes_mut()[slot] = node);
+    }
+
+    /// Gives the nodes their own moments back.
+    pub(super) fn relax(&mut self, model: &Model, bodies: &mut Bodies) {
+        for (held, described) in self.held.iter_mut().zip(&model.joints.held) {
+            if let Some((moment, slot)) =
+                held.own_moment.take().and_then(|it| Some((it, bodies.slot_of_named(described.body?)?)))
+            {
+                let node = &mut bodies.problem.nodes_mut()[slot];
+                *node = node.with_moment(moment);
+            }
+        }
+    }
+
+    /// Gives the problem the joints' rows, and the added inertias. Says whether a position-level solve is called for.
+    pub(super) fn assemble(&mut self, stage: Stage, bodies: &mut Bodies) -> bool {
+        let model = stage.model;
+        if model.joints.links.is_empty() {
+            return false;
+        }
+        for (held, described) in
+            self.held.iter().zip(&model.joints.held).filter(|it| it.0.added_inertia != DVec3::ZERO)
+        {
+            let slot = described.body.and_then(|body| bodies.slot_of_named(body));
+            if let Some((slot, moments)) = slot.and_then(|slot| Some((slot, bodies.moments(model, slot)?))) {
+                let gyration = (moments.principal + held.added_inertia) / bodies.nodes()[slot].mass();
+                bodies.problem.inertias_mut()[slot] = Inertia::new(moments.axes, gyration.map(f64::sqrt));
+            }
+        }
+        self.look_ahead(stage, bodies, stage.level == Level::Velocity);
+        self.states.assemble(&model.joints, &self.movers, moment(stage), &mut bodies.problem);
+        self.states.is_ajar(&model.joints)
+    }
+
+    /// Moves the movers by the nodes' velocities, or if it `predicts` by those that they came into the step with.
+    fn look_ahead(&mut self, stage: Stage, bodies: &Bodies, predicts: bool) {
+        let Stage { model, walls, .. } = stage;
+        let each = (&self.held, &model.joints.held).into_par_iter().with_min_len(HELD_PER_TASK);
+        let moved = each.map(|(held, described)| {
+            let Some(body) = described.body else { return Mover::default() };
+            let Some(slot) = bodies.slot_of_named(body) else {
+                return walls.mover(body, model.step).unwrap_or_default();
+            };
+            let mover = bodies.mover(slot);
+            let [velocity, spin] = if predicts { held.motion } else { [mover.velocity, mover.spin] };
+            let rotation = bodies.turn(model, slot, spin) * mover.rotation;
+            Mover { center: mover.center + velocity * model.step, rotation, velocity, spin, ..mover }
+        });
+        moved.collect_into_vec(&mut self.movers);
+        self.states.look_ahead(&model.joints, &self.movers, &model.periodicity, moment(stage));
+    }
+
+    /// After a solve, changes the held bodies' velocities so that the step ends with the joints shut. The papers'
+    /// methods are left to show their own error.
+    pub(super) fn shut(
+        &mut self,
+        stage: Stage,
+        bodies: &mut Bodies,
+        solver: &mut Solver,
+    ) -> Result<(), SolverError> {
+        let joints = &stage.model.joints;
+        if joints.links.is_empty() {
+            return Ok(());
+        }
+        self.states.begin_corrections(joints);
+        self.look_ahead(stage, bodies, false);
+        let is_plain = matches!(solver.settings().method(), Method::Pgs | Method::Pgj);
+        for _ in 0..if is_plain { 0 } else { MAX_CORRECTIONS } {
+            if !self.states.correct(joints, &mut bodies.problem, moment(stage)) {
+                break;
+            }
+            solver.close_joints(&mut bodies.problem)?;
+            self.look_ahead(stage, bodies, false);
+        }
+        Ok(())
+    }
+
+    /// Ends a step or a position-level solve. Returns the widest gap, m.
+    pub(super) fn finish(&mut self, stage: Stage, bodies: &Bodies) -> f64 {
+        self.states.finish(&stage.model.joints, &bodies.problem, moment(stage))
+    }
+}
+
+/// The slot of each held body that is free and present.
+fn slots<'a>(model: &'a Model, bodies: &'a Bodies) -> impl Iterator<Item = Option<usize>> + 'a {
+    model.joints.held.iter().map(|held| bodies.slot_of_named(held.body?))
+}
+
+impl Bodies {
+    fn mover(&self, slot: usize) -> Mover {
+        let (node, center, rotation) =
+            (&self.nodes()[slot], self.spheres[slot].center(), self.rotations[slot]);
+        Mover { center, rotation, velocity: node.velocity(), spin: node.angular_velocity(), node: Some(slot) }
+    }
+}

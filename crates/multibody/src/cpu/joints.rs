@@ -1,0 +1,76 @@
+//! What the world asks of the backend's joints, and what becomes of a contradiction among them.
+
+use conestep_solver::{Solver, SolverError, SolverSettings};
+
+use super::CpuBackend;
+use super::maker::Stage;
+use crate::kinematic::Walls;
+use crate::model::Model;
+use crate::{JointId, JointReaction, JointState, StepError};
+
+/// Joints contradict each other once they have failed to hold for so many steps in a row. Fewer can come from a
+/// loop that passes a dead point.
+const LASTING: u32 = 10;
+
+impl CpuBackend {
+    /// Closes and opens the joints that are due, and keeps their bodies from colliding meanwhile. Returns those that
+    /// broke.
+    pub(crate) fn attend_joints(&mut self, model: &mut Model, walls: &Walls, time: f64) -> Vec<usize> {
+        let changes = self.jointed.attend(model, walls, &self.bodies, time);
+        for &(index, has_closed) in &changes {
+            let link = &model.joints.links[index];
+            if let ([Some(a), Some(b)], false) = (link.bodies, link.joint.collides) {
+                model.exclusions.set([a as u32, b as u32], has_closed);
+            }
+        }
+        if !changes.is_empty() {
+            self.forget_wall_distances();
+        }
+        let is_broken =
+            |&index: &usize| self.joint_state(model, JointId(index)).is_some_and(|it| it.is_broken());
+        changes.into_iter().map(|change| change.0).filter(is_broken).collect()
+    }
+
+    pub(crate) fn has_breaking_joints(&self, model: &Model) -> bool {
+        self.jointed.states.has_breaking(&model.joints)
+    }
+
+    pub(crate) fn joint_state(&self, model: &Model, id: JointId) -> Option<JointState> {
+        self.jointed.states.state(&model.joints, id.0)
+    }
+
+    pub(crate) fn take_joint_reaction(&mut self, id: JointId, time: f64) -> Option<JointReaction> {
+        self.jointed.states.take_reaction(id.0, time)
+    }
+
+    /// The names of joints that could not all hold in a world's first step, with no contacts.
+    pub(crate) fn first_conflict(
+        &mut self,
+        model: &Model,
+        walls: &Walls,
+    ) -> Result<Vec<String>, SolverError> {
+        let (stage, mut solver) = (self.stage(model, walls, 0.0), Solver::new(SolverSettings::default())?);
+        let (untouched, mut jointed) = (self.bodies.problem.clone(), self.jointed.clone());
+        self.bodies.problem.set_speed_scale(stage.speed_scale);
+        self.bodies.turn_inertias(model);
+        jointed.assemble(stage, &mut self.bodies);
+        let solved = solver.solve(&mut self.bodies.problem);
+        self.bodies.problem = untouched;
+        solved.map(|_| names(model, &solver))
+    }
+
+    /// Looks at the last solve.
+    pub(super) fn check_contradiction(&mut self, Stage { model, time, .. }: Stage) -> Result<(), StepError> {
+        let joints = if model.joints.links.is_empty() { Vec::new() } else { names(model, &self.solver) };
+        self.jointed.contradictions = if joints.is_empty() { 0 } else { self.jointed.contradictions + 1 };
+        if self.jointed.contradictions < LASTING {
+            Ok(())
+        } else {
+            Err(StepError::Contradiction { joints, time })
+        }
+    }
+}
+
+fn names(model: &Model, solver: &Solver) -> Vec<String> {
+    solver.conflict().into_iter().map(|index| model.joints.label(index)).collect()
+}

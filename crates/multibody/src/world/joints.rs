@@ -1,0 +1,69 @@
+//! A running world's joints: reading them, and driving them between steps.
+
+use super::World;
+use crate::error::Fault;
+use crate::{Coordinate, Joint, JointId, JointReaction, JointState, ModelError, Motor, Subject};
+
+impl World {
+    /// The joint or spring of this name.
+    pub fn joint(&self, name: &str) -> Option<JointId> {
+        self.model.joints.find(name)
+    }
+
+    /// Every joint and spring, in the order added.
+    pub fn joints(&self) -> impl ExactSizeIterator<Item = (JointId, &Joint)> {
+        self.model.joints.links.iter().enumerate().map(|(index, link)| (JointId(index), &link.joint))
+    }
+
+    /// The state of a joint, if it is one of this world's.
+    pub fn joint_state(&self, id: JointId) -> Option<JointState> {
+        self.backend.joint_state(&self.model, id)
+    }
+
+    /// The mean of what a joint has exerted since the last call for it, or zero if there was no step since.
+    pub fn take_joint_reaction(&mut self, id: JointId) -> Option<JointReaction> {
+        self.backend.take_joint_reaction(id, self.time())
+    }
+
+    /// Gives a joint's first coordinate this motor from the next step on, in place of any that it had. Signals go
+    /// by the world's time.
+    ///
+    /// # Errors
+    /// If the joint is not this world's or takes no motor, or the motor makes no sense. Nothing has then changed.
+    pub fn set_motor(&mut self, id: JointId, motor: Motor) -> Result<(), ModelError> {
+        self.change_joint(id, |joint| joint.with_motor(motor))
+    }
+
+    /// Replaces all that acts along a joint's first coordinate: to apply a brake, say, or take a motor away. What
+    /// the coordinate read at the start stays as it was.
+    ///
+    /// # Errors
+    /// As for [`World::set_motor`].
+    pub fn set_coordinate(&mut self, id: JointId, coordinate: Coordinate) -> Result<(), ModelError> {
+        self.change_joint(id, |joint| {
+            let start = joint.coordinates[0].start;
+            joint.with_coordinate(coordinate.starting_at(start))
+        })
+    }
+
+    /// The same for its second coordinate.
+    ///
+    /// # Errors
+    /// As for [`World::set_motor`].
+    pub fn set_second_coordinate(&mut self, id: JointId, coordinate: Coordinate) -> Result<(), ModelError> {
+        self.change_joint(id, |joint| {
+            let start = joint.coordinates[1].start;
+            joint.with_second_coordinate(coordinate.starting_at(start))
+        })
+    }
+
+    fn change_joint(&mut self, id: JointId, change: impl FnOnce(Joint) -> Joint) -> Result<(), ModelError> {
+        let Some(link) = self.model.joints.links.get_mut(id.0) else {
+            return Err(Fault::new("joint", "is not one of this world's").about(Subject::Simulation));
+        };
+        let mut joint = change(link.joint.clone());
+        joint.check().map_err(|fault| fault.about(Subject::Joint(joint.name.clone())))?;
+        link.joint.coordinates = joint.coordinates;
+        Ok(())
+    }
+}
