@@ -6,7 +6,7 @@ use std::f64::consts::PI;
 use conestep_multibody::{BodyState, DVec3, Pose, Region, Shape};
 
 use crate::bounds::Bounds;
-use crate::{Scene, mistakes, results};
+use crate::{Scene, UrdfFacts, mistakes, results};
 
 /// Counts, extents and masses at time 0, and likely mistakes.
 #[derive(Clone, Debug)]
@@ -58,6 +58,7 @@ pub struct AssemblyFacts {
     pub(crate) bodies: usize,
     pub(crate) joints: usize,
     pub(crate) mass: f64,
+    pub(crate) urdf: Option<UrdfFacts>,
 }
 
 impl Facts {
@@ -231,6 +232,11 @@ impl AssemblyFacts {
     /// The mass of its free bodies, kg.
     pub fn mass(&self) -> f64 {
         self.mass
+    }
+
+    /// What its file holds, if it comes from URDF.
+    pub fn urdf(&self) -> Option<&UrdfFacts> {
+        self.urdf.as_ref()
     }
 }
 

@@ -4,6 +4,8 @@
 //! and grain tables that it names, and gives a [`Scene`], which holds a world that is ready to step.
 //! [`Scene::run`] steps it to the end and writes the results; [`Scene::into_world`] hands it over instead.
 //!
+//! A [`Urdf`] is a robot's description, which becomes an assembly for a world.
+//!
 //! An [`FclibFile`] holds one contact problem, in the format that solver researchers exchange.
 //!
 //! This crate knows files but not terminals: it prints nothing, and reports to an [`Observer`].
@@ -41,6 +43,7 @@ mod scene;
 mod schedule;
 mod source;
 mod summary;
+mod urdf;
 
 pub use built_in::BuiltInScene;
 pub use error::SceneError;
@@ -50,3 +53,4 @@ pub use run::{Observer, Progress, RunError, RunOptions};
 pub use scene::Scene;
 pub use source::SceneSource;
 pub use summary::{Status, Summary};
+pub use urdf::{Robot, Urdf, UrdfFacts, UrdfOptions};

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use conestep_multibody::{StepError, StepReport, World};
+use conestep_multibody::{ModelError, StepError, StepReport, World};
 
 use crate::results::Results;
 use crate::schedule::Schedule;
@@ -33,8 +33,17 @@ impl RunOptions {
     }
 }
 
-/// Follows a run, and may stop it. `()` is the observer that does neither.
+/// Follows a run, and may steer or stop it. `()` is the observer that does none of these.
 pub trait Observer {
+    /// Called before every step, to read the state and set motors. It should not step the world itself. A
+    /// reaction or a contact wrench that it takes is missing from the means in that part's track.
+    ///
+    /// # Errors
+    /// An error ends the run as a failed step does.
+    fn control(&mut self, _world: &mut World) -> Result<(), ModelError> {
+        Ok(())
+    }
+
     /// Called after every step. On `Break`, the run writes its results as they stand and returns.
     fn progress(&mut self, _progress: &Progress<'_>) -> ControlFlow<()> {
         ControlFlow::Continue(())
@@ -97,12 +106,15 @@ pub enum RunError {
     /// A step failed. All result files were written, and end at the last sound state.
     #[error(transparent)]
     Step(#[from] StepError),
+    /// The [controller](Observer::control) gave an error. All result files were written, and end there.
+    #[error("the controller failed: {0}")]
+    Control(ModelError),
 }
 
 impl RunError {
     /// Whether the run had begun, so that the folder holds what was computed.
     pub fn has_results(&self) -> bool {
-        matches!(self, Self::Write { .. } | Self::Step(_))
+        matches!(self, Self::Write { .. } | Self::Step(_) | Self::Control(_))
     }
 }
 
@@ -161,6 +173,7 @@ impl Run<'_> {
         self.pass_on_warnings();
         self.write_row()?;
         while self.world.steps() < self.schedule.steps() {
+            self.observer.control(&mut self.world).map_err(RunError::Control)?;
             if self.records_for_rows {
                 self.world.record_contacts(self.schedule.has_row_after(self.world.steps() + 1));
             }

@@ -6,10 +6,10 @@ use conestep_multibody::{Assembly, DVec3, Joint, ModelError, Pose, Subject, Worl
 
 use super::coordinates::{self, COORDINATE, OTHERS};
 use super::materials::Materials;
-use super::{Context, Roster, machines, parts, values};
+use super::{Context, Roster, machines, parts, robots, values};
 use crate::document::{Field, Table};
 use crate::error::suggest;
-use crate::{AssemblyFacts, SceneError, pattern};
+use crate::{AssemblyFacts, SceneError, Urdf, pattern};
 
 const PLACE: &[&str] = &["position", "rotation", "velocity", "from"];
 const SHARED: &[&str] = &["name", "type", "material", "copies", "places", "joint_settings"];
@@ -35,7 +35,7 @@ pub(super) fn read(
 ) -> Result<Vec<AssemblyFacts>, SceneError> {
     let common_keys = [SHARED, PLACE].concat();
     let types: Vec<(&str, ())> =
-        [&["parts"], machines::TYPES].concat().into_iter().map(|it| (it, ())).collect();
+        [&["parts", "urdf"], machines::TYPES].concat().into_iter().map(|it| (it, ())).collect();
     let (mut all, mut names, mut totals) = (Vec::new(), BTreeSet::new(), [0.0; 2]);
     for entry in root.entries_of("assemblies")? {
         // Which other keys are known depends on the type, whose reader checks them.
@@ -43,16 +43,21 @@ pub(super) fn read(
         let kind = table.require("type")?;
         kind.choice(&types)?;
         let kind = kind.text()?;
-        let assembly = match kind {
-            "parts" => parts::read(&entry, &common_keys, materials, roster, context)?,
-            _ => machines::read(kind, &entry, &common_keys, materials)?,
+        let (assembly, imported) = match kind {
+            "parts" => (parts::read(&entry, &common_keys, materials, roster, context)?, None),
+            "urdf" => {
+                let (urdf, robot) = robots::read(&entry, &common_keys, materials, context)?;
+                (robot.assembly().clone(), Some((urdf, robot)))
+            }
+            _ => (machines::read(kind, &entry, &common_keys, materials)?, None),
         };
+        let (urdf, robot) = imported.unzip();
         let name = values::name(&table)?;
         if name.is_empty() || !names.insert(name) {
             let cause = if name.is_empty() { "must not be empty" } else { "is used twice" };
             return Err(table.require("name")?.error(cause));
         }
-        let assembly = with_settings(assembly, &table, |_| None, context)?;
+        let assembly = with_settings(assembly, &table, |joint| urdf.as_ref()?.effort_limit(joint), context)?;
         let (bodies, joints) = (assembly.bodies().len(), assembly.joints().len());
         let places =
             places(&table, [(bodies + joints).max(1), assembly.excluded_pairs()], &mut totals, context)?;
@@ -61,9 +66,20 @@ pub(super) fn read(
             let name = if places.len() > 1 { format!("{name}-{number}") } else { name.to_owned() };
             let copy = assembly.clone().placed(place.pose).moving(place.velocity).arriving(place.from);
             mass = roster.add_assembly(&name, copy, builder).map_err(|error| blame(&entry, &name, &error))?;
+            for (link, body) in robot.iter().flat_map(|robot| robot.merged_links()) {
+                roster.note_merged(format!("{name}.{link}"), format!("{name}.{body}"));
+            }
         }
         let (name, kind, copies) = (name.to_owned(), kind.to_owned(), places.len());
-        all.push(AssemblyFacts { name, kind, copies, bodies, joints, mass });
+        all.push(AssemblyFacts {
+            name,
+            kind,
+            copies,
+            bodies,
+            joints,
+            mass,
+            urdf: urdf.as_ref().map(Urdf::facts),
+        });
     }
     Ok(all)
 }

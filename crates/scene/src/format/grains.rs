@@ -1,11 +1,11 @@
 //! `[[grains]]`, and the `[[sinks]]` that remove them.
 
 use conestep_multibody::{
-    Amount, DVec3, Grains, Lattice, Region, Shape, Sink, Sizes, Subject, World, WorldBuilder,
+    Amount, DVec3, Grain, Grains, Lattice, Region, Shape, Sink, Sizes, Subject, World, WorldBuilder,
 };
 
 use super::materials::Materials;
-use super::{Context, regions, shapes, values};
+use super::{Context, Stage, regions, shapes, values};
 use crate::document::{Field, Table};
 use crate::scene::PlannedGrains;
 use crate::{SceneError, readers};
@@ -19,6 +19,7 @@ const OTHERS: &[&str] = &["region", "lattice", "file", "only", "velocity", "rota
 pub(super) fn read(
     root: &Table<'_>,
     materials: &Materials<'_>,
+    mut stage: Option<&mut Stage<'_>>,
     builder: &mut WorldBuilder,
     context: &mut Context<'_>,
 ) -> Result<Vec<PlannedGrains>, SceneError> {
@@ -28,16 +29,29 @@ pub(super) fn read(
         values::name(&table)?;
         let region = table.optional("region", |field| regions::read(field, root, context.folder))?;
         let velocity = table.optional("velocity", Field::vector)?.unwrap_or(DVec3::ZERO);
+        let parts = parts(&table)?;
+        let names: Vec<&str> = parts.iter().map(|part| values::name(&part.0)).collect::<Result<_, _>>()?;
+        let mut earlier = stage.as_mut().and_then(|stage| stage.grains(&names)).map(Vec::into_iter);
+        let is_resumed = earlier.is_some();
+        if let Some(rate) = table.get("rate").or(table.get("mass_rate")).filter(|_| is_resumed) {
+            context.remarks.push(rate.error("pours nothing, since these grains come from simulation.start"));
+        }
+        let velocity = if is_resumed { DVec3::ZERO } else { velocity };
         let mut groups = Vec::new();
-        for (part, share) in parts(&table)? {
+        for (part, share) in parts {
             let group = Group { whole: &table, part, region: region.as_ref() };
-            groups.push((group.read(materials, context)?.with_velocity(velocity), share));
+            let grains = group.read(materials, earlier.as_mut().and_then(Iterator::next), context)?;
+            groups.push((grains.with_velocity(velocity), share));
             planned.push(PlannedGrains {
                 name: values::name(&group.part)?.to_owned(),
                 speed: velocity.length(),
             });
         }
-        builder.add_mixture(groups).map_err(|error| {
+        let added = match is_resumed {
+            true => groups.into_iter().try_for_each(|(grains, _)| builder.add_grains(grains)),
+            false => builder.add_mixture(groups),
+        };
+        added.map_err(|error| {
             let part = match error.subject() {
                 Subject::Grains(name) => part_with(&entry, name, error.key()),
                 _ => None,
@@ -63,9 +77,11 @@ pub(super) fn find<'a>(root: &Table<'a>, name: &str, key: &str) -> Option<Field<
 }
 
 /// A remark for each part of a mixture whose share of a `count` is less than one grain.
-pub(super) fn empty_parts(root: &Table<'_>, world: &World) -> Vec<SceneError> {
+pub(super) fn empty_parts(root: &Table<'_>, world: &World, stage: Option<&Stage<'_>>) -> Vec<SceneError> {
     let remark = |(group, name)| {
-        world.supply(group).filter(|supply| supply.count() == 0)?;
+        world
+            .supply(group)
+            .filter(|supply| supply.count() == 0 && !stage.is_some_and(|it| it.has_taken(name)))?;
         let share = find(root, name, "share")?.get("share")?;
         Some(share.error("comes to no grain at all, so this part is left out"))
     };
@@ -99,7 +115,13 @@ impl<'a> Group<'a, '_> {
         if keys.iter().any(|key| self.part.get(key).is_some()) { &self.part } else { self.whole }
     }
 
-    fn read(&self, materials: &Materials<'_>, context: &mut Context<'_>) -> Result<Grains, SceneError> {
+    /// The `earlier` grains take the place of those described, whose keys are still checked.
+    fn read(
+        &self,
+        materials: &Materials<'_>,
+        earlier: Option<Vec<Grain>>,
+        context: &mut Context<'_>,
+    ) -> Result<Grains, SceneError> {
         let (table, name) = (self.whole, values::name(&self.part)?);
         let material = materials.id(&self.giving(&["material"]).require("material")?)?;
         let shape = shape(self.giving(&["shape", "shapes", "radius"]), context)?;
@@ -110,7 +132,7 @@ impl<'a> Group<'a, '_> {
                 "cannot go with `file`, which lists the grains",
             )?;
             let (path, only) = (values::path(&file, context.folder)?, table.optional("only", Field::text)?);
-            let wanted = readers::Wanted { only, has_shape: shape.is_some() };
+            let wanted = readers::Wanted { only, has_shape: shape.is_some(), is_state: false };
             let list =
                 readers::read_grains(&path, wanted).map_err(|error| file.error(error.describe(&path)))?;
             if let [first, second] = &list.names[..] {
@@ -138,14 +160,17 @@ impl<'a> Group<'a, '_> {
                 scattering(Grains::scattered(name, material, amount, sizes, region.clone()), table)?
             }
         };
+        if let Some(rotation) = table.optional("rotation", values::rotation)? {
+            grains = grains.with_rotation(rotation);
+        }
+        if let Some(earlier) = earlier {
+            grains = Grains::listed(name, material, earlier);
+        }
         if let Some(shape) = shape {
             grains = grains.with_shape(shape);
         }
         if let Some(region) = self.region {
             grains = grains.with_region(region.clone());
-        }
-        if let Some(rotation) = table.optional("rotation", values::rotation)? {
-            grains = grains.with_rotation(rotation);
         }
         Ok(grains)
     }

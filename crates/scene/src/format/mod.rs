@@ -14,9 +14,11 @@ mod output;
 mod parts;
 mod probes;
 mod regions;
+mod robots;
 mod roster;
 mod settings;
 mod shapes;
+mod stage;
 mod values;
 
 use std::path::Path;
@@ -24,6 +26,7 @@ use std::path::Path;
 use conestep_multibody::{ModelError, Subject, World};
 
 use self::roster::Roster;
+use self::stage::Stage;
 use crate::document::{Field, Node, Table};
 use crate::scene::Plan;
 use crate::schedule::Schedule;
@@ -99,7 +102,7 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
         Context { folder, duration, remarks: Vec::new(), repeated: Vec::new(), shapes: Default::default() };
     let output = output::read(&root, step, &mut context)?;
     let materials = materials::read(&root, &mut builder, &mut context)?;
-    let mut roster = Roster::new(&root, &output.tracked);
+    let mut roster = Roster::new(&root, &output.tracked, Stage::read(&root, &mut context)?);
     bodies::read(&root, &materials, &mut roster, &mut builder, &mut context)?;
     let assemblies = assemblies::read(&root, &materials, &mut roster, &mut builder, &mut context)?;
     joints::read(&root, &mut roster, &mut builder, &mut context)?;
@@ -109,7 +112,11 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     let extras = output::read_extras(&root, &output, &roster, &mut context)?;
     let chosen = output::read_chosen_steps(&root, step, &mut context)?;
     bodies::read_loads(&root, &roster, &mut builder)?;
-    let grains = grains::read(&root, &materials, &mut builder, &mut context)?;
+    let mut stage = roster.stage.take();
+    let grains = grains::read(&root, &materials, stage.as_mut(), &mut builder, &mut context)?;
+    if let Some(stage) = &stage {
+        stage.check(roster.body_names().chain(grains.iter().map(|group| &*group.name)))?;
+    }
     grains::read_sinks(&root, &mut builder, &context)?;
     bodies::read_exclusions(&root, &roster, &grains, &mut builder)?;
 
@@ -120,10 +127,11 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     context.remarks.extend(context.repeated.drain(..).map(|(first, others)| first.and_likewise(others)));
     context.remarks.extend(shapes::repairs(&root, &world));
     context.remarks.extend(materials::long_levers(&root, &world)?);
-    context.remarks.extend(grains::empty_parts(&root, &world));
+    context.remarks.extend(grains::empty_parts(&root, &world, stage.as_ref()));
     let probes = probes::read(&root, &world, folder)?;
     let schedule = Schedule::new(step, duration, output.every);
     let (writes_frames, bodies) = (output.writes_frames, roster.into_bodies());
+    context.remarks.extend(stage.into_iter().flat_map(|stage| stage.remarks(&world, &bodies)));
     let plan = Plan { schedule, writes_frames, extras, chosen, bodies, assemblies, grains, probes };
     Ok((world, plan, context.remarks))
 }

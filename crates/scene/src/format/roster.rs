@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use conestep_multibody::{Assembly, Body, ModelError, WorldBuilder};
 
 use super::output::Tracked;
+use super::stage::Stage;
 use crate::SceneError;
 use crate::document::{Field, Table};
 use crate::error::suggest;
@@ -19,16 +20,21 @@ pub(super) struct Roster<'a> {
     places: BTreeMap<String, usize>,
     /// Of joints and springs.
     joints: BTreeSet<String>,
+    /// The links of robots that are no bodies of their own, each with the body that it is a part of.
+    merged: BTreeMap<String, String>,
+    pub(super) stage: Option<Stage<'a>>,
 }
 
 impl<'a> Roster<'a> {
-    pub(super) fn new(root: &Table<'a>, tracked: &[Tracked<'a>]) -> Self {
+    pub(super) fn new(root: &Table<'a>, tracked: &[Tracked<'a>], stage: Option<Stage<'a>>) -> Self {
         Self {
             grains: root.get("grains"),
             tracked: tracked.iter().map(|tracked| tracked.name).collect(),
             bodies: Vec::new(),
             places: BTreeMap::new(),
             joints: BTreeSet::new(),
+            merged: BTreeMap::new(),
+            stage,
         }
     }
 
@@ -50,6 +56,9 @@ impl<'a> Roster<'a> {
         let bodies: Vec<_> = assembly.bodies().iter().map(|it| (full(it.name()), it.arrival())).collect();
         let joints = assembly.joints().iter().filter(|joint| !joint.name().is_empty());
         self.joints.extend(joints.map(|joint| full(joint.name())));
+        if let Some(stage) = &mut self.stage {
+            stage.note_joined(assembly.joined_bodies().map(full));
+        }
         builder.add_assembly(name, assembly.map_bodies(|body| self.prepare(&full(body.name()), body)))?;
         let first = self.bodies.len();
         bodies.into_iter().for_each(|(name, arrival)| self.note_body(name, arrival, true, builder));
@@ -57,7 +66,10 @@ impl<'a> Roster<'a> {
     }
 
     /// Gives a body what the other sections ask of the one with this name.
-    fn prepare(&mut self, name: &str, body: Body) -> Body {
+    fn prepare(&mut self, name: &str, mut body: Body) -> Body {
+        if let Some(stage) = &mut self.stage {
+            body = stage.resume(name, body);
+        }
         if self.tracked.contains(name) { body.tracked() } else { body }
     }
 
@@ -70,6 +82,10 @@ impl<'a> Roster<'a> {
 
     pub(super) fn note_joint(&mut self, name: &str) {
         self.joints.insert(name.to_owned());
+    }
+
+    pub(super) fn note_merged(&mut self, link: String, body: String) {
+        self.merged.insert(link, body);
     }
 
     pub(super) fn has_body(&self, name: &str) -> bool {
@@ -111,6 +127,9 @@ impl<'a> Roster<'a> {
 
     /// The end of a message about an unknown name.
     pub(super) fn hint<'k>(&self, name: &str, known: impl Iterator<Item = &'k str>) -> String {
+        if let Some(body) = self.merged.get(name) {
+            return format!("that link is fixed to `{body}`, and is a part of that body");
+        }
         let known: Vec<&str> = known.collect();
         let [whole, part] = [format!("{name}."), format!(".{name}")];
         match known.iter().find(|other| other.starts_with(&whole) || other.ends_with(&part)) {

@@ -18,7 +18,7 @@ pub(super) struct Settings {
 
 pub(super) fn read(root: &Table<'_>) -> Result<Settings, SceneError> {
     let simulation =
-        root.require("simulation")?.table(&["step", "duration", "gravity", "seed", "periodic"])?;
+        root.require("simulation")?.table(&["step", "duration", "gravity", "seed", "periodic", "start"])?;
     let step = simulation.require("step")?.positive()?;
     let duration_field = simulation.require("duration")?;
     let duration = duration_field.positive()?;

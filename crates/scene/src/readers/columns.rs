@@ -1,4 +1,4 @@
-//! What the columns of a grain table mean, and the grain that one row describes.
+//! What the columns of a grain table mean, and what one row describes.
 
 use conestep_multibody::{DQuat, DVec3, Grain};
 
@@ -20,6 +20,7 @@ const NAME: [Quantity; 1] = [quantity(&["name"], "")];
 const POSITION: [Quantity; 3] = [quantity(&["x"], "m"), quantity(&["y"], "m"), quantity(&["z"], "m")];
 const RADIUS: [Quantity; 1] = [quantity(&["radius", "r"], "m")];
 const DIAMETER: [Quantity; 1] = [quantity(&["diameter", "d"], "m")];
+const MASS: [Quantity; 1] = [quantity(&["mass"], "kg")];
 const VELOCITY: [Quantity; 3] = [
     quantity(&["vx", "velocityx"], "m/s"),
     quantity(&["vy", "velocityy"], "m/s"),
@@ -32,6 +33,25 @@ const SPIN: [Quantity; 3] = [
 ];
 const ROTATION: [Quantity; 4] =
     [quantity(&["qx"], ""), quantity(&["qy"], ""), quantity(&["qz"], ""), quantity(&["qw"], "")];
+
+/// One row. Vectors are in the world frame, and are those of the origin.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    pub(crate) position: DVec3,
+    radius: Option<f64>,
+    pub(crate) rotation: DQuat,
+    pub(crate) velocity: DVec3,
+    pub(crate) spin: DVec3,
+    /// kg. It is read only from a [whole state](Wanted::is_state), and is otherwise 0.
+    pub(crate) mass: f64,
+}
+
+impl Entry {
+    pub(crate) fn grain(&self) -> Grain {
+        let grain = self.radius.map_or(Grain::at(self.position), |radius| Grain::new(self.position, radius));
+        grain.with_rotation(self.rotation).with_velocity(self.velocity).with_angular_velocity(self.spin)
+    }
+}
 
 /// A header's cell, such as `V_x [m/s]`, taken apart.
 struct Heading {
@@ -70,6 +90,7 @@ pub(super) struct Columns {
     velocity: Option<[Column; 3]>,
     spin: Option<[Column; 3]>,
     rotation: Option<[Column; 4]>,
+    mass: Option<[Column; 1]>,
 }
 
 impl Columns {
@@ -110,7 +131,12 @@ impl Columns {
             (Some(_), name) => Some(name?.ok_or("the header has no column `name`, which `only` needs")?),
             (None, name) => name.unwrap_or(None),
         };
+        let mass = if wanted.is_state { find(headings, &MASS)? } else { None };
+        if wanted.is_state && (name.is_none() || mass.is_none()) {
+            return Err("the header lacks `name` or `mass`, so these are not a run's results".to_owned());
+        }
         Ok(Self {
+            mass,
             name,
             separator,
             width: headings.iter().rposition(|heading| !heading.name.is_empty()).map_or(0, |last| last + 1),
@@ -141,7 +167,7 @@ impl Columns {
         self.name.map(|[column]| cells.get(row, column.index))
     }
 
-    pub(super) fn grain(&self, row: &str, cells: &Cells, numbers: &mut Numbers) -> Result<Grain, String> {
+    pub(super) fn entry(&self, row: &str, cells: &Cells, numbers: &mut Numbers) -> Result<Entry, String> {
         // With a cell too many or too few, there is no telling which cell belongs to which column.
         let surplus = (self.padded_width..cells.len()).any(|index| !cells.get(row, index).is_empty());
         if surplus || cells.len() < self.width {
@@ -167,22 +193,19 @@ impl Columns {
         let size = size.transpose()?;
         let mut vector = |[x, y, z]: [Column; 3]| Ok::<_, String>(DVec3::new(read(x)?, read(y)?, read(z)?));
         let position = vector(self.position)?;
-        let mut grain =
-            size.map_or(Grain::at(position), |size| Grain::new(position, size * self.radius_per_size));
-        if let Some(columns) = self.velocity {
-            grain = grain.with_velocity(vector(columns)?);
-        }
-        if let Some(columns) = self.spin {
-            grain = grain.with_angular_velocity(vector(columns)?);
-        }
+        let velocity = self.velocity.map_or(Ok(DVec3::ZERO), &mut vector)?;
+        let spin = self.spin.map_or(Ok(DVec3::ZERO), &mut vector)?;
+        let mass = self.mass.map_or(Ok(0.0), |[column]| read(column))?;
+        let radius = size.map(|size| size * self.radius_per_size);
+        let mut entry = Entry { position, radius, rotation: DQuat::IDENTITY, velocity, spin, mass };
         if let Some([x, y, z, w]) = self.rotation {
             let rotation = DQuat::from_xyzw(read(x)?, read(y)?, read(z)?, read(w)?);
             if !rotation.length().is_normal() {
                 return Err("qw, qx, qy, qz: not a rotation; the quaternion needs a length near 1".to_owned());
             }
-            grain = grain.with_rotation(rotation.normalize());
+            entry.rotation = rotation.normalize();
         }
-        Ok(grain)
+        Ok(entry)
     }
 }
 

@@ -1,5 +1,6 @@
 //! A table of grains, one to a row, read a line at a time.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -8,7 +9,7 @@ use conestep_multibody::Grain;
 
 use super::ReadError;
 use super::cells::Cells;
-use super::columns::Columns;
+use super::columns::{Columns, Entry};
 use super::text::{Lines, Numbers};
 
 /// A spreadsheet's last row often begins with one of these, and would pass for a grain.
@@ -21,6 +22,8 @@ pub(crate) struct Wanted<'a> {
     pub(crate) only: Option<&'a str>,
     /// A shape has a size of its own, so the file need not give one.
     pub(crate) has_shape: bool,
+    /// The whole state that a run ended in, whose rows must have names and masses.
+    pub(crate) is_state: bool,
 }
 
 #[derive(Debug)]
@@ -36,14 +39,46 @@ pub(crate) fn read_grains(path: &Path, wanted: Wanted<'_>) -> Result<Listed, Rea
     parse(File::open(path)?, wanted)
 }
 
+/// Every row of a run's `final.csv`, by name.
+pub(crate) fn read_state(path: &Path) -> Result<BTreeMap<String, Vec<Entry>>, ReadError> {
+    let mut rows: BTreeMap<String, Vec<Entry>> = BTreeMap::new();
+    each_row(File::open(path)?, Wanted { is_state: true, ..Wanted::default() }, |name, entry| {
+        rows.entry(name.unwrap_or_default().replace("\"\"", "\"")).or_default().push(entry);
+    })?;
+    if rows.is_empty() { Err(ReadError::new("holds no bodies below its header")) } else { Ok(rows) }
+}
+
 fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
+    let (mut grains, mut names) = (Vec::new(), Vec::<String>::new());
+    let mut near_miss = None;
+    let only = wanted.only.map(|name| name.replace('"', "\"\""));
+    each_row(source, wanted, |name, entry| {
+        if only.is_none() || name == only.as_deref() || name == wanted.only {
+            grains.push(entry.grain());
+            names.extend(name.filter(|&name| names.len() < 2 && names != [name]).map(str::to_owned));
+        } else if name.zip(wanted.only).is_some_and(|(a, b)| letters(a).eq(letters(b))) {
+            near_miss = name.map(str::to_owned);
+        }
+    })?;
+    if grains.is_empty() {
+        return Err(ReadError::new(match wanted.only {
+            Some(name) => format!("holds no grains with the name `{name}`"),
+            None => "holds no grains below its header".to_owned(),
+        }));
+    }
+    Ok(Listed { grains, names, near_miss })
+}
+
+/// Hands over each row with its name, in which any quotes are still doubled.
+fn each_row(
+    source: impl Read,
+    wanted: Wanted<'_>,
+    mut take: impl FnMut(Option<&str>, Entry),
+) -> Result<(), ReadError> {
     let mut lines = Lines::new(source)?;
     let (mut row, mut continuation) = (String::new(), String::new());
     let columns = find_columns(&mut lines, &mut row, wanted)?;
     let (mut cells, mut numbers) = (Cells::default(), Numbers::default());
-    let (mut grains, mut names) = (Vec::new(), Vec::<String>::new());
-    let mut near_miss = None;
-    let only = wanted.only.map(|name| name.replace('"', "\"\""));
     loop {
         let line = lines.number();
         if !columns.is_comment(&row) {
@@ -65,28 +100,15 @@ fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
                 {
                     return Err(ReadError::at(line, format!("the row `{first}` sums up others; remove it")));
                 }
-                let grain =
-                    columns.grain(&row, &cells, &mut numbers).map_err(|cause| ReadError::at(line, cause))?;
-                let name = columns.name(&row, &cells);
-                if only.is_none() || name == only.as_deref() || name == wanted.only {
-                    grains.push(grain);
-                    names.extend(name.filter(|&name| names.len() < 2 && names != [name]).map(str::to_owned));
-                } else if name.zip(wanted.only).is_some_and(|(a, b)| letters(a).eq(letters(b))) {
-                    near_miss = name.map(str::to_owned);
-                }
+                let entry =
+                    columns.entry(&row, &cells, &mut numbers).map_err(|cause| ReadError::at(line, cause))?;
+                take(columns.name(&row, &cells), entry);
             }
         }
         if !lines.read(&mut row)? {
-            break;
+            return Ok(());
         }
     }
-    if grains.is_empty() {
-        return Err(ReadError::new(match wanted.only {
-            Some(name) => format!("holds no grains with the name `{name}`"),
-            None => "holds no grains below its header".to_owned(),
-        }));
-    }
-    Ok(Listed { grains, names, near_miss })
 }
 
 fn letters(name: &str) -> impl Iterator<Item = char> {
@@ -107,12 +129,14 @@ fn find_columns(lines: &mut Lines<'_>, row: &mut String, wanted: Wanted<'_>) -> 
             }
             Err(cause) => fault = Some(ReadError::at(lines.number(), cause)),
             Ok(None) if comment.is_some() || row.trim().is_empty() => {}
-            Ok(None) => match Columns::from_first_row(row).filter(|_| wanted.only.is_none()) {
-                None => after_title = true,
-                // What seemed a title may be a header in other words, or a damaged first grain.
-                Some(_) if after_title || fault.is_some() => break,
-                Some(columns) => return Ok(columns),
-            },
+            Ok(None) => {
+                match Columns::from_first_row(row).filter(|_| wanted.only.is_none() && !wanted.is_state) {
+                    None => after_title = true,
+                    // What seemed a title may be a header in other words, or a damaged first grain.
+                    Some(_) if after_title || fault.is_some() => break,
+                    Some(columns) => return Ok(columns),
+                }
+            }
         }
     }
     Err(fault.unwrap_or_else(|| {

@@ -15,7 +15,8 @@ use std::{fs, io};
 
 use conestep_multibody::DVec3;
 
-pub(crate) use grains::{Wanted, read_grains};
+pub(crate) use columns::Entry;
+pub(crate) use grains::{Wanted, read_grains, read_state};
 pub(crate) use heights::read_heights;
 pub(crate) use text::decode;
 

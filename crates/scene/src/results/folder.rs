@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use super::tables::TRACK_HEADER;
 use super::{FileError, at, probes};
 
-pub(super) const FINAL: &str = "final.csv";
+pub(crate) const FINAL: &str = "final.csv";
 pub(super) const HISTORY: &str = "history.csv";
-pub(super) const SUMMARY: &str = "summary.json";
+pub(crate) const SUMMARY: &str = "summary.json";
 pub(super) const COLLECTION: &str = "frames.pvd";
 pub(super) const TRACKS: &str = "track";
 pub(super) const PROBES: &str = "probes";

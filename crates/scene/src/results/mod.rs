@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use conestep_multibody::{BodyId, Probe, StepReport, World};
 
 pub(crate) use self::chosen::ChosenSteps;
-pub(crate) use self::folder::unfinished;
+pub(crate) use self::folder::{FINAL, SUMMARY, unfinished};
 use self::frames::Frames;
 pub(crate) use self::frames::{FrameExtras, frame_bytes_per_body};
 use crate::{Facts, RunError, RunOptions, Scene, Summary};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use conestep::multibody::DVec3;
-use conestep::scene::{Facts, GroupFacts, Scene};
+use conestep::scene::{AssemblyFacts, Facts, GroupFacts, Scene};
 use indicatif::DecimalBytes;
 
 use crate::arguments::SceneArguments;
@@ -47,8 +47,9 @@ pub(crate) fn check(arguments: &SceneArguments) -> Result<(), Failure> {
         listing(["fixed or driven", "extent (m)"], surfaces),
         listing(["assembly", "type", "copies", "bodies each", "joints each", "mass each (kg)"], assemblies),
         listing(["arriving at (s)", "bodies"], arrivals(&facts)),
-        verdict,
     ];
+    sections.extend(facts.assemblies().iter().filter_map(urdf).take(MOST_LISTED));
+    sections.push(verdict);
     sections.retain(|section| !section.is_empty());
     terminal::print(&sections.join("\n"))
 }
@@ -77,6 +78,33 @@ fn totals(scene: &Scene, facts: &Facts) -> String {
         ("output", format!("{} rows{frames}", whole(facts.rows()))),
     ];
     terminal::table(&rows.map(|(label, value)| [label.to_owned(), value]))
+}
+
+/// The counts of an assembly's URDF file, if it has one.
+fn urdf(assembly: &AssemblyFacts) -> Option<String> {
+    fn by_kind<'a>(counts: impl Iterator<Item = (&'a str, usize)>) -> String {
+        let (words, counts): (Vec<_>, Vec<_>) =
+            counts.map(|(kind, count)| (format!("{count} {kind}"), count)).unzip();
+        if words.is_empty() {
+            "0".to_owned()
+        } else {
+            format!("{}: {}", counts.iter().sum::<usize>(), words.join(", "))
+        }
+    }
+    let file = assembly.urdf()?;
+    let unused: Vec<String> = file.unused().map(|(what, line)| format!("{what} (line {line})")).collect();
+    let rows = [
+        ("URDF file of", assembly.name().to_owned()),
+        ("links", format!("{}, of which {} without <inertial>", file.links(), file.links_without_inertial())),
+        ("joints", by_kind(file.joints())),
+        ("mimic joints", file.mimics().to_string()),
+        ("total mass", format!("{} kg", real(file.mass()))),
+        ("collision shapes", by_kind(file.shapes())),
+        ("not used", unused.join(", ")),
+    ];
+    let rows =
+        rows.into_iter().filter(|row| !row.1.is_empty()).map(|(label, value)| [label.to_owned(), value]);
+    Some(terminal::table(&rows.collect::<Vec<_>>()))
 }
 
 /// A row for each time at which bodies arrive.
