@@ -16,6 +16,7 @@ pub struct Facts {
     assemblies: Vec<AssemblyFacts>,
     arrivals: Vec<(String, f64)>,
     pub(crate) bounds: Bounds,
+    joints: usize,
     rows: u64,
     frame_bytes: u64,
     max_overlap: f64,
@@ -79,6 +80,7 @@ impl Facts {
             bounds: parts.fold(Bounds::EMPTY, Bounds::union),
             groups,
             surfaces,
+            joints: scene.world.joints().count(),
             rows,
             frame_bytes: frames.saturating_mul(bytes),
             max_overlap: scene.world.max_overlap(),
@@ -96,6 +98,11 @@ impl Facts {
     /// The fixed and driven bodies that are there at time 0.
     pub fn surfaces(&self) -> &[SurfaceFacts] {
         &self.surfaces
+    }
+
+    /// How many joints and springs there are, with those of the assemblies.
+    pub fn joints(&self) -> usize {
+        self.joints
     }
 
     /// The assemblies. Their parts are among the groups and the surfaces too.

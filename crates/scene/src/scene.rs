@@ -26,6 +26,7 @@ pub(crate) struct Plan {
     pub(crate) chosen: ChosenSteps,
     /// In order of id.
     pub(crate) bodies: Vec<PlannedBody>,
+    pub(crate) joint_tracks: Vec<JointTrack>,
     pub(crate) assemblies: Vec<AssemblyFacts>,
     pub(crate) grains: Vec<PlannedGrains>,
     /// Each with its name.
@@ -43,6 +44,14 @@ pub(crate) struct PlannedBody {
     pub(crate) arrival: f64,
     /// The state in which it does so, if it is free.
     pub(crate) first_state: Option<BodyState>,
+}
+
+/// A tracked joint or spring.
+#[derive(Debug)]
+pub(crate) struct JointTrack {
+    pub(crate) joint: String,
+    /// Without its extension.
+    pub(crate) file: String,
 }
 
 #[derive(Debug)]

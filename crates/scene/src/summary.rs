@@ -35,12 +35,14 @@ pub struct Summary {
     planned_steps: u64,
     time: f64,
     bodies: usize,
+    joints: usize,
     backend: &'static str,
     threads: usize,
     unconverged_steps: u64,
     mean_contacts: f64,
     mean_iterations: f64,
     worst_overlap: f64,
+    max_joint_gap: f64,
     /// In hexadecimal, since many readers of JSON round a 64-bit number.
     state_hash: String,
     seconds: Seconds,
@@ -81,12 +83,14 @@ impl Summary {
             planned_steps: scene.steps(),
             time: 0.0,
             bodies: 0,
+            joints: facts.joints(),
             backend: "cpu",
             threads: rayon::current_num_threads(),
             unconverged_steps: 0,
             mean_contacts: 0.0,
             mean_iterations: 0.0,
             worst_overlap: facts.max_overlap(),
+            max_joint_gap: 0.0,
             state_hash: String::new(),
             seconds: Seconds::default(),
             warnings: Vec::new(),
@@ -101,6 +105,7 @@ impl Summary {
         self.sums.contacts += report.contacts() as u64;
         self.sums.iterations += u64::from(report.iterations());
         self.sums.seconds += report.seconds();
+        self.max_joint_gap = self.max_joint_gap.max(report.max_joint_gap());
         self.add_overlap(report.max_overlap());
     }
 
@@ -180,6 +185,16 @@ impl Summary {
     /// The deepest overlap in any step, as a share of the smaller body's diameter.
     pub fn worst_overlap(&self) -> f64 {
         self.worst_overlap
+    }
+
+    /// The scene's joints and springs.
+    pub fn joints(&self) -> usize {
+        self.joints
+    }
+
+    /// The widest that any joint stood open in any step, m.
+    pub fn max_joint_gap(&self) -> f64 {
+        self.max_joint_gap
     }
 
     /// How long the run took by the clock, s. Loading the scene is not part of it.

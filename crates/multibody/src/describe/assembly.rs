@@ -110,6 +110,14 @@ impl Assembly {
         names.filter(|name| !name.is_empty())
     }
 
+    /// The joints that move freely along their coordinates. That leaves out fixed joints, springs, and the
+    /// rods and gears that are rigid only while nothing acts along theirs.
+    pub fn moving_joints(&self) -> impl Iterator<Item = &Joint> {
+        let is_bound =
+            |kind: &Kind| matches!(kind, Kind::Fixed | Kind::Distance | Kind::Gear(_)) || kind.is_spring();
+        self.joints.iter().filter(move |joint| !is_bound(&joint.kind))
+    }
+
     /// How many pairs of bodies its exclusions make.
     pub fn excluded_pairs(&self) -> usize {
         self.exclusions.iter().map(|names| names.len() * names.len().saturating_sub(1) / 2).sum()

@@ -94,9 +94,10 @@ fn with_settings(
     let Some(settings) = table.optional("joint_settings", Field::entries)? else { return Ok(assembly) };
     let named = assembly.joints().iter().filter(|joint| !joint.name().is_empty());
     let originals: BTreeMap<&str, &Joint> = named.map(|joint| (joint.name(), joint)).collect();
+    let moving: BTreeSet<&str> = assembly.moving_joints().map(Joint::name).collect();
     let mut changed: BTreeMap<String, Joint> = BTreeMap::new();
     for (wanted, field) in settings {
-        let matching = pattern::select(wanted, &originals);
+        let mut matching = pattern::select(wanted, &originals);
         if matching.is_empty() {
             let hint = match originals.keys().find(|name| name.starts_with(&format!("{wanted}."))) {
                 Some(name) => format!("a name with dots goes in quotes, as in \"{name}\""),
@@ -109,6 +110,11 @@ fn with_settings(
             &["start"],
             "cannot be set here, where it would move no body; a URDF assembly has a `start`",
         )?;
+        // Damping that is meant for all hinges would otherwise loosen each gear and rod as well.
+        let sets_coordinate = COORDINATE.iter().any(|key| keys.get(key).is_some());
+        if sets_coordinate && matching.iter().any(|name| moving.contains(name)) {
+            matching.retain(|name| moving.contains(name));
+        }
         for name in matching {
             let joint = changed.remove(name).unwrap_or_else(|| originals[name].clone());
             changed.insert(name.to_owned(), coordinates::apply(joint, &keys, max_effort(name), context)?);

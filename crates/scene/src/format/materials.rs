@@ -8,6 +8,7 @@ use super::Context;
 use crate::SceneError;
 use crate::document::{Field, Table};
 use crate::error::suggest;
+use crate::scene::PlannedBody;
 
 /// A coefficient's key, and how a material and a pair take it.
 type Coefficient = (&'static str, fn(Material, f64) -> Material, fn(MaterialPair, f64) -> MaterialPair);
@@ -90,13 +91,18 @@ fn read_pairs(
 
 /// A remark for each rolling or spinning friction that is longer than any free body's radius. Many
 /// other codes take these as plain numbers, which they multiply by the radius.
-pub(super) fn long_levers(root: &Table<'_>, world: &World) -> Result<Vec<SceneError>, SceneError> {
+pub(super) fn long_levers(
+    root: &Table<'_>,
+    world: &World,
+    bodies: &[PlannedBody],
+) -> Result<Vec<SceneError>, SceneError> {
     let materials = root.optional("materials", Field::entries)?.unwrap_or_default();
     let entries = materials.into_iter().map(|(_, entry)| entry).chain(root.entries_of("pairs")?);
     let fields =
         entries.flat_map(|entry| ["rolling_friction", "spinning_friction"].map(|key| entry.get(key)));
     let supplied = (0..world.group_names().len()).filter_map(|group| Some(world.supply(group)?.radii()[1]));
-    let Some(radius) = supplied.chain(world.states().map(|state| state.radius())).reduce(f64::max) else {
+    let named = bodies.iter().filter_map(|body| Some(body.first_state?.radius()));
+    let Some(radius) = supplied.chain(named).reduce(f64::max) else {
         return Ok(Vec::new());
     };
     let remark = |field: Field<'_>| {

@@ -106,9 +106,7 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     bodies::read(&root, &materials, &mut roster, &mut builder, &mut context)?;
     let assemblies = assemblies::read(&root, &materials, &mut roster, &mut builder, &mut context)?;
     joints::read(&root, &mut roster, &mut builder, &mut context)?;
-    for tracked in &output.tracked {
-        roster.body(&tracked.field)?;
-    }
+    let joint_tracks = output::joint_tracks(&output, &roster, &mut context)?;
     let extras = output::read_extras(&root, &output, &roster, &mut context)?;
     let chosen = output::read_chosen_steps(&root, step, &mut context)?;
     bodies::read_loads(&root, &roster, &mut builder)?;
@@ -124,15 +122,16 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
         builder = builder.with_memory_limit(bytes);
     }
     let world = builder.build().map_err(|error| place(&root, &error))?;
+    let (writes_frames, bodies) = (output.writes_frames, roster.into_bodies());
     context.remarks.extend(context.repeated.drain(..).map(|(first, others)| first.and_likewise(others)));
     context.remarks.extend(shapes::repairs(&root, &world));
-    context.remarks.extend(materials::long_levers(&root, &world)?);
+    context.remarks.extend(materials::long_levers(&root, &world, &bodies)?);
     context.remarks.extend(grains::empty_parts(&root, &world, stage.as_ref()));
-    let probes = probes::read(&root, &world, folder)?;
+    let probes = probes::read(&root, &world, &bodies, folder)?;
     let schedule = Schedule::new(step, duration, output.every);
-    let (writes_frames, bodies) = (output.writes_frames, roster.into_bodies());
     context.remarks.extend(stage.into_iter().flat_map(|stage| stage.remarks(&world, &bodies)));
-    let plan = Plan { schedule, writes_frames, extras, chosen, bodies, assemblies, grains, probes };
+    let plan =
+        Plan { schedule, writes_frames, extras, chosen, bodies, joint_tracks, assemblies, grains, probes };
     Ok((world, plan, context.remarks))
 }
 

@@ -6,6 +6,7 @@ use super::{Context, Roster, bodies};
 use crate::SceneError;
 use crate::document::{Field, Table};
 use crate::results::{ChosenSteps, FrameExtras};
+use crate::scene::JointTrack;
 use crate::schedule::first_step_to_reach;
 
 const DEFAULT_INTERVALS: f64 = 100.0;
@@ -68,6 +69,42 @@ pub(super) fn read<'a>(
         output.tracked.push(Tracked { name, field });
     }
     Ok(output)
+}
+
+/// Checks that each name in `track` is a body's or a joint's, and returns the joints.
+pub(super) fn joint_tracks(
+    output: &Output<'_>,
+    roster: &Roster<'_>,
+    context: &mut Context<'_>,
+) -> Result<Vec<JointTrack>, SceneError> {
+    let files: BTreeSet<String> = output.tracked.iter().map(|it| it.name.to_lowercase()).collect();
+    let mut tracks = Vec::new();
+    for Tracked { name, field } in &output.tracked {
+        let file = match (roster.has_body(name), roster.has_joint(name)) {
+            (true, false) => continue,
+            (false, true) => name.to_string(),
+            (false, false) => {
+                return Err(roster.unknown(
+                    field,
+                    "body or joint",
+                    roster.body_names().chain(roster.joint_names()),
+                ));
+            }
+            (true, true) => {
+                let file = format!("{name}.joint");
+                if files.contains(&file.to_lowercase()) {
+                    return Err(
+                        field.error(format!("is a body and a joint, whose file `{file}` is taken too"))
+                    );
+                }
+                context
+                    .remark_once(field, "names a body and a joint, so the joint's file ends in .joint.csv");
+                file
+            }
+        };
+        tracks.push(JointTrack { joint: name.to_string(), file });
+    }
+    Ok(tracks)
 }
 
 /// What the frames are to hold besides. The keys of `[output]` and of the bodies have been checked.

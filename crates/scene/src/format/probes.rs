@@ -1,5 +1,6 @@
 //! `[[probes]]`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use conestep_multibody::{Probe, World};
@@ -8,14 +9,17 @@ use super::{output, regions, values};
 use crate::SceneError;
 use crate::document::{Field, Table};
 use crate::error::suggest;
+use crate::scene::PlannedBody;
 
 /// Returns each probe with its name.
 pub(super) fn read(
     root: &Table<'_>,
     world: &World,
+    bodies: &[PlannedBody],
     scene_folder: &Path,
 ) -> Result<Vec<(String, Probe)>, SceneError> {
     let mut probes: Vec<(String, Probe)> = Vec::new();
+    let known: BTreeMap<&str, usize> = world.group_names().zip(0..).collect();
     for entry in root.entries_of("probes")? {
         let table = entry.table(&["name", "region", "groups", "mixing", "cell"])?;
         let (name, field) = (values::name(&table)?, table.require("name")?);
@@ -30,12 +34,12 @@ pub(super) fn read(
         let mut probe = Probe::new(world, regions::read(&table.require("region")?, root, scene_folder)?)
             .map_err(blame)?;
         if let Some(list) = table.get("groups") {
-            probe = probe.with_groups(&groups(&list, world)?).map_err(blame)?;
+            probe = probe.with_groups(&groups(&list, &known, bodies)?).map_err(blame)?;
         }
         match table.get("mixing") {
             Some(list) => {
                 let cell = table.optional("cell", Field::number)?;
-                probe = probe.with_mixing(&groups(&list, world)?, cell).map_err(blame)?;
+                probe = probe.with_mixing(&groups(&list, &known, bodies)?, cell).map_err(blame)?;
             }
             None => table.forbid(&["cell"], "goes with `mixing`")?,
         }
@@ -44,16 +48,20 @@ pub(super) fn read(
     Ok(probes)
 }
 
-fn groups(list: &Field<'_>, world: &World) -> Result<Vec<usize>, SceneError> {
+fn groups(
+    list: &Field<'_>,
+    known: &BTreeMap<&str, usize>,
+    bodies: &[PlannedBody],
+) -> Result<Vec<usize>, SceneError> {
     let find = |field: &Field<'_>| {
         let name = field.text()?;
-        let group = world.group_names().position(|group| group == name).ok_or_else(|| {
+        let group = known.get(name).copied().ok_or_else(|| {
             field.error(format!(
                 "no body or group of grains is named `{name}`; {}",
-                suggest(name, world.group_names())
+                suggest(name, known.keys().copied())
             ))
         })?;
-        if world.surfaces().any(|(body, ..)| world.state(body).is_some_and(|state| state.group() == group)) {
+        if bodies.get(group).is_some_and(|body| body.first_state.is_none()) {
             return Err(
                 field.error(format!("`{name}` is fixed or driven; output.track gives the force on it"))
             );

@@ -17,8 +17,9 @@ pub(super) struct Settings {
 }
 
 pub(super) fn read(root: &Table<'_>) -> Result<Settings, SceneError> {
-    let simulation =
-        root.require("simulation")?.table(&["step", "duration", "gravity", "seed", "periodic", "start"])?;
+    let simulation = root
+        .require("simulation")?
+        .table(&["step", "duration", "gravity", "seed", "periodic", "start", "substeps"])?;
     let step = simulation.require("step")?.positive()?;
     let duration_field = simulation.require("duration")?;
     let duration = duration_field.positive()?;
@@ -32,6 +33,9 @@ pub(super) fn read(root: &Table<'_>) -> Result<Settings, SceneError> {
     }
     if let Some(seed) = simulation.get("seed") {
         builder = builder.with_seed(seed.whole()?);
+    }
+    if let Some(substeps) = simulation.get("substeps") {
+        builder = builder.with_substeps(substeps.whole()?);
     }
     if let Some(periodic) = simulation.get("periodic") {
         const AXES: [&str; 3] = ["x", "y", "z"];

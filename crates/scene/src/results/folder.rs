@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use super::tables::TRACK_HEADER;
+use super::tables::{JOINT_COLUMNS, TRACK_HEADER};
 use super::{FileError, at, probes};
 
 pub(crate) const FINAL: &str = "final.csv";
@@ -24,8 +24,8 @@ pub(super) const FRAME_PARTS: [&str; 5] = ["bodies", "surfaces", "solids", "cont
 pub(super) const SHAPE: &str = "shape";
 const UNFINISHED: &str = ".unfinished";
 
-pub(super) fn track(folder: &Path, body: &str) -> PathBuf {
-    folder.join(TRACKS).join(format!("{body}.csv"))
+pub(super) fn track(folder: &Path, name: &str) -> PathBuf {
+    folder.join(TRACKS).join(format!("{name}.csv"))
 }
 
 pub(super) fn probe(folder: &Path, name: &str) -> PathBuf {
@@ -54,7 +54,7 @@ pub(super) fn result_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     files.extend([FINAL, SUMMARY].map(|name| unfinished(&folder.join(name))));
     files.retain(|path| path.symlink_metadata().is_ok());
     files.extend(entries(&folder.join(FRAMES))?.into_iter().filter(|path| is_frame(path)));
-    for (subfolder, header) in [(TRACKS, TRACK_HEADER), (PROBES, probes::HEADER)] {
+    for (subfolder, header) in [(TRACKS, TRACK_HEADER), (TRACKS, JOINT_COLUMNS), (PROBES, probes::HEADER)] {
         files.extend(entries(&folder.join(subfolder))?.into_iter().filter(|path| is_series(path, header)));
     }
     for [subfolder, extension] in [PROBLEMS, RECORDS] {

@@ -18,7 +18,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use conestep_multibody::{BodyId, Probe, StepReport, World};
+use conestep_multibody::{BodyId, JointId, Probe, StepReport, World};
 
 pub(crate) use self::chosen::ChosenSteps;
 pub(crate) use self::folder::{FINAL, SUMMARY, unfinished};
@@ -56,6 +56,7 @@ pub(crate) struct Results {
     scene: String,
     chosen: ChosenSteps,
     tracks: Vec<(BodyId, PathBuf)>,
+    joints: Vec<(JointId, PathBuf)>,
     probes: Vec<(Probe, PathBuf)>,
     frames: Option<Frames>,
 }
@@ -63,18 +64,24 @@ pub(crate) struct Results {
 impl Results {
     /// Claims the folder, and starts each time series with its header.
     pub(crate) fn create(options: &RunOptions, scene: &Scene, facts: &Facts) -> Result<Self, RunError> {
-        let earlier = folder::result_files(&options.folder).map_err(FileError::before_the_run)?;
+        let mut earlier = folder::result_files(&options.folder).map_err(FileError::before_the_run)?;
+        earlier.sort();
         if !earlier.is_empty() && !options.force {
             return Err(RunError::Occupied { folder: options.folder.clone() });
         }
         let tracks = scene.plan.bodies.iter().filter(|body| body.tracked);
         let tracks: Vec<_> =
             tracks.map(|body| (body.id, folder::track(&options.folder, &body.name))).collect();
+        let joints = scene.plan.joint_tracks.iter().filter_map(|track| {
+            Some((scene.world.joint(&track.joint)?, folder::track(&options.folder, &track.file)))
+        });
+        let joints: Vec<_> = joints.collect();
         let probes = scene.plan.probes.iter();
         let probes: Vec<_> =
             probes.map(|(name, probe)| (probe.clone(), folder::probe(&options.folder, name))).collect();
-        let mut series = tracks.iter().map(|(_, path)| path).chain(probes.iter().map(|(_, path)| path));
-        if let Some(path) = series.find(|path| path.exists() && !earlier.contains(path)) {
+        let series = tracks.iter().map(|(_, path)| path).chain(joints.iter().map(|(_, path)| path));
+        let mut series = series.chain(probes.iter().map(|(_, path)| path));
+        if let Some(path) = series.find(|path| path.exists() && earlier.binary_search(path).is_err()) {
             let cause =
                 io::Error::new(io::ErrorKind::AlreadyExists, "a file that is not a result is in the way");
             return Err(RunError::Unusable { path: path.clone(), cause });
@@ -86,6 +93,7 @@ impl Results {
             scene: named,
             chosen: scene.plan.chosen.clone(),
             tracks,
+            joints,
             probes,
             frames: None,
         };
@@ -99,11 +107,14 @@ impl Results {
         fs::create_dir_all(&self.folder).map_err(at(&self.folder))?;
         // Of two runs that start in one folder at the same moment, only one can make this file.
         start_file(&self.folder.join(folder::HISTORY), &tables::history_header(&scene.world))?;
-        let tracks = self.tracks.iter().map(|(_, path)| (path, tables::TRACK_HEADER));
-        for (path, header) in tracks.chain(self.probes.iter().map(|(_, path)| (path, probes::HEADER))) {
+        let tracks = self.tracks.iter().map(|(_, path)| (path, tables::TRACK_HEADER.to_owned()));
+        let joints =
+            self.joints.iter().map(|(joint, path)| (path, tables::joint_header(&scene.world, *joint)));
+        let probes = self.probes.iter().map(|(_, path)| (path, probes::HEADER.to_owned()));
+        for (path, header) in tracks.chain(joints).chain(probes) {
             let subfolder = path.parent().unwrap_or(&self.folder);
             fs::create_dir_all(subfolder).map_err(at(subfolder))?;
-            start_file(path, header)?;
+            start_file(path, &header)?;
         }
         if scene.plan.writes_frames {
             self.frames = Some(Frames::create(&self.folder, scene, facts.bounds)?);
@@ -138,6 +149,11 @@ impl Results {
         append(&self.folder.join(folder::HISTORY), &tables::history_row(world, report, max_overlap))?;
         for (body, path) in &self.tracks {
             if let Some(row) = tables::track_row(world, *body) {
+                append(path, &row)?;
+            }
+        }
+        for (joint, path) in &self.joints {
+            if let Some(row) = tables::joint_row(world, *joint) {
                 append(path, &row)?;
             }
         }

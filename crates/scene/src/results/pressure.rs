@@ -14,6 +14,7 @@ use super::vtp::{self, Array};
 pub(crate) type BodyPart = (BodyId, usize);
 
 pub(super) struct Pressure {
+    /// A mesh has no facets until its body has arrived.
     meshes: BTreeMap<BodyPart, Vec<Facet>>,
     /// Since the last frame.
     steps: u64,
@@ -45,14 +46,22 @@ fn parts(world: &World) -> impl Iterator<Item = (BodyPart, &Shape, Pose)> {
 
 impl Pressure {
     pub(super) fn new(world: &World, meshes: &[BodyPart]) -> Self {
-        let chosen = parts(world).filter(|(part, ..)| meshes.contains(part));
-        let meshes = chosen
-            .map(|(part, shape, _)| (part, shape.triangles(0.0).into_iter().map(Facet::unloaded).collect()));
-        Self { meshes: meshes.collect(), steps: 0 }
+        let mut pressure = Self { meshes: meshes.iter().map(|&part| (part, Vec::new())).collect(), steps: 0 };
+        pressure.take_in_arrivals(world);
+        pressure
+    }
+
+    fn take_in_arrivals(&mut self, world: &World) {
+        for (part, shape, _) in parts(world) {
+            if let Some(facets) = self.meshes.get_mut(&part).filter(|facets| facets.is_empty()) {
+                facets.extend(shape.triangles(0.0).into_iter().map(Facet::unloaded));
+            }
+        }
     }
 
     pub(super) fn add_step(&mut self, world: &World) {
         self.steps += 1;
+        self.take_in_arrivals(world);
         let chosen = parts(world).filter(|(part, ..)| self.meshes.contains_key(part));
         let poses: BTreeMap<BodyPart, Pose> = chosen.map(|(part, _, pose)| (part, pose)).collect();
         for contact in world.contacts() {

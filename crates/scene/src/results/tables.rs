@@ -1,13 +1,15 @@
-//! The columns of `final.csv`, `history.csv` and `track/<body>.csv`.
+//! The columns of `final.csv`, `history.csv` and the files in `track/`.
 
 use std::io::{self, Write};
 
-use conestep_multibody::{BodyId, BodyState, StepReport, World};
+use conestep_multibody::{BodyId, BodyState, JointId, StepReport, World};
 
 use super::csv::Row;
 
 const FINAL_HEADER: &str = "id,name,x,y,z,qw,qx,qy,qz,vx,vy,vz,wx,wy,wz,radius,mass\n";
 pub(super) const TRACK_HEADER: &str = "time,x,y,z,qw,qx,qy,qz,vx,vy,vz,wx,wy,wz,fx,fy,fz,tx,ty,tz\n";
+/// Without the line's end, since a joint with two coordinates has more columns.
+pub(super) const JOINT_COLUMNS: &str = "time,position,speed,effort,fx,fy,fz,tx,ty,tz,gap";
 
 pub(super) fn write_final_state(world: &World, file: &mut impl Write) -> io::Result<()> {
     file.write_all(FINAL_HEADER.as_bytes())?;
@@ -52,6 +54,25 @@ pub(super) fn track_row(world: &mut World, body: BodyId) -> Option<String> {
     let mut row = Row::default();
     row.reals([world.time()]).reals(pose_and_velocities(&state));
     Some(row.reals(wrench.force().to_array()).reals(wrench.torque().to_array()).end().to_owned())
+}
+
+pub(super) fn joint_header(world: &World, joint: JointId) -> String {
+    let has_second = world.joint_state(joint).is_some_and(|state| state.second_position().is_some());
+    [JOINT_COLUMNS, if has_second { ",second_position,second_speed,second_effort" } else { "" }, "\n"]
+        .concat()
+}
+
+pub(super) fn joint_row(world: &mut World, joint: JointId) -> Option<String> {
+    let (state, reaction) = (world.joint_state(joint)?, world.take_joint_reaction(joint)?);
+    let mut row = Row::default();
+    row.reals([world.time(), state.position(), state.speed(), reaction.effort()]);
+    row.reals(reaction.wrench().force().to_array())
+        .reals(reaction.wrench().torque().to_array())
+        .reals([state.gap()]);
+    if let Some((position, speed)) = state.second_position().zip(state.second_speed()) {
+        row.reals([position, speed, reaction.second_effort()]);
+    }
+    Some(row.end().to_owned())
 }
 
 fn pose_and_velocities(state: &BodyState) -> impl Iterator<Item = f64> {

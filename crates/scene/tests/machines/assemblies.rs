@@ -1,5 +1,7 @@
 use std::f64::consts::PI;
 
+use conestep_multibody::{Coordinate, Motor};
+
 use super::*;
 
 const CARTS: &str = r#"
@@ -97,5 +99,19 @@ fn faults_in_placing_and_settings_are_refused_at_once() {
     ] {
         let error = load(CARTS, &[assignment]).unwrap_err();
         assert!(error.assignment() == Some(assignment) && error.cause().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn settings_change_what_they_give_in_every_copy_and_keep_the_rest() {
+    let overrides = [
+        "assemblies.cart.copies={ counts = [2, 1, 1], spacing = [2, 0, 0] }",
+        "assemblies.cart.joint_settings={ 'a*' = { motor = { speed = 1 }, friction = 0.5 }, axle = { motor = { speed = 3 } } }",
+    ];
+    let world = to_the_end(load(CARTS, &overrides).unwrap());
+    let expected = Coordinate::new().with_damping(0.25).with_friction(0.5).with_motor(Motor::speed(3.0));
+    for name in ["cart-0.axle", "cart-1.axle"] {
+        assert_eq!(world.joints().find(|joint| joint.1.name() == name).unwrap().1.coordinate(), &expected);
+        assert_near(position(&world, name), 0.6, 1e-3);
     }
 }

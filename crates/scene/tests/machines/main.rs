@@ -1,6 +1,7 @@
 //! Joints, assemblies, robots and stages, from scene files.
 
 mod assemblies;
+mod joints;
 mod stages;
 mod urdf;
 
@@ -34,6 +35,21 @@ fn line_of(text: &str, words: &str) -> usize {
 #[track_caller]
 fn state(world: &World, name: &str) -> BodyState {
     world.states().find(|state| world.group_name(state.group()) == Some(name)).expect(name)
+}
+
+fn to_the_end(scene: Scene) -> World {
+    let steps = scene.steps();
+    let mut world = scene.into_world();
+    for _ in 0..steps {
+        world.step().unwrap();
+    }
+    world
+}
+
+/// The first coordinate of the joint with this name.
+#[track_caller]
+fn position(world: &World, joint: &str) -> f64 {
+    world.joint_state(world.joint(joint).expect(joint)).unwrap().position()
 }
 
 #[track_caller]

@@ -121,3 +121,54 @@ fn faults_name_the_line_of_the_urdf_file() {
         assert!(error.assignment() == Some(assignment) && error.cause().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn motors_hold_within_the_effort_limit_and_mimics_follow() {
+    let mut world =
+        to_the_end(robot(ARM, &["assemblies.arm.hold=true", "assemblies.arm.start.shoulder=0.5"]).unwrap());
+    assert_near(position(&world, "arm.shoulder"), 0.5, 1e-4);
+    let effort = world.take_joint_reaction(world.joint("arm.shoulder").unwrap()).unwrap().effort();
+    assert_near(effort, -4.0 * 9.81 * 0.35 * 0.5f64.cos(), 0.002);
+
+    // The file's limit is too weak for the 13.7 N·m that the level arm needs.
+    let weak = ARM.replace("effort=\"20\"", "effort=\"10\"");
+    for assignment in ["assemblies.arm.hold=true", "assemblies.arm.joint_settings.shoulder.motor.speed=0"] {
+        let world = to_the_end(robot(&weak, &[assignment]).unwrap());
+        let (sag, moment) = (position(&world, "arm.shoulder"), 0.023 + 0.03 + 4.0 * 0.35 * 0.35 + 0.1 * 0.01);
+        assert_near(sag, 0.5 * (4.0 * 9.81 * 0.35 - 10.0) / moment * 0.04, 0.02);
+        assert_near(position(&world, "arm.gauge"), 0.02 + 0.1 * sag, 1e-3);
+    }
+}
+
+#[test]
+fn settings_for_all_joints_leave_gears_rigid() {
+    let world = to_the_end(robot(ARM, &["assemblies.arm.joint_settings.'*'.damping=0.1"]).unwrap());
+    assert_near(position(&world, "arm.gauge"), 0.02 + 0.1 * position(&world, "arm.shoulder"), 1e-3);
+}
+
+#[test]
+fn what_is_made_up_or_passed_over_is_remarked_on() {
+    assert_warnings(&robot(ARM, &[]).unwrap(), &[]);
+    assert_warnings(&robot(ARM, &["assemblies.arm.self_collision=true"]).unwrap(), &[]);
+    for (old, new, phrase) in [
+        (
+            "<mass value=\"0.1\"/>",
+            "<mass value=\"0\"/>",
+            ":21: link `pointer`: moves but has neither mass nor shape",
+        ),
+        ("<dynamics ", "<dynamic ", "did you mean `dynamics`?"),
+        ("xyz=\"0.4", "xzy=\"0.4", "did you mean `xyz`?"),
+        ("lower=\"-2\"", "lower=\"0.25\"", "starts at 0.25"),
+        ("lower=\"-1\"", "lower=\"0\"", "past its own limits"),
+    ] {
+        assert_warnings(&robot(&ARM.replace(old, new), &[]).unwrap(), &[phrase]);
+    }
+}
+
+#[test]
+fn a_root_named_world_is_the_ground() {
+    let world =
+        to_the_end(robot(&ARM.replace("footprint", "world"), &["assemblies.arm.fixed=false"]).unwrap());
+    assert!(position(&world, "arm.shoulder") > 0.3);
+    assert!(state(&world, "arm.upper").position().distance(DVec3::Z) < 1e-4);
+}

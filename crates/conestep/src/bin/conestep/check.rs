@@ -73,11 +73,13 @@ fn totals(scene: &Scene, facts: &Facts) -> String {
         ),
         ("free bodies", count(sum(GroupFacts::present), sum(GroupFacts::count))),
         ("their mass", format!("{} kg", real(facts.groups().iter().map(GroupFacts::total_mass).sum()))),
+        ("joints and springs", whole(facts.joints() as u64)),
         ("extent (m)", extent(facts.extent())),
         ("overlap", format!("{}% of a diameter", rough(100.0 * facts.max_overlap()))),
         ("output", format!("{} rows{frames}", whole(facts.rows()))),
     ];
-    terminal::table(&rows.map(|(label, value)| [label.to_owned(), value]))
+    let rows = rows.into_iter().filter(|row| facts.joints() > 0 || row.0 != "joints and springs");
+    terminal::table(&rows.map(|(label, value)| [label.to_owned(), value]).collect::<Vec<_>>())
 }
 
 /// The counts of an assembly's URDF file, if it has one.

@@ -85,10 +85,18 @@ fn closing_words(summary: &Summary, folder: &Path) -> String {
             counted(steps, "step", "steps")
         ),
     };
+    let joints = match summary.joints() {
+        0 => String::new(),
+        count => format!(
+            "{}, with a widest gap of {} m.\n",
+            counted(count as u64, "joint", "joints"),
+            rough(summary.max_joint_gap())
+        ),
+    };
     format!(
         "Simulated {} s in {}: {}, {} at the end.\n\
          On average {} contacts and {} sweeps a step; worst overlap {}% of a diameter.\n\
-         {convergence}\n\
+         {joints}{convergence}\n\
          Results are in {}\n",
         real(summary.time()),
         clock(summary.seconds()),
