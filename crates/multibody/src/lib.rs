@@ -33,6 +33,7 @@ mod grading;
 mod interior;
 mod joints;
 mod kinematic;
+mod machines;
 mod model;
 mod placement;
 mod plan;
@@ -55,6 +56,7 @@ pub use describe::{Body, Grain, Grains, Load, Material, MaterialId, MaterialPair
 pub use error::{ModelError, StepError, Subject, Warning};
 pub use fluid::Fluid;
 pub use joints::{JointReaction, JointState};
+pub use machines::TrackedVehicle;
 pub use probe::{Measurement, Probe};
 pub use report::{StageSeconds, StepReport};
 pub use stabilisation::Stabilisation;

@@ -26,7 +26,9 @@ impl BuiltInScene {
             "mixer",
             "brick-wall",
             "drum",
-            "column-collapse"
+            "column-collapse",
+            "tracked-vehicle",
+            "obstacle-course"
         )
     }
 

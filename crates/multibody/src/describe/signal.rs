@@ -50,6 +50,19 @@ impl Signal {
         }
     }
 
+    /// The signal, times a factor.
+    pub(crate) fn times(&self, factor: f64) -> Self {
+        Self(match self.0 {
+            Kind::Constant(value) => Kind::Constant(factor * value),
+            Kind::Table(ref points) => {
+                Kind::Table(points.iter().map(|&[time, value]| [time, factor * value]).collect())
+            }
+            Kind::Sine { amplitude, frequency, offset, phase } => {
+                Kind::Sine { amplitude: factor * amplitude, frequency, offset: factor * offset, phase }
+            }
+        })
+    }
+
     /// The least and the greatest value that it can take.
     pub(crate) fn range(&self) -> [f64; 2] {
         match self.0 {

@@ -1,5 +1,7 @@
 //! The built-in machines among the types of `[[assemblies]]`.
 
+mod tracked;
+
 use conestep_multibody::Assembly;
 
 use super::materials::Materials;
@@ -7,7 +9,7 @@ use crate::SceneError;
 use crate::document::Field;
 
 /// The values of `type` that [`read`] is called for.
-pub(super) const TYPES: &[&str] = &[];
+pub(super) const TYPES: &[&str] = &["tracked-vehicle"];
 
 /// Makes one machine, in its own frame and with its parts' own names.
 ///
@@ -16,8 +18,11 @@ pub(super) const TYPES: &[&str] = &[];
 pub(super) fn read(
     kind: &str,
     entry: &Field<'_>,
-    _common_keys: &[&str],
-    _materials: &Materials<'_>,
+    common_keys: &[&str],
+    materials: &Materials<'_>,
 ) -> Result<Assembly, SceneError> {
-    Err(entry.unsupported(format_args!("the machine `{kind}`")))
+    match kind {
+        "tracked-vehicle" => tracked::read(entry, common_keys, materials),
+        _ => Err(entry.unsupported(format_args!("the machine `{kind}`"))),
+    }
 }
