@@ -73,8 +73,8 @@ impl<'a> Room<'a> {
         let is_taken = meets(&self.huge)
             || (!self.cells.is_empty()
                 && self.cells_of(grain.sphere).filter_map(|cell| self.cells.get(&cell)).any(meets));
-        let Obstacles { surfaces, periodicity, .. } = self.obstacles;
-        !is_taken && !grain.at(periodicity.wrap(grain.sphere.center())).crosses(surfaces, collider)
+        let wrapped = || grain.at(self.obstacles.periodicity.wrap(grain.sphere.center()));
+        !is_taken && !self.obstacles.walls_cross(&wrapped(), collider)
     }
 
     /// The heights of evenly spread points that no solid covers, and the volume that each stands for, m³.

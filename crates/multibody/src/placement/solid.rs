@@ -48,8 +48,8 @@ impl<'a> Solid<'a> {
         self.sphere.radius() * if self.form.is_some() { 1e-6 } else { 1e-9 }
     }
 
-    fn is_deep(&self, touches: &[Touch]) -> bool {
-        touches.iter().any(|touch| touch.separation().gap() < -self.rounding())
+    fn is_deep<'t>(&self, touches: impl IntoIterator<Item = &'t Touch>) -> bool {
+        touches.into_iter().any(|touch| touch.separation().gap() < -self.rounding())
     }
 
     pub(super) fn crosses(&self, surfaces: &Surfaces, collider: &mut Collider) -> bool {
@@ -78,13 +78,33 @@ impl<'a> Solid<'a> {
 pub(crate) struct Obstacles<'a> {
     backend: &'a CpuBackend,
     model: &'a Model,
-    pub(super) surfaces: &'a Surfaces,
+    walls: &'a Walls,
     pub(crate) periodicity: Periodicity,
 }
 
 impl<'a> Obstacles<'a> {
     pub(crate) fn new(backend: &'a CpuBackend, model: &'a Model, walls: &'a Walls) -> Self {
-        Self { backend, model, surfaces: &walls.surfaces, periodicity: model.periodicity }
+        Self { backend, model, walls, periodicity: model.periodicity }
+    }
+
+    /// Whether a group stands in the way. An intangible body does not, and meets not even itself.
+    fn is_tangible(self, group: usize) -> bool {
+        group >= self.model.named_bodies || self.model.collides([group as u32; 2])
+    }
+
+    /// Where a grain comes within `margin`, m, of the walls that stand in the way.
+    pub(super) fn wall_touches<'c>(
+        self,
+        grain: &Solid,
+        margin: f64,
+        collider: &'c mut Collider,
+    ) -> impl Iterator<Item = &'c Touch> + use<'a, 'c> {
+        let touches = collider.against(&self.walls.surfaces, &grain.placed(), margin).iter();
+        touches.filter(move |touch| self.is_tangible(self.walls.owners[touch.surface()].body as usize))
+    }
+
+    pub(super) fn walls_cross(self, grain: &Solid, collider: &mut Collider) -> bool {
+        grain.is_deep(self.wall_touches(grain, 0.0, collider))
     }
 
     /// The free bodies that may reach into a box. It may itself reach over a face of a periodic box,
@@ -94,11 +114,13 @@ impl<'a> Obstacles<'a> {
         shifts.into_iter().flat_map(move |shift| {
             self.backend.spheres().iter().enumerate().filter_map(move |(slot, sphere)| {
                 let (center, radius) = (sphere.center() + shift, sphere.radius());
-                ((center + radius).cmpge(low).all() & (center - radius).cmple(high).all()).then(|| {
-                    let (group, rotation) = self.backend.group_and_rotation(slot);
-                    let form = self.model.groups[group].form.as_ref();
-                    (slot, Solid { sphere: Sphere::new(center, radius), rotation, form })
-                })
+                if !((center + radius).cmpge(low).all() & (center - radius).cmple(high).all()) {
+                    return None;
+                }
+                let (group, rotation) = self.backend.group_and_rotation(slot);
+                let form = self.model.groups[group].form.as_ref();
+                self.is_tangible(group)
+                    .then(|| (slot, Solid { sphere: Sphere::new(center, radius), rotation, form }))
             })
         })
     }

@@ -115,3 +115,19 @@ fn settings_change_what_they_give_in_every_copy_and_keep_the_rest() {
         assert_near(position(&world, name), 0.6, 1e-3);
     }
 }
+
+#[test]
+fn grains_are_placed_through_bodies_that_do_not_collide() {
+    let grains = "grains = [{ name = 'sand', material = 'm', count = 200, radius = 0.01, region = { type = 'box', min = [0, 0, 0], max = [0.15, 0.15, 0.15] } }]";
+    let ghosts = "bodies=[
+        { name = 'wall', material = 'm', collides = false, fixed = true, shape = { type = 'plane' }, position = [0, 0, 0.1] },
+        { name = 'ball', material = 'm', collides = false, shape = { type = 'sphere', radius = 0.2 } },
+    ]";
+    for amount in ["grains.sand.count=100", "grains.sand.packing=0.5"] {
+        let [alone, among] = [&[amount][..], &[amount, ghosts]].map(|overrides| {
+            let world = load(grains, overrides).unwrap().into_world();
+            world.states().filter(|it| it.radius() < 0.1).map(|it| it.position()).collect::<Vec<_>>()
+        });
+        assert_eq!(alone, among);
+    }
+}

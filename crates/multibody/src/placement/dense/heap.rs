@@ -215,21 +215,17 @@ impl<'a> Heap<'a> {
         for index in chunk * size..self.grains.len().min((chunk + 1) * size) {
             let grain = self.body(index, look);
             let in_bed = grain.at(self.bed.image_of(grain.sphere.center(), &periodicity));
-            for (surfaces, grain) in [(self.obstacles.surfaces, grain), (&self.boundary, in_bed)] {
-                for touch in collider.against(surfaces, &grain.placed(), 2.0 * REACH * grain.girth()) {
-                    let (separation, twists) = (
-                        touch.separation(),
-                        has_twists.then(|| [Vec3::ZERO, twist(index, &grain, touch, 1)]),
-                    );
-                    found.add(
-                        [FIXED, index as u32],
-                        [grain.girth(); 2],
-                        separation.normal(),
-                        separation.gap(),
-                        twists,
-                    );
-                }
-            }
+            let margin = 2.0 * REACH * grain.girth();
+            let mut add = |grain: &Solid, touch: &Touch| {
+                let (normal, gap) = (touch.separation().normal(), touch.separation().gap());
+                let twists = has_twists.then(|| [Vec3::ZERO, twist(index, grain, touch, 1)]);
+                found.add([FIXED, index as u32], [grain.girth(); 2], normal, gap, twists);
+            };
+            self.obstacles.wall_touches(&grain, margin, collider).for_each(|touch| add(&grain, touch));
+            collider
+                .against(&self.boundary, &in_bed.placed(), margin)
+                .iter()
+                .for_each(|touch| add(&in_bed, touch));
         }
         found
     }
