@@ -31,3 +31,8 @@ pub(crate) fn least(contacts: usize) -> f64 {
 pub(crate) fn of_sweep(contacts: usize, has_levers: bool, is_scalar: bool) -> f64 {
     contacts as f64 * if is_scalar { 25.0 } else { 4.0 } * if has_levers { 2.5 } else { 1.0 }
 }
+
+/// Of solving so many rows of joints after a sweep.
+pub(crate) fn of_joints(rows: usize) -> f64 {
+    15.0 * rows as f64
+}

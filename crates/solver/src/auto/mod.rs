@@ -138,7 +138,17 @@ impl<'a> Chooser<'a> {
             DOUBTFUL_SWEEPS.. if has_resting_giant(problem, nodes) => most_sweeps,
             sweeps => sweeps,
         };
-        (f64::from(worth) * self.sweep_cost(problem, runs) >= cost::least(contacts(runs))).then_some(worth)
+        let least = cost::least(contacts(runs) + self.joint_rows(problem, runs));
+        (f64::from(worth) * self.sweep_cost(problem, runs) >= least).then_some(worth)
+    }
+
+    fn joint_rows(&self, problem: &Problem, runs: &[Run]) -> usize {
+        let of_joint = |&joint: &u32| problem.joints[joint as usize].rows.len();
+        self.islands
+            .mechanisms
+            .of_island(runs[0].island)
+            .map(|it| it.joints.iter().map(of_joint).sum::<usize>())
+            .sum()
     }
 
     /// Whether sweeps would spoil an answer of `newton`, though they would pass their test from so good a guess.
@@ -158,7 +168,9 @@ impl<'a> Chooser<'a> {
     fn is_loaded_chain(&self, problem: &Problem, runs: &[Run], nodes: &[(u32, Node)]) -> bool {
         let (mut last, most) = (None, (CHAIN_PAIRS * nodes.len() as f64) as usize);
         let pairs = self.contacts_in(problem, runs).filter_map(|it| Some((it.first()?, it.second())));
-        pairs.filter(|&pair| last.replace(pair) != Some(pair)).nth(most).is_none()
+        // Joints pass a load on at once, however long their chain is.
+        self.joint_rows(problem, runs) < nodes.len()
+            && pairs.filter(|&pair| last.replace(pair) != Some(pair)).nth(most).is_none()
             && self.load(problem, runs, nodes) > CHAIN_LOAD
     }
 
@@ -173,7 +185,7 @@ impl<'a> Chooser<'a> {
         let of = |run: &Run| {
             cost::of_sweep(run.len(), problem.groups[run.group as usize].has_levers(), self.is_small(runs))
         };
-        runs.iter().map(of).sum()
+        runs.iter().map(of).sum::<f64>() + cost::of_joints(self.joint_rows(problem, runs))
     }
 
     /// Runs the trials side by side. Returns the islands that still need sweeps; their nodes are free.

@@ -38,6 +38,17 @@ impl Mechanism {
         self.settle();
     }
 
+    /// Solves after the contacts' impulses have jumped. Momentum does not carry on what this changes.
+    pub(crate) fn absorb(&mut self) {
+        let reflect = |Rows { impulse, earlier, .. }: &mut Rows| {
+            *earlier = std::array::from_fn(|row| impulse[row] - earlier[row]);
+        };
+        self.spread_motions();
+        self.rows.iter_mut().for_each(reflect);
+        self.settle();
+        self.rows.iter_mut().for_each(reflect);
+    }
+
     /// Gives each further part of a split body the motion of the whole.
     fn spread_motions(&mut self) {
         for (&whole, part) in self.structure.wholes.iter().zip(self.nodes.len()..) {

@@ -9,6 +9,7 @@ use super::hub_copies::Hub;
 use super::layout::Source;
 use super::rows::{BLOCK, Row, SharedRows};
 use super::schedule::Schedule;
+use super::sweeper::Task;
 use crate::Problem;
 use crate::mechanism::Mechanism;
 
@@ -62,8 +63,7 @@ impl<'a> IslandJoints<'a> {
         self.mechanisms.len().min(SHARES)
     }
 
-    /// Solves one share: after a sweep that began with this `carry`, or else at the start. `earlier` are the nodes'
-    /// rows of one sweep ago.
+    /// Solves one share, after the tiles have done a task. `earlier` are the nodes' rows of one sweep ago.
     ///
     /// # Safety
     /// The rows are those that the homes were found for. Only other shares use them meanwhile.
@@ -71,28 +71,32 @@ impl<'a> IslandJoints<'a> {
         &self,
         share: usize,
         [rows, earlier]: [SharedRows<R>; 2],
-        carry: Option<f64>,
+        task: Task,
     ) {
         for (mechanism, homes) in self.mechanisms.iter().skip(share).step_by(SHARES) {
             let mechanism = &mut *mechanism.lock().unwrap_or_else(PoisonError::into_inner);
-            if carry.is_none() {
+            if let Task::WarmStart = task {
                 mechanism.load(self.problem);
             }
             // SAFETY: the caller's promise. A node is in one mechanism, and a hub's copies are its own.
             unsafe {
                 for ((_, motion), home) in mechanism.motions().zip(homes) {
-                    *motion = match *home {
-                        Home::Swept(row) => rows.row(row).motion(),
-                        Home::Aside(row) => {
-                            rows.row(row).carry_on(earlier.row(row), R::nearest(carry.unwrap_or(0.0)));
-                            rows.row(row).motion()
+                    match (home, task) {
+                        (&Home::Aside(row), Task::Sweep { carry, .. }) => {
+                            rows.row(row).carry_on(earlier.row(row), R::nearest(carry));
                         }
+                        (&Home::Aside(row), Task::Correct(_)) => earlier.row(row).reflect(rows.row(row)),
+                        _ => {}
+                    }
+                    *motion = match *home {
+                        Home::Swept(row) | Home::Aside(row) => rows.row(row).motion(),
                         Home::Split(copies) => Row::mean(copies.iter().map(|&copy| *rows.row(copy))).motion(),
                     };
                 }
-                match carry {
-                    Some(carry) => mechanism.follow(carry),
-                    None => mechanism.start(),
+                match task {
+                    Task::WarmStart => mechanism.start(),
+                    Task::Sweep { carry, .. } => mechanism.follow(carry),
+                    Task::Correct(_) => mechanism.absorb(),
                 }
                 for ((_, motion), home) in mechanism.motions().zip(homes) {
                     match *home {
@@ -100,6 +104,9 @@ impl<'a> IslandJoints<'a> {
                         Home::Split(copies) => {
                             copies.iter().for_each(|&copy| rows.row(copy).set_motion(motion))
                         }
+                    }
+                    if let (&Home::Aside(row), Task::Correct(_)) = (home, task) {
+                        earlier.row(row).reflect(rows.row(row));
                     }
                 }
             }

@@ -75,7 +75,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         crew.run(0..self.schedule.phases.len());
     }
 
-    /// Solves the mechanisms after the warm start or the sweep that has just run. The crew has them as its last phase.
+    /// Solves the mechanisms after the task that has just run. The crew has them as its last phase.
     pub(super) fn run_joints(&self, crew: &Crew) {
         if self.joints.shares() > 0 {
             crew.run(self.schedule.phases.len()..self.schedule.phases.len() + 1);
@@ -88,9 +88,8 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
     /// Only other shares run meanwhile.
     pub(super) unsafe fn work_on_joints(&self, share: usize) {
         let task = *self.task.read().unwrap_or_else(PoisonError::into_inner);
-        let carry = if let Task::Sweep { carry, .. } = task { Some(carry) } else { None };
         // SAFETY: the caller's promise. The joints were laid out in these rows.
-        unsafe { self.joints.solve(share, [self.rows, self.earlier], carry) }
+        unsafe { self.joints.solve(share, [self.rows, self.earlier], task) }
     }
 
     /// Makes a coarse correction if it can, and returns its [gain](Coarse::solve). `members` are the island's.
@@ -120,6 +119,8 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             let gain = coarse.solve(equations, effects.as_deref());
             if gain.is_some() {
                 self.run(crew, Task::Correct(Pass::Scale));
+                // The contacts' torque on a link is far from balanced until its joints have answered.
+                self.run_joints(crew);
             }
             hubs.level_and_reflect(self.rows);
             gain
