@@ -56,7 +56,7 @@ pub use describe::{Body, Grain, Grains, Load, Material, MaterialId, MaterialPair
 pub use error::{ModelError, StepError, Subject, Warning};
 pub use fluid::Fluid;
 pub use joints::{JointReaction, JointState};
-pub use machines::TrackedVehicle;
+pub use machines::{Axle, Forklift, Pallet, ScrewAnchor, TrackedVehicle, Wheel, WheelRig, WheeledVehicle};
 pub use probe::{Measurement, Probe};
 pub use report::{StageSeconds, StepReport};
 pub use stabilisation::Stabilisation;

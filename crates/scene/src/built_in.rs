@@ -28,7 +28,8 @@ impl BuiltInScene {
             "drum",
             "column-collapse",
             "tracked-vehicle",
-            "obstacle-course"
+            "obstacle-course",
+            "forklift"
         )
     }
 

@@ -49,7 +49,7 @@ pub(super) fn read(
                 let (urdf, robot) = robots::read(&entry, &common_keys, materials, context)?;
                 (robot.assembly().clone(), Some((urdf, robot)))
             }
-            _ => (machines::read(kind, &entry, &common_keys, materials)?, None),
+            _ => (machines::read(kind, &entry, root, &common_keys, materials)?, None),
         };
         let (urdf, robot) = imported.unzip();
         let name = values::name(&table)?;
