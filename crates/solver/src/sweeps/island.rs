@@ -108,7 +108,9 @@ impl<R: Real> IslandState<R> {
                 // SAFETY: between phases no helper touches a row.
                 trace.note_sweep(&rule, &sums, || unsafe { sweeper.objective(&free, hubs.hubs) });
                 let is_met = wake && rule.is_done();
-                follows_correction = false;
+                if std::mem::take(&mut follows_correction) {
+                    pace.judge(sums.squares);
+                }
                 if !rule.is_exhausted() && detour.turn(&rule, is_met) {
                     (momentum, carry) = (Momentum::new(detour.model(), self.mass_ratio), 0.0);
                     pace.forget_error();

@@ -10,6 +10,9 @@ const SHORTEST: u32 = 10;
 const LONGEST: u32 = 80;
 /// A correction pays if its gain is this many times the sum of the last sweep's squared corrections.
 const WORTHWHILE: f64 = 0.3;
+/// The matrix takes the load to be smooth, which that under a foot is not. A correction has done harm, and is the last
+/// of its solve, if it raises that sum by more than this many times its gain.
+const HARMFUL: f64 = 8.0;
 /// The matrix is approximate, so near the answer corrections can keep a solve from settling. They end for good
 /// if that sum has fallen to this share of its greatest, and has not halved in so many sweeps.
 const NEAR: f64 = 1e-6;
@@ -23,6 +26,8 @@ pub(in crate::sweeps) struct Pace {
     halved_squares: f64,
     halved_sweeps: u32,
     greatest_squares: f64,
+    /// The most that the sum may be in the sweep after the last correction.
+    allowed_squares: f64,
 }
 
 impl Pace {
@@ -35,6 +40,7 @@ impl Pace {
             halved_squares: f64::INFINITY,
             halved_sweeps: 0,
             greatest_squares: 0.0,
+            allowed_squares: f64::INFINITY,
         }
     }
 
@@ -54,10 +60,18 @@ impl Pace {
         }
         self.interval =
             if gain >= WORTHWHILE * squares { SHORTEST } else { (2 * self.interval).min(LONGEST) };
+        self.allowed_squares = 2.0 * squares + HARMFUL * gain;
         self.greatest_squares = self.greatest_squares.max(squares);
         let has_stalled =
             self.halved_squares < NEAR * self.greatest_squares && sweeps - self.halved_sweeps > PATIENCE;
         self.next = if has_stalled { u32::MAX } else { sweeps.saturating_add(self.interval) };
+    }
+
+    /// Notes the sum of squared corrections of the sweep that followed a correction.
+    pub(in crate::sweeps) fn judge(&mut self, squares: f64) {
+        if squares > self.allowed_squares {
+            self.next = u32::MAX;
+        }
     }
 
     pub(in crate::sweeps) fn has_ended(&self) -> bool {
