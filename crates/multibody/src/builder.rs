@@ -283,15 +283,15 @@ impl WorldBuilder {
         });
         let groups = self.groups();
         let exclusions = self.excluded_groups(&groups);
+        let recovery =
+            |step: f64| Recovery::new(self.stabilisation, step, self.gravity.length() * step * step);
         let model = Model {
             step: self.step,
             gravity: self.gravity,
             periodicity,
-            recovery: Recovery::new(
-                self.stabilisation,
-                self.step,
-                self.gravity.length() * self.step * self.step,
-            ),
+            recovery: recovery(self.step),
+            short_recovery: recovery(self.step / f64::from(self.substeps)),
+            substeps: if self.joints.links.is_empty() { 1 } else { self.substeps },
             uses: Uses::new(&laws, &groups, !(exclusions.is_empty() && self.joints.links.is_empty())),
             laws,
             exclusions,

@@ -114,7 +114,8 @@ impl From<conestep_collision::ShapeError> for Fault {
     }
 }
 
-/// A step that could not be taken. The world keeps the positions that it had before the step.
+/// A step that could not be taken. The world keeps the positions that it had before the step, or if a short
+/// step failed, those that the steps before that one gave.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum StepError {

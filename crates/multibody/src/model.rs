@@ -94,10 +94,13 @@ impl Uses {
 pub(crate) struct Model {
     /// Seconds.
     pub(crate) step: f64,
+    /// The short steps that the mechanisms take in each step; 1 if there are no joints.
+    pub(crate) substeps: u32,
     /// m/s².
     pub(crate) gravity: DVec3,
     pub(crate) periodicity: Periodicity,
     pub(crate) recovery: Recovery,
+    pub(crate) short_recovery: Recovery,
     pub(crate) laws: Laws,
     pub(crate) exclusions: Exclusions,
     pub(crate) joints: Joints,
@@ -136,6 +139,15 @@ impl Model {
     pub(crate) fn has_come(&self, due: f64, time: f64) -> bool {
         // A millionth of a step keeps rounding from holding it back for a whole one.
         due <= time + 1e-6 * self.step
+    }
+
+    /// Lends the model as it is for a short step.
+    pub(crate) fn at_short_step<T>(&mut self, work: impl FnOnce(&Self) -> T) -> T {
+        let long = (self.step, self.recovery);
+        (self.step, self.recovery) = (self.step / f64::from(self.substeps), self.short_recovery);
+        let result = work(self);
+        (self.step, self.recovery) = long;
+        result
     }
 
     /// How far gravity moves a body from rest in one step, m.

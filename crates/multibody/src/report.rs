@@ -64,6 +64,14 @@ pub struct StepReport {
 }
 
 impl StepReport {
+    /// Takes in the errors and the cost of one of the step's short steps.
+    pub(crate) fn include(&mut self, short: &Self) {
+        self.residual = self.residual.max(short.residual);
+        self.converged &= short.converged;
+        self.max_joint_gap = self.max_joint_gap.max(short.max_joint_gap);
+        self.seconds += short.seconds;
+    }
+
     /// The number of contacts that carry load.
     pub fn contacts(&self) -> usize {
         self.contacts
@@ -74,7 +82,8 @@ impl StepReport {
         self.candidates
     }
 
-    /// The solver's sweeps, as a mean over contacts, summed over all solves of the step.
+    /// The solver's sweeps, as a mean over contacts, summed over all solves of the step but those of
+    /// its [short steps](crate::WorldBuilder::with_substeps).
     pub fn iterations(&self) -> u32 {
         self.iterations
     }

@@ -54,6 +54,8 @@ pub(super) struct Bodies {
     pub(super) saved_slots: Vec<u32>,
     /// Empty between steps, and if no contact law needs them.
     pub(super) kicks: Vec<Kick>,
+    /// In short steps, what the rest of the bed adds to each body's velocity and angular velocity, by rising id.
+    pub(super) pushes: Vec<(u64, [DVec3; 2])>,
     /// Each named body's slot, or [`NO_SLOT`].
     named_slots: Vec<u32>,
 }
@@ -83,6 +85,7 @@ impl Bodies {
             margins,
             saved_slots,
             kicks,
+            pushes: Vec::new(),
             named_slots,
         };
         for_each_array!(bodies, array => array.reserve_exact(capacity));

@@ -17,6 +17,12 @@ use crate::model::Model;
 pub(super) struct Kick([Vec3; 2]);
 
 impl Kick {
+    /// The node as it was before the kick.
+    pub(super) fn undone(&self, node: &Node) -> Node {
+        node.with_velocity(node.velocity() - self.0[0].as_dvec3())
+            .with_angular_velocity(node.angular_velocity() - self.0[1].as_dvec3())
+    }
+
     /// At a point, given from the centre of mass.
     pub(super) fn at(&self, lever: DVec3) -> DVec3 {
         self.0[0].as_dvec3() + self.0[1].as_dvec3().cross(lever)
@@ -41,9 +47,18 @@ impl Bodies {
         if let Some(slot) = wild.or_else(|| self.first_wild(fall)) {
             return Err(slot);
         }
-        let before = (model.uses.kinetic || model.uses.restitution).then(|| self.nodes().to_vec());
+        let before = (model.uses.kinetic || model.uses.restitution || model.substeps > 1)
+            .then(|| self.nodes().to_vec());
         let nodes = self.problem.nodes_mut();
         loaded.into_iter().for_each(|(slot, node)| nodes[slot] = node);
+        for (node, id) in nodes.iter_mut().zip(&self.ids).take(self.pushes.len()) {
+            if let Ok(place) = self.pushes.binary_search_by_key(id, |push| push.0) {
+                let [linear, angular] = self.pushes[place].1;
+                *node = node
+                    .with_velocity(node.velocity() + linear)
+                    .with_angular_velocity(node.angular_velocity() + angular);
+            }
+        }
         if let Some(fluid) = &model.fluid {
             self.immerse(model, fluid);
         }
@@ -80,7 +95,13 @@ impl Bodies {
     }
 
     /// A body's node after an impulse at its centre of mass, N·s, and an angular one, N·m·s.
-    fn pushed(&self, model: &Model, slot: usize, node: &Node, [impulse, angular]: [DVec3; 2]) -> Node {
+    pub(super) fn pushed(
+        &self,
+        model: &Model,
+        slot: usize,
+        node: &Node,
+        [impulse, angular]: [DVec3; 2],
+    ) -> Node {
         let spin = self.moments(model, slot).map_or(angular / node.moment(), |moments| moments.spin(angular));
         node.with_velocity(node.velocity() + impulse / node.mass())
             .with_angular_velocity(node.angular_velocity() + spin)

@@ -9,6 +9,7 @@ mod jointed;
 mod joints;
 mod maker;
 mod missed;
+mod multirate;
 mod neighbourhood;
 mod network;
 mod shaped;
@@ -31,6 +32,7 @@ use crate::{BodyId, BodyState, ContactForce, StepError, Wrench};
 use assemble::Notes;
 use bodies::{BODIES_PER_TASK, Bodies};
 use jointed::Jointed;
+use multirate::FastBody;
 use neighbourhood::Neighbourhood;
 use tracking::Tracker;
 use warm_start::WarmStarts;
@@ -58,6 +60,9 @@ pub(crate) struct CpuBackend {
     /// The last step's problem with its free velocities, if it was kept.
     pub(crate) kept_problem: Option<Problem>,
     steps: u64,
+    /// Whether it is the backend for another's short steps, and if it is not, the bodies that those take again.
+    takes_short_steps: bool,
+    fast: Vec<FastBody>,
 }
 
 impl CpuBackend {
@@ -76,6 +81,8 @@ impl CpuBackend {
             keeps_problem: false,
             kept_problem: None,
             steps: 0,
+            takes_short_steps: false,
+            fast: Vec::new(),
         }
     }
 

@@ -61,6 +61,8 @@ pub(super) struct ShapedStarts {
     pub(super) chunk_bits: u32,
     /// Whether the bodies have moved by their last velocities and no more, so that the gaps hold.
     pub(super) gaps_hold: bool,
+    /// By slot, the bodies for which they do not even so. Empty if there are none.
+    pub(super) displaced: Vec<bool>,
 }
 
 /// What is known of an encounter from the step before.
@@ -93,6 +95,8 @@ impl ShapedStarts {
     #[inline(always)]
     fn find(&self, own: u32, other: u32) -> Option<Past<'_>> {
         let chunk = self.chunks.get((own >> self.chunk_bits) as usize)?;
+        let is_displaced = |slot: u32| self.displaced.get(slot as usize) == Some(&true);
+        let gaps_hold = self.gaps_hold && !(is_displaced(own) | is_displaced(other));
         let own = (own & ((1 << self.chunk_bits) - 1)) as usize;
         let (start, end) = (chunk.starts[own] as usize, chunk.starts[own + 1] as usize);
         let entry = &chunk.entries[if end - start > MANY {
@@ -101,7 +105,7 @@ impl ShapedStarts {
             find_key(&chunk.starts, &chunk.others, own, other)?
         }];
         let kept = &chunk.kept[entry.kept.start as usize..entry.kept.end as usize];
-        let (free, fresh) = if self.gaps_hold { (entry.free, entry.fresh) } else { (0.0, 0.0) };
+        let (free, fresh) = if gaps_hold { (entry.free, entry.fresh) } else { (0.0, 0.0) };
         Some(Past { axis: entry.axis, free, fresh, rolling: entry.rolling, kept })
     }
 }

@@ -42,7 +42,9 @@ impl CpuBackend {
         let overlap = self.detect_and_assemble(stage, &mut report)?;
         report.max_overlap = overlap.deepest;
         self.remove_deep_overlap(stage, overlap, &mut report)?;
-        let free = (model.uses.restitution || self.keeps_problem).then(|| self.bodies.nodes().to_vec());
+        let predicts = model.substeps > 1 && !self.takes_short_steps;
+        let free =
+            (model.uses.restitution || self.keeps_problem || predicts).then(|| self.bodies.nodes().to_vec());
         let solved = self.solve(stage, &mut report);
         if let Some(free) = free.as_ref().filter(|_| self.keeps_problem) {
             self.kept_problem.insert(self.bodies.problem.clone()).nodes_mut().clone_from(free);
@@ -55,10 +57,15 @@ impl CpuBackend {
         timed(&mut report.seconds.assembly, || {
             self.warm_starts.save(stage, &mut self.bodies, &self.notes, self.neighbourhood.list.chunk_size());
         });
-        let free = free.filter(|_| model.uses.restitution);
-        let arriving = free.map_or(Ok(None), |free| self.bounce(stage, &free, &mut report))?;
+        let bouncing = free.as_ref().filter(|_| model.uses.restitution);
+        let arriving = bouncing.map_or(Ok(None), |free| self.bounce(stage, free, &mut report))?;
         timed(&mut report.seconds.integration, || {
-            self.tracker.add(stage, &self.bodies, &self.notes);
+            let mut are_fast = Vec::new();
+            if let Some(free) = free.filter(|_| predicts) {
+                are_fast = self.bodies.are_fast(model);
+                self.fast = self.bodies.fast_bodies(stage, &are_fast, &free);
+            }
+            self.tracker.add(stage, &self.bodies, &self.notes, &are_fast);
             if let Some(forces) = &mut self.network {
                 network::record(stage, &self.bodies, &self.notes, forces);
             }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::assemble::Notes;
 use super::bodies::Bodies;
 use super::maker::{Stage, levers_of};
+use super::multirate::is_among;
 use crate::model::Model;
 use crate::{BodyId, Wrench};
 
@@ -32,8 +33,15 @@ impl Tracker {
         Self { sums: tracked.map(|(index, _)| (index, Sum::default())).collect() }
     }
 
-    /// Adds the last solve's impulses, in an order that does not depend on the threads.
-    pub(super) fn add(&mut self, Stage { model, walls, .. }: Stage, bodies: &Bodies, notes: &[Notes]) {
+    /// Adds the last solve's impulses, in an order that does not depend on the threads. Contacts among the
+    /// bodies that `are_fast` are left to the short steps.
+    pub(super) fn add(
+        &mut self,
+        Stage { model, walls, .. }: Stage,
+        bodies: &Bodies,
+        notes: &[Notes],
+        are_fast: &[bool],
+    ) {
         if self.sums.is_empty() {
             return;
         }
@@ -42,6 +50,9 @@ impl Tracker {
             // Each is a body, an impulse on it, and the angular impulse about its origin.
             let mut pushes = Vec::new();
             let mut push = |body: u32, index: usize, sign: f64, lever: DVec3| {
+                if is_among(&group.contacts()[index], are_fast) {
+                    return;
+                }
                 let impulse = group.contacts()[index].impulse();
                 pushes.push((
                     body,
@@ -74,6 +85,14 @@ impl Tracker {
                 sum.impulse += impulse;
                 sum.angular_impulse += angular_impulse;
             }
+        }
+    }
+
+    /// Moves the sums of another tracker of the same world into these.
+    pub(super) fn absorb(&mut self, other: &mut Self) {
+        for (sum, other) in self.sums.values_mut().zip(other.sums.values_mut().map(std::mem::take)) {
+            sum.impulse += other.impulse;
+            sum.angular_impulse += other.angular_impulse;
         }
     }
 

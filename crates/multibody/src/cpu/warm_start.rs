@@ -63,6 +63,7 @@ impl WarmStarts {
         if stage.model.uses.shapes {
             let store = &mut self.shaped;
             (store.chunk_bits, store.gaps_hold) = (self.chunk_bits, true);
+            store.displaced.clear();
             store.chunks.resize_with(self.chunks.len(), Default::default);
             store.chunks.par_iter_mut().zip(chunks()).for_each(|(chunk, (groups, notes))| {
                 chunk.save(&groups[1], &notes[1], bodies.nodes(), stage.model.step, chunk_size);

@@ -47,6 +47,7 @@ impl World {
             self.place_walls();
         }
         if any || self.backend.has_breaking_joints(&self.model) {
+            self.short_steps.iter_mut().for_each(|short| short.forget_wall_distances());
             for index in self.backend.attend_joints(&mut self.model, &self.walls, time) {
                 self.warnings.push(Warning::JointBroke { name: self.model.joints.label(index), time });
             }

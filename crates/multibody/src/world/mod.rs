@@ -2,6 +2,7 @@
 
 mod events;
 mod joints;
+mod substeps;
 
 use conestep_collision::{Periodicity, Shape};
 use conestep_math::{DVec3, Pose, RandomStream};
@@ -28,6 +29,8 @@ pub struct World {
     model: Model,
     /// Owns the free bodies' state, and takes whole steps.
     backend: CpuBackend,
+    /// Takes the short steps, if there are any.
+    short_steps: Option<Box<CpuBackend>>,
     /// In order of id.
     kinematics: Vec<Kinematic>,
     /// Their surfaces, for the coming step.
@@ -58,6 +61,9 @@ impl World {
         let (removed, walls) =
             (vec![0.0; model.sinks.len()], Walls::new(&kinematics, model.periodicity, 0.0, model.step));
         let mut world = Self {
+            short_steps: (model.substeps > 1)
+                .then(|| backend.for_short_steps(&model).map(Box::new))
+                .transpose()?,
             model,
             backend,
             kinematics,
@@ -92,7 +98,7 @@ impl World {
                 time,
             });
         }
-        let mut report = self.backend.step(&self.model, &self.walls, time)?;
+        let mut report = self.step_bodies(time)?;
         self.steps += 1;
         let arrived = timed(&mut report.seconds.integration, || {
             self.check_speeds();

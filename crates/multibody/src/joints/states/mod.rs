@@ -2,6 +2,7 @@
 
 mod closing;
 mod correction;
+mod lengthen;
 
 use conestep_collision::Periodicity;
 use conestep_math::DVec3;
