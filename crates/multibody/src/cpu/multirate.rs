@@ -5,8 +5,8 @@
 //! fringe as a steady force, which is the one that gives it the long step's motion under the long step's contacts. A
 //! fringe that simply moved as told would jam any tool that it surrounds.
 //!
-//! A loaded grain is backed by its force chain. So for the short steps it is as heavy as the load that it bears,
-//! which keeps a small change of that load from shooting it away.
+//! A loaded grain is backed by its force chain. So for the short steps it is heavier the more it bears: a mechanism
+//! rings on it as on firm ground, and still knocks a loose grain aside.
 
 use conestep_collision::Sphere;
 use conestep_math::DVec3;
@@ -18,6 +18,9 @@ use super::bodies::Bodies;
 use super::maker::{Stage, levers_of};
 use crate::model::Model;
 use crate::state::NewBody;
+
+/// In the short steps a grain has this many times the mass that the bed's force on it would carry, besides its own.
+const BACKING: f64 = 30.0;
 
 /// A fast body at the start of a long step.
 #[derive(Clone, Copy, Debug)]
@@ -84,20 +87,23 @@ impl Bodies {
                 &free.with_velocity(DVec3::ZERO).with_angular_velocity(DVec3::ZERO),
                 inner,
             );
-            let change =
-                [solved.velocity() - free.velocity(), solved.angular_velocity() - free.angular_velocity()];
+            let by_bed = solved.velocity() - free.velocity() - by_inner.velocity();
             let speed = stage.speed_scale.max(solved.velocity().distance(start.velocity()));
-            let borne = (change[0].distance(by_inner.velocity()) / speed).min(heaviest / free.mass());
-            let factor = if is_held { 1.0 } else { borne.max(1.0) };
-            let push =
-                [change[0] - by_inner.velocity() / factor, change[1] - by_inner.angular_velocity() / factor];
+            let borne = (by_bed.length() / speed).min(heaviest / free.mass());
+            let factor = if is_held { 1.0 } else { 1.0 + BACKING * borne };
+            // The backing moves as the long step ends. The push then leads there under the long step's contacts.
+            let [before, free_motion, after, by_inner] = [&start, free, solved, &by_inner].map(motion);
+            let first = [0, 1].map(|part| after[part] + (before[part] - after[part]) / factor);
+            let push = [0, 1].map(|part| {
+                after[part] - first[part] - (free_motion[part] - before[part]) - by_inner[part] / factor
+            });
             let body = NewBody {
                 id: self.ids[slot],
                 group: self.groups[slot],
                 sphere: self.spheres[slot],
                 rotation: self.rotations[slot],
-                velocity: start.velocity(),
-                angular_velocity: start.angular_velocity(),
+                velocity: first[0],
+                angular_velocity: first[1],
                 mass: factor * free.mass(),
                 moment: Some(factor * free.moment()),
             };
@@ -116,6 +122,10 @@ impl Bodies {
         (self.spheres[slot], self.rotations[slot]) =
             (Sphere::new(center, self.spheres[slot].radius()), rotation);
     }
+}
+
+fn motion(node: &Node) -> [DVec3; 2] {
+    [node.velocity(), node.angular_velocity()]
 }
 
 /// Whether each of a contact's free sides is one of the chosen slots.
@@ -155,8 +165,8 @@ impl CpuBackend {
             let node = &mut short.bodies.problem.nodes_mut()[slot];
             *node = Node::sphere(body.mass, body.sphere.radius())
                 .with_moment(body.moment.unwrap_or(node.moment()))
-                .with_velocity(node.velocity())
-                .with_angular_velocity(node.angular_velocity());
+                .with_velocity(body.velocity)
+                .with_angular_velocity(body.angular_velocity);
             // Only a position-level solve of the long step makes these differ.
             if (short.bodies.spheres[slot], short.bodies.rotations[slot]) != (body.sphere, body.rotation) {
                 short.bodies.displace(model, slot, (body.sphere.center(), body.rotation));
