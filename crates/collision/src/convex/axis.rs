@@ -104,6 +104,13 @@ pub(crate) fn best_face(piece: &Piece, other: &Piece) -> Option<(DVec3, f64)> {
     }
 }
 
+/// The same for the end of a cylinder or a cone that a box lies beyond, as a track's guide does beside its wheel.
+fn end_face(piece: &Piece, other: &Piece) -> Option<(DVec3, f64)> {
+    let (Convex::Frustum { .. }, Convex::Box(_)) = (&piece.convex, &other.convex) else { return None };
+    let normal = piece.axes.z_axis * piece.axes.z_axis.dot(other.origin - piece.origin).signum();
+    Some((normal, separation(piece, other, normal))).filter(|face| face.1 > 0.0)
+}
+
 /// The axis, if it is a face of either piece that has the other's deepest point over it and at most `tip`
 /// deep, or that parts the two by over `limit`.
 fn face_contact(a: &Piece, b: &Piece, size: f64, [tip, limit]: [f64; 2]) -> Option<Axis> {
@@ -119,12 +126,13 @@ fn face_contact(a: &Piece, b: &Piece, size: f64, [tip, limit]: [f64; 2]) -> Opti
             witness,
         })
     };
-    let first = if is_endless(b) && !is_endless(a) { None } else { best_face(a, b) };
+    let face = |piece: &Piece, other: &Piece| best_face(piece, other).or_else(|| end_face(piece, other));
+    let first = if is_endless(b) && !is_endless(a) { None } else { face(a, b) };
     let on_first = first.and_then(|face| on_face(a, b, face));
     if on_first.is_some_and(|axis| axis.gap >= -CLEAR * size) || is_endless(a) {
         return on_first;
     }
-    let second = best_face(b, a);
+    let second = face(b, a);
     let gap_of = |face: Option<(DVec3, f64)>| face.map_or(f64::NEG_INFINITY, |face| face.1);
     on_first
         .filter(|axis| axis.gap >= LEAD * gap_of(second))

@@ -4,6 +4,12 @@ use crate::rows::small::{Square, Vector, ZERO, diagonal};
 
 pub(super) const NONE: Square = [ZERO; 6];
 
+/// Unlike `array::from_fn`, this is sure to be inlined.
+#[inline(always)]
+pub(super) fn each<T>(of: impl Fn(usize) -> T) -> [T; 6] {
+    [of(0), of(1), of(2), of(3), of(4), of(5)]
+}
+
 #[inline(always)]
 pub(super) fn dot(a: &Vector, b: &Vector) -> f64 {
     let pair = |i: usize| a[i] * b[i] + a[i + 2] * b[i + 2] + a[i + 4] * b[i + 4];
@@ -13,7 +19,7 @@ pub(super) fn dot(a: &Vector, b: &Vector) -> f64 {
 /// The product of each of the matrix's vectors with this one.
 #[inline(always)]
 pub(super) fn dots(matrix: &Square, vector: &Vector) -> Vector {
-    std::array::from_fn(|line| dot(&matrix[line], vector))
+    each(|line| dot(&matrix[line], vector))
 }
 
 /// The sum of the matrix's vectors, each times its weight.
@@ -21,33 +27,33 @@ pub(super) fn dots(matrix: &Square, vector: &Vector) -> Vector {
 pub(super) fn combined(matrix: &Square, weights: &Vector) -> Vector {
     let pair =
         |line: usize, i: usize| matrix[line][i] * weights[line] + matrix[line + 1][i] * weights[line + 1];
-    std::array::from_fn(|i| pair(0, i) + pair(2, i) + pair(4, i))
+    each(|i| pair(0, i) + pair(2, i) + pair(4, i))
 }
 
 #[inline(always)]
 pub(super) fn product(a: &Vector, b: &Vector) -> Vector {
-    std::array::from_fn(|i| a[i] * b[i])
+    each(|i| a[i] * b[i])
 }
 
 #[inline(always)]
 pub(super) fn add(target: &mut Vector, source: &Vector) {
-    *target = std::array::from_fn(|i| target[i] + source[i]);
+    *target = each(|i| target[i] + source[i]);
 }
 
 #[inline(always)]
 pub(super) fn subtract(target: &mut Vector, source: &Vector) {
-    *target = std::array::from_fn(|i| target[i] - source[i]);
+    *target = each(|i| target[i] - source[i]);
 }
 
 #[inline(always)]
 pub(super) fn transposed(matrix: &Square) -> Square {
-    std::array::from_fn(|i| std::array::from_fn(|j| matrix[j][i]))
+    each(|i| each(|j| matrix[j][i]))
 }
 
 /// Vectors w whose products w wᵀ add up to the inverse of a symmetric block, and the number of them that are not
 /// zero. The row with the largest pivot over its scale goes first. Those with a scale of zero take no part,
 /// nor do those left when that ratio falls to `least`: they depend on the others.
-#[inline]
+#[inline(always)]
 pub(super) fn inverse_root(mut block: Square, inverse_scales: &Vector, least: f64) -> (Square, usize) {
     let (mut basis, mut root, mut weights) = (diagonal(1.0), NONE, *inverse_scales);
     for (rank, root_line) in root.iter_mut().enumerate() {

@@ -2,7 +2,7 @@
 //!
 //! A row that depends on earlier ones has no pivot, and is left out: those rows already do its work.
 
-use super::dense::{NONE, add, combined, dots, inverse_root, product, subtract, transposed};
+use super::dense::{NONE, add, combined, dots, each, inverse_root, product, subtract, transposed};
 use super::structure::Structure;
 use crate::rows::small::{Square, Vector};
 
@@ -61,7 +61,7 @@ impl Factors {
             self.dependent += inverse_scales.iter().filter(|&&scale| scale > 0.0).count() - rank;
             let entries = order.column(place);
             let (own, later) = self.below[entries.start..].split_at_mut(entries.len());
-            own.iter_mut().for_each(|entry| *entry = root.map(|weights| combined(entry, &weights)));
+            own.iter_mut().for_each(|entry| *entry = each(|line| combined(entry, &root[line])));
             let rows = &order.rows[entries.clone()];
             for (number, &column) in rows.iter().enumerate() {
                 let weights = transposed(&own[number]);

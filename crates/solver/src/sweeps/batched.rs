@@ -18,6 +18,8 @@ use crate::{Inertia, Problem, SolveReport, SolverSettings};
 
 /// An island with fewer tiles than this gets one thread, and runs beside others like it.
 const TILES_TO_SHARE: usize = 4;
+/// So does one that is alone, unless it has several mechanisms of this many joints.
+const JOINTS_TO_SHARE: usize = 32;
 /// The least number of nodes that is worth handing to another thread.
 const NODES_PER_TASK: usize = 2048;
 /// A contact that opens at less than this share of the speed scale will probably close, and is
@@ -153,7 +155,13 @@ impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
         speed_scale: f64,
     ) -> Vec<(u32, SolveReport)> {
         let (shared, alone): (Vec<_>, Vec<_>) = by_island(&mut self.states, &mut self.tiles, sources, large)
-            .partition(|island| island.1.len() >= TILES_TO_SHARE);
+            .partition(|(_, tiles, sources)| {
+                let joints = || {
+                    sources[0].islands.mechanisms.of_island(sources[0].run.island).map(|it| it.joints.len())
+                };
+                tiles.len() >= TILES_TO_SHARE
+                    || (large.len() == 1 && joints().filter(|&count| count >= JOINTS_TO_SHARE).count() > 1)
+            });
         let solve = |(state, tiles, sources): Island<R, W>, threads| {
             (sources[0].run.island, state.solve(tiles, sources, settings, speed_scale, threads))
         };
