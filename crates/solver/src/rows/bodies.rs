@@ -178,6 +178,11 @@ impl Island {
                     .extend(rows.filter_map(|row| joint_rows.add(problem, &islands.ranks, [joint, row])));
             }
         }
+        // A motor sets the scale of an island that is at rest.
+        let rigid =
+            joint_sources.iter().filter(|it| !problem.joints[it.place[0]].rows[it.place[1]].is_bounded());
+        activity.fastest_node =
+            rigid.fold(activity.fastest_node, |most, it| most.max(system.free[it.row].abs()));
         system.mass = Some(Arc::new(Mass::diagonal(&masses)));
         if tips.iter().any(|&tip| tip != 0.0) {
             system.free = system.velocities(&tips);
