@@ -93,7 +93,7 @@ impl StepReport {
         self.residual
     }
 
-    /// Whether the solver met its tolerance, with every contact that mattered.
+    /// Whether the solver met its tolerance, with every contact that mattered, and no joint was left ajar.
     pub fn converged(&self) -> bool {
         self.converged
     }

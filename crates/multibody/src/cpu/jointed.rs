@@ -17,8 +17,8 @@ use crate::model::Model;
 
 /// The least number of held bodies that is worth handing to another thread.
 const HELD_PER_TASK: usize = 64;
-/// The joints are corrected and solved again at most so often after a solve.
-const MAX_CORRECTIONS: usize = 12;
+/// A position-level solve halves its stride at most so often.
+const MAX_HALVINGS: usize = 16;
 /// A body's own inertia is trusted with this much of the step squared times its stiffness, over that inertia. It is
 /// half of what is stable.
 const TRUSTED: f64 = 2.0;
@@ -33,6 +33,16 @@ struct Held {
     /// About its principal axes, kg·m², and its node's own moment while that is raised.
     added_inertia: DVec3,
     own_moment: Option<f64>,
+}
+
+/// The velocities that a look ahead moves the free bodies by.
+#[derive(Clone, Copy)]
+enum Pace {
+    /// Those that they came into the step with.
+    Earlier,
+    /// The nodes'.
+    Present,
+    Rest,
 }
 
 #[derive(Clone, Debug)]
@@ -76,10 +86,16 @@ impl Jointed {
 
     /// Notes the velocities before the forces act.
     pub(super) fn begin(&mut self, model: &Model, bodies: &Bodies) {
-        for (held, slot) in self.held.iter_mut().zip(slots(model, bodies)) {
+        for ((held, slot), described) in
+            self.held.iter_mut().zip(slots(model, bodies)).zip(&model.joints.held)
+        {
             if let Some(node) = slot.map(|slot| &bodies.nodes()[slot]) {
                 held.motion = [node.velocity(), node.angular_velocity()];
-                held.mean_spin = Some(0.5 * (held.mean_spin.unwrap_or(held.motion[1]) + held.motion[1]));
+                // After a step that could not be shut, the added inertia only damps.
+                let is_wild =
+                    described.links.first().is_some_and(|it| self.states.has_failed_at(&model.joints, it.0));
+                let mean = 0.5 * (held.mean_spin.unwrap_or(held.motion[1]) + held.motion[1]);
+                held.mean_spin = Some(if is_wild { DVec3::ZERO } else { mean });
             }
         }
     }
@@ -137,13 +153,16 @@ impl Jointed {
                 bodies.problem.inertias_mut()[slot] = Inertia::new(moments.axes, gyration.map(f64::sqrt));
             }
         }
-        self.look_ahead(stage, bodies, stage.level == Level::Velocity);
+        self.look_ahead(
+            stage,
+            bodies,
+            if stage.level == Level::Velocity { Pace::Earlier } else { Pace::Present },
+        );
         self.states.assemble(&model.joints, &self.movers, moment(stage), &mut bodies.problem);
         self.states.is_ajar(&model.joints)
     }
 
-    /// Moves the movers by the nodes' velocities, or if it `predicts` by those that they came into the step with.
-    fn look_ahead(&mut self, stage: Stage, bodies: &Bodies, predicts: bool) {
+    fn look_ahead(&mut self, stage: Stage, bodies: &Bodies, pace: Pace) {
         let Stage { model, walls, .. } = stage;
         let each = (&self.held, &model.joints.held).into_par_iter().with_min_len(HELD_PER_TASK);
         let moved = each.map(|(held, described)| {
@@ -152,7 +171,11 @@ impl Jointed {
                 return walls.mover(body, model.step).unwrap_or_default();
             };
             let mover = bodies.mover(slot);
-            let [velocity, spin] = if predicts { held.motion } else { [mover.velocity, mover.spin] };
+            let [velocity, spin] = match pace {
+                Pace::Earlier => held.motion,
+                Pace::Present => [mover.velocity, mover.spin],
+                Pace::Rest => [DVec3::ZERO; 2],
+            };
             let rotation = bodies.turn(model, slot, spin) * mover.rotation;
             Mover { center: mover.center + velocity * model.step, rotation, velocity, spin, ..mover }
         });
@@ -173,14 +196,24 @@ impl Jointed {
             return Ok(());
         }
         self.states.begin_corrections(joints);
-        self.look_ahead(stage, bodies, false);
+        self.look_ahead(stage, bodies, Pace::Present);
         let is_plain = matches!(solver.settings().method(), Method::Pgs | Method::Pgj);
-        for _ in 0..if is_plain { 0 } else { MAX_CORRECTIONS } {
-            if !self.states.correct(joints, &mut bodies.problem, moment(stage)) {
-                break;
+        let mut close = |jointed: &mut Self, bodies: &mut Bodies| {
+            solver.close_joints(&mut bodies.problem).map(|_| jointed.look_ahead(stage, bodies, Pace::Present))
+        };
+        while !is_plain && self.states.correct(joints, &mut bodies.problem, moment(stage)) {
+            close(self, bodies)?;
+        }
+        if self.states.has_failed() {
+            self.look_ahead(stage, bodies, Pace::Rest);
+            self.states.retreat(joints, &mut bodies.problem, moment(stage));
+            close(self, bodies)?;
+            for _ in 0..if stage.level == Level::Position { MAX_HALVINGS } else { 0 } {
+                if !self.states.shorten(joints, &mut bodies.problem) {
+                    break;
+                }
+                close(self, bodies)?;
             }
-            solver.close_joints(&mut bodies.problem)?;
-            self.look_ahead(stage, bodies, false);
         }
         Ok(())
     }

@@ -63,7 +63,11 @@ impl CpuBackend {
     pub(super) fn check_contradiction(&mut self, Stage { model, time, .. }: Stage) -> Result<(), StepError> {
         let joints = if model.joints.links.is_empty() { Vec::new() } else { names(model, &self.solver) };
         self.jointed.contradictions = if joints.is_empty() { 0 } else { self.jointed.contradictions + 1 };
-        if self.jointed.contradictions < LASTING {
+        let out_of_reach = self.jointed.states.out_of_reach(&model.joints, LASTING);
+        if !out_of_reach.is_empty() {
+            let joints = out_of_reach.into_iter().map(|index| model.joints.label(index)).collect();
+            Err(StepError::Contradiction { joints, time })
+        } else if self.jointed.contradictions < LASTING {
             Ok(())
         } else {
             Err(StepError::Contradiction { joints, time })

@@ -53,7 +53,7 @@ impl CpuBackend {
         self.check_contradiction(stage)?;
         report.candidates = self.bodies.problem.groups().iter().map(|group| group.contacts().len()).sum();
         (report.contacts, report.residual) = (solved.loaded_contacts(), solved.residual());
-        report.converged = solved.converged() && complete;
+        report.converged = solved.converged() && complete && !self.jointed.states.has_failed();
         timed(&mut report.seconds.assembly, || {
             self.warm_starts.save(stage, &mut self.bodies, &self.notes, self.neighbourhood.list.chunk_size());
         });
@@ -189,7 +189,14 @@ impl CpuBackend {
             return Ok(None);
         }
         let arriving = self.bodies.nodes().to_vec();
-        let solved = self.solve_once(true, stage, report)?;
+        let mut solved = self.solve_once(true, stage, report)?;
+        while self.jointed.states.break_overloaded(
+            &stage.model.joints,
+            &mut self.bodies.problem,
+            stage.model.step,
+        ) {
+            solved = self.solve_once(true, stage, report)?;
+        }
         (report.residual, report.converged) =
             (report.residual.max(solved.residual()), report.converged && solved.converged());
         Ok(Some(arriving))

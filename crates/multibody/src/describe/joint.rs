@@ -250,6 +250,12 @@ impl Joint {
                 "is spherical, which always starts and rests at an angle of 0".into()
             })?;
         }
+        if let Kind::Spring(_) = self.kind {
+            let plain = Coordinate::new().with_stiffness(first.stiffness).with_damping(first.damping);
+            require(*first == plain, "type", || {
+                "is a linear spring, which has only a stiffness and damping; use a distance joint".into()
+            })?;
+        }
         for (key, strength) in ["breaking_force", "breaking_torque"].into_iter().zip(self.strength) {
             require(strength > 0.0, key, || format!("is {strength:?}, must be positive"))?;
         }

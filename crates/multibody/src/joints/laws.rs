@@ -35,6 +35,8 @@ pub(super) struct Row {
     pub(super) role: Role,
     /// The measure at the start of the step.
     pub(super) value: f64,
+    /// How far a rigid row is then off, or a stop is passed.
+    pub(super) excess: f64,
     pub(super) offset: f64,
     /// The solver's row, whose bias holds the offset, and one that may take that bias's place.
     pub(super) law: JointRow,
@@ -69,14 +71,22 @@ impl Lawgiver<'_> {
     #[inline]
     fn add(&mut self, measure: Measure, role: Role, offset: f64, law: JointRow) {
         let value = measure.value(&self.gauge.stances[self.index]);
-        self.rows.push(Row { measure, role, value, offset, law, other_bias: 0.0 });
+        self.rows.push(Row { measure, role, value, excess: 0.0, offset, law, other_bias: 0.0 });
     }
 
     #[inline]
     fn hold(&mut self, measure: Measure) {
         let value = measure.value(&self.gauge.stances[self.index]);
         let (offset, law) = (value / self.moment.step, JointRow::new());
-        self.rows.push(Row { measure, role: Role::Rigid, value, offset, law, other_bias: 0.0 });
+        self.rows.push(Row {
+            measure,
+            role: Role::Rigid,
+            value,
+            excess: value.abs(),
+            offset,
+            law,
+            other_bias: 0.0,
+        });
     }
 
     /// A row with at most this effort either way.
@@ -116,6 +126,8 @@ impl Lawgiver<'_> {
             if speed.is_finite() {
                 let law = JointRow::new().with_bounds(least, greatest);
                 self.add(Measure::Travel(number), Role::Passive(number), -speed, law);
+                let excess = self.moment.step * if least == 0.0 { speed } else { -speed };
+                self.rows.last_mut().into_iter().for_each(|row| row.excess = excess);
             }
         }
     }
@@ -126,7 +138,9 @@ impl Lawgiver<'_> {
         let most = motor.max_effort.as_ref().map_or(f64::INFINITY, |effort| effort.at(self.moment.middle()));
         let speed = match motor.goal {
             _ if is_positional => {
-                let holds = motor.goal != Goal::Effort && !self.memory.is_straining[number];
+                let holds = motor.goal != Goal::Effort
+                    && !self.memory.is_straining[number]
+                    && (motor.max_effort.is_none() || (speeds[0] <= 0.0 && speeds[1] >= 0.0));
                 if holds {
                     self.add(measure, Role::Motor(number), 0.0, JointRow::new());
                 }

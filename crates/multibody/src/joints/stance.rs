@@ -49,9 +49,15 @@ pub(super) struct Stance {
     pub(super) travels: [f64; 2],
 }
 
-/// The image of a vector that is nearest to `hint`.
+/// The image of a vector that is nearest to `hint`, which may be many periods away.
 fn nearest(periodicity: &Periodicity, vector: DVec3, hint: DVec3) -> DVec3 {
-    if *periodicity == Periodicity::default() { vector } else { hint + periodicity.offset(hint, vector) }
+    let along = |axis: usize| match periodicity.range(axis) {
+        Some([start, end]) => {
+            vector[axis] - (end - start) * ((vector[axis] - hint[axis]) / (end - start)).round()
+        }
+        None => vector[axis],
+    };
+    if *periodicity == Periodicity::default() { vector } else { DVec3::from_array([0, 1, 2].map(along)) }
 }
 
 impl Mounts {

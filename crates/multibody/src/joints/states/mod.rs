@@ -3,10 +3,13 @@
 mod closing;
 mod correction;
 mod lengthen;
+mod mixing;
+mod retreat;
 
 use conestep_collision::Periodicity;
 use conestep_math::DVec3;
 use conestep_solver::{Joint as SolverJoint, Problem};
+use correction::Search;
 use rayon::prelude::*;
 
 use super::gauge::{Ends, Gauge};
@@ -83,8 +86,9 @@ pub(crate) struct JointStates {
     next: Vec<Stance>,
     /// Each joint's rows in the present solve.
     rows: Vec<Vec<Row>>,
-    /// For each mechanism, the error before the last correction; zero once corrections have ended.
-    errors: Vec<f64>,
+    /// For each mechanism, its corrections, and how many position-level solves in a row have failed to shut it.
+    searches: Vec<Search>,
+    failures: Vec<u32>,
 }
 
 impl JointStates {
@@ -95,7 +99,8 @@ impl JointStates {
             now: vec![Stance::default(); count],
             next: vec![Stance::default(); count],
             rows: vec![Vec::new(); count],
-            errors: Vec::new(),
+            searches: Vec::new(),
+            failures: vec![0; joints.mechanisms],
         }
     }
 
@@ -173,6 +178,7 @@ impl JointStates {
                 next.gap(link)
             };
         let widest = each.with_min_len(JOINTS_PER_TASK).map(finish).reduce(|| 0.0, f64::max);
+        self.count_failures(moment);
         std::mem::swap(&mut self.now, &mut self.next);
         widest
     }
