@@ -3,9 +3,11 @@
 mod curve;
 mod depth;
 mod methods;
+mod multirate;
 mod overlap;
 mod packing;
 mod plot;
+mod vehicles;
 
 use conestep_multibody::{StepReport, World};
 use conestep_scene::SceneSource;
@@ -15,7 +17,7 @@ use crate::Outcome;
 
 type Study = (&'static str, fn() -> Outcome<()>);
 
-const STUDIES: [Study; 8] = [
+const STUDIES: &[Study] = &[
     ("study of the papers' settings", packing::settings),
     ("study of overlap", overlap::study),
     ("study of methods, packing", methods::packing),
@@ -24,12 +26,15 @@ const STUDIES: [Study; 8] = [
     ("study of a cold start against pgs", depth::against_pgs),
     ("study of the coarse correction, cold starts", depth::cold_starts),
     ("study of the coarse correction, runs", depth::runs),
+    ("study of a fleet of forklifts", vehicles::fleet),
+    ("study of the tracked vehicle", vehicles::tracks),
+    ("study of multirate steps", multirate::study),
 ];
 
 /// Runs, on one thread, the studies whose names are picked. Returns how many there were.
 pub(crate) fn run(is_picked: impl Fn(&str) -> bool) -> Outcome<usize> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let picked: Vec<Study> = STUDIES.into_iter().filter(|study| is_picked(study.0)).collect();
+    let picked: Vec<Study> = STUDIES.iter().copied().filter(|study| is_picked(study.0)).collect();
     for (name, study) in &picked {
         println!("\n{name}\n");
         pool.install(study)?;
