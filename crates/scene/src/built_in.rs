@@ -29,7 +29,10 @@ impl BuiltInScene {
             "column-collapse",
             "tracked-vehicle",
             "obstacle-course",
-            "forklift"
+            "forklift",
+            "anchor",
+            "wheel-rig",
+            "shear-cell"
         )
     }
 
