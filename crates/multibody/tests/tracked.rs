@@ -50,26 +50,25 @@ fn the_tracks_close_round_the_wheels_without_overlap() {
 }
 
 #[test]
-fn the_teeth_drive_it_up_a_slope_for_the_work_of_lifting_it() {
-    let mut world = on_slope(0.25, |vehicle| vehicle.with_speeds([ramp(0.5), ramp(0.5)]));
-    let drives = ["v.left-drive", "v.right-drive"].map(|name| world.joint(name).unwrap());
-    let torque = |world: &mut World| {
-        drives.map(|id| world.take_joint_reaction(id).unwrap().effort()).iter().sum::<f64>()
-    };
-    run(&mut world, 1.0);
-    let (start, _) = (place(&world, "chassis").x, torque(&mut world));
-    run(&mut world, 2.0);
-    // It goes five pitches, give or take the play of a pin between its teeth.
-    assert!(
-        (place(&world, "chassis").x - start - 0.5).abs() < 0.006,
-        "{}",
-        place(&world, "chassis").x - start
-    );
-    let lifting =
-        world.states().map(|it| it.mass()).sum::<f64>() * G * 0.25f64.sin() * 1.2 / std::f64::consts::TAU;
-    // Each shoe that lands on a wheel or on the ground loses a little.
-    let share = torque(&mut world) / lifting;
-    assert!((1.0..1.1).contains(&share), "{share}");
+fn the_teeth_drive_it_up_and_down_a_slope_for_the_work_of_lifting_it() {
+    let [up, down] = [0.25, -0.25].map(|slope| {
+        let mut world = on_slope(slope, |vehicle| vehicle.with_speeds([ramp(0.5), ramp(0.5)]));
+        let drives = ["v.left-drive", "v.right-drive"].map(|name| world.joint(name).unwrap());
+        let torque = |world: &mut World| {
+            drives.map(|id| world.take_joint_reaction(id).unwrap().effort()).iter().sum::<f64>()
+        };
+        run(&mut world, 1.0);
+        let (start, _) = (place(&world, "chassis").x, torque(&mut world));
+        run(&mut world, 2.0);
+        // It goes five pitches, give or take the 6 mm of play of a pin between its teeth, and as much again that the
+        // track rides up them.
+        let distance = place(&world, "chassis").x - start;
+        assert!((distance - 0.5).abs() < 0.012, "{distance}");
+        let weight = world.states().map(|it| it.mass()).sum::<f64>() * G;
+        torque(&mut world) / (weight * 0.25f64.sin() * 1.2 / std::f64::consts::TAU)
+    });
+    // Each shoe that lands on a wheel or on the ground loses a little, and about as much either way.
+    assert!(up > 1.0 && down > -1.0 && (up - down - 2.0).abs() < 0.06, "{up} {down}");
 }
 
 #[test]

@@ -22,6 +22,8 @@ use crate::{StepError, StepReport};
 
 /// A step solves again for missed contacts at most this often, and otherwise ends unconverged.
 const MAX_SOLVES: usize = 32;
+/// It starts again with stiffer links at most this often.
+const MAX_STIFFENINGS: usize = 12;
 /// The overlap that a scene starts with gets up to this many position-level solves...
 const FIRST_CORRECTIONS: usize = 40;
 /// ...for as long as each leaves at most this share of the deepest.
@@ -136,7 +138,11 @@ impl CpuBackend {
     fn solve(&mut self, stage: Stage, report: &mut StepReport) -> Result<(SolveReport, bool), StepError> {
         let mut solves = 0;
         loop {
-            let solved = self.solve_once(solves > 0, stage, report)?;
+            let solved = if solves == 0 {
+                self.solve_first(stage, report)
+            } else {
+                self.solve_once(true, stage, report)
+            }?;
             solves += 1;
             timed(&mut report.seconds.solver, || {
                 self.jointed.shut(stage, &mut self.bodies, &mut self.solver)
@@ -152,6 +158,23 @@ impl CpuBackend {
                 return Ok((solved, !missed));
             }
         }
+    }
+
+    /// Starts again for as long as links turn out to need more inertia.
+    fn solve_first(&mut self, stage: Stage, report: &mut StepReport) -> Result<SolveReport, StepError> {
+        if stage.model.joints.links.is_empty() || stage.level == Level::Position {
+            return self.solve_once(false, stage, report);
+        }
+        let mut free = self.bodies.nodes().to_vec();
+        for _ in 0..MAX_STIFFENINGS {
+            let solved = self.solve_once(false, stage, report)?;
+            if !self.jointed.stiffen_further(stage.model, &self.bodies, &mut free) {
+                return Ok(solved);
+            }
+            self.bodies.problem.nodes_mut().copy_from_slice(&free);
+            self.jointed.assemble(stage, &mut self.bodies);
+        }
+        self.solve_once(false, stage, report)
     }
 
     fn solve_once(

@@ -13,7 +13,7 @@ mod reaction;
 mod stance;
 mod states;
 
-pub(crate) use list::{Joints, Link};
+pub(crate) use list::{HeldBody, Joints, Link};
 pub use reaction::{JointReaction, JointState};
 pub(crate) use stance::Mover;
 pub(crate) use states::{JointStates, Moment};

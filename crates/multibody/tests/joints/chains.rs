@@ -52,8 +52,9 @@ fn a_dropped_load_snaps_the_chain_taut_and_it_holds() {
         run.energy() - energy
     })[1];
     assert_small(gained.max(0.0) / (2.0 * WEIGHT), 0.01);
-    // The links are stiffened by the last step's load, so the load takes some steps of 3 cm to stop.
-    assert_small(lowest + 5.0, 10.0 * 0.03);
+    // The load stops within the 3 cm of one step.
+    assert_small(lowest + 5.0, 0.03);
+    assert_small(run.widest_gap, 0.03);
     (run.widest_gap, run.may_struggle) = (0.0, false);
     run.until(4.0);
     assert_small(run.widest_gap, 1e-3 * LINK);

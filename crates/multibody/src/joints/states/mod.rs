@@ -2,7 +2,7 @@
 
 mod closing;
 mod correction;
-mod lengthen;
+mod expecting;
 mod mixing;
 mod retreat;
 

@@ -1,11 +1,9 @@
-//! The bodies that joints hold: where the joints find them, and the inertia that tension gives them.
-//!
-//! A pull f on a lever r resists a body's turning like a spring of stiffness r f. For a light link under a heavy
-//! load that is too stiff for the step, however well the joints are solved, and the link starts to flap. So it gets
-//! as much more inertia as keeps it stable. That resists only *changes* of its turning, and a swing loses nothing.
+//! The bodies that joints hold, and where the joints find them.
 
-use conestep_math::{DQuat, DVec3};
-use conestep_solver::{Inertia, Node, Solver, SolverError};
+mod stiffening;
+
+use conestep_math::DVec3;
+use conestep_solver::{Inertia, Solver, SolverError};
 use rayon::prelude::*;
 
 use super::bodies::Bodies;
@@ -19,9 +17,6 @@ use crate::model::Model;
 const HELD_PER_TASK: usize = 64;
 /// A position-level solve halves its stride at most so often.
 const MAX_HALVINGS: usize = 16;
-/// A body's own inertia is trusted with this much of the step squared times its stiffness, over that inertia. It is
-/// half of what is stable.
-const TRUSTED: f64 = 2.0;
 
 /// What a held body keeps. Vectors are in the world frame.
 #[derive(Clone, Copy, Debug, Default)]
@@ -96,44 +91,6 @@ impl Jointed {
                     described.links.first().is_some_and(|it| self.states.has_failed_at(&model.joints, it.0));
                 let mean = 0.5 * (held.mean_spin.unwrap_or(held.motion[1]) + held.motion[1]);
                 held.mean_spin = Some(if is_wild { DVec3::ZERO } else { mean });
-            }
-        }
-    }
-
-    /// Works out the added inertias from the last step's loads, and their effect on the free velocities.
-    pub(super) fn stiffen(&mut self, model: &Model, bodies: &mut Bodies) {
-        let each = (&mut self.held, &model.joints.held).into_par_iter().with_min_len(HELD_PER_TASK);
-        let stiffened = each.filter_map(|(held, described)| {
-            let slot = bodies.slot_of_named(described.body?)?;
-            let (node, moments) = (bodies.nodes()[slot], bodies.moments(model, slot));
-            let own = held.own_moment.unwrap_or(node.moment());
-            let (axes, principal) =
-                moments.map_or((DQuat::IDENTITY, DVec3::splat(own)), |it| (it.axes, it.principal));
-            let loads =
-                described.links.iter().map(|&(link, side)| self.states.turning_stiffness(link, side, axes));
-            let added = (loads.sum::<DVec3>() * model.step - TRUSTED * principal).max(DVec3::ZERO);
-            held.added_inertia = if moments.is_some() { added } else { DVec3::splat(added.max_element()) };
-            if added == DVec3::ZERO {
-                return None;
-            }
-            let share = held.added_inertia / (held.added_inertia + principal);
-            let change = axes * (share * (axes.conjugate() * (held.mean_spin? - node.angular_velocity())));
-            let node = node.with_angular_velocity(node.angular_velocity() + change);
-            held.own_moment = moments.is_none().then_some(own);
-            Some((slot, if moments.is_some() { node } else { node.with_moment(own + added.max_element()) }))
-        });
-        let stiffened: Vec<(usize, Node)> = stiffened.collect();
-        stiffened.into_iter().for_each(|(slot, node)| bodies.problem.nodes_mut()[slot] = node);
-    }
-
-    /// Gives the nodes their own moments back.
-    pub(super) fn relax(&mut self, model: &Model, bodies: &mut Bodies) {
-        for (held, described) in self.held.iter_mut().zip(&model.joints.held) {
-            if let Some((moment, slot)) =
-                held.own_moment.take().and_then(|it| Some((it, bodies.slot_of_named(described.body?)?)))
-            {
-                let node = &mut bodies.problem.nodes_mut()[slot];
-                *node = node.with_moment(moment);
             }
         }
     }
