@@ -101,7 +101,7 @@ pub(super) fn tracks() -> Outcome<()> {
             y: Axis::linear("force, N"),
             lines: vec![
                 Line::new("each step", forces.iter().copied()),
-                Line::new("mean over 0.1 s", forces.chunks(25).map(mean)),
+                Line::new("mean over 0.1 s", forces.chunks(20).map(mean)),
             ],
             legend: Legend::LowerRight,
         });
