@@ -7,6 +7,7 @@ mod multirate;
 mod overlap;
 mod packing;
 mod plot;
+mod soil;
 mod vehicles;
 
 use conestep_multibody::{StepReport, World};
@@ -29,6 +30,9 @@ const STUDIES: &[Study] = &[
     ("study of a fleet of forklifts", vehicles::fleet),
     ("study of the tracked vehicle", vehicles::tracks),
     ("study of multirate steps", multirate::study),
+    ("study of soil, shear cell", soil::shear_cell),
+    ("study of soil, wheel rig", soil::wheel_rig),
+    ("study of soil, anchor", soil::anchor),
 ];
 
 /// Runs, on one thread, the studies whose names are picked. Returns how many there were.

@@ -56,7 +56,7 @@ pub(super) struct Axis {
 }
 
 impl Axis {
-    /// From zero.
+    /// From zero, or from the least value if that is negative.
     pub(super) fn linear(label: &'static str) -> Self {
         Self { label, is_logarithmic: false, floor: 0.0 }
     }
@@ -80,7 +80,7 @@ impl Axis {
             .map(|it| self.place(it))
             .fold([f64::MAX, f64::MIN], |[low, high], it| [low.min(it), high.max(it)]);
         if !self.is_logarithmic {
-            return (0.0..high, 9);
+            return (low.min(0.0)..high, 9);
         }
         // A curve that starts just above a decade does not need the whole of the next, if there are ticks enough.
         let range = low.floor()..high.ceil().min((high + 0.3).max(low.floor() + 2.0));
