@@ -242,7 +242,10 @@ fn built_in_scenes_load_without_warnings() {
     for built_in in BuiltInScene::all() {
         let facts = SceneSource::built_in(built_in.name()).unwrap().load().unwrap().facts();
         assert!(facts.warnings().is_empty(), "{}: {:?}", built_in.name(), facts.warnings());
-        assert!(facts.groups().iter().all(|group| group.present() == group.count()), "{}", built_in.name());
+        for group in facts.groups() {
+            let arrives_later = facts.arrivals().any(|(name, _)| name == group.name());
+            assert_eq!(group.present(), if arrives_later { 0 } else { group.count() }, "{}", built_in.name());
+        }
     }
     assert!(SceneSource::find("hourglas").unwrap_err().cause().contains("did you mean `hourglass`?"));
 }
