@@ -1,7 +1,7 @@
 //! The error and the cost of short steps within long ones, against short steps for everything.
 
 use conestep_multibody::World;
-use conestep_scene::SceneSource;
+use conestep_scene::{RunOptions, SceneSource};
 
 use super::print_table;
 use super::vehicles::run;
@@ -33,7 +33,7 @@ region = { type = "box", min = [-0.4, -0.4, 0], max = [0.4, 0.4, 0.2] }
 
 /// The vehicle sets off on a smaller bed.
 const SMALL_BED: [&str; 6] = [
-    "simulation.duration=2.4",
+    "assemblies.vehicle.speed={ table = [[0.4, 0], [0.4, 1]] }",
     "grains.gravel.count=16000",
     "grains.gravel.packing=0.58",
     "grains.gravel.region={ type = 'box', min = [-4, -3, -0.82], max = [6, 3, 0] }",
@@ -56,14 +56,28 @@ pub(super) fn study() -> Outcome<()> {
         [0.004, 0.5],
         &[("spring's travel, µm", |world| Some(1e6 * position(world, "spring")?))],
     )?;
-    let readings: [Reading; 3] = [
+    let readings: [Reading; 4] = [
+        ("height, mm", |world| Some(1e3 * world.state(world.body("vehicle.chassis")?)?.position().z)),
         ("distance, mm", |world| Some(1e3 * world.state(world.body("vehicle.chassis")?)?.position().x)),
         ("idler's travel, mm", |world| Some(1e3 * position(world, "vehicle.left-tensioner")?)),
         ("pin's force, N", |world| {
             Some(world.take_joint_reaction(world.joint("vehicle.left-pin-10")?)?.wrench().force().length())
         }),
     ];
-    compare(&SceneSource::built_in("tracked-vehicle")?, &SMALL_BED, [0.008, 1.0], &readings)
+    // All runs start from one settled bed.
+    let folder = std::env::temp_dir().join(format!("conestep-multirate-{}", std::process::id()));
+    let source =
+        SMALL_BED.into_iter().fold(SceneSource::built_in("tracked-vehicle")?, SceneSource::with_override);
+    let settling = ["simulation.duration=1.5", "assemblies.vehicle.from=1.5", "output={ frames = [] }"];
+    settling
+        .into_iter()
+        .fold(source.clone(), SceneSource::with_override)
+        .load()?
+        .run(&RunOptions::new(&folder), &mut ())?;
+    let start = format!("simulation.start={:?}", folder.display().to_string());
+    let compared = compare(&source, &[&start, "simulation.duration=1.6"], [0.008, 0.0], &readings);
+    std::fs::remove_dir_all(folder)?;
+    compared
 }
 
 /// Prints the root mean square of each reading's error, taken after each `long` step from a `start` on, s. A run with

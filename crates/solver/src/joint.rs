@@ -2,6 +2,7 @@
 
 use conestep_math::DVec3;
 
+use crate::cache::prefetch_list;
 use crate::problem::MAX_NODES;
 use crate::rows::small::Vector;
 use crate::{Inertia, Node, Problem};
@@ -184,6 +185,12 @@ impl Joint {
             };
             (index, [linear.x, linear.y, linear.z, rim.x, rim.y, rim.z])
         })
+    }
+
+    pub(crate) fn prefetch(&self) {
+        prefetch_list(&self.nodes);
+        prefetch_list(&self.rows);
+        prefetch_list(&self.terms);
     }
 
     /// What is wrong with the joint, if anything.

@@ -25,6 +25,7 @@ mod accurate;
 mod apgd;
 mod auto;
 mod block;
+mod cache;
 mod contact;
 mod error;
 mod factor;

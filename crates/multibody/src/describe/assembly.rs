@@ -30,7 +30,7 @@ impl Assembly {
 
     /// Adds a body.
     pub fn with_body(mut self, body: Body) -> Self {
-        self.bodies.push(body);
+        self.bodies.push(body.fused());
         self
     }
 

@@ -160,6 +160,22 @@ impl Body {
         self.from
     }
 
+    /// A free body with its parts made one shape, which its copies then share. What is wrong with them is left for
+    /// the check to say.
+    pub(super) fn fused(self) -> Self {
+        let is_one =
+            matches!(self.parts[..], [(_, pose)] if pose == Pose::IDENTITY) || self.ball_radius().is_some();
+        let is_sound =
+            |(_, pose): &(Shape, Pose)| unit(pose.rotation()).is_ok_and(|it| it == pose.rotation());
+        if is_one || !matches!(self.mobility, Mobility::Free) || !self.parts.iter().all(is_sound) {
+            return self;
+        }
+        match Shape::compound(self.parts.clone()) {
+            Ok(shape) => Self { parts: vec![(shape, Pose::IDENTITY)], ..self },
+            Err(_) => self,
+        }
+    }
+
     /// The body, moved from a frame to its parent's. The motion of a driven one keeps its directions.
     pub(super) fn placed(self, pose: Pose) -> Self {
         let [velocity, angular_velocity, surface_velocity] =

@@ -1,5 +1,7 @@
 //! Numbers that change with time.
 
+use std::sync::Arc;
+
 use conestep_math::DVec3;
 
 use super::require;
@@ -12,8 +14,14 @@ pub struct Signal(Kind);
 #[derive(Clone, Debug, PartialEq)]
 enum Kind {
     Constant(f64),
-    Table(Vec<[f64; 2]>),
-    Sine { amplitude: f64, frequency: f64, offset: f64, phase: f64 },
+    /// Copies of a machine share it.
+    Table(Arc<[[f64; 2]]>),
+    Sine {
+        amplitude: f64,
+        frequency: f64,
+        offset: f64,
+        phase: f64,
+    },
 }
 
 impl Signal {
@@ -25,7 +33,7 @@ impl Signal {
     /// Points of `[time, value]` in order of time: linear between them, and constant outside them.
     /// Two points at one time make a jump.
     pub fn table(points: Vec<[f64; 2]>) -> Self {
-        Self(Kind::Table(points))
+        Self(Kind::Table(points.into()))
     }
 
     /// `offset + amplitude × sin(2π × frequency × time + phase)`, in hertz and radians.

@@ -26,6 +26,17 @@ impl Mechanism {
         } else {
             self.follow(0.0)
         };
+        self.refine();
+    }
+
+    /// Ends a solve whose sweeps were in double precision, while the mechanism is still in cache.
+    pub(crate) fn conclude(&mut self) {
+        self.refine();
+        self.share_load();
+        self.is_concluded = true;
+    }
+
+    fn refine(&mut self) {
         let (mut error, speed) = (self.error(), self.speed());
         for _ in 0..REFINEMENTS {
             if error <= REFINED * speed || error.is_nan() {

@@ -4,6 +4,7 @@
 
 use super::dense::{NONE, add, combined, dots, each, inverse_root, product, subtract, transposed};
 use super::structure::Structure;
+use crate::cache::prefetch_list;
 use crate::rows::small::{Square, Vector};
 
 /// What one block of rows brings to a factorisation.
@@ -81,6 +82,11 @@ impl Factors {
                 }
             }
         }
+    }
+
+    pub(super) fn prefetch(&self) {
+        prefetch_list(&self.roots);
+        prefetch_list(&self.below);
     }
 
     /// Divides by the matrix. The rows that took no part, or were left out, get zero.

@@ -12,7 +12,7 @@ mod pivoting;
 mod structure;
 mod system;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use structure::Structure;
@@ -21,7 +21,7 @@ pub(crate) use system::Mechanism;
 use crate::{Problem, SolveReport, SolverError, Status};
 
 /// The least number of mechanisms that is worth handing to another thread.
-const PER_TASK: usize = 4;
+const PER_TASK: usize = 8;
 const UNSEEN: u32 = u32::MAX;
 
 /// A problem's mechanisms, in the order of their first joints.
@@ -77,18 +77,22 @@ impl Mechanisms {
         self.list.truncate(count);
         for mechanism in self.list.iter_mut().map(open) {
             mechanism.nodes.iter().for_each(|&node| self.marks[node as usize] = [UNSEEN; 2]);
-            (mechanism.is_loaded, mechanism.residual) = (false, 0.0);
+            (mechanism.is_loaded, mechanism.is_concluded, mechanism.residual) = (false, false, 0.0);
         }
         let mut changed: Vec<&mut Mechanism> =
             self.list.iter_mut().map(open).filter(|it| it.outlines[0] != it.outlines[1]).collect();
-        let analyse = |mechanism: &mut &mut Mechanism| {
-            let Some(structure) = Structure::new(&mechanism.outlines[0], mechanism.nodes.len()) else {
-                return Some(mechanism.joints[0]);
+        let analyse = |alike: &mut [&mut Mechanism]| {
+            let Some(structure) = Structure::new(&alike[0].outlines[0], alike[0].nodes.len()).map(Arc::new)
+            else {
+                return Some(alike[0].joints[0]);
             };
-            (mechanism.structure, mechanism.outlines[1]) = (structure, mechanism.outlines[0].clone());
+            alike
+                .iter_mut()
+                .for_each(|it| (it.structure, it.outlines[1]) = (structure.clone(), it.outlines[0].clone()));
             None
         };
-        changed.par_iter_mut().with_min_len(PER_TASK).find_map_first(analyse).map_or(Ok(()), |joint| {
+        let kinds: Vec<_> = changed.chunk_by_mut(|a, b| a.outlines[0] == b.outlines[0]).collect();
+        kinds.into_par_iter().with_min_len(PER_TASK).find_map_first(analyse).map_or(Ok(()), |joint| {
             let cause = format!("number {joint} is in a net of joints whose factors would take over 1 GB");
             Err(SolverError::new("joint", cause))
         })
@@ -135,18 +139,29 @@ impl Mechanisms {
         problem: &mut Problem,
         is_cold: Option<&(dyn Fn(u32) -> bool + Sync)>,
     ) -> SolveReport {
-        let close = |mechanism: &mut Mutex<Mechanism>| {
-            let mechanism = open(mechanism);
-            let is_due = mechanism.load(problem) || is_cold.is_some();
-            if is_due {
-                mechanism.close(problem, is_cold.is_some_and(|is_cold| is_cold(mechanism.island)));
+        let close = |mechanism: &mut Mechanism| {
+            if (is_cold.is_some() && mechanism.is_concluded)
+                || !(mechanism.load(problem) || is_cold.is_some())
+            {
+                return false;
             }
+            mechanism.close(problem, is_cold.is_some_and(|is_cold| is_cold(mechanism.island)));
             if is_cold.is_some() {
                 mechanism.share_load();
             }
-            is_due
+            true
         };
-        let closed: Vec<bool> = self.list.par_iter_mut().with_min_len(PER_TASK).map(close).collect();
+        let close_few = |few: &mut [Mutex<Mechanism>]| {
+            let mut closed = [false; PER_TASK];
+            for place in 0..few.len() {
+                if let Some(next) = few.get_mut(place + 1).filter(|_| is_cold.is_none()) {
+                    open(next).prefetch(problem);
+                }
+                closed[place] = close(open(&mut few[place]));
+            }
+            closed
+        };
+        let closed: Vec<bool> = self.list.par_chunks_mut(PER_TASK).flat_map_iter(close_few).collect();
         let mut report = SolveReport::default();
         for (mechanism, was_closed) in self.list.iter_mut().map(open).zip(closed) {
             if was_closed {

@@ -1,10 +1,13 @@
 //! One mechanism's rows and bodies, and their way out of a problem and back.
 
+use std::sync::Arc;
+
 use conestep_math::DVec3;
 
 use super::dense::{NONE, add, combined, dot, dots, product};
 use super::factors::{Factors, Pivots};
 use super::structure::Structure;
+use crate::cache::prefetch_list;
 use crate::rows::small::{Square, Vector, ZERO, diagonal};
 use crate::{Inertia, Joint, JointRow, Problem};
 
@@ -14,6 +17,8 @@ const LEAST_PIVOT_IN_TREES: f64 = 1e-14;
 /// cube, within these bounds, tells such a pivot from that of a light link under a heavy load.
 const LOOP_ROUNDING: f64 = 1e-15;
 const LEAST_PIVOT_IN_LOOPS: [f64; 2] = [1e-10, 1e-7];
+
+const PREFETCHED_JOINTS: usize = 16;
 
 /// The rows of one block. Unused ones have both bounds at zero.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,12 +45,15 @@ pub(crate) struct Mechanism {
     pub(super) island: u32,
     /// As [`Structure::new`] takes it, and as it was when the structure was made.
     pub(super) outlines: [Vec<u32>; 2],
-    pub(super) structure: Structure,
+    /// Like mechanisms that follow each other share one.
+    pub(super) structure: Arc<Structure>,
     /// Each body's velocity and rim velocity, and their inverse masses.
     pub(super) motions: Vec<Vector>,
     pub(super) inverse_masses: Vec<Vector>,
     /// Whether the terms are those of the present solve.
     pub(super) is_loaded: bool,
+    /// Whether that solve has closed it already.
+    pub(super) is_concluded: bool,
     pub(super) terms: Vec<Square>,
     pub(super) rows: Vec<Rows>,
     /// The blocks that have bounded rows.
@@ -73,6 +81,19 @@ impl Mechanism {
             self.load_terms(problem);
         }
         self.load_rows(problem) | is_new
+    }
+
+    /// Asks for what a solve will read. A fleet does not fit the cache, and each of its lists is too short for the
+    /// processor to foresee.
+    pub(crate) fn prefetch(&self, problem: &Problem) {
+        self.joints
+            .iter()
+            .take(PREFETCHED_JOINTS)
+            .for_each(|&joint| problem.joints[joint as usize].prefetch());
+        prefetch_list(&self.terms);
+        prefetch_list(&self.rows);
+        [&self.motions, &self.inverse_masses, &self.work].into_iter().for_each(|list| prefetch_list(list));
+        self.factors.prefetch();
     }
 
     fn load_bodies(&mut self, problem: &Problem) {

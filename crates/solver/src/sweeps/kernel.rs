@@ -15,7 +15,8 @@ use super::batch::Batch;
 use super::details::Details;
 use super::lever_kernel;
 use super::rows::{Row, SharedRows};
-use super::vectors::{apply_through, carry_on, dot, load, masses, prefetch, scaled};
+use super::vectors::{apply_through, carry_on, dot, load, masses, scaled};
+use crate::cache::prefetch;
 use crate::stopping::SweepSums;
 
 /// Batches of one colour go through each stage of the step this many at a time. One batch's step is

@@ -22,11 +22,15 @@ pub(super) fn solve(
     budget: &(dyn Fn(&[Run]) -> u32 + Sync),
 ) -> Swept {
     let workers: Vec<Worker> = runs
-        .par_iter()
-        .with_min_len(16)
-        .fold(Worker::default, |mut worker, runs| {
-            worker.system.load_island(problem, islands, runs, settings.friction);
-            worker.solve(problem, islands, settings, runs[0].island, budget(runs));
+        .par_chunks(16)
+        .fold(Worker::default, |mut worker, few| {
+            for (place, runs) in few.iter().enumerate() {
+                worker.system.load_island(problem, islands, runs, settings.friction);
+                if let Some(next) = few.get(place + 1) {
+                    islands.mechanisms.of_island(next[0].island).for_each(|it| it.prefetch(problem));
+                }
+                worker.solve(problem, islands, settings, runs[0].island, budget(runs));
+            }
             worker
         })
         .collect();
@@ -86,6 +90,9 @@ impl Worker {
                 self.system.objective(problem, &self.system.impulses) + of_joints
             });
             carry = momentum.after(&sums);
+        }
+        for mechanism in &mut mechanisms {
+            self.solve_joints(mechanism, islands, Mechanism::conclude);
         }
         self.system.export(&mut self.results);
         self.swept.rest = self.swept.rest.merged(rule.report());

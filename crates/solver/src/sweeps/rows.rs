@@ -1,6 +1,6 @@
 //! An island's velocities, shared by the threads that sweep it.
 //!
-//! This is the solver's only source of `unsafe`. Threads write rows through a shared pointer, with
+//! Hints for the cache apart, this is the solver's only source of `unsafe`. Threads write rows through a shared pointer, with
 //! no bounds checks in the kernel. That is sound because
 //! - [`super::tile::Tile`] checks each row against the island's count when it takes a contact in;
 //! - [`super::schedule::Schedule`] runs bands of tiles together only if they share no block of rows, and a

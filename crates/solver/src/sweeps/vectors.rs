@@ -11,20 +11,6 @@ use super::arms::BatchArms;
 use super::batch::Batch;
 use super::rows::SharedRows;
 
-/// Asks for an item to be brought into cache. The stages read memory in bursts, which the
-/// processor's own prefetcher follows badly.
-#[inline(always)]
-pub(super) fn prefetch<T>(item: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..size_of::<T>().div_ceil(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has it.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(item.cast::<i8>().wrapping_add(64 * line)) };
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = item;
-}
-
 #[inline(always)]
 pub(super) fn load<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,

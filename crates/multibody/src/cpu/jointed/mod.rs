@@ -115,8 +115,7 @@ impl Jointed {
             bodies,
             if stage.level == Level::Velocity { Pace::Earlier } else { Pace::Present },
         );
-        self.states.assemble(&model.joints, &self.movers, moment(stage), &mut bodies.problem);
-        self.states.is_ajar(&model.joints)
+        self.states.assemble(&model.joints, &self.movers, moment(stage), &mut bodies.problem)
     }
 
     fn look_ahead(&mut self, stage: Stage, bodies: &Bodies, pace: Pace) {

@@ -151,15 +151,14 @@ impl JointStates {
         }
         goes_on
     }
-
-    /// Whether some rigid row or stop of the present solve is too far off for its bias to shut it.
-    pub(crate) fn is_ajar(&self, joints: &Joints) -> bool {
-        let mut each = self.rows.iter().zip(&self.memories).zip(&joints.links);
-        each.any(|((rows, memory), link)| rows.iter().any(|row| row.excess > AJAR * memory.unit(link, row)))
-    }
 }
 
 impl Memory {
+    /// Whether some of a joint's rows is too far off for its bias to shut it.
+    pub(super) fn is_ajar(&self, link: &Link, rows: &[Row]) -> bool {
+        rows.iter().any(|row| row.excess > AJAR * self.unit(link, row))
+    }
+
     /// What a row's error is a share of: a radian, or the joint's size, m.
     pub(super) fn unit(&self, link: &Link, row: &Row) -> f64 {
         if row.measure.is_length(&link.joint.kind) { self.size } else { 1.0 }

@@ -128,22 +128,24 @@ impl JointStates {
     }
 
     /// Gives the problem the rows of the closed joints. The last [look ahead](Self::look_ahead) was with these movers.
+    /// Says whether some joint is ajar.
     pub(crate) fn assemble(
         &mut self,
         joints: &Joints,
         movers: &[Mover],
         moment: Moment,
         problem: &mut Problem,
-    ) {
+    ) -> bool {
         let gauge = Gauge { joints, stances: &self.now, movers };
         let (nodes, solver_joints) = problem.resize_joints(joints.links.len());
         let each = (solver_joints, &mut self.rows, &self.memories, &self.next).into_par_iter().enumerate();
-        each.with_min_len(JOINTS_PER_TASK).for_each_init(
+        let are_ajar = each.with_min_len(JOINTS_PER_TASK).map_init(
             Ends::default,
             |ends, (index, (joint, rows, memory, next))| {
                 rows.clear();
                 if memory.phase != Phase::Closed {
-                    return joint.reset(&[]);
+                    joint.reset(&[]);
+                    return false;
                 }
                 Lawgiver { gauge, nodes, moment, index, memory, rows }.give();
                 gauge.find_ends(index, ends);
@@ -159,8 +161,10 @@ impl JointStates {
                         terms,
                     );
                 }
+                memory.is_ajar(&joints.links[index], rows)
             },
         );
+        are_ajar.reduce(|| false, |a, b| a | b)
     }
 
     /// Takes the stances that were last looked ahead to, and the problem's impulses. Returns the widest gap, m.
