@@ -45,23 +45,31 @@ pub(super) fn run(
 
 /// The first 4 s, in which each truck enters its pallet, lifts it and tilts it.
 pub(super) fn fleet() -> Outcome<()> {
-    let mut table = vec![
-        ["trucks", "µs a truck and step", "sweeps", "unconverged steps", "widest gap, m"]
-            .map(String::from)
-            .to_vec(),
-    ];
-    // The small fleet runs before and after the large one, so that a slow spell of the machine shows.
-    for side in [1, 4, 40, 4] {
+    /// The small fleet runs once after every so many steps of the large one, so both meet the machine's slow spells.
+    const TURN: u64 = 25;
+    let square = |side: u64, watch: &mut dyn FnMut(&mut World) -> Option<()>| {
         let counts =
             ["truck", "pallet"].map(|name| format!("assemblies.{name}.copies.counts=[{side}, {side}, 1]"));
         let overrides = [&*counts[0], &counts[1], "output.track=[]", "simulation.duration=4"];
-        let (_, tally) = run(SceneSource::built_in("forklift")?, &overrides, |_| Some(()))?;
+        run(SceneSource::built_in("forklift")?, &overrides, watch).map(|ended| ended.1)
+    };
+    let mut small = Vec::new();
+    let large = square(40, &mut |world| {
+        small.extend(world.steps().is_multiple_of(TURN).then(|| square(4, &mut |_| Some(()))));
+        Some(())
+    })?;
+    let small: Vec<Tally> = small.into_iter().collect::<Outcome<_>>()?;
+    let header = ["trucks", "µs a truck and step", "sweeps", "unconverged steps", "widest gap, m"];
+    let mut table = vec![header.map(String::from).to_vec()];
+    for (trucks, runs) in [(1, vec![square(1, &mut |_| Some(()))?]), (16, small), (1600, vec![large])] {
+        let (seconds, first) =
+            (runs.iter().map(|run| run.seconds).sum::<f64>() / runs.len() as f64, &runs[0]);
         table.push(vec![
-            (side * side).to_string(),
-            format!("{:.1}", 1e6 * tally.seconds / (tally.steps * side * side) as f64),
-            (tally.sweeps / tally.steps).to_string(),
-            tally.unconverged.to_string(),
-            format!("{:.1e}", tally.gap),
+            trucks.to_string(),
+            format!("{:.1}", 1e6 * seconds / (first.steps * trucks) as f64),
+            (first.sweeps / first.steps).to_string(),
+            first.unconverged.to_string(),
+            format!("{:.1e}", first.gap),
         ]);
     }
     print_table(&table);
