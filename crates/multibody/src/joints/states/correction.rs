@@ -111,6 +111,9 @@ impl JointStates {
             .for_each(|(link, it)| errors[link.mechanism] = errors[link.mechanism].max(it));
         let mut choices: Vec<_> =
             self.searches.iter_mut().zip(errors).map(|(it, error)| it.judge(error)).collect();
+        if choices.iter().all(|choice| matches!(choice.0, Choice::Same)) {
+            return false;
+        }
         for (((rows, solved), link), memory) in
             self.rows.iter_mut().zip(&mut *solved).zip(&joints.links).zip(&self.memories)
         {
@@ -131,7 +134,6 @@ impl JointStates {
                 row.law = row.law.with_bias(biases[usize::from(*is_best)]);
             }
         }
-        let goes_on = choices.iter().any(|choice| !matches!(choice.0, Choice::Same));
         let mix = |((choice, _), search): ((Choice, bool), &mut Search)| match choice {
             Choice::Mixed(tries) => {
                 let mixing = search.mixing.get_or_insert_default();
@@ -149,7 +151,7 @@ impl JointStates {
                 *given = given.with_bias(if bias.is_finite() { bias } else { row.law.bias() });
             }
         }
-        goes_on
+        true
     }
 }
 
