@@ -108,7 +108,13 @@ fn a_printed_scene_is_a_file_to_start_from() {
             "mixer",
             "brick-wall",
             "drum",
-            "column-collapse"
+            "column-collapse",
+            "tracked-vehicle",
+            "obstacle-course",
+            "forklift",
+            "anchor",
+            "wheel-rig",
+            "shear-cell"
         ]
     );
 
