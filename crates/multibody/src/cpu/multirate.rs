@@ -15,7 +15,9 @@ use rayon::prelude::*;
 
 use super::CpuBackend;
 use super::bodies::Bodies;
+use super::jointed::held_slots;
 use super::maker::{Stage, levers_of};
+use super::step::at_rest;
 use crate::model::Model;
 use crate::state::NewBody;
 
@@ -37,12 +39,7 @@ impl Bodies {
     /// For each slot, whether its body is a fast one in the problem that has been assembled.
     pub(super) fn are_fast(&self, model: &Model) -> Vec<bool> {
         let mut are_held = vec![false; self.len()];
-        model
-            .joints
-            .held
-            .iter()
-            .filter_map(|held| self.slot_of_named(held.body?))
-            .for_each(|slot| are_held[slot] = true);
+        held_slots(model, self).flatten().for_each(|slot| are_held[slot] = true);
         let touching = self.problem.groups().par_iter().flat_map_iter(|group| {
             let pairs =
                 group.contacts().iter().filter_map(|contact| Some([contact.first()?, contact.second()]));
@@ -71,8 +68,7 @@ impl Bodies {
                 }
             }
         }
-        let held: Vec<usize> =
-            model.joints.held.iter().filter_map(|held| self.slot_of_named(held.body?)).collect();
+        let held: Vec<usize> = held_slots(model, self).flatten().collect();
         let heaviest: f64 = held.iter().map(|&slot| free[slot].mass()).sum();
         let mut are_held = vec![false; slots.len()];
         held.iter()
@@ -81,12 +77,7 @@ impl Bodies {
         let describe = |((&slot, inner), is_held): ((&usize, [DVec3; 2]), bool)| {
             let (free, solved, kick) = (&free[slot], &self.nodes()[slot], self.kicks[slot]);
             let start = kick.undone(free);
-            let by_inner = self.pushed(
-                model,
-                slot,
-                &free.with_velocity(DVec3::ZERO).with_angular_velocity(DVec3::ZERO),
-                inner,
-            );
+            let by_inner = self.pushed(model, slot, &at_rest(free), inner);
             let by_bed = solved.velocity() - free.velocity() - by_inner.velocity();
             let speed = stage.speed_scale.max(solved.velocity().distance(start.velocity()));
             let borne = (by_bed.length() / speed).min(heaviest / free.mass());

@@ -274,6 +274,6 @@ impl CpuBackend {
     }
 }
 
-fn at_rest(node: &Node) -> Node {
+pub(super) fn at_rest(node: &Node) -> Node {
     node.with_velocity(DVec3::ZERO).with_angular_velocity(DVec3::ZERO)
 }

@@ -82,7 +82,7 @@ impl Jointed {
     /// Notes the velocities before the forces act.
     pub(super) fn begin(&mut self, model: &Model, bodies: &Bodies) {
         for ((held, slot), described) in
-            self.held.iter_mut().zip(slots(model, bodies)).zip(&model.joints.held)
+            self.held.iter_mut().zip(held_slots(model, bodies)).zip(&model.joints.held)
         {
             if let Some(node) = slot.map(|slot| &bodies.nodes()[slot]) {
                 held.motion = [node.velocity(), node.angular_velocity()];
@@ -181,7 +181,10 @@ impl Jointed {
 }
 
 /// The slot of each held body that is free and present.
-fn slots<'a>(model: &'a Model, bodies: &'a Bodies) -> impl Iterator<Item = Option<usize>> + 'a {
+pub(super) fn held_slots<'a>(
+    model: &'a Model,
+    bodies: &'a Bodies,
+) -> impl Iterator<Item = Option<usize>> + 'a {
     model.joints.held.iter().map(|held| bodies.slot_of_named(held.body?))
 }
 

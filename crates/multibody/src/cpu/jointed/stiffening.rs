@@ -90,7 +90,7 @@ impl Jointed {
             bodies.nodes()[slot].angular_velocity().distance(free[slot].angular_velocity()) * model.step
                 > JERK
         };
-        if !super::slots(model, bodies).flatten().any(is_jerked) {
+        if !super::held_slots(model, bodies).flatten().any(is_jerked) {
             return false;
         }
         self.states.foresee(&model.joints, &bodies.problem);

@@ -2,19 +2,18 @@
 
 use conestep_multibody::{Assembly, Signal, TrackedVehicle};
 
+use super::keys::{Setter, apply, names};
 use crate::SceneError;
 use crate::document::Field;
 use crate::format::materials::Materials;
 use crate::format::values;
 
-type Setter<T> = (&'static str, fn(TrackedVehicle, T) -> TrackedVehicle);
-
-const COUNTS: [Setter<usize>; 3] = [
+const COUNTS: &[Setter<TrackedVehicle, usize>] = &[
     ("shoes", TrackedVehicle::with_shoes),
     ("teeth", TrackedVehicle::with_teeth),
     ("rollers", TrackedVehicle::with_rollers),
 ];
-const NUMBERS: [Setter<f64>; 10] = [
+const NUMBERS: &[Setter<TrackedVehicle, f64>] = &[
     ("pitch", TrackedVehicle::with_pitch),
     ("track_width", TrackedVehicle::with_track_width),
     ("grouser_height", TrackedVehicle::with_grouser_height),
@@ -33,19 +32,10 @@ pub(super) fn read(
     common_keys: &[&str],
     materials: &Materials<'_>,
 ) -> Result<Assembly, SceneError> {
-    let table =
-        entry.table(&[common_keys, &COUNTS.map(|it| it.0), &NUMBERS.map(|it| it.0), &OTHERS].concat())?;
+    let table = entry.table(&[common_keys, &names(COUNTS), &names(NUMBERS), &OTHERS].concat())?;
     let mut vehicle = TrackedVehicle::new(materials.id(&table.require("material")?)?);
-    for (key, set) in COUNTS {
-        if let Some(count) = table.optional(key, Field::whole)? {
-            vehicle = set(vehicle, count);
-        }
-    }
-    for (key, set) in NUMBERS {
-        if let Some(number) = table.optional(key, Field::number)? {
-            vehicle = set(vehicle, number);
-        }
-    }
+    vehicle = apply(vehicle, &table, COUNTS, Field::whole)?;
+    vehicle = apply(vehicle, &table, NUMBERS, Field::number)?;
     if let Some(field) = table.get("wheel_material") {
         vehicle = vehicle.with_wheel_material(materials.id(&field)?);
     }
