@@ -2,19 +2,27 @@
 
 use serde_json::Value;
 
-const LAYERS: [(&str, &[&str]); 8] = [
+const LAYERS: [(&str, &[&str]); 10] = [
     ("conestep-math", &[]),
     ("conestep-collision", &["conestep-math"]),
     ("conestep-solver", &["conestep-math"]),
-    ("conestep-multibody", &["conestep-math", "conestep-collision", "conestep-solver"]),
+    ("conestep-shaders", &[]),
+    ("conestep-gpu", &["conestep-math", "conestep-collision", "conestep-shaders"]),
+    ("conestep-multibody", &["conestep-math", "conestep-collision", "conestep-solver", "conestep-gpu"]),
     ("conestep-scene", &["conestep-math", "conestep-solver", "conestep-multibody"]),
     ("conestep", LIBRARIES),
     ("conestep-benches", LIBRARIES),
     ("xtask", &[]),
 ];
 
-const LIBRARIES: &[&str] =
-    &["conestep-math", "conestep-collision", "conestep-solver", "conestep-multibody", "conestep-scene"];
+const LIBRARIES: &[&str] = &[
+    "conestep-math",
+    "conestep-collision",
+    "conestep-solver",
+    "conestep-gpu",
+    "conestep-multibody",
+    "conestep-scene",
+];
 
 /// Checks the output of `cargo metadata --no-deps`. Dependencies of tests and build scripts count too.
 pub(crate) fn check(metadata: &Value) -> Result<(), String> {

@@ -1,0 +1,10 @@
+//! The stages of a time step on any GPU, through wgpu, with the state kept on the device. This layer knows nothing
+//! of the kinds of joints, or of scenes.
+
+mod body;
+mod device;
+mod error;
+mod units;
+
+pub use device::{Adapter, Gpu, Usage};
+pub use error::GpuError;

@@ -1,0 +1,54 @@
+// What the bodies of one group share. Each named body, fixed or free, is a group of its own.
+//!include common/thread
+
+const INTANGIBLE: u32 = 1u;
+const TRACKED: u32 = 2u;
+// A grain, which sinks may take.
+const GRAIN: u32 = 4u;
+// Held by a joint.
+const HELD: u32 = 8u;
+
+// Lengths of the shape are in bounding radii, and its vectors in the body's frame.
+struct Group {
+    // The turn from the principal axes to the body's frame.
+    axes: vec4f,
+    // The principal moments of inertia over the mass; zero if they are all the same.
+    gyration: vec3f,
+    // The diameter of the ball of equal volume.
+    size: f32,
+    // The velocity of a fixed body's surface, in the world frame.
+    conveyor: vec3f,
+    material: u32,
+    // From the centre of mass to the centre of the volume.
+    centroid: vec3f,
+    flags: u32,
+    // The number of its shape, or NONE for plain balls.
+    form: u32,
+    // Its range of `exclusions`.
+    first_exclusion: u32,
+    exclusion_count: u32,
+}
+
+var<storage, read_write> groups: array<Group>;
+// For each group, those of the same or a higher number that it passes through, rising.
+var<storage, read_write> exclusions: array<u32>;
+
+fn collides(a: u32, b: u32) -> bool {
+    let lower = min(a, b);
+    let higher = max(a, b);
+    if ((groups[a].flags | groups[b].flags) & INTANGIBLE) != 0u {
+        return false;
+    }
+    var start = groups[lower].first_exclusion;
+    var end = start + groups[lower].exclusion_count;
+    while start < end {
+        let middle = (start + end) / 2u;
+        let other = exclusions[middle];
+        if other == higher {
+            return false;
+        }
+        start = select(start, middle + 1u, other < higher);
+        end = select(middle, end, other < higher);
+    }
+    return true;
+}
