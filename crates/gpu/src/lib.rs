@@ -4,6 +4,7 @@
 mod body;
 mod device;
 mod error;
+mod primitives;
 mod units;
 
 pub use device::{Adapter, Gpu, Usage};
