@@ -24,6 +24,8 @@ mod collider;
 mod convex;
 mod detector;
 mod error;
+#[doc(hidden)]
+pub mod flat;
 mod periodicity;
 mod separation;
 mod shape;

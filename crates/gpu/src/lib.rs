@@ -4,6 +4,7 @@
 mod body;
 mod device;
 mod error;
+mod narrow;
 mod primitives;
 mod units;
 

@@ -56,6 +56,16 @@ impl BoxTree {
         self.nodes[0].bounds
     }
 
+    /// Each node's box, the node after its subtree, and its range of [`BoxTree::items`].
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = ([DVec3; 2], u32, std::ops::Range<u32>)> {
+        self.nodes.iter().map(|node| (node.bounds, node.next, node.items.clone()))
+    }
+
+    /// The items' indices, in the order of the leaves.
+    pub(crate) fn items(&self) -> &[u32] {
+        &self.items
+    }
+
     /// Enters each node whose box `wanted` accepts, and visits the indices of the items of its leaves.
     #[inline]
     pub(crate) fn visit(&self, mut wanted: impl FnMut([DVec3; 2]) -> bool, mut visit: impl FnMut(u32)) {

@@ -218,6 +218,11 @@ impl Surfaces {
         &self.list
     }
 
+    /// What to add to a point to look at each periodic image of one surface.
+    pub(crate) fn images(&self, index: usize) -> &[DVec3] {
+        self.extents.get(index).map_or(&[], |extent| &extent.images)
+    }
+
     /// The most by which the step brings any surface nearer to a point between these two corners, m.
     pub fn greatest_sweep(&self, [low, high]: [DVec3; 2]) -> f64 {
         let images =

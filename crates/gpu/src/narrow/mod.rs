@@ -1,0 +1,149 @@
+//! The narrow phase: where balls touch the walls, and where shaped bodies touch anything.
+//!
+//! An *encounter* is a body with all the walls, or a pair of neighbours. Item `slot` is the first kind, and item
+//! `bodies + i` is pair `i`. Two plain balls have no touches here, as their one contact needs no search.
+
+mod geometry;
+mod layout;
+#[cfg(test)]
+mod tests;
+mod walls;
+
+use conestep_collision::{Shape, Surfaces};
+use conestep_math::DVec3;
+
+use crate::device::{Bindings, Buffer, Commands, buffers};
+use crate::units::Units;
+use geometry::Geometry;
+use layout::{Draft, Feature, Settings};
+pub(crate) use layout::{LAYOUTS, NarrowCounters, Touch};
+use walls::WallShapes;
+
+/// The sizes of the working buffers, as in `narrow/search`.
+const FEATURES_PER_TOUCH: usize = 2;
+const DRAFTS_PER_TOUCH: usize = 2;
+const SPARE_ENTRIES: usize = 64;
+
+/// The shape that the free bodies of some groups share. A body's scale is its radius over `radius`.
+#[derive(Clone, Debug)]
+pub(crate) struct FormShape {
+    /// A [solid](Shape::solid), in the body's own frame.
+    pub(crate) shape: Shape,
+    /// The centre of mass, in that frame, m.
+    pub(crate) center: DVec3,
+    /// Of the ball about `center` that holds the shape, m.
+    pub(crate) radius: f64,
+    /// The diameter of the ball of equal volume, m.
+    pub(crate) size: f64,
+}
+
+/// What one search is to do.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Search {
+    pub(crate) bodies: u32,
+    /// A search that extends needs the same pairs, in the same order, as the one before it.
+    pub(crate) pairs: u32,
+    /// Shapes look at least this share of the smaller diameter ahead. Balls go by their margins alone.
+    pub(crate) least_margin: f32,
+    /// Whether to keep the known touches, and add those that the solved motions call for.
+    pub(crate) extends: bool,
+    pub(crate) walls_move: bool,
+    /// The overlap that is not worth another solve, as a share of the smaller diameter.
+    pub(crate) tolerated_share: f32,
+}
+
+buffers! {
+    struct NarrowBuffers { spans, touches, narrow_counters, narrow_demand, wall_images, drafts, features }
+}
+
+/// The shapes, the walls, and the touches that the last search found.
+#[derive(Debug, Default)]
+pub(crate) struct NarrowPhase {
+    buffers: NarrowBuffers,
+    geometry: Geometry,
+    wall_shapes: WallShapes,
+    walls: u32,
+    has_forms: bool,
+    capacity: u32,
+}
+
+impl NarrowPhase {
+    /// With no walls, and no room for touches. A group's `form` is its place among these.
+    pub(crate) fn new(commands: &mut Commands, _units: &Units, forms: &[FormShape]) -> Self {
+        let mut narrow = Self { has_forms: !forms.is_empty(), ..Self::default() };
+        narrow.reserve(commands, 0);
+        narrow
+    }
+
+    /// What keeps a free body of this shape off the device, if anything does.
+    pub(crate) fn lacks(_shape: &Shape) -> Option<&'static str> {
+        Some("free bodies that are not balls")
+    }
+
+    /// Replaces the walls. `owners` has each surface's group, and `near` is a point of the world near the bodies.
+    pub(crate) fn set_walls(
+        &mut self,
+        commands: &mut Commands,
+        units: &Units,
+        surfaces: &Surfaces,
+        owners: &[u32],
+        near: DVec3,
+    ) {
+        let walls = self.wall_shapes.place(&mut self.geometry, units, (surfaces, owners), near);
+        self.geometry.send(commands);
+        commands.write(&mut self.buffers.wall_images, 0, &walls);
+        self.walls = walls.len() as u32;
+    }
+
+    /// The touches that there is room for. A search whose counter ends above this is incomplete: reserve at least
+    /// that many, and record it again. It may then ask for more once or twice, as each stage needs room of its own.
+    pub(crate) fn capacity(&self) -> u32 {
+        self.capacity
+    }
+
+    /// Makes room for this many touches, and keeps those that there are.
+    pub(crate) fn reserve(&mut self, commands: &mut Commands, touches: u32) {
+        self.capacity = self.capacity.max(touches);
+        let (buffers, touches) = (&mut self.buffers, self.capacity as usize);
+        commands.reserve_keeping::<Touch>(&mut buffers.touches, touches);
+        commands.reserve::<Draft>(&mut buffers.drafts, DRAFTS_PER_TOUCH * touches + SPARE_ENTRIES);
+        commands.reserve::<Feature>(&mut buffers.features, FEATURES_PER_TOUCH * touches + SPARE_ENTRIES);
+    }
+
+    /// The buffer that holds one [`NarrowCounters`]. Each search sets them itself.
+    pub(crate) fn counters(&self) -> &Buffer {
+        &self.buffers.narrow_counters
+    }
+
+    /// Records a search. `bindings` must have `space`, `places`, `rotations`, `moving`, `margins`, `groups`,
+    /// `exclusions` and `pairs`.
+    pub(crate) fn record(&mut self, commands: &mut Commands, bindings: &[&dyn Bindings], search: Search) {
+        let settings = Settings {
+            bodies: search.bodies,
+            items: search.bodies + if self.has_forms { search.pairs } else { 0 },
+            walls: self.walls,
+            capacity: self.capacity,
+            least_margin: search.least_margin,
+            tolerated_share: search.tolerated_share,
+            extending: search.extends.into(),
+            walls_move: search.walls_move.into(),
+            side: 0,
+            two: 2,
+        };
+        commands.reserve_keeping::<[u32; 2]>(&mut self.buffers.spans, settings.items as usize);
+        let all: &[&dyn Bindings] = &[&self.buffers, &self.geometry.buffers, &bindings];
+        commands.run(("narrow/begin", "begin"), 1, &settings, all);
+        if self.walls > 0 {
+            commands.run(("narrow/balls", "balls"), search.bodies, &settings, all);
+        } else if !search.extends {
+            commands.clear::<[u32; 2]>(&self.buffers.spans, 0..search.bodies as usize);
+        }
+    }
+}
+
+/// Gives `spans`, `touches` and `narrow_counters`.
+impl Bindings for NarrowPhase {
+    fn find(&self, name: &str) -> Option<&Buffer> {
+        self.buffers.find(name).filter(|_| matches!(name, "spans" | "touches" | "narrow_counters"))
+    }
+}
