@@ -2,6 +2,7 @@
 //! of the kinds of joints, or of scenes.
 
 mod body;
+mod broad;
 mod device;
 mod error;
 mod narrow;

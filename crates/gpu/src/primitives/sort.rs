@@ -53,6 +53,11 @@ impl Sort {
         }
     }
 
+    /// How often [`Sort::by_key`] exchanges the memories, for two keys or more of so many bits.
+    pub(crate) fn passes(bits: u32) -> u32 {
+        bits.div_ceil(DIGIT_BITS)
+    }
+
     /// For keys below 64: writes their indices to `order`, sorted by key and then by index, and to `starts` the
     /// first place of each key, and `count` after those.
     pub(crate) fn partition(
