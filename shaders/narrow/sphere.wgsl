@@ -10,7 +10,7 @@
 // with the radius `traced`, which leaves out any overlap that the sphere already has with the wall that it rolls on.
 fn aim_at(feature: Feature, radius: f32, traced: f32) -> Separation {
     const MAX_STEPS = 24u;
-    let touching = 0.1 * feature.flatness;
+    let touching = 0.01 * feature.flatness;
     var normal = feature.normal;
     var distance = feature.distance;
     // Distance is convex along the path, so Newton's steps never pass the first touch. They may pass the closest
@@ -66,16 +66,17 @@ fn unlink(head: ptr<function, u32>, before: u32, after: u32) {
 }
 
 // Drops the features that a plane hides. The sphere will slide along that plane on its way to the others.
-fn hide_behind(head: ptr<function, u32>, plane: Separation, radius: f32, movers: u32) {
+fn hide_behind(head: ptr<function, u32>, plane: Separation, radius: f32, giver: Feature) {
+    let room = max(plane.clearance - giver.bend, 0.0);
     var before = NONE;
     for (var entry = *head; entry != NONE; entry = features[entry].next) {
-        if features[entry].movers == movers {
+        if features[entry].movers == giver.movers {
             if extent(features[entry].piece, plane.normal) <= features[entry].flatness - plane.clearance - radius {
                 unlink(head, before, features[entry].next);
                 continue;
             }
             let travel = features[entry].travel;
-            features[entry].travel -= plane.normal * min(dot(plane.normal, travel) + max(plane.clearance, 0.0), 0.0);
+            features[entry].travel -= plane.normal * min(dot(plane.normal, travel) + room, 0.0);
         }
         before = entry;
     }
@@ -90,7 +91,7 @@ fn meet_walls(probe: Probe) -> List {
         let feature = take_nearest(&head);
         traced = min(traced, feature.distance);
         let plane = aim_at(feature, probe.radius, traced);
-        hide_behind(&head, plane, probe.radius, feature.movers);
+        hide_behind(&head, plane, probe.radius, feature);
         let on_sphere = plane.normal * -probe.radius;
         let touch = Touch(
             plane.normal, plane.gap, feature.lever + on_sphere, plane.clearance - feature.bend, probe.center + on_sphere,

@@ -4,7 +4,7 @@ use conestep_collision::{Periodicity, Shape, Sphere, Surface, SurfaceContact, Su
 use conestep_math::{DQuat, DVec3, Pose, RandomStream};
 
 use super::rig::{Body, Found, Rig};
-use super::samples::{containers, convex, ground, hammer, hills, turned};
+use super::samples::{convex, ground, hammer, jointed_walls, smooth_walls, turned};
 
 const RADIUS: f64 = 0.1;
 
@@ -64,34 +64,36 @@ fn compare(walls: Vec<(&str, Shape)>, [speed, wall_speed]: [f64; 2], angle: f64)
 
 #[test]
 fn slow_balls_touch_every_kind_of_wall_as_on_the_cpu() {
-    compare([containers(), vec![("hills", hills())]].concat(), [0.002, 0.0], 2e-4);
+    compare([smooth_walls(), jointed_walls()].concat(), [0.002, 0.0], 2e-4);
 }
 
 #[test]
 fn fast_balls_meet_moving_walls_as_on_the_cpu() {
-    compare(containers(), [0.2, 0.03], 2e-3);
+    compare(smooth_walls(), [0.2, 0.03], 2e-3);
 }
 
-/// Two triangles are equally near to a ball over their edge, and rounding chooses which gives the first plane. So
-/// these planes are not compared with the CPU's, but with what they are for.
+/// Two faces are equally near to a ball over their edge, and rounding chooses which gives the first plane. So these
+/// planes are not compared with the CPU's, but with what they are for.
 #[test]
-fn fast_balls_that_keep_to_their_planes_stay_out_of_a_mesh() {
+fn fast_balls_that_keep_to_their_planes_stay_out_of_jointed_walls() {
     let Some(mut rig) = Rig::plain(&[]) else { return };
-    let (surfaces, balls) =
-        (still(&[(hills(), DVec3::ZERO)], Periodicity::default()), scattered(RandomStream::new(3), 0.2));
-    rig.set_walls(&surfaces, DVec3::ZERO);
-    let mut stopped = 0;
-    for (ball, found) in balls.iter().zip(rig.find(&balls, &[])) {
-        if found.iter().all(|touch| touch.gap > 0.0) {
-            let share =
-                |touch: &Found| touch.clearance / (-touch.normal.dot(ball.travel)).max(touch.clearance);
-            let share = found.iter().map(share).fold(1.0, f64::min);
-            let after = on_cpu(&surfaces, &Body::ball(ball.center + share * ball.travel, RADIUS));
-            assert!(after.iter().all(|contact| contact.separation().gap() > -2e-4 * RADIUS), "{ball:?}");
-            stopped += usize::from(share < 1.0);
+    for (name, shape) in jointed_walls() {
+        let surfaces = still(&[(shape, DVec3::ZERO)], Periodicity::default());
+        let (balls, mut stopped) = (scattered(RandomStream::new(3), 0.2), 0);
+        rig.set_walls(&surfaces, DVec3::ZERO);
+        for (ball, found) in balls.iter().zip(rig.find(&balls, &[])) {
+            if found.iter().all(|touch| touch.gap > 0.0) {
+                let share =
+                    |touch: &Found| touch.clearance / (-touch.normal.dot(ball.travel)).max(touch.clearance);
+                let share = found.iter().map(share).fold(1.0, f64::min);
+                let after = on_cpu(&surfaces, &Body::ball(ball.center + share * ball.travel, RADIUS));
+                let is_out = after.iter().all(|contact| contact.separation().gap() > -2e-4 * RADIUS);
+                assert!(is_out, "{name}, {ball:?}");
+                stopped += usize::from(share < 1.0);
+            }
         }
+        assert!(stopped > 20, "{name} stops only {stopped}");
     }
-    assert!(stopped > 20);
 }
 
 #[test]

@@ -38,16 +38,19 @@ pub(super) fn ground(side: f64, cells: u32, rise: impl Fn(f64, f64) -> f64) -> S
     Shape::terrain(&(0..=cells).map(row).collect::<Vec<_>>(), [side; 2]).unwrap()
 }
 
-pub(super) fn hills() -> Shape {
-    ground(1.6, 8, |x, y| 0.08 * (1.3 * x).sin() * (0.9 * y).cos())
-}
-
-/// What only a wall can be.
-pub(super) fn containers() -> Vec<(&'static str, Shape)> {
+/// What only a wall can be: first the plane and the round ones, and then those whose flat faces share edges.
+pub(super) fn smooth_walls() -> Vec<(&'static str, Shape)> {
     vec![
         ("plane", Shape::plane()),
-        ("bin", Shape::bin(DVec3::new(1.2, 1.0, 0.6)).unwrap()),
         ("tube", Shape::revolved(&[[0.6, -0.6], [0.6, 0.6]]).unwrap()),
         ("hopper", Shape::revolved(&[[0.0, -0.5], [0.2, -0.5], [0.7, 0.0], [0.7, 0.5]]).unwrap()),
+        ("funnel", Shape::revolved(&[[0.0, -0.5], [0.7, 0.3]]).unwrap()),
+    ]
+}
+
+pub(super) fn jointed_walls() -> Vec<(&'static str, Shape)> {
+    vec![
+        ("bin", Shape::bin(DVec3::new(1.2, 1.0, 0.6)).unwrap()),
+        ("hills", ground(1.6, 8, |x, y| 0.08 * (1.3 * x).sin() * (0.9 * y).cos())),
     ]
 }
