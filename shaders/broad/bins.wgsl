@@ -1,8 +1,8 @@
 // Bins of every size. Those of level `n` are cubes of 2^n fixed-point counts, so each lies within one of every higher
 // level, and a point's bin is its coordinates shifted: exact, and as cheap far away as near the origin.
 //
-// A body belongs to the level whose bins are 4/3 to 8/3 times as wide as its box, and so touches two at most along
-// an axis. It has an entry for each bin that it touches: a key, which names the bin, and a tenant, which names the body.
+// A body belongs to the level whose bins are 4/3 to 8/3 times as wide as its box, and so touches two at most along an
+// axis. It has an entry for each bin that it touches: a key, which names the bin, and a tenant, which names the body.
 //!include common/body
 
 // A key holds the level above this many bits of hash.
@@ -64,8 +64,10 @@ fn bounds_of(place: Place, size: f32) -> Bounds {
     // The box is a little larger than the sphere, by more than `are_near` can be wrong.
     let bits = min(bitcast<u32>(size), bitcast<u32>(LARGEST_SIZE)) + 32u;
     let half = point_sum(point_from(vec3f(bitcast<f32>(bits))), Point(vec3i(0), vec3u(2u)));
+    // A bin must be wider than that rounding, and a period must have fewer than 2^32.
+    let lowest = max(firstLeadingBit(space.period_high.x | space.period_high.y | space.period_high.z) + 1, 5);
     // Sizes from 0.75 to 1.5 have the exponent 127 once rounded, and get bins of 4 units, which are 2^28 counts.
-    let level = u32(max(i32((bits + 0x400000u) >> 23u) - 127 + 28, 5));
+    let level = u32(max(i32((bits + 0x400000u) >> 23u) - 127 + 28, lowest));
     let center = point_of(place);
     return Bounds(into_period(point_difference(half, center)), into_period(point_sum(center, half)), level);
 }
@@ -78,7 +80,7 @@ fn whole_bins(point: Point, level: u32) -> vec3u {
     return bitcast<vec3u>(point.high >> vec3u(level - 32u));
 }
 
-// Along an axis that repeats, the last whole bin also takes what is left of the period, which may have 2^32 bins.
+// Along an axis that repeats, the last whole bin also takes what is left of the period.
 fn bin_of(point: Point, level: u32) -> vec3u {
     let bin = whole_bins(point, level);
     let repeats = space.period > vec3f(0.0);

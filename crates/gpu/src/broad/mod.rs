@@ -1,8 +1,8 @@
 //! The broad phase: which bodies are near each other.
 //!
-//! It counts the bins that each body touches, scans the counts, writes an entry for each, sorts the entries by bin,
-//! finds where each bin starts, counts each entry's pairs, scans those counts, and writes the pairs. `broad/bins`
-//! says how the bins suit bodies of any size, anywhere.
+//! It counts the bins that each body touches, scans the counts, writes an entry for each, sorts the entries
+//! by bin, finds where each bin starts, counts each entry's pairs, scans those counts, and writes the pairs.
+//! `broad/bins` says how the bins suit bodies of any size, anywhere.
 
 #[cfg(test)]
 mod tests;
@@ -37,14 +37,16 @@ impl Default for BroadPhase {
 }
 
 impl BroadPhase {
-    /// Lists in `pairs` the slots of every two bodies whose gap is at most the sum of their reaches, once, and in
-    /// the same order on every run. It gives their number, and has waited for that but not for the list.
+    /// Lists in `pairs` the slots of every two bodies whose gap is at most the sum of their reaches, once,
+    /// and in the same order on every run. It gives their number, and has waited for that but not for the
+    /// list.
     ///
-    /// The `bindings` have `places`, `margins` and `space`. Each of `scratch` is overwritten, and grows to four
-    /// bytes an entry, one of them to at most eight. A body has 2.6 to 5.4 entries on average, and 8 at most.
+    /// The `bindings` have `places`, `margins` and `space`. Each of `scratch` is overwritten, and grows to
+    /// four bytes an entry, one of them to at most eight. A body has 2.6 to 5.4 entries on average, and 8 at
+    /// most.
     ///
     /// # Errors
-    /// If the device fails or is too small, or tens of thousands of bodies are within reach of one spot.
+    /// If the device fails or is too small, or over 16,000 bodies crowd one spot with their reaches.
     pub(crate) fn find(
         &mut self,
         commands: &mut Commands,
@@ -78,7 +80,8 @@ impl BroadPhase {
         binning.bucket_mask = (1 << bits) - 1;
         self.sort.by_key(commands, [keys, tenants], [starts, counts], binning.entries, bits);
         let mut sorted = [keys, tenants, starts, counts];
-        // An odd number of passes leaves the memories exchanged. They go back to their owners, who sized them.
+        // An odd number of passes leaves the memories exchanged. They go back to their owners, who sized
+        // them.
         if Sort::passes(bits) % 2 == 1 {
             let [keys, tenants, starts, counts] = &mut sorted;
             keys.swap(starts);
@@ -138,8 +141,8 @@ impl BroadPhase {
         commands.run((FILE, "find_pairs"), entries, &binning, &[&own, &("pairs", &*pairs), &bindings]);
         let (count, census) = Self::add_up(&mut self.scan, &self.census, commands, counts, entries)?;
         if census.crowded != 0 {
-            let cause = "the bodies are too crowded: tens of thousands are within reach of one spot, or over a \
-                         billion pairs are within reach of each other";
+            let cause = "the bodies are too crowded: over 16,000 are near one spot, or over a billion \
+                         pairs are within reach of each other";
             return Err(GpuError::Input(cause.into()));
         }
         commands.reserve::<[u32; 2]>(pairs, count as usize);

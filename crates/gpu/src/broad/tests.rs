@@ -164,3 +164,22 @@ fn bodies_on_the_faces_of_bins_are_paired_once() {
     assert_eq!(bench.check(&lattice, Periodicity::default()), 3 * 7 * 64);
     assert_eq!(bench.check(&lattice, repeating(DVec3::splat(16.0), &[0, 1, 2])), 3 * 512);
 }
+
+#[test]
+fn a_period_may_be_billions_of_radii_long() {
+    let Some(mut bench) = Bench::new() else { return };
+    let mut balls = cloud(5, 1500, DVec3::splat(50.0), 8.0);
+    balls.iter_mut().for_each(|ball| ball.center = ball.center.round() - 25.0);
+    for period in [(1u64 << 34) as f64, (1u64 << 34) as f64 + 9.0] {
+        assert!(bench.check(&balls, repeating(DVec3::splat(period), &[0, 1, 2])) > 2000);
+    }
+}
+
+#[test]
+fn a_crowd_too_dense_to_search_is_an_error_and_not_a_short_list() {
+    let Some(mut bench) = Bench::new() else { return };
+    let ball = Ball { center: DVec3::splat(2.0), radius: 1.0, reach: 0.0 };
+    let outcome = bench.find(&vec![ball; 17_000], Periodicity::default());
+    assert!(matches!(outcome, Err(GpuError::Input(cause)) if cause.contains("too crowded")));
+    assert_eq!(bench.check(&[ball; 100], Periodicity::default()), 100 * 99 / 2);
+}

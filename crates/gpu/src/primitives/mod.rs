@@ -1,8 +1,8 @@
 //! The parallel building blocks of the stages: prefix sums, sorting, compaction and sums by key.
 //!
-//! Each gives a workgroup one tile of its input, and no workgroup waits for another. So an input of one tile takes
-//! one dispatch, and every result is the same to the bit on every run. None of them waits for the device, and the
-//! caller makes room for their results.
+//! Each gives a workgroup one tile of its input, and no workgroup waits for another. So an input of one tile
+//! takes one dispatch, and every result is the same to the bit on every run. None of them waits for the
+//! device, and the caller makes room for their results.
 
 mod compact;
 mod scan;

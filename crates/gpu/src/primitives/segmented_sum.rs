@@ -19,8 +19,8 @@ pub(crate) struct SegmentedSum {
 }
 
 impl SegmentedSum {
-    /// For each of the sorted `keys`, sets `totals[key]` to the sums of its values in the two planes of `vec4f`.
-    /// The totals of keys that do not occur are left as they are.
+    /// For each of the sorted `keys`, sets `totals[key]` to the sums of its values in the two planes of
+    /// `vec4f`. The totals of keys that do not occur are left as they are.
     pub(crate) fn by_key(
         &mut self,
         commands: &mut Commands,

@@ -22,8 +22,9 @@ impl Default for Sort {
 }
 
 impl Sort {
-    /// Sorts `count` keys and their values by the keys' lowest `bits`; equal ones keep their order. Higher bits
-    /// are carried along. The buffers may exchange their memory with the spares, which are made large enough.
+    /// Sorts `count` keys and their values by the keys' lowest `bits`; equal ones keep their order. Higher
+    /// bits are carried along. The buffers may exchange their memory with the spares, which are made large
+    /// enough.
     pub(crate) fn by_key(
         &mut self,
         commands: &mut Commands,
@@ -58,8 +59,8 @@ impl Sort {
         bits.div_ceil(DIGIT_BITS)
     }
 
-    /// For keys below 64: writes their indices to `order`, sorted by key and then by index, and to `starts` the
-    /// first place of each key, and `count` after those.
+    /// For keys below 64: writes their indices to `order`, sorted by key and then by index, and to `starts`
+    /// the first place of each key, and `count` after those.
     pub(crate) fn partition(
         &mut self,
         commands: &mut Commands,
