@@ -3,11 +3,13 @@
 
 mod body;
 mod broad;
+mod detector;
 mod device;
 mod error;
 mod narrow;
 mod primitives;
 mod units;
 
+pub use detector::{Contact, Detector};
 pub use device::{Adapter, Gpu, Usage};
 pub use error::GpuError;
