@@ -2,6 +2,7 @@
 // set, which closes in on the set's point that is nearest to zero.
 //
 // The corners have names and no array, so that they stay in registers.
+//!include narrow/piece
 
 // A point of the set, and whatever the caller wants blended along with it.
 struct Corner {

@@ -1,4 +1,4 @@
-//! The workspace's chores: `cargo xtask check` and `cargo xtask bench`.
+//! The workspace's chores: `cargo xtask check`, `cargo xtask shaders` and `cargo xtask bench`.
 #![allow(clippy::print_stderr)]
 
 mod layers;
@@ -8,13 +8,16 @@ use std::process::{Command, ExitCode};
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
-const USAGE: &str = "usage: cargo xtask check             the rule on layers, rustfmt, clippy and rustdoc
+const USAGE: &str =
+    "usage: cargo xtask check             the rule on layers, rustfmt, clippy, rustdoc and the shaders
+       cargo xtask shaders           every kernel for every interface, and the layouts shared with Rust
        cargo xtask bench [WORD]...   all benchmarks and studies, or those whose names hold a word";
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match words.split_first() {
         Some((task, [])) if task == "check" => check(),
+        Some((task, [])) if task == "shaders" => shaders(),
         Some((task, filter)) if task == "bench" => bench(filter),
         _ => Err(format!("no such task\n{USAGE}").into()),
     };
@@ -32,7 +35,13 @@ fn check() -> Outcome<()> {
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets --locked -- --deny warnings"))?;
     run(cargo("doc --workspace --lib --no-deps --document-private-items --locked")
-        .env("RUSTDOCFLAGS", "--deny warnings"))
+        .env("RUSTDOCFLAGS", "--deny warnings"))?;
+    shaders()
+}
+
+/// The layouts are those that the compiler gave the GPU crate, so the check runs inside that crate.
+fn shaders() -> Outcome<()> {
+    run(&mut cargo("run --package conestep-gpu --example check_shaders --locked"))
 }
 
 fn bench(filter: &[String]) -> Outcome<()> {

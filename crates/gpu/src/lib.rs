@@ -3,6 +3,7 @@
 
 mod body;
 mod broad;
+mod check;
 mod detector;
 mod device;
 mod error;
@@ -10,6 +11,8 @@ mod narrow;
 mod primitives;
 mod units;
 
+#[doc(hidden)]
+pub use check::check_shaders;
 pub use detector::{Contact, Detector};
 pub use device::{Adapter, Gpu, Usage};
 pub use error::GpuError;

@@ -10,8 +10,8 @@ use super::kernel::{Kernel, Pipeline};
 use crate::{Adapter, GpuError};
 
 /// The storage buffers that the greediest kernel binds, and the bytes of a kernel's parameters.
-const BUFFERS_PER_KERNEL: u32 = 24;
-const PARAMETER_BYTES: u32 = 128;
+pub(crate) const BUFFERS_PER_KERNEL: u32 = 24;
+pub(crate) const PARAMETER_BYTES: u32 = 128;
 
 /// An open device. Clones share it, and the kernels that it has compiled.
 #[derive(Clone, Debug)]

@@ -17,5 +17,7 @@ pub(crate) use commands::Commands;
 pub use commands::Usage;
 pub(crate) use download::Download;
 pub use gpu::Gpu;
+pub(crate) use gpu::{BUFFERS_PER_KERNEL, PARAMETER_BYTES};
 pub(crate) use kernel::Kernel;
+pub(crate) use kernel::{parse, specialise};
 pub(crate) use layout::{Layout, shared_struct};
