@@ -27,6 +27,10 @@ struct Group {
     // Its range of `exclusions`.
     first_exclusion: u32,
     exclusion_count: u32,
+    // Its place among the tracked bodies, if it is one.
+    tracked: u32,
+    // From the centre of mass to the body's origin.
+    origin: vec3f,
 }
 
 var<storage, read_write> groups: array<Group>;

@@ -28,6 +28,16 @@ pub enum GpuError {
     /// The input makes no sense, or lies past a limit.
     #[error("{0}")]
     Input(String),
+    /// A body has left the range of the device's numbers.
+    #[error(
+        "body {id} has left the GPU's range: it must stay within 1e10 of the smallest radii from the others, and move \
+         less than 1e8 of them in a step"
+    )]
+    #[non_exhaustive]
+    OutOfRange {
+        /// The body's id.
+        id: u64,
+    },
     /// A fault in conestep or in the driver.
     #[error("the GPU refused a command: {0}")]
     Internal(String),

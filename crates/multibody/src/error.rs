@@ -147,6 +147,10 @@ pub enum StepError {
     /// The solver refused the contacts.
     #[error("the solver failed: {0}")]
     Solver(#[from] conestep_solver::SolverError),
+    /// The GPU failed, or ran out of memory.
+    #[cfg(feature = "gpu")]
+    #[error(transparent)]
+    Gpu(#[from] conestep_gpu::GpuError),
 }
 
 /// Says that the joints of these names cannot all hold.
@@ -197,6 +201,25 @@ pub enum Warning {
         /// As a share of the smaller diameter.
         overlap: f64,
         /// When it did, s.
+        time: f64,
+    },
+    /// A GPU was asked for, but cannot do all that the world needs.
+    #[error("from {time} s on the CPU takes the steps, because the GPU cannot do {cause}")]
+    #[non_exhaustive]
+    OnCpu {
+        /// What it cannot do.
+        cause: String,
+        /// When that was asked for, s.
+        time: f64,
+    },
+    /// A body touches so many pieces of another that one of a GPU's threads cannot look at all of them.
+    #[error(
+        "at {time:.6} s a body touches more pieces of another than the GPU can look at, and may sink in; use coarser \
+         meshes, or the CPU"
+    )]
+    #[non_exhaustive]
+    TooIntricateForGpu {
+        /// When it first happened, s.
         time: f64,
     },
     /// Only the nearest image of a neighbour is kept off, and a body this fast may reach another.

@@ -31,6 +31,12 @@ impl Exclusions {
         }
     }
 
+    /// Whether a group passes through all, and those of the same or a higher number that it passes through.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn of(&self, group: usize) -> (bool, &[u32]) {
+        (self.0[group].is_intangible, &self.0[group].groups)
+    }
+
     #[inline]
     pub(crate) fn collide(&self, [a, b]: [u32; 2]) -> bool {
         let (low, high) = (&self.0[a.min(b) as usize], &self.0[a.max(b) as usize]);

@@ -78,10 +78,14 @@ impl Feed {
         is_due.then_some((poured, radius))
     }
 
+    pub(crate) fn is_due(&self, time: f64) -> bool {
+        self.next_due(time).is_some()
+    }
+
     /// The grains that are due and find room, and whether any that is due found none.
     pub(crate) fn pour(&mut self, time: f64, steps: u64, obstacles: Obstacles) -> (Vec<NewBody>, bool) {
         let mut grains = Vec::new();
-        if self.next_due(time).is_none() {
+        if !self.is_due(time) {
             return (grains, false);
         }
         let mut room = Room::new(&self.region, self.request.grading.range()[1], obstacles);

@@ -73,6 +73,12 @@ impl Fluid {
         Self { velocity, ..self }
     }
 
+    #[cfg(feature = "gpu")]
+    pub(crate) fn on_device(&self) -> conestep_gpu::engine::Fluid {
+        let &Self { density, viscosity, drag_coefficient, level, velocity } = self;
+        conestep_gpu::engine::Fluid { density, viscosity, drag_coefficient, level, velocity }
+    }
+
     pub(crate) fn check(&self) -> Result<(), Fault> {
         not_negative("density", self.density)?;
         not_negative("viscosity", self.viscosity)?;

@@ -111,6 +111,17 @@ impl Forms {
         Self { distinct, places }
     }
 
+    #[cfg(feature = "gpu")]
+    pub(crate) fn distinct(&self) -> &[Form] {
+        &self.distinct
+    }
+
+    /// That of a group's form among those.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn place(&self, group: usize) -> Option<usize> {
+        Some(self.places[group] as usize).filter(|&place| place < self.distinct.len())
+    }
+
     #[inline]
     pub(crate) fn of(&self, group: u32) -> Option<&Form> {
         self.distinct.get(self.places[group as usize] as usize)

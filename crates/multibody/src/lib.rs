@@ -29,6 +29,8 @@ mod exclusions;
 mod feed;
 mod fluid;
 mod form;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod grading;
 mod interior;
 mod joints;
@@ -47,6 +49,8 @@ mod world;
 
 pub use builder::WorldBuilder;
 pub use conestep_collision::{Periodicity, Shape, ShapeError};
+#[cfg(feature = "gpu")]
+pub use conestep_gpu::{Adapter, Gpu, GpuError};
 pub use conestep_math::glam::DMat3;
 pub use conestep_math::{DQuat, DVec3, MassProperties, Pose};
 pub use conestep_solver::{FrictionModel, Method, Precision, SolverSettings};
@@ -62,4 +66,4 @@ pub use report::{StageSeconds, StepReport};
 pub use stabilisation::Stabilisation;
 pub use state::{BodyId, BodyState, ContactForce, Wrench};
 pub use supply::Supply;
-pub use world::World;
+pub use world::{Snapshot, World};

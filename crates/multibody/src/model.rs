@@ -3,6 +3,7 @@
 use conestep_collision::Periodicity;
 use conestep_math::DVec3;
 
+use crate::describe::vector_at;
 use crate::exclusions::Exclusions;
 use crate::fluid::Fluid;
 use crate::form::{Form, Forms};
@@ -51,6 +52,12 @@ impl Laws {
         let table: Vec<Law> = (0..count * count).map(|entry| of_pair(entry / count, entry % count)).collect();
         let uniform = table.first().copied().filter(|&first| table.iter().all(|&other| other == first));
         Self { count, table, uniform }
+    }
+
+    /// Row by row.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn table(&self) -> &[Law] {
+        &self.table
     }
 }
 
@@ -133,6 +140,18 @@ impl Model {
     #[inline]
     pub(crate) fn collides(&self, groups: [u32; 2]) -> bool {
         self.exclusions.collide(groups)
+    }
+
+    /// Each load's body, and its impulse and angular impulse in the step from `time` on.
+    pub(crate) fn load_impulses(&self, time: f64) -> impl Iterator<Item = (usize, [DVec3; 2])> {
+        let impulse = move |signals| vector_at(signals, time + 0.5 * self.step) * self.step;
+        self.loads.iter().map(move |load| (load.body.0 as usize, [&load.force, &load.torque].map(impulse)))
+    }
+
+    /// The first sink that a grain's last step led into or through.
+    #[inline]
+    pub(crate) fn sink_that_takes(&self, center: DVec3, velocity: DVec3) -> Option<usize> {
+        self.sinks.iter().position(|sink| sink.region.is_crossed(center, velocity * -self.step))
     }
 
     /// Whether what is `due` at one time happens by another, s.

@@ -100,6 +100,28 @@ impl Recovery {
         if self.deep_length.is_finite() { Self { deep_length: 0.0, ..self } } else { self }
     }
 
+    /// This rule as a device takes it, for a solve at position level or not.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn as_goal(&self, is_positional: bool) -> conestep_gpu::engine::Goal {
+        let &Self { lag_share, deep_length, deep_share, .. } = self;
+        let [dead_band, undone_share, most_undone] = if is_positional {
+            [0.5 * DEAD_BAND, 1.0, GREATEST_CORRECTION]
+        } else {
+            [self.dead_band, self.share, self.greatest]
+        };
+        conestep_gpu::engine::Goal {
+            is_positional,
+            dead_band,
+            undone_share,
+            most_undone,
+            lag_share,
+            shallow: 2.0 * DEAD_BAND,
+            deep_length,
+            deep_share,
+            ..Default::default()
+        }
+    }
+
     /// How much of an overlap the bias undoes in this step. `lag` is what turning may account for.
     #[inline]
     pub(crate) fn by_velocity(&self, overlap: f64, size: f64, lag: f64) -> f64 {

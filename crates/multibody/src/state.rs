@@ -1,8 +1,11 @@
 //! The state of one body, as plain data that goes into and out of a backend.
 
-use conestep_collision::Sphere;
+use conestep_collision::{Periodicity, Sphere};
 use conestep_math::glam::Vec3;
-use conestep_math::{DQuat, DVec3};
+use conestep_math::{DQuat, DVec3, sphere_volume};
+
+use crate::form::Form;
+use crate::model::Model;
 
 /// Names a body or a grain for as long as its world lasts. Named bodies are numbered from 0 in the
 /// order they were added, and the grains follow, group by group.
@@ -154,7 +157,7 @@ impl Wrench {
     }
 }
 
-/// A free body on its way into a backend. Its sphere and velocity are those of its centre of mass.
+/// A free body on its way into or out of a backend. Its sphere and velocity are those of its centre of mass.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NewBody {
     pub(crate) id: u64,
@@ -166,4 +169,44 @@ pub(crate) struct NewBody {
     pub(crate) mass: f64,
     /// The moment of inertia, if it is not a solid ball's.
     pub(crate) moment: Option<f64>,
+}
+
+impl NewBody {
+    /// The mean of its moments of inertia, if that is not a solid ball's.
+    pub(crate) fn mean_moment(&self, model: &Model) -> Option<f64> {
+        let of_form = |form: &Form| {
+            self.mass * form.gyration.element_sum() / 3.0 * (self.sphere.radius() / form.radius).powi(2)
+        };
+        model.form(self.group).map(of_form).or(self.moment)
+    }
+
+    pub(crate) fn state(&self, model: &Model) -> BodyState {
+        self.state_with(model.form(self.group), &model.periodicity)
+    }
+
+    /// The same, given its group's form.
+    pub(crate) fn state_with(&self, form: Option<&Form>, periodicity: &Periodicity) -> BodyState {
+        let (center, radius) = (self.sphere.center(), self.sphere.radius());
+        let mut state = BodyState {
+            id: BodyId(self.id),
+            group: self.group as usize,
+            position: center,
+            center_of_mass: center,
+            rotation: self.rotation,
+            velocity: self.velocity,
+            angular_velocity: self.angular_velocity,
+            radius,
+            mass: self.mass,
+            scale: 1.0,
+            volume: sphere_volume(radius),
+        };
+        if let Some(form) = form {
+            let origin = form.origin(self.rotation, radius);
+            state.position = periodicity.wrap(center + origin);
+            state.velocity += self.angular_velocity.cross(origin);
+            state.scale = radius / form.radius;
+            state.volume = form.volume * state.scale.powi(3);
+        }
+        state
+    }
 }

@@ -53,6 +53,7 @@ pub use error::SolverError;
 pub use group::ContactGroup;
 pub use joint::{Joint, JointRow};
 pub use matrix::{Constraints, MatrixForm, MatrixProblem, SparseMatrix};
+pub use mechanism::JointResponse;
 pub use node::{Inertia, Node};
 pub use problem::Problem;
 pub use record::{ConvergenceRecord, RecordedIteration};

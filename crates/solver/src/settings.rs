@@ -210,13 +210,14 @@ impl SolverSettings {
         self.max_iterations.unwrap_or(1000)
     }
 
-    /// Small islands are cheap, and a heavy body on a light one needs many sweeps.
-    pub(crate) fn max_iterations_for(&self, contacts: usize) -> u32 {
+    /// The same for an island of so many contacts. Small ones are cheap, and a heavy body on a light one needs many.
+    pub fn max_iterations_for(&self, contacts: usize) -> u32 {
         let affordable = (10_000_000 / contacts.max(1)).clamp(1000, 20_000) as u32;
         self.max_iterations.unwrap_or(if self.tolerance > 0.0 { affordable } else { self.max_iterations() })
     }
 
-    pub(crate) fn is_double(&self) -> bool {
+    /// Whether the fast path works in double precision.
+    pub fn is_double(&self) -> bool {
         match self.precision {
             Precision::Auto => self.tolerance > 0.0 && self.tolerance < TIGHTEST_IN_SINGLE,
             precision => precision == Precision::Double,
@@ -228,7 +229,13 @@ impl SolverSettings {
         self.max_iterations.unwrap_or(500)
     }
 
-    pub(crate) fn omega(&self) -> f64 {
+    /// The share λ of each new impulse that `pgs` and `pgj` accept.
+    pub fn lambda(&self) -> f64 {
+        self.lambda
+    }
+
+    /// Their first step length ω.
+    pub fn omega(&self) -> f64 {
         self.omega.unwrap_or(if self.method == Method::Pgj { 0.2 } else { 1.0 })
     }
 

@@ -12,8 +12,8 @@ use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::StoppingRule;
 use crate::sweeps::Sweeps;
 use crate::{
-    ConvergenceRecord, MatrixProblem, Method, Problem, SolveReport, SolverError, SolverSettings, apgd, auto,
-    reference,
+    ConvergenceRecord, JointResponse, MatrixProblem, Method, Problem, SolveReport, SolverError,
+    SolverSettings, apgd, auto, reference,
 };
 
 /// The rows of a contact between two bodies, and its equations in `newton`, take at least this many bytes.
@@ -92,9 +92,7 @@ impl Solver {
     /// # Errors
     /// If a row makes no sense, or the numbers of nodes, joints or rows have changed.
     pub fn close_joints(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
-        if !self.islands.mechanisms.fit(problem) {
-            return Err(SolverError::new("joint", "the joints are not those of the last solve"));
-        }
+        self.check_joints(problem)?;
         match problem
             .joints
             .iter()
@@ -103,6 +101,27 @@ impl Solver {
         {
             Some((index, fault)) => Err(SolverError::new("joint", format!("number {index} {fault}"))),
             None => Ok(self.islands.mechanisms.close(problem, None)),
+        }
+    }
+
+    /// How the chosen nodes answer impulses, for each mechanism that has any. The problem must be the last solve's.
+    ///
+    /// # Errors
+    /// If the numbers of nodes, joints or rows have changed.
+    pub fn joint_responses(
+        &mut self,
+        problem: &Problem,
+        is_chosen: impl Fn(usize) -> bool + Sync,
+    ) -> Result<Vec<JointResponse>, SolverError> {
+        self.check_joints(problem).map(|()| self.islands.mechanisms.responses(problem, is_chosen))
+    }
+
+    fn check_joints(&self, problem: &Problem) -> Result<(), SolverError> {
+        let fits = self.islands.mechanisms.fit(problem);
+        if fits {
+            Ok(())
+        } else {
+            Err(SolverError::new("joint", "the joints are not those of the last solve"))
         }
     }
 

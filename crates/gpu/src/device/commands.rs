@@ -103,6 +103,21 @@ impl Commands {
         }
     }
 
+    /// Whether nothing has failed since the last wait.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.error.is_none()
+    }
+
+    /// Returns the first error since the last wait, without waiting.
+    pub(crate) fn check(&mut self) -> Result<(), GpuError> {
+        self.error.take().map_or(Ok(()), Err)
+    }
+
+    /// Lets go of buffers that were bound and are about to be dropped.
+    pub(crate) fn forget_bindings(&mut self) {
+        self.bind_groups.clear();
+    }
+
     /// The encoder, outside any pass.
     fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
         self.pass = None;
@@ -310,7 +325,7 @@ impl Commands {
         buffer: &Buffer,
         count: usize,
     ) -> Result<Download<T>, GpuError> {
-        self.error.take().map_or(Ok(()), Err)?;
+        self.check()?;
         let (from, size) = (self.memory(buffer)?, (count * size_of::<T>()) as u64);
         let to = Staging::buffer(&self.gpu, size)?;
         self.encoder().copy_buffer_to_buffer(&from.inner, 0, &to, 0, size);

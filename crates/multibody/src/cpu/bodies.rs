@@ -4,7 +4,7 @@
 
 use conestep_collision::Sphere;
 use conestep_math::glam::Vec3;
-use conestep_math::{DQuat, DVec3, sphere_volume};
+use conestep_math::{DQuat, DVec3};
 use conestep_solver::{Inertia, MethodChoice, Node, Problem};
 use rayon::prelude::*;
 
@@ -112,10 +112,7 @@ impl Bodies {
         let node = Node::sphere(body.mass, radius)
             .with_velocity(body.velocity)
             .with_angular_velocity(body.angular_velocity);
-        let form = model.form(body.group);
-        let moment =
-            form.map(|form| body.mass * form.gyration.element_sum() / 3.0 * (radius / form.radius).powi(2));
-        self.problem.add_node(moment.or(body.moment).map_or(node, |moment| node.with_moment(moment)));
+        self.problem.add_node(body.mean_moment(model).map_or(node, |moment| node.with_moment(moment)));
         self.spheres.push(Sphere::new(model.periodicity.wrap(body.sphere.center()), radius));
         self.rotations.push(body.rotation);
         self.ids.push(body.id);
@@ -234,28 +231,31 @@ impl Bodies {
         Shapes::new(maker, &self.rotations, &self.ids)
     }
 
-    pub(super) fn state(&self, model: &Model, slot: usize) -> BodyState {
-        let (sphere, node) = (self.spheres[slot], &self.nodes()[slot]);
-        let mut state = BodyState {
-            id: BodyId(self.ids[slot]),
-            group: self.groups[slot] as usize,
-            position: sphere.center(),
-            center_of_mass: sphere.center(),
+    pub(super) fn body(&self, slot: usize) -> NewBody {
+        let node = &self.nodes()[slot];
+        NewBody {
+            id: self.ids[slot],
+            group: self.groups[slot],
+            sphere: self.spheres[slot],
             rotation: self.rotations[slot],
             velocity: node.velocity(),
             angular_velocity: node.angular_velocity(),
-            radius: sphere.radius(),
             mass: node.mass(),
-            scale: 1.0,
-            volume: sphere_volume(sphere.radius()),
-        };
-        if let Some(form) = model.form(self.groups[slot]) {
-            let origin = self.origin(model, slot);
-            state.position = model.periodicity.wrap(sphere.center() + origin);
-            state.velocity += node.angular_velocity().cross(origin);
-            state.scale = sphere.radius() / form.radius;
-            state.volume = form.volume * state.scale.powi(3);
+            moment: Some(node.moment()),
         }
-        state
+    }
+
+    pub(super) fn state(&self, model: &Model, slot: usize) -> BodyState {
+        self.body(slot).state(model)
+    }
+
+    /// Lets go of the contacts, of what was known of them, and of spare memory.
+    #[cfg(feature = "gpu")]
+    pub(super) fn forget_contacts(&mut self) {
+        self.problem.resize_groups(0);
+        self.problem.choices_mut().clear();
+        self.saved_slots.fill(NO_SLOT);
+        self.watches.fill(Watch::default());
+        for_each_array!(self, array => array.shrink_to_fit());
     }
 }

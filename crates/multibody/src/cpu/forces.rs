@@ -8,7 +8,7 @@ use conestep_solver::Node;
 use rayon::prelude::*;
 
 use super::bodies::{BODIES_PER_TASK, Bodies};
-use crate::describe::{LIMIT, vector_at};
+use crate::describe::LIMIT;
 use crate::fluid::{Fluid, FluidBody};
 use crate::model::Model;
 
@@ -33,13 +33,10 @@ impl Bodies {
     /// # Errors
     /// The slot of a body whose motion would be out of bounds. No velocity has then changed.
     pub(super) fn apply_forces(&mut self, model: &Model, time: f64) -> Result<(), usize> {
-        let (fall, middle) = (model.gravity * model.step, time + 0.5 * model.step);
-        let mut loaded = BTreeMap::new();
-        for load in &model.loads {
-            if let Some(slot) = self.slot_of(load.body) {
+        let (fall, mut loaded) = (model.gravity * model.step, BTreeMap::new());
+        for (body, impulses) in model.load_impulses(time) {
+            if let Some(slot) = self.slot_of_named(body) {
                 let node = loaded.entry(slot).or_insert(self.nodes()[slot]);
-                let impulses =
-                    [&load.force, &load.torque].map(|signals| vector_at(signals, middle) * model.step);
                 *node = self.pushed(model, slot, node, impulses);
             }
         }

@@ -4,6 +4,10 @@ mod assemble;
 mod bodies;
 mod bounce;
 mod forces;
+#[cfg(feature = "gpu")]
+mod handover;
+#[cfg(feature = "gpu")]
+mod held_step;
 mod integrate;
 mod jointed;
 mod joints;
@@ -31,9 +35,13 @@ use crate::state::NewBody;
 use crate::{BodyId, BodyState, ContactForce, StepError, Wrench};
 use assemble::Notes;
 use bodies::{BODIES_PER_TASK, Bodies};
+#[cfg(feature = "gpu")]
+pub(crate) use held_step::HeldStep;
 use jointed::Jointed;
 use multirate::FastBody;
 use neighbourhood::Neighbourhood;
+#[cfg(feature = "gpu")]
+pub(crate) use step::{FIRST_CORRECTIONS, MAX_SOLVES, MAX_STIFFENINGS, PROGRESS};
 use tracking::Tracker;
 use warm_start::WarmStarts;
 
@@ -113,8 +121,7 @@ impl CpuBackend {
             return Vec::new();
         }
         let caught = |(slot, sphere): (usize, &Sphere)| {
-            let back = self.bodies.nodes()[slot].velocity() * -model.step;
-            let sink = model.sinks.iter().position(|sink| sink.region.is_crossed(sphere.center(), back))?;
+            let sink = model.sink_that_takes(sphere.center(), self.bodies.nodes()[slot].velocity())?;
             (self.bodies.groups[slot] as usize >= model.named_bodies).then_some((slot, sink))
         };
         let (slots, sinks): (Vec<usize>, Vec<usize>) = self
@@ -150,14 +157,9 @@ impl CpuBackend {
         self.warm_starts.shaped.gaps_hold = false;
     }
 
-    /// Every free body's place and size, in no particular order.
-    pub(crate) fn spheres(&self) -> &[Sphere] {
-        &self.bodies.spheres
-    }
-
-    /// Of the body in `spheres()[index]`.
-    pub(crate) fn group_and_rotation(&self, index: usize) -> (usize, DQuat) {
-        (self.bodies.groups[index] as usize, self.bodies.rotations[index])
+    /// Every free body's place and size, its group and its rotation, in no particular order.
+    pub(crate) fn placed(&self) -> (&[Sphere], &[u32], &[DQuat]) {
+        (&self.bodies.spheres, &self.bodies.groups, &self.bodies.rotations)
     }
 
     pub(crate) fn states<'a>(&'a self, model: &'a Model) -> impl ExactSizeIterator<Item = BodyState> + 'a {

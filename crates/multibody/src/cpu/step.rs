@@ -21,13 +21,13 @@ use crate::report::timed;
 use crate::{StepError, StepReport};
 
 /// A step solves again for missed contacts at most this often, and otherwise ends unconverged.
-const MAX_SOLVES: usize = 32;
+pub(crate) const MAX_SOLVES: usize = 32;
 /// It starts again with stiffer links at most this often.
-const MAX_STIFFENINGS: usize = 12;
+pub(crate) const MAX_STIFFENINGS: usize = 12;
 /// The overlap that a scene starts with gets up to this many position-level solves...
-const FIRST_CORRECTIONS: usize = 40;
+pub(crate) const FIRST_CORRECTIONS: usize = 40;
 /// ...for as long as each leaves at most this share of the deepest.
-const PROGRESS: f64 = 0.95;
+pub(crate) const PROGRESS: f64 = 0.95;
 /// Without gravity, the solver's speed scale is this share of the finest tolerance.
 const WEIGHTLESS_SHARE: f64 = 0.01;
 
@@ -36,11 +36,7 @@ impl CpuBackend {
         let (mut report, stage) = (StepReport::default(), self.stage(model, walls, time));
 
         self.kept_problem = None;
-        timed(&mut report.seconds.integration, || {
-            self.jointed.begin(model, &self.bodies);
-            self.bodies.apply_forces(model, time).map(|()| self.jointed.stiffen(model, &mut self.bodies))
-        })
-        .map_err(|slot| self.not_finite(model, slot, time))?;
+        timed(&mut report.seconds.integration, || self.apply_forces(model, time))?;
         let overlap = self.detect_and_assemble(stage, &mut report)?;
         report.max_overlap = overlap.deepest;
         self.remove_deep_overlap(stage, overlap, &mut report)?;
@@ -81,8 +77,26 @@ impl CpuBackend {
         Ok(report)
     }
 
+    pub(super) fn apply_forces(&mut self, model: &Model, time: f64) -> Result<(), StepError> {
+        self.jointed.begin(model, &self.bodies);
+        self.bodies.apply_forces(model, time).map_err(|slot| self.not_finite(model, slot, time))?;
+        self.jointed.stiffen(model, &mut self.bodies);
+        Ok(())
+    }
+
     /// The settings of the coming step.
     pub(super) fn stage<'a>(&self, model: &'a Model, walls: &'a Walls, time: f64) -> Stage<'a> {
+        self.stage_for(model, walls, time, || self.least_radius())
+    }
+
+    /// The same, given the smallest body's radius, m.
+    pub(super) fn stage_for<'a>(
+        &self,
+        model: &'a Model,
+        walls: &'a Walls,
+        time: f64,
+        least_radius: impl FnOnce() -> f64,
+    ) -> Stage<'a> {
         let fall_speed = model.gravity.length() * model.step;
         Stage {
             model,
@@ -95,15 +109,13 @@ impl CpuBackend {
             speed_scale: if fall_speed > 0.0 {
                 fall_speed
             } else {
-                WEIGHTLESS_SHARE * self.finest_tolerance(model)
+                WEIGHTLESS_SHARE * finest_tolerance(model, least_radius())
             },
         }
     }
 
-    /// The speed tolerance of the smallest body's contacts, m/s.
-    fn finest_tolerance(&self, model: &Model) -> f64 {
-        let smallest = self.bodies.spheres.iter().map(Sphere::radius).fold(LIMIT, lesser);
-        CONTACT_TOLERANCE * 2.0 * smallest / model.step
+    fn least_radius(&self) -> f64 {
+        self.bodies.spheres.iter().map(Sphere::radius).fold(LIMIT, lesser)
     }
 
     fn wall_sweep(&self, walls: &Walls) -> f32 {
@@ -186,16 +198,18 @@ impl CpuBackend {
         let solve = if resumes { Solver::resume } else { Solver::solve };
         let solved = timed(&mut report.seconds.solver, || solve(&mut self.solver, &mut self.bodies.problem))?;
         report.iterations = report.iterations.saturating_add(solved.iterations());
-        if solved.status() != Status::NonFinite {
-            return Ok(solved);
-        }
+        if solved.status() == Status::NonFinite { Err(self.stop_wild(stage)) } else { Ok(solved) }
+    }
+
+    /// After a solve that overflowed.
+    pub(super) fn stop_wild(&mut self, stage: Stage) -> StepError {
         let error =
             self.not_finite(stage.model, self.bodies.first_wild(DVec3::ZERO).unwrap_or(0), stage.time);
         // Results are still to be written, and must hold numbers.
         for node in self.bodies.problem.nodes_mut().iter_mut().filter(|node| is_wild(node, DVec3::ZERO)) {
             *node = at_rest(node);
         }
-        Err(error)
+        error
     }
 
     /// If anything bounces, gives the bodies the velocities that they leave with, and returns the nodes
@@ -254,14 +268,7 @@ impl CpuBackend {
         report: &mut StepReport,
     ) -> Result<(), StepError> {
         let walls = &stage.walls.stopped(stage.model.periodicity);
-        let stage = Stage {
-            walls,
-            level: Level::Position,
-            wall_sweep: 0.0,
-            least_margin: LEAST_MARGIN + (2.0 * deepest).min(0.25),
-            speed_scale: self.finest_tolerance(stage.model),
-            ..stage
-        };
+        let stage = stage.positional(walls, deepest, self.least_radius());
         let stop = |node: &mut Node| std::mem::replace(node, at_rest(node));
         let moving: Vec<Node> = self.bodies.problem.nodes_mut().iter_mut().map(stop).collect();
         let solved = self.detect_and_assemble(stage, report).and_then(|_| self.solve(stage, report));
@@ -272,6 +279,25 @@ impl CpuBackend {
         self.warm_starts.shaped.gaps_hold = false;
         Ok(())
     }
+}
+
+impl<'a> Stage<'a> {
+    /// The settings of a position-level solve for overlap this deep, among the same walls standing still.
+    pub(super) fn positional(self, walls: &'a Walls, deepest: f64, least_radius: f64) -> Self {
+        Self {
+            walls,
+            level: Level::Position,
+            wall_sweep: 0.0,
+            least_margin: LEAST_MARGIN + (2.0 * deepest).min(0.25),
+            speed_scale: finest_tolerance(self.model, least_radius),
+            ..self
+        }
+    }
+}
+
+/// The speed tolerance of the smallest body's contacts, m/s.
+fn finest_tolerance(model: &Model, least_radius: f64) -> f64 {
+    CONTACT_TOLERANCE * 2.0 * least_radius / model.step
 }
 
 pub(super) fn at_rest(node: &Node) -> Node {

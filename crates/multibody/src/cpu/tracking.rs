@@ -81,10 +81,14 @@ impl Tracker {
         };
         let pushes: Vec<_> = (bodies.problem.groups(), notes).into_par_iter().map(of_group).collect();
         for (body, impulse, angular_impulse) in pushes.into_iter().flatten() {
-            if let Some(sum) = self.sums.get_mut(&body) {
-                sum.impulse += impulse;
-                sum.angular_impulse += angular_impulse;
-            }
+            self.add_to(body, [impulse, angular_impulse]);
+        }
+    }
+
+    pub(super) fn add_to(&mut self, body: u32, [impulse, angular_impulse]: [DVec3; 2]) {
+        if let Some(sum) = self.sums.get_mut(&body) {
+            sum.impulse += impulse;
+            sum.angular_impulse += angular_impulse;
         }
     }
 

@@ -76,7 +76,8 @@ impl<'a> Solid<'a> {
 /// Everything that is in the world already.
 #[derive(Clone, Copy)]
 pub(crate) struct Obstacles<'a> {
-    backend: &'a CpuBackend,
+    /// Each free body's place and size, its group and its rotation.
+    bodies: (&'a [Sphere], &'a [u32], &'a [DQuat]),
     model: &'a Model,
     walls: &'a Walls,
     pub(crate) periodicity: Periodicity,
@@ -84,7 +85,15 @@ pub(crate) struct Obstacles<'a> {
 
 impl<'a> Obstacles<'a> {
     pub(crate) fn new(backend: &'a CpuBackend, model: &'a Model, walls: &'a Walls) -> Self {
-        Self { backend, model, walls, periodicity: model.periodicity }
+        Self::among(backend.placed(), model, walls)
+    }
+
+    pub(crate) fn among(
+        bodies: (&'a [Sphere], &'a [u32], &'a [DQuat]),
+        model: &'a Model,
+        walls: &'a Walls,
+    ) -> Self {
+        Self { bodies, model, walls, periodicity: model.periodicity }
     }
 
     /// Whether a group stands in the way. An intangible body does not, and meets not even itself.
@@ -112,12 +121,12 @@ impl<'a> Obstacles<'a> {
     pub(super) fn within(self, [low, high]: [DVec3; 2]) -> impl Iterator<Item = (usize, Solid<'a>)> {
         let shifts = self.periodicity.shifts_around(0.5 * (low + high), |_| true);
         shifts.into_iter().flat_map(move |shift| {
-            self.backend.spheres().iter().enumerate().filter_map(move |(slot, sphere)| {
+            self.bodies.0.iter().enumerate().filter_map(move |(slot, sphere)| {
                 let (center, radius) = (sphere.center() + shift, sphere.radius());
                 if !((center + radius).cmpge(low).all() & (center - radius).cmple(high).all()) {
                     return None;
                 }
-                let (group, rotation) = self.backend.group_and_rotation(slot);
+                let (group, rotation) = (self.bodies.1[slot] as usize, self.bodies.2[slot]);
                 let form = self.model.groups[group].form.as_ref();
                 self.is_tangible(group)
                     .then(|| (slot, Solid { sphere: Sphere::new(center, radius), rotation, form }))

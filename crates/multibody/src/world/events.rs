@@ -1,6 +1,6 @@
 //! What happens at set times: bodies arrive and leave, and joints close and let go.
 
-use super::World;
+use super::{World, on_gpu};
 use crate::kinematic::Kinematic;
 use crate::state::NewBody;
 use crate::{StepError, Warning};
@@ -28,7 +28,7 @@ impl World {
             match event {
                 Event::Free(body) => {
                     arrived = arrived.or(Some(body.group as usize));
-                    self.backend.insert(&self.model, [*body]);
+                    self.insert(vec![*body]);
                 }
                 Event::Wall(body) => {
                     arrived = arrived.or(Some(body.index));
@@ -38,7 +38,7 @@ impl World {
                 }
                 Event::Departure(index) => {
                     self.kinematics.retain(|body| body.index != index);
-                    self.backend.remove_named(index);
+                    self.remove_named(index);
                 }
                 Event::Joint => {}
             }
@@ -51,13 +51,14 @@ impl World {
             for index in self.backend.attend_joints(&mut self.model, &self.walls, time) {
                 self.warnings.push(Warning::JointBroke { name: self.model.joints.label(index), time });
             }
+            on_gpu!(&mut self.gpu, gpu => gpu.set_exclusions(&self.model));
         }
         arrived
     }
 
     /// Makes the world ready for the next step, after a body of this group has perhaps arrived.
     pub(super) fn settle(&mut self, arrived: Option<usize>) -> Result<(), StepError> {
-        self.backend.settle(&self.model)?;
+        self.settle_backend()?;
         if let Some((group, overlap)) =
             arrived.map(|it| (it, self.max_overlap())).filter(|it| it.1 > MISPLACED)
         {

@@ -1,24 +1,29 @@
 //! A running simulation.
 
+mod backend;
 mod events;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod joints;
+mod snapshot;
 mod substeps;
 
 use conestep_collision::{Periodicity, Shape};
 use conestep_math::{DVec3, Pose, RandomStream};
 use conestep_solver::{ConvergenceRecord, Problem};
 
+use backend::on_gpu;
 pub(crate) use events::Event;
+pub use snapshot::Snapshot;
 
 use crate::cpu::CpuBackend;
 use crate::describe::LIMIT;
 use crate::feed::Feed;
 use crate::kinematic::{Kinematic, Walls};
 use crate::model::Model;
-use crate::placement::Obstacles;
 use crate::report::timed;
 use crate::supply::Supply;
-use crate::{BodyId, BodyState, ContactForce, StepError, StepReport, Warning, Wrench};
+use crate::{BodyId, ContactForce, StepError, StepReport, Warning};
 
 /// Bodies and grains, and their history so far. Made by a [`crate::WorldBuilder`].
 ///
@@ -29,6 +34,9 @@ pub struct World {
     model: Model,
     /// Owns the free bodies' state, and takes whole steps.
     backend: CpuBackend,
+    /// Does that in its place, if there is one. The other then has only the bodies that joints hold.
+    #[cfg(feature = "gpu")]
+    gpu: Option<Box<crate::gpu::GpuBackend>>,
     /// Takes the short steps, if there are any.
     short_steps: Option<Box<CpuBackend>>,
     /// In order of id.
@@ -45,6 +53,8 @@ pub struct World {
     steps: u64,
     warnings: Vec<Warning>,
     has_warned_of_period: bool,
+    #[cfg(feature = "gpu")]
+    records_convergence: bool,
 }
 
 impl World {
@@ -75,6 +85,10 @@ impl World {
             steps: 0,
             warnings: Vec::new(),
             has_warned_of_period: false,
+            #[cfg(feature = "gpu")]
+            gpu: None,
+            #[cfg(feature = "gpu")]
+            records_convergence: false,
         };
         let arrived = world.keep_schedule();
         world.settle(arrived)?;
@@ -117,7 +131,7 @@ impl World {
         if self.has_warned_of_period || periodicity == Periodicity::default() {
             return;
         }
-        let travel = self.backend.greatest_speeds() * self.model.step;
+        let travel = self.greatest_speeds() * self.model.step;
         if (0..3)
             .any(|axis| periodicity.range(axis).is_some_and(|[start, end]| 4.0 * travel[axis] > end - start))
         {
@@ -139,10 +153,11 @@ impl World {
 
     fn place_walls(&mut self) {
         self.walls = Walls::new(&self.kinematics, self.model.periodicity, self.time(), self.model.step);
+        on_gpu!(&mut self.gpu, gpu => gpu.set_walls(&self.walls));
     }
 
     fn drain(&mut self) {
-        for (sink, grain) in self.backend.drain(&self.model) {
+        for (sink, grain) in self.take_drained() {
             self.removed[sink] += grain.mass;
             if self.model.sinks[sink].recirculate
                 && let Some(feed) = self.feeds.iter_mut().find(|feed| feed.mould.group == grain.group)
@@ -154,10 +169,10 @@ impl World {
 
     fn pour(&mut self) {
         let time = self.time();
-        for feed in &mut self.feeds {
-            let obstacles = Obstacles::new(&self.backend, &self.model, &self.walls);
-            let (grains, blocked) = feed.pour(time, self.steps, obstacles);
-            self.backend.insert(&self.model, grains);
+        for index in 0..self.feeds.len() {
+            let (grains, blocked) = self.take_due(index);
+            self.insert(grains);
+            let feed = &mut self.feeds[index];
             if blocked && !std::mem::replace(&mut feed.progress.has_warned, true) {
                 self.warnings.push(Warning::FeedBlocked {
                     name: self.model.groups[feed.mould.group].name.clone(),
@@ -192,34 +207,6 @@ impl World {
         self.model.periodicity
     }
 
-    /// The number of free bodies and grains that are present.
-    pub fn body_count(&self) -> usize {
-        self.backend.spheres().len()
-    }
-
-    /// The kinetic energy of the free bodies and grains, spin included, J.
-    pub fn kinetic_energy(&self) -> f64 {
-        self.backend.kinetic_energy(&self.model)
-    }
-
-    /// The deepest overlap now, as a share of the smaller body's diameter. It looks at every contact.
-    pub fn max_overlap(&self) -> f64 {
-        self.backend.max_overlap(&self.model, &self.walls, self.time())
-    }
-
-    /// The state of each free body and grain that is present, in order of id.
-    pub fn states(&self) -> impl ExactSizeIterator<Item = BodyState> + '_ {
-        self.backend.states(&self.model)
-    }
-
-    /// The state of one body, if it is present. Finding a grain takes a search through all of them.
-    pub fn state(&self, id: BodyId) -> Option<BodyState> {
-        match self.kinematics.binary_search_by_key(&id.0, |body| body.index as u64) {
-            Ok(place) => Some(self.kinematics[place].state(self.time())),
-            Err(_) => self.backend.state(&self.model, id),
-        }
-    }
-
     /// The named body of this name, present or not. It takes a search through all of them.
     pub fn body(&self, name: &str) -> Option<BodyId> {
         let named = &self.model.groups[..self.model.named_bodies];
@@ -252,8 +239,13 @@ impl World {
         self.backend.contacts()
     }
 
-    /// Starts or stops keeping a copy of each step's contact problem, for [`World::problem`].
+    /// Starts or stops keeping a copy of each step's contact problem, for [`World::problem`]. A world that
+    /// is on a GPU returns to the CPU for that, with a warning.
     pub fn keep_problem(&mut self, keeps: bool) {
+        #[cfg(feature = "gpu")]
+        if keeps {
+            self.leave_gpu_for_records();
+        }
         self.backend.keeps_problem = keeps;
     }
 
@@ -266,8 +258,16 @@ impl World {
         self.backend.kept_problem.as_ref()
     }
 
-    /// Starts or stops recording each iteration of the solver. That changes no result.
+    /// Starts or stops recording each iteration of the solver. That changes no result, but a world that is on a GPU
+    /// returns to the CPU for it, with a warning.
     pub fn record_convergence(&mut self, records: bool) {
+        #[cfg(feature = "gpu")]
+        {
+            self.records_convergence = records;
+            if records {
+                self.leave_gpu_for_records();
+            }
+        }
         self.backend.solver.record_convergence(records);
     }
 
@@ -286,12 +286,6 @@ impl World {
         self.kinematics.iter().flat_map(|body| {
             body.placed_parts().map(|(shape, pose)| (BodyId(body.index as u64), shape, pose))
         })
-    }
-
-    /// The mean contact force and torque on a [tracked](crate::Body::tracked) body since the last
-    /// call for it, or zero if there was no step since. `None` if the body is not tracked.
-    pub fn take_contact_wrench(&mut self, id: BodyId) -> Option<Wrench> {
-        self.backend.take_contact_wrench(id, self.model.step)
     }
 
     /// All that a group of grains will ever hold, whether it is fed or there from the start. `None` for a named body.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::World;
+use super::{World, on_gpu};
 use crate::cpu::CpuBackend;
 use crate::kinematic::{Kinematic, Walls};
 use crate::model::Model;
@@ -12,6 +12,11 @@ use crate::{StepError, StepReport};
 impl World {
     /// Has the backend take one step, and then has the other take the short steps, if there are any.
     pub(super) fn step_bodies(&mut self, time: f64) -> Result<StepReport, StepError> {
+        on_gpu!(&mut self.gpu, gpu => {
+            let stepped = gpu.step(&mut self.backend, &self.model, &self.walls, time);
+            self.warnings.extend(gpu.has_become_crowded().then_some(crate::Warning::TooIntricateForGpu { time }));
+            return stepped;
+        });
         let Self { model, backend, walls, kinematics, .. } = self;
         let Some(short) = self.short_steps.as_deref_mut() else { return backend.step(model, walls, time) };
         backend.lend_joints(model, short);

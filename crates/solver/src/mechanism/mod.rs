@@ -9,12 +9,14 @@ mod dense;
 mod factors;
 mod order;
 mod pivoting;
+mod response;
 mod structure;
 mod system;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
+pub use response::JointResponse;
 use structure::Structure;
 pub(crate) use system::Mechanism;
 
@@ -176,6 +178,19 @@ impl Mechanisms {
             report = report.merged(SolveReport { status, residual, ..SolveReport::default() });
         }
         report
+    }
+
+    /// That of each mechanism that has chosen nodes.
+    pub(crate) fn responses(
+        &mut self,
+        problem: &Problem,
+        is_chosen: impl Fn(usize) -> bool + Sync,
+    ) -> Vec<JointResponse> {
+        self.list
+            .par_iter_mut()
+            .with_min_len(PER_TASK)
+            .filter_map(|it| open(it).response(problem, &is_chosen))
+            .collect()
     }
 
     /// The joints at fault in the first mechanism that did not close.

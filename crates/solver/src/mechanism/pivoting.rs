@@ -84,8 +84,8 @@ impl Mechanism {
         }
     }
 
-    /// Leaves in `work` the change of the impulses that would stop the free rows.
-    fn find_step(&mut self) {
+    /// Sees to it that the factors are for the rows that are free now.
+    pub(super) fn update_factors(&mut self) {
         if !std::mem::replace(&mut self.is_factorised, true) {
             let (mut factors, soft) =
                 (std::mem::take(&mut self.factors), BOUNDED_SOFTNESS * self.least_pivot);
@@ -94,6 +94,11 @@ impl Mechanism {
             });
             self.factors = factors;
         }
+    }
+
+    /// Leaves in `work` the change of the impulses that would stop the free rows.
+    fn find_step(&mut self) {
+        self.update_factors();
         for place in 0..self.rows.len() {
             self.work[place] = self.velocities(place).map(|velocity| -velocity);
         }

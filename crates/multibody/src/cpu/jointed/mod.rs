@@ -118,6 +118,22 @@ impl Jointed {
         self.states.assemble(&model.joints, &self.movers, moment(stage), &mut bodies.problem)
     }
 
+    /// Each body's inverse inertia by slot, with what has been added to it: world frame, 1/(kg·m²).
+    #[cfg(feature = "gpu")]
+    pub(super) fn inverse_inertias(&self, model: &Model, bodies: &Bodies) -> Vec<crate::DMat3> {
+        use crate::DMat3;
+        let mut inverses: Vec<DMat3> =
+            bodies.nodes().iter().map(|node| DMat3::IDENTITY / node.moment()).collect();
+        for (held, slot) in self.held.iter().zip(held_slots(model, bodies)) {
+            if let Some((slot, moments)) = slot.and_then(|slot| Some((slot, bodies.moments(model, slot)?))) {
+                let axes = DMat3::from_quat(moments.axes);
+                inverses[slot] = axes.mul_diagonal_scale((moments.principal + held.added_inertia).recip())
+                    * axes.transpose();
+            }
+        }
+        inverses
+    }
+
     fn look_ahead(&mut self, stage: Stage, bodies: &Bodies, pace: Pace) {
         let Stage { model, walls, .. } = stage;
         let each = (&self.held, &model.joints.held).into_par_iter().with_min_len(HELD_PER_TASK);

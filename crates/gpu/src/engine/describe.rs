@@ -1,0 +1,177 @@
+//! What an [`Engine`](super::Engine) is given, and what it gives back. Units are SI, and vectors are in the world frame
+//! unless a comment says otherwise.
+
+use conestep_collision::{Periodicity, Shape};
+use conestep_math::glam::DMat3;
+use conestep_math::{DQuat, DVec3};
+
+/// A free body, by its centre of mass.
+#[derive(Clone, Copy, Debug)]
+pub struct Body {
+    pub id: u64,
+    pub group: u32,
+    pub center: DVec3,
+    /// Of the ball about the centre that holds it.
+    pub radius: f64,
+    pub rotation: DQuat,
+    pub velocity: DVec3,
+    pub spin: DVec3,
+    pub mass: f64,
+    /// The mean of its moments of inertia.
+    pub moment: f64,
+}
+
+/// The shape and the spread of mass that a group's bodies share, each at its own scale. All is in the body's frame.
+#[derive(Clone, Debug)]
+pub struct Form {
+    pub shape: Shape,
+    /// The centres of the mass and of the volume.
+    pub center: DVec3,
+    pub centroid: DVec3,
+    /// Of the ball about `center` that holds the shape, and the diameter of the ball of equal volume.
+    pub radius: f64,
+    pub size: f64,
+    /// The turn from the principal axes, and the principal moments over the mass if they differ.
+    pub axes: DQuat,
+    pub gyration: Option<DVec3>,
+}
+
+/// A named body, fixed or free, or a group of grains. The named bodies come first.
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub material: usize,
+    /// Its place among the forms, unless it has plain balls.
+    pub form: Option<usize>,
+    /// The velocity of a fixed body's surface.
+    pub conveyor: DVec3,
+    pub is_grain: bool,
+    pub is_tracked: bool,
+    /// Whether the host keeps its state, because joints hold it.
+    pub is_held: bool,
+    pub is_intangible: bool,
+    /// The groups of the same or a higher number that it passes through, rising.
+    pub passes: Vec<u32>,
+}
+
+/// What two touching materials do to each other. Friction against rolling and spinning is a length, cohesion a force.
+#[derive(Clone, Copy, Debug)]
+pub struct Law {
+    pub friction: f64,
+    pub kinetic_friction: f64,
+    pub restitution: f64,
+    pub rolling_friction: f64,
+    pub spinning_friction: f64,
+    pub cohesion: f64,
+}
+
+/// A fluid. Its level is a height against gravity, which only balls may meet.
+#[derive(Clone, Copy, Debug)]
+pub struct Fluid {
+    pub density: f64,
+    pub viscosity: f64,
+    pub drag_coefficient: f64,
+    pub level: Option<f64>,
+    pub velocity: DVec3,
+}
+
+/// All that no step changes.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub step: f64,
+    pub gravity: DVec3,
+    pub periodicity: Periodicity,
+    /// The least radius that a body will have, a typical mass, and a point near the bodies. They set the units.
+    pub least_radius: f64,
+    pub typical_mass: f64,
+    pub near: DVec3,
+    pub forms: Vec<Form>,
+    pub groups: Vec<Group>,
+    /// For each pair of materials, row by row.
+    pub laws: Vec<Law>,
+    pub fluid: Option<Fluid>,
+    pub is_relaxed: bool,
+    /// The papers' ω and λ, if the method is their projected Gauss-Jacobi.
+    pub jacobi: Option<[f64; 2]>,
+    /// The scale of the stopping test; zero for none.
+    pub tolerance: f64,
+}
+
+/// The settings of one solve. Shares are of the smaller diameter.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Goal {
+    /// Whether it only moves overlapping bodies apart: from rest, with no friction, among walls that stand still.
+    pub is_positional: bool,
+    /// Every margin is at least this share of the radius.
+    pub least_margin: f64,
+    /// The speed that the solver's error is judged against.
+    pub speed_scale: f64,
+    /// Overlap under this share is left alone. Of the rest `undone_share` is undone, up to `most_undone` plus `lag_share`
+    /// of what turning leaves. That is a length, or a share if the solve is positional.
+    pub dead_band: f64,
+    pub undone_share: f64,
+    pub most_undone: f64,
+    pub lag_share: f64,
+    /// Overlap is deep beyond the share `shallow`, plus the lesser of a length and another share.
+    pub shallow: f64,
+    pub deep_length: f64,
+    pub deep_share: f64,
+}
+
+/// A body that joints hold, with the motion that it would have without them and without contacts.
+#[derive(Clone, Copy, Debug)]
+pub struct Held {
+    pub body: Body,
+    /// Its velocity and angular velocity before the forces acted.
+    pub before: [DVec3; 2],
+    pub inverse_inertia: DMat3,
+}
+
+/// How some held bodies answer impulses on them, given their joints. Each body has six rows: its velocity and its
+/// angular velocity, or its impulse and its angular impulse.
+#[derive(Clone, Debug)]
+pub struct Mechanism {
+    /// By their places among the held bodies.
+    pub bodies: Vec<usize>,
+    /// Column by column.
+    pub answers: Vec<f64>,
+    /// Under no impulses.
+    pub motions: Vec<f64>,
+}
+
+/// The contacts of a solve, before it.
+#[derive(Clone, Debug, Default)]
+pub struct Detected {
+    pub contacts: usize,
+    /// The deepest overlap, as a share of the smaller diameter, and whether any calls for a positional solve.
+    pub deepest: f64,
+    pub is_deep: bool,
+    /// Whether each held body has contacts.
+    pub are_touched: Vec<bool>,
+}
+
+/// How a solve ended.
+#[derive(Clone, Debug, Default)]
+pub struct Solved {
+    /// As a mean over the links.
+    pub sweeps: u32,
+    /// On the scale of the tolerance.
+    pub residual: f64,
+    pub loaded: usize,
+    /// The contacts' impulse and angular impulse on each body of each mechanism, in their order.
+    pub impulses: Vec<[DVec3; 2]>,
+}
+
+/// A contact that carried load.
+#[derive(Clone, Copy, Debug)]
+pub struct Contact {
+    /// The bodies' ids. A wall's is its group.
+    pub bodies: [u64; 2],
+    pub point: DVec3,
+    pub normal: DVec3,
+    /// On the second.
+    pub impulse: DVec3,
+    /// From each centre of mass, or from a wall body's origin.
+    pub levers: [DVec3; 2],
+    /// The surface and its feature, if the first is a wall.
+    pub wall: Option<[u32; 2]>,
+}

@@ -1,0 +1,157 @@
+//! Finds the contacts of a solve, and after it those that it missed.
+
+use super::layout::{Counters, flag};
+use super::{Detected, Engine, Goal, finite};
+use crate::GpuError;
+use crate::body::Motion;
+use crate::device::Bindings;
+use crate::narrow::{NarrowCounters, Search};
+
+/// A gap over this share of the smaller diameter has no use for the last step's impulse.
+const WARM_GAP: f32 = 0.02;
+/// Overlap up to this share of it is not worth another solve, as in `links/missed`.
+const TOLERATED: f32 = 1e-3;
+/// Up to this many bodies all count as neighbours, and need no broad phase.
+const FEW: u32 = 8;
+
+impl Engine {
+    /// Finds the contacts that the bodies' free motions call for, and gives them their warm starts.
+    pub fn detect(&mut self, goal: &Goal) -> Result<Detected, GpuError> {
+        self.aim(goal);
+        self.for_bodies(("step/margins", "expect"));
+        self.find_neighbours()?;
+        let counters = self.search(false, Self::select_links)?;
+        self.link(counters)
+    }
+
+    /// The deepest overlap now, as a share of the smaller diameter.
+    pub fn deepest_overlap(&mut self) -> Result<f64, GpuError> {
+        self.aim(&Goal { is_positional: true, ..Goal::default() });
+        self.for_bodies(("step/margins", "expect"));
+        self.find_neighbours()?;
+        Ok(f32::from_bits(self.search(false, Self::select_links)?.deepest).into())
+    }
+
+    /// Whether the solved motions would run into something that has no contact. So nothing tunnels, however the
+    /// margins were guessed.
+    pub fn misses_contacts(&mut self) -> Result<bool, GpuError> {
+        self.commands.stage("missed contacts");
+        self.for_bodies(("step/margins", "raise"));
+        self.for_each(("links/missed", "missed_balls"), self.links.pairs);
+        let counters = self.search(true, |_| {})?;
+        self.links.are_outrun = counters.unlisted != 0;
+        Ok(counters.matters | counters.unlisted != 0)
+    }
+
+    /// Adds what was missed to the contacts, which keep their impulses.
+    pub fn add_missed(&mut self) -> Result<Detected, GpuError> {
+        if !self.has(flag::POSITIONAL) {
+            self.remember();
+            self.stage.warm_gap = finite(f64::INFINITY);
+        }
+        self.set_flag(flag::RESUMED, true);
+        let counters = if self.links.are_outrun {
+            self.for_bodies(("step/margins", "widen"));
+            self.find_neighbours()?;
+            self.search(false, |_| {})?;
+            self.search(true, Self::select_links)?
+        } else {
+            self.select_links();
+            self.count_links()?
+        };
+        self.link(counters)
+    }
+
+    fn aim(&mut self, goal: &Goal) {
+        self.set_flag(flag::POSITIONAL, goal.is_positional);
+        self.set_flag(flag::RESUMED, false);
+        let (stage, length) = (&mut self.stage, self.units.length);
+        stage.least_margin = finite(goal.least_margin);
+        stage.speed_scale = finite(goal.speed_scale / self.units.speed()).max(1e-15);
+        stage.warm_gap = if goal.is_positional { finite(f64::NEG_INFINITY) } else { WARM_GAP };
+        stage.most_undone = finite(goal.most_undone / if goal.is_positional { 1.0 } else { length });
+        [
+            stage.dead_band,
+            stage.undone_share,
+            stage.lag_share,
+            stage.shallow,
+            stage.deep_length,
+            stage.deep_share,
+        ] = [
+            goal.dead_band,
+            goal.undone_share,
+            goal.lag_share,
+            goal.shallow,
+            goal.deep_length / length,
+            goal.deep_share,
+        ]
+        .map(finite);
+        self.commands.stage("forces");
+    }
+
+    fn find_neighbours(&mut self) -> Result<(), GpuError> {
+        let Self { commands, buffers, links, .. } = self;
+        let bodies = self.stage.bodies;
+        if bodies <= FEW && self.roster.len() == bodies as usize {
+            let all: Vec<[u32; 2]> =
+                (0..bodies).flat_map(|second| (0..second).map(move |first| [first, second])).collect();
+            commands.write(&mut buffers.pairs, 0, &all);
+            links.pairs = all.len() as u32;
+        } else {
+            // The links are about to be made anew, so the broad phase may use their memory.
+            let scratch =
+                [&mut buffers.ends, &mut buffers.axes, &mut buffers.impulses, &mut buffers.earliers];
+            let bindings: [&dyn Bindings; 3] = [&buffers.places, &buffers.margins, &buffers.space];
+            links.pairs = self.broad.find(commands, &bindings, bodies, scratch, &mut buffers.pairs)?;
+        }
+        self.for_each(("links/select", "orient"), self.links.pairs);
+        Ok(())
+    }
+
+    /// Runs the narrow phase and `then`, until there was room for every touch. If it `extends`, it goes by the solved
+    /// motions. A missed touch that matters is among the counters.
+    fn search(&mut self, extends: bool, then: fn(&mut Self)) -> Result<Counters, GpuError> {
+        let is_positional = self.has(flag::POSITIONAL);
+        let search = Search {
+            bodies: self.stage.bodies,
+            pairs: self.links.pairs,
+            least_margin: self.stage.least_margin,
+            extends,
+            walls_move: !is_positional,
+            tolerated_share: TOLERATED
+                .min(0.5 * self.stage.shallow + 0.5 * self.stage.deep_length.min(self.stage.deep_share)),
+        };
+        let mut earlier = Counters::default();
+        loop {
+            let Self { commands, buffers, narrow, .. } = self;
+            let moving = match (extends, is_positional) {
+                (true, _) => &buffers.motions,
+                (false, false) => &buffers.free,
+                (false, true) => {
+                    commands.clear::<Motion>(&buffers.earlier_motions, 0..search.bodies as usize);
+                    &buffers.earlier_motions
+                }
+            };
+            commands.stage(if extends { "missed contacts" } else { "narrow phase" });
+            narrow.record(commands, &[&("moving", moving), buffers], search);
+            let ticket = commands.request::<NarrowCounters>(narrow.counters(), 0..1);
+            then(self);
+            let mut counters = self.count_links()?;
+            let found = self.commands.take(ticket)[0];
+            counters.matters |= earlier.matters | found.matters;
+            counters.unlisted |= earlier.unlisted;
+            if found.touches <= self.narrow.capacity() {
+                self.links.touches = found.touches;
+                self.links.crowded += u64::from(found.crowded);
+                return Ok(counters);
+            }
+            self.narrow.reserve(&mut self.commands, found.touches.saturating_add(found.touches / 4));
+            earlier = counters;
+        }
+    }
+
+    /// How many encounters since the last call were too intricate for one thread, and lost a point of contact.
+    pub fn take_crowded(&mut self) -> u64 {
+        std::mem::take(&mut self.links.crowded)
+    }
+}

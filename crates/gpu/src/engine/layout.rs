@@ -1,0 +1,97 @@
+//! The Rust side of the structures in `shaders/step`, `shaders/links` and `shaders/solve`, which say what their fields
+//! mean, and the buffers that hold them.
+
+use crate::body::{Motion, Place};
+use crate::device::{buffers, shared_struct};
+
+/// The bits of [`Stage::flags`].
+pub(super) mod flag {
+    pub(crate) const POSITIONAL: u32 = 1;
+    pub(crate) const RESUMED: u32 = 2;
+    pub(crate) const RELAXED: u32 = 4;
+    pub(crate) const JACOBI: u32 = 8;
+    pub(crate) const USES_SHAPES: u32 = 16;
+    pub(crate) const USES_UNEVEN: u32 = 32;
+    pub(crate) const USES_BRAKES: u32 = 64;
+    pub(crate) const USES_BEFORE: u32 = 128;
+    pub(crate) const USES_EXCLUSIONS: u32 = 256;
+    pub(crate) const USES_LOADS: u32 = 512;
+    pub(crate) const UNEVEN_MASSES: u32 = 1024;
+    pub(crate) const BOUNCED: u32 = 2048;
+}
+
+/// The keys that follow those of the colours, as in `links/graph`.
+pub(super) const SMALL: usize = 60;
+pub(super) const KEYS: usize = 64;
+
+shared_struct! {
+    LAYOUTS;
+    "step/stage" struct Stage {
+        fall: [f32; 3], flags: u32, bodies: u32, first: u32, count: u32, number: u32, materials: u32, table_size: u32,
+        max_sweeps: u32, least_margin: f32, speed_scale: f32, tolerance: f32, omega: f32, acceptance: f32,
+        warm_gap: f32, dead_band: f32, undone_share: f32, most_undone: f32, lag_share: f32, shallow: f32,
+        deep_length: f32, deep_share: f32,
+    }
+    "step/stage" struct Counters {
+        wild: u32, deepest: u32, is_deep: u32, points: u32, small_balls: u32, rounds: u32, hub_sides: u32, matters: u32, unlisted: u32,
+        bounces: u32, work: u32, loaded: u32, residual: u32, drift: u32, speeds: [u32; 3], listed: u32,
+    }
+    "step/inertia" struct Turning { diagonal: [f32; 3], _a: u32, across: [f32; 3], _b: u32 }
+    "step/forces" struct Push { impulse: [f32; 3], _a: u32, angular: [f32; 3], _b: u32 }
+    "step/fluid" struct Fluid {
+        velocity: [f32; 3], density: f32, up: [f32; 3], viscosity: f32, level_high: [i32; 3], drag_coefficient: f32,
+        level_low: [u32; 3], has_level: u32,
+    }
+    "step/held" struct HeldBody { place: Place, rotation: [f32; 4], motion: Motion, before: Motion, turning: Turning }
+    "step/pick" struct Window { high: [i32; 3], _a: u32, low: [u32; 3], _b: u32, half: [f32; 3], _c: u32 }
+    "step/pick" struct Picked { place: Place, rotation: [f32; 4], motion: Motion, handle: u32, slot: u32, _a: [u32; 2] }
+    "links/link" struct ContactPoint {
+        normal: [f32; 3], bias: f32, first_arm: [f32; 3], friction: f32, second_arm: [f32; 3], tolerance: f32,
+        coupling: [f32; 3], normal_response: f32, impulse: [f32; 3], tangent_response: f32, earlier: [f32; 3], _a: u32,
+    }
+    "links/link" struct Brake {
+        impulse: [f32; 3], rolling: f32, earlier: [f32; 3], spinning: f32, wall_spin: [f32; 3], cohesion: f32,
+        inverse_radii: [f32; 2], _a: [u32; 2],
+    }
+    "links/link" struct HubSide { slot: u32, parts: f32 }
+    "links/graph" struct Node { degree: u32, colours: u32, bids: [u32; 3], parent: u32, island_links: u32, head: u32 }
+    "links/contact" struct Law {
+        friction: f32, kinetic_friction: f32, restitution: f32, rolling_friction: f32, spinning_friction: f32,
+        cohesion: f32,
+    }
+    "links/contact" struct WallOwner { lever: [f32; 3], group: u32, spin: [f32; 3], _a: u32 }
+    "links/kept" struct Kept { first: u32, second: u32, colour: u32, words: [u32; 3] }
+    "links/kept" struct KeptPoint {
+        arm: [f32; 3], _a: u32, normal: [f32; 3], _b: u32, impulse: [f32; 3], _c: u32, angular_impulse: [f32; 3],
+        _d: u32, rolling: [f32; 3], _e: u32,
+    }
+    "links/network" struct LoadedContact {
+        place: Place, normal: [f32; 3], link: u32, impulse: [f32; 3], number: u32, first_lever: [f32; 3], first: u32,
+        second_lever: [f32; 3], second: u32, wall: [u32; 2], _a: [u32; 2],
+    }
+    "solve/control" struct Control {
+        is_done: u32, sweeps: u32, residual: f32, loaded: f32, carry: f32, omega: f32, impact: f32, alone_weight: f32,
+        speed_scale: f32, largest_speed: f32, closing_squares: f32, first_rms: f32, patience: u32, cap: f32,
+        may_lift: u32, is_lifted: u32, since_restart: u32, since_rise: u32, since_best: u32, last_squares: f32,
+        best_squares: f32, calmest_squares: f32,
+    }
+    "solve/mechanisms" struct Touched { group: u32, first: u32, count: u32, start: u32 }
+}
+
+buffers! {
+    pub(super) struct Buffers {
+        // What the host describes.
+        space, groups, exclusions, laws, fluid, loads, wall_owners, windows, removed,
+        // The bodies' state, and what a step works out for each.
+        places, rotations, free, handles, named_slots, motions, earlier_motions, before, arriving, turnings, margins,
+        // From neighbours to links.
+        pairs, keys, order, starts, ends, axes, impulses, earliers, points, ball_brakes, point_brakes, chain,
+        // Warm starts.
+        kept, kept_points, kept_twists, table,
+        // Hubs and mechanisms.
+        side_ends, side_slots, spare_ends, spare_slots, hub_sides, side_impulses, side_twists, totals,
+        held, held_groups, held_degrees, touched, answers, touched_impulses,
+        // Sums and lists.
+        counters, control, sums, tracked_sums, energies, picked, loaded_contacts,
+    }
+}

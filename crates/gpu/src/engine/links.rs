@@ -1,0 +1,196 @@
+//! From neighbours to coloured links that are ready to be swept, and from those to the next solve's warm starts.
+
+use std::ops::Range;
+
+use super::layout::{Brake, ContactPoint, Counters, HubSide, KEYS, Kept, KeptPoint, SMALL, Stage, flag};
+use super::{Detected, Engine};
+use crate::GpuError;
+
+/// The hash table has so many entries for two links.
+const ENTRIES_PER_TWO: u32 = 3;
+/// The rounds of colouring that are recorded beyond the number that the last solve needed, and the most at first.
+const SPARE_ROUNDS: u32 = 2;
+const MORE_ROUNDS: u32 = 8;
+
+/// What the host knows of the present links.
+#[derive(Debug, Default)]
+pub(super) struct Links {
+    pub(super) pairs: u32,
+    pub(super) touches: u32,
+    pub(super) hub_sides: u32,
+    pub(super) crowded: u64,
+    /// Whether a body has moved farther than the list of pairs allows for.
+    pub(super) are_outrun: bool,
+    /// Where the links of each key start.
+    starts: Vec<u32>,
+    held_degrees: Vec<u32>,
+    /// The rounds of colouring that have been recorded, and that the last solve needed.
+    rounds: u32,
+    needed_rounds: u32,
+    /// Whether the device has ordered the links since the host last read of them.
+    is_unread: bool,
+}
+
+impl Links {
+    fn start(&self, key: usize) -> u32 {
+        self.starts.get(key).copied().unwrap_or(0)
+    }
+
+    pub(super) fn count(&self) -> u32 {
+        self.start(SMALL + 1)
+    }
+
+    /// Those of the small islands, which come last.
+    pub(super) fn small(&self) -> Range<u32> {
+        self.start(SMALL)..self.count()
+    }
+
+    /// The links that are swept at once, in order, and whether they have points.
+    pub(super) fn colours(&self) -> Vec<(Range<u32>, bool)> {
+        let colours = (0..SMALL).map(|key| (self.start(key)..self.start(key + 1), key % 2 == 1));
+        colours.filter(|colour| !colour.0.is_empty()).collect()
+    }
+}
+
+impl Engine {
+    fn items(&self) -> u32 {
+        self.stage.bodies + self.links.pairs
+    }
+
+    /// Records the choice of the links, and as much of their colouring as the last solve needed.
+    pub(super) fn select_links(&mut self) {
+        let items = self.items();
+        self.commands.stage("links");
+        self.commands.reserve::<u32>(&mut self.buffers.keys, items as usize);
+        self.commands.reserve::<u32>(&mut self.buffers.order, items as usize);
+        self.for_bodies(("links/select", "clear_nodes"));
+        self.for_each(("links/select", "select_links"), items);
+        self.for_each(("links/select", "count_islands"), items);
+        self.for_each(("links/select", "note_held"), self.held_radii.len() as u32);
+        self.commands.stage("colouring");
+        self.for_each(("links/colour", "first_colours"), items);
+        self.links.rounds = 0;
+        self.colour(self.links.needed_rounds + SPARE_ROUNDS.min(self.links.needed_rounds));
+    }
+
+    /// Rounds after the last one that is needed change nothing.
+    fn colour(&mut self, rounds: u32) {
+        let items = self.items();
+        for number in self.links.rounds..self.links.rounds + rounds {
+            self.run(("links/colour", "colour_round"), items, Stage { count: items, number, ..self.stage });
+        }
+        let Self { commands, buffers, links, .. } = self;
+        self.sort.partition(commands, &buffers.keys, items, &buffers.order, &buffers.starts);
+        (links.rounds, links.is_unread) = (links.rounds + rounds, true);
+    }
+
+    /// Waits for the counters, and for the sizes of the colours if they are new.
+    pub(super) fn count_links(&mut self) -> Result<Counters, GpuError> {
+        if !std::mem::take(&mut self.links.is_unread) {
+            return self.count_soundly();
+        }
+        let starts = self.commands.request(&self.buffers.starts, 0..KEYS + 1);
+        let degrees = self.commands.request(&self.buffers.held_degrees, 0..self.held_radii.len());
+        let counters = self.count_soundly()?;
+        (self.links.starts, self.links.held_degrees) =
+            (self.commands.take(starts), self.commands.take(degrees));
+        Ok(counters)
+    }
+
+    /// Ends the colouring that gave these counters, and packs the links.
+    pub(super) fn link(&mut self, counters: Counters) -> Result<Detected, GpuError> {
+        self.links.needed_rounds = counters.rounds;
+        while self.links.needed_rounds > self.links.rounds {
+            self.colour(MORE_ROUNDS);
+            self.links.needed_rounds = self.links.needed_rounds.max(self.count_links()?.rounds);
+        }
+        self.links.hub_sides = counters.hub_sides;
+        self.reserve_links();
+        self.commands.stage("packing");
+        let (count, small) = (self.links.count(), self.links.small());
+        self.run(("links/arrange", "lay_ends"), count, Stage { first: small.start, count, ..self.stage });
+        let chained = Stage { first: small.start, count: small.len() as u32, ..self.stage };
+        self.run(("links/arrange", "sort_chains"), chained.count, chained);
+        self.order_hub_sides();
+        if self.links.pairs > 0 {
+            self.for_each(("links/pack", "pack_balls"), count);
+        }
+        if counters.points > 0 {
+            self.for_each(("links/pack", "pack_points"), count);
+        }
+        let between_balls =
+            self.links.colours().iter().filter(|it| !it.1).map(|it| it.0.len()).sum::<usize>();
+        Ok(Detected {
+            contacts: between_balls + (counters.small_balls + counters.points) as usize,
+            deepest: f32::from_bits(counters.deepest).into(),
+            is_deep: counters.is_deep != 0,
+            are_touched: self.links.held_degrees.iter().map(|&degree| degree > 0).collect(),
+        })
+    }
+
+    fn reserve_links(&mut self) {
+        let has_brakes = self.has(flag::USES_BRAKES);
+        let Self { commands, buffers, links, .. } = self;
+        let [count, touches, sides] =
+            [links.count(), links.touches, links.hub_sides].map(|count| count as usize);
+        commands.reserve::<[u32; 2]>(&mut buffers.ends, count);
+        for buffer in [&mut buffers.axes, &mut buffers.impulses, &mut buffers.earliers] {
+            commands.reserve::<[f32; 4]>(buffer, count);
+        }
+        commands.reserve::<ContactPoint>(&mut buffers.points, touches);
+        commands.reserve::<u32>(&mut buffers.chain, links.small().len());
+        if has_brakes {
+            commands.reserve::<Brake>(&mut buffers.ball_brakes, count);
+            commands.reserve::<Brake>(&mut buffers.point_brakes, touches);
+        }
+        commands.reserve::<u32>(&mut buffers.side_ends, sides);
+        commands.reserve::<u32>(&mut buffers.side_slots, sides);
+        commands.reserve::<HubSide>(&mut buffers.hub_sides, sides);
+        commands.reserve::<[f32; 4]>(&mut buffers.side_impulses, sides);
+        commands.reserve::<[f32; 4]>(&mut buffers.side_twists, sides);
+        if sides > 0 {
+            commands.reserve::<[f32; 8]>(&mut buffers.totals, self.stage.bodies as usize);
+        }
+    }
+
+    /// The threads have listed them in any order. Sorted by hub and then by link, they are summed alike in every run.
+    fn order_hub_sides(&mut self) {
+        let Self { commands, buffers, links, sort, .. } = self;
+        if links.hub_sides == 0 {
+            return;
+        }
+        let bits = |greatest: u32| u32::BITS - greatest.leading_zeros();
+        let super::Buffers { side_ends, side_slots, spare_ends, spare_slots, .. } = buffers;
+        sort.by_key(
+            commands,
+            [side_ends, side_slots],
+            [spare_ends, spare_slots],
+            links.hub_sides,
+            bits(2 * links.count()),
+        );
+        sort.by_key(
+            commands,
+            [side_slots, side_ends],
+            [spare_slots, spare_ends],
+            links.hub_sides,
+            bits(self.stage.bodies),
+        );
+        commands.clear::<Counters>(&buffers.counters, 0..1);
+        self.for_each(("links/arrange", "label_hub_sides"), self.links.hub_sides);
+    }
+
+    /// Keeps the links' impulses and colours, for the next solve to start from.
+    pub fn remember(&mut self) {
+        let (has_brakes, count) = (self.has(flag::USES_BRAKES), self.links.count());
+        let (commands, buffers) = (&mut self.commands, &mut self.buffers);
+        let table_size = (count.div_ceil(2) * ENTRIES_PER_TWO) as usize;
+        commands.stage("warm starts");
+        commands.reserve::<Kept>(&mut buffers.kept, count as usize);
+        commands.reserve::<KeptPoint>(&mut buffers.kept_points, self.links.touches as usize);
+        commands.reserve::<[f32; 4]>(&mut buffers.kept_twists, if has_brakes { count as usize } else { 0 });
+        commands.reserve::<u32>(&mut buffers.table, table_size);
+        commands.clear::<u32>(&buffers.table, 0..table_size);
+        self.stage.table_size = if commands.is_sound() { table_size as u32 } else { 0 };
+        self.for_each(("links/remember", "remember"), count);
+    }
+}

@@ -1,0 +1,192 @@
+//! Sends a world's description to the device, in its units.
+
+use conestep_collision::{Shape, Surfaces};
+use conestep_math::DVec3;
+
+use super::layout::{self, Buffers, Push, Stage, WallOwner, flag};
+use super::{Engine, Fluid, Form, Group, Law, Setup, finite};
+use crate::body::{self, NONE};
+use crate::device::Commands;
+use crate::narrow::{FormShape, NarrowPhase};
+use crate::units::Units;
+use crate::{Gpu, GpuError};
+
+impl Engine {
+    /// What keeps a free body of this shape off the device, if anything does.
+    pub fn lacks(shape: &Shape) -> Option<&'static str> {
+        NarrowPhase::lacks(shape)
+    }
+
+    /// An engine with no bodies and no walls yet.
+    pub fn new(gpu: &Gpu, setup: &Setup) -> Result<Self, GpuError> {
+        let units =
+            Units::new(setup.least_radius, setup.step, setup.typical_mass, setup.near, setup.periodicity);
+        let (mut commands, mut buffers) = (Commands::new(gpu), Buffers::default());
+        let shape = |form: &Form| FormShape {
+            shape: form.shape.clone(),
+            center: form.center,
+            radius: form.radius,
+            size: form.size,
+        };
+        let narrow =
+            NarrowPhase::new(&mut commands, &units, &setup.forms.iter().map(shape).collect::<Vec<_>>());
+        let named_bodies = setup.groups.iter().filter(|group| !group.is_grain).count();
+        let tracked: Vec<u32> =
+            (0..).zip(&setup.groups).filter(|it| it.1.is_tracked).map(|it| it.0).collect();
+        commands.write(&mut buffers.space, 0, &[units.space()]);
+        commands.write(
+            &mut buffers.laws,
+            0,
+            &setup.laws.iter().map(|it| law(it, &units)).collect::<Vec<_>>(),
+        );
+        commands.write(&mut buffers.fluid, 0, setup.fluid.map(|it| fluid(&it, setup, &units)).as_slice());
+        commands.reserve::<u32>(&mut buffers.named_slots, named_bodies);
+        commands.reserve::<super::finish::TrackedSums>(&mut buffers.tracked_sums, tracked.len());
+
+        let any = |test: fn(&Law) -> bool| setup.laws.iter().any(test);
+        let flags = [
+            (flag::RELAXED, setup.is_relaxed),
+            (flag::JACOBI, setup.jacobi.is_some()),
+            (flag::USES_SHAPES, !setup.forms.is_empty()),
+            (flag::USES_UNEVEN, setup.forms.iter().any(|form| form.gyration.is_some())),
+            (flag::USES_BRAKES, any(|law| law.rolling_friction + law.spinning_friction + law.cohesion > 0.0)),
+            (flag::USES_BEFORE, any(|law| law.kinetic_friction < law.friction || law.restitution > 0.0)),
+        ];
+        let [omega, acceptance] = setup.jacobi.unwrap_or([1.0; 2]).map(|number| number as f32);
+        let stage = Stage {
+            fall: units.vector(setup.gravity * setup.step * setup.step),
+            flags: flags.iter().filter(|flag| flag.1).map(|flag| flag.0).sum(),
+            materials: setup.laws.len().isqrt() as u32,
+            tolerance: finite(setup.tolerance),
+            omega,
+            acceptance,
+            ..Stage::default()
+        };
+        let (broad, sort, sum, roster, links, held_radii, last_sweeps) = Default::default();
+        let mut engine = Self {
+            commands,
+            buffers,
+            units,
+            stage,
+            broad,
+            narrow,
+            sort,
+            sum,
+            roster,
+            links,
+            has_fluid: setup.fluid.is_some(),
+            named_bodies,
+            tracked,
+            held_radii,
+            near: setup.near,
+            drift: f64::INFINITY,
+            last_sweeps,
+        };
+        engine.set_groups(&setup.groups, &setup.forms);
+        engine.commands.wait().map(|()| engine)
+    }
+
+    /// Replaces the groups by the same ones with other exclusions.
+    pub fn set_groups(&mut self, groups: &[Group], forms: &[Form]) {
+        let mut exclusions: Vec<u32> = Vec::new();
+        let mut describe = |(index, group): (u32, &Group)| {
+            let flags = [group.is_intangible, group.is_tracked, group.is_grain, group.is_held];
+            let of_balls = body::Group {
+                size: 2.0,
+                conveyor: self.units.vector(group.conveyor * self.units.time),
+                material: group.material as u32,
+                flags: (0..).zip(flags).map(|(bit, is_set)| u32::from(is_set) << bit).sum(),
+                form: group.form.map_or(NONE, |form| form as u32),
+                first_exclusion: exclusions.len() as u32,
+                exclusion_count: group.passes.len() as u32,
+                tracked: self.tracked.partition_point(|&other| other < index) as u32,
+                ..Default::default()
+            };
+            exclusions.extend(&group.passes);
+            group.form.map(|form| &forms[form]).map_or(of_balls, |form| {
+                let in_radii = |vector: DVec3| (vector / form.radius).as_vec3().to_array();
+                body::Group {
+                    axes: form.axes.as_quat().to_array(),
+                    gyration: in_radii(form.gyration.unwrap_or_default() / form.radius),
+                    size: (form.size / form.radius) as f32,
+                    centroid: in_radii(form.centroid - form.center),
+                    origin: in_radii(-form.center),
+                    ..of_balls
+                }
+            })
+        };
+        let described: Vec<body::Group> = (0..).zip(groups).map(&mut describe).collect();
+        self.commands.write(&mut self.buffers.groups, 0, &described);
+        self.commands.write(&mut self.buffers.exclusions, 0, &exclusions);
+        self.set_flag(
+            flag::USES_EXCLUSIONS,
+            !exclusions.is_empty() || groups.iter().any(|group| group.is_intangible),
+        );
+    }
+
+    /// Replaces the walls. Each surface has its group, and the way from that body's origin to its own.
+    pub fn set_walls(&mut self, surfaces: &Surfaces, owners: &[(u32, DVec3)]) {
+        let describe =
+            |(&(group, lever), surface): (&(u32, DVec3), &conestep_collision::Surface)| WallOwner {
+                lever: self.units.vector(lever),
+                group,
+                spin: surface.turn().as_vec3().to_array(),
+                _a: 0,
+            };
+        let described: Vec<WallOwner> = owners.iter().zip(surfaces.list()).map(describe).collect();
+        self.commands.write(&mut self.buffers.wall_owners, 0, &described);
+        let groups: Vec<u32> = owners.iter().map(|owner| owner.0).collect();
+        self.narrow.set_walls(&mut self.commands, &self.units, surfaces, &groups, self.near);
+    }
+
+    /// Starts a step. Each load is a named body's group, an impulse at its centre of mass, and an angular impulse.
+    pub fn apply_forces(&mut self, loads: &[(usize, [DVec3; 2])]) {
+        self.sort_bodies();
+        self.commands.stage("forces");
+        if !loads.is_empty() {
+            let mut sums = vec![[DVec3::ZERO; 2]; self.named_bodies];
+            for &(group, [impulse, angular]) in loads {
+                sums[group] = [sums[group][0] + impulse, sums[group][1] + angular];
+            }
+            let in_units = |vector: DVec3| (vector / self.units.impulse()).as_vec3().to_array();
+            let push = |&[impulse, angular]: &[DVec3; 2]| Push {
+                impulse: in_units(impulse),
+                angular: in_units(angular / self.units.length),
+                ..Push::default()
+            };
+            self.commands.write(&mut self.buffers.loads, 0, &sums.iter().map(push).collect::<Vec<_>>());
+        }
+        self.set_flag(flag::USES_LOADS, !loads.is_empty());
+        self.set_flag(flag::BOUNCED, false);
+        self.for_bodies(("step/forces", if self.has_fluid { "in_fluid" } else { "in_vacuum" }));
+    }
+}
+
+fn law(law: &Law, units: &Units) -> layout::Law {
+    layout::Law {
+        friction: finite(law.friction),
+        kinetic_friction: finite(law.kinetic_friction),
+        restitution: law.restitution as f32,
+        rolling_friction: finite(law.rolling_friction / units.length),
+        spinning_friction: finite(law.spinning_friction / units.length),
+        cohesion: finite(law.cohesion * units.time / units.impulse()),
+    }
+}
+
+fn fluid(fluid: &Fluid, setup: &Setup, units: &Units) -> layout::Fluid {
+    let up = (-setup.gravity).normalize_or(DVec3::Z);
+    // A surface beyond the range of positions is as good as one at its end.
+    let range = 0.5 * crate::units::RANGE * units.length;
+    let height = fluid.level.map_or(0.0, |level| (level - up.dot(setup.near)).clamp(-range, range));
+    let (level_high, level_low) = units.point(setup.near + up * height);
+    layout::Fluid {
+        velocity: units.vector(fluid.velocity * units.time),
+        density: finite(fluid.density * units.length.powi(3) / units.mass),
+        up: up.as_vec3().to_array(),
+        viscosity: finite(fluid.viscosity * units.length * units.time / units.mass),
+        level_high,
+        drag_coefficient: finite(fluid.drag_coefficient),
+        level_low,
+        has_level: fluid.level.is_some().into(),
+    }
+}

@@ -1,0 +1,122 @@
+//! Sweeps the links until they have converged.
+//!
+//! The device judges each sweep itself, and sweeps after the last one that is needed do nothing. So the host records
+//! them in batches, waits once for each, and the size of a batch changes no result.
+
+use super::layout::{Control, Stage, flag};
+use super::{Engine, Mechanism, Solved};
+use crate::GpuError;
+
+/// One dispatch gives a small island at most this many sweeps. Some drivers end a thread's loops after 65,535 rounds.
+const SWEEPS_PER_DISPATCH: u32 = 500;
+/// The last kernel of a sweep takes this many sums. More are first folded, so many into one.
+const JUDGED_SUMS: u32 = 1024;
+const FOLDED: u32 = 32;
+/// A batch is at most this long, so that no driver takes the device for hung.
+const LONGEST_BATCH: u32 = 256;
+
+impl Engine {
+    /// Solves from the impulses that the contacts hold. A solve that `resumes` a finished one need not improve on it.
+    /// Each held body that has contacts must be in one of the `mechanisms`.
+    pub fn solve(
+        &mut self,
+        mechanisms: &[Mechanism],
+        resumes: bool,
+        max_sweeps: u32,
+    ) -> Result<Solved, GpuError> {
+        self.set_flag(flag::RESUMED, resumes);
+        self.stage.max_sweeps = max_sweeps;
+        self.commands.stage("sweeps");
+        self.for_bodies(("solve/sweep", "reset"));
+        let (mut solved, links) = (Solved::default(), self.links.count());
+        let mut work = self.solve_large(mechanisms, &mut solved)?;
+        work += self.solve_small(&mut solved)?;
+        solved.sweeps = work.div_ceil(links.max(1).into()) as u32;
+        Ok(solved)
+    }
+
+    /// Returns the sum of sweeps times links.
+    fn solve_small(&mut self, solved: &mut Solved) -> Result<u64, GpuError> {
+        let (small, mut left, mut work) = (self.links.small(), self.stage.max_sweeps, 0);
+        self.commands.stage("small islands");
+        for number in (0..).take_while(|_| !small.is_empty()) {
+            let (max_sweeps, count) = (left.min(SWEEPS_PER_DISPATCH), small.len() as u32);
+            // Such islands are cheap, and one may hold a heavy body on a light one.
+            let flags = self.stage.flags | flag::UNEVEN_MASSES | if number > 0 { flag::RESUMED } else { 0 };
+            let stage = Stage { first: small.start, count, number, max_sweeps, flags, ..self.stage };
+            self.run(("solve/islands", "solve_islands"), count, stage);
+            let counters = self.count()?;
+            let residual = f32::from_bits(counters.residual);
+            (left, work) = (left - max_sweeps, work + u64::from(counters.work));
+            if left == 0 || residual <= stage.tolerance || residual >= super::finite(f64::INFINITY) {
+                solved.residual = solved.residual.max(residual.into());
+                solved.loaded += counters.loaded as usize;
+                break;
+            }
+        }
+        Ok(work)
+    }
+
+    /// The same.
+    fn solve_large(&mut self, mechanisms: &[Mechanism], solved: &mut Solved) -> Result<u64, GpuError> {
+        let links = self.links.small().start;
+        if links == 0 {
+            return Ok(0);
+        }
+        let rows = self.send_mechanisms(mechanisms);
+        let sums = self.sum_count();
+        self.commands.reserve::<[f32; 4]>(&mut self.buffers.sums, sums as usize);
+        self.commands.clear::<Control>(&self.buffers.control, 0..1);
+        self.pass(true, rows);
+        let kind = if self.has(flag::POSITIONAL) { 2 } else { usize::from(self.has(flag::RESUMED)) };
+        let (mut batch, mut recorded) = (self.last_sweeps[kind] + 1, 0);
+        loop {
+            batch = batch.min(LONGEST_BATCH).min(self.stage.max_sweeps - recorded);
+            (0..batch).for_each(|_| self.pass(false, rows));
+            recorded += batch;
+            let totals = self.commands.request(&self.buffers.touched_impulses, 0..rows as usize / 6);
+            let control = self.commands.read::<Control>(&self.buffers.control, 0..1)?[0];
+            if control.is_done != 0 || recorded == self.stage.max_sweeps {
+                (solved.residual, solved.loaded) = (control.residual.into(), control.loaded as usize);
+                solved.impulses = self.impulses_on(mechanisms, self.commands.take(totals));
+                // One hard step must not size the batches of the easy ones after it.
+                self.last_sweeps[kind] = control.sweeps.min(2 * self.last_sweeps[kind] + 4);
+                return Ok(u64::from(control.sweeps) * u64::from(links));
+            }
+            batch = (recorded / 4).max(3);
+        }
+    }
+
+    /// One for each thread of the widest kernel that adds to them.
+    fn sum_count(&self) -> u32 {
+        let of_hubs = if self.has(flag::JACOBI) { self.links.hub_sides } else { 0 };
+        self.links.colours().iter().map(|colour| colour.0.len() as u32).fold(of_hubs, u32::max)
+    }
+
+    /// Records the warm start or a sweep. The mechanisms have so many `rows`.
+    fn pass(&mut self, is_warm_start: bool, rows: u32) {
+        let stage = Stage { number: is_warm_start.into(), ..self.stage };
+        let [of_balls, of_points] = match (is_warm_start, self.has(flag::JACOBI | flag::USES_BRAKES)) {
+            (true, _) => ["warm_balls", "warm_points"],
+            (false, true) => ["any_balls", "any_points"],
+            (false, false) => ["plain_balls", "plain_points"],
+        };
+        for (links, has_points) in self.links.colours() {
+            let stage = Stage { first: links.start, count: links.len() as u32, ..stage };
+            self.run(("solve/sweep", if has_points { of_points } else { of_balls }), stage.count, stage);
+        }
+        let (buffers, sides) = (&self.buffers, self.links.hub_sides);
+        let pushes = [&buffers.side_impulses, &buffers.side_twists];
+        self.sum.by_key(&mut self.commands, &buffers.side_slots, pushes, sides, &buffers.totals);
+        self.run(("solve/hubs", "move_hubs"), sides, Stage { count: sides, ..stage });
+        self.run(("solve/mechanisms", "follow_joints"), rows, Stage { count: rows, ..stage });
+
+        let mut count = self.sum_count();
+        while count > JUDGED_SUMS {
+            let first = count.div_ceil(FOLDED);
+            self.run(("solve/judge", "fold"), first, Stage { first, count, ..stage });
+            count = first;
+        }
+        self.run(("solve/judge", "judge"), 1, Stage { first: self.links.small().start, count, ..stage });
+    }
+}

@@ -1,0 +1,209 @@
+//! The host's half of a step whose contacts are solved on a GPU. The backend then has only the bodies that joints hold.
+//!
+//! The device sweeps with each mechanism's exact answer to impulses, and gives back the contacts' sums on its bodies.
+//! The joints are solved under those in double precision, and shut, as in any other step.
+
+use conestep_gpu::engine::{Goal, Held, Mechanism};
+use conestep_math::DVec3;
+use conestep_solver::{Node, Status};
+
+use super::CpuBackend;
+use super::maker::{Level, Stage};
+use super::step::at_rest;
+use crate::kinematic::Walls;
+use crate::model::Model;
+use crate::{StepError, gpu};
+
+/// The held bodies, by slot, on their way through one step or one position-level solve.
+pub(crate) struct HeldStep<'a> {
+    host: &'a mut CpuBackend,
+    stage: Stage<'a>,
+    /// Of the smallest body anywhere, m.
+    least_radius: f64,
+    /// Their velocities and angular velocities before the forces, and their nodes after.
+    before: Vec<[DVec3; 2]>,
+    free: Vec<Node>,
+    /// The nodes that they move by, if they leave with others.
+    arriving: Option<Vec<Node>>,
+}
+
+fn motion(node: &Node) -> [DVec3; 2] {
+    [node.velocity(), node.angular_velocity()]
+}
+
+impl<'a> HeldStep<'a> {
+    /// Applies the forces.
+    pub(crate) fn begin(
+        host: &'a mut CpuBackend,
+        (model, walls): (&'a Model, &'a Walls),
+        time: f64,
+        least_radius: f64,
+    ) -> Result<Self, StepError> {
+        let stage = host.stage_for(model, walls, time, || least_radius);
+        let before = host.bodies.nodes().iter().map(motion).collect();
+        host.apply_forces(model, time)?;
+        Ok(Self { free: host.bodies.nodes().to_vec(), host, stage, least_radius, before, arriving: None })
+    }
+
+    pub(crate) fn is_first(&self) -> bool {
+        self.host.steps == 0
+    }
+
+    pub(crate) fn is_positional(&self) -> bool {
+        self.stage.level == Level::Position
+    }
+
+    /// The speed that errors are judged against, m/s.
+    pub(crate) fn speed_scale(&self) -> f64 {
+        self.stage.speed_scale
+    }
+
+    pub(crate) fn goal(&self) -> Goal {
+        let Stage { recovery, least_margin, speed_scale, .. } = self.stage;
+        Goal { least_margin, speed_scale, ..recovery.as_goal(self.is_positional()) }
+    }
+
+    /// Makes the joints' rows. Says whether some joint is ajar.
+    pub(crate) fn assemble(&mut self) -> bool {
+        let CpuBackend { bodies, jointed, .. } = self.host;
+        bodies.problem.nodes_mut().clone_from(&self.free);
+        bodies.problem.set_speed_scale(self.stage.speed_scale);
+        bodies.turn_inertias(self.stage.model);
+        jointed.assemble(self.stage, bodies)
+    }
+
+    /// The bodies, with the motions that their nodes have now.
+    pub(crate) fn held(&self) -> Vec<Held> {
+        let inertias = self.host.jointed.inverse_inertias(self.stage.model, &self.host.bodies);
+        let each = self.host.bodies().zip(&self.before).zip(inertias);
+        each.map(|((body, &before), inverse_inertia)| Held {
+            body: gpu::to_device(&body),
+            before,
+            inverse_inertia,
+        })
+        .collect()
+    }
+
+    /// Solves the joints, if the contacts give each body this impulse and this angular impulse. Says whether they held.
+    pub(crate) fn solve_under(&mut self, impulses: &[[DVec3; 2]]) -> Result<bool, StepError> {
+        let CpuBackend { bodies, jointed, solver, .. } = self.host;
+        let inertias = jointed.inverse_inertias(self.stage.model, bodies);
+        for (((node, free), [impulse, angular]), inertia) in
+            bodies.problem.nodes_mut().iter_mut().zip(&self.free).zip(impulses).zip(inertias)
+        {
+            *node = free
+                .with_velocity(free.velocity() + *impulse / free.mass())
+                .with_angular_velocity(free.angular_velocity() + inertia * *angular);
+        }
+        let solved = solver.solve(&mut bodies.problem)?;
+        if solved.status() == Status::NonFinite {
+            return Err(self.host.stop_wild(self.stage));
+        }
+        Ok(solved.converged())
+    }
+
+    /// How the touched bodies answer impulses, after a [solve](Self::solve_under) under these.
+    pub(crate) fn mechanisms(
+        &mut self,
+        are_touched: &[bool],
+        impulses: &[[DVec3; 2]],
+    ) -> Result<Vec<Mechanism>, StepError> {
+        let CpuBackend { bodies, solver, .. } = self.host;
+        let describe = |response: conestep_solver::JointResponse| {
+            let (slots, answers) = (response.nodes().to_vec(), response.matrix().to_vec());
+            let motions =
+                slots.iter().flat_map(|&slot| motion(&bodies.nodes()[slot])).flat_map(|it| it.to_array());
+            let mut mechanism = Mechanism { motions: motions.collect(), bodies: slots, answers };
+            mechanism.motions = gpu::motions_under(&mechanism, |slot| impulses[slot].map(|vector| -vector));
+            mechanism
+        };
+        Ok(solver
+            .joint_responses(&bodies.problem, |slot| are_touched[slot])?
+            .into_iter()
+            .map(describe)
+            .collect())
+    }
+
+    /// The greatest speed by which the last [solve](Self::solve_under), under these impulses, has left some point of a
+    /// body otherwise than its mechanism said, m/s. It is rounding unless a row has reached a bound, or left one.
+    pub(crate) fn disagreement(&self, mechanisms: &[Mechanism], impulses: &[[DVec3; 2]]) -> f64 {
+        let (bodies, mut worst) = (&self.host.bodies, 0.0f64);
+        for mechanism in mechanisms {
+            let expected = gpu::motions_under(mechanism, |slot| impulses[slot]);
+            for (&slot, expected) in mechanism.bodies.iter().zip(expected.chunks(6)) {
+                let [velocity, spin] = motion(&bodies.nodes()[slot]);
+                let turning =
+                    spin.distance(DVec3::from_slice(&expected[3..])) * bodies.spheres[slot].radius();
+                worst = worst.max(velocity.distance(DVec3::from_slice(expected)) + turning);
+            }
+        }
+        worst
+    }
+
+    /// Says whether links have turned out to need more inertia. They then have it, and their free motions.
+    pub(crate) fn stiffen_further(&mut self) -> bool {
+        let is_stiffer =
+            self.host.jointed.stiffen_further(self.stage.model, &self.host.bodies, &mut self.free);
+        if is_stiffer {
+            self.assemble();
+        }
+        is_stiffer
+    }
+
+    pub(crate) fn shut(&mut self) -> Result<(), StepError> {
+        Ok(self.host.jointed.shut(self.stage, &mut self.host.bodies, &mut self.host.solver)?)
+    }
+
+    /// Says whether any joint broke, so that the solve must be made again.
+    pub(crate) fn break_overloaded(&mut self) -> bool {
+        let (model, CpuBackend { bodies, jointed, .. }) = (self.stage.model, &mut *self.host);
+        jointed.states.break_overloaded(&model.joints, &mut bodies.problem, model.step)
+    }
+
+    /// After the step's solve. Says whether every joint is shut.
+    pub(crate) fn check(&mut self) -> Result<bool, StepError> {
+        self.host.check_contradiction(self.stage).map(|()| !self.host.jointed.states.has_failed())
+    }
+
+    /// Says that the bodies move as solved so far, whatever a further solve has them leave with.
+    pub(crate) fn arrive(&mut self) {
+        self.arriving = Some(self.host.bodies.nodes().to_vec());
+    }
+
+    /// Has `solve` do a position-level solve for overlap this deep, and moves the bodies by it.
+    pub(crate) fn correct_positions(
+        &mut self,
+        deepest: f64,
+        solve: impl FnOnce(&mut HeldStep) -> Result<(), StepError>,
+    ) -> Result<(), StepError> {
+        let walls = self.stage.walls.stopped(self.stage.model.periodicity);
+        let stage = self.stage.positional(&walls, deepest, self.least_radius);
+        let (free, before) = (self.free.iter().map(at_rest).collect(), self.before.clone());
+        let solved = solve(&mut HeldStep {
+            host: self.host,
+            stage,
+            least_radius: self.least_radius,
+            before,
+            free,
+            arriving: None,
+        });
+        let CpuBackend { bodies, jointed, .. } = self.host;
+        let parting = std::mem::replace(bodies.problem.nodes_mut(), self.free.clone());
+        solved?;
+        jointed.finish(stage, bodies);
+        bodies.integrate(stage, Some(&parting));
+        self.free = bodies.nodes().to_vec();
+        Ok(())
+    }
+
+    /// Moves the bodies. Returns the joints' widest gap, m.
+    pub(crate) fn finish(self) -> f64 {
+        let CpuBackend { bodies, jointed, steps, .. } = self.host;
+        let widest = jointed.finish(self.stage, bodies);
+        bodies.integrate(self.stage, self.arriving.as_deref());
+        jointed.relax(self.stage.model, bodies);
+        bodies.kicks.clear();
+        *steps += 1;
+        widest
+    }
+}

@@ -1,0 +1,180 @@
+//! The backend that keeps the free bodies on a GPU. Those that joints hold stay in the CPU's backend as well, which is
+//! here called the *host*, and has the last word on them.
+
+mod setup;
+mod step;
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use conestep_collision::Sphere;
+use conestep_gpu::engine::{Body, Engine, Form, Mechanism};
+use conestep_gpu::{Gpu, GpuError};
+use conestep_math::DVec3;
+use conestep_solver::Solver;
+
+pub(crate) use setup::{Scales, lacks};
+
+use crate::cpu::CpuBackend;
+use crate::kinematic::Walls;
+use crate::model::Model;
+use crate::state::NewBody;
+use crate::{BodyId, BodyState};
+
+#[derive(Debug)]
+pub(crate) struct GpuBackend {
+    /// Reading the state gives the device work too.
+    engine: Mutex<Engine>,
+    pub(crate) gpu: Gpu,
+    /// The host's own, which has the world's settings.
+    pub(crate) solver: Solver,
+    forms: Vec<Form>,
+    /// By group.
+    are_held: Vec<bool>,
+    least_radius: f64,
+    /// The contacts' impulse and angular impulse on each held body in the last step.
+    impulses: Vec<[DVec3; 2]>,
+    /// In a periodic box, along each axis, m/s.
+    pub(crate) greatest_speeds: DVec3,
+    /// The first failure outside a step. Every later step ends with it.
+    failure: OnceLock<GpuError>,
+    has_warned_of_crowding: bool,
+}
+
+pub(crate) fn to_device(body: &NewBody) -> Body {
+    let (&NewBody { id, group, rotation, velocity, mass, .. }, radius) = (body, body.sphere.radius());
+    let moment = body.moment.unwrap_or(0.4 * mass * radius * radius);
+    Body {
+        id,
+        group,
+        center: body.sphere.center(),
+        radius,
+        rotation,
+        velocity,
+        spin: body.angular_velocity,
+        mass,
+        moment,
+    }
+}
+
+pub(crate) fn from_device(
+    Body { id, group, center, radius, rotation, velocity, spin, mass, moment }: Body,
+) -> NewBody {
+    NewBody {
+        id,
+        group,
+        sphere: Sphere::new(center, radius),
+        rotation,
+        velocity,
+        angular_velocity: spin,
+        mass,
+        moment: Some(moment),
+    }
+}
+
+/// A mechanism's motions, if each of its bodies gets an impulse and an angular impulse.
+pub(crate) fn motions_under(mechanism: &Mechanism, impulses: impl Fn(usize) -> [DVec3; 2]) -> Vec<f64> {
+    let mut motions = mechanism.motions.clone();
+    let parts = mechanism.bodies.iter().flat_map(|&body| impulses(body)).flat_map(|vector| vector.to_array());
+    for (column, part) in mechanism.answers.chunks(motions.len()).zip(parts) {
+        motions.iter_mut().zip(column).for_each(|(motion, answer)| *motion += answer * part);
+    }
+    motions
+}
+
+impl GpuBackend {
+    /// Does something on the device. If that fails, or anything did before, it gives the default.
+    pub(crate) fn ask<T: Default>(&self, work: impl FnOnce(&mut Engine) -> Result<T, GpuError>) -> T {
+        let outcome = work(&mut self.engine.lock().unwrap_or_else(PoisonError::into_inner));
+        outcome.unwrap_or_else(|error| {
+            self.failure.get_or_init(|| error);
+            T::default()
+        })
+    }
+
+    pub(crate) fn health(&self) -> Result<(), GpuError> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn is_held(&self, group: u32) -> bool {
+        self.are_held[group as usize]
+    }
+
+    pub(crate) fn insert(&mut self, host: &mut CpuBackend, model: &Model, bodies: Vec<NewBody>) {
+        let whole = |body: &NewBody| to_device(&NewBody { moment: body.mean_moment(model), ..*body });
+        self.ask(|engine| engine.insert(&bodies.iter().map(whole).collect::<Vec<_>>()));
+        host.insert(model, bodies.into_iter().filter(|body| self.is_held(body.group)));
+    }
+
+    pub(crate) fn set_walls(&mut self, walls: &Walls) {
+        let owners: Vec<(u32, DVec3)> = walls.owners.iter().map(|owner| (owner.body, owner.offset)).collect();
+        self.engine_mut().set_walls(&walls.surfaces, &owners);
+    }
+
+    /// After joints have closed or let go.
+    pub(crate) fn set_exclusions(&mut self, model: &Model) {
+        let (groups, forms) = (setup::groups(model, &self.are_held), std::mem::take(&mut self.forms));
+        self.engine_mut().set_groups(&groups, &forms);
+        self.forms = forms;
+    }
+
+    fn engine_mut(&mut self) -> &mut Engine {
+        self.engine.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Starts to fetch every body.
+    pub(crate) fn snapshot(&self, host: &CpuBackend) -> Fetch {
+        let engine = &mut self.engine.lock().unwrap_or_else(PoisonError::into_inner);
+        Fetch { device: engine.snapshot(), held: host.bodies().collect() }
+    }
+
+    /// Every body, in order of id. There are none if they cannot be fetched.
+    pub(crate) fn bodies(&self, host: &CpuBackend) -> Vec<NewBody> {
+        let fetch = self.snapshot(host);
+        self.ask(|_| fetch.wait())
+    }
+
+    pub(crate) fn state(&self, host: &CpuBackend, model: &Model, id: BodyId) -> Option<BodyState> {
+        let body = if id.0 >= model.named_bodies as u64 {
+            self.bodies(host).into_iter().find(|body| body.id == id.0)
+        } else if self.is_held(id.0 as u32) {
+            return host.state(model, id);
+        } else {
+            self.ask(|engine| engine.named(id.0 as u32)).map(from_device)
+        };
+        body.map(|body| body.state(model))
+    }
+
+    /// As [`CpuBackend::drain`]. The device picks the grains in the sinks' boxes, and the host judges those exactly.
+    pub(crate) fn drain(&mut self, model: &Model) -> Vec<(usize, BodyState)> {
+        let boxes: Vec<[DVec3; 2]> = model.sinks.iter().map(|sink| sink.region.bounds()).collect();
+        let mut drained = Vec::new();
+        let takes = |grain: Body| {
+            let sink = model.sink_that_takes(grain.center, grain.velocity);
+            sink.map(|sink| drained.push((sink, from_device(grain).state(model)))).is_some()
+        };
+        if !boxes.is_empty() {
+            self.ask(|engine| engine.drain(&boxes, takes));
+        }
+        drained
+    }
+}
+
+/// Every body as it was at one moment, on its way from the device.
+#[derive(Debug)]
+pub(crate) struct Fetch {
+    device: Result<conestep_gpu::engine::Snapshot, GpuError>,
+    held: Vec<NewBody>,
+}
+
+impl Fetch {
+    /// In order of id.
+    pub(crate) fn wait(self) -> Result<Vec<NewBody>, GpuError> {
+        let mut bodies: Vec<NewBody> = self.device?.wait()?.into_iter().map(from_device).collect();
+        for held in self.held {
+            if let Ok(place) = bodies.binary_search_by_key(&held.id, |body| body.id) {
+                bodies[place] = held;
+            }
+        }
+        Ok(bodies)
+    }
+}

@@ -1,0 +1,105 @@
+//! Sends what the world asks about its free bodies to wherever they are.
+
+use conestep_math::DVec3;
+
+use super::World;
+use crate::placement::Obstacles;
+use crate::state::NewBody;
+use crate::{BodyId, BodyState, StepError, Wrench};
+
+/// Does something with the GPU's backend, if the world has one.
+macro_rules! on_gpu {
+    ($backend:expr, $gpu:ident => $work:expr) => {
+        #[cfg(feature = "gpu")]
+        if let Some($gpu) = $backend {
+            $work;
+        }
+    };
+}
+pub(super) use on_gpu;
+
+impl World {
+    pub(super) fn insert(&mut self, bodies: Vec<NewBody>) {
+        on_gpu!(&mut self.gpu, gpu => return gpu.insert(&mut self.backend, &self.model, bodies));
+        self.backend.insert(&self.model, bodies);
+    }
+
+    /// Removes a named body, if it is a free one that is present.
+    pub(super) fn remove_named(&mut self, index: usize) {
+        on_gpu!(&self.gpu, gpu => gpu.ask(|engine| engine.remove_named(index as u32)));
+        self.backend.remove_named(index);
+    }
+
+    /// Removes the grains that sinks take. Returns each with its sink's index, in order of id.
+    pub(super) fn take_drained(&mut self) -> Vec<(usize, BodyState)> {
+        on_gpu!(&mut self.gpu, gpu => return gpu.drain(&self.model));
+        self.backend.drain(&self.model)
+    }
+
+    /// The grains of a feed that are due and find room, and whether any that is due found none.
+    pub(super) fn take_due(&mut self, feed: usize) -> (Vec<NewBody>, bool) {
+        let (time, feed) = (self.time(), &mut self.feeds[feed]);
+        on_gpu!(self.gpu.as_ref().filter(|_| feed.is_due(time)), gpu => {
+            let near = gpu.ask(|engine| engine.near(feed.region.bounds())).into_iter().map(crate::gpu::from_device);
+            let (spheres, groups, rotations): (Vec<_>, Vec<_>, Vec<_>) = near.map(|it| (it.sphere, it.group, it.rotation)).collect();
+            return feed.pour(time, self.steps, Obstacles::among((&spheres, &groups, &rotations), &self.model, &self.walls));
+        });
+        feed.pour(time, self.steps, Obstacles::new(&self.backend, &self.model, &self.walls))
+    }
+
+    /// Makes the backend ready for the next step, after bodies came or went.
+    pub(super) fn settle_backend(&mut self) -> Result<(), StepError> {
+        on_gpu!(&self.gpu, gpu => return Ok(gpu.health()?));
+        self.backend.settle(&self.model)
+    }
+
+    /// In a periodic box, the greatest speed along each axis, m/s.
+    pub(super) fn greatest_speeds(&self) -> DVec3 {
+        on_gpu!(&self.gpu, gpu => return gpu.greatest_speeds);
+        self.backend.greatest_speeds()
+    }
+
+    /// The number of free bodies and grains that are present.
+    pub fn body_count(&self) -> usize {
+        on_gpu!(&self.gpu, gpu => return gpu.ask(|engine| Ok(engine.body_count())));
+        self.backend.placed().0.len()
+    }
+
+    /// The kinetic energy of the free bodies and grains, spin included, J.
+    pub fn kinetic_energy(&self) -> f64 {
+        let on_host = self.backend.kinetic_energy(&self.model);
+        on_gpu!(&self.gpu, gpu => return on_host + gpu.ask(|engine| engine.kinetic_energy()));
+        on_host
+    }
+
+    /// The deepest overlap now, as a share of the smaller body's diameter. It looks at every contact.
+    pub fn max_overlap(&self) -> f64 {
+        on_gpu!(&self.gpu, gpu => return gpu.ask(|engine| engine.deepest_overlap()));
+        self.backend.max_overlap(&self.model, &self.walls, self.time())
+    }
+
+    /// The state of each free body and grain that is present, in order of id.
+    pub fn states(&self) -> impl ExactSizeIterator<Item = BodyState> + '_ {
+        type States<'a> = Box<dyn ExactSizeIterator<Item = BodyState> + Send + Sync + 'a>;
+        on_gpu!(&self.gpu, gpu => return Box::new(gpu.bodies(&self.backend).into_iter().map(|it| it.state(&self.model))) as States);
+        Box::new(self.backend.states(&self.model)) as States
+    }
+
+    /// The state of one body, if it is present. Finding a grain takes a search through all of them.
+    pub fn state(&self, id: BodyId) -> Option<BodyState> {
+        if let Ok(place) = self.kinematics.binary_search_by_key(&id.0, |body| body.index as u64) {
+            return Some(self.kinematics[place].state(self.time()));
+        }
+        on_gpu!(&self.gpu, gpu => return gpu.state(&self.backend, &self.model, id));
+        self.backend.state(&self.model, id)
+    }
+
+    /// The mean contact force and torque on a [tracked](crate::Body::tracked) body since the last
+    /// call for it, or zero if there was no step since. `None` if the body is not tracked.
+    pub fn take_contact_wrench(&mut self, id: BodyId) -> Option<Wrench> {
+        on_gpu!(self.gpu.as_ref().zip(u32::try_from(id.0).ok()), found => {
+            self.backend.add_tracked(id, found.0.ask(|engine| engine.take_tracked(found.1)))
+        });
+        self.backend.take_contact_wrench(id, self.model.step)
+    }
+}

@@ -1,0 +1,71 @@
+// The geometry and the law of single contacts.
+//!include links/link
+//!include common/separation
+//!include narrow/touch
+
+// What two touching materials do to each other.
+struct Law {
+    friction: f32,
+    kinetic_friction: f32,
+    restitution: f32,
+    rolling_friction: f32,
+    spinning_friction: f32,
+    cohesion: f32,
+}
+
+// What a surface belongs to.
+struct WallOwner {
+    // From the body's origin to the surface's.
+    lever: vec3f,
+    group: u32,
+    spin: vec3f,
+}
+
+var<storage, read_write> laws: array<Law>;
+var<storage, read_write> wall_owners: array<WallOwner>;
+var<storage, read_write> touches: array<Touch>;
+
+fn law_between(a: u32, b: u32) -> Law {
+    return laws[groups[a].material * stage.materials + groups[b].material];
+}
+
+// The group of a touch's first side.
+fn first_group(slots: vec2u, touch: Touch) -> u32 {
+    if slots.x == WALLS {
+        return wall_owners[touch.surface].group;
+    }
+    return places[slots.x].group;
+}
+
+// The smaller diameter. That of a shape is the one of the ball of equal volume.
+fn size_of(slots: vec2u) -> f32 {
+    let second = groups[places[slots.y].group].size * places[slots.y].radius;
+    if slots.x == WALLS {
+        return second;
+    }
+    return min(second, groups[places[slots.x].group].size * places[slots.x].radius);
+}
+
+// The velocity of a body's point, given from its centre of mass in radii.
+fn velocity_at(motion: Motion, arm: vec3f) -> vec3f {
+    return motion.velocity + cross(motion.rim, arm);
+}
+
+// How far a body's turning moves its surface, and by what angle. A ball's changes no gap.
+fn swing_of(slot: u32) -> vec2f {
+    if slot == WALLS || groups[places[slot].group].form == NONE {
+        return vec2f(0.0);
+    }
+    return length(unconstrained(slot).rim) * vec2f(1.0, 1.0 / places[slot].radius);
+}
+
+// The solver takes each point to move in a straight line. This is about the most overlap that a step of turning
+// leaves on that account.
+fn lag_of(slots: vec2u, wall_travel: vec3f) -> f32 {
+    let swing = swing_of(slots.x) + swing_of(slots.y);
+    var first = wall_travel;
+    if slots.x != WALLS {
+        first = unconstrained(slots.x).velocity;
+    }
+    return 0.5 * swing.y * (swing.x + length(unconstrained(slots.y).velocity - first));
+}

@@ -1,0 +1,27 @@
+// Looks, after a solve, whether a ball that outran its margin would run into another that it had no contact with.
+//!include links/graph
+//!include common/separation
+
+// Overlap up to this share of the smaller diameter is not worth another solve: the next step undoes it.
+const TOLERATED: f32 = 1e-3;
+
+@compute @workgroup_size(WORKGROUP)
+fn missed_balls(thread: Thread) {
+    let index = index_of(thread);
+    if index >= stage.count || keys[stage.bodies + index] != NO_LINK {
+        return;
+    }
+    let slots = pairs[index];
+    if (margins[slots.x].outran | margins[slots.y].outran) == 0u || has_points(slots) {
+        return;
+    }
+    let a = places[slots.x];
+    let b = places[slots.y];
+    let travel = motions[slots.y].velocity - motions[slots.x].velocity;
+    let apart = separation_of_spheres(offset(a, b), a.radius + b.radius, travel);
+    let size = 2.0 * min(a.radius, b.radius);
+    let overlap = min(apart.gap, 0.0) - apart.clearance - dot(apart.normal, travel);
+    if overlap > min(TOLERATED * size, 0.5 * deep_overlap(size)) && collides(a.group, b.group) {
+        atomicStore(&counters.matters, 1u);
+    }
+}

@@ -1,0 +1,55 @@
+// Keeps a solve's links for the next.
+//!include links/kept
+
+// Where the links of each key start.
+var<storage, read_write> starts: array<u32>;
+// Links with a higher colour than this look for a lower one in each solve, so that few colours stay in use.
+const LASTING_COLOUR: u32 = 7u;
+
+fn lasting_colour(link: u32) -> u32 {
+    if ((ends[link].x | ends[link].y) & HUB) != 0u || link >= starts[2u * LASTING_COLOUR + 2u] {
+        return NONE;
+    }
+    var colour = select(0u, 4u, link >= starts[8]);
+    colour += select(0u, 2u, link >= starts[2u * colour + 4u]);
+    return colour + u32(link >= starts[2u * colour + 2u]);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn remember(thread: Thread) {
+    let link = index_of(thread);
+    if link >= stage.count {
+        return;
+    }
+    let slots = slots_of(link);
+    var words = bitcast<vec3u>(impulses[link].xyz);
+    if is_pointed(link) {
+        let span = axes[link].xy;
+        words = vec3u(span.x, 0u, 0u);
+        for (var index = span.x; index < span.x + span.y; index++) {
+            let point = points[index];
+            if any(point.impulse != vec3f(0.0)) {
+                var angular = vec3f(0.0);
+                if has(USES_BRAKES) {
+                    angular = point_brakes[index].impulse;
+                }
+                let rolling = cross(motions[slots.y].rim, point.second_arm);
+                kept_points[span.x + words.y] = KeptPoint(point.second_arm, point.normal, point.impulse, angular, rolling);
+                words.y++;
+            }
+        }
+    } else if has(USES_BRAKES) {
+        kept_twists[link] = vec4f(ball_brakes[link].impulse, 0.0);
+    }
+    let both = handles_of(slots);
+    kept[link] = Kept(both.x, both.y, lasting_colour(link), array(words.x, words.y, words.z));
+    var entry = first_entry(both);
+    loop {
+        let outcome = atomicCompareExchangeWeak(&table[entry], 0u, link + 1u);
+        if outcome.exchanged {
+            break;
+        }
+        // The exchange may fail for no reason, and a gap would hide the entry.
+        entry = select(next_entry(entry), entry, outcome.old_value == 0u);
+    }
+}

@@ -1,0 +1,117 @@
+// Decides which items are links, notes their overlap, and finds the islands that they make.
+//!include links/graph
+//!include links/contact
+
+// The body with the lower handle comes first, so that sorting the bodies changes no link.
+@compute @workgroup_size(WORKGROUP)
+fn orient(thread: Thread) {
+    let index = index_of(thread);
+    if index < stage.count && handles[pairs[index].x] > handles[pairs[index].y] {
+        pairs[index] = pairs[index].yx;
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn clear_nodes(thread: Thread) {
+    let slot = index_of(thread);
+    if slot >= stage.bodies {
+        return;
+    }
+    atomicStore(&nodes[slot].degree, select(0u, ALWAYS_HUB, has(JACOBI) || is_held(slot)));
+    atomicStore(&nodes[slot].colours, 0u);
+    atomicStore(&nodes[slot].bids[0], 0u);
+    atomicStore(&nodes[slot].bids[1], 0u);
+    atomicStore(&nodes[slot].bids[2], 0u);
+    atomicStore(&nodes[slot].parent, slot);
+    atomicStore(&nodes[slot].island_links, 0u);
+    atomicStore(&nodes[slot].head, NONE);
+}
+
+fn note_overlap(overlap: f32, size: f32, lag: f32) {
+    if overlap > 0.0 && bitcast<u32>(overlap / size) > atomicLoad(&counters.deepest) {
+        atomicMax(&counters.deepest, bitcast<u32>(overlap / size));
+    }
+    if overlap - lag > deep_overlap(size) {
+        atomicStore(&counters.is_deep, 1u);
+    }
+}
+
+fn is_link(item: u32, slots: vec2u) -> bool {
+    if has_points(slots) {
+        let span = spans[item];
+        if span.y == 0u {
+            return false;
+        }
+        var least = HUGE;
+        for (var index = span.x; index < span.x + span.y; index++) {
+            least = min(least, touches[index].gap);
+        }
+        note_overlap(-least, size_of(slots), lag_of(slots, touches[span.x].wall_travel));
+        atomicAdd(&counters.points, span.y);
+        return true;
+    }
+    let a = places[slots.x];
+    let b = places[slots.y];
+    let gap = length(offset(a, b)) - (a.radius + b.radius);
+    if gap > margins[slots.x].now + margins[slots.y].now || (has(USES_EXCLUSIONS) && !collides(a.group, b.group)) {
+        return false;
+    }
+    note_overlap(-gap, 2.0 * min(a.radius, b.radius), 0.0);
+    return true;
+}
+
+// Hangs the higher root under the lower, so the outcome does not depend on the order of the threads.
+fn unite(slots: vec2u) {
+    var roots = slots;
+    loop {
+        roots = vec2u(root_of(roots.x), root_of(roots.y));
+        let higher = max(roots.x, roots.y);
+        if roots.x == roots.y || atomicCompareExchangeWeak(&nodes[higher].parent, higher, min(roots.x, roots.y)).exchanged {
+            break;
+        }
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn select_links(thread: Thread) {
+    let item = index_of(thread);
+    if item >= stage.count {
+        return;
+    }
+    let slots = slots_of_item(item);
+    let is_chosen = is_link(item, slots);
+    keys[item] = select(NO_LINK, UNCOLOURED, is_chosen);
+    if is_chosen {
+        atomicAdd(&nodes[slots.y].degree, 1u);
+        if slots.x != WALLS {
+            atomicAdd(&nodes[slots.x].degree, 1u);
+            unite(slots);
+        }
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn count_islands(thread: Thread) {
+    let item = index_of(thread);
+    if item >= stage.count || keys[item] == NO_LINK {
+        return;
+    }
+    let slots = slots_of_item(item);
+    let root = root_of(slots.y);
+    // Counting on would have every link of a bed queue at one word.
+    if atomicLoad(&nodes[root].island_links) <= ALONE_LINKS {
+        let is_awkward = is_hub(slots.x) || is_hub(slots.y) || (has_points(slots) && spans[item].y > SMALL_POINTS);
+        atomicAdd(&nodes[root].island_links, select(1u, SMALL_LINKS + 1u, is_awkward));
+    }
+}
+
+// The groups of the bodies that joints hold, and for the host the number of each one's links.
+var<storage, read_write> held_groups: array<u32>;
+var<storage, read_write> held_degrees: array<u32>;
+
+@compute @workgroup_size(WORKGROUP)
+fn note_held(thread: Thread) {
+    if index_of(thread) < stage.count {
+        held_degrees[index_of(thread)] = degree_of(named_slots[held_groups[index_of(thread)]]);
+    }
+}

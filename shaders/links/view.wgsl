@@ -1,0 +1,55 @@
+// One view of the contacts of both kinds of link, for what follows a solve.
+//!include links/contact
+
+struct ContactView {
+    normal: vec3f,
+    bias: f32,
+    // As in `ContactPoint`.
+    first_arm: vec3f,
+    second_arm: vec3f,
+    impulse: vec3f,
+    angular_impulse: vec3f,
+    first_group: u32,
+    // Against a wall: from its body's origin to the contact, and its surface and feature.
+    wall_lever: vec3f,
+    wall: vec2u,
+}
+
+fn contacts_in(link: u32) -> u32 {
+    return select(1u, axes[link].y, is_pointed(link));
+}
+
+fn view_of(link: u32, slots: vec2u, number: u32) -> ContactView {
+    var view: ContactView;
+    view.wall = vec2u(NONE);
+    if is_pointed(link) {
+        let index = axes[link].x + number;
+        let point = points[index];
+        let touch = touches[index];
+        view.normal = point.normal;
+        view.bias = point.bias;
+        view.first_arm = point.first_arm;
+        view.second_arm = point.second_arm;
+        view.impulse = point.impulse;
+        view.first_group = first_group(slots, touch);
+        if has(USES_BRAKES) {
+            view.angular_impulse = point_brakes[index].impulse;
+        }
+        if slots.x == WALLS {
+            view.wall_lever = wall_owners[touch.surface].lever + touch.first_lever;
+            view.wall = vec2u(touch.surface, touch.feature);
+        }
+        return view;
+    }
+    let axis = bitcast<vec4f>(axes[link]);
+    view.normal = axis.xyz;
+    view.bias = axis.w;
+    view.first_arm = axis.xyz;
+    view.second_arm = -axis.xyz;
+    view.impulse = impulses[link].xyz;
+    view.first_group = places[slots.x].group;
+    if has(USES_BRAKES) {
+        view.angular_impulse = ball_brakes[link].impulse;
+    }
+    return view;
+}

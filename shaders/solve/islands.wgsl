@@ -1,0 +1,44 @@
+// Solves each small island from start to end in one thread, with its own momentum and its own, tighter test. So a lone
+// body's accuracy does not depend on what else is in the scene.
+//!include solve/balls
+//!include solve/points
+//!include links/chain
+
+// For so many sweeps the tight test applies.
+const PATIENCE: u32 = 200u;
+
+// A thread for each of the `count` links from `first` on, of which each island's first does the work.
+@compute @workgroup_size(WORKGROUP)
+fn solve_islands(thread: Thread) {
+    if index_of(thread) >= stage.count || (chain[index_of(thread)] & LEADS) == 0u {
+        return;
+    }
+    var control: Control;
+    var work = Pass(true, false, has(USES_BRAKES), 0.0, 0.0, 0.0, 0.0);
+    var links = 0u;
+    while control.is_done == 0u {
+        var sums = vec4f(0.0);
+        var has_levers = false;
+        links = 0u;
+        for (var link = stage.first + index_of(thread); link != LAST; link = chain[link - stage.first] & LAST) {
+            if is_pointed(link) {
+                sums = merged(sums, solve_points(link, work), work.is_warm_start);
+                has_levers |= axes[link].y > 1u;
+            } else {
+                sums = merged(sums, solve_balls(link, work), work.is_warm_start);
+            }
+            links++;
+        }
+        if work.is_warm_start {
+            control = start_control(sums, links, select(PATIENCE, 0u, stage.number > 0u), has_levers && has(USES_SHAPES));
+        } else {
+            record_sweep(&control, sums);
+        }
+        work = Pass(false, false, work.has_brakes, control.carry, 0.0, control.impact, 0.0);
+    }
+    atomicAdd(&counters.work, control.sweeps * links);
+    atomicAdd(&counters.loaded, u32(control.loaded));
+    if bitcast<u32>(control.residual) > atomicLoad(&counters.residual) {
+        atomicMax(&counters.residual, bitcast<u32>(control.residual));
+    }
+}

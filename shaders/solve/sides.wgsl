@@ -1,0 +1,64 @@
+// The two bodies of a link, on their way into a thread and out again.
+//!include links/link
+//!include step/inertia
+
+// What one pass over the links does. The choices are constants in each kernel that can make them so.
+struct Pass {
+    // Only applies the impulses that the contacts hold.
+    is_warm_start: bool,
+    is_jacobi: bool,
+    has_brakes: bool,
+    carry: f32,
+    omega: f32,
+    impact: f32,
+    alone_weight: f32,
+}
+
+// By slot, the motions one sweep ago.
+var<storage, read_write> earlier_motions: array<Motion>;
+// For each hub side, its link's whole impulse on the hub, and the angular one over the hub's radius.
+var<storage, read_write> side_impulses: array<vec4f>;
+var<storage, read_write> side_twists: array<vec4f>;
+
+fn carried(now: Motion, earlier: Motion, carry: f32) -> Motion {
+    let velocity = now.velocity + carry * (now.velocity - earlier.velocity);
+    return Motion(velocity, now.inverse_mass, now.rim + carry * (now.rim - earlier.rim), now.inverse_rim_mass);
+}
+
+// The number of parts that the mass of the body at an end is split into.
+fn parts_at(end: u32) -> f32 {
+    if (end & HUB) != 0u {
+        return hub_sides[end & INDEX].parts;
+    }
+    return 1.0;
+}
+
+// A body gets its momentum from the earliest of its links. A hub stays as it is until the sweep has ended, and
+// each of its links works on a copy with a part of its mass.
+fn load_side(end: u32, work: Pass) -> Motion {
+    let slot = slot_at(end);
+    var motion = motions[slot];
+    if (end & (HUB | EARLIEST)) != 0u {
+        let now = motion;
+        if work.is_warm_start {
+            motion = unconstrained(slot);
+        } else {
+            motion = carried(now, earlier_motions[slot], work.carry);
+        }
+        if (end & HUB) == 0u {
+            earlier_motions[slot] = now;
+        }
+    }
+    motion.inverse_mass *= parts_at(end);
+    motion.inverse_rim_mass *= parts_at(end);
+    return motion;
+}
+
+fn store_side(end: u32, motion: Motion, impulse: vec3f, twist: vec3f) {
+    if (end & HUB) != 0u {
+        side_impulses[end & INDEX] = vec4f(impulse, 0.0);
+        side_twists[end & INDEX] = vec4f(twist, 0.0);
+    } else {
+        motions[end & INDEX] = motion;
+    }
+}

@@ -1,0 +1,68 @@
+// One colour of one pass over the large islands: the `count` links from `first` on, each with a thread.
+//!include solve/balls
+//!include solve/points
+//!include solve/shared
+
+// Bodies without links keep the motion that they have by themselves.
+@compute @workgroup_size(WORKGROUP)
+fn reset(thread: Thread) {
+    let slot = index_of(thread);
+    if slot < stage.bodies {
+        motions[slot] = unconstrained(slot);
+        earlier_motions[slot] = unconstrained(slot);
+    }
+}
+
+// Sweeps are recorded in batches, and those after the last one that is needed do nothing.
+fn has_work(thread: Thread) -> bool {
+    return index_of(thread) < stage.count && control.is_done == 0u;
+}
+
+fn pass_with(is_warm_start: bool, is_jacobi: bool, has_brakes: bool) -> Pass {
+    return Pass(is_warm_start, is_jacobi, has_brakes, control.carry, control.omega, control.impact, control.alone_weight);
+}
+
+fn work_on_balls(thread: Thread, work: Pass) {
+    if has_work(thread) {
+        let own = solve_balls(stage.first + index_of(thread), work);
+        sums[index_of(thread)] = merged(sums[index_of(thread)], own, work.is_warm_start);
+    }
+}
+
+fn work_on_points(thread: Thread, work: Pass) {
+    if has_work(thread) {
+        let own = solve_points(stage.first + index_of(thread), work);
+        sums[index_of(thread)] = merged(sums[index_of(thread)], own, work.is_warm_start);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn warm_balls(thread: Thread) {
+    work_on_balls(thread, pass_with(true, has(JACOBI), has(USES_BRAKES)));
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn warm_points(thread: Thread) {
+    work_on_points(thread, pass_with(true, has(JACOBI), has(USES_BRAKES)));
+}
+
+// These two are for the default method without brakes, and carry no code for anything else.
+@compute @workgroup_size(WORKGROUP)
+fn plain_balls(thread: Thread) {
+    work_on_balls(thread, pass_with(false, false, false));
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn plain_points(thread: Thread) {
+    work_on_points(thread, pass_with(false, false, false));
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn any_balls(thread: Thread) {
+    work_on_balls(thread, pass_with(false, has(JACOBI), has(USES_BRAKES)));
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn any_points(thread: Thread) {
+    work_on_points(thread, pass_with(false, has(JACOBI), has(USES_BRAKES)));
+}

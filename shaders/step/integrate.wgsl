@@ -1,0 +1,117 @@
+// Moves and turns each body.
+//!include step/inertia
+
+// Positions stay within this many cells of the origin.
+const RANGE: i32 = 1 << 29;
+
+// The first solve's motions, in a step with bounces.
+var<storage, read_write> arriving: array<Motion>;
+
+// The turn, about its principal axes, of a free body whose moments differ. The implicit midpoint rule on Euler's
+// equations keeps both its energy and its angular momentum.
+fn free_turn(principal: vec3f, spin: vec3f) -> vec4f {
+    // A longer turn than this, rad, is taken in parts, so that the iteration converges.
+    const LONGEST_TURN: f32 = 0.25;
+    let parts = clamp(ceil(length(spin) / LONGEST_TURN), 1.0, 256.0);
+    let coupling = (principal.yzx - principal.zxy) / principal;
+    var turn = spin / parts;
+    var whole = vec4f(0.0, 0.0, 0.0, 1.0);
+    for (var done = 0.0; done < parts; done += 1.0) {
+        // The rule turns by twice the arctangent of half the angle, which this series undoes.
+        let square = min(0.25 * dot(turn, turn), LONGEST_TURN);
+        let start = turn * 0.5 * (1.0 + square * (1.0 / 3.0 + square * (2.0 / 15.0 + square * 17.0 / 315.0)));
+        var middle = start;
+        for (var tries = 0; tries < 12 && square < LONGEST_TURN; tries++) {
+            let next = start + coupling * middle.yzx * middle.zxy;
+            let change = next - middle;
+            middle = next;
+            if dot(change, change) <= 1e-15 * square {
+                break;
+            }
+        }
+        let part = normalize(vec4f(middle, 1.0));
+        turn = rotate_back(part, principal * turn) / principal;
+        whole = compose(whole, part);
+    }
+    return whole;
+}
+
+fn note_greatest(counter: u32, value: f32) {
+    let bits = bitcast<u32>(value);
+    // Reading first spares nearly all threads the write.
+    if counter == 3u {
+        if bits > atomicLoad(&counters.drift) {
+            atomicMax(&counters.drift, bits);
+        }
+    } else if bits > atomicLoad(&counters.speeds[counter]) {
+        atomicMax(&counters.speeds[counter], bits);
+    }
+}
+
+fn wrapped(point: Point) -> Point {
+    let repeats = space.period > vec3f(0.0);
+    var inside = point;
+    // Only a body that crosses the whole box in a step takes more than one round.
+    for (var rounds = 0; rounds < 1024 && any(repeats); rounds++) {
+        let beyond = point_difference(Point(space.period_high, space.period_low), inside);
+        let is_under = repeats & (inside.high < vec3i(0));
+        let is_over = repeats & (beyond.high >= vec3i(0));
+        if !any(is_under | is_over) {
+            break;
+        }
+        inside = shifted(inside, is_under, is_over);
+    }
+    return inside;
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn integrate(thread: Thread) {
+    let slot = index_of(thread);
+    if slot >= stage.bodies || places[slot].radius == 0.0 {
+        return;
+    }
+    let place = places[slot];
+    var moving = motions[slot];
+    var kept = moving;
+    if has(BOUNCED) {
+        moving = arriving[slot];
+    } else if has(POSITIONAL) {
+        kept = free[slot];
+    }
+    let point = wrapped(point_sum(point_of(place), point_from(moving.velocity)));
+    if any(abs(point.high) >= vec3i(RANGE)) {
+        atomicMax(&counters.wild, slot + 1u);
+        return;
+    }
+    places[slot] = Place(point.high, place.radius, point.low, place.group);
+
+    let moments = moments_of(slot, kept);
+    var turn: vec4f;
+    if moments.is_uneven {
+        let own = free_turn(moments.principal, rotate_back(moments.axes, moving.rim) / place.radius);
+        turn = compose(moments.axes, compose(own, conjugate(moments.axes)));
+        // The change is worked out by itself, so that a body that barely turns gathers no rounding.
+        let rim = rotate_back(moments.axes, kept.rim);
+        let after = turned_by(conjugate(own), moments.principal * rim) / moments.principal;
+        kept.rim += rotate(moments.axes, after + turned_by(own, rim + after));
+    } else {
+        turn = exp_map(moving.rim / place.radius);
+    }
+    let rotation = compose(turn, rotations[slot]);
+    // One Newton step keeps a quaternion that is all but of unit length there.
+    rotations[slot] = rotation * (1.5 - 0.5 * dot(rotation, rotation));
+    free[slot] = kept;
+
+    note_greatest(3u, length(moving.velocity) / place.radius);
+    if any(space.period > vec3f(0.0)) {
+        for (var axis = 0u; axis < 3u; axis++) {
+            note_greatest(axis, abs(kept.velocity[axis]));
+        }
+    }
+}
+
+// What a turn adds to a vector.
+fn turned_by(turn: vec4f, vector: vec3f) -> vec3f {
+    let twice = 2.0 * cross(turn.xyz, vector);
+    return turn.w * twice + cross(turn.xyz, twice);
+}

@@ -1,0 +1,79 @@
+// Picks out the few bodies that the host must see, and removes those that it names.
+//!include step/stage
+
+// A box, by its middle and half its edges.
+struct Window {
+    high: vec3i,
+    low: vec3u,
+    half: vec3f,
+}
+
+struct Picked {
+    place: Place,
+    rotation: vec4f,
+    motion: Motion,
+    handle: u32,
+    slot: u32,
+}
+
+var<storage, read_write> windows: array<Window>;
+// In no particular order. What does not fit is only counted.
+var<storage, read_write> picked: array<Picked>;
+var<storage, read_write> removed: array<u32>;
+
+fn list(slot: u32) {
+    let index = atomicAdd(&counters.listed, 1u);
+    if index < arrayLength(&picked) {
+        picked[index] = Picked(places[slot], rotations[slot], free[slot], handles[slot], slot);
+    }
+}
+
+// Whether a box about a body's centre, plus `shift`, meets any of the `count` windows.
+fn is_seen(place: Place, shift: vec3f, half: vec3f) -> bool {
+    for (var index = 0u; index < stage.count; index++) {
+        let window = windows[index];
+        let away = abs(offset(Place(window.high, 0.0, window.low, 0u), place) + shift);
+        // Rounding must not hide a body.
+        if all(away <= (window.half + half) * 1.00001) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The grains whose last step led into or through a window.
+@compute @workgroup_size(WORKGROUP)
+fn crossing(thread: Thread) {
+    let slot = index_of(thread);
+    if slot < stage.bodies && places[slot].radius > 0.0 && (groups[places[slot].group].flags & GRAIN) != 0u {
+        let half_way = 0.5 * free[slot].velocity;
+        if is_seen(places[slot], -half_way, abs(half_way)) {
+            list(slot);
+        }
+    }
+}
+
+// The bodies that may reach into one.
+@compute @workgroup_size(WORKGROUP)
+fn reaching(thread: Thread) {
+    let slot = index_of(thread);
+    if slot < stage.bodies && places[slot].radius > 0.0 && is_seen(places[slot], vec3f(0.0), vec3f(places[slot].radius)) {
+        list(slot);
+    }
+}
+
+// The named body of the group `number`.
+@compute @workgroup_size(WORKGROUP)
+fn named(thread: Thread) {
+    let slot = index_of(thread);
+    if slot < stage.bodies && places[slot].radius > 0.0 && places[slot].group == stage.number {
+        list(slot);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn remove(thread: Thread) {
+    if index_of(thread) < stage.count {
+        places[removed[index_of(thread)]].radius = 0.0;
+    }
+}
