@@ -8,8 +8,13 @@ use std::path::Path;
 use crate::device::Layout;
 
 /// Every list that `shared_struct!` declares. The check fails if the source has one that is missing here.
-const REGISTRY: &[&[Layout]] =
-    &[crate::body::LAYOUTS, crate::broad::LAYOUTS, crate::narrow::LAYOUTS, crate::primitives::LAYOUTS];
+const REGISTRY: &[&[Layout]] = &[
+    crate::body::LAYOUTS,
+    crate::broad::LAYOUTS,
+    crate::engine::LAYOUTS,
+    crate::narrow::LAYOUTS,
+    crate::primitives::LAYOUTS,
+];
 
 /// Validates every shader file, translates every kernel for Vulkan, Metal and DirectX, and compares the
 /// structures that Rust and WGSL share. `source` is this crate's `src` folder. It gives a line that says what

@@ -87,6 +87,15 @@ impl Scene {
         &self.world
     }
 
+    /// Has a GPU take the steps; see [`World::use_gpu`].
+    ///
+    /// # Errors
+    /// If the device fails, or has too little memory.
+    #[cfg(feature = "gpu")]
+    pub fn use_gpu(&mut self, gpu: &conestep_multibody::Gpu) -> Result<(), conestep_multibody::GpuError> {
+        self.world.use_gpu(gpu)
+    }
+
     /// Hands over the world, for a caller that steps it and wants no result files.
     pub fn into_world(self) -> World {
         self.world

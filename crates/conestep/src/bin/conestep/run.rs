@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use conestep::multibody::{Adapter, Gpu};
 use conestep::scene::{RunError, RunOptions, Status, Summary};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -13,12 +14,8 @@ use crate::progress::ProgressDisplay;
 use crate::{Failure, terminal};
 
 pub(crate) fn run(arguments: &RunArguments) -> Result<(), Failure> {
-    for (given, option) in
-        [(arguments.resume, "--resume"), (arguments.backend == Backend::Gpu, "--backend gpu")]
-    {
-        if given {
-            return Err(Failure::BadInput(format!("{option} is not supported by this version of conestep")));
-        }
+    if arguments.resume {
+        return Err(Failure::BadInput("--resume is not supported by this version of conestep".into()));
     }
     // To rayon, 0 threads means one for each processor.
     let pool = rayon::ThreadPoolBuilder::new()
@@ -31,7 +28,11 @@ pub(crate) fn run(arguments: &RunArguments) -> Result<(), Failure> {
 }
 
 fn load_and_run(arguments: &RunArguments) -> Result<(), Failure> {
-    let scene = arguments.scene.source()?.load()?;
+    let mut scene = arguments.scene.source()?.load()?;
+    if arguments.backend == Backend::Gpu {
+        let moved = Adapter::best().and_then(|adapter| scene.use_gpu(&Gpu::open(&adapter)?));
+        moved.map_err(|error| Failure::BadInput(error.to_string()))?;
+    }
     let folder = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(scene.name()));
     let steps = scene.steps();
     // Until here there is nothing to keep, and Ctrl-C ends the process at once.
