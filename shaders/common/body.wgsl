@@ -19,7 +19,7 @@ struct Margin {
     now: f32,
     // Whether the last solve raised it.
     outran: u32,
-    // The broad phase lists the pairs whose spheres are within their two reaches.
+    // The list of pairs holds all whose spheres are within their two reaches. Moving uses a reach up.
     reach: f32,
 }
 

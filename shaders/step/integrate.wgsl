@@ -102,6 +102,13 @@ fn integrate(thread: Thread) {
     rotations[slot] = rotation * (1.5 - 0.5 * dot(rotation, rotation));
     free[slot] = kept;
 
+    // The factor rounds down, so that even a slow creep is counted.
+    let reach = margins[slot].reach * 0.9999998 - length(moving.velocity);
+    margins[slot].reach = reach;
+    // The list is made anew once it has no room for the next step and half as much again.
+    if 1.5 * (length(kept.velocity) + length(stage.fall)) + stage.least_margin * place.radius > reach {
+        atomicStore(&counters.unlisted, 1u);
+    }
     note_greatest(3u, length(moving.velocity) / place.radius);
     if any(space.period > vec3f(0.0)) {
         for (var axis = 0u; axis < 3u; axis++) {

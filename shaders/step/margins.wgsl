@@ -9,7 +9,7 @@ fn reach_for(margin: f32, radius: f32) -> f32 {
     return margin + clamp(SKIN_MARGINS * margin, SKIN.x * radius, SKIN.y * radius);
 }
 
-// Before a solve.
+// Before a solve. `number` is 1 if the list of pairs is about to be made anew.
 @compute @workgroup_size(WORKGROUP)
 fn expect(thread: Thread) {
     let slot = index_of(thread);
@@ -19,7 +19,11 @@ fn expect(thread: Thread) {
     let radius = places[slot].radius;
     let motion = unconstrained(slot);
     let margin = length(motion.velocity) + stage.least_margin * radius;
-    margins[slot] = Margin(margin, margin, 0u, reach_for(margin, radius));
+    let reach = select(margins[slot].reach, reach_for(margin, radius), stage.number == 1u);
+    margins[slot] = Margin(margin, margin, 0u, reach);
+    if margin > reach && radius > 0.0 {
+        atomicStore(&counters.unlisted, 1u);
+    }
     if has(USES_UNEVEN) && (groups[places[slot].group].flags & HELD) == 0u {
         store_turning(slot, moments_of(slot, motion));
     }

@@ -36,6 +36,7 @@ impl Engine {
         {
             return Err(GpuError::OutOfRange { id: body.id });
         }
+        self.links.are_listed = false;
         let (has_before, has_turnings) = (self.has(flag::USES_BEFORE), self.has(flag::USES_UNEVEN));
         let Self { commands, buffers, .. } = self;
         let places: Vec<Place> =
@@ -69,6 +70,7 @@ impl Engine {
             return;
         }
         self.commands.stage("sorting");
+        self.links.are_listed = false;
         let Self { commands, buffers, .. } = self;
         let [mut keys, mut order, mut spare_keys, mut spare_order] =
             ["keys", "order", "spare", "spare"].map(Buffer::new);

@@ -1,6 +1,6 @@
 //! Finds the contacts of a solve, and after it those that it missed.
 
-use super::layout::{Counters, flag};
+use super::layout::{Counters, Stage, flag};
 use super::{Detected, Engine, Goal, finite};
 use crate::GpuError;
 use crate::body::Motion;
@@ -11,25 +11,41 @@ use crate::narrow::{NarrowCounters, Search};
 const WARM_GAP: f32 = 0.02;
 /// Overlap up to this share of it is not worth another solve, as in `links/missed`.
 const TOLERATED: f32 = 1e-3;
-/// Up to this many bodies all count as neighbours, and need no broad phase.
-const FEW: u32 = 8;
 
 impl Engine {
     /// Finds the contacts that the bodies' free motions call for, and gives them their warm starts.
     pub fn detect(&mut self, goal: &Goal) -> Result<Detected, GpuError> {
-        self.aim(goal);
-        self.for_bodies(("step/margins", "expect"));
-        self.find_neighbours()?;
-        let counters = self.search(false, Self::select_links)?;
+        let counters = self.survey(goal)?;
         self.link(counters)
     }
 
-    /// The deepest overlap now, as a share of the smaller diameter.
+    /// The deepest overlap now, as a share of the smaller diameter. Asking changes no later result.
     pub fn deepest_overlap(&mut self) -> Result<f64, GpuError> {
-        self.aim(&Goal { is_positional: true, ..Goal::default() });
-        self.for_bodies(("step/margins", "expect"));
-        self.find_neighbours()?;
-        Ok(f32::from_bits(self.search(false, Self::select_links)?.deepest).into())
+        let was_listed = self.links.are_listed;
+        let surveyed = self.survey(&Goal { is_positional: true, ..Goal::default() });
+        self.links.are_listed &= was_listed;
+        Ok(f32::from_bits(surveyed?.deepest).into())
+    }
+
+    /// Gives the bodies their margins, sees to it that the list of pairs covers those, and selects the links.
+    fn survey(&mut self, goal: &Goal) -> Result<Counters, GpuError> {
+        self.aim(goal);
+        loop {
+            let lists_anew = !self.links.are_listed;
+            self.run(
+                ("step/margins", "expect"),
+                self.stage.bodies,
+                Stage { number: lists_anew.into(), ..self.stage },
+            );
+            if lists_anew {
+                self.find_neighbours()?;
+            }
+            let counters = self.search(false, Self::select_links)?;
+            if lists_anew || counters.unlisted == 0 {
+                return Ok(counters);
+            }
+            self.links.are_listed = false;
+        }
     }
 
     /// Whether the solved motions would run into something that has no contact. So nothing tunnels, however the
@@ -39,7 +55,7 @@ impl Engine {
         self.for_bodies(("step/margins", "raise"));
         self.for_each(("links/missed", "missed_balls"), self.links.pairs);
         let counters = self.search(true, |_| {})?;
-        self.links.are_outrun = counters.unlisted != 0;
+        self.links.are_listed &= counters.unlisted == 0;
         Ok(counters.matters | counters.unlisted != 0)
     }
 
@@ -50,7 +66,7 @@ impl Engine {
             self.stage.warm_gap = finite(f64::INFINITY);
         }
         self.set_flag(flag::RESUMED, true);
-        let counters = if self.links.are_outrun {
+        let counters = if !self.links.are_listed {
             self.for_bodies(("step/margins", "widen"));
             self.find_neighbours()?;
             self.search(false, |_| {})?;
@@ -91,19 +107,11 @@ impl Engine {
 
     fn find_neighbours(&mut self) -> Result<(), GpuError> {
         let Self { commands, buffers, links, .. } = self;
-        let bodies = self.stage.bodies;
-        if bodies <= FEW && self.roster.len() == bodies as usize {
-            let all: Vec<[u32; 2]> =
-                (0..bodies).flat_map(|second| (0..second).map(move |first| [first, second])).collect();
-            commands.write(&mut buffers.pairs, 0, &all);
-            links.pairs = all.len() as u32;
-        } else {
-            // The links are about to be made anew, so the broad phase may use their memory.
-            let scratch =
-                [&mut buffers.ends, &mut buffers.axes, &mut buffers.impulses, &mut buffers.earliers];
-            let bindings: [&dyn Bindings; 3] = [&buffers.places, &buffers.margins, &buffers.space];
-            links.pairs = self.broad.find(commands, &bindings, bodies, scratch, &mut buffers.pairs)?;
-        }
+        // The links are about to be made anew, so the broad phase may use their memory.
+        let scratch = [&mut buffers.ends, &mut buffers.axes, &mut buffers.impulses, &mut buffers.earliers];
+        let bindings: [&dyn Bindings; 3] = [&buffers.places, &buffers.margins, &buffers.space];
+        links.pairs = self.broad.find(commands, &bindings, self.stage.bodies, scratch, &mut buffers.pairs)?;
+        links.are_listed = true;
         self.for_each(("links/select", "orient"), self.links.pairs);
         Ok(())
     }

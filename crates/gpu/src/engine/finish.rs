@@ -40,6 +40,7 @@ impl Engine {
         }
         self.for_bodies(("step/integrate", "integrate"));
         let counters = self.count_soundly()?;
+        self.links.are_listed &= counters.unlisted == 0;
         self.drift += f64::from(f32::from_bits(counters.drift));
         Ok(self.units.metres(counters.speeds.map(f32::from_bits)) / self.units.time)
     }

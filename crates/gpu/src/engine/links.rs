@@ -19,8 +19,8 @@ pub(super) struct Links {
     pub(super) touches: u32,
     pub(super) hub_sides: u32,
     pub(super) crowded: u64,
-    /// Whether a body has moved farther than the list of pairs allows for.
-    pub(super) are_outrun: bool,
+    /// Whether the list of pairs is still good.
+    pub(super) are_listed: bool,
     /// Where the links of each key start.
     starts: Vec<u32>,
     held_degrees: Vec<u32>,
