@@ -5,6 +5,7 @@ mod case;
 mod exact;
 mod interface;
 mod islands;
+mod response;
 
 use case::Case;
 use conestep_math::DVec3;
