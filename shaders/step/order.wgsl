@@ -27,6 +27,15 @@ fn find_keys(thread: Thread) {
     }
 }
 
+// For closing the gaps that removed bodies have left, with the order kept.
+@compute @workgroup_size(WORKGROUP)
+fn flag_present(thread: Thread) {
+    let slot = index_of(thread);
+    if slot < stage.bodies {
+        keys[slot] = u32(places[slot].radius > 0.0);
+    }
+}
+
 // A thread for each word of an array that has `number` words to a body.
 @compute @workgroup_size(WORKGROUP)
 fn gather(thread: Thread) {

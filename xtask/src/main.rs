@@ -39,9 +39,10 @@ fn check() -> Outcome<()> {
     shaders()
 }
 
-/// The layouts are those that the compiler gave the GPU crate, so the check runs inside that crate.
+/// The layouts are those that the compiler gave the GPU crate, so the check runs inside that crate. Naming no
+/// package keeps the dependencies' features as the tests have them, so that none is built twice.
 fn shaders() -> Outcome<()> {
-    run(&mut cargo("run --package conestep-gpu --example check_shaders --locked"))
+    run(&mut cargo("run --example check_shaders --locked"))
 }
 
 fn bench(filter: &[String]) -> Outcome<()> {

@@ -296,7 +296,7 @@ impl Commands {
     /// # Errors
     /// The first since the last wait.
     pub(crate) fn wait(&mut self) -> Result<(), GpuError> {
-        if let Some(mut timing) = self.timing.take() {
+        if let Some(timing) = self.timing.take() {
             timing.resolve(self.encoder());
             self.timing = Some(timing);
         }

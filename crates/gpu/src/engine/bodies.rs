@@ -6,11 +6,13 @@ use super::{Body, Engine, Snapshot};
 use crate::GpuError;
 use crate::body::{Margin, Motion, Place};
 use crate::device::{Bindings, Buffer};
+use crate::primitives::Compact;
 
 /// A link's ends have 28 bits for a slot.
 const MAX_BODIES: usize = (1 << 28) - 1;
-/// Bodies are sorted again once the fastest have moved by this many radii, or one slot in this many is empty.
+/// Bodies are sorted again once the fastest have moved by this many radii.
 const DRIFT_TO_SORT: f64 = 24.0;
+/// Gaps are closed once one slot in this many is empty.
 const SLOTS_PER_GAP: usize = 16;
 /// So few bodies lie in the cache in any order.
 const FEW: u32 = 256;
@@ -61,12 +63,11 @@ impl Engine {
         Ok(())
     }
 
-    /// Sorts the bodies by their places, and closes the gaps, if that is due. Only their state is kept.
+    /// Sorts the bodies by their places, or just closes the gaps, if either is due. Only their state is kept.
     pub(super) fn sort_bodies(&mut self) {
         let (slots, present) = (self.stage.bodies, self.roster.len() as u32);
-        if (slots - present) as usize * SLOTS_PER_GAP <= slots as usize
-            && (self.drift < DRIFT_TO_SORT || slots <= FEW)
-        {
+        let has_drifted = self.drift >= DRIFT_TO_SORT && slots > FEW;
+        if !has_drifted && (slots - present) as usize * SLOTS_PER_GAP <= slots as usize {
             return;
         }
         self.commands.stage("sorting");
@@ -76,8 +77,20 @@ impl Engine {
             ["keys", "order", "spare", "spare"].map(Buffer::new);
         commands.reserve::<u32>(&mut keys, slots as usize);
         commands.reserve::<u32>(&mut order, slots as usize);
-        commands.run(("step/order", "find_keys"), slots, &self.stage, &[&keys, &order, buffers]);
-        self.sort.by_key(commands, [&mut keys, &mut order], [&mut spare_keys, &mut spare_order], slots, 31);
+        if has_drifted {
+            commands.run(("step/order", "find_keys"), slots, &self.stage, &[&keys, &order, buffers]);
+            self.sort.by_key(
+                commands,
+                [&mut keys, &mut order],
+                [&mut spare_keys, &mut spare_order],
+                slots,
+                31,
+            );
+        } else {
+            commands.run(("step/order", "flag_present"), slots, &self.stage, &[&keys, buffers]);
+            // The host knows the total already.
+            Compact::default().indices(commands, &keys, slots, &order, &spare_keys);
+        }
         for (array, words) in
             [(&buffers.places, 8), (&buffers.rotations, 4), (&buffers.free, 8), (&buffers.handles, 1)]
         {
@@ -89,7 +102,7 @@ impl Engine {
         commands.forget_bindings();
         // If there was no memory for it, nothing has moved.
         if commands.is_sound() {
-            (self.stage.bodies, self.drift) = (present, 0.0);
+            (self.stage.bodies, self.drift) = (present, if has_drifted { 0.0 } else { self.drift });
         }
     }
 
