@@ -12,7 +12,7 @@ use super::maker::{Level, Stage};
 use super::step::at_rest;
 use crate::kinematic::Walls;
 use crate::model::Model;
-use crate::{StepError, gpu};
+use crate::{DMat3, StepError, gpu};
 
 /// The held bodies, by slot, on their way through one step or one position-level solve.
 pub(crate) struct HeldStep<'a> {
@@ -29,6 +29,13 @@ pub(crate) struct HeldStep<'a> {
 
 fn motion(node: &Node) -> [DVec3; 2] {
     [node.velocity(), node.angular_velocity()]
+}
+
+/// The matrix of a [`Mechanism`] that is one free body.
+fn free_answers(node: &Node, inverse_inertia: DMat3) -> Vec<f64> {
+    let pushes = DVec3::AXES.map(|axis| [axis / node.mass(), DVec3::ZERO]);
+    let twists = DVec3::AXES.map(|axis| [DVec3::ZERO, inverse_inertia * axis]);
+    pushes.into_iter().chain(twists).flatten().flat_map(|vector| vector.to_array()).collect()
 }
 
 impl<'a> HeldStep<'a> {
@@ -108,20 +115,27 @@ impl<'a> HeldStep<'a> {
         are_touched: &[bool],
         impulses: &[[DVec3; 2]],
     ) -> Result<Vec<Mechanism>, StepError> {
-        let CpuBackend { bodies, solver, .. } = self.host;
-        let describe = |response: conestep_solver::JointResponse| {
-            let (slots, answers) = (response.nodes().to_vec(), response.matrix().to_vec());
+        let CpuBackend { bodies, jointed, solver, .. } = self.host;
+        let responses = solver.joint_responses(&bodies.problem, |slot| are_touched[slot])?;
+        let mut answering: Vec<_> =
+            responses.iter().map(|it| (it.nodes().to_vec(), it.matrix().to_vec())).collect();
+        // A body whose joints have all let go, or are yet to close, answers by itself.
+        let mut are_alone = are_touched.to_vec();
+        responses.iter().flat_map(|it| it.nodes()).for_each(|&slot| are_alone[slot] = false);
+        if are_alone.contains(&true) {
+            let each =
+                bodies.nodes().iter().zip(jointed.inverse_inertias(self.stage.model, bodies)).enumerate();
+            let alone = each.filter(|it| are_alone[it.0]);
+            answering.extend(alone.map(|(slot, (node, inertia))| (vec![slot], free_answers(node, inertia))));
+        }
+        let describe = |(slots, answers): (Vec<usize>, Vec<f64>)| {
             let motions =
                 slots.iter().flat_map(|&slot| motion(&bodies.nodes()[slot])).flat_map(|it| it.to_array());
             let mut mechanism = Mechanism { motions: motions.collect(), bodies: slots, answers };
             mechanism.motions = gpu::motions_under(&mechanism, |slot| impulses[slot].map(|vector| -vector));
             mechanism
         };
-        Ok(solver
-            .joint_responses(&bodies.problem, |slot| are_touched[slot])?
-            .into_iter()
-            .map(describe)
-            .collect())
+        Ok(answering.into_iter().map(describe).collect())
     }
 
     /// The greatest speed by which the last [solve](Self::solve_under), under these impulses, has left some point of a
