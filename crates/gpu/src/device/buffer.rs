@@ -45,7 +45,7 @@ impl Memory {
         let usage =
             BufferUsages::STORAGE | BufferUsages::UNIFORM | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         let inner = create(gpu, name, size, usage)?;
-        gpu.allocated.fetch_add(size, Ordering::Relaxed);
+        gpu.peak.fetch_max(gpu.allocated.fetch_add(size, Ordering::Relaxed) + size, Ordering::Relaxed);
         Ok(Self {
             inner,
             number: MADE.fetch_add(1, Ordering::Relaxed),

@@ -50,7 +50,8 @@ impl Usage {
         self.bytes_written
     }
 
-    /// Each stage's seconds by the device's own clock, if that was asked for and the adapter has one.
+    /// Each stage's seconds by the device's own clock, if that was asked for and the adapter has one. They are NaN for
+    /// a stage with more passes between two waits than the clock can hold.
     pub fn stages(&self) -> impl Iterator<Item = (&str, f64)> {
         self.stages.iter().copied()
     }

@@ -24,6 +24,8 @@ pub struct Gpu {
     failure: Arc<OnceLock<GpuError>>,
     /// The bytes in all buffers.
     pub(super) allocated: Arc<AtomicU64>,
+    /// The most that those have ever been.
+    pub(super) peak: Arc<AtomicU64>,
     pub(super) memory_limit: u64,
     largest_buffer: u64,
 }
@@ -71,6 +73,7 @@ impl Gpu {
             pipelines: Arc::default(),
             failure,
             allocated: Arc::default(),
+            peak: Arc::default(),
             memory_limit: u64::MAX,
         })
     }
@@ -95,6 +98,11 @@ impl Gpu {
     /// The bytes that conestep's buffers take on the device.
     pub fn allocated_bytes(&self) -> u64 {
         self.allocated.load(Ordering::Relaxed)
+    }
+
+    /// The most that [`Gpu::allocated_bytes`] has been since the device was opened.
+    pub fn peak_bytes(&self) -> u64 {
+        self.peak.load(Ordering::Relaxed)
     }
 
     /// Gives the device up at once. Whatever still uses it ends with [`GpuError::Lost`].

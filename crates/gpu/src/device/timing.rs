@@ -7,7 +7,7 @@ use super::download::{Download, Staging};
 use crate::{Gpu, GpuError};
 
 /// The passes between two waits that can be timed.
-const MAX_PASSES: u32 = 2048;
+pub(super) const MAX_PASSES: u32 = 2048;
 const BYTES_PER_PASS: u64 = 16;
 
 #[derive(Debug)]
@@ -16,6 +16,8 @@ pub(super) struct Timing {
     pub(super) stage: &'static str,
     /// That of each pass since the last wait.
     passes: Vec<&'static str>,
+    /// The stages of those that came after the most that can be timed.
+    untimed: Vec<&'static str>,
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
     staging: wgpu::Buffer,
@@ -31,6 +33,7 @@ impl Timing {
         Some(Self {
             stage: "other",
             passes: Vec::new(),
+            untimed: Vec::new(),
             queries: gpu.device.create_query_set(&description),
             resolved: create(gpu, "timestamps", bytes, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC)
                 .ok()?,
@@ -39,7 +42,11 @@ impl Timing {
     }
 
     pub(super) fn next_pass(&mut self) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
-        let first = Some(2 * self.passes.len() as u32).filter(|&first| first < 2 * MAX_PASSES)?;
+        let first = 2 * self.passes.len() as u32;
+        if first == 2 * MAX_PASSES {
+            self.untimed.push(self.stage);
+            return None;
+        }
         self.passes.push(self.stage);
         Some(wgpu::ComputePassTimestampWrites {
             query_set: &self.queries,
@@ -67,9 +74,12 @@ impl Timing {
         stages: &mut Vec<(&'static str, f64)>,
     ) -> Result<(), GpuError> {
         let ticks = Download::<[u64; 2]>::start(gpu, self.staging.clone(), self.bytes(), None).wait()?;
-        for (name, [start, end]) in self.passes.drain(..).zip(ticks) {
-            let seconds =
-                end.saturating_sub(start) as f64 * f64::from(gpu.queue.get_timestamp_period()) * 1e-9;
+        let tick = f64::from(gpu.queue.get_timestamp_period()) * 1e-9;
+        let timed = self
+            .passes
+            .drain(..)
+            .zip(ticks.iter().map(|[start, end]| end.saturating_sub(*start) as f64 * tick));
+        for (name, seconds) in timed.chain(self.untimed.drain(..).map(|name| (name, f64::NAN))) {
             match stages.iter_mut().find(|stage| stage.0 == name) {
                 Some(stage) => stage.1 += seconds,
                 None => stages.push((name, seconds)),
