@@ -9,7 +9,7 @@ use conestep_multibody::{ModelError, StepError, StepReport, World};
 
 use crate::results::Results;
 use crate::schedule::Schedule;
-use crate::{Scene, Summary};
+use crate::{Scene, Summary, backend};
 
 /// Where a run puts its results.
 #[derive(Clone, Debug)]
@@ -103,7 +103,12 @@ pub enum RunError {
         /// What the system said.
         cause: io::Error,
     },
-    /// A step failed. All result files were written, and end at the last sound state.
+    /// The GPU failed, or had too little memory, when the scene was first read from it. Nothing was written.
+    #[cfg(feature = "gpu")]
+    #[error(transparent)]
+    GpuAtStart(conestep_multibody::GpuError),
+    /// A step failed, or the GPU did. The result files end at the last sound state that could be read. If the GPU can
+    /// no longer give the bodies, there is no `final.csv`.
     #[error(transparent)]
     Step(#[from] StepError),
     /// The [controller](Observer::control) gave an error. All result files were written, and end there.
@@ -125,6 +130,8 @@ pub(crate) fn run(
 ) -> Result<Summary, RunError> {
     let start = Instant::now();
     let facts = scene.facts();
+    #[cfg(feature = "gpu")]
+    scene.world.check_gpu().map_err(RunError::GpuAtStart)?;
     let mut run = Run {
         results: Results::create(options, &scene, &facts)?,
         summary: Summary::begin(&scene, &facts),
@@ -139,18 +146,22 @@ pub(crate) fn run(
     if scene.plan.extras.need_contacts() {
         run.world.record_contacts(true);
     }
-    for warning in facts.warnings() {
-        run.warn(warning.clone());
+    run.summary.add_backend(&run.world);
+    for warning in facts.warnings().iter().cloned().chain(backend::software_warning(&run.world)) {
+        run.warn(warning);
     }
 
     // Whatever goes wrong, every later file is still attempted, and the first fault is the one reported.
     let stepped = run.step_to_the_end();
     let last_row = run.write_row();
     let writing = Instant::now();
-    let outcome = stepped.and(last_row).and(run.results.write_final_state(&run.world));
+    let outcome = stepped.and(last_row).and(run.results.finish(&run.world));
     let output_time = run.output_time + writing.elapsed();
+    let (hash, hashed) = (run.world.state_hash(), backend::check_reads(&run.world));
+    let hash = hashed.is_ok().then_some(hash);
+    let outcome = outcome.and(hashed.map_err(RunError::from));
     let failure = outcome.as_ref().err().map(RunError::to_string);
-    run.summary.end(&run.world, failure, start.elapsed().as_secs_f64(), output_time.as_secs_f64());
+    run.summary.end(&run.world, hash, failure, start.elapsed().as_secs_f64(), output_time.as_secs_f64());
     outcome.and(run.results.write_summary(&run.summary)).map(|()| run.summary)
 }
 
@@ -177,11 +188,13 @@ impl Run<'_> {
             if self.records_for_rows {
                 self.world.record_contacts(self.schedule.has_row_after(self.world.steps() + 1));
             }
+            self.summary.add_backend(&self.world);
             let report = self.step()?;
             self.summary.add_step(&report);
             self.results.add_step(&self.world);
             self.last_report = Some(report);
             self.pass_on_warnings();
+            self.results.check_frames()?;
             if self.schedule.has_row_after(self.world.steps()) {
                 self.write_row()?;
             }

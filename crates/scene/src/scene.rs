@@ -87,13 +87,18 @@ impl Scene {
         &self.world
     }
 
-    /// Has a GPU take the steps; see [`World::use_gpu`].
+    /// Has a GPU take the steps; see [`World::use_gpu`]. A scene that exports a step's problem or its convergence
+    /// stays on the CPU, as does one with anything else that a GPU cannot do, and its run begins with a warning.
     ///
     /// # Errors
     /// If the device fails, or has too little memory.
     #[cfg(feature = "gpu")]
     pub fn use_gpu(&mut self, gpu: &conestep_multibody::Gpu) -> Result<(), conestep_multibody::GpuError> {
-        self.world.use_gpu(gpu)
+        // Left to itself, the world would change its backend in the middle of the run, at the first chosen step.
+        self.world.keep_problem(self.plan.chosen.any_within(self.steps()));
+        let moved = self.world.use_gpu(gpu);
+        self.world.keep_problem(false);
+        moved
     }
 
     /// Hands over the world, for a caller that steps it and wants no result files.

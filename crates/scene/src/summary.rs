@@ -3,7 +3,7 @@
 use conestep_multibody::{StageSeconds, StepReport, World};
 use serde::Serialize;
 
-use crate::{Facts, Scene};
+use crate::{Facts, Scene, backend};
 
 /// Raised when a result file changes in a way that could break a script which reads it.
 const RESULT_FORMAT: u32 = 1;
@@ -37,14 +37,16 @@ pub struct Summary {
     bodies: usize,
     joints: usize,
     backend: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    adapter: Option<String>,
     threads: usize,
     unconverged_steps: u64,
     mean_contacts: f64,
     mean_iterations: f64,
     worst_overlap: f64,
     max_joint_gap: f64,
-    /// In hexadecimal, since many readers of JSON round a 64-bit number.
-    state_hash: String,
+    /// In hexadecimal, since many readers of JSON round a 64-bit number. `None` if the state cannot be read.
+    state_hash: Option<String>,
     seconds: Seconds,
     warnings: Vec<String>,
     /// The names behind the frames' `group` numbers.
@@ -85,17 +87,26 @@ impl Summary {
             bodies: 0,
             joints: facts.joints(),
             backend: "cpu",
+            adapter: None,
             threads: rayon::current_num_threads(),
             unconverged_steps: 0,
             mean_contacts: 0.0,
             mean_iterations: 0.0,
             worst_overlap: facts.max_overlap(),
             max_joint_gap: 0.0,
-            state_hash: String::new(),
+            state_hash: None,
             seconds: Seconds::default(),
             warnings: Vec::new(),
             groups: scene.world.group_names().map(str::to_owned).collect(),
             sums: Sums::default(),
+        }
+    }
+
+    /// Notes what is about to take a step. A run counts as the GPU's if that has had any.
+    pub(crate) fn add_backend(&mut self, world: &World) {
+        if self.steps == 0 || self.adapter.is_none() {
+            self.adapter = backend::adapter(world).map(str::to_owned);
+            self.backend = if self.adapter.is_some() { "gpu" } else { "cpu" };
         }
     }
 
@@ -121,6 +132,7 @@ impl Summary {
     pub(crate) fn end(
         &mut self,
         world: &World,
+        state_hash: Option<u64>,
         failure: Option<String>,
         total_seconds: f64,
         output_seconds: f64,
@@ -133,7 +145,7 @@ impl Summary {
         self.failure = failure;
         self.time = world.time();
         self.bodies = world.body_count();
-        self.state_hash = format!("{:016x}", world.state_hash());
+        self.state_hash = state_hash.map(|hash| format!("{hash:016x}"));
         self.mean_contacts = self.sums.contacts as f64 / self.steps.max(1) as f64;
         self.mean_iterations = self.sums.iterations as f64 / self.steps.max(1) as f64;
         let stages = self.sums.seconds;
@@ -165,6 +177,11 @@ impl Summary {
     /// The free bodies and grains present at the end.
     pub fn bodies(&self) -> usize {
         self.bodies
+    }
+
+    /// The name of the GPU that took the steps, or `None` if the CPU took them all.
+    pub fn adapter(&self) -> Option<&str> {
+        self.adapter.as_deref()
     }
 
     /// The steps whose solve reached its limit of iterations before its tolerance.

@@ -18,6 +18,12 @@ pub(crate) struct ChosenSteps {
 }
 
 impl ChosenSteps {
+    /// Whether a run of so many steps has a chosen one.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn any_within(&self, steps: u64) -> bool {
+        self.exported.iter().chain(&self.recorded).any(|&step| step <= steps)
+    }
+
     pub(super) fn prepare(&self, world: &mut World) -> bool {
         let [exported, recorded] =
             [&self.exported, &self.recorded].map(|steps| steps.contains(&(world.steps() + 1)));

@@ -4,9 +4,11 @@
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use conestep_multibody::{BodyId, DQuat, DVec3, World};
+use conestep_multibody::{BodyId, BodyState, ContactForce, DQuat, DVec3, World};
 
+use super::background::Background;
 use super::folder::{self, FRAME_PARTS};
 use super::pressure::{BodyPart, Pressure};
 use super::solids::Solids;
@@ -14,8 +16,8 @@ use super::vtp::Number::{Float32, Float64, UInt32, UInt64};
 use super::vtp::Section::{CellData, PointData, Points, Polys, Verts};
 use super::vtp::{self, Array};
 use super::{FileError, at, network};
-use crate::Scene;
 use crate::bounds::Bounds;
+use crate::{RunError, Scene, backend};
 
 const COLLECTION_HEADER: &str = "<?xml version=\"1.0\"?>\n\
     <VTKFile type=\"Collection\" version=\"1.0\" byte_order=\"LittleEndian\">\n<Collection>\n";
@@ -51,19 +53,35 @@ pub(crate) fn frame_bytes_per_body(scene: &Scene) -> Vec<u64> {
 }
 
 pub(super) struct Frames {
-    folder: PathBuf,
-    collection: File,
+    files: Arc<FrameFiles>,
+    pub(super) writer: Background,
     count: u64,
     /// Around the scene at its start. Planes are drawn wide enough to lie under it.
     scene_bounds: Bounds,
     /// The last file of surfaces, and their poses in it. Frames share it for as long as nothing moves.
-    surfaces: Option<(String, Vec<SurfacePose>)>,
-    solids: Option<Solids>,
+    surfaces: Option<(Part, Vec<SurfacePose>)>,
     has_contacts: bool,
     pressure: Option<Pressure>,
 }
 
 type SurfacePose = (BodyId, DVec3, DQuat);
+/// The name of one part of a frame, and its file.
+type Part = (&'static str, String);
+
+/// What it takes to finish a frame, on whichever thread.
+struct FrameFiles {
+    folder: PathBuf,
+    collection: File,
+    solids: Option<Solids>,
+}
+
+/// A frame with just the parts written that need the world itself.
+struct BegunFrame {
+    number: u64,
+    time: f64,
+    surfaces: Part,
+    pressure: Option<Part>,
+}
 
 impl Frames {
     pub(super) fn create(folder: &Path, scene: &Scene, scene_bounds: Bounds) -> Result<Self, FileError> {
@@ -77,12 +95,11 @@ impl Frames {
         let (extras, solids) = (&scene.plan.extras, solids(scene));
         solids.iter().try_for_each(|solids| solids.write_table(folder))?;
         Ok(Self {
-            folder: folder.to_owned(),
-            collection,
+            files: Arc::new(FrameFiles { folder: folder.to_owned(), collection, solids }),
+            writer: Background::default(),
             count: 0,
             scene_bounds,
             surfaces: None,
-            solids,
             has_contacts: extras.contacts,
             pressure: (!extras.pressure.is_empty()).then(|| Pressure::new(&scene.world, &extras.pressure)),
         })
@@ -94,49 +111,83 @@ impl Frames {
         }
     }
 
-    pub(super) fn write(&mut self, world: &World) -> Result<(), FileError> {
-        let [bodies, surfaces, solids, contacts, pressure] = FRAME_PARTS;
-        let (results, count) = (&self.folder, self.count);
-        let part = |name, write: &mut dyn FnMut(&Path) -> io::Result<()>| {
-            let file = folder::frame(name, count);
-            let path = results.join(&file);
-            write(&path).map(|()| (name, file)).map_err(at(&path))
-        };
-        let mut files = vec![part(bodies, &mut |path| write_bodies(path, world, self.solids.as_ref()))?];
-
+    /// Adds a frame. From a GPU its free bodies are fetched and written in the background.
+    pub(super) fn write(&mut self, world: &World) -> Result<(), RunError> {
+        self.writer.wait()?;
+        let [_, surfaces, .., pressure] = FRAME_PARTS;
+        let (files, number) = (Arc::clone(&self.files), self.count);
         let poses: Vec<_> =
             world.surfaces().map(|(id, _, pose)| (id, pose.position(), pose.rotation())).collect();
-        let file = match self.surfaces.take() {
-            Some((file, earlier_poses)) if earlier_poses == poses => file,
-            _ => part(surfaces, &mut |path| write_surfaces(path, world, self.scene_bounds))?.1,
+        let surfaces = match self.surfaces.take() {
+            Some((part, earlier_poses)) if earlier_poses == poses => part,
+            _ => files.write_part(surfaces, number, |path| write_surfaces(path, world, self.scene_bounds))?,
         };
-        files.push((surfaces, file.clone()));
-        self.surfaces = Some((file, poses));
-
-        if let Some(drawn) = self.solids.as_ref().filter(|solids| solids.draws_any()) {
-            files.push(part(solids, &mut |path| drawn.write(path, world))?);
+        self.surfaces = Some((surfaces.clone(), poses));
+        let pressure = self
+            .pressure
+            .as_mut()
+            .map(|sums| files.write_part(pressure, number, |path| sums.write(path, world)));
+        let frame = BegunFrame { number, time: world.time(), surfaces, pressure: pressure.transpose()? };
+        let contacts = self.has_contacts.then(|| world.contacts());
+        if backend::adapter(world).is_none() {
+            files.finish(frame, || world.states(), contacts)?;
+        } else {
+            let (snapshot, contacts) = (world.snapshot(), contacts.map(<[_]>::to_vec));
+            let job = move || {
+                let states = snapshot.states()?;
+                Ok(files.finish(frame, || states.iter().copied(), contacts.as_deref())?)
+            };
+            self.writer.start(job).map_err(at(&self.files.folder.join(folder::FRAMES)))?;
         }
-        if self.has_contacts {
-            files.push(part(contacts, &mut |path| network::write(path, world))?);
-        }
-        if let Some(sums) = &mut self.pressure {
-            files.push(part(pressure, &mut |path| sums.write(path, world))?);
-        }
-        self.list(world.time(), &files).map_err(at(&self.folder.join(folder::COLLECTION)))?;
         self.count += 1;
         Ok(())
     }
+}
+
+impl FrameFiles {
+    fn write_part(
+        &self,
+        name: &'static str,
+        number: u64,
+        write: impl FnOnce(&Path) -> io::Result<()>,
+    ) -> Result<Part, FileError> {
+        let file = folder::frame(name, number);
+        let path = self.folder.join(&file);
+        write(&path).map(|()| (name, file)).map_err(at(&path))
+    }
+
+    /// Writes the parts that grow with the number of bodies, and lists the frame. `states` gives all free bodies.
+    fn finish<I: ExactSizeIterator<Item = BodyState>>(
+        &self,
+        BegunFrame { number, time, surfaces, pressure }: BegunFrame,
+        states: impl Fn() -> I,
+        contacts: Option<&[ContactForce]>,
+    ) -> Result<(), FileError> {
+        let [bodies, _, solids, network, _] = FRAME_PARTS;
+        let bodies =
+            self.write_part(bodies, number, |path| write_bodies(path, states(), self.solids.as_ref()))?;
+        let mut parts = vec![bodies, surfaces];
+        if let Some(drawn) = self.solids.as_ref().filter(|solids| solids.draws_any()) {
+            parts.push(self.write_part(solids, number, |path| drawn.write(path, states))?);
+        }
+        if let Some(contacts) = contacts {
+            parts.push(self.write_part(network, number, |path| network::write(path, contacts))?);
+        }
+        parts.extend(pressure);
+        self.list(time, &parts).map_err(at(&self.folder.join(folder::COLLECTION)))
+    }
 
     /// Adds finished files to the collection. One write replaces the footer, so the file is always whole.
-    fn list(&mut self, time: f64, files: &[(&str, String)]) -> io::Result<()> {
+    fn list(&self, time: f64, files: &[Part]) -> io::Result<()> {
         let mut xml = String::new();
         for (part, (name, file)) in files.iter().enumerate() {
             xml += &format!(
                 "<DataSet timestep=\"{time:?}\" part=\"{part}\" name=\"{name}\" file=\"{file}\"/>\n"
             );
         }
-        self.collection.seek(SeekFrom::End(-(COLLECTION_FOOTER.len() as i64)))?;
-        self.collection.write_all((xml + COLLECTION_FOOTER).as_bytes())
+        let mut collection = &self.collection;
+        collection.seek(SeekFrom::End(-(COLLECTION_FOOTER.len() as i64)))?;
+        collection.write_all((xml + COLLECTION_FOOTER).as_bytes())
     }
 }
 
@@ -157,8 +208,11 @@ fn body_arrays(bodies: u64, has_shapes: bool) -> [Array; 11] {
     ]
 }
 
-fn write_bodies(path: &Path, world: &World, solids: Option<&Solids>) -> io::Result<()> {
-    let states = world.states();
+fn write_bodies(
+    path: &Path,
+    states: impl ExactSizeIterator<Item = BodyState>,
+    solids: Option<&Solids>,
+) -> io::Result<()> {
     vtp::write(path, body_arrays(states.len() as u64, solids.is_some()), states, |buffers, point, state| {
         let [position, radius, velocity, spin, group, id, shape, scale, rotation, connectivity, offsets] =
             buffers;

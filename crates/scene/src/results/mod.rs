@@ -1,8 +1,10 @@
 //! The result files of one run.
 //!
-//! Each row and frame is handed to the system before the next step, so a run that is killed leaves sound
-//! time series and frames. The memory used does not grow with the number of bodies.
+//! Each row is handed to the system before the next step, and a frame is listed only once it is whole, so a run that
+//! is killed leaves sound time series and frames. On the CPU the memory used does not grow with the number of bodies.
+//! From a GPU, one frame at a time is fetched and written while the next steps run.
 
+mod background;
 mod chosen;
 mod csv;
 mod folder;
@@ -24,7 +26,7 @@ pub(crate) use self::chosen::ChosenSteps;
 pub(crate) use self::folder::{FINAL, SUMMARY, unfinished};
 use self::frames::Frames;
 pub(crate) use self::frames::{FrameExtras, frame_bytes_per_body};
-use crate::{Facts, RunError, RunOptions, Scene, Summary};
+use crate::{Facts, RunError, RunOptions, Scene, Summary, backend};
 
 /// A failure to write or remove a file.
 #[derive(Debug)]
@@ -146,28 +148,39 @@ impl Results {
         report: Option<&StepReport>,
         max_overlap: f64,
     ) -> Result<(), RunError> {
-        append(&self.folder.join(folder::HISTORY), &tables::history_row(world, report, max_overlap))?;
-        for (body, path) in &self.tracks {
-            if let Some(row) = tables::track_row(world, *body) {
-                append(path, &row)?;
-            }
-        }
-        for (joint, path) in &self.joints {
-            if let Some(row) = tables::joint_row(world, *joint) {
-                append(path, &row)?;
-            }
-        }
-        for (probe, path) in &self.probes {
-            append(path, &probes::row(world, probe))?;
-        }
-        if let Some(frames) = &mut self.frames {
-            frames.write(world)?;
-        }
-        Ok(())
+        let history = self.folder.join(folder::HISTORY);
+        let mut rows = vec![(&history, tables::history_row(world, report, max_overlap))];
+        rows.extend(
+            self.tracks.iter().filter_map(|(body, path)| Some((path, tables::track_row(world, *body)?))),
+        );
+        rows.extend(
+            self.joints.iter().filter_map(|(joint, path)| Some((path, tables::joint_row(world, *joint)?))),
+        );
+        rows.extend(self.probes.iter().map(|(probe, path)| (path, probes::row(world, probe))));
+        backend::check_reads(world)?;
+        rows.iter().try_for_each(|(path, row)| append(path, row))?;
+        self.frames.as_mut().map_or(Ok(()), |frames| frames.write(world))
     }
 
-    pub(crate) fn write_final_state(&self, world: &World) -> Result<(), RunError> {
-        Ok(write_whole(&self.folder.join(folder::FINAL), |file| tables::write_final_state(world, file))?)
+    /// Gives the error of a frame that has failed on its own thread since the last call. It does not wait.
+    pub(crate) fn check_frames(&mut self) -> Result<(), RunError> {
+        self.frames.as_mut().map_or(Ok(()), |frames| frames.writer.check())
+    }
+
+    /// Waits for the last frame, and writes the final state even if that frame has failed.
+    pub(crate) fn finish(&mut self, world: &World) -> Result<(), RunError> {
+        let last_frame = self.frames.as_mut().map_or(Ok(()), |frames| frames.writer.wait());
+        last_frame.and(self.write_final_state(world))
+    }
+
+    fn write_final_state(&self, world: &World) -> Result<(), RunError> {
+        let path = self.folder.join(folder::FINAL);
+        if backend::adapter(world).is_none() {
+            return Ok(write_whole(&path, |file| tables::write_final_state(world, world.states(), file))?);
+        }
+        // A snapshot answers for itself, so a device with no memory for another step still gives its bodies.
+        let states = world.snapshot().states()?;
+        Ok(write_whole(&path, |file| tables::write_final_state(world, states.into_iter(), file))?)
     }
 
     pub(crate) fn write_summary(&self, summary: &Summary) -> Result<(), RunError> {

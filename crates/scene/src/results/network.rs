@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use conestep_multibody::World;
+use conestep_multibody::ContactForce;
 
 use super::vtp::Number::{Float32, Float64, UInt32, UInt64};
 use super::vtp::Section::{CellData, Lines, Points};
@@ -11,8 +11,7 @@ use super::vtp::{self, Array};
 
 /// Each line runs from one centre of mass through the contact to the other, or starts at the contact
 /// on a wall. It is laid out from the contact, so that none stretches across a periodic box.
-pub(super) fn write(path: &Path, world: &World) -> io::Result<()> {
-    let contacts = world.contacts();
+pub(super) fn write(path: &Path, contacts: &[ContactForce]) -> io::Result<()> {
     let count = contacts.len() as u64;
     let arrays = [
         Array::new(Points, "position", Float64, 3, 3 * count),

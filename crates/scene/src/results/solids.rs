@@ -99,8 +99,13 @@ impl Solids {
         fs::write(&path, xml + "</vtkMultiBlockDataSet>\n</VTKFile>\n").map_err(at(&path))
     }
 
-    pub(super) fn write(&self, path: &Path, world: &World) -> io::Result<()> {
-        let drawn = || world.states().filter(|state| self.is_drawn[state.group()]);
+    /// `states` gives all free bodies, as often as it is called.
+    pub(super) fn write<I: Iterator<Item = BodyState>>(
+        &self,
+        path: &Path,
+        states: impl Fn() -> I,
+    ) -> io::Result<()> {
+        let drawn = || states().filter(|state| self.is_drawn[state.group()]);
         let drawing = |state: &BodyState| &self.drawings[self.drawing_of[state.group()]];
         let add = |sums: [u64; 2], counts: [u64; 2]| [sums[0] + counts[0], sums[1] + counts[1]];
         let totals = drawn().map(|state| drawing(&state).counts()).fold([0; 2], add);

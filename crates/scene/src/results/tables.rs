@@ -11,11 +11,15 @@ pub(super) const TRACK_HEADER: &str = "time,x,y,z,qw,qx,qy,qz,vx,vy,vz,wx,wy,wz,
 /// Without the line's end, since a joint with two coordinates has more columns.
 pub(super) const JOINT_COLUMNS: &str = "time,position,speed,effort,fx,fy,fz,tx,ty,tz,gap";
 
-pub(super) fn write_final_state(world: &World, file: &mut impl Write) -> io::Result<()> {
+pub(super) fn write_final_state(
+    world: &World,
+    states: impl Iterator<Item = BodyState>,
+    file: &mut impl Write,
+) -> io::Result<()> {
     file.write_all(FINAL_HEADER.as_bytes())?;
     let names: Vec<&str> = world.group_names().collect();
     let mut row = Row::default();
-    for state in world.states() {
+    for state in states {
         row.clear().whole(state.id().to_u64()).text(names[state.group()]);
         row.reals(pose_and_velocities(&state)).reals([state.radius(), state.mass()]);
         file.write_all(row.end().as_bytes())?;
