@@ -8,6 +8,7 @@
 //! | [`math`] | friction cones, poses, SIMD lanes |
 //! | [`collision`] | shapes and poses in, contacts out |
 //! | [`solver`] | bodies and constraints in, impulses and velocities out |
+//! | [`gpu`] | adapters and devices; collision detection and the time step on them |
 //! | [`multibody`] | the world, and its time step |
 //! | [`scene`] | scene files, built-in scenes and result files |
 //!
@@ -22,6 +23,7 @@
 //! ```
 
 pub use conestep_collision as collision;
+pub use conestep_gpu as gpu;
 pub use conestep_math as math;
 pub use conestep_multibody as multibody;
 pub use conestep_scene as scene;

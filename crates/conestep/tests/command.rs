@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use conestep::gpu::Gpu;
 use serde_json::Value;
 use tempfile::tempdir;
 
@@ -48,6 +49,52 @@ fn a_run_says_where_its_results_are_and_does_not_overwrite_them() {
 }
 
 #[test]
+fn a_listed_device_takes_the_steps_and_is_named() {
+    let Some(gpu) = Gpu::for_tests() else { return };
+    let (folder, name, is_software) = (tempdir().unwrap(), gpu.adapter().name(), gpu.adapter().is_software());
+    let folder = folder.path();
+    let listed = command(folder, "devices").env_remove("XDG_RUNTIME_DIR").output().unwrap();
+    let [list, err] = [listed.stdout, listed.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let first = list.lines().nth(1).unwrap();
+    assert!(first.starts_with('0') && first.contains(name) && first.contains("default"), "{list}");
+    assert!(first.contains("software") == is_software && !err.contains("XDG_RUNTIME_DIR"), "{list}{err}");
+
+    let word = name.split(' ').find(|word| word.len() > 1).unwrap().to_uppercase();
+    for choice in ["--backend gpu", "--device 0", &format!("--backend gpu --device {word}")] {
+        let words = format!("run packing --set simulation.duration=0.02 --out . --force {choice}");
+        let err = conestep(folder, &words, 0).1;
+        assert!(err.lines().any(|line| line.starts_with("packing: ") && line.ends_with(name)), "{err}");
+        assert_eq!(err.contains("is a software adapter"), is_software, "{err}");
+        assert_eq!((&summary(folder)["backend"], &summary(folder)["adapter"]), (&"gpu".into(), &name.into()));
+    }
+    assert!(conestep(folder, "run packing --device 99999", 2).1.contains(&format!("0: {name}")));
+}
+
+#[test]
+fn what_the_gpu_cannot_do_goes_to_the_cpu_with_a_warning() {
+    let Some(gpu) = Gpu::for_tests() else { return };
+    let folder = tempdir().unwrap();
+    let words = "run packing --set simulation.duration=0.02 --out . --backend gpu --set solver.method=pgs";
+    let err = conestep(folder.path(), words, 0).1;
+    assert!(err.contains("the GPU cannot do the method") && !err.contains(gpu.adapter().name()), "{err}");
+    assert_eq!(summary(folder.path())["backend"], "cpu");
+}
+
+/// Elsewhere there are interfaces besides Vulkan, whose drivers cannot be hidden.
+#[cfg(target_os = "linux")]
+#[test]
+fn without_an_adapter_the_gpu_is_refused_before_the_scene_is_read() {
+    let folder = tempdir().unwrap();
+    for words in ["devices", "run absent.toml --backend gpu"] {
+        let no_drivers =
+            ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, folder.path().join("none.json")));
+        let output = command(folder.path(), words).envs(no_drivers).output().unwrap();
+        let err = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(2) && err.contains("no GPU adapter was found"), "{err}");
+    }
+}
+
+#[test]
 fn unconverged_steps_are_reported() {
     let folder = tempdir().unwrap();
     let (out, _) = conestep(folder.path(), &format!("{SHORT_RUN} --out . --set solver.max_iterations=1"), 0);
@@ -65,7 +112,8 @@ fn bad_input_gives_status_2_and_writes_nothing() {
         ("run packing --set grains.spheres.count=1e12", "grains.spheres.count"),
         ("run packing --threads 0", "--threads"),
         ("run packing --resume", "--resume is not supported"),
-        ("run packing --backend gpu", "--backend gpu is not supported"),
+        ("run packing --backend cpu --device 0", "cannot go with --backend cpu"),
+        ("run absent.toml --device no-such-card", "no GPU adapter"),
         ("check packing --set solver.method=magic", "`magic` is unknown"),
         ("scenes nothing", "no built-in scene"),
     ] {

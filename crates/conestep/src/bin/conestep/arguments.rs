@@ -28,6 +28,8 @@ pub(crate) enum Command {
     Check(SceneArguments),
     /// Solve one contact problem from an FCLIB file
     Solve(SolveArguments),
+    /// List this machine's GPU adapters
+    Devices,
 }
 
 #[derive(Debug, Args)]
@@ -58,9 +60,12 @@ pub(crate) struct RunArguments {
     /// How many threads compute; the results do not depend on it [default: one for each processor]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
     pub(crate) threads: Option<u16>,
-    /// What computes
-    #[arg(long, value_enum, default_value_t = Backend::Cpu)]
-    pub(crate) backend: Backend,
+    /// What takes the steps [default: cpu, or gpu with --device]
+    #[arg(long, value_enum)]
+    pub(crate) backend: Option<Backend>,
+    /// The GPU, by its number in `conestep devices` or by a part of its name [default: the first]
+    #[arg(long, value_name = "DEVICE")]
+    pub(crate) device: Option<String>,
     /// Known only so that it can be refused by name.
     #[arg(long, hide = true)]
     pub(crate) resume: bool,
@@ -68,9 +73,9 @@ pub(crate) struct RunArguments {
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(crate) enum Backend {
+    /// The processors
     Cpu,
-    // Known only so that it can be refused by name.
-    #[value(hide = true)]
+    /// A graphics card, in single precision
     Gpu,
 }
 

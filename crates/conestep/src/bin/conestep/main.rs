@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod devices;
 mod figures;
 mod progress;
 mod run;
@@ -11,6 +12,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
+use conestep::gpu::GpuError;
 use conestep::scene::{BuiltInScene, SceneError, SceneSource};
 
 use crate::arguments::{Arguments, Command};
@@ -30,12 +32,29 @@ impl From<SceneError> for Failure {
     }
 }
 
+impl From<GpuError> for Failure {
+    fn from(error: GpuError) -> Self {
+        Self::BadInput(format!("{error}{}", devices::advice(&error)))
+    }
+}
+
 fn main() -> ExitCode {
+    // Mesa's drivers look for a Wayland display, and print an error if this variable is unset, as it is in most batch
+    // jobs. Under a path that is no folder they find no display either, and say nothing.
+    #[cfg(target_os = "linux")]
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none_or(|folder| folder.is_empty()) {
+        #[allow(unsafe_code)]
+        // SAFETY: this is the first thing that the process does, so no other thread can be reading the environment.
+        unsafe {
+            std::env::set_var("XDG_RUNTIME_DIR", "/dev/null");
+        }
+    }
     let outcome = match Arguments::parse().command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Scenes { scene } => scenes(scene.as_deref()),
         Command::Check(arguments) => check::check(&arguments),
         Command::Solve(arguments) => solve::solve(&arguments),
+        Command::Devices => devices::list(),
     };
     let (status, message) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,

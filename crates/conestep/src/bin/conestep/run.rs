@@ -4,14 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use conestep::multibody::{Adapter, Gpu};
+use conestep::multibody::StepError;
 use conestep::scene::{RunError, RunOptions, Status, Summary};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::arguments::{Backend, RunArguments};
+use crate::arguments::RunArguments;
 use crate::figures::{clock, counted, real, rough, whole};
 use crate::progress::ProgressDisplay;
-use crate::{Failure, terminal};
+use crate::{Failure, devices, terminal};
 
 pub(crate) fn run(arguments: &RunArguments) -> Result<(), Failure> {
     if arguments.resume {
@@ -28,22 +28,24 @@ pub(crate) fn run(arguments: &RunArguments) -> Result<(), Failure> {
 }
 
 fn load_and_run(arguments: &RunArguments) -> Result<(), Failure> {
+    // A large scene takes minutes to load, which a mistyped device must not waste.
+    let gpu = devices::open(arguments)?;
     let mut scene = arguments.scene.source()?.load()?;
-    if arguments.backend == Backend::Gpu {
-        let moved = Adapter::best().and_then(|adapter| scene.use_gpu(&Gpu::open(&adapter)?));
-        moved.map_err(|error| Failure::BadInput(error.to_string()))?;
+    if let Some(gpu) = gpu {
+        scene.use_gpu(&gpu)?;
     }
     let folder = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(scene.name()));
     let steps = scene.steps();
     // Until here there is nothing to keep, and Ctrl-C ends the process at once.
     let stop = stop_on_signals()?;
     terminal::note(&format!(
-        "{}: {}, {} of {} s, {}",
+        "{}: {}, {} of {} s, {}{}",
         scene.name(),
         counted(scene.world().body_count() as u64, "body", "bodies"),
         counted(steps, "step", "steps"),
         real(scene.world().step_size()),
         counted(rayon::current_num_threads() as u64, "thread", "threads"),
+        scene.world().gpu().map_or(String::new(), |gpu| format!(", on the GPU {}", gpu.adapter().name())),
     ));
 
     let options = RunOptions::new(&folder).with_force(arguments.force);
@@ -52,8 +54,14 @@ fn load_and_run(arguments: &RunArguments) -> Result<(), Failure> {
         RunError::Occupied { .. } => Failure::BadInput(format!(
             "{error}; add --force to replace them, or choose another folder with --out"
         )),
+        RunError::GpuAtStart(error) => error.into(),
         _ if error.has_results() => {
-            Failure::Unfinished(format!("{error}\nWhat was computed before that is in {}", folder.display()))
+            let advice =
+                if let RunError::Step(StepError::Gpu(cause)) = &error { devices::advice(cause) } else { "" };
+            Failure::Unfinished(format!(
+                "{error}{advice}\nWhat was computed before that is in {}",
+                folder.display()
+            ))
         }
         _ => Failure::BadInput(error.to_string()),
     })?;
