@@ -9,7 +9,7 @@ use crate::Outcome;
 
 /// The cell is ten grains of 20 mm wide, and about eighteen deep.
 const WIDTH: f64 = 0.2;
-const GRAINS: u64 = 2000;
+pub(crate) const GRAINS: u64 = 2000;
 
 /// Each grain's position and radius, m.
 #[derive(Debug, Default, Deserialize, Serialize)]

@@ -119,15 +119,18 @@ impl Case {
             Work::Bed { copies, pgs, sweeps, warm_up, steps } => {
                 let solver =
                     SolverSettings::default().with_method(if pgs { Method::Pgs } else { Method::Sweeps });
-                let solver = sweeps.map_or(solver.clone(), |sweeps| {
-                    solver.with_tolerance(0.0).with_max_iterations(sweeps).with_coarse_correction(false)
-                });
+                let solver = sweeps.map_or(solver.clone(), |sweeps| with_exactly(solver, sweeps));
                 step(cell.repeated(copies, solver)?, warm_up, steps)?
             }
             Work::Detection => detect()?,
         };
         Ok(Measurement { peak_bytes: peak_bytes(), ..measurement })
     }
+}
+
+/// Has every solve take so many sweeps, and do nothing else.
+pub(crate) fn with_exactly(solver: SolverSettings, sweeps: u32) -> SolverSettings {
+    solver.with_tolerance(0.0).with_max_iterations(sweeps).with_coarse_correction(false)
 }
 
 fn step(mut world: World, warm_up: u32, steps: u32) -> Outcome<Measurement> {
@@ -151,12 +154,15 @@ fn step(mut world: World, warm_up: u32, steps: u32) -> Outcome<Measurement> {
     })
 }
 
-/// The spheres fill a tenth of their box, which gives two million contacts, as in the papers' test.
-fn detect() -> Outcome<Measurement> {
-    const COUNT: u64 = 5_000_000;
+/// They fill a tenth of their box, which gives two contacts for every five, as in the papers' test.
+pub(crate) fn random_spheres(count: u64) -> Vec<Sphere> {
     let (random, radius) =
-        (RandomStream::new(1), (0.1 * 8.0 / COUNT as f64 / conestep_math::sphere_volume(1.0)).cbrt());
-    let spheres: Vec<Sphere> = (0..COUNT).map(|index| Sphere::new(random.in_cube(index), radius)).collect();
+        (RandomStream::new(1), (0.1 * 8.0 / count as f64 / conestep_math::sphere_volume(1.0)).cbrt());
+    (0..count).map(|index| Sphere::new(random.in_cube(index), radius)).collect()
+}
+
+fn detect() -> Outcome<Measurement> {
+    let (spheres, random) = (random_spheres(5_000_000), RandomStream::new(1));
     let mut detector = Detector::new();
     detector.detect(&spheres)?;
     let start = Instant::now();

@@ -1,11 +1,12 @@
 //! The scene benchmarks and the studies of the solvers. `cargo xtask bench` runs them; words after it
-//! pick those whose names hold any of them.
+//! pick those whose names hold any of them. With `--gpu` it runs the GPU's benchmark instead.
 //!
 //! Each case runs in a process of its own, so that the peak memory is its own.
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod bed;
 mod cases;
+mod gpu;
 mod studies;
 mod table;
 
@@ -21,7 +22,12 @@ const CHILD: &str = "--measure";
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
-    match if words == [CHILD] { measure() } else { run(&words) } {
+    let outcome = match &words[..] {
+        [word] if word == CHILD => measure(),
+        _ if words.iter().any(|word| word == "--gpu") => gpu::run(),
+        _ => run(&words),
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");

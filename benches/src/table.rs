@@ -45,8 +45,16 @@ pub(crate) fn print(results: &[(Case, Measurement)], kernels: Option<&Path>) -> 
         (row[0], row[1], row[7]) = (name, "1".into(), format!("{:.3}", 1e3 * seconds));
         rows.push(row);
     }
-    let widths: Vec<usize> = (0..HEADINGS.len())
-        .map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0))
+    print_markdown(rows);
+    println!("\nTimes are milliseconds a step, or a call for the rows that have only a total.");
+    print_ratios(results);
+    Ok(())
+}
+
+/// The first row holds the headings.
+pub(crate) fn print_markdown(mut rows: Vec<Vec<String>>) {
+    let widths: Vec<usize> = (0..rows[0].len())
+        .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
         .collect();
     rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
     for row in rows {
@@ -54,9 +62,6 @@ pub(crate) fn print(results: &[(Case, Measurement)], kernels: Option<&Path>) -> 
             row.iter().zip(&widths).skip(1).map(|(cell, &width)| format!("{cell:>width$}")).collect();
         println!("| {:width$} | {} |", row[0], cells.join(" | "), width = widths[0]);
     }
-    println!("\nTimes are milliseconds a step, or a call for the rows that have only a total.");
-    print_ratios(results);
-    Ok(())
 }
 
 fn print_ratios(results: &[(Case, Measurement)]) {

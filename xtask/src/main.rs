@@ -11,7 +11,8 @@ type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str =
     "usage: cargo xtask check             the rule on layers, rustfmt, clippy, rustdoc and the shaders
        cargo xtask shaders           every kernel for every interface, and the layouts shared with Rust
-       cargo xtask bench [WORD]...   all benchmarks and studies, or those whose names hold a word";
+       cargo xtask bench [WORD]...   all benchmarks and studies, or those whose names hold a word
+       cargo xtask bench --gpu       a GPU beside the CPU; add --help for the options";
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
