@@ -7,9 +7,9 @@ fn begin() {
         atomicStore(&narrow_counters.touches, 0u);
         atomicStore(&narrow_counters.matters, 0u);
         atomicStore(&narrow_counters.crowded, 0u);
-    } else if atomicLoad(&narrow_counters.touches) > narrow_demand.capacity {
+    } else if atomicLoad(&narrow_counters.touches) > atomicLoad(&narrow_demand.filled) {
         // This search repeats one that overflowed. What that one did add is now known, and still matters.
-        atomicStore(&narrow_counters.touches, narrow_demand.capacity);
+        atomicStore(&narrow_counters.touches, atomicLoad(&narrow_demand.filled));
     } else {
         atomicStore(&narrow_counters.matters, 0u);
     }
@@ -17,5 +17,5 @@ fn begin() {
     atomicStore(&narrow_demand.candidates, 0u);
     atomicStore(&narrow_demand.drafts, 0u);
     atomicStore(&narrow_demand.is_short, 0u);
-    narrow_demand.capacity = search.capacity;
+    atomicStore(&narrow_demand.filled, search.capacity);
 }

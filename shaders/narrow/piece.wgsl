@@ -55,6 +55,13 @@ struct HullLink {
     faces: vec2u,
 }
 
+struct Vertex {
+    position: vec3f,
+    // Its row, and a link that leads to it.
+    row: u32,
+    link: u32,
+}
+
 var<storage, read_write> hull_rows: array<HullRow>;
 var<storage, read_write> hull_links: array<HullLink>;
 
@@ -116,24 +123,23 @@ fn greatest_axis(vector: vec3f) -> vec3f {
     return select(of_two, vec3f(0.0, 0.0, 1.0), vector.z > max(vector.x, vector.y));
 }
 
-// The link to the vertex that is farthest along a direction in the hull's frame. The search climbs
+// The vertex that is farthest along a direction in the hull's frame. The search climbs
 // along edges from the best of the tried vertices.
-fn farthest_vertex(hull: u32, direction: vec3f) -> HullLink {
-    var best = HullLink(vec3f(0.0), hull, vec2u(0u));
+fn farthest_vertex(hull: u32, direction: vec3f) -> Vertex {
+    var best = Vertex(vec3f(0.0), hull, 0u);
     var height = -HUGE;
     loop {
-        let row = best.vertex;
+        let row = best.row;
         let first = hull_rows[row].first_link;
         let end = hull_rows[row].end_link;
         for (var index = first; index < end; index++) {
             let position = hull_links[index].position;
             if dot(position, direction) > height {
                 height = dot(position, direction);
-                best.position = position;
-                best.vertex = hull_links[index].vertex;
+                best = Vertex(position, hull_links[index].vertex, index);
             }
         }
-        if best.vertex == row || (row == hull && end - first < TRIED_VERTICES) {
+        if best.row == row || (row == hull && end - first < TRIED_VERTICES) {
             break;
         }
     }
@@ -186,7 +192,7 @@ fn face_towards(piece: Piece, direction: vec3f) -> vec3f {
     } else if piece.kind == BOX {
         normal = greatest_axis(abs(local)) * sides_of(local);
     } else if piece.kind == HULL {
-        let vertex = farthest_vertex(piece.hull, local).vertex;
+        let vertex = farthest_vertex(piece.hull, local).row;
         let end = hull_rows[vertex].end_link;
         var best = -HUGE;
         for (var index = hull_rows[vertex].first_link; index < end; index++) {

@@ -54,6 +54,7 @@ fn publish(item: u32, list: List, judge: Judge) -> bool {
     }
     let first = atomicAdd(&narrow_counters.touches, known.y + added);
     if first + known.y + added > search.capacity {
+        atomicMin(&narrow_demand.filled, first);
         return false;
     }
     var count = 0u;

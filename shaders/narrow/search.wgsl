@@ -39,8 +39,8 @@ struct NarrowDemand {
     drafts: atomic<u32>,
     // Not zero if some were refused.
     is_short: atomic<u32>,
-    // Of `touches`, in the last search.
-    capacity: u32,
+    // Where the ranges of `touches` end if the search ran out of room, and otherwise their capacity.
+    filled: atomic<u32>,
 }
 
 // A touch on its way into `touches`.
@@ -75,15 +75,19 @@ fn extends_touches() -> bool {
     return search.extending != 0u;
 }
 
+fn room_for(per_touch: u32) -> u32 {
+    return search.capacity * per_touch + SPARE_ENTRIES;
+}
+
 // The entry that a counter gave, or NONE if it is past the end. The host then hears of as many touches as would
 // have made room for it.
 fn granted(entry: u32, per_touch: u32) -> u32 {
-    if entry < search.capacity * per_touch + SPARE_ENTRIES {
+    if entry < room_for(per_touch) {
         return entry;
     }
     was_refused = true;
     atomicStore(&narrow_demand.is_short, 1u);
-    atomicMax(&narrow_counters.touches, entry / per_touch + 1u);
+    atomicMin(&narrow_demand.filled, atomicMax(&narrow_counters.touches, entry / per_touch + 1u));
     return NONE;
 }
 

@@ -28,8 +28,7 @@ impl Engine {
             radius: form.radius,
             size: form.size,
         };
-        let narrow =
-            NarrowPhase::new(&mut commands, &units, &setup.forms.iter().map(shape).collect::<Vec<_>>());
+        let narrow = NarrowPhase::new(&mut commands, &setup.forms.iter().map(shape).collect::<Vec<_>>());
         let named_bodies = setup.groups.iter().filter(|group| !group.is_grain).count();
         let tracked: Vec<u32> =
             (0..).zip(&setup.groups).filter(|it| it.1.is_tracked).map(|it| it.0).collect();

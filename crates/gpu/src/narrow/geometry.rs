@@ -1,6 +1,7 @@
 //! The shapes on the device: their pieces, the trees that hold them, and their hulls.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use conestep_collision::Shape;
 use conestep_collision::flat::{FlatHull, FlatKind, FlatNode, FlatPiece, FlatShape};
@@ -57,6 +58,15 @@ impl<T: bytemuck::Pod> Appended<T> {
     }
 }
 
+/// Where a shape went.
+pub(super) struct Stored {
+    /// Of its tree.
+    pub(super) root: u32,
+    pub(super) pieces: Range<u32>,
+    /// How many of those are spheres.
+    pub(super) spheres: usize,
+}
+
 /// A hull on the device: its first row, and its size in metres.
 struct Hull {
     row: u32,
@@ -65,9 +75,9 @@ struct Hull {
 }
 
 impl Geometry {
-    /// Adds a shape, and returns the root of its tree. It is stored about the point `center` of its own frame, in
+    /// Adds a shape. It is stored about the point `center` of its own frame, in
     /// units of `length`, both in metres.
-    pub(super) fn add(&mut self, shape: &Shape, center: DVec3, length: f64) -> u32 {
+    pub(super) fn add(&mut self, shape: &Shape, center: DVec3, length: f64) -> Stored {
         let (flat, root, first_piece) = (FlatShape::new(shape), self.nodes.len(), self.pieces.len());
         let hulls: Vec<_> = flat.hulls.iter().map(|hull| self.add_hull(hull)).collect();
         self.pieces.unsent.extend(flat.pieces.iter().map(|flat| piece(flat, &hulls, center, length)));
@@ -76,7 +86,8 @@ impl Geometry {
             let pieces = (first_piece + pieces.start) << 3 | (pieces.end - pieces.start);
             TreeNode { middle, next: root + next, half, pieces }
         }));
-        root
+        let spheres = flat.pieces.iter().filter(|piece| matches!(piece.kind, FlatKind::Ball(_))).count();
+        Stored { root, pieces: first_piece..self.pieces.len(), spheres }
     }
 
     /// Its vertices are stored in units of its own radius.

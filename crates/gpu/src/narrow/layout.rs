@@ -24,8 +24,23 @@ shared_struct! {
         x_axis: [f32; 3], _a: u32, y_axis: [f32; 3], _b: u32, anchor: [f32; 3], _c: u32, travel: [f32; 3], _d: u32,
         sweeping_turn: [f32; 3], _e: u32, idle_turn: [f32; 3], _f: u32, sweep: [f32; 4],
     }
-}
+    "narrow/meeting" struct StoredForm {
+        core: [f32; 3], depth: f32, root: u32, first_piece: u32, end_piece: u32, flags: u32, size: f32, _a: [u32; 3],
+    }
 
-/// Stand for the entries of the working buffers, which only shaders read: all that matters is their size.
-pub(super) type Draft = [u8; 80];
-pub(super) type Feature = [u8; 128];
+    // Only shaders read the rest. The host needs their sizes.
+    "narrow/search" struct Draft { touch: Touch, next: u32, is_marked: u32, _a: [u32; 2] }
+    "narrow/search" struct List { head: u32, tail: u32, count: u32 }
+    "narrow/features" struct Feature {
+        piece: Piece, travel: [f32; 3], bend: f32, lever: [f32; 3], wall: u32, normal: [f32; 3], distance: f32, rank: f32,
+        flatness: f32, movers: u32, next: u32,
+    }
+    "narrow/candidate" struct Aim {
+        normal: [f32; 3], clearance: f32, shift: [f32; 3], gap: f32, witness: [f32; 3], has_witness: u32,
+    }
+    "narrow/candidate" struct Candidate {
+        a: Piece, b: Piece, own: Aim, other: Aim, origin: [f32; 3], free: f32, ids: [u32; 2], item: u32, flags: u32,
+        wall: u32, ring: u32, movers: u32, head: u32, next: u32, next_peer: u32, drafts: List, _a: [u32; 3],
+    }
+    "narrow/candidate" struct Look { free: f32, axis: u32 }
+}

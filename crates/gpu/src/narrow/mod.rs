@@ -3,6 +3,7 @@
 //! An *encounter* is a body with all the walls, or a pair of neighbours. Item `slot` is the first kind, and item
 //! `bodies + i` is pair `i`. Two plain balls have no touches here, as their one contact needs no search.
 
+mod forms;
 mod geometry;
 mod layout;
 #[cfg(test)]
@@ -14,28 +15,18 @@ use conestep_math::DVec3;
 
 use crate::device::{Bindings, Buffer, Commands, buffers};
 use crate::units::Units;
+pub(crate) use forms::FormShape;
+use forms::Forms;
 use geometry::Geometry;
-use layout::{Draft, Feature, Settings};
+use layout::{Candidate, Draft, Feature, Look, Settings};
 pub(crate) use layout::{LAYOUTS, NarrowCounters, Touch};
 use walls::WallShapes;
 
 /// The sizes of the working buffers, as in `narrow/search`.
 const FEATURES_PER_TOUCH: usize = 2;
+const CANDIDATES_PER_TOUCH: usize = 1;
 const DRAFTS_PER_TOUCH: usize = 2;
 const SPARE_ENTRIES: usize = 64;
-
-/// The shape that the free bodies of some groups share. A body's scale is its radius over `radius`.
-#[derive(Clone, Debug)]
-pub(crate) struct FormShape {
-    /// A [solid](Shape::solid), in the body's own frame.
-    pub(crate) shape: Shape,
-    /// The centre of mass, in that frame, m.
-    pub(crate) center: DVec3,
-    /// Of the ball about `center` that holds the shape, m.
-    pub(crate) radius: f64,
-    /// The diameter of the ball of equal volume, m.
-    pub(crate) size: f64,
-}
 
 /// What one search is to do.
 #[derive(Clone, Copy, Debug, Default)]
@@ -53,7 +44,9 @@ pub(crate) struct Search {
 }
 
 buffers! {
-    struct NarrowBuffers { spans, touches, narrow_counters, narrow_demand, wall_images, drafts, features }
+    struct NarrowBuffers {
+        spans, touches, narrow_counters, narrow_demand, wall_images, form_shapes, drafts, features, candidates, looks,
+    }
 }
 
 /// The shapes, the walls, and the touches that the last search found.
@@ -63,21 +56,24 @@ pub(crate) struct NarrowPhase {
     geometry: Geometry,
     wall_shapes: WallShapes,
     walls: u32,
-    has_forms: bool,
+    forms: Forms,
     capacity: u32,
 }
 
 impl NarrowPhase {
     /// With no walls, and no room for touches. A group's `form` is its place among these.
-    pub(crate) fn new(commands: &mut Commands, _units: &Units, forms: &[FormShape]) -> Self {
-        let mut narrow = Self { has_forms: !forms.is_empty(), ..Self::default() };
+    pub(crate) fn new(commands: &mut Commands, forms: &[FormShape]) -> Self {
+        let mut narrow = Self::default();
+        narrow.forms = Forms::new(forms, &mut narrow.geometry);
+        narrow.geometry.send(commands);
+        commands.write(&mut narrow.buffers.form_shapes, 0, narrow.forms.stored());
         narrow.reserve(commands, 0);
         narrow
     }
 
     /// What keeps a free body of this shape off the device, if anything does.
     pub(crate) fn lacks(_shape: &Shape) -> Option<&'static str> {
-        Some("free bodies that are not balls")
+        None
     }
 
     /// Replaces the walls. `owners` has each surface's group, and `near` is a point of the world near the bodies.
@@ -104,10 +100,16 @@ impl NarrowPhase {
     /// Makes room for this many touches, and keeps those that there are.
     pub(crate) fn reserve(&mut self, commands: &mut Commands, touches: u32) {
         self.capacity = self.capacity.max(touches);
+        let candidates = self.candidate_room();
         let (buffers, touches) = (&mut self.buffers, self.capacity as usize);
         commands.reserve_keeping::<Touch>(&mut buffers.touches, touches);
         commands.reserve::<Draft>(&mut buffers.drafts, DRAFTS_PER_TOUCH * touches + SPARE_ENTRIES);
         commands.reserve::<Feature>(&mut buffers.features, FEATURES_PER_TOUCH * touches + SPARE_ENTRIES);
+        commands.reserve::<Candidate>(&mut buffers.candidates, candidates);
+    }
+
+    fn candidate_room(&self) -> usize {
+        if self.forms.is_empty() { 0 } else { CANDIDATES_PER_TOUCH * self.capacity as usize + SPARE_ENTRIES }
     }
 
     /// The buffer that holds one [`NarrowCounters`]. Each search sets them itself.
@@ -120,7 +122,7 @@ impl NarrowPhase {
     pub(crate) fn record(&mut self, commands: &mut Commands, bindings: &[&dyn Bindings], search: Search) {
         let settings = Settings {
             bodies: search.bodies,
-            items: search.bodies + if self.has_forms { search.pairs } else { 0 },
+            items: search.bodies + if self.forms.is_empty() { 0 } else { search.pairs },
             walls: self.walls,
             capacity: self.capacity,
             least_margin: search.least_margin,
@@ -131,13 +133,39 @@ impl NarrowPhase {
             two: 2,
         };
         commands.reserve_keeping::<[u32; 2]>(&mut self.buffers.spans, settings.items as usize);
+        let shaped_items = if self.forms.is_empty() { 0 } else { settings.items };
+        commands.reserve_keeping::<Look>(&mut self.buffers.looks, shaped_items as usize);
         let all: &[&dyn Bindings] = &[&self.buffers, &self.geometry.buffers, &bindings];
         commands.run(("narrow/begin", "begin"), 1, &settings, all);
+        // This empties every encounter's range, so it goes before all that publish one.
+        commands.run(("narrow/gather", "gather"), shaped_items, &settings, all);
         if self.walls > 0 {
             commands.run(("narrow/balls", "balls"), search.bodies, &settings, all);
         } else if !search.extends {
             commands.clear::<[u32; 2]>(&self.buffers.spans, 0..search.bodies as usize);
         }
+        self.record_candidates(commands, all, settings);
+    }
+
+    /// Takes the candidates to their touches. Kernels that could have no work are left out, and so never compiled.
+    fn record_candidates(&self, commands: &mut Commands, bindings: &[&dyn Bindings], settings: Settings) {
+        // Only the device knows how many candidates there are, so each that there is room for has a thread.
+        let mut run = |kernel, side| {
+            commands.run(kernel, self.candidate_room() as u32, &Settings { side, ..settings }, bindings);
+        };
+        let (has_walls, has_parts) = (self.walls > 0, self.forms.have_parts());
+        run(("narrow/aim", "aim"), 0);
+        if has_walls || has_parts {
+            run(("narrow/seams", "seams"), 0);
+        }
+        if has_parts {
+            run(("narrow/seams", "seams"), 1);
+        }
+        run(("narrow/clip", "clip"), 0);
+        if has_walls && self.forms.have_spheres() {
+            run(("narrow/spheres", "spheres"), 0);
+        }
+        run(("narrow/finish", "finish"), 0);
     }
 }
 

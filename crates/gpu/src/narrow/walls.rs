@@ -28,7 +28,7 @@ impl WallShapes {
             last = (last..self.0.len()).chain(0..last).find(is_alike).unwrap_or_else(|| {
                 self.0.push((
                     surface.shape().clone(),
-                    geometry.add(surface.shape(), DVec3::ZERO, units.length),
+                    geometry.add(surface.shape(), DVec3::ZERO, units.length).root,
                 ));
                 self.0.len() - 1
             });

@@ -4,6 +4,7 @@ mod beds;
 mod joints;
 mod laws;
 mod moving;
+mod shapes;
 
 use conestep_multibody::{
     Body, BodyId, BodyState, DQuat, DVec3, Gpu, Grains, Material, MaterialId, Method, Pose, Region, Shape,

@@ -12,6 +12,9 @@ use crate::units::Units;
 
 pub(super) const LEAST_MARGIN: f64 = 0.002;
 pub(super) const TOLERATED: f64 = 1e-3;
+/// Candidates, features, drafts and touches may each be short in turn, and a search that extends may then lose the
+/// end of the room to an encounter that does not fit.
+const MOST_REPEATS: u32 = 6;
 
 /// Lengths are metres, and motions are those of one step.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,6 +61,8 @@ pub(super) struct Rig {
     forms: usize,
     pub(super) search: Search,
     pub(super) counters: NarrowCounters,
+    /// How often the last search was repeated for want of room.
+    pub(super) repeats: u32,
 }
 
 impl Rig {
@@ -65,7 +70,7 @@ impl Rig {
     pub(super) fn new(forms: &[FormShape], near: DVec3, periodicity: Periodicity) -> Option<Self> {
         let (mut commands, units) =
             (Commands::new(&Gpu::for_tests()?), Units::new(0.1, 1.0, 1.0, near, periodicity));
-        let (narrow, mut state) = (NarrowPhase::new(&mut commands, &units, forms), State::default());
+        let (narrow, mut state) = (NarrowPhase::new(&mut commands, forms), State::default());
         let groups: Vec<_> = [NONE; 2]
             .into_iter()
             .chain(0..forms.len() as u32)
@@ -83,6 +88,7 @@ impl Rig {
             forms: forms.len(),
             search,
             counters: NarrowCounters::default(),
+            repeats: 0,
         })
     }
 
@@ -98,6 +104,10 @@ impl Rig {
             &vec![0; surfaces.list().len()],
             near,
         );
+    }
+
+    pub(super) fn reserve(&mut self, touches: u32) {
+        self.narrow.reserve(&mut self.commands, touches);
     }
 
     /// Has the walls let the bodies of one group through.
@@ -144,6 +154,7 @@ impl Rig {
         commands.write(&mut state.moving, 0, &solved.iter().map(motion).collect::<Vec<_>>());
         commands.write(&mut state.margins, 0, &expected.iter().zip(solved).map(margin).collect::<Vec<_>>());
         // The first search of a rig always overflows, so every test tries the way out of that.
+        let mut repeats = 0;
         let counters = loop {
             narrow.record(commands, &[&*state], search);
             let counters = commands.read::<NarrowCounters>(narrow.counters(), 0..1).unwrap()[0];
@@ -151,10 +162,17 @@ impl Rig {
                 break counters;
             }
             narrow.reserve(commands, counters.touches);
+            repeats += 1;
+            assert!(repeats <= MOST_REPEATS, "{counters:?}");
         };
-        self.counters = counters;
+        (self.counters, self.repeats) = (counters, repeats);
         assert_eq!(counters.crowded, 0);
-        self.read()
+        let found = self.read();
+        for touch in found.iter().flatten() {
+            let is_finite = (touch.levers[0] + touch.levers[1] + touch.gap + touch.clearance).is_finite();
+            assert!(is_finite && (touch.normal.length() - 1.0).abs() < 1e-5, "{touch:?}");
+        }
+        found
     }
 
     fn read(&mut self) -> Vec<Vec<Found>> {

@@ -54,3 +54,27 @@ pub(super) fn jointed_walls() -> Vec<(&'static str, Shape)> {
         ("hills", ground(1.6, 8, |x, y| 0.08 * (1.3 * x).sin() * (0.9 * y).cos())),
     ]
 }
+
+/// A row of so many overlapping balls, bent into an arc.
+pub(super) fn clump(count: u32) -> Shape {
+    let ball = |index: u32| {
+        let angle = 3.0 * f64::from(index) / f64::from(count);
+        let at = 0.4 * DVec3::new(angle.cos(), angle.sin(), 0.3 * (5.0 * angle).sin());
+        (Shape::sphere(0.2 + 0.02 * f64::from(index % 3)).unwrap(), Pose::new(at, DQuat::IDENTITY))
+    };
+    Shape::compound((0..count).map(ball).collect()).unwrap()
+}
+
+/// An L of three cubes, as a closed mesh.
+pub(super) fn elbow() -> Shape {
+    let outline = [(0.0, 0.0), (2.0, 0.0), (2.0, 1.0), (1.0, 1.0), (1.0, 2.0), (0.0, 2.0)];
+    let corners = [-0.5, 0.5].into_iter().flat_map(|z| outline.map(|(x, y)| 0.4 * DVec3::new(x, y, z)));
+    let caps = (1..5).flat_map(|i| [[0, i + 1, i], [6, 6 + i, 7 + i]]);
+    let sides = (0..6).flat_map(|i| [[i, (i + 1) % 6, 6 + (i + 1) % 6], [i, 6 + (i + 1) % 6, 6 + i]]);
+    Shape::mesh(corners.collect(), caps.chain(sides).collect()).unwrap()
+}
+
+/// Free bodies of several pieces. The larger clump takes more than one candidate to the walls.
+pub(super) fn pieced() -> Vec<(&'static str, Shape)> {
+    vec![("clump", clump(3)), ("large clump", clump(20)), ("hammer", hammer()), ("elbow", elbow())]
+}
