@@ -1,6 +1,6 @@
 //! Sends a world's description to the device, in its units.
 
-use conestep_collision::{Shape, Surfaces};
+use conestep_collision::Surfaces;
 use conestep_math::DVec3;
 
 use super::layout::{self, Buffers, Push, Stage, WallOwner, flag};
@@ -12,11 +12,6 @@ use crate::units::Units;
 use crate::{Gpu, GpuError};
 
 impl Engine {
-    /// What keeps a free body of this shape off the device, if anything does.
-    pub fn lacks(shape: &Shape) -> Option<&'static str> {
-        NarrowPhase::lacks(shape)
-    }
-
     /// An engine with no bodies and no walls yet.
     pub fn new(gpu: &Gpu, setup: &Setup) -> Result<Self, GpuError> {
         let units =

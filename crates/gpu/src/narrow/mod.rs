@@ -10,7 +10,7 @@ mod layout;
 mod tests;
 mod walls;
 
-use conestep_collision::{Shape, Surfaces};
+use conestep_collision::Surfaces;
 use conestep_math::DVec3;
 
 use crate::device::{Bindings, Buffer, Commands, buffers};
@@ -69,11 +69,6 @@ impl NarrowPhase {
         commands.write(&mut narrow.buffers.form_shapes, 0, narrow.forms.stored());
         narrow.reserve(commands, 0);
         narrow
-    }
-
-    /// What keeps a free body of this shape off the device, if anything does.
-    pub(crate) fn lacks(_shape: &Shape) -> Option<&'static str> {
-        None
     }
 
     /// Replaces the walls. `owners` has each surface's group, and `near` is a point of the world near the bodies.

@@ -64,7 +64,7 @@ pub(crate) fn lacks(model: &Model, settings: &SolverSettings) -> Option<String> 
     {
         Some("a fluid with a level, among bodies that are not balls".into())
     } else {
-        model.forms.distinct().iter().find_map(|form| Engine::lacks(&form.shape)).map(Into::into)
+        None
     }
 }
 

@@ -122,6 +122,19 @@ fn no_shape_feels_the_seams_of_a_mesh() {
     }
 }
 
+/// Mesa's software adapter ends a thread's loops after 65,535 rounds, and a card does not.
+#[test]
+fn a_slab_on_thousands_of_triangles_is_held_or_warned_of() {
+    let Some(gpu) = Gpu::for_tests() else { return };
+    let mut setup = Setup::new(0.002);
+    setup.add("floor", Shape::terrain(&[[0.0; 81]; 81], [1.0; 2]).unwrap(), DVec3::ZERO, Body::fixed);
+    let slab = setup.add("slab", cuboid(0.9, 0.9, 0.1), 0.05 * Z, |body| body);
+    let mut world = setup.on(&gpu);
+    run(&mut world, 2);
+    let is_warned = world.take_warnings().iter().any(|it| matches!(it, Warning::TooIntricateForGpu { .. }));
+    assert!(is_warned || state(&world, slab).position().distance(0.05 * Z) < 1e-6);
+}
+
 #[test]
 fn no_fast_shape_passes_a_thin_wall_or_a_thin_plate() {
     let Some(gpu) = Gpu::for_tests() else { return };
