@@ -62,8 +62,9 @@ fn a_heavy_lid_rests_on_the_grains() {
     let lid = setup
         .add("lid", Shape::cuboid(DVec3::new(0.098, 0.098, 0.02)).unwrap(), 0.14 * Z, |it| it.with_mass(5.0));
     let mut world = moved_to(&gpu, poured(&setup, 200));
-    let height = state(&world, lid).position().z;
+    // The move loses the contacts' impulses, and these steps find them again.
     run(&mut world, 5);
+    let height = state(&world, lid).position().z;
     world.take_contact_wrench(lid);
     run(&mut world, 10);
     assert_near(world.take_contact_wrench(lid).unwrap().force().z, 5.0 * G, 0.01);
