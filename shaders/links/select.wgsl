@@ -66,9 +66,16 @@ fn unite(slots: vec2u) {
     loop {
         roots = vec2u(root_of(roots.x), root_of(roots.y));
         let higher = max(roots.x, roots.y);
-        if roots.x == roots.y || atomicCompareExchangeWeak(&nodes[higher].parent, higher, min(roots.x, roots.y)).exchanged {
+        let lower = min(roots.x, roots.y);
+        if higher == lower {
             break;
         }
+        let outcome = atomicCompareExchangeWeak(&nodes[higher].parent, higher, lower);
+        if outcome.exchanged {
+            break;
+        }
+        // A plain load may not see the new parent yet, but the exchange has.
+        roots = vec2u(outcome.old_value, lower);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::PoisonError;
 
-use conestep_gpu::engine::{Contact, Detected, Engine, Solved};
+use conestep_gpu::engine::{Contact, Detected, Engine, Mechanism, Solved};
 use conestep_math::DVec3;
 use conestep_solver::SolverSettings;
 
@@ -17,6 +17,11 @@ use crate::{BodyId, ContactForce, StepError, StepReport};
 const MAX_PIVOTS: usize = 12;
 /// ...which changes a touched body's speed by more than this share of the speed scale.
 const AGREEMENT: f64 = 0.05;
+/// So many times, all rows that have changed are taken at once. That is quick, but can go round in circles.
+const BOLD_PIVOTS: usize = 2;
+/// A motor that is taken to hold may drive its body into a wall, which no impulse then stops. So the host looks at the
+/// bounds after so many sweeps, and again whenever there have been four times as many.
+const FIRST_STINT: u32 = 100;
 
 /// The device's half of a step.
 struct Step<'a> {
@@ -147,26 +152,34 @@ impl Step<'_> {
         impulses.iter_mut().zip(are_touched).filter(|it| !it.1).for_each(|it| *it.0 = [DVec3::ZERO; 2]);
         timed(&mut report.seconds.solver, || {
             // The last impulses tell which rows will be at their bounds.
-            let (mut holds, mut pivots) = (held.solve_under(impulses)?, 0);
+            let mut holds = held.solve_under(impulses)?;
+            let (most, allowed) =
+                (settings.max_iterations_for(detected.contacts), goal * AGREEMENT * held.speed_scale());
+            let (mut pivots, mut swept) = (0, 0u32);
             loop {
                 let mechanisms = held.mechanisms(are_touched, impulses)?;
-                let solved = engine.solve(
-                    &mechanisms,
-                    resumes || pivots > 0,
-                    settings.max_iterations_for(detected.contacts),
-                )?;
+                let stint = if mechanisms.is_empty() {
+                    most
+                } else {
+                    FIRST_STINT.max(swept.saturating_mul(3)).min(most - swept)
+                };
+                let (solved, before) =
+                    (engine.solve(&mechanisms, resumes || pivots > 0 || swept > 0, stint)?, impulses.clone());
                 report.iterations = report.iterations.saturating_add(solved.sweeps);
                 let bodies = mechanisms.iter().flat_map(|mechanism| &mechanism.bodies);
                 bodies.zip(&solved.impulses).for_each(|(&body, &sums)| impulses[body] = sums);
                 if !mechanisms.is_empty() {
                     holds = held.solve_under(impulses)?;
                 }
-                let agrees =
-                    held.disagreement(&mechanisms, impulses) <= goal * AGREEMENT * held.speed_scale();
-                pivots += 1;
-                if agrees || pivots == MAX_PIVOTS {
+                let agrees = held.disagreement(&mechanisms, impulses) <= allowed;
+                (pivots, swept) = if agrees { (pivots, swept + stint) } else { (pivots + 1, 0) };
+                if pivots == MAX_PIVOTS
+                    || (agrees && (swept == most || solved.residual <= settings.tolerance()))
+                {
                     let has_converged = holds && agrees && solved.residual <= goal;
                     return Ok((solved, has_converged));
+                } else if !agrees && (pivots > BOLD_PIVOTS || solved.residual > goal) {
+                    holds = go_back_to_first_change(held, (&mechanisms, allowed), before, impulses)?;
                 }
             }
         })
@@ -186,6 +199,32 @@ impl Step<'_> {
         self.report.converged &= has_converged;
         Ok(())
     }
+}
+
+/// The mechanisms held under the impulses `before`, and miss by more than the `allowed` speed under those `after`. Moves
+/// the second to just past the first row that changes on the way between, and solves the joints there. Says whether they
+/// held.
+fn go_back_to_first_change(
+    held: &mut HeldStep,
+    (mechanisms, allowed): (&[Mechanism], f64),
+    mut before: Vec<[DVec3; 2]>,
+    after: &mut Vec<[DVec3; 2]>,
+) -> Result<bool, StepError> {
+    const MAX_HALVINGS: usize = 40;
+    let mut missed = held.disagreement(mechanisms, after);
+    for _ in 0..MAX_HALVINGS {
+        if missed <= 2.0 * allowed {
+            break;
+        }
+        let middle: Vec<_> =
+            before.iter().zip(&*after).map(|(a, b)| [0, 1].map(|it| a[it].midpoint(b[it]))).collect();
+        held.solve_under(&middle)?;
+        match held.disagreement(mechanisms, &middle) {
+            there if there > allowed => (*after, missed) = (middle, there),
+            _ => before = middle,
+        }
+    }
+    held.solve_under(after)
 }
 
 fn force_of(contact: &Contact, model: &Model, walls: &Walls) -> ContactForce {

@@ -35,26 +35,23 @@ fn a_cart_speeds_up_at_its_motors_limit_and_then_holds_their_speed() {
 }
 
 #[test]
-fn a_weak_motor_stalls_against_a_wall() {
+fn a_weak_motor_stalls_against_a_wall_in_few_sweeps_with_or_without_limits() {
     let Some(gpu) = Gpu::for_tests() else { return };
-    let mut setup = Setup::new(0.004);
-    let floor = setup.floor();
-    let ram = setup.ball("ram", 0.05, 0.06 * Z, DVec3::ZERO);
-    let rail = Joint::prismatic("rail", ["world", "ram"], 0.06 * Z, Z);
-    setup
-        .builder
-        .add_joint(
-            rail.with_coordinate(Coordinate::new().with_motor(Motor::speed(-0.5).with_max_effort(200.0))),
-        )
-        .unwrap();
-    let mut world = setup.agrees(&gpu, 10, 1e-4);
-    world.take_contact_wrench(floor);
-    run(&mut world, 2);
-    assert_near(
-        -world.take_contact_wrench(floor).unwrap().force().z,
-        200.0 + G * state(&world, ram).mass(),
-        1e-4,
-    );
+    for coordinate in [Coordinate::new(), Coordinate::new().with_limits(-0.1, 0.02)] {
+        let mut setup = Setup::new(0.004);
+        let floor = setup.floor();
+        let ram = setup.ball("ram", 0.05, 0.06 * Z, DVec3::ZERO);
+        let rail = Joint::prismatic("rail", ["world", "ram"], 0.06 * Z, Z);
+        let motor = Motor::speed(-0.5).with_max_effort(200.0);
+        setup.builder.add_joint(rail.with_coordinate(coordinate.with_motor(motor))).unwrap();
+        let mut world = setup.on(&gpu);
+        assert!((0..10).all(|_| world.step().unwrap().iterations() < 300));
+        let mut world = setup.agrees(&gpu, 10, 1e-4);
+        world.take_contact_wrench(floor);
+        run(&mut world, 2);
+        let force = -world.take_contact_wrench(floor).unwrap().force().z;
+        assert_near(force, 200.0 + G * state(&world, ram).mass(), 1e-4);
+    }
 }
 
 #[test]
