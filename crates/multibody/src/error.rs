@@ -212,6 +212,16 @@ pub enum Warning {
         /// When that was asked for, s.
         time: f64,
     },
+    /// A checkpoint's state was taken whole, but not the working data beside it.
+    #[error(
+        "the checkpoint at {time} s is of another backend or release, so the contacts' forces are found anew; from here \
+         the run differs from an unbroken one by the solver's tolerance"
+    )]
+    #[non_exhaustive]
+    RestoredCold {
+        /// The checkpoint's time, s.
+        time: f64,
+    },
     /// A body touches so many pieces of another that one of a GPU's threads cannot look at all of them.
     #[error(
         "at {time:.6} s a body touches more pieces of another than the GPU can look at, and may sink in; use coarser \

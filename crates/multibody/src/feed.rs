@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use conestep_collision::Sphere;
 use conestep_math::DVec3;
+use serde::{Deserialize, Serialize};
 
 use crate::Region;
 use crate::describe::Rate;
@@ -50,7 +51,8 @@ pub(crate) struct Feed {
     pub(crate) progress: FeedProgress,
 }
 
-#[derive(Clone, Debug, Default)]
+/// Checkpoints store it as it is.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct FeedProgress {
     poured: u64,
     /// Kilograms.
@@ -76,6 +78,13 @@ impl Feed {
             Rate::Mass(rate) => poured_mass + 0.5 * self.mould.mass_per_cube * cube(radius) <= rate * time,
         };
         is_due.then_some((poured, radius))
+    }
+
+    /// Whether a checkpoint's progress can be this feed's.
+    pub(crate) fn could_reach(&self, progress: &FeedProgress) -> bool {
+        let is_own =
+            |&(id, radius): &(u64, f64)| id >= self.mould.first_id && radius > 0.0 && radius.is_finite();
+        progress.returning.iter().all(is_own)
     }
 
     pub(crate) fn is_due(&self, time: f64) -> bool {

@@ -12,7 +12,7 @@ use crate::{Body, BodyId, BodyState};
 pub(crate) struct Kinematic {
     /// The body's id, which is also its group.
     pub(crate) index: usize,
-    pose: Pose,
+    pub(crate) pose: Pose,
     parts: Vec<(Shape, Pose)>,
     mobility: Mobility,
 }

@@ -22,6 +22,7 @@
 //! ```
 
 mod builder;
+mod checkpoint;
 mod cpu;
 mod describe;
 mod error;
@@ -48,6 +49,7 @@ mod supply;
 mod world;
 
 pub use builder::WorldBuilder;
+pub use checkpoint::{Checkpoint, CheckpointError};
 pub use conestep_collision::{Periodicity, Shape, ShapeError};
 #[cfg(feature = "gpu")]
 pub use conestep_gpu::{Adapter, Gpu, GpuError};

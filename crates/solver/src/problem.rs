@@ -99,6 +99,11 @@ impl Problem {
         &mut self.choices
     }
 
+    /// The same, to read.
+    pub fn choices(&self) -> &[MethodChoice] {
+        &self.choices
+    }
+
     /// A node, with its inertia if its moments differ.
     #[inline(always)]
     pub(crate) fn node(&self, index: usize) -> (&Node, Option<&Inertia>) {

@@ -70,6 +70,24 @@ impl NeighbourList {
         Ok(())
     }
 
+    /// Puts back the next chunk's [pairs](Self::pairs), as they were read from a list of so many spheres. Says whether
+    /// they can be that chunk's; if not, nothing is added.
+    pub fn push_chunk(&mut self, pairs: &[(u32, u32)], spheres: usize) -> bool {
+        let start = self.chunks.len() * CHUNK;
+        let fits = |&(owner, other): &(u32, u32)| {
+            (start..spheres.min(start + CHUNK)).contains(&(owner as usize))
+                && (other as usize) < spheres
+                && other != owner
+        };
+        let is_sound = start < spheres && pairs.iter().all(fits) && pairs.is_sorted_by_key(|pair| pair.0);
+        if is_sound {
+            let (owners, others) =
+                pairs.iter().map(|&(owner, other)| ((owner as usize - start) as u16, other)).unzip();
+            self.chunks.push(Chunk { owners, others });
+        }
+        is_sound
+    }
+
     /// The number of spheres in each chunk but the last: chunk `n` starts at sphere `n` times this.
     pub fn chunk_size(&self) -> usize {
         CHUNK

@@ -39,7 +39,7 @@ impl Engine {
             return Err(GpuError::OutOfRange { id: body.id });
         }
         self.links.are_listed = false;
-        let (has_before, has_turnings) = (self.has(flag::USES_BEFORE), self.has(flag::USES_UNEVEN));
+        self.reserve_bodies(end);
         let Self { commands, buffers, .. } = self;
         let places: Vec<Place> =
             bodies.iter().map(|it| units.place(it.center, it.radius, it.group)).collect();
@@ -49,18 +49,24 @@ impl Engine {
         let motions: Vec<Motion> =
             bodies.iter().map(|it| motion_of(it, [it.velocity, it.spin], &units)).collect();
         commands.write(&mut buffers.free, start, &motions);
-        commands.reserve_keeping::<u32>(&mut buffers.handles, end);
-        commands.reserve::<Motion>(&mut buffers.motions, end);
-        commands.reserve::<Motion>(&mut buffers.earlier_motions, end);
-        commands.reserve::<Margin>(&mut buffers.margins, end);
-        commands.reserve::<Motion>(&mut buffers.before, if has_before { end } else { 0 });
-        commands.reserve::<Turning>(&mut buffers.turnings, if has_turnings { end } else { 0 });
         commands.check()?;
         let handles: Vec<u32> = bodies.iter().map(|body| self.roster.add(body)).collect();
         commands.write(&mut buffers.handles, start, &handles);
         self.stage.bodies = end as u32;
         self.set_flag(flag::UNEVEN_MASSES, self.roster.mass_ratio() > UNEVEN_MASSES);
         Ok(())
+    }
+
+    /// Makes room for so many handles, and for what a step works out for as many bodies.
+    pub(super) fn reserve_bodies(&mut self, count: usize) {
+        let (has_before, has_turnings) = (self.has(flag::USES_BEFORE), self.has(flag::USES_UNEVEN));
+        let Self { commands, buffers, .. } = self;
+        commands.reserve_keeping::<u32>(&mut buffers.handles, count);
+        commands.reserve::<Motion>(&mut buffers.motions, count);
+        commands.reserve::<Motion>(&mut buffers.earlier_motions, count);
+        commands.reserve::<Margin>(&mut buffers.margins, count);
+        commands.reserve::<Motion>(&mut buffers.before, if has_before { count } else { 0 });
+        commands.reserve::<Turning>(&mut buffers.turnings, if has_turnings { count } else { 0 });
     }
 
     /// Sorts the bodies by their places, or just closes the gaps, if either is due. Only their state is kept.

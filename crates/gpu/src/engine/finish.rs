@@ -51,7 +51,16 @@ impl Engine {
         let ticket = self.commands.request::<TrackedSums>(&self.buffers.tracked_sums, index..index + 1);
         self.commands.clear::<TrackedSums>(&self.buffers.tracked_sums, index..index + 1);
         self.commands.wait()?;
-        let copies = self.commands.take(ticket)[0];
+        Ok(self.total(&self.commands.take(ticket)[0]))
+    }
+
+    /// What [`Engine::take_tracked`] would give for each tracked group.
+    pub fn tracked_so_far(&mut self) -> Result<Vec<(u32, [DVec3; 2])>, GpuError> {
+        let sums = self.commands.read::<TrackedSums>(&self.buffers.tracked_sums, 0..self.tracked.len())?;
+        Ok(self.tracked.iter().zip(&sums).map(|(&group, copies)| (group, self.total(copies))).collect())
+    }
+
+    fn total(&self, copies: &TrackedSums) -> [DVec3; 2] {
         let whole = |[low, middle, high]: [u32; 3]| {
             i128::from(high as i32) << 64 | i128::from(middle) << 32 | i128::from(low)
         };
@@ -60,7 +69,7 @@ impl Engine {
         };
         let [impulse, angular] =
             [[0, 1, 2], [3, 4, 5]].map(|parts| DVec3::from_array(parts.map(part)) * self.units.impulse());
-        Ok([impulse, angular * self.units.length])
+        [impulse, angular * self.units.length]
     }
 
     /// The last solve's loaded contacts, before the bodies are moved.

@@ -19,6 +19,9 @@ pub(super) struct Links {
     pub(super) touches: u32,
     pub(super) hub_sides: u32,
     pub(super) crowded: u64,
+    /// The numbers of links and of touches when the warm starts were last kept.
+    pub(super) kept: u32,
+    pub(super) kept_touches: u32,
     /// Whether the list of pairs is still good.
     pub(super) are_listed: bool,
     /// Where the links of each key start.
@@ -191,6 +194,7 @@ impl Engine {
         commands.reserve::<u32>(&mut buffers.table, table_size);
         commands.clear::<u32>(&buffers.table, 0..table_size);
         self.stage.table_size = if commands.is_sound() { table_size as u32 } else { 0 };
+        (self.links.kept, self.links.kept_touches) = (count, self.links.touches);
         self.for_each(("links/remember", "remember"), count);
     }
 }

@@ -14,12 +14,14 @@ mod layout;
 mod links;
 mod pick;
 mod roster;
+mod saving;
 mod setup;
 mod solve;
 
 pub use describe::{Body, Contact, Detected, Fluid, Form, Goal, Group, Held, Law, Mechanism, Setup, Solved};
 pub(crate) use layout::LAYOUTS;
 pub use roster::Snapshot;
+pub use saving::Saved;
 
 use conestep_math::DVec3;
 

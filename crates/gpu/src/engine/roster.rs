@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use conestep_math::DVec3;
 use conestep_math::glam::Quat;
+use serde::{Deserialize, Serialize};
 
 use super::Body;
 use crate::GpuError;
@@ -12,7 +13,7 @@ use crate::device::Download;
 use crate::units::Units;
 
 /// What no step changes, to all its digits.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub(super) id: u64,
     radius: f64,
@@ -21,7 +22,7 @@ pub(super) struct Entry {
 }
 
 /// By *handle*: a 32-bit number that a body keeps on the device, and that is used again once the body has gone.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Roster {
     /// Snapshots share it.
     entries: Arc<Vec<Entry>>,
@@ -33,6 +34,13 @@ pub(super) struct Roster {
 impl Roster {
     pub(super) fn len(&self) -> usize {
         self.entries.len() - self.spare.len()
+    }
+
+    /// Whether these handles, and its own spare ones, have entries.
+    pub(super) fn has_all(&self, handles: &[u32]) -> bool {
+        let count = self.entries.len();
+        self.spare.len() <= count
+            && handles.iter().chain(&self.spare).all(|&handle| (handle as usize) < count)
     }
 
     pub(super) fn entry(&self, handle: u32) -> &Entry {

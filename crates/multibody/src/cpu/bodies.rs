@@ -7,6 +7,7 @@ use conestep_math::glam::Vec3;
 use conestep_math::{DQuat, DVec3};
 use conestep_solver::{Inertia, MethodChoice, Node, Problem};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::forces::Kick;
 use super::maker::{Maker, Stage};
@@ -21,7 +22,7 @@ pub(super) const BODIES_PER_TASK: usize = 2048;
 pub(super) const NO_SLOT: u32 = u32::MAX;
 
 /// What lets a body skip collision work. Lengths are metres.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Watch {
     /// How the body has moved since the neighbour list was made, and how far it may.
     pub(super) moved: Vec3,

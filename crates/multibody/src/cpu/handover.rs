@@ -1,12 +1,10 @@
-//! What passes between this backend and a GPU's: bodies, tracked sums and recorded contacts.
-
-use conestep_math::DVec3;
+//! What passes between this backend and a GPU's: bodies and recorded contacts.
 
 use super::CpuBackend;
 use super::neighbourhood::Neighbourhood;
 use super::warm_start::WarmStarts;
+use crate::ContactForce;
 use crate::state::NewBody;
-use crate::{BodyId, ContactForce};
 
 impl CpuBackend {
     /// Every body, by slot.
@@ -22,11 +20,6 @@ impl CpuBackend {
         self.bodies.forget_contacts();
         (self.neighbourhood, self.warm_starts, self.notes) =
             (Neighbourhood::default(), WarmStarts::default(), Vec::new());
-    }
-
-    /// Adds an impulse and an angular impulse to a tracked body's sums.
-    pub(crate) fn add_tracked(&mut self, id: BodyId, impulses: [DVec3; 2]) {
-        self.tracker.add_to(id.0 as u32, impulses);
     }
 
     /// Where a step's loaded contacts go, while they are recorded.

@@ -17,18 +17,23 @@ impl CpuBackend {
     /// broke.
     pub(crate) fn attend_joints(&mut self, model: &mut Model, walls: &Walls, time: f64) -> Vec<usize> {
         let changes = self.jointed.attend(model, walls, &self.bodies, time);
-        for &(index, has_closed) in &changes {
-            let link = &model.joints.links[index];
-            if let ([Some(a), Some(b)], false) = (link.bodies, link.joint.collides) {
-                model.exclusions.set([a as u32, b as u32], has_closed);
-            }
-        }
+        changes.iter().for_each(|&(index, has_closed)| exclude(model, index, has_closed));
         if !changes.is_empty() {
             self.forget_wall_distances();
         }
         let is_broken =
             |&index: &usize| self.joint_state(model, JointId(index)).is_some_and(|it| it.is_broken());
         changes.into_iter().map(|change| change.0).filter(is_broken).collect()
+    }
+
+    /// Gives the model the exclusions of this backend's joints, in place of another's.
+    pub(crate) fn take_over_exclusions(&self, other: &Self, model: &mut Model) {
+        for index in 0..model.joints.links.len() {
+            let holds = self.jointed.states.holds(index);
+            if holds != other.jointed.states.holds(index) {
+                exclude(model, index, holds);
+            }
+        }
     }
 
     pub(crate) fn has_breaking_joints(&self, model: &Model) -> bool {
@@ -72,6 +77,14 @@ impl CpuBackend {
         } else {
             Err(StepError::Contradiction { joints, time })
         }
+    }
+}
+
+/// Keeps a joint's bodies from colliding, unless they are to, or lets them again.
+fn exclude(model: &mut Model, index: usize, has_closed: bool) {
+    let link = &model.joints.links[index];
+    if let ([Some(a), Some(b)], false) = (link.bodies, link.joint.collides) {
+        model.exclusions.set([a as u32, b as u32], has_closed);
     }
 }
 

@@ -16,6 +16,8 @@ mod missed;
 mod multirate;
 mod neighbourhood;
 mod network;
+mod saving;
+mod setting;
 mod shaped;
 mod shaped_starts;
 mod solids;

@@ -129,6 +129,7 @@ impl CpuBackend {
     pub(crate) fn for_short_steps(&self, model: &Model) -> Result<Self, conestep_solver::SolverError> {
         Ok(Self {
             takes_short_steps: true,
+            steps: self.steps * u64::from(model.substeps),
             ..Self::new(model, Solver::new(self.solver.settings().clone())?, 0)
         })
     }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::bodies::{BODIES_PER_TASK, Bodies};
 use super::maker::{Level, Stage};
+use crate::checkpoint::{CheckpointError, Reader, Writer, ensure};
 use crate::model::Model;
 
 /// Every margin is at least this share of the radius.
@@ -37,6 +38,24 @@ impl Default for Neighbourhood {
 impl Neighbourhood {
     pub(super) fn invalidate(&mut self) {
         self.valid = false;
+    }
+
+    pub(super) fn save(&self, writer: &mut Writer) -> std::io::Result<()> {
+        writer.put(&(self.valid, self.drift))?;
+        let pairs = |chunk| self.list.pairs(chunk).map(|(a, b)| (a as u32, b as u32)).collect::<Vec<_>>();
+        writer.list((0..if self.valid { self.list.chunk_count() } else { 0 }).map(pairs))
+    }
+
+    /// For so many bodies.
+    pub(super) fn restore(&mut self, bodies: usize, reader: &mut Reader) -> Result<(), CheckpointError> {
+        ((self.valid, self.drift), self.list) = (reader.take()?, NeighbourList::new());
+        for _ in 0..reader.count()? {
+            ensure(self.list.push_chunk(&reader.take::<Vec<_>>()?, bodies), "neighbours")?;
+        }
+        ensure(
+            !self.valid || self.list.chunk_count() == bodies.div_ceil(self.list.chunk_size()),
+            "neighbours",
+        )
     }
 
     /// If bodies came or went, makes a list that will serve the coming step.

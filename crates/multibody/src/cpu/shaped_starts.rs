@@ -8,17 +8,18 @@ use conestep_collision::Touch;
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
 use conestep_solver::{ContactGroup, Node};
+use serde::{Deserialize, Serialize};
 
 use super::assemble::Notes;
 use super::bodies::NO_SLOT;
 use super::maker::{Impulses, point_velocity};
-use super::warm_start::{WINDOW, accumulate, find_key};
+use super::warm_start::{WINDOW, accumulate, are_keys, find_key};
 
 /// A body with more encounters than this, such as a piston, has them sorted.
 const MANY: usize = 64;
 
 /// A contact as the step left it. One that is only kept for its impulses has no gap.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Kept {
     /// From each centre of mass, or from a surface's origin: world axes, m.
     pub(super) levers: [Vec3; 2],
@@ -36,7 +37,7 @@ impl Kept {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Entry {
     axis: Vec3,
     free: f32,
@@ -46,7 +47,7 @@ struct Entry {
 }
 
 /// The encounters of one chunk of slots, by their own body.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Chunk {
     starts: Vec<u32>,
     others: Vec<u32>,
@@ -111,6 +112,14 @@ impl ShapedStarts {
 }
 
 impl Chunk {
+    /// Whether one from a checkpoint can be searched.
+    pub(super) fn is_sound(&self, chunk_bits: u32) -> bool {
+        let has_contacts =
+            |entry: &Entry| self.kept.get(entry.kept.start as usize..entry.kept.end as usize).is_some();
+        are_keys(&self.starts, &self.others, self.entries.len(), chunk_bits)
+            && self.entries.iter().all(has_contacts)
+    }
+
     /// A counting sort by own body. Counts go two places on, so that filling leaves the starts.
     pub(super) fn save(
         &mut self,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use conestep_math::DVec3;
 use conestep_solver::ContactGroup;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::assemble::Notes;
 use super::bodies::Bodies;
@@ -14,14 +15,15 @@ use crate::model::Model;
 use crate::{BodyId, Wrench};
 
 /// Impulse, N·s, and angular impulse about the body's origin, N·m·s, since a step.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Sum {
     impulse: DVec3,
     angular_impulse: DVec3,
     since: u64,
 }
 
-#[derive(Debug)]
+/// Checkpoints store it as it is.
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Tracker {
     /// By the tracked bodies' ids, which are also their groups.
     sums: BTreeMap<u32, Sum>,
@@ -90,6 +92,11 @@ impl Tracker {
             sum.impulse += impulse;
             sum.angular_impulse += angular_impulse;
         }
+    }
+
+    /// Whether it can be the tracker of the same world as another, after so many steps.
+    pub(super) fn fits(&self, other: &Self, steps: u64) -> bool {
+        self.sums.keys().eq(other.sums.keys()) && self.sums.values().all(|sum| sum.since <= steps)
     }
 
     /// Moves the sums of another tracker of the same world into these.

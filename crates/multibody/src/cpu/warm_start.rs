@@ -8,17 +8,19 @@ use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
 use conestep_solver::ContactGroup;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::assemble::{Notes, groups_per_chunk};
 use super::bodies::Bodies;
 use super::maker::{Impulses, Stage, WallContact};
 use super::shaped_starts::ShapedStarts;
+use crate::checkpoint::{CheckpointError, Reader, Writer, ensure};
 use crate::kinematic::Walls;
 
 /// A body's keys are compared this many at a time, without a branch.
 pub(super) const WINDOW: usize = 8;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct WallImpulse {
     slot: u32,
     /// The wall's body and part.
@@ -28,7 +30,7 @@ struct WallImpulse {
 }
 
 /// The loaded contacts of one group, by their first body.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 struct Chunk {
     starts: Vec<u32>,
     /// The second body's slot; padded by a window.
@@ -70,6 +72,25 @@ impl WarmStarts {
             });
         }
         bodies.saved_slots.iter_mut().zip(0..).for_each(|(saved, slot)| *saved = slot);
+    }
+
+    /// Writes the store to a checkpoint's cache.
+    pub(super) fn save_to(&self, writer: &mut Writer) -> std::io::Result<()> {
+        writer.put(&(self.chunk_bits, self.shaped.gaps_hold, &self.shaped.displaced))?;
+        writer.list(self.chunks.iter())?;
+        writer.list(self.shaped.chunks.iter())
+    }
+
+    pub(super) fn restore(&mut self, reader: &mut Reader) -> Result<(), CheckpointError> {
+        (self.chunk_bits, self.shaped.gaps_hold, self.shaped.displaced) = reader.take()?;
+        (self.chunks, self.shaped.chunks) = reader.take()?;
+        self.shaped.chunk_bits = self.chunk_bits;
+        let is_sound =
+            |chunk: &Chunk| are_keys(&chunk.starts, &chunk.others, chunk.impulses.len(), self.chunk_bits);
+        let are_sound = self.chunk_bits < u16::BITS
+            && self.chunks.iter().all(is_sound)
+            && self.shaped.chunks.iter().all(|chunk| chunk.is_sound(self.chunk_bits));
+        ensure(are_sound, "last impulses")
     }
 
     /// The last impulses on `second` from `first`, both by their saved slots.
@@ -181,6 +202,12 @@ pub(super) fn find_key(starts: &[u32], keys: &[u32], own: usize, other: u32) -> 
             return None;
         }
     }
+}
+
+/// Whether [`find_key`] can search these for each body of a chunk, and finds only places among so many `entries`.
+pub(super) fn are_keys(starts: &[u32], keys: &[u32], entries: usize, chunk_bits: u32) -> bool {
+    let end = starts.last().map_or(0, |&end| end as usize);
+    starts.len() > 1 << chunk_bits && starts.is_sorted() && end <= entries && end + WINDOW <= keys.len()
 }
 
 /// Replaces counts by their running sums, and returns the last.

@@ -2,9 +2,10 @@
 
 use super::{LIMIT, Signal, not_negative, require};
 use crate::error::Fault;
+use serde::{Deserialize, Serialize};
 
-/// What a motor is told to keep.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What a motor is told to keep. Checkpoints store it, so new goals go at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Goal {
     Position,
     Speed,
@@ -83,6 +84,11 @@ impl Coordinate {
     /// Drives the coordinate.
     pub fn with_motor(self, motor: Motor) -> Self {
         Self { motor: Some(motor), ..self }
+    }
+
+    /// Takes its motor away.
+    pub fn without_motor(self) -> Self {
+        Self { motor: None, ..self }
     }
 
     /// Sets the effort that resists a unit of speed: N·s/m or N·m·s/rad.

@@ -29,7 +29,7 @@ pub use material::{Material, MaterialId, MaterialPair};
 pub use region::Region;
 pub(crate) use region::spread_point;
 pub use signal::Signal;
-pub(crate) use signal::vector_at;
+pub(crate) use signal::{Course, vector_at};
 pub(crate) use sizes::Quantity;
 pub use sizes::{Amount, Sizes};
 

@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use conestep_math::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::require;
 use crate::error::Fault;
 
 /// A function of time.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Signal(Kind);
+pub struct Signal(pub(crate) Course);
 
-#[derive(Clone, Debug, PartialEq)]
-enum Kind {
+/// Checkpoints store it, so new kinds go at the end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Course {
     Constant(f64),
     /// Copies of a machine share it.
     Table(Arc<[[f64; 2]]>),
@@ -27,32 +29,32 @@ enum Kind {
 impl Signal {
     /// The same value at all times.
     pub const fn constant(value: f64) -> Self {
-        Self(Kind::Constant(value))
+        Self(Course::Constant(value))
     }
 
     /// Points of `[time, value]` in order of time: linear between them, and constant outside them.
     /// Two points at one time make a jump.
     pub fn table(points: Vec<[f64; 2]>) -> Self {
-        Self(Kind::Table(points.into()))
+        Self(Course::Table(points.into()))
     }
 
     /// `offset + amplitude × sin(2π × frequency × time + phase)`, in hertz and radians.
     pub fn sine(amplitude: f64, frequency: f64, offset: f64, phase: f64) -> Self {
-        Self(Kind::Sine { amplitude, frequency, offset, phase })
+        Self(Course::Sine { amplitude, frequency, offset, phase })
     }
 
     /// The value at a time, s.
     pub fn at(&self, time: f64) -> f64 {
         match self.0 {
-            Kind::Constant(value) => value,
-            Kind::Table(ref points) => {
+            Course::Constant(value) => value,
+            Course::Table(ref points) => {
                 let (past, future) = points.split_at(points.partition_point(|point| point[0] <= time));
                 match (past.last(), future.first()) {
                     (Some(a), Some(b)) => a[1] + (b[1] - a[1]) * ((time - a[0]) / (b[0] - a[0])),
                     (a, b) => a.or(b).map_or(0.0, |point| point[1]),
                 }
             }
-            Kind::Sine { amplitude, frequency, offset, phase } => {
+            Course::Sine { amplitude, frequency, offset, phase } => {
                 offset + amplitude * libm::sin(std::f64::consts::TAU * frequency * time + phase)
             }
         }
@@ -61,12 +63,12 @@ impl Signal {
     /// The signal, times a factor.
     pub(crate) fn times(&self, factor: f64) -> Self {
         Self(match self.0 {
-            Kind::Constant(value) => Kind::Constant(factor * value),
-            Kind::Table(ref points) => {
-                Kind::Table(points.iter().map(|&[time, value]| [time, factor * value]).collect())
+            Course::Constant(value) => Course::Constant(factor * value),
+            Course::Table(ref points) => {
+                Course::Table(points.iter().map(|&[time, value]| [time, factor * value]).collect())
             }
-            Kind::Sine { amplitude, frequency, offset, phase } => {
-                Kind::Sine { amplitude: factor * amplitude, frequency, offset: factor * offset, phase }
+            Course::Sine { amplitude, frequency, offset, phase } => {
+                Course::Sine { amplitude: factor * amplitude, frequency, offset: factor * offset, phase }
             }
         })
     }
@@ -74,12 +76,12 @@ impl Signal {
     /// The least and the greatest value that it can take.
     pub(crate) fn range(&self) -> [f64; 2] {
         match self.0 {
-            Kind::Constant(value) => [value; 2],
-            Kind::Table(ref points) => {
+            Course::Constant(value) => [value; 2],
+            Course::Table(ref points) => {
                 let values = points.iter().map(|point| point[1]);
                 [values.clone().fold(f64::INFINITY, f64::min), values.fold(f64::NEG_INFINITY, f64::max)]
             }
-            Kind::Sine { amplitude, offset, .. } => [offset - amplitude.abs(), offset + amplitude.abs()],
+            Course::Sine { amplitude, offset, .. } => [offset - amplitude.abs(), offset + amplitude.abs()],
         }
     }
 
@@ -90,15 +92,15 @@ impl Signal {
             })
         };
         match self.0 {
-            Kind::Constant(value) => finite(&[value]),
-            Kind::Table(ref points) => {
+            Course::Constant(value) => finite(&[value]),
+            Course::Table(ref points) => {
                 finite(points.as_flattened())?;
                 require(!points.is_empty(), key, || "a table needs at least one point".into())?;
                 require(points.is_sorted_by_key(|point| point[0]), key, || {
                     "a table's times must be in rising order".into()
                 })
             }
-            Kind::Sine { amplitude, frequency, offset, phase } => {
+            Course::Sine { amplitude, frequency, offset, phase } => {
                 finite(&[amplitude, frequency, offset, phase])
             }
         }

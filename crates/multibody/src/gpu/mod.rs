@@ -1,6 +1,7 @@
 //! The backend that keeps the free bodies on a GPU. Those that joints hold stay in the CPU's backend as well, which is
 //! here called the *host*, and has the last word on them.
 
+mod saving;
 mod setup;
 mod step;
 
@@ -30,7 +31,7 @@ pub(crate) struct GpuBackend {
     forms: Vec<Form>,
     /// By group.
     are_held: Vec<bool>,
-    least_radius: f64,
+    scales: Scales,
     /// The contacts' impulse and angular impulse on each held body in the last step.
     impulses: Vec<[DVec3; 2]>,
     /// In a periodic box, along each axis, m/s.

@@ -6,6 +6,7 @@ use conestep_gpu::engine::{Engine, Form, Group, Law, Setup};
 use conestep_gpu::{Gpu, GpuError};
 use conestep_math::DVec3;
 use conestep_solver::{FrictionModel, Method, Solver, SolverSettings};
+use serde::{Deserialize, Serialize};
 
 use super::{GpuBackend, to_device};
 use crate::cpu::CpuBackend;
@@ -16,9 +17,9 @@ use crate::model::Model;
 const MAX_JOINTS: usize = 512;
 
 /// The sizes, masses and places of the bodies that a world has or will have. They set the device's units.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Scales {
-    least_radius: f64,
+    pub(super) least_radius: f64,
     masses: [f64; 2],
     center_sum: DVec3,
     count: f64,
@@ -115,8 +116,21 @@ impl GpuBackend {
     pub(crate) fn new(
         gpu: &Gpu,
         host: &mut CpuBackend,
+        stage: (&Model, &Walls),
+        scales: Scales,
+    ) -> Result<Self, GpuError> {
+        Self::filled_by(gpu, host, stage, scales, |engine, host| {
+            engine.insert(&host.bodies().map(|body| to_device(&body)).collect::<Vec<_>>())
+        })
+    }
+
+    /// The same, where `fill` gives the new engine those bodies.
+    pub(super) fn filled_by(
+        gpu: &Gpu,
+        host: &mut CpuBackend,
         (model, walls): (&Model, &Walls),
         scales: Scales,
+        fill: impl FnOnce(&mut Engine, &CpuBackend) -> Result<(), GpuError>,
     ) -> Result<Self, GpuError> {
         let (settings, are_held) = (host.solver.settings(), are_held(model));
         let setup = Setup {
@@ -135,7 +149,7 @@ impl GpuBackend {
             tolerance: settings.tolerance(),
         };
         let mut engine = Engine::new(gpu, &setup)?;
-        engine.insert(&host.bodies().map(|body| to_device(&body)).collect::<Vec<_>>())?;
+        fill(&mut engine, host)?;
         let for_joints =
             Solver::new(SolverSettings::default()).map_err(|error| GpuError::Internal(error.to_string()))?;
         host.keep_only(|group| are_held[group as usize]);
@@ -145,7 +159,7 @@ impl GpuBackend {
             solver: std::mem::replace(&mut host.solver, for_joints),
             forms: setup.forms,
             are_held,
-            least_radius: scales.least_radius,
+            scales,
             impulses: Vec::new(),
             greatest_speeds: DVec3::ZERO,
             failure: OnceLock::new(),

@@ -50,7 +50,7 @@ impl GpuBackend {
 
         let mut held = timed(&mut step.report.seconds.integration, || {
             step.engine.apply_forces(&model.load_impulses(time).collect::<Vec<_>>());
-            HeldStep::begin(host, (model, walls), time, self.least_radius)
+            HeldStep::begin(host, (model, walls), time, self.scales.least_radius)
         })?;
         step.detect(&mut held)?;
         step.report.max_overlap = step.detected.deepest;

@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use conestep_collision::Periodicity;
 use conestep_math::glam::DMat3;
 use conestep_math::{DQuat, DVec3, Pose};
+use serde::{Deserialize, Serialize};
 
 use super::Link;
 use crate::describe::{Kind, vector_at};
@@ -22,8 +23,8 @@ pub(crate) struct Mover {
     pub(crate) node: Option<usize>,
 }
 
-/// What is fixed when a joint closes.
-#[derive(Clone, Copy, Debug, Default)]
+/// What is fixed when a joint closes. Checkpoints store it as it is.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Mounts {
     /// From each body's centre, in its own frame, m.
     anchors: [DVec3; 2],
@@ -35,8 +36,8 @@ pub(super) struct Mounts {
     pub(super) length: f64,
 }
 
-/// A joint's two sides. Vectors are in the world frame.
-#[derive(Clone, Copy, Debug, Default)]
+/// A joint's two sides. Vectors are in the world frame. Checkpoints store it as it is.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Stance {
     /// From each body's centre to its anchor, and from the first anchor to the second, m.
     pub(super) levers: [DVec3; 2],

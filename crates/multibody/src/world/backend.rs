@@ -98,7 +98,7 @@ impl World {
     /// call for it, or zero if there was no step since. `None` if the body is not tracked.
     pub fn take_contact_wrench(&mut self, id: BodyId) -> Option<Wrench> {
         on_gpu!(self.gpu.as_ref().zip(u32::try_from(id.0).ok()), found => {
-            self.backend.add_tracked(id, found.0.ask(|engine| engine.take_tracked(found.1)))
+            self.backend.add_tracked(found.1, found.0.ask(|engine| engine.take_tracked(found.1)))
         });
         self.backend.take_contact_wrench(id, self.model.step)
     }

@@ -8,7 +8,7 @@ use crate::{StepError, Warning};
 /// A body that arrives this deep in another, as a share of the smaller diameter, was put in the wrong place.
 const MISPLACED: f64 = 0.1;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Event {
     Free(Box<NewBody>),
     Wall(Box<Kinematic>),
@@ -23,9 +23,11 @@ impl World {
     /// that arrived, if any did.
     pub(super) fn keep_schedule(&mut self) -> Option<usize> {
         let (time, mut arrived, mut any) = (self.time(), None, false);
-        while let Some((_, event)) = self.events.pop_if(|event| self.model.has_come(event.0, time)) {
-            any = true;
-            match event {
+        while let Some((_, event)) =
+            self.events.get(self.past_events).filter(|it| self.model.has_come(it.0, time))
+        {
+            (any, self.past_events) = (true, self.past_events + 1);
+            match event.clone() {
                 Event::Free(body) => {
                     arrived = arrived.or(Some(body.group as usize));
                     self.insert(vec![*body]);

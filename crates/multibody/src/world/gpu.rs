@@ -3,9 +3,9 @@
 use conestep_gpu::{Gpu, GpuError, Usage};
 
 use super::{Event, World};
+use crate::Warning;
 use crate::gpu::{GpuBackend, Scales, lacks};
 use crate::grading::cube;
-use crate::{BodyId, Warning};
 
 impl World {
     /// Moves the free bodies to a GPU, which takes the steps from now on. If the world has something that a GPU cannot
@@ -23,8 +23,7 @@ impl World {
             self.warnings.push(Warning::OnCpu { cause, time: self.time() });
             return Ok(());
         }
-        let late = self
-            .events
+        let late = self.events[self.past_events..]
             .iter()
             .filter_map(|event| if let Event::Free(body) = &event.1 { Some(**body) } else { None });
         let bodies = self
@@ -81,10 +80,10 @@ impl World {
         }
     }
 
-    fn return_to_cpu(&mut self) -> Result<(), GpuError> {
+    pub(super) fn return_to_cpu(&mut self) -> Result<(), GpuError> {
         let Some(gpu) = &self.gpu else { return Ok(()) };
         for group in (0..).zip(&self.model.groups).filter(|it| it.1.tracked).map(|it| it.0) {
-            self.backend.add_tracked(BodyId(group.into()), gpu.ask(|engine| engine.take_tracked(group)));
+            self.backend.add_tracked(group, gpu.ask(|engine| engine.take_tracked(group)));
         }
         let bodies = gpu.bodies(&self.backend);
         gpu.health()?;

@@ -58,12 +58,18 @@ impl World {
     }
 
     fn change_joint(&mut self, id: JointId, change: impl FnOnce(Joint) -> Joint) -> Result<(), ModelError> {
-        let Some(link) = self.model.joints.links.get_mut(id.0) else {
+        let Some(link) = self.model.joints.links.get(id.0) else {
             return Err(Fault::new("joint", "is not one of this world's").about(Subject::Simulation));
         };
         let mut joint = change(link.joint.clone());
         joint.check().map_err(|fault| fault.about(Subject::Joint(joint.name.clone())))?;
-        link.joint.coordinates = joint.coordinates;
+        self.steer(id.0, joint.coordinates);
         Ok(())
+    }
+
+    /// Gives a joint coordinates that have been checked.
+    pub(super) fn steer(&mut self, index: usize, coordinates: [Coordinate; 2]) {
+        let before = std::mem::replace(&mut self.model.joints.links[index].joint.coordinates, coordinates);
+        self.unsteered.entry(index).or_insert(before);
     }
 }

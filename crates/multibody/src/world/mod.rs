@@ -5,8 +5,12 @@ mod events;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod joints;
+mod saving;
+mod setting;
 mod snapshot;
 mod substeps;
+
+use std::collections::BTreeMap;
 
 use conestep_collision::{Periodicity, Shape};
 use conestep_math::{DVec3, Pose, RandomStream};
@@ -23,7 +27,7 @@ use crate::kinematic::{Kinematic, Walls};
 use crate::model::Model;
 use crate::report::timed;
 use crate::supply::Supply;
-use crate::{BodyId, ContactForce, StepError, StepReport, Warning};
+use crate::{BodyId, ContactForce, Coordinate, StepError, StepReport, Warning};
 
 /// Bodies and grains, and their history so far. Made by a [`crate::WorldBuilder`].
 ///
@@ -43,8 +47,13 @@ pub struct World {
     kinematics: Vec<Kinematic>,
     /// Their surfaces, for the coming step.
     walls: Walls,
-    /// Each with its time, latest first.
+    /// Those that were there at the start, as they were then.
+    first_kinematics: Vec<Kinematic>,
+    /// Each with its time, in order, and how many of them have happened.
     events: Vec<(f64, Event)>,
+    past_events: usize,
+    /// The coordinates that each joint was built with, if they have been set since.
+    unsteered: BTreeMap<usize, [Coordinate; 2]>,
     feeds: Vec<Feed>,
     /// For each group of grains.
     supplies: Vec<Supply>,
@@ -53,7 +62,6 @@ pub struct World {
     steps: u64,
     warnings: Vec<Warning>,
     has_warned_of_period: bool,
-    #[cfg(feature = "gpu")]
     records_convergence: bool,
 }
 
@@ -67,7 +75,6 @@ impl World {
         supplies: Vec<Supply>,
     ) -> Result<Self, StepError> {
         events.sort_by(|a, b| a.0.total_cmp(&b.0));
-        events.reverse();
         let (removed, walls) =
             (vec![0.0; model.sinks.len()], Walls::new(&kinematics, model.periodicity, 0.0, model.step));
         let mut world = Self {
@@ -76,9 +83,12 @@ impl World {
                 .transpose()?,
             model,
             backend,
+            first_kinematics: kinematics.clone(),
             kinematics,
             walls,
             events,
+            past_events: 0,
+            unsteered: BTreeMap::new(),
             feeds,
             supplies,
             removed,
@@ -87,7 +97,6 @@ impl World {
             has_warned_of_period: false,
             #[cfg(feature = "gpu")]
             gpu: None,
-            #[cfg(feature = "gpu")]
             records_convergence: false,
         };
         let arrived = world.keep_schedule();
@@ -261,12 +270,10 @@ impl World {
     /// Starts or stops recording each iteration of the solver. That changes no result, but a world that is on a GPU
     /// returns to the CPU for it, with a warning.
     pub fn record_convergence(&mut self, records: bool) {
+        self.records_convergence = records;
         #[cfg(feature = "gpu")]
-        {
-            self.records_convergence = records;
-            if records {
-                self.leave_gpu_for_records();
-            }
+        if records {
+            self.leave_gpu_for_records();
         }
         self.backend.solver.record_convergence(records);
     }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::bodies::Bodies;
 use super::maker::{Level, Stage};
 use crate::Method;
+use crate::checkpoint::{CheckpointError, Reader, Writer, ensure};
 use crate::joints::{JointStates, Moment, Mover};
 use crate::kinematic::Walls;
 use crate::model::Model;
@@ -58,6 +59,21 @@ impl Jointed {
     pub(super) fn new(model: &Model) -> Self {
         let held = vec![Held::default(); model.joints.held.len()];
         Self { states: JointStates::new(&model.joints), held, movers: Vec::new(), contradictions: 0 }
+    }
+
+    /// Between two steps, when only the running means of the held bodies still count.
+    pub(super) fn save(&self, writer: &mut Writer) -> std::io::Result<()> {
+        writer.list(self.held.iter().map(|held| held.mean_spin))?;
+        writer.put(&self.contradictions)?;
+        self.states.save(writer)
+    }
+
+    pub(super) fn restore(&mut self, model: &Model, reader: &mut Reader) -> Result<(), CheckpointError> {
+        let mean_spins: Vec<Option<DVec3>> = reader.take()?;
+        ensure(mean_spins.len() == model.joints.held.len(), "joints")?;
+        self.held = mean_spins.into_iter().map(|mean_spin| Held { mean_spin, ..Held::default() }).collect();
+        self.contradictions = reader.take()?;
+        self.states.restore(reader)
     }
 
     /// See [`JointStates::attend`].
@@ -188,6 +204,12 @@ impl Jointed {
             }
         }
         Ok(())
+    }
+
+    /// After bodies were put elsewhere, finds how the joints now stand. The stage is a position-level one.
+    pub(super) fn stand_anew(&mut self, stage: Stage, bodies: &Bodies) {
+        self.look_ahead(stage, bodies, Pace::Rest);
+        self.states.take_stances();
     }
 
     /// Ends a step or a position-level solve. Returns the widest gap, m.

@@ -99,6 +99,11 @@ impl JointStates {
         !overloaded.is_empty()
     }
 
+    /// Whether a joint has closed, and has not been let go of.
+    pub(crate) fn holds(&self, index: usize) -> bool {
+        matches!(self.memories[index].phase, Phase::Closed | Phase::Breaking)
+    }
+
     /// Whether some joint has broken since the last [attendance](Self::attend).
     pub(crate) fn has_breaking(&self, joints: &Joints) -> bool {
         joints.breakable.iter().any(|&index| self.memories[index].phase == Phase::Breaking)

@@ -42,6 +42,11 @@ enum Choice {
 }
 
 impl Search {
+    /// One that is over.
+    pub(super) fn ended(has_failed: bool) -> Self {
+        Self { has_ended: true, has_failed, ..Self::default() }
+    }
+
     /// Takes the error of the last try. Also says whether that is the best.
     fn judge(&mut self, error: f64) -> (Choice, bool) {
         if self.has_ended || error <= SHUT {

@@ -5,12 +5,14 @@ mod correction;
 mod expecting;
 mod mixing;
 mod retreat;
+mod saving;
 
 use conestep_collision::Periodicity;
 use conestep_math::DVec3;
 use conestep_solver::{Joint as SolverJoint, Problem};
 use correction::Search;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::gauge::{Ends, Gauge};
 use super::laws::{Lawgiver, Role, Row};
@@ -44,7 +46,7 @@ impl Moment {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 enum Phase {
     #[default]
     Waiting,
@@ -55,8 +57,8 @@ enum Phase {
     Released,
 }
 
-/// What one joint carries from step to step.
-#[derive(Clone, Debug, Default)]
+/// What one joint carries from step to step. Checkpoints store it as it is.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Memory {
     phase: Phase,
     pub(super) mounts: Mounts,
@@ -74,6 +76,7 @@ pub(super) struct Memory {
     /// The last step's impulse in each row.
     impulses: Vec<f64>,
     /// The impulses since the reaction was last taken, and the time of that, s.
+    #[serde(with = "saving::StoredReaction")]
     sum: JointReaction,
     since: f64,
 }
@@ -183,8 +186,13 @@ impl JointStates {
             };
         let widest = each.with_min_len(JOINTS_PER_TASK).map(finish).reduce(|| 0.0, f64::max);
         self.count_failures(moment);
-        std::mem::swap(&mut self.now, &mut self.next);
+        self.take_stances();
         widest
+    }
+
+    /// Makes the stances that were last looked ahead to the present ones.
+    pub(crate) fn take_stances(&mut self) {
+        std::mem::swap(&mut self.now, &mut self.next);
     }
 
     /// What a joint's last impulse adds to the stiffness of one side against turning about each of these axes, times

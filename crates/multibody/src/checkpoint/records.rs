@@ -1,0 +1,148 @@
+//! The stored forms of types that are public, or that are free to change. These are not.
+
+use conestep_collision::Sphere;
+use conestep_math::glam::Vec3;
+use conestep_math::{DQuat, DVec3};
+use serde::{Deserialize, Serialize};
+
+use super::{CheckpointError, ensure};
+use crate::describe::{Course, Goal};
+use crate::model::Model;
+use crate::state::NewBody;
+use crate::{BodyId, ContactForce, Coordinate, Motor, Signal};
+
+/// Enough of how a world was built to tell that a state fits it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Outline {
+    /// Seconds.
+    pub(crate) step: f64,
+    pub(crate) substeps: u32,
+    /// For each of [`KINDS`], each part's name and its number.
+    pub(crate) parts: [Vec<(String, u32)>; 5],
+}
+
+/// The kinds of parts, and what a part's number tells. That of a group has 1 for a shape, and 2 if it is tracked. That
+/// of a wall is its count of shapes, and the others are 0.
+const KINDS: [(&str, &str); 5] = [
+    ("bodies and groups of grains", "whether it is a ball, or is tracked"),
+    ("fixed and driven bodies", "its number of shapes"),
+    ("joints", ""),
+    ("feeds", ""),
+    ("sinks", ""),
+];
+
+impl Outline {
+    pub(crate) fn check(&self, world: &Self) -> Result<(), CheckpointError> {
+        let other = |cause: String| Err(CheckpointError::OtherWorld(cause));
+        if self.step != world.step {
+            return other(format!("its step is {} s, and this world's {} s", self.step, world.step));
+        } else if self.substeps != world.substeps {
+            return other(format!("it has {} substeps, and this world {}", self.substeps, world.substeps));
+        }
+        for ((saved, own), (kind, number)) in self.parts.iter().zip(&world.parts).zip(KINDS) {
+            match saved.iter().zip(own).find(|(saved, own)| saved != own) {
+                Some(((name, _), own)) if *name == own.0 => {
+                    return other(format!("`{name}` differs in {number}"));
+                }
+                Some(((name, _), (own, _))) => {
+                    return other(format!("among its {kind} is `{name}`, where this world has `{own}`"));
+                }
+                None if saved.len() != own.len() => {
+                    return other(format!("it has {} {kind}, and this world {}", saved.len(), own.len()));
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A free body. All is in SI units and the world frame, and of its centre of mass.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct StoredBody {
+    id: u64,
+    group: u32,
+    center: DVec3,
+    /// Of the sphere that holds it.
+    radius: f64,
+    rotation: DQuat,
+    velocity: DVec3,
+    angular_velocity: DVec3,
+    mass: f64,
+    /// The mean of its moments of inertia, if that is not a solid ball's.
+    moment: Option<f64>,
+}
+
+impl From<NewBody> for StoredBody {
+    fn from(
+        NewBody { id, group, sphere, rotation, velocity, angular_velocity, mass, moment }: NewBody,
+    ) -> Self {
+        let (center, radius) = (sphere.center(), sphere.radius());
+        Self { id, group, center, radius, rotation, velocity, angular_velocity, mass, moment }
+    }
+}
+
+impl StoredBody {
+    pub(crate) fn checked(self, model: &Model) -> Result<NewBody, CheckpointError> {
+        let Self { id, group, center, radius, rotation, velocity, angular_velocity, mass, moment } = self;
+        let is_finite = (center + velocity + angular_velocity).is_finite() && rotation.is_finite();
+        let is_positive = [radius, mass, moment.unwrap_or(1.0)].iter().all(|it| it.is_finite() && *it > 0.0);
+        ensure(is_finite && is_positive && (group as usize) < model.groups.len(), "bodies")?;
+        let sphere = Sphere::new(center, radius);
+        Ok(NewBody { id, group, sphere, rotation, velocity, angular_velocity, mass, moment })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct StoredContact {
+    bodies: [u64; 2],
+    point: DVec3,
+    normal: Vec3,
+    force: DVec3,
+    levers: [DVec3; 2],
+    wall_feature: Option<[u32; 2]>,
+}
+
+impl From<&ContactForce> for StoredContact {
+    fn from(&ContactForce { bodies, point, normal, force, levers, wall_feature }: &ContactForce) -> Self {
+        Self { bodies: bodies.map(|body| body.0), point, normal, force, levers, wall_feature }
+    }
+}
+
+impl From<StoredContact> for ContactForce {
+    fn from(StoredContact { bodies, point, normal, force, levers, wall_feature }: StoredContact) -> Self {
+        Self { bodies: bodies.map(BodyId), point, normal, force, levers, wall_feature }
+    }
+}
+
+/// What a controller has set along a joint's coordinate.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct StoredCoordinate {
+    start: f64,
+    limits: Option<[f64; 2]>,
+    /// With its signal and its greatest effort.
+    motor: Option<(Goal, Course, Option<Course>)>,
+    damping: f64,
+    friction: Option<Course>,
+    stiffness: f64,
+    rest: Option<f64>,
+}
+
+impl From<Coordinate> for StoredCoordinate {
+    fn from(Coordinate { start, limits, motor, damping, friction, stiffness, rest }: Coordinate) -> Self {
+        let motor = motor.map(|motor| (motor.goal, motor.signal.0, motor.max_effort.map(|it| it.0)));
+        Self { start, limits, motor, damping, friction: friction.map(|it| it.0), stiffness, rest }
+    }
+}
+
+impl From<StoredCoordinate> for Coordinate {
+    fn from(stored: StoredCoordinate) -> Self {
+        let StoredCoordinate { start, limits, motor, damping, friction, stiffness, rest } = stored;
+        let motor = motor.map(|(goal, course, most)| Motor {
+            goal,
+            signal: Signal(course),
+            max_effort: most.map(Signal),
+        });
+        Self { start, limits, motor, damping, friction: friction.map(Signal), stiffness, rest }
+    }
+}

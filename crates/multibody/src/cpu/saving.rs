@@ -1,0 +1,113 @@
+//! The backend's part of a checkpoint.
+
+use std::io;
+
+use conestep_math::DVec3;
+use conestep_solver::{MethodChoice, Node, Solver};
+
+use super::CpuBackend;
+use super::bodies::{Bodies, NO_SLOT};
+use crate::ContactForce;
+use crate::checkpoint::{CheckpointError, Reader, StoredBody, StoredContact, Writer, ensure};
+use crate::model::Model;
+use crate::state::NewBody;
+
+impl CpuBackend {
+    /// Writes the bodies, with `others` after its own, and then the joints and the tracked sums.
+    pub(crate) fn save_state(&self, others: &[NewBody], writer: &mut Writer) -> io::Result<()> {
+        let own = self.bodies.len();
+        let body = |index: usize| if index < own { self.bodies.body(index) } else { others[index - own] };
+        writer.list((0..own + others.len()).map(|index| StoredBody::from(body(index))))?;
+        self.jointed.save(writer)?;
+        writer.put(&self.tracker)
+    }
+
+    /// A backend with the state that was saved after so many steps, and no cache. It must then [settle](Self::settle).
+    pub(crate) fn with_state(
+        (model, solver): (&Model, Solver),
+        steps: u64,
+        reader: &mut Reader,
+    ) -> Result<Self, CheckpointError> {
+        let count = reader.count()?;
+        let mut backend = Self { steps, unrecorded_steps: steps, ..Self::new(model, solver, count) };
+        for _ in 0..count {
+            backend.bodies.push_as_saved(&reader.take::<StoredBody>()?.checked(model)?, model);
+        }
+        backend.jointed.restore(model, reader)?;
+        let fresh = std::mem::replace(&mut backend.tracker, reader.take()?);
+        ensure(backend.tracker.fits(&fresh, steps), "tracked sums").map(|()| backend)
+    }
+
+    /// Writes all else that shapes the next steps.
+    pub(crate) fn save_cache(&self, writer: &mut Writer) -> io::Result<()> {
+        writer.list(self.bodies.watches.iter())?;
+        writer.list(self.bodies.saved_slots.iter())?;
+        writer.list(self.bodies.problem.choices().iter().map(|choice| choice.to_bits()))?;
+        self.neighbourhood.save(writer)?;
+        self.warm_starts.save_to(writer)
+    }
+
+    pub(crate) fn restore_cache(&mut self, reader: &mut Reader) -> Result<(), CheckpointError> {
+        let (count, bodies) = (self.bodies.len(), &mut self.bodies);
+        (bodies.watches, bodies.saved_slots) = (reader.take()?, reader.take()?);
+        *bodies.problem.choices_mut() =
+            reader.take::<Vec<u64>>()?.into_iter().map(MethodChoice::from_bits).collect();
+        ensure(bodies.watches.len() == count && bodies.saved_slots.len() == count, "caches")?;
+        self.neighbourhood.restore(count, reader)?;
+        self.warm_starts.restore(reader)
+    }
+
+    /// The same for a backend of short steps, whose whole state is a cache.
+    pub(crate) fn save_short(&self, writer: &mut Writer) -> io::Result<()> {
+        writer.list((0..self.bodies.len()).map(|slot| StoredBody::from(self.bodies.body(slot))))?;
+        self.save_cache(writer)
+    }
+
+    /// The backend must be new.
+    pub(crate) fn restore_short(
+        &mut self,
+        model: &Model,
+        reader: &mut Reader,
+    ) -> Result<(), CheckpointError> {
+        for body in reader.take::<Vec<StoredBody>>()? {
+            self.bodies.push_as_saved(&body.checked(model)?, model);
+        }
+        self.restore_cache(reader)
+    }
+
+    /// Writes the last step's contacts, if they were recorded.
+    pub(crate) fn save_contacts(&self, writer: &mut Writer) -> io::Result<()> {
+        writer.put(&self.has_recorded())?;
+        writer.list(self.contacts().iter().map(StoredContact::from))
+    }
+
+    pub(crate) fn restore_contacts(&mut self, reader: &mut Reader) -> Result<(), CheckpointError> {
+        let (has_recorded, contacts): (bool, Vec<StoredContact>) = reader.take()?;
+        self.network = has_recorded.then(|| contacts.into_iter().map(ContactForce::from).collect());
+        self.unrecorded_steps = self.steps.saturating_sub(has_recorded.into());
+        Ok(())
+    }
+
+    /// Keeps and records what another backend was told to.
+    pub(crate) fn record_like(&mut self, other: &Self) {
+        self.record_contacts(other.network.is_some() || self.network.is_some());
+        self.keeps_problem = other.keeps_problem;
+    }
+
+    /// Adds an impulse and an angular impulse to the sums of a tracked body, by its group.
+    pub(crate) fn add_tracked(&mut self, group: u32, impulses: [DVec3; 2]) {
+        self.tracker.add_to(group, impulses);
+    }
+}
+
+impl Bodies {
+    /// As [`Bodies::push`], but the centre and the moment stay as they are, to the bit.
+    fn push_as_saved(&mut self, body: &NewBody, model: &Model) {
+        let slot = self.len();
+        self.push(body, model);
+        debug_assert_eq!(self.saved_slots[slot], NO_SLOT);
+        self.spheres[slot] = body.sphere;
+        let node: &mut Node = &mut self.problem.nodes_mut()[slot];
+        *node = body.moment.map_or(*node, |moment| node.with_moment(moment));
+    }
+}

@@ -1,0 +1,46 @@
+//! The GPU's part of a checkpoint.
+
+use std::sync::PoisonError;
+
+use conestep_gpu::{Gpu, GpuError};
+use conestep_math::DVec3;
+
+use super::GpuBackend;
+use crate::checkpoint::{CheckpointError, Reader, Writer};
+use crate::cpu::CpuBackend;
+use crate::kinematic::Walls;
+use crate::model::Model;
+use crate::state::NewBody;
+
+impl GpuBackend {
+    /// The bodies that the host does not have.
+    pub(crate) fn loose_bodies(&self, host: &CpuBackend) -> Result<Vec<NewBody>, GpuError> {
+        self.health()?;
+        let mut bodies = self.snapshot(host).wait()?;
+        bodies.retain(|body| !self.is_held(body.group));
+        Ok(bodies)
+    }
+
+    /// Each tracked group's impulse and angular impulse since they were last taken. They stay on the device.
+    pub(crate) fn tracked_so_far(&self) -> Result<Vec<(u32, [DVec3; 2])>, GpuError> {
+        self.engine.lock().unwrap_or_else(PoisonError::into_inner).tracked_so_far()
+    }
+
+    pub(crate) fn save_cache(&self, writer: &mut Writer) -> Result<(), CheckpointError> {
+        writer.put(&(self.scales, &self.impulses, self.has_warned_of_crowding))?;
+        Ok(writer.put(&self.engine.lock().unwrap_or_else(PoisonError::into_inner).save()?)?)
+    }
+
+    /// Takes over from a host that has been given a checkpoint's state. After an error the host is as it was.
+    pub(crate) fn with_cache(
+        gpu: &Gpu,
+        host: &mut CpuBackend,
+        stage: (&Model, &Walls),
+        reader: &mut Reader,
+    ) -> Result<Self, CheckpointError> {
+        let (scales, impulses, has_warned_of_crowding) = reader.take()?;
+        let saved = reader.take()?;
+        let backend = Self::filled_by(gpu, host, stage, scales, |engine, _| engine.restore(saved))?;
+        Ok(Self { impulses, has_warned_of_crowding, ..backend })
+    }
+}

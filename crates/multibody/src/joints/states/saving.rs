@@ -1,0 +1,43 @@
+//! The joints' part of a checkpoint.
+
+use conestep_math::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::{JointStates, Search};
+use crate::checkpoint::{CheckpointError, Reader, Writer, ensure};
+use crate::{JointReaction, Wrench};
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "JointReaction")]
+pub(super) struct StoredReaction {
+    efforts: [f64; 2],
+    #[serde(with = "StoredWrench")]
+    wrench: Wrench,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Wrench")]
+struct StoredWrench {
+    force: DVec3,
+    torque: DVec3,
+}
+
+impl JointStates {
+    pub(crate) fn save(&self, writer: &mut Writer) -> std::io::Result<()> {
+        writer.list(self.memories.iter())?;
+        writer.list(self.now.iter())?;
+        writer.put(&self.failures)?;
+        writer.list(self.searches.iter().map(|search| search.has_failed))
+    }
+
+    /// The states must be new.
+    pub(crate) fn restore(&mut self, reader: &mut Reader) -> Result<(), CheckpointError> {
+        let (joints, mechanisms) = (self.memories.len(), self.failures.len());
+        (self.memories, self.now, self.failures) = reader.take()?;
+        self.searches = reader.take::<Vec<bool>>()?.into_iter().map(Search::ended).collect();
+        ensure(
+            [self.memories.len(), self.now.len(), self.failures.len()] == [joints, joints, mechanisms],
+            "joints",
+        )
+    }
+}

@@ -1,0 +1,244 @@
+//! Saves a world between two steps, and puts it back.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use conestep_math::{DQuat, DVec3, Pose};
+use conestep_solver::{Solver, SolverSettings};
+use serde::{Deserialize, Serialize};
+
+use super::{Event, World, on_gpu};
+use crate::checkpoint::{
+    Cache, Checkpoint, CheckpointError, Header, Outline, Reader, StoredCoordinate, Writer, ensure,
+};
+use crate::cpu::CpuBackend;
+use crate::feed::FeedProgress;
+use crate::kinematic::Kinematic;
+use crate::{Coordinate, Joint, Warning};
+
+/// The state that the world keeps itself, as it is stored.
+#[derive(Serialize, Deserialize)]
+struct Own {
+    /// The fixed and driven bodies that are present: each one's id, origin and rotation.
+    walls: Vec<(usize, DVec3, DQuat)>,
+    feeds: Vec<FeedProgress>,
+    /// Kilograms, for each sink.
+    removed: Vec<f64>,
+    /// The joints that a controller has changed, by their indices.
+    steered: Vec<(usize, [StoredCoordinate; 2])>,
+    /// What a GPU has summed for each tracked group, and the backend has not been given yet.
+    tracked: Vec<(u32, [DVec3; 2])>,
+    has_warned_of_period: bool,
+}
+
+impl World {
+    /// Writes a [`Checkpoint`]: all that has changed since the world was built, motors that were set included. The
+    /// `note` is stored beside it, for the caller's own state. Saving changes no later result.
+    ///
+    /// It takes about 300 bytes for each grain of a packed bed.
+    ///
+    /// ```
+    /// # use conestep_multibody::{Body, Checkpoint, Material, Shape, WorldBuilder};
+    /// # let mut builder = WorldBuilder::new(0.01);
+    /// # let steel = builder.add_material(Material::new("steel", 7800.0, 0.3))?;
+    /// # builder.add_body(Body::new("ball", steel).with_shape(Shape::sphere(0.1)?))?;
+    /// let (mut world, mut bytes) = (builder.build()?, Vec::new());
+    /// world.save(&[], &mut bytes)?;
+    /// world.step()?;
+    /// world.restore(&Checkpoint::from_bytes(bytes)?)?;
+    /// assert_eq!(world.time(), 0.0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `target` fails, or the world's GPU does.
+    pub fn save(&self, note: &[u8], mut target: impl Write) -> Result<(), CheckpointError> {
+        self.save_to(note, &mut target)
+    }
+
+    fn save_to(&self, note: &[u8], target: &mut dyn Write) -> Result<(), CheckpointError> {
+        let header = Header { steps: self.steps, outline: self.outline(), note: note.to_vec() };
+        let mut writer = Writer::start(target, &header)?;
+        let coordinates =
+            |&index: &usize| self.model.joints.links[index].joint.coordinates.clone().map(Into::into);
+        let own = Own {
+            walls: self
+                .kinematics
+                .iter()
+                .map(|it| (it.index, it.pose.position(), it.pose.rotation()))
+                .collect(),
+            feeds: self.feeds.iter().map(|feed| feed.progress.clone()).collect(),
+            removed: self.removed.clone(),
+            steered: self.unsteered.keys().map(|index| (*index, coordinates(index))).collect(),
+            tracked: Vec::new(),
+            has_warned_of_period: self.has_warned_of_period,
+        };
+        on_gpu!(&self.gpu, gpu => {
+            writer.put(&Own { tracked: gpu.tracked_so_far()?, ..own })?;
+            self.backend.save_state(&gpu.loose_bodies(&self.backend)?, &mut writer)?;
+            self.backend.save_contacts(&mut writer)?;
+            writer.put(&(Cache::Gpu as u32))?;
+            gpu.save_cache(&mut writer)?;
+            return Ok(writer.finish()?);
+        });
+        writer.put(&own)?;
+        self.backend.save_state(&[], &mut writer)?;
+        self.backend.save_contacts(&mut writer)?;
+        writer.put(&(Cache::Cpu as u32))?;
+        self.backend.save_cache(&mut writer)?;
+        self.short_steps.iter().try_for_each(|short| short.save_short(&mut writer))?;
+        Ok(writer.finish()?)
+    }
+
+    /// Takes the state of a checkpoint, earlier or later than its own. The checkpoint must be of this world, or of one
+    /// that was built in the same way; of that, only the step and the parts' names can be checked here.
+    ///
+    /// The world then goes on to the same bits as the one that was saved, if this release saved it from the same kind
+    /// of processor or GPU. From another backend, or a release with other working data, it takes the whole state but
+    /// finds the contacts' forces anew, and says so in a [warning](Warning::RestoredCold).
+    ///
+    /// # Errors
+    /// If the checkpoint is of another world, or makes no sense; nothing has then changed. If the world's GPU fails,
+    /// the world is restored, and is on the CPU.
+    pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
+        checkpoint.header.outline.check(&self.outline())?;
+        let (mut reader, steps) = (checkpoint.reader(), checkpoint.steps());
+        let own: Own = reader.take()?;
+        let (kinematics, steered) = (self.walls_at(&own)?, self.steered_as(&own)?);
+        let feeds_fit = self.feeds.iter().zip(&own.feeds).all(|(feed, progress)| feed.could_reach(progress));
+        let counts_fit = own.feeds.len() == self.feeds.len() && own.removed.len() == self.removed.len();
+        ensure(feeds_fit && counts_fit, "feeds and sinks")?;
+        let mut backend = CpuBackend::with_state((&self.model, self.new_solver()?), steps, &mut reader)?;
+        backend.restore_contacts(&mut reader)?;
+        backend.record_like(&self.backend);
+        let short_steps =
+            self.short_steps.as_ref().map(|_| backend.for_short_steps(&self.model).map(Box::new));
+        let mut short_steps = short_steps.transpose().map_err(nonsense)?;
+        let cache: u32 = reader.take()?;
+        if cache == Cache::Cpu as u32 {
+            backend.restore_cache(&mut reader)?;
+            short_steps.iter_mut().try_for_each(|short| short.restore_short(&self.model, &mut reader))?;
+        }
+        // Settling sorts the bodies, whose order a GPU's cache counts on.
+        if !self.takes_gpu_cache(cache) {
+            backend.settle(&self.model).map_err(nonsense)?;
+        }
+
+        // Nothing is changed until here.
+        backend.take_over_exclusions(&self.backend, &mut self.model);
+        (self.backend, self.short_steps, self.kinematics, self.steps) =
+            (backend, short_steps, kinematics, steps);
+        self.steer_anew(steered);
+        self.feeds.iter_mut().zip(own.feeds).for_each(|(feed, progress)| feed.progress = progress);
+        (self.removed, self.has_warned_of_period) = (own.removed, own.has_warned_of_period);
+        self.past_events = self.events.partition_point(|event| self.model.has_come(event.0, self.time()));
+        self.warnings.clear();
+        self.take_up_backend((cache, &mut reader), &own.tracked)
+    }
+
+    #[cfg_attr(not(feature = "gpu"), allow(unused_variables))]
+    fn takes_gpu_cache(&self, cache: u32) -> bool {
+        on_gpu!(&self.gpu, _gpu => return cache == Cache::Gpu as u32);
+        false
+    }
+
+    /// Ends a restore on the backend that the world had, with the cache that is still to be read.
+    #[cfg_attr(not(feature = "gpu"), allow(unused_variables, unused_mut))]
+    fn take_up_backend(
+        &mut self,
+        (cache, reader): (u32, &mut Reader),
+        tracked: &[(u32, [DVec3; 2])],
+    ) -> Result<(), CheckpointError> {
+        #[cfg(feature = "gpu")]
+        let gpu = self.gpu.take().map(|backend| backend.gpu.clone());
+        self.place_walls();
+        let (mut is_warm, mut outcome) = (cache == Cache::Cpu as u32, Ok(()));
+        on_gpu!(&gpu, gpu => if cache == Cache::Gpu as u32 {
+            let stage = (&self.model, &self.walls);
+            match crate::gpu::GpuBackend::with_cache(gpu, &mut self.backend, stage, reader) {
+                Ok(backend) => {
+                    self.gpu = Some(Box::new(backend));
+                    return Ok(());
+                }
+                Err(error) => outcome = self.backend.settle(&self.model).map_err(nonsense).and(Err(error)),
+            }
+        } else {
+            (is_warm, outcome) = (false, self.use_gpu(gpu).map_err(Into::into));
+        });
+        tracked.iter().for_each(|&(group, impulses)| self.backend.add_tracked(group, impulses));
+        if !is_warm && self.steps > 0 {
+            self.warnings.push(Warning::RestoredCold { time: self.time() });
+        }
+        outcome
+    }
+
+    fn outline(&self) -> Outline {
+        let model = &self.model;
+        let name = |group: usize| model.groups[group].name.clone();
+        let groups = model
+            .groups
+            .iter()
+            .map(|it| (it.name.clone(), u32::from(it.form.is_some()) + 2 * u32::from(it.tracked)));
+        let parts = [
+            groups.collect(),
+            self.all_walls().map(|body| (name(body.index), body.placed_parts().count() as u32)).collect(),
+            model.joints.links.iter().map(|link| (link.joint.name.clone(), 0)).collect(),
+            self.feeds.iter().map(|feed| (name(feed.mould.group), 0)).collect(),
+            model.sinks.iter().map(|sink| (sink.name.clone(), 0)).collect(),
+        ];
+        Outline { step: model.step, substeps: model.substeps, parts }
+    }
+
+    /// Every fixed and driven body that is ever present, as it is built.
+    fn all_walls(&self) -> impl Iterator<Item = &Kinematic> {
+        let late = self
+            .events
+            .iter()
+            .filter_map(|it| if let Event::Wall(body) = &it.1 { Some(&**body) } else { None });
+        self.first_kinematics.iter().chain(late)
+    }
+
+    fn walls_at(&self, own: &Own) -> Result<Vec<Kinematic>, CheckpointError> {
+        let built: BTreeMap<usize, &Kinematic> = self.all_walls().map(|body| (body.index, body)).collect();
+        let placed = own.walls.iter().filter_map(|&(index, position, rotation)| {
+            let mut body = Kinematic::clone(built.get(&index)?);
+            body.pose = Pose::new(position, rotation);
+            (position.is_finite() && rotation.is_finite()).then_some(body)
+        });
+        let placed: Vec<Kinematic> = placed.collect();
+        let is_sound = placed.len() == own.walls.len() && placed.is_sorted_by(|a, b| a.index < b.index);
+        ensure(is_sound, "fixed and driven bodies").map(|()| placed)
+    }
+
+    fn steered_as(&self, own: &Own) -> Result<Vec<(usize, [Coordinate; 2])>, CheckpointError> {
+        let checked = own.steered.iter().filter_map(|(index, stored)| {
+            let mut joint: Joint = self.model.joints.links.get(*index)?.joint.clone();
+            joint.coordinates = stored.clone().map(Coordinate::from);
+            joint.check().ok().map(|()| (*index, joint.coordinates))
+        });
+        let checked: Vec<_> = checked.collect();
+        ensure(checked.len() == own.steered.len(), "motors").map(|()| checked)
+    }
+
+    fn steer_anew(&mut self, steered: Vec<(usize, [Coordinate; 2])>) {
+        for (index, as_built) in std::mem::take(&mut self.unsteered) {
+            self.model.joints.links[index].joint.coordinates = as_built;
+        }
+        steered.into_iter().for_each(|(index, coordinates)| self.steer(index, coordinates));
+    }
+
+    fn new_solver(&self) -> Result<Solver, CheckpointError> {
+        let mut solver = Solver::new(self.solver_settings().clone()).map_err(nonsense)?;
+        solver.record_convergence(self.records_convergence);
+        Ok(solver)
+    }
+
+    fn solver_settings(&self) -> &SolverSettings {
+        on_gpu!(&self.gpu, gpu => return gpu.solver.settings());
+        self.backend.solver.settings()
+    }
+}
+
+fn nonsense(error: impl std::fmt::Display) -> CheckpointError {
+    CheckpointError::Damaged(error.to_string())
+}

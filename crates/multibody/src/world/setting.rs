@@ -1,0 +1,111 @@
+//! Puts free bodies where a caller wants them, between two steps.
+
+use conestep_math::Pose;
+
+use super::World;
+use crate::describe::LIMIT;
+use crate::error::Fault;
+use crate::{BodyState, DQuat, DVec3, ModelError, Subject};
+
+impl BodyState {
+    /// The same body with its origin somewhere else, for [`World::set_states`].
+    #[must_use]
+    pub fn with_position(self, position: DVec3) -> Self {
+        Self { position, center_of_mass: self.center_of_mass + (position - self.position), ..self }
+    }
+
+    /// The same body, turned about its origin to another rotation.
+    #[must_use]
+    pub fn with_rotation(self, rotation: DQuat) -> Self {
+        let own = Pose::new(self.position, self.rotation).inverse_transform_point(self.center_of_mass);
+        Self { rotation, center_of_mass: self.position + rotation.normalize().mul_vec3(own), ..self }
+    }
+
+    /// The same body with another velocity of its origin.
+    #[must_use]
+    pub fn with_velocity(self, velocity: DVec3) -> Self {
+        Self { velocity, ..self }
+    }
+
+    /// The same body with another angular velocity.
+    #[must_use]
+    pub fn with_angular_velocity(self, angular_velocity: DVec3) -> Self {
+        Self { angular_velocity, ..self }
+    }
+}
+
+impl World {
+    /// Gives free bodies the poses and velocities of these states, which were read from this world and then changed. A
+    /// state that has not changed leaves its body as it is, to the bit.
+    ///
+    /// The next steps part bodies that then overlap, and shut joints that stand open, without adding speed. From a GPU
+    /// all bodies are fetched and sent again, and their contacts' forces are found anew.
+    ///
+    /// # Errors
+    /// If a body is not a free one that is present, is given twice, or has a number that makes no sense. Nothing has
+    /// then changed. If the world's GPU fails, the world is on the CPU.
+    pub fn set_states(&mut self, states: impl IntoIterator<Item = BodyState>) -> Result<(), ModelError> {
+        let mut states: Vec<BodyState> = states.into_iter().collect();
+        states.sort_by_key(|state| state.id);
+        let changed = self.changed_among(&states)?;
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let failed =
+            |error: &dyn std::fmt::Display| Fault::new("state", error.to_string()).about(Subject::Simulation);
+        #[cfg(feature = "gpu")]
+        let gpu = self.gpu().cloned();
+        #[cfg(feature = "gpu")]
+        self.return_to_cpu().map_err(|error| failed(&error))?;
+        let time = self.time();
+        self.backend.set_states((&self.model, &self.walls), time, &changed);
+        // The short steps keep their own copies of the jointed bodies.
+        if let Some(short) = &mut self.short_steps {
+            **short = self.backend.for_short_steps(&self.model).map_err(|error| failed(&error))?;
+        }
+        self.backend.settle(&self.model).map_err(|error| failed(&error))?;
+        #[cfg(feature = "gpu")]
+        gpu.iter().try_for_each(|gpu| self.use_gpu(gpu)).map_err(|error| failed(&error))?;
+        Ok(())
+    }
+
+    /// Checks states that are in order of id. Returns those that differ from the present ones, each with whether its
+    /// pose does.
+    fn changed_among(&self, states: &[BodyState]) -> Result<Vec<(BodyState, bool)>, ModelError> {
+        let (mut present, mut changed) = (self.states(), Vec::new());
+        for state in states {
+            let name = self.group_name(state.group).unwrap_or_default().to_owned();
+            let subject = || {
+                if state.group < self.model.named_bodies {
+                    Subject::Body(name.clone())
+                } else {
+                    Subject::Grains(name.clone())
+                }
+            };
+            let refuse = |key, cause: &str| {
+                Err(Fault::new(key, format!("{cause}, for the id {}", state.id.0)).about(subject()))
+            };
+            let Some(old) = present.find(|old| old.id == state.id).filter(|old| old.group == state.group)
+            else {
+                return refuse("id", "is given twice, or is not that of a free body that is present");
+            };
+            let vectors = [
+                ("position", state.position),
+                ("velocity", state.velocity),
+                ("angular_velocity", state.angular_velocity),
+            ];
+            if let Some((key, _)) =
+                vectors.into_iter().find(|(_, vector)| !(vector.is_finite() && vector.length() <= LIMIT))
+            {
+                return refuse(key, &format!("must be finite, and at most {LIMIT:e}"));
+            } else if !state.rotation.length().is_normal() {
+                return refuse("rotation", "must be a quaternion with a length");
+            }
+            let has_moved = (state.position, state.rotation) != (old.position, old.rotation);
+            if has_moved || (state.velocity, state.angular_velocity) != (old.velocity, old.angular_velocity) {
+                changed.push((*state, has_moved));
+            }
+        }
+        Ok(changed)
+    }
+}
