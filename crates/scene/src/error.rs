@@ -36,6 +36,15 @@ impl SceneError {
         Self::new(Origin::Scene, "", cause).in_file(file)
     }
 
+    /// For a key that is written nowhere. It has no cause yet.
+    pub(crate) fn at_key(key: &str) -> Self {
+        Self::new(Origin::Scene, key, "")
+    }
+
+    pub(crate) fn with_cause(self, cause: String) -> Self {
+        Self { cause, ..self }
+    }
+
     pub(crate) fn in_file(mut self, file: &str) -> Self {
         file.clone_into(&mut self.file);
         self

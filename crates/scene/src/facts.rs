@@ -72,7 +72,6 @@ impl Facts {
             scene.world.group_names().zip(results::frame_bytes_per_body(scene)).collect();
         let bytes = groups.iter().map(|group| group.count.saturating_mul(sizes[group.name.as_str()]));
         let bytes = bytes.fold(0, u64::saturating_add);
-        let frames = if scene.plan.writes_frames { rows } else { 0 };
         let late = scene.plan.bodies.iter().filter(|body| body.arrival > 0.0);
         let mut facts = Self {
             assemblies: scene.plan.assemblies.clone(),
@@ -82,7 +81,7 @@ impl Facts {
             surfaces,
             joints: scene.world.joints().count(),
             rows,
-            frame_bytes: frames.saturating_mul(bytes),
+            frame_bytes: rows.saturating_mul(bytes),
             max_overlap: scene.world.max_overlap(),
             warnings: scene.remarks.clone(),
         };

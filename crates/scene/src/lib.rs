@@ -29,6 +29,7 @@
 mod backend;
 mod bounds;
 mod built_in;
+mod checkpoints;
 mod document;
 mod error;
 mod facts;

@@ -2,6 +2,7 @@
 
 use conestep_multibody::{BodyId, BodyState, Probe, World};
 
+use crate::checkpoints::{Identity, Pace};
 use crate::results::{ChosenSteps, FrameExtras};
 use crate::schedule::Schedule;
 use crate::{AssemblyFacts, Facts, Observer, RunError, RunOptions, Summary};
@@ -11,6 +12,7 @@ use crate::{AssemblyFacts, Facts, Observer, RunError, RunOptions, Summary};
 pub struct Scene {
     pub(crate) name: String,
     pub(crate) overrides: Vec<String>,
+    pub(crate) identity: Identity,
     pub(crate) world: World,
     pub(crate) plan: Plan,
     /// Likely mistakes that belong to one key, each with its place in the file.
@@ -21,7 +23,10 @@ pub struct Scene {
 #[derive(Debug)]
 pub(crate) struct Plan {
     pub(crate) schedule: Schedule,
+    pub(crate) checkpoints: Pace,
+    /// Frames for ParaView and for pictures, and frames as LAMMPS's dumps.
     pub(crate) writes_frames: bool,
+    pub(crate) writes_dumps: bool,
     pub(crate) extras: FrameExtras,
     pub(crate) chosen: ChosenSteps,
     /// In order of id.
@@ -62,16 +67,6 @@ pub(crate) struct PlannedGrains {
 }
 
 impl Scene {
-    pub(crate) fn new(
-        name: String,
-        overrides: Vec<String>,
-        world: World,
-        plan: Plan,
-        remarks: Vec<String>,
-    ) -> Self {
-        Self { name, overrides, world, plan, remarks }
-    }
-
     /// The built-in scene's name, or the file's without its extension.
     pub fn name(&self) -> &str {
         &self.name
@@ -80,6 +75,11 @@ impl Scene {
     /// How many steps it takes to cover the duration.
     pub fn steps(&self) -> u64 {
         self.plan.schedule.steps()
+    }
+
+    /// Whether its runs write checkpoints, and so can be resumed.
+    pub fn writes_checkpoints(&self) -> bool {
+        !matches!(self.plan.checkpoints, Pace::Never)
     }
 
     /// The world at time 0.

@@ -2,6 +2,8 @@
 //!
 //! Both follow from the step's number alone, so nothing drifts however long the run.
 
+use serde::{Deserialize, Serialize};
+
 /// Quotients such as 0.3 / 0.1 miss their whole number by rounding. This relative slack makes up for that.
 const ROUNDING: f64 = 1e-14;
 /// With more steps, the slack above would reach a hundredth of a step.
@@ -12,17 +14,36 @@ pub(crate) fn first_step_to_reach(time: f64, step: f64) -> u64 {
     (time / step * (1.0 - ROUNDING)).ceil().max(1.0) as u64
 }
 
+/// A length of simulated time, in steps: at least 1, and not always a whole number.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Interval(f64);
+
+impl Interval {
+    /// Both are in seconds, and positive.
+    pub(crate) fn new(step: f64, length: f64) -> Self {
+        Self((length / step).clamp(1.0, f64::MAX))
+    }
+
+    /// True for the first step that reaches each multiple of it.
+    pub(crate) fn ends_with(self, step: u64) -> bool {
+        step == 0 || self.multiples_reached(step) > self.multiples_reached(step - 1)
+    }
+
+    fn multiples_reached(self, step: u64) -> u64 {
+        (step as f64 / self.0 * (1.0 + ROUNDING)) as u64
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Schedule {
     steps: u64,
-    /// At least 1, and not always a whole number.
-    steps_per_row: f64,
+    pub(crate) between_rows: Interval,
 }
 
 impl Schedule {
     /// All three are in seconds, and positive.
     pub(crate) fn new(step: f64, duration: f64, every: f64) -> Self {
-        Self { steps: first_step_to_reach(duration, step), steps_per_row: (every / step).max(1.0) }
+        Self { steps: first_step_to_reach(duration, step), between_rows: Interval::new(step, every) }
     }
 
     pub(crate) fn steps(&self) -> u64 {
@@ -31,15 +52,11 @@ impl Schedule {
 
     /// True at the start, at the end, and for the first step that reaches each multiple of `every`.
     pub(crate) fn has_row_after(&self, step: u64) -> bool {
-        step == 0 || step == self.steps || self.multiples_reached(step) > self.multiples_reached(step - 1)
+        step == self.steps || self.between_rows.ends_with(step)
     }
 
     pub(crate) fn rows(&self) -> u64 {
-        self.multiples_reached(self.steps - 1) + 2
-    }
-
-    fn multiples_reached(&self, step: u64) -> u64 {
-        (step as f64 / self.steps_per_row * (1.0 + ROUNDING)) as u64
+        self.between_rows.multiples_reached(self.steps - 1) + 2
     }
 }
 

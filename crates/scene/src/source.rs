@@ -1,8 +1,8 @@
 //! Where a scene's text comes from, and the overrides to apply to it.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use crate::checkpoints::Identity;
 use crate::document::Node;
 use crate::error::suggest;
 use crate::{BuiltInScene, Scene, SceneError, format, readers};
@@ -33,8 +33,7 @@ impl SceneSource {
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, SceneError> {
         let path = path.as_ref();
         let label = path.display().to_string();
-        let text = File::open(path)
-            .and_then(readers::decode)
+        let text = readers::read_text(path)
             .map_err(|error| SceneError::of_whole_scene(&label, format!("cannot be read: {error}")))?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let folder = path.parent().map(Path::to_owned).unwrap_or_default();
@@ -67,6 +66,12 @@ impl SceneSource {
         Self::built_in(&name).map_err(|_| unknown(&name, "is neither a file nor a built-in scene"))
     }
 
+    /// Sets the folder that its file paths start from.
+    #[must_use]
+    pub fn with_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), ..self }
+    }
+
     /// Sets one value, as `--set` does: `solver.tolerance=0.1`, or `grains.sand.count=5000` for the entry of
     /// a list by its name. Later overrides win. They are checked by [`Self::load`].
     #[must_use]
@@ -95,11 +100,19 @@ impl SceneSource {
             for assignment in &self.overrides {
                 document.apply_override(assignment)?;
             }
-            format::read(&document, &self.folder)
+            Ok((format::read(&document, &self.folder)?, Identity::of(&document, &self.folder, &self.label)))
         };
-        let (world, plan, remarks) = read().map_err(|error| error.in_file(&self.label))?;
+        let ((world, plan, remarks), identity) =
+            read().map_err(|error: SceneError| error.in_file(&self.label))?;
         let remarks = remarks.into_iter().map(|remark| remark.in_file(&self.label).to_string()).collect();
-        Ok(Scene::new(self.name.clone(), self.overrides.clone(), world, plan, remarks))
+        Ok(Scene {
+            name: self.name.clone(),
+            overrides: self.overrides.clone(),
+            identity,
+            world,
+            plan,
+            remarks,
+        })
     }
 }
 

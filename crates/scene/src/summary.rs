@@ -1,7 +1,7 @@
 //! The account of a whole run, which is also `summary.json`.
 
-use conestep_multibody::{StageSeconds, StepReport, World};
-use serde::Serialize;
+use conestep_multibody::{StepReport, World};
+use serde::{Deserialize, Serialize};
 
 use crate::{Facts, Scene, backend};
 
@@ -55,7 +55,7 @@ pub struct Summary {
     sums: Sums,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Seconds {
     total: f64,
     collision: f64,
@@ -65,11 +65,22 @@ struct Seconds {
     output: f64,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Sums {
     contacts: u64,
     iterations: u64,
-    seconds: StageSeconds,
+}
+
+/// What a summary has gathered by the time of a checkpoint.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    adapter: Option<String>,
+    unconverged_steps: u64,
+    worst_overlap: f64,
+    max_joint_gap: f64,
+    sums: Sums,
+    seconds: Seconds,
+    warnings: Vec<String>,
 }
 
 impl Summary {
@@ -115,7 +126,11 @@ impl Summary {
         self.unconverged_steps += u64::from(!report.converged());
         self.sums.contacts += report.contacts() as u64;
         self.sums.iterations += u64::from(report.iterations());
-        self.sums.seconds += report.seconds();
+        let (sums, stages) = (&mut self.seconds, report.seconds());
+        sums.collision += stages.collision();
+        sums.assembly += stages.assembly();
+        sums.solver += stages.solver();
+        sums.integration += stages.integration();
         self.max_joint_gap = self.max_joint_gap.max(report.max_joint_gap());
         self.add_overlap(report.max_overlap());
     }
@@ -124,19 +139,47 @@ impl Summary {
         self.worst_overlap = self.worst_overlap.max(overlap);
     }
 
-    pub(crate) fn add_warning(&mut self, warning: String) {
-        self.warnings.push(warning);
+    /// A resumed run finds the scene's likely mistakes again, and lists them once.
+    pub(crate) fn add_warning(&mut self, warning: String, may_be_known: bool) {
+        if !(may_be_known && self.warnings.contains(&warning)) {
+            self.warnings.push(warning);
+        }
     }
 
-    /// Takes the figures of the last state. The times are seconds of the clock.
-    pub(crate) fn end(
-        &mut self,
-        world: &World,
-        state_hash: Option<u64>,
-        failure: Option<String>,
-        total_seconds: f64,
-        output_seconds: f64,
-    ) {
+    /// Adds seconds of the clock: all that have passed, and those among them that went to writing.
+    pub(crate) fn add_seconds(&mut self, total: f64, output: f64) {
+        self.seconds.total += total;
+        self.seconds.output += output;
+    }
+
+    pub(crate) fn tally(&self) -> Tally {
+        let Self {
+            adapter, unconverged_steps, worst_overlap, max_joint_gap, sums, seconds, warnings, ..
+        } = self.clone();
+        Tally { adapter, unconverged_steps, worst_overlap, max_joint_gap, sums, seconds, warnings }
+    }
+
+    /// Goes on from a tally after so many steps.
+    pub(crate) fn take_up(&mut self, tally: Tally, steps: u64) {
+        let Tally { adapter, unconverged_steps, worst_overlap, max_joint_gap, sums, seconds, warnings } =
+            tally;
+        let (backend, begun) = (if adapter.is_some() { "gpu" } else { "cpu" }, self.clone());
+        *self = Self {
+            steps,
+            backend,
+            adapter,
+            unconverged_steps,
+            worst_overlap,
+            max_joint_gap,
+            sums,
+            seconds,
+            warnings,
+            ..begun
+        };
+    }
+
+    /// Takes the figures of the last state.
+    pub(crate) fn end(&mut self, world: &World, state_hash: Option<u64>, failure: Option<String>) {
         self.status = match failure {
             Some(_) => Status::Failed,
             None if self.steps < self.planned_steps => Status::Interrupted,
@@ -148,15 +191,6 @@ impl Summary {
         self.state_hash = state_hash.map(|hash| format!("{hash:016x}"));
         self.mean_contacts = self.sums.contacts as f64 / self.steps.max(1) as f64;
         self.mean_iterations = self.sums.iterations as f64 / self.steps.max(1) as f64;
-        let stages = self.sums.seconds;
-        self.seconds = Seconds {
-            total: total_seconds,
-            collision: stages.collision(),
-            assembly: stages.assembly(),
-            solver: stages.solver(),
-            integration: stages.integration(),
-            output: output_seconds,
-        };
     }
 
     /// How the run ended.
@@ -214,7 +248,7 @@ impl Summary {
         self.max_joint_gap
     }
 
-    /// How long the run took by the clock, s. Loading the scene is not part of it.
+    /// How long the run took by the clock, s. Loading the scene is not part of it; the parts before each resume are.
     pub fn seconds(&self) -> f64 {
         self.seconds.total
     }

@@ -118,9 +118,32 @@ fn faults_in_an_override_name_the_override() {
 }
 
 #[test]
-fn what_the_engine_lacks_is_refused_by_name() {
-    let error = load(SCENE, &["output.checkpoint_every=1"]).unwrap_err();
-    assert!(error.cause().contains("not supported by this version"), "{error}");
+fn a_mesh_that_looks_like_millimetres_is_remarked_on_unless_it_has_a_scale() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(
+        folder.path().join("part.obj"),
+        "v 0 0 0\nv 80 0 0\nv 0 80 0\nv 0 0 80\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4",
+    )
+    .unwrap();
+    let warnings = |keys: &str| {
+        let body =
+            format!("bodies=[{{name='part', material='m', shape={{type='mesh', file='part.obj'{keys}}}}}]");
+        let text =
+            "simulation = { step = 0.001, duration = 1 }\nmaterials.m = { density = 2500, friction = 0.4 }";
+        SceneSource::from_text("test", text)
+            .with_folder(folder.path())
+            .with_override(body)
+            .load()
+            .unwrap()
+            .facts()
+            .warnings()
+            .concat()
+    };
+    assert!(
+        warnings("")
+            .contains("bodies.part.shape.file: is 80 m wide; a file in millimetres needs scale = 0.001")
+    );
+    assert_eq!([warnings(", scale=1"), warnings(", scale=0.001")], ["", ""]);
 }
 
 #[test]

@@ -77,6 +77,40 @@ impl<'a> Field<'a> {
         of(self.node)
     }
 
+    /// Visits each value that holds no table, with a text that is the same however the value was spelt. A list of
+    /// tables is visited after its entries, with their names in order. Checkpoints store these paths and texts.
+    pub(crate) fn visit_leaves(&self, visit: &mut dyn FnMut(&Self, String)) {
+        fn has_table(node: &Node) -> bool {
+            matches!(&node.value, Value::Table(_))
+                || matches!(&node.value, Value::List(it) if it.iter().any(has_table))
+        }
+        fn spelt(node: &Node) -> String {
+            match &node.value {
+                Value::Text(text) => format!("\"{text}\""),
+                Value::Whole(whole) => whole.to_string(),
+                Value::Real(real) if real.fract() == 0.0 && real.abs() < 1e18 => (*real as i64).to_string(),
+                Value::Real(real) => format!("{real:?}"),
+                Value::Boolean(boolean) => boolean.to_string(),
+                Value::List(items) => format!("[{}]", items.iter().map(spelt).collect::<Vec<_>>().join(", ")),
+                Value::Table(_) => node.name().unwrap_or("unnamed").to_owned(),
+            }
+        }
+        match &self.node.value {
+            Value::Table(entries) => {
+                return entries.iter().for_each(|(key, node)| self.child(key, node).visit_leaves(visit));
+            }
+            Value::List(items) if has_table(self.node) => {
+                let mut names = std::collections::BTreeSet::new();
+                for (index, item) in items.iter().enumerate() {
+                    let name = item.name().filter(|&name| names.insert(name));
+                    self.child(name.map_or(index.to_string(), str::to_owned), item).visit_leaves(visit);
+                }
+            }
+            _ => {}
+        }
+        visit(self, spelt(self.node));
+    }
+
     pub(crate) fn is_table(&self) -> bool {
         matches!(self.node.value, Value::Table(_))
     }

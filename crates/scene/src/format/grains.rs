@@ -14,7 +14,8 @@ use crate::{SceneError, readers};
 const KIND: &[&str] = &["name", "material", "shape", "shapes", "radius", "scale", "sieve", "log_normal"];
 const SIZES: &[&str] = &["radius", "scale", "sieve", "log_normal"];
 const SCATTERING: &[&str] = &["count", "mass", "packing", "rate", "mass_rate", "mixture"];
-const OTHERS: &[&str] = &["region", "lattice", "file", "only", "velocity", "rotation"];
+const OTHERS: &[&str] =
+    &["region", "lattice", "file", "only", "timestep", "length_unit", "velocity", "rotation"];
 
 pub(super) fn read(
     root: &Table<'_>,
@@ -131,23 +132,10 @@ impl<'a> Group<'a, '_> {
                 &[SCATTERING, &["lattice"]].concat(),
                 "cannot go with `file`, which lists the grains",
             )?;
-            let (path, only) = (values::path(&file, context.folder)?, table.optional("only", Field::text)?);
-            let wanted = readers::Wanted { only, has_shape: shape.is_some(), is_state: false };
-            let list =
-                readers::read_grains(&path, wanted).map_err(|error| file.error(error.describe(&path)))?;
-            if let [first, second] = &list.names[..] {
-                context.remarks.push(file.error(format!(
-                    "has rows named `{first}` and `{second}`, which all become this group; `only` picks one name"
-                )));
-            }
-            if let Some(name) = list.near_miss {
-                context.remarks.push(file.error(format!(
-                    "has rows named `{name}`, which are left out: `only` must match exactly"
-                )));
-            }
-            Grains::listed(name, material, list.grains)
+            let density = materials.density(material);
+            Grains::listed(name, material, listed(table, &file, (shape.is_some(), density), context)?)
         } else {
-            table.forbid(&["only"], "goes with `file`")?;
+            table.forbid(&["only", "timestep", "length_unit"], "goes with `file`")?;
             if let Some(field) = table.get("lattice") {
                 table.forbid(
                     SCATTERING,
@@ -205,6 +193,34 @@ impl<'a> Group<'a, '_> {
             (None, _) => Err(self.part.field().error("needs `radius`, `shape`, `sieve` or `log_normal`")),
         }
     }
+}
+
+/// The grains of a `file`, which are given a shape or not, and a material of this density.
+fn listed(
+    table: &Table<'_>,
+    file: &Field<'_>,
+    (has_shape, density): (bool, f64),
+    context: &mut Context<'_>,
+) -> Result<Vec<Grain>, SceneError> {
+    /// Densities that differ by less than this share are the same, but for rounding.
+    const ALIKE: f64 = 1e-3;
+    let name = |only: &Field<'_>| {
+        only.whole::<u64>().map(|kind| kind.to_string()).or_else(|_| only.text().map(Into::into))
+    };
+    let (path, only) = (values::path(file, context.folder)?, table.optional("only", name)?);
+    let wanted = readers::Wanted {
+        only: only.as_deref(),
+        timestep: table.optional("timestep", Field::whole)?,
+        per_metre: table.optional("length_unit", |unit| unit.choice(&readers::LENGTH_UNITS))?,
+        has_shape,
+        is_state: false,
+    };
+    let list = readers::read_grains(&path, wanted).map_err(|error| file.error(error.describe(&path)))?;
+    let other = list.densities.into_iter().flatten().find(|own| (own - density).abs() > ALIKE * density);
+    let other =
+        other.map(|own| format!("has atoms of {own} kg/m³, but all grains get their material's {density}"));
+    context.remarks.extend(list.remarks.into_iter().chain(other).map(|remark| file.error(remark)));
+    Ok(list.grains)
 }
 
 fn shape(table: &Table<'_>, context: &Context<'_>) -> Result<Option<Shape>, SceneError> {

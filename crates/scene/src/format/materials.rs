@@ -26,9 +26,14 @@ const DENSITIES_IN_GRAMS_PER_CM3: Range<f64> = 0.9..23.0;
 /// No dry contact has more. A larger value is probably an angle of friction in degrees.
 const HIGH_FRICTION: f64 = 3.0;
 
-pub(super) struct Materials<'a>(Vec<(&'a str, MaterialId)>);
+/// Each with its name and its density, kg/m³.
+pub(super) struct Materials<'a>(Vec<(&'a str, MaterialId, f64)>);
 
 impl Materials<'_> {
+    pub(super) fn density(&self, id: MaterialId) -> f64 {
+        self.0.iter().find(|known| known.1 == id).map_or(0.0, |known| known.2)
+    }
+
     /// The material that the field names.
     pub(super) fn id(&self, field: &Field<'_>) -> Result<MaterialId, SceneError> {
         let name = field.text()?;
@@ -60,7 +65,11 @@ pub(super) fn read<'a>(
                 material = set(material, value);
             }
         }
-        materials.0.push((name, builder.add_material(material).map_err(|error| entry.blame(&error))?));
+        materials.0.push((
+            name,
+            builder.add_material(material).map_err(|error| entry.blame(&error))?,
+            density,
+        ));
     }
     read_pairs(root, &materials, builder, context)?;
     Ok(materials)

@@ -125,13 +125,26 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     let (writes_frames, bodies) = (output.writes_frames, roster.into_bodies());
     context.remarks.extend(context.repeated.drain(..).map(|(first, others)| first.and_likewise(others)));
     context.remarks.extend(shapes::repairs(&root, &world));
+    context.remarks.extend(shapes::unscaled(&root, &world));
     context.remarks.extend(materials::long_levers(&root, &world, &bodies)?);
     context.remarks.extend(grains::empty_parts(&root, &world, stage.as_ref()));
     let probes = probes::read(&root, &world, &bodies, folder)?;
     let schedule = Schedule::new(step, duration, output.every);
     context.remarks.extend(stage.into_iter().flat_map(|stage| stage.remarks(&world, &bodies)));
-    let plan =
-        Plan { schedule, writes_frames, extras, chosen, bodies, joint_tracks, assemblies, grains, probes };
+    let (checkpoints, writes_dumps) = (output.checkpoints, output.writes_dumps);
+    let plan = Plan {
+        schedule,
+        checkpoints,
+        writes_frames,
+        writes_dumps,
+        extras,
+        chosen,
+        bodies,
+        joint_tracks,
+        assemblies,
+        grains,
+        probes,
+    };
     Ok((world, plan, context.remarks))
 }
 

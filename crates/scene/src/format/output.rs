@@ -4,17 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Context, Roster, bodies};
 use crate::SceneError;
+use crate::checkpoints::Pace;
 use crate::document::{Field, Table};
 use crate::results::{ChosenSteps, FrameExtras};
 use crate::scene::JointTrack;
-use crate::schedule::first_step_to_reach;
+use crate::schedule::{Interval, first_step_to_reach};
 
 const DEFAULT_INTERVALS: f64 = 100.0;
 
 pub(super) struct Output<'a> {
     /// Seconds between rows.
     pub(super) every: f64,
+    pub(super) checkpoints: Pace,
     pub(super) writes_frames: bool,
+    pub(super) writes_dumps: bool,
     pub(super) tracked: Vec<Tracked<'a>>,
 }
 
@@ -29,8 +32,13 @@ pub(super) fn read<'a>(
     step: f64,
     context: &mut Context<'_>,
 ) -> Result<Output<'a>, SceneError> {
-    let mut output =
-        Output { every: context.duration / DEFAULT_INTERVALS, writes_frames: true, tracked: Vec::new() };
+    let mut output = Output {
+        every: context.duration / DEFAULT_INTERVALS,
+        checkpoints: Pace::ByClock,
+        writes_frames: true,
+        writes_dumps: false,
+        tracked: Vec::new(),
+    };
     let Some(table) = root.get("output") else { return Ok(output) };
     let table = table.table(&[
         "every",
@@ -42,9 +50,15 @@ pub(super) fn read<'a>(
         "fclib_at",
         "convergence_at",
         "checkpoint_every",
+        "checkpoints",
     ])?;
     if let Some(field) = table.get("checkpoint_every") {
-        return Err(field.unsupported("writing checkpoints"));
+        output.checkpoints = Pace::Every(Interval::new(step, field.positive()?));
+    }
+    if table.optional("checkpoints", Field::boolean)? == Some(false) {
+        output.checkpoints = Pace::Never;
+        let unused = table.get("checkpoint_every");
+        context.remarks.extend(unused.map(|field| field.error("has no effect, since checkpoints are off")));
     }
     if let Some(field) = table.get("every") {
         output.every = field.positive()?;
@@ -54,8 +68,9 @@ pub(super) fn read<'a>(
         }
     }
     if let Some(formats) = table.optional("frames", Field::list)? {
-        formats.iter().try_for_each(|format| format.choice(&[("vtk", ())]))?;
-        output.writes_frames = !formats.is_empty();
+        let are_vtk = formats.iter().map(|format| format.choice(&[("vtk", true), ("lammps", false)]));
+        let are_vtk: Vec<bool> = are_vtk.collect::<Result<_, _>>()?;
+        (output.writes_frames, output.writes_dumps) = (are_vtk.contains(&true), are_vtk.contains(&false));
     }
     let mut files = BTreeMap::new();
     for field in table.optional("track", Field::list)?.unwrap_or_default() {
@@ -143,7 +158,7 @@ pub(super) fn read_extras(
     ];
     let unused = asked.into_iter().filter(|key| key.1).filter_map(|key| get(key.0));
     context.remarks.extend(
-        unused.map(|field| field.error("has no effect, since it is part of the frames, which are off")),
+        unused.map(|field| field.error("has no effect, since it is part of the vtk frames, which are off")),
     );
     Ok(FrameExtras::default())
 }

@@ -134,6 +134,40 @@ pub(super) fn repairs(root: &Table<'_>, world: &World) -> Vec<SceneError> {
     mended.into_iter().map(remark).collect()
 }
 
+/// A remark for each body or group whose shape is from a file, has no `scale`, and is so large that the file is
+/// probably in millimetres.
+pub(super) fn unscaled(root: &Table<'_>, world: &World) -> Vec<SceneError> {
+    /// Metres. Little that is simulated grain by grain is so wide, and most parts have more millimetres.
+    const VAST: f64 = 30.0;
+    fn unscaled_file<'a>(shape: &Field<'a>) -> Option<Field<'a>> {
+        let is_read = matches!(Kind::of(shape), Ok(Kind::Mesh | Kind::Hull | Kind::Clump));
+        let own = shape.get("file").filter(|_| is_read && shape.get("scale").is_none());
+        own.or_else(|| within(shape))
+    }
+    fn within<'a>(owner: &Field<'a>) -> Option<Field<'a>> {
+        let parts = owner.get("shapes").and_then(|parts| parts.list().ok()).unwrap_or_default();
+        owner.get("shape").iter().chain(&parts).find_map(unscaled_file)
+    }
+    let free = (0..world.group_names().len()).filter_map(|group| Some((group, world.shape(group)?)));
+    let walls = world.surfaces().filter_map(|(body, shape, _)| Some((world.state(body)?.group(), shape)));
+    let remark = |(group, shape): (usize, &Shape)| {
+        let width =
+            shape.bounds().map(|[low, high]| (high - low).max_element()).filter(|&width| width > VAST)?;
+        let name = world.group_name(group)?;
+        let body = root.get("bodies").and_then(|bodies| bodies.named(name));
+        // Grains that are given sizes of their own take only the form from the file.
+        let is_unsized =
+            |it: &Field<'_>| ["scale", "sieve", "log_normal", "file"].iter().all(|key| it.get(key).is_none());
+        let file = within(&body.or_else(|| grains::find(root, name, "shape").filter(is_unsized))?)?;
+        Some(file.error(format!(
+            "is {width:.0} m wide; a file in millimetres needs scale = 0.001, and scale = 1 says that metres are meant"
+        )))
+    };
+    let mut remarks: Vec<SceneError> = free.chain(walls).filter_map(remark).collect();
+    remarks.dedup_by(|a, b| a.key() == b.key());
+    remarks
+}
+
 /// A list of shapes, each with its pose.
 pub(super) fn parts(list: &Field<'_>, scene_folder: &Path) -> Result<Vec<(Shape, Pose)>, SceneError> {
     let part = |field| {

@@ -2,9 +2,9 @@
 
 use conestep_multibody::{DQuat, DVec3, Grain};
 
-use super::Wanted;
 use super::cells::{Cells, SEPARATORS};
 use super::text::{Numbers, starts_comment};
+use super::{Wanted, units};
 
 /// A column that is read: its names in lower case without punctuation, and its unit.
 struct Quantity {
@@ -12,11 +12,34 @@ struct Quantity {
     unit: &'static str,
 }
 
+impl Quantity {
+    /// The number of a column's units in this one, from its heading's unit and what the scene says of lengths.
+    fn per_unit(&self, unit: Option<&str>, per_metre: Option<f64>) -> Result<f64, String> {
+        let after_length = self.unit.strip_prefix('m');
+        let Some(unit) = unit.filter(|_| !self.unit.is_empty()) else {
+            return Ok(after_length.and(per_metre).unwrap_or(1.0));
+        };
+        let found = match after_length {
+            Some(rest) => unit.to_lowercase().strip_suffix(rest).and_then(units::per_metre),
+            None => unit.eq_ignore_ascii_case(self.unit).then_some(1.0),
+        };
+        match (found, after_length.and(per_metre)) {
+            (None, _) => Err(format!("is in {unit}, but must be in {}", self.unit)),
+            (Some(found), Some(given)) if found != given => {
+                Err(format!("is in {unit}, unlike `length_unit`"))
+            }
+            (Some(found), _) => Ok(found),
+        }
+    }
+}
+
 const fn quantity(names: &'static [&'static str], unit: &'static str) -> Quantity {
     Quantity { names, unit }
 }
 
 const NAME: [Quantity; 1] = [quantity(&["name"], "")];
+/// Yade gives -1 for a sphere that is in none.
+const CLUMP: [Quantity; 1] = [quantity(&["clumpid"], "")];
 const POSITION: [Quantity; 3] = [quantity(&["x"], "m"), quantity(&["y"], "m"), quantity(&["z"], "m")];
 const RADIUS: [Quantity; 1] = [quantity(&["radius", "r"], "m")];
 const DIAMETER: [Quantity; 1] = [quantity(&["diameter", "d"], "m")];
@@ -38,7 +61,7 @@ const ROTATION: [Quantity; 4] =
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry {
     pub(crate) position: DVec3,
-    radius: Option<f64>,
+    pub(super) radius: Option<f64>,
     pub(crate) rotation: DQuat,
     pub(crate) velocity: DVec3,
     pub(crate) spin: DVec3,
@@ -74,6 +97,8 @@ impl Heading {
 struct Column {
     index: usize,
     name: &'static str,
+    /// The number of its units in the SI one.
+    per_unit: f64,
 }
 
 #[derive(Debug)]
@@ -91,6 +116,7 @@ pub(super) struct Columns {
     spin: Option<[Column; 3]>,
     rotation: Option<[Column; 4]>,
     mass: Option<[Column; 1]>,
+    clump: Option<[Column; 1]>,
 }
 
 impl Columns {
@@ -107,46 +133,59 @@ impl Columns {
         Ok(None)
     }
 
-    /// The columns `x y z radius` of a file without a header, if the line is four numbers.
-    pub(super) fn from_first_row(line: &str) -> Option<Self> {
+    /// The columns `x y z radius` of a file without a header, if the line is four numbers, or those and Yade's -1.
+    pub(super) fn from_first_row(line: &str, wanted: Wanted<'_>) -> Option<Self> {
         let mut cells = Cells::default();
         let separator = SEPARATORS.into_iter().find(|&separator| {
             cells.split(line, separator);
-            cells.len() == 4 && cells.iter(line).all(|cell| Numbers::default().parse(cell).is_ok())
+            (cells.len() == 4 || (cells.len() == 5 && cells.get(line, 4) == "-1"))
+                && cells.iter(line).all(|cell| Numbers::default().parse(cell).is_ok())
         })?;
-        Self::new(&["x", "y", "z", "radius"].map(Heading::new), separator, Wanted::default()).ok()
+        Some(Self {
+            separator,
+            ..Self::named(&["x", "y", "z", "radius", "clumpid"][..cells.len()], wanted).ok()?
+        })
+    }
+
+    /// Columns of these names, parted by white space.
+    pub(super) fn named(names: &[&str], wanted: Wanted<'_>) -> Result<Self, String> {
+        Self::new(&names.iter().copied().map(Heading::new).collect::<Vec<_>>(), b' ', wanted)
     }
 
     fn new(headings: &[Heading], separator: u8, wanted: Wanted<'_>) -> Result<Self, String> {
-        let (size, radius_per_size) = match (find(headings, &RADIUS)?, find(headings, &DIAMETER)?) {
-            (Some([radius]), None) => (Some(radius), 1.0),
-            (None, Some([diameter])) => (Some(diameter), 0.5),
-            (None, None) if wanted.has_shape => (None, 1.0),
-            (Some(_), Some(_)) => {
-                return Err("the header has both a radius and a diameter; keep one".to_owned());
-            }
-            (None, None) => return Err("the header has no column `radius` or `diameter`".to_owned()),
-        };
-        let name = match (wanted.only, find(headings, &NAME)) {
+        let (size, radius_per_size) =
+            match (find(headings, &RADIUS, wanted)?, find(headings, &DIAMETER, wanted)?) {
+                (Some([radius]), None) => (Some(radius), 1.0),
+                (None, Some([diameter])) => (Some(diameter), 0.5),
+                (None, None) if wanted.has_shape => (None, 1.0),
+                (Some(_), Some(_)) => {
+                    return Err("the header has both a radius and a diameter; keep one".to_owned());
+                }
+                (None, None) => return Err("the header has no column `radius` or `diameter`".to_owned()),
+            };
+        check_units(headings, wanted)?;
+        let name = match (wanted.only, find(headings, &NAME, wanted)) {
             (Some(_), name) => Some(name?.ok_or("the header has no column `name`, which `only` needs")?),
             (None, name) => name.unwrap_or(None),
         };
-        let mass = if wanted.is_state { find(headings, &MASS)? } else { None };
+        let mass = if wanted.is_state { find(headings, &MASS, wanted)? } else { None };
         if wanted.is_state && (name.is_none() || mass.is_none()) {
             return Err("the header lacks `name` or `mass`, so these are not a run's results".to_owned());
         }
         Ok(Self {
             mass,
+            clump: find(headings, &CLUMP, wanted)?,
             name,
             separator,
             width: headings.iter().rposition(|heading| !heading.name.is_empty()).map_or(0, |last| last + 1),
             padded_width: headings.len(),
-            position: find(headings, &POSITION)?.ok_or("the header has no columns `x`, `y` and `z`")?,
+            position: find(headings, &POSITION, wanted)?
+                .ok_or("the header has no columns `x`, `y` and `z`")?,
             size,
             radius_per_size,
-            velocity: find(headings, &VELOCITY)?,
-            spin: find(headings, &SPIN)?,
-            rotation: find(headings, &ROTATION)?,
+            velocity: find(headings, &VELOCITY, wanted)?,
+            spin: find(headings, &SPIN, wanted)?,
+            rotation: find(headings, &ROTATION, wanted)?,
         })
     }
 
@@ -182,10 +221,18 @@ impl Columns {
                 self.width
             ));
         }
-        let mut read = |column: Column| match cells.get(row, column.index) {
-            "" => Err(format!("{}: the cell is empty", column.name)),
-            cell => numbers.parse(cell).map_err(|cause| format!("{}: {cause}", column.name)),
-        };
+        let mut read =
+            |column: Column| match cells.get(row, column.index) {
+                "" => Err(format!("{}: the cell is empty", column.name)),
+                cell => Ok(numbers.parse(cell).map_err(|cause| format!("{}: {cause}", column.name))?
+                    / column.per_unit),
+            };
+        if self.clump.map_or(Ok(-1.0), |[column]| read(column))? >= 0.0 {
+            return Err(
+                "the sphere belongs to a clump; give a clump's spheres a file of their own, as a `shape`"
+                    .into(),
+            );
+        }
         let size = self.size.map(|column| match read(column)? {
             size if size > 0.0 => Ok(size),
             size => Err(format!("{}: is {size}, but must be above 0", column.name)),
@@ -209,10 +256,30 @@ impl Columns {
     }
 }
 
+/// Beside a column in millimetres, one with no unit may well be in millimetres too.
+fn check_units(headings: &[Heading], wanted: Wanted<'_>) -> Result<(), String> {
+    let quantities = || [&POSITION[..], &RADIUS, &DIAMETER, &VELOCITY].into_iter().flatten();
+    let of_length = || {
+        headings.iter().filter_map(|it| Some((it, quantities().find(|own| own.names.contains(&&*it.name))?)))
+    };
+    let other = of_length()
+        .find(|(it, quantity)| quantity.per_unit(it.unit.as_deref(), None).is_ok_and(|it| it != 1.0));
+    match other.zip(of_length().find(|it| it.0.unit.is_none())).filter(|_| wanted.per_metre.is_none()) {
+        Some(((other, _), (bare, _))) => Err(format!(
+            "the column `{}` is in {}, and `{}` has no unit; give it one, or give a `length_unit`",
+            other.name,
+            other.unit.as_deref().unwrap_or_default(),
+            bare.name
+        )),
+        None => Ok(()),
+    }
+}
+
 /// The columns of quantities that come all together or not at all.
 fn find<const N: usize>(
     headings: &[Heading],
     quantities: &[Quantity; N],
+    wanted: Wanted<'_>,
 ) -> Result<Option<[Column; N]>, String> {
     let mut found = Vec::new();
     let mut missing = None;
@@ -227,13 +294,12 @@ fn find<const N: usize>(
         if matches.next().is_some() {
             return Err(format!("the header has more than one column for `{name}`"));
         }
-        if let Some(unit) = &heading.unit
-            && !quantity.unit.is_empty()
-            && !unit.eq_ignore_ascii_case(quantity.unit)
-        {
-            return Err(format!("the column `{name}` is in {unit}, but must be in {}", quantity.unit));
-        }
-        found.push(Column { index, name });
+        let per_unit = quantity.per_unit(heading.unit.as_deref(), wanted.per_metre);
+        found.push(Column {
+            index,
+            name,
+            per_unit: per_unit.map_err(|cause| format!("the column `{name}` {cause}"))?,
+        });
     }
     match (found.first(), missing) {
         (Some(present), Some(missing)) => {

@@ -1,113 +1,150 @@
-//! A table of grains, one to a row, read a line at a time.
+//! A file of grains, in whichever format its first lines show: a table, or a dump or a data file of LAMMPS.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 use conestep_multibody::Grain;
 
-use super::ReadError;
-use super::cells::Cells;
-use super::columns::{Columns, Entry};
-use super::text::{Lines, Numbers};
+use super::columns::Entry;
+use super::text::Lines;
+use super::{ReadError, files, lammps_data, lammps_dump, table};
+use crate::results::unguarded;
 
-/// A spreadsheet's last row often begins with one of these, and would pass for a grain.
-const SUMMARY_LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
+/// As many as a world can hold.
+pub(super) const MOST_GRAINS: u64 = (1 << 28) - 1;
+const LONGEST_LINE: usize = 1_000_000;
+/// So much of a file shows its format.
+const TELLING_BYTES: u64 = 8192;
 
 /// What a group asks of its file.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Wanted<'a> {
-    /// Just the rows with this in the column `name`.
+    /// Just the rows with this in the column `name`, or the atoms of this type.
     pub(crate) only: Option<&'a str>,
+    /// This snapshot of a dump.
+    pub(crate) timestep: Option<u64>,
+    /// The number of the file's units of length in a metre, if the scene says.
+    pub(crate) per_metre: Option<f64>,
     /// A shape has a size of its own, so the file need not give one.
     pub(crate) has_shape: bool,
     /// The whole state that a run ended in, whose rows must have names and masses.
     pub(crate) is_state: bool,
 }
 
-#[derive(Debug)]
+/// An atom of a file that lists them in any order.
+pub(super) struct Row {
+    pub(super) id: u64,
+    pub(super) name: Option<Box<str>>,
+    pub(super) entry: Entry,
+}
+
+/// LAMMPS writes them in an order that depends on its processes. If an id is given twice, says so.
+pub(super) fn sort_by_id(rows: &mut [Row]) -> Option<String> {
+    rows.sort_by_key(|row| row.id);
+    let twins = rows.windows(2).find(|pair| pair[0].id == pair[1].id)?;
+    Some(format!("has two atoms with the id {}", twins[0].id))
+}
+
+#[derive(Debug, Default)]
 pub(crate) struct Listed {
     pub(crate) grains: Vec<Grain>,
-    /// The first two different names among them.
-    pub(crate) names: Vec<String>,
-    /// A name that was passed over, though it differs from the wanted one only in case or punctuation.
-    pub(crate) near_miss: Option<String>,
+    /// What the file's author may not expect.
+    pub(crate) remarks: Vec<String>,
+    /// The least and the greatest density, if the file gives any, kg/m³.
+    pub(crate) densities: Option<[f64; 2]>,
 }
 
 pub(crate) fn read_grains(path: &Path, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
-    parse(File::open(path)?, wanted)
+    parse(files::open(path, u64::MAX)?, wanted)
 }
 
 /// Every row of a run's `final.csv`, by name.
 pub(crate) fn read_state(path: &Path) -> Result<BTreeMap<String, Vec<Entry>>, ReadError> {
     let mut rows: BTreeMap<String, Vec<Entry>> = BTreeMap::new();
-    each_row(File::open(path)?, Wanted { is_state: true, ..Wanted::default() }, |name, entry| {
-        rows.entry(name.unwrap_or_default().replace("\"\"", "\"")).or_default().push(entry);
+    let lines = Lines::new(files::open(path, u64::MAX)?)?.with_longest(LONGEST_LINE);
+    table::each_row(lines, Wanted { is_state: true, ..Wanted::default() }, |name, entry| {
+        rows.entry(unguarded(name.unwrap_or_default()).replace("\"\"", "\"")).or_default().push(entry);
     })?;
     if rows.is_empty() { Err(ReadError::new("holds no bodies below its header")) } else { Ok(rows) }
 }
 
-fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
-    let (mut grains, mut names) = (Vec::new(), Vec::<String>::new());
-    let mut near_miss = None;
-    let only = wanted.only.map(|name| name.replace('"', "\"\""));
-    each_row(source, wanted, |name, entry| {
-        if only.is_none() || name == only.as_deref() || name == wanted.only {
-            grains.push(entry.grain());
-            names.extend(name.filter(|&name| names.len() < 2 && names != [name]).map(str::to_owned));
-        } else if name.zip(wanted.only).is_some_and(|(a, b)| letters(a).eq(letters(b))) {
-            near_miss = name.map(str::to_owned);
-        }
-    })?;
-    if grains.is_empty() {
-        return Err(ReadError::new(match wanted.only {
-            Some(name) => format!("holds no grains with the name `{name}`"),
-            None => "holds no grains below its header".to_owned(),
-        }));
+pub(super) fn parse(mut source: impl Read, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
+    let mut start = Vec::new();
+    source.by_ref().take(TELLING_BYTES).read_to_end(&mut start)?;
+    let first_lines = super::decode(&start[..])?;
+    let lines = Lines::new(Cursor::new(start).chain(source))?.with_longest(LONGEST_LINE);
+    let mut picker = Picker::new(wanted.only);
+    if lammps_dump::is_one(&first_lines) {
+        let (mut rows, remark) = lammps_dump::parse(lines, wanted)?;
+        // Real dumps of LIGGGHTS have such twins, and nothing here goes by the id.
+        let twins = sort_by_id(&mut rows).map(|cause| format!("{cause}; both are taken"));
+        picker.listed.remarks.extend(remark.into_iter().chain(twins));
+        return picker.of_atoms(rows);
+    } else if wanted.timestep.is_some() {
+        return Err(ReadError::new("is not a dump of LAMMPS or LIGGGHTS, which `timestep` is for"));
+    } else if lammps_data::is_one(&first_lines) {
+        let data = lammps_data::parse(lines, wanted)?;
+        picker.listed.densities = data.densities;
+        picker
+            .listed
+            .remarks
+            .extend(data.passed_over.iter().map(|it| format!("has `{it}`, which are not read")));
+        return picker.of_atoms(data.rows);
     }
-    Ok(Listed { grains, names, near_miss })
+    table::each_row(lines, wanted, |name, entry| picker.take(name.map(unguarded), &entry))?;
+    picker.finish(["rows named", "name"])
 }
 
-/// Hands over each row with its name, in which any quotes are still doubled.
-fn each_row(
-    source: impl Read,
-    wanted: Wanted<'_>,
-    mut take: impl FnMut(Option<&str>, Entry),
-) -> Result<(), ReadError> {
-    let mut lines = Lines::new(source)?;
-    let (mut row, mut continuation) = (String::new(), String::new());
-    let columns = find_columns(&mut lines, &mut row, wanted)?;
-    let (mut cells, mut numbers) = (Cells::default(), Numbers::default());
-    loop {
-        let line = lines.number();
-        if !columns.is_comment(&row) {
-            while !cells.split(&row, columns.separator) {
-                // Splitting again only at a quote keeps a stray one from costing a pass for every line.
-                loop {
-                    if !lines.read(&mut continuation)? {
-                        return Err(ReadError::at(line, "a quote opens here and never closes"));
-                    }
-                    row.push('\n');
-                    row.push_str(&continuation);
-                    if continuation.contains('"') {
-                        break;
-                    }
-                }
-            }
-            if let Some(first) = cells.iter(&row).find(|cell| !cell.is_empty()) {
-                if SUMMARY_LABELS.iter().any(|label| first.trim_end_matches(':').eq_ignore_ascii_case(label))
-                {
-                    return Err(ReadError::at(line, format!("the row `{first}` sums up others; remove it")));
-                }
-                let entry =
-                    columns.entry(&row, &cells, &mut numbers).map_err(|cause| ReadError::at(line, cause))?;
-                take(columns.name(&row, &cells), entry);
-            }
+/// Keeps the rows that are wanted, and notes what it sees of their names.
+struct Picker<'a> {
+    only: Option<&'a str>,
+    /// The same, with its quotes doubled as in a cell.
+    quoted: Option<String>,
+    listed: Listed,
+    /// The first two different names among those kept.
+    names: Vec<String>,
+    /// A name that was passed over, though it differs from the wanted one only in case or punctuation.
+    near_miss: Option<String>,
+}
+
+impl<'a> Picker<'a> {
+    fn new(only: Option<&'a str>) -> Self {
+        let quoted = only.map(|name| name.replace('"', "\"\""));
+        Self { only, quoted, listed: Listed::default(), names: Vec::new(), near_miss: None }
+    }
+
+    fn take(&mut self, name: Option<&str>, entry: &Entry) {
+        if self.only.is_none() || name == self.quoted.as_deref() || name == self.only {
+            self.listed.grains.push(entry.grain());
+            let is_new = |&name: &&str| self.names.len() < 2 && self.names != [name];
+            self.names.extend(name.filter(is_new).map(str::to_owned));
+        } else if name.zip(self.only).is_some_and(|(a, b)| letters(a).eq(letters(b))) {
+            self.near_miss = name.map(str::to_owned);
         }
-        if !lines.read(&mut row)? {
-            return Ok(());
+    }
+
+    fn of_atoms(mut self, rows: Vec<Row>) -> Result<Listed, ReadError> {
+        rows.into_iter().for_each(|row| self.take(row.name.as_deref(), &row.entry));
+        self.finish(["atoms of the types", "type"])
+    }
+
+    fn finish(mut self, [rows, name]: [&str; 2]) -> Result<Listed, ReadError> {
+        if self.listed.grains.is_empty() {
+            let which = self.only.map_or(String::new(), |only| format!(" with the {name} `{only}`"));
+            return Err(ReadError::new(format!("holds no grains{which}")));
         }
+        if let [first, second] = &self.names[..] {
+            let remark = format!(
+                "has {rows} `{first}` and `{second}`, which all become this group; `only` picks one {name}"
+            );
+            self.listed.remarks.push(remark);
+        }
+        let near_miss = self
+            .near_miss
+            .map(|it| format!("has {rows} `{it}`, which are left out: `only` must match exactly"));
+        self.listed.remarks.extend(near_miss);
+        Ok(self.listed)
     }
 }
 
@@ -115,100 +152,120 @@ fn letters(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
 }
 
-/// Reads past titles and the header. In a file without a header, the first grain is left in `row`.
-fn find_columns(lines: &mut Lines<'_>, row: &mut String, wanted: Wanted<'_>) -> Result<Columns, ReadError> {
-    // A title may mention x, y and z, so a faulty header is reported only if no sound one follows.
-    let mut fault = None;
-    let mut after_title = false;
-    while lines.read(row)? {
-        let comment = row.trim_start().strip_prefix('#');
-        match Columns::from_header(comment.unwrap_or(row), wanted) {
-            Ok(Some(columns)) => {
-                row.clear();
-                return Ok(columns);
-            }
-            Err(cause) => fault = Some(ReadError::at(lines.number(), cause)),
-            Ok(None) if comment.is_some() || row.trim().is_empty() => {}
-            Ok(None) => {
-                match Columns::from_first_row(row).filter(|_| wanted.only.is_none() && !wanted.is_state) {
-                    None => after_title = true,
-                    // What seemed a title may be a header in other words, or a damaged first grain.
-                    Some(_) if after_title || fault.is_some() => break,
-                    Some(columns) => return Ok(columns),
-                }
-            }
-        }
-    }
-    Err(fault.unwrap_or_else(|| {
-        ReadError::new("has no header row with the columns x, y, z and radius (or diameter)")
-    }))
-}
-
 #[cfg(test)]
 mod tests {
-    use conestep_multibody::{DQuat, DVec3};
+    use conestep_multibody::DVec3;
 
     use super::*;
 
-    const CLEAN: &str = "x,y,z,radius\n1.5,-2,0.25,0.01\n3,4.5,6,0.02\n";
+    const DATA: &str = "two balls\n\n2 atoms\n2 atom types\n-1 9 xlo xhi\n\nAtoms # sphere\n\n\
+        7 2 0.5 1200 3 4.5 6 0 0 1\n4 1 0.25 2500 1.5 -2 0.25 0 0 0 # first\n\nVelocities\n\n4 1 2 3 4 5 6\n7 0 0 0 0 0 0\n";
+    const ATOMS: &str = "id type x y z radius vx vy vz omegax omegay omegaz v_x\n\
+        7 2 3 4.5 6 0.25 0 0 0 0 0 0 9\n4 1 1.5 -2 0.25 0.125 1 2 3 4 5 6 9 \n";
 
-    fn check(text: &str, expected: &[Grain]) {
-        let grains =
-            parse(text.as_bytes(), Wanted::default()).unwrap_or_else(|error| panic!("{text:?}: {error:?}"));
-        assert_eq!(format!("{:?}", grains.grains), format!("{expected:?}"), "{text:?}");
+    fn snapshot(timestep: u32, count: u32, atoms: &str) -> String {
+        format!(
+            "ITEM: TIMESTEP\n{timestep}\nITEM: NUMBER OF ATOMS\n{count}\nITEM: BOX BOUNDS pp pp ff\n-1 9\n-4 6\n0 8\n\
+             ITEM: ATOMS {atoms}"
+        )
+    }
+
+    fn read(text: &str, wanted: Wanted<'_>) -> Listed {
+        parse(text.as_bytes(), wanted).unwrap_or_else(|error| panic!("{text}: {error:?}"))
+    }
+
+    fn both() -> [Grain; 2] {
+        let first = Grain::new(DVec3::new(1.5, -2.0, 0.25), 0.125).with_velocity(DVec3::new(1.0, 2.0, 3.0));
+        [first.with_angular_velocity(DVec3::new(4.0, 5.0, 6.0)), Grain::new(DVec3::new(3.0, 4.5, 6.0), 0.25)]
+    }
+
+    #[track_caller]
+    fn assert_same(got: &[Grain], wanted: &[Grain]) {
+        assert_eq!(format!("{got:?}"), format!("{wanted:?}"));
     }
 
     #[test]
-    fn tables_are_read_as_people_save_them() {
-        let expected =
-            [Grain::new(DVec3::new(1.5, -2.0, 0.25), 0.01), Grain::new(DVec3::new(3.0, 4.5, 6.0), 0.02)];
+    fn a_data_file_gives_diameters_velocities_and_densities_in_order_of_id() {
+        let listed = read(&format!("{DATA}\nBonds\n\n1 1 4 7\n"), Wanted::default());
+        assert_same(&listed.grains, &both());
+        assert_eq!(listed.densities, Some([1200.0, 2500.0]));
+        assert!(listed.remarks[0].contains("`Bonds`") && listed.remarks[1].contains("types `1` and `2`"));
+        assert_same(&read(DATA, Wanted { only: Some("2"), ..Wanted::default() }).grains, &both()[1..]);
+        let in_cgs = read(&DATA.replace("two balls", "timestep = 0, units = cgs"), Wanted::default());
+        assert_eq!((in_cgs.grains[1].position().z, in_cgs.densities), (0.06, Some([1.2e6, 2.5e6])));
+    }
+
+    #[test]
+    fn a_dump_gives_its_last_snapshot_or_the_wanted_one() {
+        let text = snapshot(0, 0, "x y z radius\n")
+            + &snapshot(50, 2, ATOMS)
+            + &snapshot(99, 1, "x y z diameter\n1 1 1 4\n");
+        let last = read(&text, Wanted::default());
+        assert_same(&last.grains, &[Grain::new(DVec3::ONE, 2.0)]);
+        assert!(last.remarks[0].contains("3 snapshots, from timestep 0 to 99"));
+        let twins = read(&snapshot(0, 2, &ATOMS.replace("7 2", "4 2")), Wanted::default());
+        assert!(twins.grains.len() == 2 && twins.remarks[0].contains("two atoms with the id 4"));
+        let cut = &text[..text.len() - 20];
+        assert_same(&read(cut, Wanted { timestep: Some(50), ..Wanted::default() }).grains, &both());
+        assert!(parse(cut.as_bytes(), Wanted::default()).unwrap_err().cause.contains("timestep = 50"));
+    }
+
+    #[test]
+    fn positions_may_be_shares_of_a_box_that_leans() {
+        let upright = snapshot(0, 1, "xs ys zs radius\n0.5 0.25 0.5 1\n");
+        assert_eq!(read(&upright, Wanted::default()).grains[0].position(), DVec3::new(4.0, -1.5, 4.0));
+        let leaning =
+            upright.replace("pp pp ff\n-1 9\n-4 6\n0 8", "xy xz yz pp pp ff\n-3 13 4\n-4 6 -2\n0 8 0");
+        let in_cm = format!("ITEM: UNITS\ncgs\nITEM: TIME\n0.5\n{leaning}");
+        assert!(
+            read(&in_cm, Wanted::default()).grains[0].position().distance(DVec3::new(0.04, -0.015, 0.04))
+                < 1e-15
+        );
+    }
+
+    #[test]
+    fn yades_files_and_other_units_are_read() {
+        let at_rest = [Grain::new(DVec3::new(1.5, -2.0, 0.25), 0.125)];
         for text in [
-            CLEAN,
-            &CLEAN.replace(',', ";").replace('.', ","),
-            &CLEAN.replace(',', "\t"),
-            &CLEAN.replace(',', "   "),
-            &CLEAN.replace('\n', ",,\r\n,,,,,\r\n\r\n"),
-            &format!("Positions x, y, z, of bed 7\n\nsep=,\n{CLEAN}# end\n"),
-            "\"X (m)\", \"Y [m]\",Z,R\n\"1,5\",-2,\"0,25\",\"0,01\"\n3,\"4,5\",6,\"0,02\"",
-            "note,Diameter,z,y,x\n\"two\nlines, \"\"a\"\"\",0.02,0.25,-2,1.5\n#2\" ball,0.04,6,4.5,3\n",
-            "# x y z d\n1.5 -2 0.25 0.02\n3 4.5 6 0.04\n",
-            "# a bed\n1.5 -2 0.25 0.01\n3 4.5 6 0.02\n",
+            "#format x_y_z_r\n1.5\t-2\t0.25\t0.125\n",
+            "#format id_x_y_z_r_matId\n12\t1.5\t-2\t0.25\t0.125\t0\n",
+            "#format x_y_z_r_attrs\n# x y z r age\n1.5\t-2\t0.25\t0.125\t7\n",
+            "##PERIODIC:: 5 5 5\n1.5 -2 0.25 0.125 -1\n",
+            "x [mm];y [mm];z (cm);D [\u{b5}m]\n1500;-2000;25;250000\n",
         ] {
-            check(text, &expected);
+            assert_same(&read(text, Wanted::default()).grains, &at_rest);
         }
+        assert_same(
+            &read("1500 -2000 250 125", Wanted { per_metre: Some(1000.0), ..Wanted::default() }).grains,
+            &at_rest,
+        );
     }
 
     #[test]
-    fn velocity_spin_and_rotation_are_optional_columns() {
-        let expected = Grain::new(DVec3::X, 0.5)
-            .with_velocity(DVec3::new(1.0, 2.0, 3.0))
-            .with_angular_velocity(DVec3::new(4.0, 5.0, 6.0))
-            .with_rotation(DQuat::from_xyzw(0.0, 0.0, 1.0, 0.0));
-        check("x,y,z,qw,qx,qy,qz,vx,vy,V_z,wx,wy,wz,radius\n1,0,0,0,0,0,2,1,2,3,4,5,6,0.5\n", &[expected]);
-    }
-
-    #[test]
-    fn doubtful_tables_are_refused_with_line_and_cause() {
-        for (text, line, cause) in [
-            (&*CLEAN.replace("4.5", ""), Some(3), "y: the cell is empty"),
-            (&CLEAN.replace("4.5,", ""), Some(3), "3 cells, but there are 4 columns"),
-            (&CLEAN.replace("4.5", "4,5"), Some(3), "decimal commas"),
-            (&CLEAN.replace("4.5", "\"4,500\""), Some(3), "ambiguous"),
-            (&CLEAN.replace("4.5", "\"4.5"), Some(3), "never closes"),
-            (&CLEAN.replace("4.5", "n/a"), Some(3), "y: `n/a`"),
-            (&CLEAN.replace("1.5", "#DIV/0!"), Some(2), "x: `#DIV/0!`"),
-            (&CLEAN.replace("0.02", "0"), Some(3), "radius: is 0"),
-            (&CLEAN.replace("radius", "size"), Some(1), "no column `radius`"),
-            (&CLEAN.replace("radius", "radius (mm)"), Some(1), "is in mm"),
-            (&CLEAN.replace("radius", "r,d"), Some(1), "both a radius and a diameter"),
-            (&CLEAN.replace("radius", "r,x"), Some(1), "more than one column for `x`"),
-            (&CLEAN.replace("radius", "r,vx,vy"), Some(1), "`vx` but no `vz`"),
-            (&CLEAN.replace("x,y,z", "a,b,c"), None, "no header row"),
-            ("id,x,y,z,r\n1,1,1,1,1\nTotal,1,1,1,1\n", Some(3), "sums up"),
-            ("x,y,z,radius\n\n", None, "no grains"),
+    fn doubtful_files_are_refused_with_their_cause() {
+        let dump = snapshot(0, 2, ATOMS);
+        for (text, cause) in [
+            (DATA.replace("2 atoms", "3 atoms"), "announces 3 atoms, but has 2"),
+            (DATA.replace("2 atoms", "3000000000 atoms"), "up to 268435455"),
+            (DATA.replace("# sphere", "# full"), "`full` has no diameters"),
+            (DATA.replace("Atoms # sphere", "Masses\n\n1 12\n\nAtoms"), "masses by type"),
+            (DATA.replace("\n7 0 0", "\n8 0 0"), "atom 7 lacks"),
+            (DATA.replace("7 2 0.5", "4 2 0.5"), "two atoms with the id 4"),
+            (DATA.replace("two balls", "units = real"), "real units"),
+            (snapshot(0, 3, ATOMS), "2 of its 3 atoms"),
+            (snapshot(0, 1, ATOMS), "more rows"),
+            (snapshot(0, 300_000_000, ATOMS), "the limit is"),
+            (dump.replace("radius", "q"), "no `radius` or `diameter`"),
+            (dump.replace("4.5", "nan"), "y: `nan`"),
+            (dump.replace("ATOMS\n", "ENTRIES\n"), "not part of a dump of atoms"),
+            (format!("ITEM: UNITS\nlj\n{dump}"), "give a `length_unit`"),
+            (format!("{dump}ITEM: TIMESTEP\n5\n"), "cut short"),
+            ("x,y,z,D (mm)\n0,0,0,1".into(), "`x` has no unit"),
+            ("0 0 0 1 -1\n0 0 3 1 0\n".into(), "belongs to a clump"),
+            ("7".repeat(LONGEST_LINE + 1), "over 1000000 bytes"),
         ] {
             let error = parse(text.as_bytes(), Wanted::default()).unwrap_err();
-            assert!(error.line == line && error.cause.contains(cause), "{text:?}: {error:?}");
+            assert!(error.cause.contains(cause), "{cause}: {error:?}");
         }
     }
 }

@@ -1,15 +1,14 @@
 //! A grid of heights: a table of numbers with no header, as a spreadsheet or a mapping program saves it.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::ReadError;
 use super::cells::{Cells, SEPARATORS};
 use super::text::{Lines, Numbers, starts_comment};
+use super::{ReadError, files};
 
 pub(crate) fn read_heights(path: &Path) -> Result<Vec<Vec<f64>>, ReadError> {
-    parse(File::open(path)?)
+    parse(files::open(path, files::WHOLE_FILE_BYTES)?)
 }
 
 fn parse(source: impl Read) -> Result<Vec<Vec<f64>>, ReadError> {

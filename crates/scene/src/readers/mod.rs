@@ -1,24 +1,31 @@
-//! Readers for the files that a scene points to: triangle meshes, height maps and tables of grains.
+//! Readers for the files that a scene points to: triangle meshes, height maps and files of grains.
 //!
 //! They accept what real exporters and spreadsheets write, and refuse what could be read in two ways.
 
 mod cells;
 mod columns;
+mod files;
 mod grains;
 mod heights;
+mod lammps_data;
+mod lammps_dump;
 mod obj;
 mod stl;
+mod table;
 mod text;
+mod units;
 
+use std::io::{self, Read};
 use std::path::Path;
-use std::{fs, io};
 
 use conestep_multibody::DVec3;
 
 pub(crate) use columns::Entry;
 pub(crate) use grains::{Wanted, read_grains, read_state};
 pub(crate) use heights::read_heights;
-pub(crate) use text::decode;
+use text::decode;
+pub(crate) use text::read_text;
+pub(crate) use units::LENGTH_UNITS;
 
 /// What is wrong with a data file, and on which line, counted from 1.
 #[derive(Debug)]
@@ -61,9 +68,11 @@ pub(crate) struct Mesh {
 pub(crate) fn read_mesh(path: &Path) -> Result<Mesh, ReadError> {
     let extension = path.extension().unwrap_or_default();
     let mesh = if extension.eq_ignore_ascii_case("stl") {
-        stl::parse(&fs::read(path)?)?
+        let mut bytes = Vec::new();
+        files::open(path, files::WHOLE_FILE_BYTES)?.read_to_end(&mut bytes)?;
+        stl::parse(&bytes)?
     } else if extension.eq_ignore_ascii_case("obj") {
-        obj::parse(fs::File::open(path)?)?
+        obj::parse(files::open(path, files::WHOLE_FILE_BYTES)?)?
     } else {
         return Err(ReadError::new(
             "a mesh must be an STL or OBJ file, with a name that ends in .stl or .obj",

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use conestep_multibody::DVec3;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::files;
 use crate::document::excerpt;
 
 /// Turns UTF-16 into UTF-8 and drops a byte order mark. Other bytes pass unchanged.
@@ -21,8 +22,13 @@ fn as_utf8<'a>(mut source: impl Read + 'a) -> io::Result<impl Read + 'a> {
     Ok(decoder.encoding(encoding).utf8_passthru(true).strip_bom(true).build(Cursor::new(start).chain(source)))
 }
 
+/// A whole file's text, as [`decode`] gives it.
+pub(crate) fn read_text(path: &std::path::Path) -> io::Result<String> {
+    decode(files::open(path, files::WHOLE_FILE_BYTES)?)
+}
+
 /// The whole text, with `\n` ending each line.
-pub(crate) fn decode(source: impl Read) -> io::Result<String> {
+pub(super) fn decode(source: impl Read) -> io::Result<String> {
     let mut lines = Lines::new(source)?;
     let mut text = String::new();
     let mut line = String::new();
@@ -38,6 +44,8 @@ pub(super) struct Lines<'a> {
     source: BufReader<Box<dyn Read + 'a>>,
     bytes: Vec<u8>,
     number: usize,
+    /// In bytes.
+    longest: usize,
 }
 
 impl<'a> Lines<'a> {
@@ -46,7 +54,13 @@ impl<'a> Lines<'a> {
             source: BufReader::with_capacity(1 << 16, Box::new(as_utf8(source)?)),
             bytes: Vec::new(),
             number: 0,
+            longest: usize::MAX,
         })
+    }
+
+    /// Makes a line of more bytes an error. Without that, a file that is no text could fill the memory.
+    pub(super) fn with_longest(self, longest: usize) -> Self {
+        Self { longest, ..self }
     }
 
     /// The number of the line last read, from 1.
@@ -72,6 +86,13 @@ impl<'a> Lines<'a> {
                 buffered.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(buffered.len());
             let ending = buffered.get(length).copied();
             self.bytes.extend_from_slice(&buffered[..length]);
+            if self.bytes.len() > self.longest {
+                return Err(io::Error::other(format!(
+                    "line {} has over {} bytes",
+                    self.number + 1,
+                    self.longest
+                )));
+            }
             self.source.consume(length + usize::from(ending.is_some()));
             if ending == Some(b'\r') && self.source.fill_buf()?.first() == Some(&b'\n') {
                 self.source.consume(1);

@@ -10,10 +10,19 @@ use super::{FileError, at, probes};
 pub(crate) const FINAL: &str = "final.csv";
 pub(super) const HISTORY: &str = "history.csv";
 pub(crate) const SUMMARY: &str = "summary.json";
+/// The files that appear when a run ends.
+const AT_THE_END: [&str; 3] = [FINAL, SUMMARY, "report.html"];
 pub(super) const COLLECTION: &str = "frames.pvd";
 pub(super) const TRACKS: &str = "track";
 pub(super) const PROBES: &str = "probes";
 pub(super) const FRAMES: &str = "frames";
+pub(crate) const CHECKPOINTS: &str = "checkpoints";
+const CHECKPOINT: &str = "checkpoint";
+/// In their folder, until there is one.
+pub(crate) const SCENE_KEYS: &str = "scene.json";
+pub(super) const LOCK: &str = ".conestep-lock";
+/// Among the frames: what their numbers for groups stand for.
+pub(super) const GROUPS: &str = "groups.json";
 pub(super) const SHAPE_TABLE: &str = "shapes.vtm";
 /// The subfolders with a file for each chosen step, and those files' extension.
 pub(super) const PROBLEMS: [&str; 2] = ["fclib", "hdf5"];
@@ -36,9 +45,28 @@ pub(super) fn of_step(folder: &Path, [subfolder, extension]: [&str; 2], step: u6
     folder.join(subfolder).join(format!("step_{step:06}.{extension}"))
 }
 
+/// In the folder of checkpoints.
+pub(crate) fn checkpoint(folder: &Path, step: u64) -> PathBuf {
+    of_step(folder, ["", CHECKPOINT], step)
+}
+
+/// The finished ones in that folder with their steps, the latest first.
+pub(crate) fn checkpoints(folder: &Path) -> Result<Vec<(u64, PathBuf)>, FileError> {
+    let finished =
+        entries(folder)?.into_iter().filter(|path| path.extension().is_some_and(|it| it == CHECKPOINT));
+    let mut found: Vec<_> = finished.filter_map(|path| Some((step_of(&path, CHECKPOINT)?, path))).collect();
+    found.sort_by(|a, b| b.cmp(a));
+    Ok(found)
+}
+
 /// From the results folder, with the `/` that the collection file needs on every system.
 pub(super) fn frame(part: &str, number: u64) -> String {
     format!("{FRAMES}/{part}_{number:06}.vtp")
+}
+
+/// The same for a frame as a dump.
+pub(super) fn dump(number: u64) -> String {
+    format!("{FRAMES}/bodies_{number:06}.dump")
 }
 
 /// What a file is called while it is being written.
@@ -50,16 +78,31 @@ pub(crate) fn unfinished(path: &Path) -> PathBuf {
 
 /// The files in the folder that a run has written.
 pub(super) fn result_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
-    let mut files = [FINAL, HISTORY, SUMMARY, COLLECTION, SHAPE_TABLE].map(|name| folder.join(name)).to_vec();
-    files.extend([FINAL, SUMMARY].map(|name| unfinished(&folder.join(name))));
+    let keys = folder.join(CHECKPOINTS).join(SCENE_KEYS);
+    let mut files = [HISTORY, COLLECTION, SHAPE_TABLE].map(|name| folder.join(name)).to_vec();
+    files.extend([unfinished(&keys), keys, folder.join(FRAMES).join(GROUPS)]);
     files.retain(|path| path.symlink_metadata().is_ok());
-    files.extend(entries(&folder.join(FRAMES))?.into_iter().filter(|path| is_frame(path)));
+    files.extend(later_files(folder, 0, 0)?);
+    files.extend(
+        entries(&folder.join(FRAMES))?.into_iter().filter(|path| number_of(path, &[SHAPE]).is_some()),
+    );
     for (subfolder, header) in [(TRACKS, TRACK_HEADER), (TRACKS, JOINT_COLUMNS), (PROBES, probes::HEADER)] {
         files.extend(entries(&folder.join(subfolder))?.into_iter().filter(|path| is_series(path, header)));
     }
-    for [subfolder, extension] in [PROBLEMS, RECORDS] {
-        files
-            .extend(entries(&folder.join(subfolder))?.into_iter().filter(|path| is_of_step(path, extension)));
+    Ok(files)
+}
+
+/// Those of them that are begun only after so many steps and so many frames.
+pub(super) fn later_files(folder: &Path, steps: u64, frames: u64) -> Result<Vec<PathBuf>, FileError> {
+    let mut files = AT_THE_END.map(|name| folder.join(name)).to_vec();
+    files.extend(AT_THE_END.map(|name| unfinished(&folder.join(name))));
+    files.retain(|path| path.symlink_metadata().is_ok());
+    let is_later_frame =
+        |path: &PathBuf| number_of(path, &FRAME_PARTS).is_some_and(|number| number >= frames);
+    files.extend(entries(&folder.join(FRAMES))?.into_iter().filter(is_later_frame));
+    for [subfolder, extension] in [PROBLEMS, RECORDS, [CHECKPOINTS, CHECKPOINT]] {
+        let is_later = |path: &PathBuf| step_of(path, extension).is_some_and(|step| step > steps);
+        files.extend(entries(&folder.join(subfolder))?.into_iter().filter(is_later));
     }
     Ok(files)
 }
@@ -69,7 +112,9 @@ pub(super) fn remove(folder: &Path, files: &[PathBuf]) -> Result<(), FileError> 
     for file in files {
         fs::remove_file(file).map_err(at(file))?;
     }
-    for subfolder in [FRAMES, TRACKS, PROBES, PROBLEMS[0], RECORDS[0]].map(|name| folder.join(name)) {
+    for subfolder in
+        [FRAMES, TRACKS, PROBES, PROBLEMS[0], RECORDS[0], CHECKPOINTS].map(|name| folder.join(name))
+    {
         let was_used = files.iter().any(|file| file.starts_with(&subfolder));
         if was_used && !subfolder.is_symlink() && entries(&subfolder)?.is_empty() {
             fs::remove_dir(&subfolder).map_err(at(&subfolder))?;
@@ -89,18 +134,16 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     }
 }
 
-fn is_frame(path: &Path) -> bool {
-    let parts = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".vtp")?.split_once('_'));
-    parts.is_some_and(|(part, number)| {
-        (FRAME_PARTS.contains(&part) || part == SHAPE) && number.len() >= 6 && number.parse::<u64>().is_ok()
-    })
+/// The number of a file in the frames' folder, if it is of one of these parts.
+fn number_of(path: &Path, parts: &[&str]) -> Option<u64> {
+    let name = path.file_name()?.to_str()?.trim_end_matches(UNFINISHED);
+    let (part, number) = name.strip_suffix(".vtp").or(name.strip_suffix(".dump"))?.split_once('_')?;
+    number.parse().ok().filter(|_| parts.contains(&part) && number.len() >= 6)
 }
 
-fn is_of_step(path: &Path, extension: &str) -> bool {
-    let parts = path.file_name().and_then(|name| name.to_str()?.strip_prefix("step_")?.split_once('.'));
-    parts.is_some_and(|(number, rest)| {
-        rest.trim_end_matches(UNFINISHED) == extension && number.len() >= 6 && number.parse::<u64>().is_ok()
-    })
+fn step_of(path: &Path, extension: &str) -> Option<u64> {
+    let (number, rest) = path.file_name()?.to_str()?.strip_prefix("step_")?.split_once('.')?;
+    number.parse().ok().filter(|_| rest.trim_end_matches(UNFINISHED) == extension && number.len() >= 6)
 }
 
 /// A track or a probe may have any name, so it is known by its header.

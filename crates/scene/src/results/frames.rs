@@ -6,22 +6,23 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use conestep_multibody::{BodyId, BodyState, ContactForce, DQuat, DVec3, World};
+use conestep_multibody::{BodyState, ContactForce, DVec3, World};
+use serde::{Deserialize, Serialize};
 
 use super::background::Background;
 use super::folder::{self, FRAME_PARTS};
-use super::pressure::{BodyPart, Pressure};
+use super::pressure::{BodyPart, Pressure, PressureSums};
 use super::solids::Solids;
 use super::vtp::Number::{Float32, Float64, UInt32, UInt64};
 use super::vtp::Section::{CellData, PointData, Points, Polys, Verts};
 use super::vtp::{self, Array};
-use super::{FileError, at, network};
+use super::{FileError, at, marks, network, write_whole};
 use crate::bounds::Bounds;
 use crate::{RunError, Scene, backend};
 
 const COLLECTION_HEADER: &str = "<?xml version=\"1.0\"?>\n\
     <VTKFile type=\"Collection\" version=\"1.0\" byte_order=\"LittleEndian\">\n<Collection>\n";
-const COLLECTION_FOOTER: &str = "</Collection>\n</VTKFile>\n";
+pub(super) const COLLECTION_FOOTER: &str = "</Collection>\n</VTKFile>\n";
 
 /// What the frames hold beyond the bodies and the surfaces.
 #[derive(Debug, Default)]
@@ -48,7 +49,9 @@ fn solids(scene: &Scene) -> Option<Solids> {
 pub(crate) fn frame_bytes_per_body(scene: &Scene) -> Vec<u64> {
     let solids = solids(scene);
     let point: u64 = body_arrays(1, solids.is_some()).iter().map(Array::bytes).sum();
-    let bytes = |group| point + solids.as_ref().map_or(0, |solids| solids.bytes(group));
+    let of_vtk = |group| point + solids.as_ref().map_or(0, |solids| solids.bytes(group));
+    let of_dump = u64::from(scene.plan.writes_dumps) * super::dumps::BYTES_PER_BODY;
+    let bytes = |group| u64::from(scene.plan.writes_frames) * of_vtk(group) + of_dump;
     (0..scene.world.group_names().len()).map(bytes).collect()
 }
 
@@ -56,6 +59,8 @@ pub(super) struct Frames {
     files: Arc<FrameFiles>,
     pub(super) writer: Background,
     count: u64,
+    /// So many of them are known to be on the disk.
+    settled: u64,
     /// Around the scene at its start. Planes are drawn wide enough to lie under it.
     scene_bounds: Bounds,
     /// The last file of surfaces, and their poses in it. Frames share it for as long as nothing moves.
@@ -64,7 +69,16 @@ pub(super) struct Frames {
     pressure: Option<Pressure>,
 }
 
-type SurfacePose = (BodyId, DVec3, DQuat);
+/// How far the frames had come at a checkpoint.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct FrameMarks {
+    pub(super) count: u64,
+    surfaces: Option<(String, Vec<SurfacePose>)>,
+    pressure: Option<PressureSums>,
+}
+
+/// The body's id, the position and the rotation.
+type SurfacePose = (u64, [f64; 3], [f64; 4]);
 /// The name of one part of a frame, and its file.
 type Part = (&'static str, String);
 
@@ -85,19 +99,64 @@ struct BegunFrame {
 
 impl Frames {
     pub(super) fn create(folder: &Path, scene: &Scene, scene_bounds: Bounds) -> Result<Self, FileError> {
+        let path = folder.join(folder::COLLECTION);
+        fs::write(&path, COLLECTION_HEADER).map_err(at(&path))?;
+        Self::open(folder, scene, scene_bounds)
+    }
+
+    /// Goes on from a checkpoint, to whose marks the files have been cut back. The frames themselves may have been
+    /// moved away, to make room.
+    pub(super) fn resume(
+        folder: &Path,
+        scene: &Scene,
+        bounds: Bounds,
+        marks: FrameMarks,
+    ) -> Result<Self, FileError> {
+        let mut frames = Self::open(folder, scene, bounds)?;
+        (frames.count, frames.settled) = (marks.count, marks.count);
+        let surfaces = marks.surfaces.filter(|(file, _)| folder.join(file).exists());
+        frames.surfaces = surfaces.map(|(file, poses)| ((FRAME_PARTS[1], file), poses));
+        if let Some((pressure, sums)) = frames.pressure.as_mut().zip(marks.pressure) {
+            pressure.take_up(sums);
+        }
+        Ok(frames)
+    }
+
+    /// Waits until the frames so far are on the disk.
+    pub(super) fn mark(&mut self) -> Result<FrameMarks, RunError> {
+        self.writer.wait()?;
+        let folder = &self.files.folder;
+        let files =
+            (self.settled..self.count).flat_map(|number| FRAME_PARTS.map(|part| folder::frame(part, number)));
+        marks::settle_all(files.map(|file| folder.join(file)))?;
+        self.settled = self.count;
+        Ok(FrameMarks {
+            count: self.count,
+            surfaces: self.surfaces.clone().map(|((_, file), poses)| (file, poses)),
+            pressure: self.pressure.as_ref().map(Pressure::sums),
+        })
+    }
+
+    /// The collection is there, without its footer.
+    fn open(folder: &Path, scene: &Scene, scene_bounds: Bounds) -> Result<Self, FileError> {
         let frames = folder.join(folder::FRAMES);
         fs::create_dir_all(&frames).map_err(at(&frames))?;
         let path = folder.join(folder::COLLECTION);
-        let mut collection = File::create(&path).map_err(at(&path))?;
-        collection
-            .write_all([COLLECTION_HEADER, COLLECTION_FOOTER].concat().as_bytes())
-            .map_err(at(&path))?;
+        let mut collection = File::options().write(true).open(&path).map_err(at(&path))?;
+        let ended = collection
+            .seek(SeekFrom::End(0))
+            .and_then(|_| collection.write_all(COLLECTION_FOOTER.as_bytes()));
+        ended.map_err(at(&path))?;
         let (extras, solids) = (&scene.plan.extras, solids(scene));
         solids.iter().try_for_each(|solids| solids.write_table(folder))?;
+        let names: Vec<&str> = scene.world.group_names().collect();
+        let groups = serde_json::json!({ "names": names, "named_bodies": scene.plan.bodies.len() });
+        write_whole(&frames.join(folder::GROUPS), |file| writeln!(file, "{groups}"))?;
         Ok(Self {
             files: Arc::new(FrameFiles { folder: folder.to_owned(), collection, solids }),
             writer: Background::default(),
             count: 0,
+            settled: 0,
             scene_bounds,
             surfaces: None,
             has_contacts: extras.contacts,
@@ -116,8 +175,10 @@ impl Frames {
         self.writer.wait()?;
         let [_, surfaces, .., pressure] = FRAME_PARTS;
         let (files, number) = (Arc::clone(&self.files), self.count);
-        let poses: Vec<_> =
-            world.surfaces().map(|(id, _, pose)| (id, pose.position(), pose.rotation())).collect();
+        let poses: Vec<_> = world
+            .surfaces()
+            .map(|(id, _, pose)| (id.to_u64(), pose.position().to_array(), pose.rotation().to_array()))
+            .collect();
         let surfaces = match self.surfaces.take() {
             Some((part, earlier_poses)) if earlier_poses == poses => part,
             _ => files.write_part(surfaces, number, |path| write_surfaces(path, world, self.scene_bounds))?,
@@ -153,7 +214,7 @@ impl FrameFiles {
     ) -> Result<Part, FileError> {
         let file = folder::frame(name, number);
         let path = self.folder.join(&file);
-        write(&path).map(|()| (name, file)).map_err(at(&path))
+        write(&path).map(|()| (name, file)).inspect_err(|_| drop(fs::remove_file(&path))).map_err(at(&path))
     }
 
     /// Writes the parts that grow with the number of bodies, and lists the frame. `states` gives all free bodies.
@@ -186,8 +247,13 @@ impl FrameFiles {
             );
         }
         let mut collection = &self.collection;
-        collection.seek(SeekFrom::End(-(COLLECTION_FOOTER.len() as i64)))?;
-        collection.write_all((xml + COLLECTION_FOOTER).as_bytes())
+        let end = collection.seek(SeekFrom::End(-(COLLECTION_FOOTER.len() as i64)))?;
+        collection.write_all((xml + COLLECTION_FOOTER).as_bytes()).inspect_err(|_| {
+            // On a full disk the footer goes back to where it was, which takes no new room.
+            let cut = collection.set_len(end + COLLECTION_FOOTER.len() as u64);
+            let placed = cut.and_then(|()| collection.seek(SeekFrom::Start(end)));
+            drop(placed.and_then(|_| collection.write_all(COLLECTION_FOOTER.as_bytes())));
+        })
     }
 }
 
@@ -242,26 +308,27 @@ fn write_surfaces(path: &Path, world: &World, scene_bounds: Bounds) -> io::Resul
             scene_bounds.corners().map(|corner| in_plane(corner).length()).reduce(f64::max);
         // A scene of nothing but planes has no size, so any width will do.
         let own = shape.triangles(plane_half_width.unwrap_or(1.0));
-        triangles.extend(
-            own.into_iter().map(|corners| (id, group, corners.map(|corner| pose.transform_point(corner)))),
-        );
+        let owner = (id, group, shape.bounds().is_none());
+        triangles.extend(own.into_iter().map(|corners| (owner, corners.map(|it| pose.transform_point(it)))));
     }
     let count = triangles.len() as u64;
     let arrays = [
         Array::new(Points, "position", Float64, 3, 3 * count),
         Array::new(CellData, "group", UInt32, 1, count),
         Array::new(CellData, "id", UInt64, 1, count),
+        Array::new(CellData, "is_plane", UInt32, 1, count),
         Array::new(Polys, "connectivity", UInt32, 1, 3 * count),
         Array::new(Polys, "offsets", UInt32, 1, count),
     ];
-    vtp::write(path, arrays, triangles.into_iter(), |buffers, triangle, (id, group, corners)| {
-        let [positions, groups, ids, connectivity, offsets] = buffers;
+    vtp::write(path, arrays, triangles.into_iter(), |buffers, triangle, ((id, group, is_plane), corners)| {
+        let [positions, groups, ids, are_planes, connectivity, offsets] = buffers;
         for (corner, point) in corners.into_iter().zip(3 * triangle..) {
             positions.float64(corner.to_array());
             connectivity.uint32(point);
         }
         groups.uint32(group);
         ids.uint64(id.to_u64());
+        are_planes.uint32(is_plane.into());
         offsets.uint32(3 * triangle + 3);
     })
 }

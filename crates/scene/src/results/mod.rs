@@ -7,8 +7,11 @@
 mod background;
 mod chosen;
 mod csv;
-mod folder;
+mod dumps;
+pub(crate) mod folder;
 mod frames;
+mod lock;
+mod marks;
 mod network;
 mod pressure;
 mod probes;
@@ -20,28 +23,34 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use conestep_multibody::{BodyId, JointId, Probe, StepReport, World};
+use conestep_multibody::{BodyId, JointId, Probe, World};
 
+use self::background::Background;
 pub(crate) use self::chosen::ChosenSteps;
+pub(crate) use self::csv::unguarded;
+use self::dumps::Dumps;
 pub(crate) use self::folder::{FINAL, SUMMARY, unfinished};
 use self::frames::Frames;
 pub(crate) use self::frames::{FrameExtras, frame_bytes_per_body};
-use crate::{Facts, RunError, RunOptions, Scene, Summary, backend};
+pub(crate) use self::lock::Lock;
+pub(crate) use self::marks::Marks;
+pub(crate) use self::tables::LastSolve;
+use crate::{Facts, RunError, Scene, Summary, backend};
 
 /// A failure to write or remove a file.
 #[derive(Debug)]
-struct FileError {
+pub(crate) struct FileError {
     path: PathBuf,
     cause: io::Error,
 }
 
 /// For `map_err`: names the file in an error.
-fn at(path: &Path) -> impl FnOnce(io::Error) -> FileError {
+pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> FileError {
     move |cause| FileError { path: path.to_owned(), cause }
 }
 
 impl FileError {
-    fn before_the_run(self) -> RunError {
+    pub(crate) fn before_the_run(self) -> RunError {
         RunError::Unusable { path: self.path, cause: self.cause }
     }
 }
@@ -61,48 +70,60 @@ pub(crate) struct Results {
     joints: Vec<(JointId, PathBuf)>,
     probes: Vec<(Probe, PathBuf)>,
     frames: Option<Frames>,
+    dumps: Option<Dumps>,
 }
 
 impl Results {
-    /// Claims the folder, and starts each time series with its header.
-    pub(crate) fn create(options: &RunOptions, scene: &Scene, facts: &Facts) -> Result<Self, RunError> {
-        let mut earlier = folder::result_files(&options.folder).map_err(FileError::before_the_run)?;
-        earlier.sort();
-        if !earlier.is_empty() && !options.force {
-            return Err(RunError::Occupied { folder: options.folder.clone() });
-        }
+    /// Names the files, and touches none. They are then to be [started](Self::start) or [taken up](Self::take_up).
+    pub(crate) fn new(results: &Path, scene: &Scene) -> Self {
         let tracks = scene.plan.bodies.iter().filter(|body| body.tracked);
-        let tracks: Vec<_> =
-            tracks.map(|body| (body.id, folder::track(&options.folder, &body.name))).collect();
-        let joints = scene.plan.joint_tracks.iter().filter_map(|track| {
-            Some((scene.world.joint(&track.joint)?, folder::track(&options.folder, &track.file)))
-        });
-        let joints: Vec<_> = joints.collect();
+        let joints = scene.plan.joint_tracks.iter();
         let probes = scene.plan.probes.iter();
-        let probes: Vec<_> =
-            probes.map(|(name, probe)| (probe.clone(), folder::probe(&options.folder, name))).collect();
-        let series = tracks.iter().map(|(_, path)| path).chain(joints.iter().map(|(_, path)| path));
-        let mut series = series.chain(probes.iter().map(|(_, path)| path));
-        if let Some(path) = series.find(|path| path.exists() && earlier.binary_search(path).is_err()) {
+        Self {
+            folder: results.to_owned(),
+            scene: scene.overrides.iter().fold(scene.name.clone(), |words, it| format!("{words} --set {it}")),
+            chosen: scene.plan.chosen.clone(),
+            tracks: tracks.map(|body| (body.id, folder::track(results, &body.name))).collect(),
+            joints: joints
+                .filter_map(|it| Some((scene.world.joint(&it.joint)?, folder::track(results, &it.file))))
+                .collect(),
+            probes: probes.map(|(name, probe)| (probe.clone(), folder::probe(results, name))).collect(),
+            frames: None,
+            dumps: None,
+        }
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Whether the folder holds an earlier run's results.
+    pub(crate) fn is_occupied(&self) -> Result<bool, RunError> {
+        Ok(!folder::result_files(&self.folder).map_err(FileError::before_the_run)?.is_empty())
+    }
+
+    /// The files that get a row at a time.
+    fn series(&self) -> impl Iterator<Item = PathBuf> {
+        let tracks = self.tracks.iter().map(|it| &it.1).chain(self.joints.iter().map(|it| &it.1));
+        let others = tracks.chain(self.probes.iter().map(|it| &it.1)).cloned();
+        std::iter::once(self.folder.join(folder::HISTORY)).chain(others)
+    }
+
+    /// Claims the folder, and starts each time series with its header. `force` removes earlier results.
+    pub(crate) fn start(&mut self, scene: &Scene, facts: &Facts, force: bool) -> Result<(), RunError> {
+        let mut earlier = folder::result_files(&self.folder).map_err(FileError::before_the_run)?;
+        earlier.sort();
+        if !earlier.is_empty() && !force {
+            return Err(RunError::Occupied { folder: self.folder.clone() });
+        }
+        if let Some(path) = self.series().find(|path| path.exists() && earlier.binary_search(path).is_err()) {
             let cause =
                 io::Error::new(io::ErrorKind::AlreadyExists, "a file that is not a result is in the way");
-            return Err(RunError::Unusable { path: path.clone(), cause });
+            return Err(RunError::Unusable { path, cause });
         }
-        let named =
-            scene.overrides.iter().fold(scene.name.clone(), |words, it| format!("{words} --set {it}"));
-        let mut results = Self {
-            folder: options.folder.clone(),
-            scene: named,
-            chosen: scene.plan.chosen.clone(),
-            tracks,
-            joints,
-            probes,
-            frames: None,
-        };
-        folder::remove(&options.folder, &earlier)
-            .and_then(|()| results.start_files(scene, facts))
-            .map_err(FileError::before_the_run)?;
-        Ok(results)
+        folder::remove(&self.folder, &earlier)
+            .and_then(|()| self.start_files(scene, facts))
+            .map_err(FileError::before_the_run)
     }
 
     fn start_files(&mut self, scene: &Scene, facts: &Facts) -> Result<(), FileError> {
@@ -118,6 +139,8 @@ impl Results {
             fs::create_dir_all(subfolder).map_err(at(subfolder))?;
             start_file(path, &header)?;
         }
+        self.dumps =
+            scene.plan.writes_dumps.then(|| Dumps::open(&self.folder, facts.bounds, 0)).transpose()?;
         if scene.plan.writes_frames {
             self.frames = Some(Frames::create(&self.folder, scene, facts.bounds)?);
         }
@@ -141,15 +164,15 @@ impl Results {
         Ok(chosen::write(&self.folder, &self.scene, &self.chosen, step, world)?)
     }
 
-    /// Adds the present state to each time series and to the frames. `report` is of the step that led to it.
+    /// Adds the present state to each time series and to the frames. `solve` is of the step that led to it.
     pub(crate) fn write_row(
         &mut self,
         world: &mut World,
-        report: Option<&StepReport>,
+        solve: LastSolve,
         max_overlap: f64,
     ) -> Result<(), RunError> {
         let history = self.folder.join(folder::HISTORY);
-        let mut rows = vec![(&history, tables::history_row(world, report, max_overlap))];
+        let mut rows = vec![(&history, tables::history_row(world, solve, max_overlap))];
         rows.extend(
             self.tracks.iter().filter_map(|(body, path)| Some((path, tables::track_row(world, *body)?))),
         );
@@ -159,17 +182,22 @@ impl Results {
         rows.extend(self.probes.iter().map(|(probe, path)| (path, probes::row(world, probe))));
         backend::check_reads(world)?;
         rows.iter().try_for_each(|(path, row)| append(path, row))?;
-        self.frames.as_mut().map_or(Ok(()), |frames| frames.write(world))
+        self.frames.as_mut().map_or(Ok(()), |frames| frames.write(world))?;
+        self.dumps.as_mut().map_or(Ok(()), |dumps| dumps.write(world))
     }
 
     /// Gives the error of a frame that has failed on its own thread since the last call. It does not wait.
     pub(crate) fn check_frames(&mut self) -> Result<(), RunError> {
-        self.frames.as_mut().map_or(Ok(()), |frames| frames.writer.check())
+        self.writers().try_for_each(Background::check)
+    }
+
+    fn writers(&mut self) -> impl Iterator<Item = &mut Background> {
+        self.frames.iter_mut().map(|it| &mut it.writer).chain(self.dumps.iter_mut().map(|it| &mut it.writer))
     }
 
     /// Waits for the last frame, and writes the final state even if that frame has failed.
     pub(crate) fn finish(&mut self, world: &World) -> Result<(), RunError> {
-        let last_frame = self.frames.as_mut().map_or(Ok(()), |frames| frames.writer.wait());
+        let last_frame = self.writers().map(Background::wait).fold(Ok(()), Result::and);
         last_frame.and(self.write_final_state(world))
     }
 
@@ -197,15 +225,17 @@ fn start_file(path: &Path, header: &str) -> Result<(), FileError> {
 
 /// Opens the file anew for each row, so that tracking thousands of bodies cannot exhaust the file handles.
 fn append(path: &Path, row: &str) -> Result<(), FileError> {
-    File::options()
-        .append(true)
-        .open(path)
-        .and_then(|mut file| file.write_all(row.as_bytes()))
-        .map_err(at(path))
+    let attempt = || {
+        let mut file = File::options().append(true).open(path)?;
+        let length = file.metadata()?.len();
+        // On a full disk half a row would pass for other numbers.
+        file.write_all(row.as_bytes()).inspect_err(|_| drop(file.set_len(length)))
+    };
+    attempt().map_err(at(path))
 }
 
 /// Writes under another name first: half a `final.csv` would pass for a smaller bed.
-fn write_whole(
+pub(crate) fn write_whole(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
 ) -> Result<(), FileError> {
@@ -216,5 +246,6 @@ fn write_whole(
         drop(file.into_inner()?);
         fs::rename(&unfinished, path)
     };
-    attempt().map_err(at(path))
+    // The room that the attempt took may be enough for the summary.
+    attempt().inspect_err(|_| drop(fs::remove_file(&unfinished))).map_err(at(path))
 }

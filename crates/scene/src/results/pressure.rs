@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 
 use conestep_multibody::{BodyId, DVec3, Pose, Shape, World};
+use serde::{Deserialize, Serialize};
 
 use super::vtp::Number::{Float32, Float64, UInt32, UInt64};
 use super::vtp::Section::{CellData, Points, Polys};
@@ -19,6 +20,17 @@ pub(super) struct Pressure {
     /// Since the last frame.
     steps: u64,
 }
+
+/// What has been summed since the last frame, for a checkpoint.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct PressureSums {
+    steps: u64,
+    /// For each mesh, its loaded facets.
+    meshes: Vec<Vec<FacetSums>>,
+}
+
+/// A facet's number, and its force, push and friction.
+type FacetSums = (usize, [f64; 3], f64, [f64; 3]);
 
 struct Facet {
     /// In the mesh's own frame.
@@ -49,6 +61,29 @@ impl Pressure {
         let mut pressure = Self { meshes: meshes.iter().map(|&part| (part, Vec::new())).collect(), steps: 0 };
         pressure.take_in_arrivals(world);
         pressure
+    }
+
+    pub(super) fn sums(&self) -> PressureSums {
+        let loaded = |facets: &Vec<Facet>| {
+            let loaded =
+                facets.iter().enumerate().filter(|(_, it)| it.push != 0.0 || it.force != DVec3::ZERO);
+            loaded
+                .map(|(number, it)| (number, it.force.to_array(), it.push, it.friction.to_array()))
+                .collect()
+        };
+        PressureSums { steps: self.steps, meshes: self.meshes.values().map(loaded).collect() }
+    }
+
+    pub(super) fn take_up(&mut self, sums: PressureSums) {
+        self.steps = sums.steps;
+        for (facets, loaded) in self.meshes.values_mut().zip(sums.meshes) {
+            for (number, force, push, friction) in loaded {
+                // A mesh that has left the scene has no facets.
+                if let Some(facet) = facets.get_mut(number) {
+                    (facet.force, facet.push, facet.friction) = (force.into(), push, friction.into());
+                }
+            }
+        }
     }
 
     fn take_in_arrivals(&mut self, world: &World) {

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use conestep_multibody::{BodyId, BodyState, JointId, StepReport, World};
+use serde::{Deserialize, Serialize};
 
 use super::csv::Row;
 
@@ -38,14 +39,29 @@ pub(super) fn history_header(world: &World) -> String {
     row.end().to_owned()
 }
 
-/// At time 0 there is no `report`, and the solver's columns are 0.
-pub(super) fn history_row(world: &World, report: Option<&StepReport>, max_overlap: f64) -> String {
+/// The solver's columns, which are 0 at time 0.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct LastSolve {
+    contacts: u64,
+    iterations: u64,
+    /// As bits, since JSON has no infinity.
+    residual_bits: u64,
+}
+
+impl LastSolve {
+    pub(crate) fn of(report: &StepReport) -> Self {
+        let (contacts, iterations) = (report.contacts() as u64, report.iterations().into());
+        Self { contacts, iterations, residual_bits: report.residual().to_bits() }
+    }
+}
+
+pub(super) fn history_row(world: &World, solve: LastSolve, max_overlap: f64) -> String {
     Row::default()
         .reals([world.time()])
         .whole(world.body_count() as u64)
-        .whole(report.map_or(0, |report| report.contacts() as u64))
-        .whole(report.map_or(0, |report| report.iterations().into()))
-        .reals([report.map_or(0.0, |report| report.residual()), max_overlap, world.kinetic_energy()])
+        .whole(solve.contacts)
+        .whole(solve.iterations)
+        .reals([f64::from_bits(solve.residual_bits), max_overlap, world.kinetic_energy()])
         .reals(world.removed().map(|(_, mass)| mass))
         .end()
         .to_owned()

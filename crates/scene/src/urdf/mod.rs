@@ -12,7 +12,6 @@ mod parse;
 mod tree;
 mod xml;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use conestep_multibody::{Assembly, MaterialId};
@@ -69,8 +68,7 @@ impl Urdf {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, SceneError> {
         let path = path.as_ref();
         let label = path.display().to_string();
-        let text = File::open(path)
-            .and_then(readers::decode)
+        let text = readers::read_text(path)
             .map_err(|error| SceneError::of_whole_scene(&label, format!("cannot be read: {error}")))?;
         let model = parse::parse(&text).map_err(|error| error.in_file(&label))?;
         Ok(Self { path: path.to_owned(), model })

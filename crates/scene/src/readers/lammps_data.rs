@@ -1,0 +1,154 @@
+//! The data files of LAMMPS and LIGGGHTS, in the atom styles for spheres.
+
+use conestep_multibody::{DQuat, DVec3};
+
+use super::columns::Entry;
+use super::grains::{MOST_GRAINS, Row, Wanted, sort_by_id};
+use super::text::{Lines, Numbers};
+use super::{ReadError, units};
+use crate::document::excerpt;
+
+/// Whether a line among the first gives the number of atoms, and another the box.
+pub(super) fn is_one(start: &str) -> bool {
+    let has = |word: &str| start.lines().any(|line| words(line).last() == Some(word));
+    has("atoms") && has("xhi")
+}
+
+fn words(line: &str) -> std::str::SplitWhitespace<'_> {
+    line.split('#').next().unwrap_or_default().split_whitespace()
+}
+
+#[derive(Default)]
+pub(super) struct Data {
+    /// In the file's units until the end.
+    pub(super) rows: Vec<Row>,
+    /// The least and the greatest, kg/m³.
+    pub(super) densities: Option<[f64; 2]>,
+    /// The sections that say something of the atoms which is not read.
+    pub(super) passed_over: Vec<String>,
+    count: Option<u64>,
+    motions: Vec<(u64, [DVec3; 2])>,
+    numbers: Numbers,
+}
+
+#[derive(Clone, Copy)]
+enum Section {
+    Header,
+    /// With the number of columns before the type.
+    Atoms(usize),
+    Velocities,
+    Other,
+}
+
+pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<Data, ReadError> {
+    let (mut data, mut line, mut section) = (Data::default(), String::new(), Section::Header);
+    // The first line is a title, in which LAMMPS names its units.
+    lines.read(&mut line)?;
+    let style =
+        line.split_once("units =").and_then(|(_, rest)| rest.split([' ', ',']).find(|it| !it.is_empty()));
+    let per_metre = units::of_lammps(style, wanted.per_metre).map_err(|cause| ReadError::at(1, cause))?;
+    let density_factor = match (style, per_metre) {
+        (Some("cgs"), _) => Some(1000.0),
+        (_, 1.0) => Some(1.0),
+        _ => None,
+    };
+    while lines.read(&mut line)? {
+        data.take(&line, &mut section).map_err(|cause| ReadError::at(lines.number(), cause))?;
+    }
+    let (count, found) = (data.count.unwrap_or(0) as usize, data.rows.len());
+    if found != count {
+        return Err(ReadError::new(format!("announces {count} atoms, but has {found}")));
+    } else if ![0, count].contains(&data.motions.len()) {
+        return Err(ReadError::new(format!("has {count} atoms, but {} velocities", data.motions.len())));
+    }
+    sort_by_id(&mut data.rows).map_or(Ok(()), |cause| Err(ReadError::new(cause)))?;
+    data.motions.sort_by_key(|motion| motion.0);
+    for (row, &(id, [velocity, spin])) in data.rows.iter_mut().zip(&data.motions) {
+        if id != row.id {
+            return Err(ReadError::new(format!(
+                "atom {} lacks either its place or its velocity",
+                id.min(row.id)
+            )));
+        }
+        (row.entry.velocity, row.entry.spin) = (velocity / per_metre, spin);
+    }
+    for Row { entry, .. } in &mut data.rows {
+        (entry.position, entry.radius) = (entry.position / per_metre, entry.radius.map(|it| it / per_metre));
+    }
+    data.densities = data.densities.zip(density_factor).map(|(range, factor)| range.map(|it| it * factor));
+    Ok(data)
+}
+
+impl Data {
+    fn take(&mut self, line: &str, section: &mut Section) -> Result<(), String> {
+        let cells: Vec<&str> = words(line).collect();
+        match (*section, &cells[..]) {
+            (_, []) => {}
+            (_, ["Atoms"]) => {
+                *section = match line.split_once('#').and_then(|(_, rest)| rest.split_whitespace().next()) {
+                    None | Some("sphere" | "granular") => Section::Atoms(1),
+                    Some("bpm/sphere") => Section::Atoms(2),
+                    Some(style) => {
+                        return Err(format!("the atom style `{}` has no diameters", excerpt(style)));
+                    }
+                }
+            }
+            (_, ["Velocities"]) => *section = Section::Velocities,
+            // Without a style's name, seven columns could also be those of molecules.
+            (_, ["Masses"]) => {
+                return Err("has masses by type, so its atoms are not of the style `sphere`".into());
+            }
+            (_, [first, ..]) if first.starts_with(char::is_uppercase) => {
+                self.passed_over.extend((cells.last() != Some(&"Coeffs")).then(|| excerpt(&cells.join(" "))));
+                *section = Section::Other;
+            }
+            (Section::Header, [count, "atoms"]) => match count.parse() {
+                Ok(count @ ..=MOST_GRAINS) => self.count = Some(count),
+                _ => return Err(format!("`{}` is not a count of up to {MOST_GRAINS} atoms", excerpt(count))),
+            },
+            (Section::Header | Section::Other, _) => {}
+            (Section::Atoms(before), _) => self.take_atom(&cells, before)?,
+            (Section::Velocities, [id, rest @ ..]) if rest.len() == 6 => {
+                let mut rest = rest.iter().copied();
+                self.motions
+                    .push((id_of(id)?, [self.numbers.point(&mut rest)?, self.numbers.point(&mut rest)?]));
+            }
+            (Section::Velocities, _) => {
+                return Err("a velocity needs the columns id vx vy vz wx wy wz".into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Three more columns may count the periodic images, which the position does not need.
+    fn take_atom(&mut self, cells: &[&str], before: usize) -> Result<(), String> {
+        let (&[kind, diameter, density, x, y, z] | &[kind, diameter, density, x, y, z, _, _, _]) =
+            cells.get(before..).unwrap_or_default()
+        else {
+            return Err(format!(
+                "an atom needs id, type, diameter, density, x, y and z, but has {} cells",
+                cells.len()
+            ));
+        };
+        let (diameter, density) = (self.numbers.parse(diameter)?, self.numbers.parse(density)?);
+        if diameter <= 0.0 {
+            return Err(format!("diameter: is {diameter}, but must be above 0"));
+        }
+        let [least, most] = self.densities.unwrap_or([density; 2]);
+        self.densities = Some([least.min(density), most.max(density)]);
+        let entry = Entry {
+            position: self.numbers.point(&mut [x, y, z].into_iter())?,
+            radius: Some(0.5 * diameter),
+            rotation: DQuat::IDENTITY,
+            velocity: DVec3::ZERO,
+            spin: DVec3::ZERO,
+            mass: 0.0,
+        };
+        self.rows.push(Row { id: id_of(cells[0])?, name: Some(kind.into()), entry });
+        Ok(())
+    }
+}
+
+fn id_of(cell: &str) -> Result<u64, String> {
+    cell.parse().map_err(|_| format!("`{}` is not an atom's id", excerpt(cell)))
+}
