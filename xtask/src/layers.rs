@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-const LAYERS: [(&str, &[&str]); 10] = [
+const LAYERS: [(&str, &[&str]); 12] = [
     ("conestep-math", &[]),
     ("conestep-collision", &["conestep-math"]),
     ("conestep-solver", &["conestep-math"]),
@@ -10,7 +10,9 @@ const LAYERS: [(&str, &[&str]); 10] = [
     ("conestep-gpu", &["conestep-math", "conestep-collision", "conestep-shaders"]),
     ("conestep-multibody", &["conestep-math", "conestep-collision", "conestep-solver", "conestep-gpu"]),
     ("conestep-scene", &["conestep-math", "conestep-solver", "conestep-multibody"]),
+    ("conestep-render", &["conestep-math", "conestep-multibody", "conestep-scene"]),
     ("conestep", LIBRARIES),
+    ("conestep-python", &["conestep"]),
     ("conestep-benches", LIBRARIES),
     ("xtask", &[]),
 ];
@@ -22,6 +24,7 @@ const LIBRARIES: &[&str] = &[
     "conestep-gpu",
     "conestep-multibody",
     "conestep-scene",
+    "conestep-render",
 ];
 
 /// Checks the output of `cargo metadata --no-deps`. Dependencies of tests and build scripts count too.

@@ -10,7 +10,8 @@
 //! | [`solver`] | bodies and constraints in, impulses and velocities out |
 //! | [`gpu`] | adapters and devices; collision detection and the time step on them |
 //! | [`multibody`] | the world, and its time step |
-//! | [`scene`] | scene files, built-in scenes and result files |
+//! | [`scene`] | scene files, built-in scenes, result files and checkpoints |
+//! | [`render`] | pictures, films and the report |
 //!
 //! ```
 //! use conestep::scene::SceneSource;
@@ -22,9 +23,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[doc(hidden)]
+pub mod command;
+
 pub use conestep_collision as collision;
 pub use conestep_gpu as gpu;
 pub use conestep_math as math;
 pub use conestep_multibody as multibody;
+pub use conestep_render as render;
 pub use conestep_scene as scene;
 pub use conestep_solver as solver;

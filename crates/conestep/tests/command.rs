@@ -37,7 +37,10 @@ fn a_run_says_where_its_results_are_and_does_not_overwrite_them() {
     let results = Path::new("results").join("packing");
     let (out, err) = conestep(folder, &format!("{SHORT_RUN} --threads 3"), 0);
     assert!(out.contains("100 steps, 220 bodies") && out.contains("Every step converged"), "{out}");
-    assert!(out.ends_with(&format!("Results are in {}\n", results.display())), "{out}");
+    assert!(
+        out.ends_with(&format!("Results are in {}; start with report.html\n", results.display())),
+        "{out}"
+    );
     assert!(!err.contains(['\r', '\x1b']), "{err:?}");
     let first = summary(&folder.join(&results));
     assert_eq!((&first["threads"], &first["backend"]), (&3.into(), &"cpu".into()));
@@ -111,7 +114,9 @@ fn bad_input_gives_status_2_and_writes_nothing() {
         ("run packing --set simulation.step=-1", "--set simulation.step=-1: simulation.step:"),
         ("run packing --set grains.spheres.count=1e12", "grains.spheres.count"),
         ("run packing --threads 0", "--threads"),
-        ("run packing --resume", "--resume is not supported"),
+        ("render results", "not the folder of a run"),
+        ("check packing --picture packing.toml", "must end in .png"),
+        ("check packing --picture --size 5x5", "from 64"),
         ("run packing --backend cpu --device 0", "cannot go with --backend cpu"),
         ("run absent.toml --device no-such-card", "no GPU adapter"),
         ("check packing --set solver.method=magic", "`magic` is unknown"),
@@ -177,6 +182,52 @@ fn a_printed_scene_is_a_file_to_start_from() {
 }
 
 #[test]
+fn the_start_and_the_frames_are_drawn() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    conestep(folder, "check packing --picture --view -30,10", 0);
+    conestep(folder, &format!("{SHORT_RUN} --out run"), 0);
+    assert!(
+        conestep(folder, "render run --stride 50 --size 200x100 --color size", 0)
+            .0
+            .starts_with("Drew 3 frames")
+    );
+    assert!(conestep(folder, "render run --time 0.304 --out still", 0).0.ends_with("frame_000030.png\n"));
+    for picture in ["packing.png", "run/pictures/frame_000100.png", "still/frame_000030.png"] {
+        assert!(fs::read(folder.join(picture)).unwrap().starts_with(b"\x89PNG"));
+    }
+    assert!(folder.join("run/pictures/film.html").exists() && folder.join("run/report.html").exists());
+}
+
+/// A limit on the size of files stands for a full disk: a write takes what fits, and then fails.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_loses_nothing_and_the_run_resumes() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let words = "run packing --set grains.spheres.count=3 --set output={every=0.01,checkpoint_every=0.1}";
+    conestep(folder, &format!("{words} --out whole"), 0);
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 24; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_conestep")]);
+    let output = limited.args(words.split(' ')).args(["--out", "cut"]).current_dir(folder).output().unwrap();
+    assert!(
+        output.status.code() == Some(1) && String::from_utf8(output.stderr).unwrap().contains("cannot write")
+    );
+    let read = |run: &str, file: &str| fs::read_to_string(folder.join(run).join(file)).unwrap();
+    assert!(read("whole", "history.csv").starts_with(&read("cut", "history.csv")));
+    assert!(
+        read("cut", "history.csv").ends_with('\n')
+            && read("cut", "frames.pvd").ends_with("/>\n</Collection>\n</VTKFile>\n")
+    );
+    assert!(conestep(folder, &format!("{words} --out cut --resume"), 0).1.contains("resuming at"));
+    assert!(
+        ["history.csv", "frames.pvd", "final.csv"]
+            .iter()
+            .all(|file| read("cut", file) == read("whole", file))
+    );
+}
+
+#[test]
 fn a_closed_pipe_is_no_fault() {
     let folder = tempdir().unwrap();
     for words in ["scenes", "check packing", SHORT_RUN] {
@@ -209,6 +260,9 @@ fn ctrl_c_ends_the_step_and_keeps_the_results() {
         assert!(said.contains("interrupted after"), "{said}");
         assert_eq!(summary(folder.path())["status"], "interrupted");
         assert_eq!(fs::read_to_string(folder.path().join("final.csv")).unwrap().lines().count(), 221);
+        let checkpoint =
+            format!("checkpoints/step_{:06}.checkpoint", summary(folder.path())["steps"].as_u64().unwrap());
+        assert!(folder.path().join(checkpoint).exists() && folder.path().join("report.html").exists());
     }
 }
 

@@ -1,21 +1,25 @@
-//! The `conestep` command.
+//! The `conestep` command, for the binary and the Python package. It prints, and is no part of the library's interface.
 
 mod arguments;
 mod check;
 mod devices;
 mod figures;
 mod progress;
+mod render;
 mod run;
 mod solve;
+mod style;
 mod terminal;
+mod threads;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
+use crate::gpu::GpuError;
+use crate::render::RenderError;
+use crate::scene::{BuiltInScene, SceneError, SceneSource};
 use clap::Parser;
-use conestep::gpu::GpuError;
-use conestep::scene::{BuiltInScene, SceneError, SceneSource};
 
-use crate::arguments::{Arguments, Command};
+use self::arguments::{Arguments, Command};
 
 /// Why a command did not do all that was asked.
 #[derive(Debug)]
@@ -38,18 +42,19 @@ impl From<GpuError> for Failure {
     }
 }
 
-fn main() -> ExitCode {
-    // Mesa's drivers look for a Wayland display, and print an error if this variable is unset, as it is in most batch
-    // jobs. Under a path that is no folder they find no display either, and say nothing.
-    #[cfg(target_os = "linux")]
-    if std::env::var_os("XDG_RUNTIME_DIR").is_none_or(|folder| folder.is_empty()) {
-        #[allow(unsafe_code)]
-        // SAFETY: this is the first thing that the process does, so no other thread can be reading the environment.
-        unsafe {
-            std::env::set_var("XDG_RUNTIME_DIR", "/dev/null");
+impl From<RenderError> for Failure {
+    fn from(error: RenderError) -> Self {
+        match error {
+            RenderError::Write { .. } => Self::Unfinished(error.to_string()),
+            _ => Self::BadInput(error.to_string()),
         }
     }
-    let outcome = match Arguments::parse().command {
+}
+
+/// Does what the arguments say, the first of which is the command's name, and returns the exit status.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    let outcome = match Arguments::parse_from(arguments).command {
+        Command::Render(arguments) => render::render(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Scenes { scene } => scenes(scene.as_deref()),
         Command::Check(arguments) => check::check(&arguments),
@@ -57,12 +62,12 @@ fn main() -> ExitCode {
         Command::Devices => devices::list(),
     };
     let (status, message) = match outcome {
-        Ok(()) => return ExitCode::SUCCESS,
+        Ok(()) => return 0,
         Err(Failure::Unfinished(message)) => (1, message),
         Err(Failure::BadInput(message)) => (2, message),
     };
     terminal::note(&format!("error: {message}"));
-    ExitCode::from(status)
+    status
 }
 
 fn scenes(name: Option<&str>) -> Result<(), Failure> {

@@ -5,18 +5,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use conestep::scene::{Observer, Progress};
+use crate::multibody::World;
+use crate::scene::{Observer, Progress};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::figures::{clock, counted, rough};
-use crate::terminal;
+use super::figures::{clock, counted, real, rough};
+use super::terminal;
 
 const BAR_INTERVAL: Duration = Duration::from_millis(100);
 /// Plain lines come after a fifth of the time so far, within these bounds: often at first, and then seldom
 /// enough to keep the log of a long run short.
 const LINE_INTERVALS: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(60)];
 
-pub(crate) struct ProgressDisplay {
+pub(super) struct ProgressDisplay {
     /// Hidden unless standard error is a terminal that can redraw a line.
     bar: ProgressBar,
     steps: u64,
@@ -26,7 +27,7 @@ pub(crate) struct ProgressDisplay {
 
 impl ProgressDisplay {
     /// The run is told to stop once `stop` is set.
-    pub(crate) fn new(steps: u64, stop: Arc<AtomicBool>) -> Self {
+    pub(super) fn new(steps: u64, stop: Arc<AtomicBool>) -> Self {
         let style = ProgressStyle::with_template("{percent:>3}% [{bar:20}] {wide_msg}")
             .expect("the template is valid");
         let bar = ProgressBar::new(steps)
@@ -65,6 +66,14 @@ impl Observer for ProgressDisplay {
             self.next_update = now + self.update(progress);
         }
         if self.stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn resume(&mut self, world: &World, _saved: &[u8]) -> std::io::Result<()> {
+        self.bar.set_position(world.steps());
+        self.bar.reset_eta();
+        let (time, steps) = (real(world.time()), counted(world.steps(), "step", "steps"));
+        self.bar.suspend(|| terminal::note(&format!("resuming at t = {time} s, after {steps}")));
+        Ok(())
     }
 
     fn warning(&mut self, warning: &str) {

@@ -1,20 +1,22 @@
 //! `conestep check`.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use conestep::multibody::DVec3;
-use conestep::scene::{AssemblyFacts, Facts, GroupFacts, Scene};
+use crate::multibody::DVec3;
+use crate::render::{Picture, Style};
+use crate::scene::{AssemblyFacts, Facts, GroupFacts, Scene};
 use indicatif::DecimalBytes;
 
-use crate::arguments::SceneArguments;
-use crate::figures::{counted, real, rough, whole};
-use crate::{Failure, terminal};
+use super::arguments::CheckArguments;
+use super::figures::{counted, real, rough, whole};
+use super::{Failure, terminal};
 
 /// A scene made by a script may name thousands of bodies. The totals cover those that are not listed.
 const MOST_LISTED: usize = 30;
 
-pub(crate) fn check(arguments: &SceneArguments) -> Result<(), Failure> {
-    let scene = arguments.source()?.load()?;
+pub(super) fn check(arguments: &CheckArguments) -> Result<(), Failure> {
+    let scene = arguments.scene.source()?.load()?;
     let facts = scene.facts();
     // A machine's many parts must not crowd the grains out of the list.
     let mut groups: Vec<&GroupFacts> = facts.groups().iter().collect();
@@ -50,8 +52,23 @@ pub(crate) fn check(arguments: &SceneArguments) -> Result<(), Failure> {
     ];
     sections.extend(facts.assemblies().iter().filter_map(urdf).take(MOST_LISTED));
     sections.push(verdict);
+    if let Some(path) = &arguments.picture {
+        let path = path.clone().unwrap_or_else(|| format!("{}.png", scene.name()).into());
+        sections.push(picture(&scene, &path, &arguments.style.style())?);
+    }
     sections.retain(|section| !section.is_empty());
     terminal::print(&sections.join("\n"))
+}
+
+/// Draws the start, and says where that is.
+fn picture(scene: &Scene, path: &Path, style: &Style) -> Result<String, Failure> {
+    // A slip in the order of the arguments must not replace a scene.
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        return Err(Failure::BadInput(format!("--picture {}: the name must end in .png", path.display())));
+    }
+    let written = std::fs::write(path, Picture::of(scene.world(), style)?.to_png());
+    written.map_err(|error| Failure::BadInput(format!("cannot write {}: {error}", path.display())))?;
+    Ok(format!("The start is drawn in {}\n", path.display()))
 }
 
 fn totals(scene: &Scene, facts: &Facts) -> String {

@@ -1,12 +1,12 @@
 //! Numbers for people to read. The result files hold the exact ones.
 
 /// Six significant digits at most.
-pub(crate) fn real(number: f64) -> String {
+pub(super) fn real(number: f64) -> String {
     rounded(number, 6)
 }
 
 /// Three significant digits at most.
-pub(crate) fn rough(number: f64) -> String {
+pub(super) fn rough(number: f64) -> String {
     rounded(number, 3)
 }
 
@@ -21,17 +21,17 @@ fn rounded(number: f64, digits: usize) -> String {
 }
 
 /// With commas between the thousands.
-pub(crate) fn whole(number: u64) -> String {
+pub(super) fn whole(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }
 
 /// A count and its noun, as in `1 step` or `2,000 steps`.
-pub(crate) fn counted(number: u64, one: &str, many: &str) -> String {
+pub(super) fn counted(number: u64, one: &str, many: &str) -> String {
     format!("{} {}", whole(number), if number == 1 { one } else { many })
 }
 
 /// A time by the clock, in the one or two units that matter.
-pub(crate) fn clock(seconds: f64) -> String {
+pub(super) fn clock(seconds: f64) -> String {
     match seconds.round() as u64 {
         0..10 => format!("{seconds:.1} s"),
         whole @ 10..60 => format!("{whole} s"),

@@ -5,12 +5,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use conestep::scene::FclibFile;
-use conestep::solver::{FrictionModel, MatrixForm, MatrixProblem, Solver, SolverSettings, Status};
+use crate::scene::FclibFile;
+use crate::solver::{FrictionModel, MatrixForm, MatrixProblem, Solver, SolverSettings, Status};
 
-use crate::arguments::{Friction, SolveArguments};
-use crate::figures::{counted, real, rough};
-use crate::{Failure, terminal};
+use super::arguments::{Friction, SolveArguments};
+use super::figures::{counted, real, rough};
+use super::{Failure, terminal};
 
 /// The result file. The vectors of the contacts go row by row, as in the problem's file.
 #[derive(serde::Serialize)]
@@ -31,7 +31,7 @@ struct Answer<'a> {
     body_velocities: Option<Vec<f64>>,
 }
 
-pub(crate) fn solve(arguments: &SolveArguments) -> Result<(), Failure> {
+pub(super) fn solve(arguments: &SolveArguments) -> Result<(), Failure> {
     let refuse =
         |cause: &dyn std::fmt::Display| Failure::BadInput(format!("{}: {cause}", arguments.file.display()));
     let mut problem = read(arguments)?;

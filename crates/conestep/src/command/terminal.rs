@@ -2,10 +2,10 @@
 
 use std::io::{self, ErrorKind, Write};
 
-use crate::Failure;
+use super::Failure;
 
 /// Writes what was asked for to standard output. A reader that has left, such as `head`, is no fault.
-pub(crate) fn print(text: &str) -> Result<(), Failure> {
+pub(super) fn print(text: &str) -> Result<(), Failure> {
     let mut output = io::stdout().lock();
     match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -16,13 +16,13 @@ pub(crate) fn print(text: &str) -> Result<(), Failure> {
 }
 
 /// Writes a line of progress, a warning or an error to standard error.
-pub(crate) fn note(line: &str) {
+pub(super) fn note(line: &str) {
     // If that fails there is nowhere left to say so, and a run must not end because its log has.
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 /// Lines with their columns aligned to the left.
-pub(crate) fn table<const N: usize>(rows: &[[String; N]]) -> String {
+pub(super) fn table<const N: usize>(rows: &[[String; N]]) -> String {
     let widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
     let line = |row: &[String; N]| {

@@ -1,43 +1,32 @@
 //! `conestep run`.
 
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
-use conestep::multibody::StepError;
-use conestep::scene::{RunError, RunOptions, Status, Summary};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use crate::multibody::StepError;
+use crate::render::write_report;
+use crate::scene::{RunError, RunOptions, Status, Summary};
 
-use crate::arguments::RunArguments;
-use crate::figures::{clock, counted, real, rough, whole};
-use crate::progress::ProgressDisplay;
-use crate::{Failure, devices, terminal};
+use super::arguments::RunArguments;
+use super::figures::{clock, counted, real, rough, whole};
+use super::progress::ProgressDisplay;
+use super::{Failure, devices, terminal, threads};
 
-pub(crate) fn run(arguments: &RunArguments) -> Result<(), Failure> {
-    if arguments.resume {
-        return Err(Failure::BadInput("--resume is not supported by this version of conestep".into()));
-    }
-    // To rayon, 0 threads means one for each processor.
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(arguments.threads.map_or(0, usize::from))
-        .build()
-        .map_err(|error| {
-            Failure::BadInput(format!("cannot start the threads: {error}; try fewer with --threads"))
-        })?;
-    pool.install(|| load_and_run(arguments))
+pub(super) fn run(arguments: &RunArguments) -> Result<(), Failure> {
+    threads::with(arguments.threads, || load_and_run(arguments))
 }
 
 fn load_and_run(arguments: &RunArguments) -> Result<(), Failure> {
     // A large scene takes minutes to load, which a mistyped device must not waste.
     let gpu = devices::open(arguments)?;
-    let mut scene = arguments.scene.source()?.load()?;
+    let source = arguments.scene.source()?;
+    let mut scene = source.load()?;
     if let Some(gpu) = gpu {
         scene.use_gpu(&gpu)?;
     }
     let folder = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(scene.name()));
-    let steps = scene.steps();
+    let (steps, has_checkpoints) = (scene.steps(), scene.writes_checkpoints());
     // Until here there is nothing to keep, and Ctrl-C ends the process at once.
-    let stop = stop_on_signals()?;
+    let stop = threads::stop_on_signals()?;
     terminal::note(&format!(
         "{}: {}, {} of {} s, {}{}",
         scene.name(),
@@ -48,14 +37,17 @@ fn load_and_run(arguments: &RunArguments) -> Result<(), Failure> {
         scene.world().gpu().map_or(String::new(), |gpu| format!(", on the GPU {}", gpu.adapter().name())),
     ));
 
-    let options = RunOptions::new(&folder).with_force(arguments.force);
+    let options = RunOptions::new(&folder).with_force(arguments.force).with_resume(arguments.resume);
     let outcome = scene.run(&options, &mut ProgressDisplay::new(steps, stop));
+    let has_results = outcome.as_ref().err().is_none_or(RunError::has_results);
+    let report = has_results.then(|| write_report(&folder, source.text()));
     let summary = outcome.map_err(|error| match error {
         RunError::Occupied { .. } => Failure::BadInput(format!(
-            "{error}; add --force to replace them, or choose another folder with --out"
+            "{error}; add --resume to go on with them or --force to replace them, or choose another folder with --out"
         )),
+        RunError::CannotResume { .. } => Failure::BadInput(format!("{error}; add --force to start anew")),
         RunError::GpuAtStart(error) => error.into(),
-        _ if error.has_results() => {
+        _ if has_results => {
             let advice =
                 if let RunError::Step(StepError::Gpu(cause)) = &error { devices::advice(cause) } else { "" };
             Failure::Unfinished(format!(
@@ -66,24 +58,16 @@ fn load_and_run(arguments: &RunArguments) -> Result<(), Failure> {
         _ => Failure::BadInput(error.to_string()),
     })?;
     terminal::print(&closing_words(&summary, &folder))?;
+    report.transpose().map_err(|error| Failure::Unfinished(error.to_string()))?;
     match summary.status() {
         Status::Completed => Ok(()),
         _ => Err(Failure::Unfinished(format!(
-            "interrupted after {} of {} steps",
+            "interrupted after {} of {} steps{}",
             whole(summary.steps()),
-            whole(steps)
+            whole(steps),
+            if has_checkpoints { "; the same command with --resume goes on from there" } else { "" }
         ))),
     }
-}
-
-/// A flag that is set by Ctrl-C, or by the request to end that batch systems send at their time limit.
-fn stop_on_signals() -> Result<Arc<AtomicBool>, Failure> {
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, Arc::clone(&stop))
-            .map_err(|error| Failure::Unfinished(format!("cannot listen for Ctrl-C: {error}")))?;
-    }
-    Ok(stop)
 }
 
 fn closing_words(summary: &Summary, folder: &Path) -> String {
@@ -106,7 +90,7 @@ fn closing_words(summary: &Summary, folder: &Path) -> String {
         "Simulated {} s in {}: {}, {} at the end.\n\
          On average {} contacts and {} sweeps a step; worst overlap {}% of a diameter.\n\
          {joints}{convergence}\n\
-         Results are in {}\n",
+         Results are in {}; start with report.html\n",
         real(summary.time()),
         clock(summary.seconds()),
         counted(summary.steps(), "step", "steps"),

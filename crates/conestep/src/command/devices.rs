@@ -1,11 +1,11 @@
 //! `conestep devices`, and the choice of one for a run.
 
-use conestep::gpu::{Adapter, Gpu, GpuError};
+use crate::gpu::{Adapter, Gpu, GpuError};
 
-use crate::arguments::{Backend, RunArguments};
-use crate::{Failure, terminal};
+use super::arguments::{Backend, RunArguments};
+use super::{Failure, terminal};
 
-pub(crate) fn list() -> Result<(), Failure> {
+pub(super) fn list() -> Result<(), Failure> {
     let adapters = Adapter::all();
     if adapters.is_empty() {
         return Err(Failure::BadInput(GpuError::NoAdapter.to_string()));
@@ -29,7 +29,7 @@ pub(crate) fn list() -> Result<(), Failure> {
 }
 
 /// The device that the options ask for, if they ask for one.
-pub(crate) fn open(arguments: &RunArguments) -> Result<Option<Gpu>, Failure> {
+pub(super) fn open(arguments: &RunArguments) -> Result<Option<Gpu>, Failure> {
     let adapter = match (arguments.backend, &arguments.device) {
         (None | Some(Backend::Cpu), None) => return Ok(None),
         (Some(Backend::Cpu), Some(_)) => {
@@ -44,7 +44,7 @@ pub(crate) fn open(arguments: &RunArguments) -> Result<Option<Gpu>, Failure> {
 }
 
 /// What can be done about an error, as the end of its message.
-pub(crate) fn advice(error: &GpuError) -> &'static str {
+pub(super) fn advice(error: &GpuError) -> &'static str {
     match error {
         GpuError::NoAdapter => ", or run with --backend cpu",
         GpuError::Unfit(_) => "; choose another with --device, or run with --backend cpu",

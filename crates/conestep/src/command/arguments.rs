@@ -2,21 +2,22 @@
 
 use std::path::PathBuf;
 
+use super::style::StyleArguments;
+use crate::scene::{SceneError, SceneSource};
+use crate::solver::Method;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use conestep::scene::{SceneError, SceneSource};
-use conestep::solver::Method;
 
 /// Simulates rigid bodies in frictional contact by the million.
 #[derive(Debug, Parser)]
 #[command(version, after_help = "Start with: conestep run hourglass")]
-pub(crate) struct Arguments {
+pub(super) struct Arguments {
     #[command(subcommand)]
-    pub(crate) command: Command,
+    pub(super) command: Command,
 }
 
 #[derive(Debug, Subcommand)]
-pub(crate) enum Command {
+pub(super) enum Command {
     /// Run a scene and write its results
     Run(RunArguments),
     /// List the built-in scenes, or print one as a file to start from
@@ -25,7 +26,9 @@ pub(crate) enum Command {
         scene: Option<String>,
     },
     /// Validate a scene without running it, and print its counts, extents, masses and likely mistakes
-    Check(SceneArguments),
+    Check(CheckArguments),
+    /// Draw a run's frames as pictures, and as a film that plays in a browser
+    Render(RenderArguments),
     /// Solve one contact problem from an FCLIB file
     Solve(SolveArguments),
     /// List this machine's GPU adapters
@@ -33,7 +36,7 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Args)]
-pub(crate) struct SceneArguments {
+pub(super) struct SceneArguments {
     /// A scene file, or the name of a built-in scene
     scene: PathBuf,
     /// Change one value of the scene, as in grains.sand.count=5000; may be repeated
@@ -42,37 +45,72 @@ pub(crate) struct SceneArguments {
 }
 
 impl SceneArguments {
-    pub(crate) fn source(&self) -> Result<SceneSource, SceneError> {
+    pub(super) fn source(&self) -> Result<SceneSource, SceneError> {
         Ok(self.overrides.iter().fold(SceneSource::find(&self.scene)?, SceneSource::with_override))
     }
 }
 
 #[derive(Debug, Args)]
-pub(crate) struct RunArguments {
+pub(super) struct CheckArguments {
     #[command(flatten)]
-    pub(crate) scene: SceneArguments,
+    pub(super) scene: SceneArguments,
+    /// Draw the start as a PNG file [default: NAME.png, after the scene]
+    #[arg(long, value_name = "FILE")]
+    pub(super) picture: Option<Option<PathBuf>>,
+    #[command(flatten)]
+    pub(super) style: StyleArguments,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct RenderArguments {
+    /// The folder of a run's results
+    #[arg(value_name = "DIR")]
+    pub(super) folder: PathBuf,
+    /// The folder for the pictures and the film [default: DIR/pictures]
+    #[arg(long, value_name = "FOLDER")]
+    pub(super) out: Option<PathBuf>,
+    /// Draw only the frame that is nearest to this time, s
+    #[arg(long, value_name = "T", value_parser = time)]
+    pub(super) time: Option<f64>,
+    /// Draw every Nth frame
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..), conflicts_with = "time")]
+    pub(super) stride: u32,
+    /// Write each frame as a scene for POV-Ray too
+    #[arg(long)]
+    pub(super) povray: bool,
+    /// How many threads draw [default: one for each processor]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
+    pub(super) threads: Option<u16>,
+    #[command(flatten)]
+    pub(super) style: StyleArguments,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct RunArguments {
+    #[command(flatten)]
+    pub(super) scene: SceneArguments,
     /// The folder for the results [default: results/NAME, after the scene]
     #[arg(long, value_name = "DIR")]
-    pub(crate) out: Option<PathBuf>,
+    pub(super) out: Option<PathBuf>,
     /// Replace the results of an earlier run in that folder
     #[arg(long)]
-    pub(crate) force: bool,
+    pub(super) force: bool,
     /// How many threads compute; the results do not depend on it [default: one for each processor]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
-    pub(crate) threads: Option<u16>,
+    pub(super) threads: Option<u16>,
     /// What takes the steps [default: cpu, or gpu with --device]
     #[arg(long, value_enum)]
-    pub(crate) backend: Option<Backend>,
+    pub(super) backend: Option<Backend>,
     /// The GPU, by its number in `conestep devices` or by a part of its name [default: the first]
     #[arg(long, value_name = "DEVICE")]
-    pub(crate) device: Option<String>,
-    /// Known only so that it can be refused by name.
-    #[arg(long, hide = true)]
-    pub(crate) resume: bool,
+    pub(super) device: Option<String>,
+    /// Go on from the latest checkpoint in that folder; a longer simulation.duration extends a finished run
+    #[arg(long)]
+    pub(super) resume: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub(crate) enum Backend {
+pub(super) enum Backend {
     /// The processors
     Cpu,
     /// A graphics card, in single precision
@@ -80,35 +118,35 @@ pub(crate) enum Backend {
 }
 
 #[derive(Debug, Args)]
-pub(crate) struct SolveArguments {
+pub(super) struct SolveArguments {
     /// An FCLIB problem, local or global, as an HDF5 file
-    pub(crate) file: PathBuf,
+    pub(super) file: PathBuf,
     /// What a sliding contact does
     #[arg(long, value_enum, default_value_t = Friction::Coulomb)]
-    pub(crate) friction: Friction,
+    pub(super) friction: Friction,
     /// How to solve
     #[arg(long, default_value = "auto", value_parser = methods())]
-    pub(crate) method: Method,
+    pub(super) method: Method,
     /// The error to reach, |r - P(r - u)| / |q|
     #[arg(long, value_name = "T", default_value = "1e-8", value_parser = positive, allow_hyphen_values = true)]
-    pub(crate) tolerance: f64,
+    pub(super) tolerance: f64,
     /// Stop after this many iterations [default: by the size of the problem]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), allow_negative_numbers = true)]
-    pub(crate) max_iterations: Option<u32>,
+    pub(super) max_iterations: Option<u32>,
     /// Start from the file's first guess, rather than from zero
     #[arg(long)]
-    pub(crate) guess: bool,
+    pub(super) guess: bool,
     /// Write the answer to this file, as JSON
     #[arg(long, value_name = "RESULT.json")]
-    pub(crate) out: Option<PathBuf>,
+    pub(super) out: Option<PathBuf>,
     /// Write the error and the objective of each iteration to this file, as CSV
     #[arg(long, value_name = "RECORD.csv")]
-    pub(crate) convergence: Option<PathBuf>,
+    pub(super) convergence: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, serde::Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Friction {
+pub(super) enum Friction {
     /// Coulomb's law
     Coulomb,
     /// Its convex relaxation, in which sliding contacts open
@@ -127,4 +165,11 @@ fn positive(word: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|number: &f64| *number > 0.0 && number.is_finite())
         .ok_or("must be a number above 0")
+}
+
+fn time(word: &str) -> Result<f64, &'static str> {
+    word.parse()
+        .ok()
+        .filter(|time: &f64| *time >= 0.0 && time.is_finite())
+        .ok_or("must be a time of 0 or more")
 }
