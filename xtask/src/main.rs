@@ -1,7 +1,8 @@
-//! The workspace's chores: `cargo xtask check`, `cargo xtask shaders` and `cargo xtask bench`.
+//! The workspace's chores: `cargo xtask` with `check`, `test`, `shaders` or `bench`.
 #![allow(clippy::print_stderr)]
 
 mod layers;
+mod python;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -9,7 +10,9 @@ use std::process::{Command, ExitCode};
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str =
-    "usage: cargo xtask check             the rule on layers, rustfmt, clippy, rustdoc and the shaders
+    "usage: cargo xtask check             the rule on layers, rustfmt, clippy, rustdoc, the shaders, ruff and mypy
+       cargo xtask test              all tests, in Rust and in Python
+       cargo xtask test --python     just those in Python
        cargo xtask shaders           every kernel for every interface, and the layouts shared with Rust
        cargo xtask bench [WORD]...   all benchmarks and studies, or those whose names hold a word
        cargo xtask bench --gpu       a GPU beside the CPU; add --help for the options";
@@ -18,6 +21,10 @@ fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match words.split_first() {
         Some((task, [])) if task == "check" => check(),
+        Some((task, [])) if task == "test" => {
+            run(&mut cargo("test --workspace")).and_then(|()| python::test())
+        }
+        Some((task, [flag])) if task == "test" && flag == "--python" => python::test(),
         Some((task, [])) if task == "shaders" => shaders(),
         Some((task, filter)) if task == "bench" => bench(filter),
         _ => Err(format!("no such task\n{USAGE}").into()),
@@ -37,6 +44,7 @@ fn check() -> Outcome<()> {
     run(&mut cargo("clippy --workspace --all-targets --locked -- --deny warnings"))?;
     run(cargo("doc --workspace --lib --no-deps --document-private-items --locked")
         .env("RUSTDOCFLAGS", "--deny warnings"))?;
+    python::check()?;
     shaders()
 }
 
@@ -50,9 +58,7 @@ fn bench(filter: &[String]) -> Outcome<()> {
     let mut scenes = cargo("run --release --package conestep-benches --");
     if filter.is_empty() {
         // The folder starts empty, so that the table shows no result of an earlier run.
-        let home =
-            PathBuf::from(metadata()?["target_directory"].as_str().ok_or("cargo names no target folder")?)
-                .join("kernels");
+        let home = target_folder()?.join("kernels");
         if home.exists() {
             std::fs::remove_dir_all(&home)?;
         }
@@ -64,6 +70,14 @@ fn bench(filter: &[String]) -> Outcome<()> {
     run(scenes.args(filter))
 }
 
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+fn target_folder() -> Outcome<PathBuf> {
+    Ok(metadata()?["target_directory"].as_str().ok_or("cargo names no target folder")?.into())
+}
+
 fn metadata() -> Outcome<serde_json::Value> {
     let output =
         cargo("metadata --format-version 1 --no-deps").stderr(std::process::Stdio::inherit()).output()?;
@@ -72,12 +86,18 @@ fn metadata() -> Outcome<serde_json::Value> {
 
 fn cargo(arguments: &str) -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    command.args(arguments.split(' ')).current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    command.args(arguments.split(' ')).current_dir(root());
     command
 }
 
 fn run(command: &mut Command) -> Outcome<()> {
     let arguments: Vec<_> = command.get_args().map(|word| word.to_string_lossy().into_owned()).collect();
-    eprintln!("cargo {}", arguments.join(" "));
-    if command.status()?.success() { Ok(()) } else { Err(format!("cargo {} failed", arguments[0]).into()) }
+    let line = format!(
+        "{} {}",
+        Path::new(command.get_program()).file_stem().unwrap_or_default().display(),
+        arguments.join(" ")
+    );
+    eprintln!("{line}");
+    let status = command.status().map_err(|error| format!("{line}: {error}"))?;
+    if status.success() { Ok(()) } else { Err(format!("{line} failed").into()) }
 }

@@ -1,0 +1,137 @@
+"""Stepping a world, and reading and changing it."""
+
+import _thread
+import math
+import threading
+import time
+
+import numpy as np
+import pytest
+
+import conestep
+
+
+def test_a_ball_that_is_thrown_flies_as_theory_says(scene):
+    world = scene.world()
+    world.set_state("ball", position=(0.1, -0.1, 1), velocity=(1, 0, 2))
+    assert world.run(until=0.1).converged and world.steps == 50
+    fall = 9.81 * 0.1 * (0.1 + world.step_size) / 2
+    assert world.state("ball").position[0] == pytest.approx([0.2, -0.1, 1.2 - fall])
+    assert world.state("bin").mass[0] == math.inf
+
+
+def test_arrays_are_copies_until_they_are_set(scene):
+    world, untouched = scene.world(), scene.world()
+    world.step(20)
+    world.set_state(world.state())
+    world.step(20)
+    untouched.step(40)
+    assert np.array_equal(world.state().position, untouched.state().position)
+
+    beads = world.state("beads")
+    beads.position[:, 2] += 1
+    beads.velocity[:] = 0
+    assert world.state("beads").position[:, 2].max() < 1
+    world.set_state(beads[beads.radius > 0.009])
+    assert np.array_equal(world.state("beads").position[:, 2] > 1, beads.radius > 0.009)
+
+
+def test_a_jointed_body_can_be_turned_and_is_pulled_back_onto_its_axis(scene):
+    world = scene.world()
+    world.set_state("wheel", rotation=(math.cos(0.25), 0, 0, math.sin(0.25)), position=(0.01, 0.1, 0.2))
+    assert (world.joint("axle").position, world.joint("axle").gap) == pytest.approx((0.5, 0.01))
+    world.step(3)
+    assert world.joint("axle").gap < 1e-7 and abs(world.state("wheel").velocity).max() < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("bodies", "arrays", "message"),
+    [
+        ("beads", {"velocity": np.zeros((59, 3))}, r"velocity: has the shape \(59, 3\), but needs \(60, 3\)"),
+        ("beads", {"position": (0, 0, math.nan)}, 'grains "beads": position: must be finite'),
+        ("ball", {"rotation": (0, 0, 0, 0)}, "quaternion"),
+        ("bin", {"velocity": 1}, "no free body"),
+        ([1, 1], {"velocity": 1}, "twice"),
+        ([True, False], {"velocity": 1}, "whole numbers"),
+        ("bead", {"velocity": 1}, "named `bead`"),
+    ],
+)
+def test_a_state_that_makes_no_sense_changes_nothing(scene, bodies, arrays, message):
+    world = scene.world()
+    before = world.save()
+    with pytest.raises(conestep.InputError, match=message):
+        world.set_state(bodies, **arrays)
+    assert world.save() == before
+
+
+def test_a_motor_is_driven_from_a_loop(scene):
+    world = scene.world()
+    inertia = world.state("wheel").mass[0] * (0.1**2 + 0.02**2) / 12
+    for _ in range(150):
+        axle = world.joint("axle")
+        world.set_motor("axle", effort=inertia * (2500 * (1 - axle.position) - 100 * axle.speed))
+        world.step()
+    assert world.joint("axle").position == pytest.approx(1, abs=1e-3)
+
+    world.set_motor("axle", speed=100, max_effort=inertia)
+    world.take_reaction("axle")
+    world.step(10)
+    assert world.take_reaction("axle").effort == pytest.approx(inertia)
+    world.remove_motor("axle")
+    speed = world.joint("axle").speed
+    world.step(10)
+    assert world.joint("axle").speed == pytest.approx(speed)
+
+
+def test_contacts_and_tracked_forces_bear_the_weight(scene):
+    world = scene.world()
+    world.record_contacts()
+    world.step(3)
+    contacts = world.contacts()
+    on_ball = contacts.force[contacts.ids[:, 1] == world.state("ball").id[0]].sum(axis=0)
+    assert on_ball == pytest.approx([0, 0, 2 * 9.81], abs=1e-3)
+    assert world.take_force("ball").force == pytest.approx(on_ball, abs=1e-3)
+    with pytest.raises(conestep.InputError, match=r"output\.track"):
+        world.take_force("bin")
+
+
+def test_a_checkpoint_gives_the_same_bits_again(scene, tmp_path):
+    world, other = scene.world(), scene.world(threads=3)
+    world.set_motor("axle", speed=2)
+    world.step(40)
+    saved = world.save(tmp_path / "bed")
+    world.run()
+    other.restore(tmp_path / "bed")
+    other.run()
+    assert np.array_equal(world.state().rotation, other.state().rotation)
+    with pytest.raises(conestep.InputError, match="damaged"):
+        world.restore(saved[:-1])
+    with pytest.raises(conestep.InputError, match="another world"):
+        conestep.Scene.load("packing").world().restore(saved)
+
+
+def test_python_runs_on_while_a_world_steps_and_ctrl_c_stops_it(scene):
+    world, seen = scene.world(), []
+
+    def interrupt():
+        # This thread can find the world busy only if the one that steps it has let go of the GIL.
+        while not seen:
+            try:
+                world.joint("axle")
+                time.sleep(0.01)
+            except conestep.InputError as error:
+                seen.append(str(error))
+        _thread.interrupt_main()
+
+    thread = threading.Timer(0.2, interrupt)
+    thread.start()
+    with pytest.raises(KeyboardInterrupt):
+        world.step(10**9)
+    thread.join()
+    assert "in use" in seen[0] and world.steps > 0 and world.step().converged
+
+
+def test_a_failed_step_names_its_body(scene):
+    world = scene.set("loads", [{"body": "ball", "force": (0, 0, 1e28)}]).world()
+    with pytest.raises(conestep.RunError, match="ball"):
+        world.step(100)
