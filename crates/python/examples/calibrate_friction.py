@@ -17,12 +17,15 @@ RADIUS = 0.005
 ROLLING = 0.1
 
 
-def slope(heights: NDArray[np.float64], table: float) -> float:
-    """Of a cone on this radius, in degrees, from its grains' heights above its foot.
+def slope(positions: NDArray[np.float64], table: float) -> float:
+    """Of the flank of a heap on a table of this radius, in degrees, without its tip and its foot.
 
-    A cone's centre of mass lies a quarter of the way up. That scatters far less than a line along its flank.
+    Grains at one distance from the axis lie, on average, half as high as the surface there. A line through
+    all of them scatters far less than one through the topmost.
     """
-    return math.degrees(math.atan(4 * heights[heights > 0].mean() / table))
+    distance = np.hypot(positions[:, 0], positions[:, 1])
+    on_flank = (distance > 0.2 * table) & (distance < 0.85 * table)
+    return math.degrees(math.atan(-2 * np.polyfit(distance[on_flank], positions[on_flank, 2], 1)[0]))
 
 
 def angle_of_repose(friction: float, count: int = 3000) -> float:
@@ -56,8 +59,7 @@ def angle_of_repose(friction: float, count: int = 3000) -> float:
     )
     world = scene.world()
     world.run()
-    # The foot is the top of the layer that the rim holds.
-    return slope(world.state("grains").position[:, 2] - 2 * RADIUS, table)
+    return slope(world.state("grains").position, table)
 
 
 def calibrate(angle_for: Callable[[float], float], wanted: float, within: float = 1.0) -> float:

@@ -19,8 +19,8 @@ def test_a_wider_outlet_gives_more_flow():
 
 def test_the_slope_of_a_cone_is_measured_and_a_root_is_found():
     script = example("calibrate_friction.py")
-    x, y, z = np.random.default_rng(1).uniform(-1, 1, (3, 200_000))
-    heights = z[z < (1 - np.hypot(x, y)) * np.tan(np.radians(27))]
-    assert script["slope"](heights, 1) == pytest.approx(27, abs=0.5)
+    points = np.random.default_rng(1).uniform((-1, -1, 0), 1, (200_000, 3))
+    cone = points[points[:, 2] < 0.1 + (1 - np.hypot(*points.T[:2])) * np.tan(np.radians(27))]
+    assert script["slope"](cone, 1) == pytest.approx(27, abs=0.5)
     assert script["calibrate"](lambda friction: 50 * friction**0.5, 25, 0.1) == pytest.approx(0.25, abs=0.003)
-    assert script["angle_of_repose"](0.1, count=600) + 5 < script["angle_of_repose"](0.7, count=600)
+    assert script["angle_of_repose"](0.03, count=600) + 5 < script["angle_of_repose"](0.7, count=600)

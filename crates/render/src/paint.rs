@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use colorous::{Color, Gradient};
+use conestep_math::RandomStream;
 
 use crate::frame::{Body, Cast};
 use crate::plan::Sample;
@@ -14,10 +15,14 @@ pub(crate) type Colour = [u8; 3];
 /// Of a named body whose shape is its own, is shared by a few, or is shared by many: a hull, wheels, and track shoes.
 const MACHINE: [Colour; 3] = [[236, 168, 40], [122, 138, 156], [78, 82, 90]];
 const FEW_ALIKE: usize = 24;
+/// The greatest share by which a shaped grain is lighter or darker.
+const SHADES: f32 = 0.1;
 /// Of grains that are all alike, or are only there to set the force chains off.
 const PLAIN: Colour = [205, 190, 160];
-/// The speed at the top of the scale is that which this share of the grains stays under.
+/// The speed at the top of the scale is that which this share of the grains stays under, in this share of the frames.
+/// So the fall at the start of a run does not set it.
 const FASTEST: f64 = 0.99;
+const CALM_FRAMES: f64 = 0.7;
 /// The force there is so many times the mean.
 const STRONGEST: f64 = 5.0;
 
@@ -111,6 +116,11 @@ impl Paint {
             first_keyed,
             machines: machines.collect(),
         };
+        let fastest = samples.iter().filter_map(|sample| {
+            let keyed = sample.bodies.iter().filter(|body| body.group >= first_keyed);
+            quantile(&mut keyed.map(|body| body.speed.into()).collect(), FASTEST).filter(|&speed| speed > 0.0)
+        });
+        let speeds = style.range.or(quantile(&mut fastest.collect(), CALM_FRAMES).map(|top| [0.0, top]));
         let groups: BTreeSet<u32> = keyed.iter().map(|body| body.group).collect();
         paint.key = match style.colouring {
             _ if style.shows_forces => {
@@ -126,7 +136,7 @@ impl Paint {
             Colouring::Auto if keyed.iter().all(|it| it.speed == keyed[0].speed) && style.range.is_none() => {
                 paint.by_value(Colouring::Height, &keyed, None)
             }
-            Colouring::Auto => paint.by_value(Colouring::Speed, &keyed, style.range),
+            Colouring::Auto | Colouring::Speed => paint.by_value(Colouring::Speed, &[], speeds),
             colouring => paint.by_value(colouring, &keyed, style.range),
         };
         paint
@@ -137,10 +147,9 @@ impl Paint {
         let (words, shares, gradient) = match colouring {
             Colouring::Size => (["size", "m"], [0.0, 1.0], colorous::PLASMA),
             Colouring::Height => (["first height", "m"], [0.002, 0.998], colorous::TURBO),
-            _ => (["speed", "m/s"], [0.0, FASTEST], colorous::VIRIDIS),
+            _ => (["speed", "m/s"], [0.0, 1.0], colorous::VIRIDIS),
         };
         let [low, high] = shares.map(|share| quantile(&mut values, share));
-        let low = low.map(|low| if colouring == Colouring::Speed { 0.0 } else { low });
         let range = range.or(low.zip(high).map(Into::into)).filter(|[low, high]| low < high);
         range.map_or(Key::None, |range| Key::Bodies(colouring, Scale::new(words, range, gradient)))
     }
@@ -153,7 +162,18 @@ impl Paint {
         }
     }
 
+    /// Shaped grains differ a little in shade, as bricks that lie flush could otherwise not be told apart.
     pub(crate) fn colour(&self, body: &Body) -> Colour {
+        let is_shaded = body.shape > 0 && body.group >= self.first_keyed;
+        let shade = if is_shaded {
+            1.0 + SHADES * (RandomStream::new(0).bits(body.id) as i8 as f32 / 128.0)
+        } else {
+            1.0
+        };
+        self.plain_colour(body).map(|level| (f32::from(level) * shade) as u8)
+    }
+
+    fn plain_colour(&self, body: &Body) -> Colour {
         match &self.key {
             _ if body.group < self.first_keyed => self.machines[body.shape as usize],
             Key::Groups(groups) => groups.get(&body.group).map_or(PLAIN, |group| group.1),

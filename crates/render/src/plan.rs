@@ -15,7 +15,7 @@ use crate::{Picture, RenderError, Style, draw, legend};
 /// So many grains stand for all of a frame's.
 const SAMPLED_GRAINS: usize = 4000;
 /// This share of them may be out of the picture on each side, so that strays do not set its scale.
-const STRAYS: f64 = 0.002;
+const STRAYS: f64 = 0.0005;
 /// A wall is framed whole if it is at most so many times as wide as all that moves.
 const FRAMED_WALL: f64 = 2.5;
 /// The share of the picture that the scene fills, and that a followed body does.
@@ -105,7 +105,7 @@ impl Plan {
         let paint = Paint::new(cast, samples, heights, style);
         let subject = Subject { cast, samples, members: members.as_deref() };
         let turn = Camera::turn_for(style.direction.unwrap_or_else(|| subject.best_view()));
-        let [low, high] = subject.extent(turn);
+        let [low, high] = subject.extent(turn, FRAMED_WALL);
         let [width, height] = style.size.map(f64::from);
         let room = DVec2::new(width - legend::width(&paint, style.size), height);
         let fill = style.zoom * if members.is_some() { FOLLOWED_FILL } else { FILL };
@@ -166,13 +166,14 @@ fn union(a: [DVec3; 2], b: [DVec3; 2]) -> [DVec3; 2] {
 
 impl Subject<'_> {
     fn best_view(&self) -> [f64; 2] {
-        let [low, high] = self.extent(DMat3::IDENTITY);
+        let [low, high] = self.extent(DMat3::IDENTITY, 0.0);
         let DVec3 { x, y, z } = high - low;
         VIEWS[if y < THIN * x.min(z) { 1 } else { 2 * usize::from(x < THIN * y.min(z)) }].map(f64::to_radians)
     }
 
-    /// The least and the greatest corner of a box around it along these axes, m.
-    fn extent(&self, turn: DMat3) -> [DVec3; 2] {
+    /// The least and the greatest corner of a box around it along these axes, m. That takes in the walls which are
+    /// at most `widest` times as wide as all that moves.
+    fn extent(&self, turn: DMat3, widest: f64) -> [DVec3; 2] {
         let is_wanted = |group: u32| self.members.is_none_or(|members| is_among(members, group));
         let (mut grains, mut moving, mut walls) = (Vec::new(), NOWHERE, Vec::new());
         for sample in self.samples {
@@ -212,8 +213,10 @@ impl Subject<'_> {
             moving[0][axis] = moving[0][axis].min(along(0, STRAYS).unwrap_or(f64::INFINITY));
             moving[1][axis] = moving[1][axis].max(along(1, 1.0 - STRAYS).unwrap_or(f64::NEG_INFINITY));
         }
-        // With nothing that moves this is infinite, and every wall is framed.
-        let most = FRAMED_WALL * (moving[1] - moving[0]).length();
+        // With nothing that moves, every wall is framed.
+        let most = Some((moving[1] - moving[0]).length())
+            .filter(|it| it.is_finite())
+            .map_or(f64::INFINITY, |it| widest * it);
         let all = walls.into_iter().filter(|[low, high]| low.distance(*high) <= most).fold(moving, union);
         if (all[1] - all[0]).is_finite() { all } else { [DVec3::ZERO; 2] }
     }

@@ -42,15 +42,18 @@ pub(crate) fn write(figure: &Figure<'_>, file: &mut impl Write) -> io::Result<()
         .iter()
         .map(|(mesh, _)| place(mesh.origin).length() + mesh.radius * scale)
         .fold(10.0, f32::max);
-    let [right, down, towards] = [0, 1, 2].map(|row| camera.turn.row(row).as_vec3());
-    let eye = place(camera.to_world(DVec3::new(0.5 * width, 0.5 * height, 0.0))) + towards * far;
+    let [right, down, towards] = [0, 1, 2].map(|row| camera.turn.row(row));
+    let eye = place(camera.to_world(DVec3::new(0.5 * width, 0.5 * height, 0.0))) + towards.as_vec3() * far;
     writeln!(
         file,
         "// At {} s. One unit is {} m. Draw it with: povray +W{width} +H{height} +A FILE",
         figure.time,
         1.0 / scale
     )?;
-    let [location, right, up, ahead] = [eye, right * (width / height) as f32, -down, -towards].map(Angled);
+    // In single precision POV-Ray finds these not quite square to each other.
+    let [right, up, ahead] =
+        [right * (width / height), -down, -towards].map(|it| format!("<{},{},{}>", it.x, it.y, it.z));
+    let location = Angled(eye);
     writeln!(
         file,
         "{PREAMBLE}camera {{ orthographic location {location} right {right} up {up} direction {ahead} }}"

@@ -10,12 +10,14 @@ use crate::draw::depth_ranges;
 use crate::mesh::Mesh;
 use crate::plan::Sample;
 
-/// A container hides at least this share of the bodies.
+/// A container hides at least this share of the bodies that would be seen.
 const HIDDEN: f64 = 0.08;
 /// If even its far side hides this share, it is a plate in front of them, and no part of it can be solid.
 const HIDDEN_BY_FAR_SIDE: f64 = 0.03;
 /// The height of the pictures in which that is tried, in pixels.
 const TRIAL_HEIGHT: f64 = 200.0;
+/// The width of a patch there.
+const PATCH: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Finish {
@@ -52,7 +54,11 @@ pub(crate) fn finishes<'a>(
                 pixel.z + f64::from(body.radius) * camera.scale + 0.5 / camera.towards().z.abs().max(0.1);
             is_inside.then(|| (pixel.y as usize * camera.size[0] + pixel.x as usize, front as f32))
         });
-        let seen: Vec<(usize, f32)> = seen.collect();
+        // Only the nearest body of each patch counts: a blade in a bed hides nothing that could be seen.
+        let patch = |pixel: usize| (pixel / camera.size[0] / PATCH, pixel % camera.size[0] / PATCH);
+        let mut seen: Vec<(usize, f32)> = seen.collect();
+        seen.sort_by(|a, b| patch(a.0).cmp(&patch(b.0)).then(b.1.total_cmp(&a.1)));
+        seen.dedup_by_key(|it| patch(it.0));
         for wall in &sample.walls {
             let (ranges, count) =
                 (depth_ranges(&wall.mesh_for(&camera), &camera), counts.entry(wall.group).or_default());

@@ -35,7 +35,7 @@ impl World {
     /// Writes a [`Checkpoint`]: all that has changed since the world was built, motors that were set included. The
     /// `note` is stored beside it, for the caller's own state. Saving changes no later result.
     ///
-    /// It takes about 300 bytes for each grain of a packed bed.
+    /// It takes about 220 bytes for each grain of a packed bed.
     ///
     /// ```
     /// # use conestep_multibody::{Body, Checkpoint, Material, Shape, WorldBuilder};

@@ -217,8 +217,8 @@ class World:
         """Takes the state of a checkpoint, from `save` or from a run, and goes on from it to the same bits.
 
         Only the step and the parts' names are checked, so a study may settle a bed once, and restore it into
-        worlds with other friction, restitution or loads. Masses, sizes and places are the checkpoint's, and the
-        walls must be the same.
+        worlds with other friction, restitution or loads. Masses, sizes and places are the checkpoint's, and
+        the walls must be the same.
 
         Raises:
             InputError: If it is damaged, or of a world with other parts. Nothing has then changed.
