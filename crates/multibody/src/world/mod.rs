@@ -232,7 +232,7 @@ impl World {
         self.model.groups.get(group).map(|group| group.name.as_str())
     }
 
-    /// The shape that a group's free bodies share, each at its own [scale](BodyState::scale). `None`
+    /// The shape that a group's free bodies share, each at its own [scale](crate::BodyState::scale). `None`
     /// for plain balls, and for fixed and driven bodies.
     pub fn shape(&self, group: usize) -> Option<&Shape> {
         Some(&self.model.groups.get(group)?.form.as_ref()?.shape)
