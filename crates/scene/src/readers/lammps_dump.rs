@@ -79,12 +79,8 @@ pub(super) fn parse(
                 }
                 let per_metre = units::of_lammps(style.as_deref(), wanted.per_metre).map_err(at)?;
                 let layout = Layout::new(names, &snapshot, Wanted { per_metre: Some(per_metre), ..wanted });
-                rows = Some(
-                    layout
-                        .map_err(at)?
-                        .read(&mut lines, count)
-                        .map_err(|error| error.with_hint(&timesteps))?,
-                );
+                let read = layout.map_err(at).and_then(|layout| layout.read(&mut lines, count));
+                rows = Some(read.map_err(|error| error.with_hint(&timesteps))?);
                 if wanted.timestep.is_some() {
                     break;
                 }
