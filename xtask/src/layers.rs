@@ -2,13 +2,17 @@
 
 use serde_json::Value;
 
-const LAYERS: [(&str, &[&str]); 12] = [
+const LAYERS: [(&str, &[&str]); 13] = [
     ("conestep-math", &[]),
+    ("conestep-cluster", &["conestep-math"]),
     ("conestep-collision", &["conestep-math"]),
-    ("conestep-solver", &["conestep-math"]),
+    ("conestep-solver", &["conestep-math", "conestep-cluster"]),
     ("conestep-shaders", &[]),
     ("conestep-gpu", &["conestep-math", "conestep-collision", "conestep-shaders"]),
-    ("conestep-multibody", &["conestep-math", "conestep-collision", "conestep-solver", "conestep-gpu"]),
+    (
+        "conestep-multibody",
+        &["conestep-math", "conestep-cluster", "conestep-collision", "conestep-solver", "conestep-gpu"],
+    ),
     ("conestep-scene", &["conestep-math", "conestep-solver", "conestep-multibody"]),
     ("conestep-render", &["conestep-math", "conestep-multibody", "conestep-scene"]),
     ("conestep", LIBRARIES),
@@ -19,6 +23,7 @@ const LAYERS: [(&str, &[&str]); 12] = [
 
 const LIBRARIES: &[&str] = &[
     "conestep-math",
+    "conestep-cluster",
     "conestep-collision",
     "conestep-solver",
     "conestep-gpu",

@@ -21,9 +21,7 @@ fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match words.split_first() {
         Some((task, [])) if task == "check" => check(),
-        Some((task, [])) if task == "test" => {
-            run(&mut cargo("test --workspace")).and_then(|()| python::test())
-        }
+        Some((task, [])) if task == "test" => test().and_then(|()| python::test()),
         Some((task, [flag])) if task == "test" && flag == "--python" => python::test(),
         Some((task, [])) if task == "shaders" => shaders(),
         Some((task, filter)) if task == "bench" => bench(filter),
@@ -38,11 +36,41 @@ fn main() -> ExitCode {
     )
 }
 
+/// Whether the feature `mpi` can be built. Where it must be, its absence is left for the build to complain of.
+fn has_mpi() -> bool {
+    let compiler = std::env::var_os("MPICC").unwrap_or("mpicc".into());
+    std::env::var_os("CONESTEP_REQUIRE_MPI").is_some() || Command::new(compiler).arg("-show").output().is_ok()
+}
+
+/// A command on the whole workspace. All have the same features, so that no crate is built twice.
+fn in_workspace(arguments: &str) -> Command {
+    let mut command = cargo(arguments);
+    command.arg("--workspace").args(mpi_feature());
+    command
+}
+
+fn mpi_feature() -> Option<&'static str> {
+    has_mpi().then_some("--features=conestep/mpi")
+}
+
+fn test() -> Outcome<()> {
+    run(&mut in_workspace("test"))?;
+    if has_mpi() {
+        // What a build without MPI does under `mpirun`.
+        return run(&mut cargo("test --package conestep-cluster --test launch"));
+    }
+    eprintln!("the tests under mpirun were skipped, as there is no mpicc");
+    Ok(())
+}
+
 fn check() -> Outcome<()> {
     layers::check(&metadata()?)?;
     run(&mut cargo("fmt --all --check"))?;
-    run(&mut cargo("clippy --workspace --all-targets --locked -- --deny warnings"))?;
-    run(cargo("doc --workspace --lib --no-deps --document-private-items --locked")
+    run(in_workspace("clippy --all-targets --locked").args(["--", "--deny", "warnings"]))?;
+    if has_mpi() {
+        run(&mut cargo("clippy --package conestep-cluster --all-targets --locked -- --deny warnings"))?;
+    }
+    run(in_workspace("doc --lib --no-deps --document-private-items --locked")
         .env("RUSTDOCFLAGS", "--deny warnings"))?;
     python::check()?;
     shaders()
@@ -51,7 +79,7 @@ fn check() -> Outcome<()> {
 /// The layouts are those that the compiler gave the GPU crate, so the check runs inside that crate. Naming no
 /// package keeps the dependencies' features as the tests have them, so that none is built twice.
 fn shaders() -> Outcome<()> {
-    run(&mut cargo("run --example check_shaders --locked"))
+    run(cargo("run --example check_shaders --locked").args(mpi_feature()))
 }
 
 fn bench(filter: &[String]) -> Outcome<()> {

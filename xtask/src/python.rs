@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Outcome, cargo, root, run, target_folder};
+use crate::{Outcome, in_workspace, root, run, target_folder};
 
 fn sources() -> PathBuf {
     root().join("crates/python")
@@ -33,7 +33,7 @@ pub(crate) fn check() -> Outcome<()> {
 /// The package is put together by hand from the `dev` build. Maturin would build every crate a second time.
 pub(crate) fn test() -> Outcome<()> {
     // With the tests named, the dependencies have the features that `cargo test` built them with.
-    run(&mut cargo("build --workspace --lib --tests"))?;
+    run(&mut in_workspace("build --lib --tests"))?;
     let (target, name) = (target_folder()?, if cfg!(windows) { "_native.pyd" } else { "_native.abi3.so" });
     let package = target.join("python/site/conestep");
     copy_files(&sources().join("python/conestep"), &package)?;

@@ -6,6 +6,7 @@
 //! | module | job |
 //! |---|---|
 //! | [`math`] | friction cones, poses, SIMD lanes |
+//! | [`cluster`] | ranks, their messages, and the cutting of space among them |
 //! | [`collision`] | shapes and poses in, contacts out |
 //! | [`solver`] | bodies and constraints in, impulses and velocities out |
 //! | [`gpu`] | adapters and devices; collision detection and the time step on them |
@@ -26,6 +27,7 @@
 #[doc(hidden)]
 pub mod command;
 
+pub use conestep_cluster as cluster;
 pub use conestep_collision as collision;
 pub use conestep_gpu as gpu;
 pub use conestep_math as math;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use conestep_cluster::Team;
 use conestep_collision::Periodicity;
 use conestep_math::DVec3;
 use conestep_solver::{Solver, SolverSettings};
@@ -271,7 +272,38 @@ impl WorldBuilder {
     /// # Errors
     /// If a setting is out of range, grains do not fit their region, the periodic box or memory, or
     /// joints contradict each other from the start.
-    pub fn build(mut self) -> Result<World, ModelError> {
+    pub fn build(self) -> Result<World, ModelError> {
+        self.build_part(&Team::default())
+    }
+
+    /// Collective. Makes a world whose bodies are shared out among some ranks, each of which gives the same description.
+    ///
+    /// Rank 0 gets the world, and uses it like any other. On the other ranks this call does their share of the work,
+    /// and returns `None` once that world has been dropped. The memory limit is that of each rank.
+    ///
+    /// ```
+    /// # use conestep_multibody::*;
+    /// let mut builder = WorldBuilder::new(0.002);
+    /// let glass = builder.add_material(Material::new("glass", 2500.0, 0.4))?;
+    /// let region = Region::aligned_box(DVec3::ZERO, DVec3::ONE);
+    /// builder.add_grains(Grains::scattered("beads", glass, 1000, [0.009, 0.011], region))?;
+    /// let counts = Team::run_on_threads(2, |team| {
+    ///     let mut world = builder.clone().build_across(&team).ok()??;
+    ///     world.step().ok()?;
+    ///     Some(world.states().count())
+    /// })?;
+    /// assert_eq!(counts, [Some(1000), None]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`WorldBuilder::build`], on all ranks.
+    pub fn build_across(self, team: &Team) -> Result<Option<World>, ModelError> {
+        self.build_part(team).map(World::take_role)
+    }
+
+    fn build_part(mut self, team: &Team) -> Result<World, ModelError> {
+        self.memory_limit = team.reduce(self.memory_limit, u64::min);
         let periodicity = self.check_simulation().map_err(|fault| fault.about(Subject::Simulation))?;
         self.stabilisation.check().map_err(|fault| fault.about(Subject::Solver))?;
         self.fluid.iter().try_for_each(Fluid::check).map_err(|fault| fault.about(Subject::Fluid))?;
@@ -303,7 +335,7 @@ impl WorldBuilder {
             loads: self.loads.clone(),
             sinks: self.sinks.clone(),
         };
-        crate::populate::populate(self, model, solver)
+        crate::populate::populate(self, model, solver, team)
     }
 
     fn groups(&self) -> Vec<Group> {

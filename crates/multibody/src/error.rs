@@ -147,6 +147,15 @@ pub enum StepError {
     /// The solver refused the contacts.
     #[error("the solver failed: {0}")]
     Solver(#[from] conestep_solver::SolverError),
+    /// One of the others happened on another rank.
+    #[error("on rank {rank}: {message}")]
+    #[non_exhaustive]
+    OnRank {
+        /// The lowest that failed.
+        rank: usize,
+        /// What it said.
+        message: String,
+    },
     /// The GPU failed, or ran out of memory.
     #[cfg(feature = "gpu")]
     #[error(transparent)]
@@ -214,13 +223,20 @@ pub enum Warning {
     },
     /// A checkpoint's state was taken whole, but not the working data beside it.
     #[error(
-        "the checkpoint at {time} s is of another backend or release, so the contacts' forces are found anew; from here \
-         the run differs from an unbroken one by the solver's tolerance"
+        "the checkpoint at {time} s is of another backend, release or number of ranks, so the contacts' forces are found \
+         anew; from here the run differs from an unbroken one by the solver's tolerance"
     )]
     #[non_exhaustive]
     RestoredCold {
         /// The checkpoint's time, s.
         time: f64,
+    },
+    /// The world lies on several ranks, and its method cannot work across them.
+    #[error("`{}` takes only the islands that lie on one rank, and small ones; the rest are swept", method.name())]
+    #[non_exhaustive]
+    SweptAcrossRanks {
+        /// The method that was asked for.
+        method: conestep_solver::Method,
     },
     /// A body touches so many pieces of another that one of a GPU's threads cannot look at all of them.
     #[error(

@@ -4,6 +4,9 @@
 //! curve. The grains are ranked, and each stands for an equal slice of the law by number. Any one of
 //! them can be worked out alone, so a feed of any length takes no memory.
 
+use std::collections::HashMap;
+use std::ops::Range;
+
 use conestep_math::RandomStream;
 
 /// A checked law of radii, m.
@@ -177,10 +180,30 @@ impl Grading {
         self.radius_at((place % u128::from(self.count)) as u64)
     }
 
-    /// All the radii, in random order.
-    pub(crate) fn shuffled(&self, random: RandomStream) -> Vec<f64> {
-        let mut radii: Vec<f64> = (0..self.count).map(|rank| self.radius_at(rank)).collect();
-        shuffle(&mut radii, random);
+    /// A stretch of the list of all the radii in random order. It takes memory for just that stretch.
+    pub(crate) fn shuffled(&self, random: RandomStream, stretch: Range<u64>) -> Vec<f64> {
+        if stretch == (0..self.count) {
+            let mut radii: Vec<f64> = stretch.map(|rank| self.radius_at(rank)).collect();
+            shuffle(&mut radii, random);
+            return radii;
+        }
+        // The shuffle is undone swap by swap, following just the wanted places. The map is never iterated.
+        let mut radii = vec![0.0; (stretch.end - stretch.start) as usize];
+        let mut followed: HashMap<u64, usize> = HashMap::new();
+        let mut untouched = vec![true; radii.len()];
+        let mut take = |followed: &mut HashMap<u64, usize>, place: u64| {
+            let own = stretch.contains(&place).then(|| (place - stretch.start) as usize);
+            own.filter(|&own| std::mem::take(&mut untouched[own])).or_else(|| followed.remove(&place))
+        };
+        for last in (0..self.count).rev() {
+            let other = random.bits(last) % (last + 1);
+            if let Some(wanted) = take(&mut followed, other) {
+                radii[wanted] = self.radius_at(last);
+            }
+            if let Some(wanted) = take(&mut followed, last) {
+                followed.insert(other, wanted);
+            }
+        }
         radii
     }
 

@@ -7,6 +7,10 @@
 use conestep_collision::{Periodicity, Shape, Sphere, Surface, SurfaceQuery, Surfaces};
 use conestep_math::glam::{DMat3, DVec2};
 use conestep_math::{DQuat, DVec3, Pose};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// All that an interior is made from: its triangles and their bounds, its pose, and whether it is hollow.
+type Outline = (Vec<[DVec3; 3]>, [DVec3; 2], (DVec3, DQuat), bool);
 
 /// What a shape encloses.
 #[derive(Debug)]
@@ -28,10 +32,29 @@ impl PartialEq for Interior {
     }
 }
 
+/// For other ranks.
+impl Serialize for Interior {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (&self.triangles, self.own_bounds, (self.pose.position(), self.pose.rotation()), self.hollow)
+            .serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Interior {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Outline::deserialize(deserializer).map(Self::of_triangles)
+    }
+}
+
 impl Interior {
     pub(crate) fn new(shape: &Shape, pose: Pose, hollow: bool) -> Self {
         let own_bounds = shape.bounds().unwrap_or_default();
         let triangles = if shape.bounds().is_some() { shape.triangles(0.0) } else { Vec::new() };
+        Self::of_triangles((triangles, own_bounds, (pose.position(), pose.rotation()), hollow))
+    }
+
+    fn of_triangles((triangles, own_bounds, (position, rotation), hollow): Outline) -> Self {
+        let pose = Pose::new(position, rotation);
         let views = [0, 1, 2].map(|axis| View::new(axis, own_bounds, &triangles));
         let faces = (0..3).flat_map(|axis| faces_across(own_bounds, axis));
         let faces = faces.map(|face| Surface::new(Shape::plane(), pose * face));

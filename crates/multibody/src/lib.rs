@@ -50,6 +50,7 @@ mod world;
 
 pub use builder::WorldBuilder;
 pub use checkpoint::{Checkpoint, CheckpointError};
+pub use conestep_cluster::{Team, Traffic};
 pub use conestep_collision::{Periodicity, Shape, ShapeError};
 #[cfg(feature = "gpu")]
 pub use conestep_gpu::{Adapter, Gpu, GpuError};

@@ -169,6 +169,13 @@ impl Model {
         result
     }
 
+    /// After what length space repeats along each axis, or zero where it does not, m.
+    pub(crate) fn periods(&self) -> DVec3 {
+        DVec3::from_array(
+            [0, 1, 2].map(|axis| self.periodicity.range(axis).map_or(0.0, |[min, max]| max - min)),
+        )
+    }
+
     /// How far gravity moves a body from rest in one step, m.
     pub(crate) fn fall(&self) -> f64 {
         self.gravity.length() * self.step * self.step

@@ -1,5 +1,6 @@
 //! Works out how many grains each group has, and refuses what cannot fit before any memory is taken.
 
+use conestep_cluster::Team;
 use conestep_collision::Sphere;
 use conestep_math::{DQuat, DVec3, RandomStream};
 
@@ -7,7 +8,7 @@ use crate::cpu::{BYTES_PER_BODY, MAX_BODIES};
 use crate::describe::{Origin, Quantity, Rate, require};
 use crate::error::Fault;
 use crate::feed::{Feed, FeedProgress, Mould};
-use crate::grading::Grading;
+use crate::grading::{Grading, Spectrum};
 use crate::model::Model;
 use crate::placement::{DENSEST_PACKING, Obstacles, Request, Room, Stack};
 use crate::state::NewBody;
@@ -24,8 +25,15 @@ pub(crate) struct Plan {
 
 impl Plan {
     fn new(mut grains: Grains, mould: Mould, random: RandomStream, obstacles: Obstacles) -> Self {
+        let team = obstacles.team();
+        if let (Spectrum::Even(range), Some(_)) = (&mut grains.spectrum, grains.part) {
+            *range = team.reduce(*range, |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        }
         let (spectrum, fullness, mut stack) = (&grains.spectrum, grains.fullness(), None);
         let grading = match &grains.origin {
+            Origin::Listed(list) if grains.part.is_some() => {
+                Grading::of_count(spectrum, team.count_before(list.len() as u64).1)
+            }
             Origin::Listed(list) => Grading::of_count(spectrum, list.len() as u64),
             &Origin::Scattered(Quantity::Count(count), _) => Grading::of_count(spectrum, count),
             Origin::Scattered(Quantity::Mass(mass), _) => {
@@ -68,6 +76,24 @@ impl Plan {
 
     pub(crate) fn is_scattered_at_start(&self) -> bool {
         matches!(self.grains.origin, Origin::Scattered(..)) && self.first_count() > 0
+    }
+
+    /// Collective. This rank's grains of a list, each with its number. The ranks take turns for as long as they have any.
+    pub(crate) fn number(&self, list: Vec<Grain>, team: &Team) -> impl Iterator<Item = (u64, Grain)> + use<> {
+        let (rank, size, is_whole) = (team.rank(), team.size(), self.grains.part.is_none());
+        let own = if is_whole { (list.len() + size - 1 - rank) / size } else { list.len() };
+        let counts = team.gather(own as u64);
+        let shortest = counts.iter().copied().min().unwrap_or(0);
+        let number = move |turn: u64| match turn < shortest {
+            true => turn * size as u64 + rank as u64,
+            false => counts
+                .iter()
+                .enumerate()
+                .map(|(other, &count)| count.min(turn + u64::from(other < rank)))
+                .sum(),
+        };
+        let (first, stride) = if is_whole { (rank, size) } else { (0, 1) };
+        (0..).map(number).zip(list.into_iter().skip(first).step_by(stride))
     }
 
     /// A checked grain of a list, which gives the place and velocity of its origin.
@@ -139,7 +165,9 @@ pub(crate) fn plan(
             require(may_be_empty || grading.count() > 0, key, || "comes to no grain at all".into())?;
             fits_region(&plan, &plans, model)?;
             fits_period(model, plan.grains.size_key(), grading.range()[1])?;
-            let (needed, limit) = (present as f64 * BYTES_PER_BODY, builder.memory_limit as f64);
+            let ranks = obstacles.team().size() as u64;
+            let (needed, limit) =
+                (present as f64 * BYTES_PER_BODY, builder.memory_limit as f64 * ranks as f64);
             require(needed <= limit, key, || {
                 format!(
                     "{present} bodies need about {:.2} GB of memory, and {:.2} GB are available",
@@ -147,8 +175,8 @@ pub(crate) fn plan(
                     limit / 1e9
                 )
             })?;
-            require(present <= MAX_BODIES, key, || {
-                format!("makes {present} bodies at once; the limit is {MAX_BODIES}")
+            require(present <= MAX_BODIES * ranks, key, || {
+                format!("makes {present} bodies at once; the limit is {MAX_BODIES} for each rank")
             })?;
             require(next_id < u64::MAX, key, || "is more than 64-bit ids can number".into())
         };

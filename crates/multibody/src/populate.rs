@@ -1,5 +1,6 @@
 //! Turns a checked description into a world with its bodies in place.
 
+use conestep_cluster::Team;
 use conestep_solver::{Solver, SolverError};
 
 use crate::cpu::CpuBackend;
@@ -17,6 +18,7 @@ pub(crate) fn populate(
     mut builder: WorldBuilder,
     mut model: Model,
     solver: Solver,
+    team: &Team,
 ) -> Result<World, ModelError> {
     let (mut kinematics, mut events, mut named) = (Vec::new(), Vec::new(), Vec::new());
     for (index, body) in builder.bodies.iter().enumerate() {
@@ -41,20 +43,23 @@ pub(crate) fn populate(
     let mut backend = CpuBackend::new(&model, solver, named.len());
     backend.insert(&model, named);
     close_joints(&mut model, &mut backend, &kinematics)?;
+    backend.join(team, &mut model);
     let mut plans = plan(&mut builder, &model, Obstacles::new(&backend, &model, &walls))?;
-    backend.reserve(plans.iter().map(|plan| plan.first_count() as usize).sum());
+    backend.reserve(plans.iter().map(|plan| team.share_of(plan.first_count()).count()).sum());
 
     let mut site = Site { model: &model, walls: &walls, backend, placed: vec![(0, 0.0); plans.len()] };
     for plan in &mut plans {
         if let Origin::Listed(grains) = &mut plan.grains.origin {
-            let grains = std::mem::take(grains).into_iter().zip(0..);
-            site.insert(grains.map(|(grain, number)| plan.listed(number, grain)));
+            let grains = std::mem::take(grains);
+            site.insert(plan.number(grains, team).map(|(number, grain)| plan.listed(number, grain)));
         }
     }
     plans.iter().try_for_each(|plan| site.stack(plan))?;
     site.scatter(&plans)?;
 
     let Site { backend, placed, .. } = site;
+    let placed =
+        team.reduce(placed, |a, b| a.into_iter().zip(b).map(|(a, b)| (a.0 + b.0, a.1 + b.1)).collect());
     let supplies = plans.iter().zip(placed).map(|(plan, placed)| plan.supply(placed)).collect();
     World::new(model, backend, kinematics, events, plans.iter().filter_map(Plan::feed).collect(), supplies)
         .map_err(|error| Fault::new("step", error.to_string()).about(Subject::Simulation))
@@ -78,7 +83,7 @@ fn close_joints(
     })
 }
 
-/// A world while its grains are being placed.
+/// A world while its grains are being placed. Each rank places some, which find their own ranks afterwards.
 struct Site<'a> {
     model: &'a Model,
     walls: &'a Walls,
@@ -101,13 +106,14 @@ impl Site<'_> {
     }
 
     fn fill(&mut self, plan: &Plan, spots: Vec<Spot>) {
-        self.insert(spots.into_iter().zip(0..).map(|(spot, number)| plan.mould.grain(number, spot)));
+        let (first, _) = self.backend.team().count_before(spots.len() as u64);
+        self.insert(spots.into_iter().zip(first..).map(|(spot, number)| plan.mould.grain(number, spot)));
     }
 
     fn stack(&mut self, plan: &Plan) -> Result<(), ModelError> {
         let (Some(stack), Some(region)) = (&plan.stack, &plan.grains.region) else { return Ok(()) };
         let spots = stack.place(&plan.request, region, self.obstacles());
-        if spots.is_empty() {
+        if !self.backend.team().any(!spots.is_empty()) {
             let cause = "has no site at which a grain lies within the region and overlaps nothing";
             return Err(plan.error(Fault::new("lattice", cause)));
         }

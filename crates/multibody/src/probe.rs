@@ -9,9 +9,11 @@ use std::collections::BTreeMap;
 use conestep_collision::Periodicity;
 use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, sphere_volume};
+use serde::{Deserialize, Serialize};
 
-use crate::describe::{measurable, require, spread_point};
+use crate::describe::{RegionKind, measurable, require, spread_point};
 use crate::error::Fault;
+use crate::world::Order;
 use crate::{BodyId, BodyState, ModelError, Region, Subject, World};
 
 /// The points at which a grain, and a lever, is tried where it crosses the region's edge.
@@ -42,6 +44,24 @@ pub struct Probe {
     is_measured: Vec<bool>,
     is_marked: Vec<bool>,
     cell: Option<f64>,
+}
+
+/// A probe on its way to the other ranks.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct SentProbe(RegionKind, f64, [Vec<bool>; 2], Option<f64>);
+
+impl From<&Probe> for SentProbe {
+    fn from(probe: &Probe) -> Self {
+        let Probe { region, volume, is_measured, is_marked, cell } = probe.clone();
+        Self(region.0, volume, [is_measured, is_marked], cell)
+    }
+}
+
+impl SentProbe {
+    pub(crate) fn into_probe(self) -> Probe {
+        let Self(region, volume, [is_measured, is_marked], cell) = self;
+        Probe { region: Region(region), volume, is_measured, is_marked, cell }
+    }
 }
 
 /// What a [`Probe`] found at one time.
@@ -116,22 +136,34 @@ impl Probe {
 
     /// Measures the present state, and the forces of the last step if it was [recorded](World::record_contacts).
     pub fn measure(&self, world: &World) -> Measurement {
-        let periodicity = world.periodicity();
-        let states = world.states().filter(|state| self.is_measured.get(state.group) == Some(&true));
-        let members: Vec<Member> = states.filter_map(|state| self.member(state, &periodicity)).collect();
-        let total = |of: fn(&BodyState) -> f64| {
-            members.iter().fold(0.0, |sum, body| sum + body.share * of(&body.state))
+        let _turn = world.order(|| Order::Measure(Box::new(self.into())));
+        let (periodicity, team) = (world.periodicity(), world.team());
+        let member = |state: BodyState| {
+            self.is_measured.get(state.group).filter(|&&is| is).and_then(|_| self.member(state, &periodicity))
         };
-        let (count, mass) =
-            (members.iter().filter(|body| body.has_center).count() as u64, total(BodyState::mass));
-        let momentum: DVec3 =
-            members.iter().map(|body| body.share * body.state.mass * body.velocity(&periodicity)).sum();
+        // A body's contacts lie on any rank. Its id says where it meets them.
+        let members: Vec<Member> = match world.ranks() {
+            1 => world.states().filter_map(member).collect(),
+            _ => world.dealt_by_id(|state| member(state).is_some()).into_iter().filter_map(member).collect(),
+        };
+        let total = |of: fn(&BodyState) -> f64| {
+            team.reduce(members.iter().fold(0.0, |sum, body| sum + body.share * of(&body.state)), |a, b| {
+                a + b
+            })
+        };
+        let (_, count) = team.count_before(members.iter().filter(|body| body.has_center).count() as u64);
+        let momenta = members.iter().map(|body| body.share * body.state.mass * body.velocity(&periodicity));
+        let (mass, momentum) = (total(BodyState::mass), team.reduce(momenta.sum::<DVec3>(), |a, b| a + b));
         let velocity = (mass > 0.0).then(|| momentum / mass);
         let agitation = members.iter().map(|body| {
             let stray = body.velocity(&periodicity) - velocity.unwrap_or_default();
             outer(stray, stray) * (body.share * body.state.mass)
         });
-        let contacts = world.has_recorded().then(|| self.contacts(&members, world));
+        let contacts = world.has_recorded().then(|| {
+            let (neighbours, moment) = self.contacts(&members, world);
+            let own = (neighbours, 0.5 * (moment + moment.transpose()) + agitation.sum::<DMat3>());
+            team.reduce(own, |a, b| (a.0 + b.0, a.1 + b.1))
+        });
         Measurement {
             count,
             mass,
@@ -140,10 +172,8 @@ impl Probe {
             coordination: contacts
                 .filter(|_| count > 0)
                 .map(|(neighbours, _)| neighbours as f64 / count as f64),
-            stress: contacts.map(|(_, moment)| {
-                (0.5 * (moment + moment.transpose()) + agitation.sum::<DMat3>()) / self.volume
-            }),
-            mixing: self.mixing(&members, &periodicity),
+            stress: contacts.map(|(_, moment)| moment / self.volume),
+            mixing: self.mixing(&members, world),
         }
     }
 
@@ -173,21 +203,29 @@ impl Probe {
 
     /// The number of bodies that press on those whose centres are inside, and the sum of lever times force.
     fn contacts(&self, members: &[Member], world: &World) -> (usize, DMat3) {
-        let (mut pairs, mut moment, periodicity) =
-            (Vec::<[BodyId; 2]>::new(), DMat3::ZERO, world.periodicity());
-        for contact in world.contacts() {
-            for (side, force) in [(0, -contact.force()), (1, contact.force())] {
-                let (id, lever) = (contact.bodies()[side], contact.levers()[side]);
-                let Ok(place) = members.binary_search_by_key(&id, |body| body.state.id) else { continue };
-                let Member { state, is_whole, has_center, .. } = &members[place];
-                let along = |point: u32| {
-                    state.center_of_mass + lever * ((f64::from(point) + 0.5) / f64::from(POINTS_ON_LEVER))
-                };
-                let inside = (0..POINTS_ON_LEVER)
-                    .filter(|&point| *is_whole || self.contains(along(point), &periodicity));
-                moment -= outer(lever, force) * (inside.count() as f64 / f64::from(POINTS_ON_LEVER));
-                pairs.extend(has_center.then_some([id, contact.bodies()[1 - side]]));
-            }
+        let (mut pairs, mut moment, periodicity) = (Vec::<[u64; 2]>::new(), DMat3::ZERO, world.periodicity());
+        let mut add = |([id, other], lever, force): ([u64; 2], DVec3, DVec3)| {
+            let Ok(place) = members.binary_search_by_key(&id, |body| body.state.id.0) else { return };
+            let Member { state, is_whole, has_center, .. } = &members[place];
+            let along = |point: u32| {
+                state.center_of_mass + lever * ((f64::from(point) + 0.5) / f64::from(POINTS_ON_LEVER))
+            };
+            let inside =
+                (0..POINTS_ON_LEVER).filter(|&point| *is_whole || self.contains(along(point), &periodicity));
+            moment -= outer(lever, force) * (inside.count() as f64 / f64::from(POINTS_ON_LEVER));
+            pairs.extend(has_center.then_some([id, other]));
+        };
+        let sides = world.own_contacts().iter().flat_map(|contact| {
+            let ([first, second], levers) = (contact.bodies.map(|id| id.0), contact.levers);
+            [([first, second], levers[0], -contact.force), ([second, first], levers[1], contact.force)]
+        });
+        match world.ranks() {
+            1 => sides.for_each(add),
+            _ => world
+                .team()
+                .route(sides.map(|side| (world.dealt_to(BodyId(side.0[0])), side)))
+                .into_iter()
+                .for_each(&mut add),
         }
         pairs.sort_unstable();
         pairs.dedup();
@@ -196,9 +234,14 @@ impl Probe {
 
     /// Lacey's index compares the variance of the marked share among cells with that of parts that are
     /// wholly apart, and with that of a mixture by chance. Cells and grains count by their masses.
-    fn mixing(&self, members: &[Member], periodicity: &Periodicity) -> Option<f64> {
+    fn mixing(&self, members: &[Member], world: &World) -> Option<f64> {
+        let (periodicity, team) = (&world.periodicity(), world.team());
         let inside = || members.iter().filter(|body| body.has_center).map(|body| &body.state);
-        let mean_volume = || inside().map(BodyState::volume).sum::<f64>() / inside().count() as f64;
+        let mean_volume = || {
+            let own = (inside().map(BodyState::volume).sum::<f64>(), inside().count());
+            let (volume, count) = team.reduce(own, |a, b| (a.0 + b.0, a.1 + b.1));
+            volume / count as f64
+        };
         self.is_marked.contains(&true).then_some(())?;
         let edge = self.cell.unwrap_or_else(|| GRAINS_ALONG_CELL * libm::cbrt(mean_volume()));
         // For each cell: the mass, the marked mass, and the sum of squared masses.
@@ -208,6 +251,10 @@ impl Probe {
             *cells.entry(place.as_i64vec3().to_array()).or_default() +=
                 mass * DVec3::new(1.0, self.is_marked[group].into(), mass);
         }
+        let cells = team.reduce(cells, |mut cells, others| {
+            others.into_iter().for_each(|(place, sums)| *cells.entry(place).or_default() += sums);
+            cells
+        });
         let [mass, marked, _] = cells.values().sum::<DVec3>().to_array();
         let (mean, mut variance, mut by_chance) = (marked / mass, 0.0, 0.0);
         for [own, marked, squares] in cells.values().map(DVec3::to_array) {

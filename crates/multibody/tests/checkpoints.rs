@@ -2,7 +2,7 @@
 
 use conestep_multibody::{
     Body, Checkpoint, CheckpointError, DQuat, DVec3, Grains, Joint, Material, Motor, Pose, Region, Shape,
-    Signal, Sink, World, WorldBuilder,
+    Signal, Sink, Team, Warning, World, WorldBuilder,
 };
 
 const Z: DVec3 = DVec3::Z;
@@ -50,10 +50,14 @@ fn busy(substeps: u32) -> WorldBuilder {
     builder
 }
 
-fn saved(world: &World) -> Checkpoint {
+fn bytes_of(world: &World) -> Vec<u8> {
     let mut bytes = Vec::new();
     world.save(b"mine", &mut bytes).unwrap();
-    Checkpoint::from_bytes(bytes).unwrap()
+    bytes
+}
+
+fn saved(world: &World) -> Checkpoint {
+    Checkpoint::from_bytes(bytes_of(world)).unwrap()
 }
 
 /// Steps on to so many steps, with a change of the motor on the way, and tells all that can be read at the end.
@@ -111,6 +115,60 @@ fn so_does_one_with_short_steps() {
     goes_on_alike(|| busy(3).build().unwrap());
 }
 
+fn on_ranks<T: Send>(ranks: usize, substeps: u32, work: impl Fn(World) -> T + Sync) -> T {
+    let outcomes = Team::run_on_threads(ranks, |team| busy(substeps).build_across(&team).unwrap().map(&work));
+    outcomes.unwrap().swap_remove(0).unwrap()
+}
+
+#[test]
+fn so_does_one_on_as_many_ranks() {
+    for (ranks, substeps) in [(2, 1), (3, 3)] {
+        let wanted = on_ranks(ranks, substeps, |mut world| story(&mut world, 80));
+        for steps in [0, 27, 45] {
+            let checkpoint = on_ranks(ranks, substeps, |mut world| {
+                (0..steps.min(20)).for_each(|_| _ = world.step().unwrap());
+                if steps > 20 {
+                    world
+                        .set_motor(world.joint("shaft").unwrap(), Motor::speed(-5.0).with_max_effort(0.5))
+                        .unwrap();
+                }
+                (20..steps).for_each(|_| _ = world.step().unwrap());
+                saved(&world)
+            });
+            let (warnings, told) = on_ranks(ranks, substeps, |mut world| {
+                world.step().unwrap();
+                world.restore(&checkpoint).unwrap();
+                (world.take_warnings(), story(&mut world, 80))
+            });
+            assert_eq!((warnings, told), (Vec::new(), wanted.clone()), "from step {steps} on {ranks} ranks");
+        }
+    }
+}
+
+#[test]
+fn another_number_of_ranks_takes_the_whole_state_and_says_so() {
+    let state = |world: &World| {
+        let mut contacts: Vec<String> = world.contacts().map(|contact| format!("{contact:?}")).collect();
+        contacts.sort();
+        (world.state_hash(), world.joint_state(world.joint("shaft").unwrap()), contacts)
+    };
+    let mut handed: Option<(Checkpoint, _)> = None;
+    for ranks in [3, 1, 4, 2] {
+        handed = Some(on_ranks(ranks, 1, |mut world| {
+            world.record_contacts(true);
+            if let Some((checkpoint, before)) = &handed {
+                world.restore(checkpoint).unwrap();
+                assert!(matches!(world.take_warnings()[..], [Warning::RestoredCold { .. }]));
+                assert_eq!(&state(&world), before);
+            }
+            let end = world.steps() + 25;
+            story(&mut world, end);
+            assert!(world.contacts().len() > 0);
+            (saved(&world), state(&world))
+        }));
+    }
+}
+
 #[cfg(feature = "gpu")]
 fn on(gpu: &conestep_multibody::Gpu) -> World {
     let mut world = busy(1).build().unwrap();
@@ -156,12 +214,12 @@ fn the_recorded_contacts_come_back() {
     first.record_contacts(true);
     story(&mut first, 40);
     second.restore(&saved(&first)).unwrap();
-    assert!(!first.contacts().is_empty() && second.contacts() == first.contacts());
+    assert!(first.contacts().len() > 0 && second.contacts().eq(first.contacts()));
 }
 
 #[test]
 fn damage_and_later_formats_are_told_apart() {
-    let bytes = saved(&busy(1).build().unwrap()).as_bytes().to_vec();
+    let bytes = bytes_of(&busy(1).build().unwrap());
     for place in (0..bytes.len()).step_by(37) {
         let mut altered = bytes.clone();
         altered[place] ^= 0x10;
@@ -185,7 +243,7 @@ fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
 fn a_checkpoint_that_is_refused_changes_nothing() {
     let mut world = busy(1).build().unwrap();
     story(&mut world, 10);
-    let (hash, bytes) = (world.state_hash(), saved(&world).as_bytes().to_vec());
+    let (hash, bytes) = (world.state_hash(), bytes_of(&world));
     let mut other = busy(1);
     other.add_sink(Sink::new("more", Region::cylinder(Z, 0.1, 0.1))).unwrap();
     let error = world.restore(&saved(&other.build().unwrap())).unwrap_err().to_string();

@@ -261,7 +261,7 @@ impl World {
     }
 
     fn contacts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (contacts, arrays) = (self.with(|world| Ok(world.contacts().to_vec()))?, PyDict::new(py));
+        let (contacts, arrays) = (self.with(|world| Ok(Vec::from_iter(world.contacts())))?, PyDict::new(py));
         arrays.set_item("ids", table(py, contacts.iter().map(|it| it.bodies().map(BodyId::to_u64)))?)?;
         arrays.set_item("point", vectors(py, contacts.iter().map(|it| it.point()))?)?;
         arrays.set_item("normal", vectors(py, contacts.iter().map(|it| it.normal()))?)?;

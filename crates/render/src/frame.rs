@@ -130,7 +130,7 @@ pub(crate) fn of_world(world: &World, wants_links: bool) -> (Cast, Frame) {
         scale: state.scale() as f32,
     };
     let bodies: Vec<Body> = world.states().map(body).collect();
-    let links = world.contacts().iter().filter(|_| wants_links).map(|contact| {
+    let links = world.contacts().filter(|_| wants_links).map(|contact| {
         let (point, [first, second]) = (contact.point(), contact.levers());
         let start = if contact.wall_feature().is_some() { point } else { point - first };
         Link { points: [start, point, point - second], force: contact.force().dot(contact.normal()) as f32 }

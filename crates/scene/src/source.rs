@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use conestep_multibody::Team;
+
 use crate::checkpoints::Identity;
 use crate::document::Node;
 use crate::error::suggest;
@@ -95,24 +97,42 @@ impl SceneSource {
     /// # Errors
     /// The first fault found, including grains that do not fit their region or the available memory.
     pub fn load(&self) -> Result<Scene, SceneError> {
-        let read = || {
+        let scene = self.load_across(&Team::default())?;
+        Ok(scene.expect("a rank that is alone is rank 0"))
+    }
+
+    /// Collective. The same on several ranks, each of which reads the scene's files and keeps a part of the grains.
+    ///
+    /// Rank 0 gets the scene, and uses it like any other; it alone writes results. On the other ranks this call does
+    /// their share of the work, and returns `None` once that scene's world has been dropped.
+    ///
+    /// # Errors
+    /// As for [`Self::load`]. Rank 0 gets the fault of any rank.
+    pub fn load_across(&self, team: &Team) -> Result<Option<Scene>, SceneError> {
+        let of_other =
+            |rank, message| SceneError::of_whole_scene(&self.label, format!("on rank {rank}: {message}"));
+        let in_file = |error: SceneError| error.in_file(&self.label);
+        let parse = || {
             let mut document = Node::parse(self.text.trim_start_matches('\u{feff}'))?;
-            for assignment in &self.overrides {
-                document.apply_override(assignment)?;
-            }
-            Ok((format::read(&document, &self.folder)?, Identity::of(&document, &self.folder, &self.label)))
+            self.overrides.iter().try_for_each(|assignment| document.apply_override(assignment))?;
+            Ok(document)
         };
-        let ((world, plan, remarks), identity) =
-            read().map_err(|error: SceneError| error.in_file(&self.label))?;
-        let remarks = remarks.into_iter().map(|remark| remark.in_file(&self.label).to_string()).collect();
-        Ok(Scene {
+        let sum = crc32fast::hash([&self.text[..], &self.overrides.join("\n")].concat().as_bytes());
+        let differs = team.first(Some(sum)) != Some(sum);
+        let unlike = || SceneError::of_whole_scene(&self.label, "is not the same scene as on rank 0");
+        let document =
+            team.agree(if differs { Err(unlike()) } else { parse().map_err(in_file) }, of_other)?;
+        let description =
+            team.agree(format::describe(&document, &self.folder, team).map_err(in_file), of_other)?;
+        let Some((world, plan, remarks)) = description.build().map_err(in_file)? else { return Ok(None) };
+        Ok(Some(Scene {
             name: self.name.clone(),
             overrides: self.overrides.clone(),
-            identity,
+            identity: Identity::of(&document, &self.folder, &self.label),
             world,
             plan,
-            remarks,
-        })
+            remarks: remarks.into_iter().map(|remark| in_file(remark).to_string()).collect(),
+        }))
     }
 }
 

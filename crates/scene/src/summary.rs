@@ -1,6 +1,6 @@
 //! The account of a whole run, which is also `summary.json`.
 
-use conestep_multibody::{StepReport, World};
+use conestep_multibody::{StepReport, Traffic, World};
 use serde::{Deserialize, Serialize};
 
 use crate::{Facts, Scene, backend};
@@ -39,6 +39,8 @@ pub struct Summary {
     backend: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     adapter: Option<String>,
+    ranks: usize,
+    /// Of rank 0.
     threads: usize,
     unconverged_steps: u64,
     mean_contacts: f64,
@@ -48,6 +50,8 @@ pub struct Summary {
     /// In hexadecimal, since many readers of JSON round a 64-bit number. `None` if the state cannot be read.
     state_hash: Option<String>,
     seconds: Seconds,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    by_rank: Vec<RankShare>,
     warnings: Vec<String>,
     /// The names behind the frames' `group` numbers.
     groups: Vec<String>,
@@ -63,6 +67,15 @@ struct Seconds {
     solver: f64,
     integration: f64,
     output: f64,
+}
+
+/// One of several ranks: its bodies at the end, and what it has sent since the run was started or resumed.
+#[derive(Clone, Copy, Debug, Serialize)]
+struct RankShare {
+    bodies: usize,
+    messages: u64,
+    bytes: u64,
+    global_operations: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -99,6 +112,7 @@ impl Summary {
             joints: facts.joints(),
             backend: "cpu",
             adapter: None,
+            ranks: scene.world.ranks(),
             threads: rayon::current_num_threads(),
             unconverged_steps: 0,
             mean_contacts: 0.0,
@@ -107,6 +121,7 @@ impl Summary {
             max_joint_gap: 0.0,
             state_hash: None,
             seconds: Seconds::default(),
+            by_rank: Vec::new(),
             warnings: Vec::new(),
             groups: scene.world.group_names().map(str::to_owned).collect(),
             sums: Sums::default(),
@@ -150,6 +165,20 @@ impl Summary {
     pub(crate) fn add_seconds(&mut self, total: f64, output: f64) {
         self.seconds.total += total;
         self.seconds.output += output;
+    }
+
+    /// Notes how the ranks have shared the work, if there are several, given their traffic before it.
+    pub(crate) fn add_ranks(&mut self, world: &World, before: &[Traffic]) {
+        let share = |((now, before), bodies): ((Traffic, &Traffic), usize)| RankShare {
+            bodies,
+            messages: now.messages() - before.messages(),
+            bytes: now.bytes() - before.bytes(),
+            global_operations: now.global_operations() - before.global_operations(),
+        };
+        if world.ranks() > 1 {
+            self.by_rank =
+                world.traffic().into_iter().zip(before).zip(world.bodies_by_rank()).map(share).collect();
+        }
     }
 
     pub(crate) fn tally(&self) -> Tally {

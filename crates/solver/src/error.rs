@@ -13,7 +13,7 @@ impl SolverError {
         Self { key, cause: cause.into() }
     }
 
-    /// The setting at fault, or `node`, `contact`, `joint` or `matrix`.
+    /// The setting at fault, or `node`, `contact`, `joint`, `matrix` or `rank`.
     pub fn key(&self) -> &'static str {
         self.key
     }

@@ -9,8 +9,9 @@ use rayon::prelude::*;
 use crate::mechanism::Mechanisms;
 use crate::{ContactGroup, Node, Problem, SolverError};
 
-/// The least number of joints that is worth handing to another thread.
+/// The least number of joints, and of nodes, that is worth handing to another thread.
 const JOINTS_PER_TASK: usize = 512;
+const NODES_PER_TASK: usize = 4096;
 
 /// The contacts of one island within one group, or a piece of them if they are very many.
 #[derive(Clone, Debug)]
@@ -54,11 +55,18 @@ pub(crate) struct Islands {
     /// Every run, by island and then by group.
     pub(crate) runs: Vec<Run>,
     pub(crate) mechanisms: Mechanisms,
+    /// Those that other ranks have a part in solving.
+    aside: Vec<u32>,
 }
 
 impl Islands {
     /// Finds the islands, and checks each contact and joint on the way.
     pub(crate) fn find(&mut self, problem: &Problem) -> Result<(), SolverError> {
+        self.join(problem).map(|()| self.number(problem))
+    }
+
+    /// The first half of that. Until they are numbered, islands are known by their roots, and can still be united.
+    pub(crate) fn join(&mut self, problem: &Problem) -> Result<(), SolverError> {
         problem.validate_nodes()?;
         let count = problem.nodes.len();
         self.labels.clear();
@@ -92,10 +100,31 @@ impl Islands {
                 None
             })
         });
-        if let Some(fault) = fault {
-            return Err(SolverError::new("contact", fault));
-        }
-        self.number();
+        fault.map_or(Ok(()), |fault| Err(SolverError::new("contact", fault)))
+    }
+
+    /// Takes in the nodes that have been added since, and the sound contacts of the groups from this one on.
+    pub(crate) fn join_further(&mut self, problem: &Problem, first_group: usize) {
+        self.labels.extend((self.labels.len() as u32..problem.nodes.len() as u32).map(AtomicU32::new));
+        let contacts = problem.groups[first_group..].iter().flat_map(|group| &group.contacts);
+        contacts.filter(|it| it.first().is_some()).for_each(|it| join(&self.labels, it.first, it.second));
+    }
+
+    /// Makes the islands of these nodes one.
+    pub(crate) fn unite(&mut self, nodes: &[u32]) {
+        nodes.windows(2).for_each(|pair| join(&self.labels, pair[0], pair[1]));
+    }
+
+    /// Each node's root: the lowest node of its island.
+    pub(crate) fn roots(&self) -> Vec<u32> {
+        let nodes = (0..self.labels.len() as u32).into_par_iter().with_min_len(NODES_PER_TASK);
+        nodes.map(|node| root(&self.labels, node)).collect()
+    }
+
+    /// The second half: numbers the islands, and sorts the contacts by them.
+    pub(crate) fn number(&mut self, problem: &Problem) {
+        self.replace_parents();
+        self.aside.clear();
         self.groups.resize_with(problem.groups.len(), SortedGroup::default);
         let labels = &self.labels;
         self.mechanisms.sort_by_island(|node| labels[node].load(Relaxed));
@@ -106,11 +135,15 @@ impl Islands {
         self.runs.clear();
         self.runs.extend(self.groups.iter().flat_map(|group| group.runs.iter().flat_map(Run::pieces)));
         self.runs.sort_by_key(|run| run.island);
-        Ok(())
+    }
+
+    /// Has [`Islands::each`] pass over the islands of these nodes.
+    pub(crate) fn set_aside(&mut self, nodes: impl Iterator<Item = u32>) {
+        self.aside = nodes.map(|node| self.island_of(node as usize) as u32).collect();
     }
 
     /// Replaces parents by island numbers. One pass does it, as a parent precedes its children.
-    fn number(&mut self) {
+    fn replace_parents(&mut self) {
         self.sizes.clear();
         self.ranks.resize(self.labels.len(), 0);
         for (node, rank) in self.ranks.iter_mut().enumerate() {
@@ -134,7 +167,7 @@ impl Islands {
 
     /// The runs of each island that has contacts.
     pub(crate) fn each(&self) -> impl Iterator<Item = &[Run]> {
-        self.runs.chunk_by(|a, b| a.island == b.island)
+        self.runs.chunk_by(|a, b| a.island == b.island).filter(|runs| !self.aside.contains(&runs[0].island))
     }
 
     pub(crate) fn runs_of(&self, island: u32) -> &[Run] {

@@ -22,6 +22,7 @@
 //! ```
 
 mod accurate;
+mod across;
 mod apgd;
 mod auto;
 mod block;
@@ -48,6 +49,7 @@ mod stopping;
 mod sweeps;
 
 pub use auto::MethodChoice;
+pub use conestep_cluster::{Halo, Team};
 pub use contact::{Contact, ContactDetails};
 pub use error::SolverError;
 pub use group::ContactGroup;

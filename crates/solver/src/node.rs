@@ -127,7 +127,7 @@ impl Node {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Inertia {
     /// The angular velocity for a unit rim velocity: world frame, 1/m. Symmetric; zero by default.
-    turn_per_rim: Mat3,
+    pub(crate) turn_per_rim: Mat3,
 }
 
 impl Default for Inertia {

@@ -20,7 +20,8 @@ pub struct Problem {
     pub(crate) nodes: Vec<Node>,
     pub(crate) inertias: Vec<Inertia>,
     pub(crate) choices: Vec<MethodChoice>,
-    /// From the first node's, m. The list may be shorter than the nodes.
+    /// The first node's position, and each node's from there, m. The list may be shorter than the nodes.
+    pub(crate) origin: DVec3,
     pub(crate) positions: Vec<Vec3>,
     /// Zero along an axis that does not repeat, m.
     pub(crate) periods: DVec3,
@@ -47,6 +48,7 @@ impl Problem {
     pub fn set_positions(&mut self, positions: impl IntoIterator<Item = DVec3>) {
         let mut positions = positions.into_iter().peekable();
         let origin = positions.peek().copied().filter(|first| first.is_finite()).unwrap_or_default();
+        self.origin = origin;
         self.positions.clear();
         self.positions.extend(positions.map(|position| (position - origin).as_vec3()));
     }

@@ -8,8 +8,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
+use conestep_cluster::Team;
+
 use crate::stopping::{StoppingRule, SweepSums};
 use crate::{Method, SolverSettings};
+
+/// Stands for the number of the island that spans several ranks, each of which traces it.
+pub(crate) const SPANNING: u32 = u32::MAX;
 
 /// The iterations of some solves, from [`crate::Solver::take_convergence_record`].
 ///
@@ -73,8 +78,11 @@ impl ConvergenceRecord {
     }
 
     /// Takes in a solve that has ended.
-    pub(crate) fn add(&mut self, recorder: &Recorder) {
+    pub(crate) fn add(&mut self, recorder: &Recorder, team: &Team) {
         let mut iterations = std::mem::take(&mut recorder.log().iterations);
+        if team.size() > 1 {
+            iterations = gathered(&iterations, team);
+        }
         // An island's traces follow each other, so this order does not depend on the threads.
         iterations.sort_by_key(|iteration| iteration.island);
         let solve = self.solves;
@@ -82,6 +90,41 @@ impl ConvergenceRecord {
             .extend(iterations.into_iter().map(|iteration| RecordedIteration { solve, ..iteration }));
         self.solves += 1;
     }
+}
+
+/// Collective. Gives rank 0 the iterations of all. The spanning island is number 0, and each rank's own follow.
+fn gathered(own: &[RecordedIteration], team: &Team) -> Vec<RecordedIteration> {
+    const METHODS: [Method; 6] =
+        [Method::Auto, Method::Sweeps, Method::Pgs, Method::Pgj, Method::Apgd, Method::Newton];
+    let pack = |it: &RecordedIteration| {
+        (
+            [it.island, it.number],
+            [it.contacts, it.method as usize],
+            [it.seconds, it.residual, it.error, it.objective],
+        )
+    };
+    let (mut all, mut first_island, mut has_spanning) = (Vec::new(), 1, false);
+    for (_, mut rows) in team.deliver(vec![(0, own.iter().map(pack).collect::<Vec<_>>())]) {
+        rows.retain(|row| !(has_spanning && row.0[0] == SPANNING));
+        let offset = first_island;
+        for ([island, number], [contacts, method], [seconds, residual, error, objective]) in rows {
+            has_spanning |= island == SPANNING;
+            let (island, method) = (if island == SPANNING { 0 } else { offset + island }, METHODS[method]);
+            first_island = first_island.max(island + 1);
+            all.push(RecordedIteration {
+                solve: 0,
+                island,
+                contacts,
+                method,
+                number,
+                seconds,
+                residual,
+                error,
+                objective,
+            });
+        }
+    }
+    all
 }
 
 /// Where one island stood after one iteration. All but the seconds repeat from run to run.

@@ -1,11 +1,13 @@
 //! The entry point: picks a method, and keeps its working memory between solves.
 
+use conestep_cluster::Team;
 use rayon::prelude::*;
 
 use crate::accurate::{self, Allowance};
+use crate::across::Seams;
 use crate::factor::TooLarge;
 use crate::islands::{Islands, Run};
-use crate::record::{Recorder, Trace};
+use crate::record::{Recorder, SPANNING, Trace};
 use crate::reference::PlainRow;
 use crate::rows::Island;
 use crate::scalar::{ScalarResults, ScalarSystem};
@@ -23,9 +25,11 @@ const BYTES_PER_CONTACT: usize = 2000;
 /// any number of threads. Nothing but spare memory is carried from one solve to the next.
 #[derive(Debug)]
 pub struct Solver {
-    settings: SolverSettings,
-    islands: Islands,
+    pub(crate) settings: SolverSettings,
+    pub(crate) islands: Islands,
     sweeps: Sweeps,
+    /// For the island that spans several ranks.
+    pub(crate) spanning: Sweeps,
     records: bool,
     record: ConvergenceRecord,
 }
@@ -40,6 +44,7 @@ impl Solver {
         Ok(Self {
             islands: Islands::default(),
             sweeps: Sweeps::new(&settings),
+            spanning: Sweeps::on_lanes(&settings),
             records: false,
             record: ConvergenceRecord::default(),
             settings,
@@ -58,7 +63,7 @@ impl Solver {
     /// If a node, contact or joint makes no sense, or [`Method::Newton`] would exceed its memory. The problem is
     /// then unchanged.
     pub fn solve(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
-        self.recorded(|solver| {
+        self.recorded(&Team::default(), |solver| {
             solver.islands.find(problem)?;
             solver.solve_islands(problem)
         })
@@ -71,7 +76,7 @@ impl Solver {
     /// If a node, contact or joint makes no sense, or [`Method::Newton`] would exceed its memory. The problem is
     /// then unchanged.
     pub fn resume(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
-        self.recorded(|solver| {
+        self.recorded(&Team::default(), |solver| {
             solver.islands.find(problem)?;
             let solved = (solver.settings.method == Method::Newton).then(|| problem.nodes.clone());
             problem.rewind();
@@ -136,21 +141,21 @@ impl Solver {
         self.records = records;
     }
 
-    /// What was [recorded](Self::record_convergence) since the last call.
+    /// What was [recorded](Self::record_convergence) since the last call. Of solves across ranks, rank 0 has it all.
     pub fn take_convergence_record(&mut self) -> ConvergenceRecord {
         std::mem::take(&mut self.record)
     }
 
-    fn recorded<T>(&mut self, solve: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn recorded<T>(&mut self, team: &Team, solve: impl FnOnce(&mut Self) -> T) -> T {
         self.settings.recorder = self.records.then(Recorder::start);
         let outcome = solve(self);
         if let Some(recorder) = self.settings.recorder.take() {
-            self.record.add(&recorder);
+            self.record.add(&recorder, team);
         }
         outcome
     }
 
-    fn solve_islands(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
+    pub(crate) fn solve_islands(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
         let Self { islands, sweeps, settings, .. } = self;
         let report = match settings.method {
             Method::Auto if settings.tolerance > 0.0 => auto::solve(problem, islands, sweeps, settings),
@@ -158,7 +163,7 @@ impl Solver {
                 .solve(problem, islands, &islands.each().collect::<Vec<_>>(), settings, &|_| u32::MAX)
                 .total(),
             Method::Apgd | Method::Newton => self.solve_as_rows(problem)?,
-            Method::Pgs | Method::Pgj => return Ok(self.solve_by_reference(problem)),
+            Method::Pgs | Method::Pgj => return Ok(self.solve_by_reference(problem, None)),
         };
         let Islands { mechanisms, runs, .. } = &mut self.islands;
         let has_no_contacts = |island: u32| runs.binary_search_by_key(&island, |run| run.island).is_err();
@@ -171,7 +176,7 @@ impl Solver {
     /// If the problem's tolerance is not positive, or [`Method::Newton`] would exceed its memory. The
     /// problem is then unchanged.
     pub fn solve_matrix(&mut self, problem: &mut MatrixProblem) -> Result<SolveReport, SolverError> {
-        self.recorded(|solver| problem.solve(&solver.settings))
+        self.recorded(&Team::default(), |solver| problem.solve(&solver.settings))
     }
 
     fn solve_as_rows(&self, problem: &mut Problem) -> Result<SolveReport, TooLarge> {
@@ -198,7 +203,8 @@ impl Solver {
         }))
     }
 
-    fn solve_by_reference(&self, problem: &mut Problem) -> SolveReport {
+    pub(crate) fn solve_by_reference(&self, problem: &mut Problem, seams: Option<&Seams>) -> SolveReport {
+        let team = seams.map_or_else(Team::default, |seams| seams.team().clone());
         let mut system = ScalarSystem::whole(problem, self.settings.friction);
         let mut impulses = std::mem::take(&mut system.impulses);
         let mut rows = PlainRow::all(problem, &system.bodies);
@@ -206,17 +212,21 @@ impl Solver {
             system.activity.add_contact(0.0);
             row.push(row.row.impulse, &mut system.bodies);
         }
-        let rule =
-            StoppingRule::new(&self.settings, problem.speed_scale, system.activity, system.node_count());
-        let trace = Trace::new(&self.settings, 0, self.settings.method);
+        let (activity, nodes) =
+            team.reduce((system.activity, system.node_count()), |a, b| (a.0.merged(b.0), a.1 + b.1));
+        let rule = StoppingRule::new(&self.settings, problem.speed_scale, activity, nodes);
+        let trace =
+            Trace::new(&self.settings, if seams.is_some() { SPANNING } else { 0 }, self.settings.method);
         let report = reference::solve(
             &mut system,
             (&mut impulses, &mut rows),
-            &self.settings,
+            (&self.settings, seams),
             rule,
             |system, (impulses, rows), rule, sums| {
                 trace.note_sweep(rule, sums, || {
-                    system.objective(problem, impulses) + rows.iter().map(PlainRow::objective).sum::<f64>()
+                    let own = system.objective(problem, impulses)
+                        + rows.iter().map(PlainRow::objective).sum::<f64>();
+                    team.reduce(own, |a, b| a + b)
                 });
             },
         );

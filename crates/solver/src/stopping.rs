@@ -5,6 +5,8 @@
 //! the island's speed scale, and of the first sweep's; without that last condition a resting bed
 //! would stop after one sweep, and creep.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{SolveReport, SolverSettings, Status};
 
 /// The worst error may be this share of the hardest impact, up to so many times a contact's tolerance.
@@ -41,7 +43,7 @@ const ACCURATE_SHARE: f64 = 0.01;
 const ACCURATE_TIGHTENING: f64 = 1e-3;
 
 /// What an island is doing before the solve. Speeds are m/s.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Activity {
     pub(crate) contacts: usize,
     /// The sum of the squared speeds at which contacts would close beyond their bias.
@@ -73,7 +75,7 @@ impl Activity {
 }
 
 /// What one sweep did. Corrections are speeds, m/s.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct SweepSums {
     /// The largest ratio of a closing speed to its [`StoppingRule::worst_bound`].
     pub(crate) worst: f64,

@@ -70,6 +70,17 @@ impl NeighbourList {
         Ok(())
     }
 
+    /// Drops the pairs of which both spheres have this index or a higher one.
+    pub fn drop_pairs_from(&mut self, first: usize) {
+        self.chunks.par_iter_mut().enumerate().skip(first / CHUNK).for_each(|(number, chunk)| {
+            let pairs = chunk.owners.iter().copied().zip(chunk.others.iter().copied());
+            let stays = |&(owner, other): &(u16, u32)| {
+                (number * CHUNK + usize::from(owner)).min(other as usize) < first
+            };
+            (chunk.owners, chunk.others) = pairs.filter(stays).unzip();
+        });
+    }
+
     /// Puts back the next chunk's [pairs](Self::pairs), as they were read from a list of so many spheres. Says whether
     /// they can be that chunk's; if not, nothing is added.
     pub fn push_chunk(&mut self, pairs: &[(u32, u32)], spheres: usize) -> bool {

@@ -95,7 +95,7 @@ pub(super) struct RunArguments {
     /// Replace the results of an earlier run in that folder
     #[arg(long)]
     pub(super) force: bool,
-    /// How many threads compute; the results do not depend on it [default: one for each processor]
+    /// How many threads compute, on each MPI rank; the results do not depend on it [default: one for each processor]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
     pub(super) threads: Option<u16>,
     /// What takes the steps [default: cpu, or gpu with --device]

@@ -10,13 +10,16 @@ use indicatif::DecimalBytes;
 
 use super::arguments::CheckArguments;
 use super::figures::{counted, real, rough, whole};
-use super::{Failure, terminal};
+use super::{Failure, ranks, terminal};
 
 /// A scene made by a script may name thousands of bodies. The totals cover those that are not listed.
 const MOST_LISTED: usize = 30;
 
 pub(super) fn check(arguments: &CheckArguments) -> Result<(), Failure> {
-    let scene = arguments.scene.source()?.load()?;
+    ranks::with_scene((&arguments.scene, None), |_| Ok(()), |scene, _, ()| describe(arguments, scene))
+}
+
+fn describe(arguments: &CheckArguments, scene: Scene) -> Result<(), Failure> {
     let facts = scene.facts();
     // A machine's many parts must not crowd the grains out of the list.
     let mut groups: Vec<&GroupFacts> = facts.groups().iter().collect();

@@ -29,12 +29,17 @@ pub(super) fn list() -> Result<(), Failure> {
 }
 
 /// The device that the options ask for, if they ask for one.
-pub(super) fn open(arguments: &RunArguments) -> Result<Option<Gpu>, Failure> {
+pub(super) fn open(arguments: &RunArguments, ranks: usize) -> Result<Option<Gpu>, Failure> {
     let adapter = match (arguments.backend, &arguments.device) {
         (None | Some(Backend::Cpu), None) => return Ok(None),
         (Some(Backend::Cpu), Some(_)) => {
             return Err(Failure::BadInput(
                 "--device chooses a GPU, so it cannot go with --backend cpu".into(),
+            ));
+        }
+        _ if ranks > 1 => {
+            return Err(Failure::BadInput(
+                "--backend gpu and --device do not work on several MPI ranks; launch one, or run with --backend cpu".into(),
             ));
         }
         (_, Some(wanted)) => Adapter::find(wanted)?,

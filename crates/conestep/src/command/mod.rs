@@ -5,6 +5,7 @@ mod check;
 mod devices;
 mod figures;
 mod progress;
+mod ranks;
 mod render;
 mod run;
 mod solve;
@@ -13,7 +14,9 @@ mod terminal;
 mod threads;
 
 use std::ffi::OsString;
+use std::fmt;
 
+use crate::cluster::{Launch, LaunchError};
 use crate::gpu::GpuError;
 use crate::render::RenderError;
 use crate::scene::{BuiltInScene, SceneError, SceneSource};
@@ -28,6 +31,19 @@ enum Failure {
     BadInput(String),
     /// What was computed is kept. Exit status 1.
     Unfinished(String),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::BadInput(message) | Self::Unfinished(message)) = self;
+        formatter.write_str(message)
+    }
+}
+
+impl From<LaunchError> for Failure {
+    fn from(error: LaunchError) -> Self {
+        Self::BadInput(error.to_string())
+    }
 }
 
 impl From<SceneError> for Failure {
@@ -52,22 +68,28 @@ impl From<RenderError> for Failure {
 }
 
 /// Does what the arguments say, the first of which is the command's name, and returns the exit status.
+///
+/// Of several ranks only the first speaks, and the others end with 0: a launcher that saw one fail would kill the first
+/// before it had said why.
 pub fn main(arguments: Vec<OsString>) -> u8 {
-    let outcome = match Arguments::parse_from(arguments).command {
-        Command::Render(arguments) => render::render(&arguments),
+    let is_first = Launch::is_first();
+    let command = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments.command,
+        Err(error) if is_first => error.exit(),
+        Err(_) => return 0,
+    };
+    let outcome = match command {
         Command::Run(arguments) => run::run(&arguments),
-        Command::Scenes { scene } => scenes(scene.as_deref()),
         Command::Check(arguments) => check::check(&arguments),
+        _ if !is_first => Ok(()),
+        Command::Render(arguments) => render::render(&arguments),
+        Command::Scenes { scene } => scenes(scene.as_deref()),
         Command::Solve(arguments) => solve::solve(&arguments),
         Command::Devices => devices::list(),
     };
-    let (status, message) = match outcome {
-        Ok(()) => return 0,
-        Err(Failure::Unfinished(message)) => (1, message),
-        Err(Failure::BadInput(message)) => (2, message),
-    };
-    terminal::note(&format!("error: {message}"));
-    status
+    let Some(failure) = outcome.err().filter(|_| is_first) else { return 0 };
+    terminal::note(&format!("error: {failure}"));
+    if let Failure::Unfinished(_) = failure { 1 } else { 2 }
 }
 
 fn scenes(name: Option<&str>) -> Result<(), Failure> {

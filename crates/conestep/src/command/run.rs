@@ -2,24 +2,31 @@
 
 use std::path::Path;
 
+use crate::cluster::Team;
+use crate::gpu::Gpu;
 use crate::multibody::StepError;
 use crate::render::write_report;
-use crate::scene::{RunError, RunOptions, Status, Summary};
+use crate::scene::{RunError, RunOptions, Scene, SceneSource, Status, Summary};
 
 use super::arguments::RunArguments;
 use super::figures::{clock, counted, real, rough, whole};
 use super::progress::ProgressDisplay;
-use super::{Failure, devices, terminal, threads};
+use super::{Failure, devices, ranks, terminal, threads};
 
 pub(super) fn run(arguments: &RunArguments) -> Result<(), Failure> {
-    threads::with(arguments.threads, || load_and_run(arguments))
+    // A large scene takes minutes to load, which a mistyped device must not waste.
+    let open = |team: &Team| devices::open(arguments, team.size());
+    ranks::with_scene((&arguments.scene, arguments.threads), open, |scene, source, gpu| {
+        run_scene(arguments, scene, source, gpu)
+    })
 }
 
-fn load_and_run(arguments: &RunArguments) -> Result<(), Failure> {
-    // A large scene takes minutes to load, which a mistyped device must not waste.
-    let gpu = devices::open(arguments)?;
-    let source = arguments.scene.source()?;
-    let mut scene = source.load()?;
+fn run_scene(
+    arguments: &RunArguments,
+    mut scene: Scene,
+    source: &SceneSource,
+    gpu: Option<Gpu>,
+) -> Result<(), Failure> {
     if let Some(gpu) = gpu {
         scene.use_gpu(&gpu)?;
     }
@@ -28,12 +35,15 @@ fn load_and_run(arguments: &RunArguments) -> Result<(), Failure> {
     // Until here there is nothing to keep, and Ctrl-C ends the process at once.
     let stop = threads::stop_on_signals()?;
     terminal::note(&format!(
-        "{}: {}, {} of {} s, {}{}",
+        "{}: {}, {} of {} s, {}{}{}",
         scene.name(),
         counted(scene.world().body_count() as u64, "body", "bodies"),
         counted(steps, "step", "steps"),
         real(scene.world().step_size()),
         counted(rayon::current_num_threads() as u64, "thread", "threads"),
+        Some(scene.world().ranks())
+            .filter(|&ranks| ranks > 1)
+            .map_or(String::new(), |it| format!(" on each of {it} ranks")),
         scene.world().gpu().map_or(String::new(), |gpu| format!(", on the GPU {}", gpu.adapter().name())),
     ));
 

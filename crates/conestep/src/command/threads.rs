@@ -12,18 +12,27 @@ pub(super) fn with<T: Send>(
     threads: Option<u16>,
     work: impl FnOnce() -> Result<T, Failure> + Send,
 ) -> Result<T, Failure> {
+    pool(threads)?.install(work)
+}
+
+pub(super) fn pool(threads: Option<u16>) -> Result<rayon::ThreadPool, Failure> {
     // To rayon, 0 threads means one for each processor.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build();
     pool.map_err(|error| {
         Failure::BadInput(format!("cannot start the threads: {error}; try fewer with --threads"))
-    })?
-    .install(work)
+    })
 }
 
-/// A flag that is set by Ctrl-C, or by the request to end that batch systems send at their time limit.
+/// A flag that is set by Ctrl-C, by the request to end that batch systems send at their time limit, or by SIGUSR1, which
+/// is the one that `mpirun` passes on without killing the ranks.
 pub(super) fn stop_on_signals() -> Result<Arc<AtomicBool>, Failure> {
     let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
+    for signal in [
+        SIGINT,
+        SIGTERM,
+        #[cfg(unix)]
+        signal_hook::consts::SIGUSR1,
+    ] {
         signal_hook::flag::register(signal, Arc::clone(&stop))
             .map_err(|error| Failure::Unfinished(format!("cannot listen for Ctrl-C: {error}")))?;
     }

@@ -9,25 +9,32 @@
 //! over older ones.
 
 mod records;
+mod streams;
 
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use records::{Outline, StoredBody, StoredContact, StoredCoordinate};
+pub(crate) use streams::{Reader, Writer};
+use streams::{Seekable, Source, read_span};
 
 const MAGIC: &[u8; 20] = b"conestep checkpoint\n";
 const VERSION: u32 = 1;
-/// Bytes are passed on once so many have gathered.
+/// Bytes are read and written about so many at a time.
 const BUFFER_BYTES: usize = 1 << 20;
 
 /// The layouts of a cache that this release writes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Cache {
+    None = 0,
     Cpu = 1,
     #[cfg(feature = "gpu")]
     Gpu = 2,
+    /// That of the CPU, for each of several ranks. Its number is raised with the CPU's.
+    Ranks = 3,
 }
 
 /// Why a world was not saved, or not restored.
@@ -37,6 +44,9 @@ pub enum CheckpointError {
     /// The bytes could not be written.
     #[error(transparent)]
     Write(#[from] io::Error),
+    /// The bytes could not be read.
+    #[error(transparent)]
+    Read(io::Error),
     /// The bytes are not all of one checkpoint.
     #[error("the checkpoint is damaged: {0}")]
     Damaged(String),
@@ -68,9 +78,9 @@ pub(crate) struct Header {
 #[derive(Clone)]
 pub struct Checkpoint {
     pub(crate) header: Header,
-    bytes: Vec<u8>,
-    /// Where the state starts.
-    start: usize,
+    source: Source,
+    /// Where the state starts, and where the cache ends.
+    span: Range<u64>,
 }
 
 impl Checkpoint {
@@ -79,24 +89,20 @@ impl Checkpoint {
     /// # Errors
     /// If they are cut short or altered, are no checkpoint, or are of a later release's format.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, CheckpointError> {
-        let damaged = |cause: &str| CheckpointError::Damaged(cause.into());
-        let rest = bytes.strip_prefix(MAGIC).ok_or_else(|| damaged("it does not start as one does"))?;
-        let parts =
-            rest.split_first_chunk().and_then(|(version, rest)| Some((version, rest.split_last_chunk()?)));
-        let (&version, (content, &sum)) = parts.ok_or_else(|| damaged("it is cut short"))?;
-        if crc32fast::hash(&bytes[..bytes.len() - sum.len()]) != u32::from_le_bytes(sum) {
-            return Err(damaged("its checksum is wrong, so it was cut short or altered"));
-        } else if u32::from_le_bytes(version) != VERSION {
-            return Err(CheckpointError::TooNew(u32::from_le_bytes(version)));
-        }
-        let mut reader = Reader(content);
-        let header = reader.take()?;
-        Ok(Self { header, start: bytes.len() - sum.len() - reader.0.len(), bytes })
+        Self::from_reader(io::Cursor::new(bytes))
     }
 
-    /// The bytes again.
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes
+    /// The same for all that a reader holds, such as a file. It is checked now and read again by each restore, a
+    /// little at a time, so it must not change meanwhile.
+    ///
+    /// # Errors
+    /// As for [`Checkpoint::from_bytes`], or if the reader fails.
+    pub fn from_reader(mut reader: impl Read + Seek + Send + 'static) -> Result<Self, CheckpointError> {
+        let span = content_of(&mut reader)?;
+        let source: Source = Arc::new(Mutex::new(reader));
+        let mut reader = Reader::new(source.clone(), span.clone());
+        let header = reader.take()?;
+        Ok(Self { header, source, span: span.end - reader.left()..span.end })
     }
 
     /// The number of steps that the world had taken.
@@ -114,68 +120,40 @@ impl Checkpoint {
         &self.header.note
     }
 
-    pub(crate) fn reader(&self) -> Reader<'_> {
-        Reader(&self.bytes[self.start..])
+    pub(crate) fn reader(&self) -> Reader {
+        Reader::new(self.source.clone(), self.span.clone())
     }
+}
+
+/// Checks the start and the sum, and says what lies between them.
+fn content_of(source: &mut dyn Seekable) -> Result<Range<u64>, CheckpointError> {
+    let damaged = |cause: &str| Err(CheckpointError::Damaged(cause.into()));
+    let length = source.seek(SeekFrom::End(0)).map_err(CheckpointError::Read)?;
+    let (mut bytes, start) = (Vec::new(), MAGIC.len() + size_of::<u32>());
+    read_span(source, 0..length.min(start as u64), &mut bytes)?;
+    let Some(version) = bytes.strip_prefix(MAGIC) else { return damaged("it does not start as one does") };
+    let (Some(&version), Some(end)) =
+        (version.first_chunk(), length.checked_sub(4).filter(|&end| end >= start as u64))
+    else {
+        return damaged("it is cut short");
+    };
+    let mut sum = crc32fast::Hasher::new();
+    for first in (0..end).step_by(BUFFER_BYTES) {
+        bytes.clear();
+        read_span(source, first..end.min(first + BUFFER_BYTES as u64), &mut bytes)?;
+        sum.update(&bytes);
+    }
+    read_span(source, end..length, &mut bytes)?;
+    if !bytes.ends_with(&sum.finalize().to_le_bytes()) {
+        return damaged("its checksum is wrong, so it was cut short or altered");
+    } else if u32::from_le_bytes(version) != VERSION {
+        return Err(CheckpointError::TooNew(u32::from_le_bytes(version)));
+    }
+    Ok(start as u64..end)
 }
 
 impl std::fmt::Debug for Checkpoint {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "Checkpoint after {} steps, of {} bytes", self.steps(), self.bytes.len())
-    }
-}
-
-/// Streams values out, so that saving takes no memory to speak of.
-pub(crate) struct Writer<'a> {
-    target: &'a mut dyn Write,
-    buffer: Vec<u8>,
-    sum: crc32fast::Hasher,
-}
-
-impl<'a> Writer<'a> {
-    pub(crate) fn start(target: &'a mut dyn Write, header: &Header) -> io::Result<Self> {
-        let buffer = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
-        let mut writer = Self { target, buffer, sum: crc32fast::Hasher::new() };
-        writer.put(header).map(|()| writer)
-    }
-
-    pub(crate) fn put(&mut self, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
-        postcard::to_io(value, &mut self.buffer).map_err(io::Error::other)?;
-        if self.buffer.len() >= BUFFER_BYTES { self.pass_on() } else { Ok(()) }
-    }
-
-    /// Writes what is read back as a `Vec`.
-    pub(crate) fn list(&mut self, mut items: impl ExactSizeIterator<Item: Serialize>) -> io::Result<()> {
-        self.put(&items.len())?;
-        items.try_for_each(|item| self.put(&item))
-    }
-
-    fn pass_on(&mut self) -> io::Result<()> {
-        self.sum.update(&self.buffer);
-        self.target.write_all(&self.buffer).map(|()| self.buffer.clear())
-    }
-
-    pub(crate) fn finish(mut self) -> io::Result<()> {
-        self.pass_on()?;
-        self.target.write_all(&self.sum.finalize().to_le_bytes())?;
-        self.target.flush()
-    }
-}
-
-/// The bytes that are still to be read.
-pub(crate) struct Reader<'a>(&'a [u8]);
-
-impl Reader<'_> {
-    pub(crate) fn take<T: DeserializeOwned>(&mut self) -> Result<T, CheckpointError> {
-        let (value, rest) = postcard::take_from_bytes(self.0)
-            .map_err(|error| CheckpointError::Damaged(format!("it cannot be decoded ({error})")))?;
-        self.0 = rest;
-        Ok(value)
-    }
-
-    /// The length of a list, whose items are then to be taken one by one.
-    pub(crate) fn count(&mut self) -> Result<usize, CheckpointError> {
-        let count = self.take()?;
-        ensure(count <= self.0.len(), "counts").map(|()| count)
+        write!(formatter, "Checkpoint after {} steps, of {} bytes", self.steps(), self.span.end + 4)
     }
 }

@@ -83,13 +83,31 @@ impl From<NewBody> for StoredBody {
 }
 
 impl StoredBody {
-    pub(crate) fn checked(self, model: &Model) -> Result<NewBody, CheckpointError> {
+    pub(crate) fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// For one that comes from another rank, and needs no check.
+    pub(crate) fn into_body(self) -> NewBody {
         let Self { id, group, center, radius, rotation, velocity, angular_velocity, mass, moment } = self;
+        NewBody {
+            id,
+            group,
+            sphere: Sphere::new(center, radius),
+            rotation,
+            velocity,
+            angular_velocity,
+            mass,
+            moment,
+        }
+    }
+
+    pub(crate) fn checked(self, model: &Model) -> Result<NewBody, CheckpointError> {
+        let Self { id: _, group, center, radius, rotation, velocity, angular_velocity, mass, moment } = self;
         let is_finite = (center + velocity + angular_velocity).is_finite() && rotation.is_finite();
         let is_positive = [radius, mass, moment.unwrap_or(1.0)].iter().all(|it| it.is_finite() && *it > 0.0);
         ensure(is_finite && is_positive && (group as usize) < model.groups.len(), "bodies")?;
-        let sphere = Sphere::new(center, radius);
-        Ok(NewBody { id, group, sphere, rotation, velocity, angular_velocity, mass, moment })
+        Ok(self.into_body())
     }
 }
 

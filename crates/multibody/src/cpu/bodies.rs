@@ -2,6 +2,7 @@
 //!
 //! A body's place in the arrays is its *slot*. Slots change when bodies are sorted or removed; ids do not.
 
+use conestep_cluster::Halo;
 use conestep_collision::Sphere;
 use conestep_math::glam::Vec3;
 use conestep_math::{DQuat, DVec3};
@@ -57,6 +58,8 @@ pub(super) struct Bodies {
     pub(super) kicks: Vec<Kick>,
     /// In short steps, what the rest of the bed adds to each body's velocity and angular velocity, by rising id.
     pub(super) pushes: Vec<(u64, [DVec3; 2])>,
+    /// On several ranks: which slots are ghosts, and which bodies have ghosts elsewhere.
+    pub(super) halo: Halo,
     /// Each named body's slot, or [`NO_SLOT`].
     named_slots: Vec<u32>,
 }
@@ -87,6 +90,7 @@ impl Bodies {
             saved_slots,
             kicks,
             pushes: Vec::new(),
+            halo: Halo::default(),
             named_slots,
         };
         for_each_array!(bodies, array => array.reserve_exact(capacity));
@@ -99,6 +103,20 @@ impl Bodies {
 
     pub(super) fn len(&self) -> usize {
         self.spheres.len()
+    }
+
+    /// Takes memory for this many more, with a little to spare. Doubling it for a few ghosts would waste half.
+    pub(super) fn make_room(&mut self, count: usize) {
+        let spare = self.len() / 32;
+        for_each_array!(self, array => if array.capacity() < array.len() + count {
+            array.reserve_exact(count + spare)
+        });
+    }
+
+    /// The number of bodies that are not ghosts. They come first.
+    #[inline]
+    pub(super) fn own(&self) -> usize {
+        self.len() - self.halo.ghosts()
     }
 
     pub(super) fn nodes(&self) -> &[Node] {
@@ -136,6 +154,9 @@ impl Bodies {
             close_gaps(choices, rising_slots);
         }
         for_each_array!(self, array => close_gaps(array, rising_slots));
+        if !self.kicks.is_empty() {
+            close_gaps(&mut self.kicks, rising_slots);
+        }
         self.find_named();
     }
 
@@ -192,6 +213,11 @@ impl Bodies {
 
     /// Gives the solver those moments, for the present rotations.
     pub(super) fn turn_inertias(&mut self, model: &Model) {
+        self.turn_inertias_from(model, 0);
+    }
+
+    /// The same from one slot on.
+    pub(super) fn turn_inertias_from(&mut self, model: &Model, first: usize) {
         if model.uses.uneven {
             let mut inertias = std::mem::take(self.problem.inertias_mut());
             let of = |slot: usize| {
@@ -199,19 +225,15 @@ impl Bodies {
                     Inertia::new(axes, (principal / self.nodes()[slot].mass()).map(f64::sqrt))
                 })
             };
-            (0..self.len())
-                .into_par_iter()
-                .with_min_len(BODIES_PER_TASK)
-                .map(of)
-                .collect_into_vec(&mut inertias);
+            inertias.truncate(first);
+            inertias.par_extend((first..self.len()).into_par_iter().with_min_len(BODIES_PER_TASK).map(of));
             *self.problem.inertias_mut() = inertias;
         }
     }
 
     /// Tells the solver where the bodies are.
     pub(super) fn give_positions(&mut self, model: &Model) {
-        let period = |axis| model.periodicity.range(axis).map_or(0.0, |[min, max]| max - min);
-        self.problem.set_periods(DVec3::from_array([0, 1, 2].map(period)));
+        self.problem.set_periods(model.periods());
         self.problem.set_positions(self.spheres.iter().map(Sphere::center));
     }
 

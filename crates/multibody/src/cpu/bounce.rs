@@ -52,7 +52,7 @@ pub(super) fn prepare_bounces(stage: Stage, bodies: &mut Bodies, free: &[Node], 
         biases.collect::<Vec<f64>>()
     });
     let biases: Vec<_> = biases.collect();
-    let bounces = biases.iter().flatten().any(|&bias| bias < 0.0);
+    let bounces = bodies.halo.team().any(biases.iter().flatten().any(|&bias| bias < 0.0));
     if bounces {
         (groups, biases).into_par_iter().for_each(|(group, biases)| {
             biases.into_iter().enumerate().for_each(|(index, bias)| group.set_bias(index, bias));

@@ -6,6 +6,7 @@ use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
 use conestep_solver::Node;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::bodies::{BODIES_PER_TASK, Bodies};
 use crate::describe::LIMIT;
@@ -13,7 +14,7 @@ use crate::fluid::{Fluid, FluidBody};
 use crate::model::Model;
 
 /// What the forces add to a body's velocity and angular velocity in this step.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Kick([Vec3; 2]);
 
 impl Kick {

@@ -4,14 +4,8 @@ use super::CpuBackend;
 use super::neighbourhood::Neighbourhood;
 use super::warm_start::WarmStarts;
 use crate::ContactForce;
-use crate::state::NewBody;
 
 impl CpuBackend {
-    /// Every body, by slot.
-    pub(crate) fn bodies(&self) -> impl Iterator<Item = NewBody> {
-        (0..self.bodies.len()).map(|slot| self.bodies.body(slot))
-    }
-
     /// Lets go of all contacts, and of the bodies of the groups that it does not keep.
     pub(crate) fn keep_only(&mut self, keeps: impl Fn(u32) -> bool) {
         let gone: Vec<usize> =

@@ -4,16 +4,18 @@
 //! leave the plane that stood for that wall. Whatever the solved velocities would run into is added
 //! to the problem, which is then solved again. So nothing tunnels, however the margins were guessed.
 
-use conestep_collision::{CollisionError, Separation, SurfaceQuery};
+use conestep_collision::{Separation, SurfaceQuery};
 use conestep_math::DVec3;
 use conestep_solver::ContactGroup;
 use rayon::prelude::*;
 
+use super::CpuBackend;
 use super::assemble::{Notes, Scratch, groups_per_chunk};
 use super::bodies::{BODIES_PER_TASK, Bodies, NO_SLOT};
 use super::maker::{Maker, Stage, WallContact};
 use super::neighbourhood::Neighbourhood;
 use super::shaped::Shapes;
+use crate::StepError;
 
 /// Overlap up to this share of the smaller diameter is not worth another solve: the next step undoes it.
 const TOLERATED: f64 = 1e-3;
@@ -22,38 +24,56 @@ const FAST: f32 = 0.25;
 /// Two planes whose normals have a cosine above this are the same plane.
 const SAME_PLANE: f64 = 1.0 - 1e-6;
 
-/// Adds the missed contacts to the problem. Returns whether any of them matters, and so whether it
-/// must be solved again.
-pub(super) fn add_missed(
+impl CpuBackend {
+    /// Adds the missed contacts to the problem. Returns whether any of them matters, on any rank, and so whether it
+    /// must be solved again.
+    pub(super) fn add_missed(&mut self, stage: Stage) -> Result<bool, StepError> {
+        let (bodies, model) = (&mut self.bodies, stage.model);
+        let mut earlier_margins = bodies.margins.clone();
+        let [outran, unlisted, fast] =
+            (&mut bodies.margins, bodies.problem.nodes(), &bodies.watches, &bodies.spheres)
+                .into_par_iter()
+                .with_min_len(BODIES_PER_TASK)
+                .map(|(margin, node, watch, sphere)| {
+                    let travel = (node.velocity().length() * model.step) as f32;
+                    let outran = travel > *margin;
+                    *margin = margin.max(travel);
+                    [outran, outran & (travel > watch.leeway()), travel > FAST * sphere.radius() as f32]
+                })
+                .reduce(|| [false; 3], |a, b| [a[0] | b[0], a[1] | b[1], a[2] | b[2]]);
+        if self.team().any(unlisted) {
+            self.relist(model, false)?;
+        }
+        let has_new_ghosts = self.bodies.len() > earlier_margins.len();
+        if has_new_ghosts {
+            self.bodies.turn_inertias_from(model, earlier_margins.len());
+            self.bodies.give_positions(model);
+            earlier_margins.resize(self.bodies.len(), 0.0);
+            self.notes
+                .resize_with(groups_per_chunk(model) * self.neighbourhood.list.chunk_count(), Notes::default);
+        }
+        let Self { bodies, neighbourhood, notes, .. } = self;
+        let outran = outran || has_new_ghosts;
+        let matters = (outran || fast || model.uses.shapes)
+            && look(stage, bodies, neighbourhood, notes, (&earlier_margins, outran));
+        Ok(self.team().any(matters))
+    }
+}
+
+/// Pairs are looked at only if some body `outran` its earlier margin.
+fn look(
     stage: Stage,
     bodies: &mut Bodies,
-    neighbourhood: &mut Neighbourhood,
+    neighbourhood: &Neighbourhood,
     notes: &mut [Notes],
-) -> Result<bool, CollisionError> {
-    let earlier_margins = bodies.margins.clone();
-    let [outran, unlisted, fast] =
-        (&mut bodies.margins, bodies.problem.nodes(), &bodies.watches, &bodies.spheres)
-            .into_par_iter()
-            .with_min_len(BODIES_PER_TASK)
-            .map(|(margin, node, watch, sphere)| {
-                let travel = (node.velocity().length() * stage.model.step) as f32;
-                let outran = travel > *margin;
-                *margin = margin.max(travel);
-                [outran, outran & (travel > watch.leeway()), travel > FAST * sphere.radius() as f32]
-            })
-            .reduce(|| [false; 3], |a, b| [a[0] | b[0], a[1] | b[1], a[2] | b[2]]);
-    if unlisted {
-        neighbourhood.rebuild(bodies, stage.model)?;
-    }
-    if !(outran || fast || stage.model.uses.shapes) {
-        return Ok(false);
-    }
+    (earlier_margins, outran): (&[f32], bool),
+) -> bool {
     let (list, per_chunk) = (&neighbourhood.list, groups_per_chunk(stage.model));
     let (nodes, groups) = bodies.problem.resize_groups(notes.len());
     let maker =
         Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups, kicks: &bodies.kicks };
     let shapes = Shapes::new(maker, &bodies.rotations, &bodies.ids);
-    let search = Search { maker, margins: &bodies.margins, earlier_margins: &earlier_margins };
+    let search = Search { maker, margins: &bodies.margins, earlier_margins };
     let of_chunk =
         |scratch: &mut Scratch, (chunk, (groups, notes)): (usize, (&mut [ContactGroup], &mut [Notes]))| {
             let mut matters = outran && search.pairs(list.pairs(chunk), &mut groups[0], notes);
@@ -74,7 +94,7 @@ pub(super) fn add_missed(
                     && shapes.add_missed(&mut scratch.collider, &mut groups[1], &mut notes[1]))
         };
     let chunks = groups.par_chunks_mut(per_chunk).zip(notes.par_chunks_mut(per_chunk)).enumerate();
-    Ok(chunks.map_init(Scratch::default, of_chunk).reduce(|| false, |a, b| a | b))
+    chunks.map_init(Scratch::default, of_chunk).reduce(|| false, |a, b| a | b)
 }
 
 /// The overlap that is not worth another solve, for a smaller diameter, m.

@@ -11,11 +11,13 @@ mod held_step;
 mod integrate;
 mod jointed;
 mod joints;
+mod listing;
 mod maker;
 mod missed;
 mod multirate;
 mod neighbourhood;
 mod network;
+mod ranks;
 mod saving;
 mod setting;
 mod shaped;
@@ -32,9 +34,10 @@ use conestep_math::DQuat;
 use conestep_solver::{Problem, Solver};
 use rayon::prelude::*;
 
+use crate::checkpoint::StoredBody;
 use crate::model::Model;
 use crate::state::NewBody;
-use crate::{BodyId, BodyState, ContactForce, StepError, Wrench};
+use crate::{BodyId, BodyState, ContactForce, Wrench};
 use assemble::Notes;
 use bodies::{BODIES_PER_TASK, Bodies};
 #[cfg(feature = "gpu")]
@@ -42,6 +45,9 @@ pub(crate) use held_step::HeldStep;
 use jointed::Jointed;
 use multirate::FastBody;
 use neighbourhood::Neighbourhood;
+use ranks::Domain;
+pub(crate) use ranks::Page;
+pub(crate) use setting::SetState;
 #[cfg(feature = "gpu")]
 pub(crate) use step::{FIRST_CORRECTIONS, MAX_SOLVES, MAX_STIFFENINGS, PROGRESS};
 use tracking::Tracker;
@@ -73,6 +79,7 @@ pub(crate) struct CpuBackend {
     /// Whether it is the backend for another's short steps, and if it is not, the bodies that those take again.
     takes_short_steps: bool,
     fast: Vec<FastBody>,
+    domain: Domain,
 }
 
 impl CpuBackend {
@@ -93,6 +100,7 @@ impl CpuBackend {
             steps: 0,
             takes_short_steps: false,
             fast: Vec::new(),
+            domain: Domain::default(),
         }
     }
 
@@ -104,6 +112,7 @@ impl CpuBackend {
     /// Adds bodies. Like every change of membership, it must be followed by [`CpuBackend::settle`].
     pub(crate) fn insert(&mut self, model: &Model, bodies: impl IntoIterator<Item = NewBody>) {
         for body in bodies {
+            self.retire_ghosts();
             self.bodies.push(&body, model);
             self.neighbourhood.invalidate();
         }
@@ -111,13 +120,16 @@ impl CpuBackend {
 
     /// Removes a named body, if it is a free one that is present.
     pub(crate) fn remove_named(&mut self, index: usize) {
-        self.remove(self.bodies.slot_of_named(index).as_slice());
+        if let Some(slot) = self.bodies.slot_of_named(index).filter(|&slot| slot < self.bodies.own()) {
+            self.retire_ghosts();
+            self.remove(&[slot]);
+        }
         // If it was a wall, the surfaces have new indices.
         self.warm_starts.shaped.gaps_hold = false;
     }
 
     /// Removes the grains whose last step led into or through a sink.
-    /// Returns each with its sink's index, in order of id.
+    /// Returns each, from all ranks, with its sink's index, in order of id.
     pub(crate) fn drain(&mut self, model: &Model) -> Vec<(usize, BodyState)> {
         if model.sinks.is_empty() {
             return Vec::new();
@@ -126,19 +138,16 @@ impl CpuBackend {
             let sink = model.sink_that_takes(sphere.center(), self.bodies.nodes()[slot].velocity())?;
             (self.bodies.groups[slot] as usize >= model.named_bodies).then_some((slot, sink))
         };
-        let (slots, sinks): (Vec<usize>, Vec<usize>) = self
-            .bodies
-            .spheres
-            .par_iter()
-            .enumerate()
-            .with_min_len(BODIES_PER_TASK)
-            .filter_map(caught)
-            .unzip();
-        let mut drained: Vec<_> =
-            sinks.into_iter().zip(slots.iter().map(|&slot| self.bodies.state(model, slot))).collect();
-        drained.sort_by_key(|(_, grain)| grain.id);
-        self.remove(&slots);
-        drained
+        let own = self.placed().0.par_iter().enumerate().with_min_len(BODIES_PER_TASK);
+        let (slots, sinks): (Vec<usize>, Vec<usize>) = own.filter_map(caught).unzip();
+        let own = sinks.into_iter().zip(slots.iter().map(|&slot| StoredBody::from(self.bodies.body(slot))));
+        let mut drained = self.team().gather(own.collect::<Vec<_>>()).concat();
+        drained.sort_by_key(|(_, grain)| grain.id());
+        if !slots.is_empty() {
+            self.retire_ghosts();
+            self.remove(&slots);
+        }
+        drained.into_iter().map(|(sink, grain)| (sink, grain.into_body().state(model))).collect()
     }
 
     fn remove(&mut self, rising_slots: &[usize]) {
@@ -148,30 +157,37 @@ impl CpuBackend {
         }
     }
 
-    /// Brings the neighbour list up to date after bodies came or went.
-    pub(crate) fn settle(&mut self, model: &Model) -> Result<(), StepError> {
-        Ok(self.neighbourhood.settle(&mut self.bodies, model)?)
-    }
-
     /// Says that a wall has jumped, so that every body looks for walls again.
     pub(crate) fn forget_wall_distances(&mut self) {
-        self.bodies.watches.iter_mut().for_each(|watch| watch.wall_distance = 0.0);
+        let own = self.bodies.own();
+        self.bodies.watches[..own].iter_mut().for_each(|watch| watch.wall_distance = 0.0);
         self.warm_starts.shaped.gaps_hold = false;
     }
 
-    /// Every free body's place and size, its group and its rotation, in no particular order.
+    /// Every free body's place and size, its group and its rotation, in no particular order. Like all that follow, it
+    /// leaves out the ghosts.
     pub(crate) fn placed(&self) -> (&[Sphere], &[u32], &[DQuat]) {
-        (&self.bodies.spheres, &self.bodies.groups, &self.bodies.rotations)
+        let (bodies, own) = (&self.bodies, self.bodies.own());
+        (&bodies.spheres[..own], &bodies.groups[..own], &bodies.rotations[..own])
+    }
+
+    /// Every body, by slot.
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = NewBody> {
+        (0..self.bodies.own()).map(|slot| self.bodies.body(slot))
+    }
+
+    pub(crate) fn slots_by_id(&self) -> Vec<u32> {
+        let mut slots: Vec<u32> = (0..self.bodies.own() as u32).collect();
+        slots.par_sort_unstable_by_key(|&slot| self.bodies.ids[slot as usize]);
+        slots
     }
 
     pub(crate) fn states<'a>(&'a self, model: &'a Model) -> impl ExactSizeIterator<Item = BodyState> + 'a {
-        let mut slots: Vec<u32> = (0..self.bodies.len() as u32).collect();
-        slots.par_sort_unstable_by_key(|&slot| self.bodies.ids[slot as usize]);
-        slots.into_iter().map(|slot| self.bodies.state(model, slot as usize))
+        self.slots_by_id().into_iter().map(|slot| self.bodies.state(model, slot as usize))
     }
 
-    pub(crate) fn state(&self, model: &Model, id: BodyId) -> Option<BodyState> {
-        self.bodies.slot_of(id).map(|slot| self.bodies.state(model, slot))
+    pub(crate) fn own_body(&self, id: BodyId) -> Option<NewBody> {
+        self.bodies.slot_of(id).filter(|&slot| slot < self.bodies.own()).map(|slot| self.bodies.body(slot))
     }
 
     /// Starts or stops keeping each step's loaded contacts.
@@ -180,6 +196,10 @@ impl CpuBackend {
             self.unrecorded_steps = self.steps;
         }
         self.network = records.then(|| self.network.take().unwrap_or_default());
+    }
+
+    pub(crate) fn records_contacts(&self) -> bool {
+        self.network.is_some()
     }
 
     /// Whether the contacts of the last step were kept.

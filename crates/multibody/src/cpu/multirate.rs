@@ -45,7 +45,8 @@ impl Bodies {
                 group.contacts().iter().filter_map(|contact| Some([contact.first()?, contact.second()]));
             pairs.filter(|&[a, b]| are_held[a] != are_held[b]).flatten()
         });
-        touching.collect::<Vec<usize>>().into_iter().for_each(|slot| are_held[slot] = true);
+        let touching: Vec<usize> = touching.filter(|&slot| slot < self.own()).collect();
+        touching.into_iter().for_each(|slot| are_held[slot] = true);
         are_held
     }
 

@@ -1,4 +1,4 @@
-//! Keeps the neighbour list valid, and gives each body its margin.
+//! The neighbour list, and each body's margin.
 //!
 //! A pair goes to the solver if its gap is within the two bodies' *margins*, which are how far each
 //! is expected to move in the step. The list holds the pairs within the larger *reaches*, and lasts
@@ -9,7 +9,6 @@ use conestep_math::glam::Vec3;
 use rayon::prelude::*;
 
 use super::bodies::{BODIES_PER_TASK, Bodies};
-use super::maker::{Level, Stage};
 use crate::checkpoint::{CheckpointError, Reader, Writer, ensure};
 use crate::model::Model;
 
@@ -40,6 +39,10 @@ impl Neighbourhood {
         self.valid = false;
     }
 
+    pub(super) fn is_valid(&self) -> bool {
+        self.valid
+    }
+
     pub(super) fn save(&self, writer: &mut Writer) -> std::io::Result<()> {
         writer.put(&(self.valid, self.drift))?;
         let pairs = |chunk| self.list.pairs(chunk).map(|(a, b)| (a as u32, b as u32)).collect::<Vec<_>>();
@@ -58,57 +61,43 @@ impl Neighbourhood {
         )
     }
 
-    /// If bodies came or went, makes a list that will serve the coming step.
-    pub(super) fn settle(&mut self, bodies: &mut Bodies, model: &Model) -> Result<(), CollisionError> {
-        if self.valid {
-            return Ok(());
-        }
-        set_margins(bodies, model, LEAST_MARGIN, model.fall());
-        self.sort(bodies);
-        self.rebuild(bodies, model)
-    }
-
-    /// Gives each body the margin for its present velocity, and sees to it that the list covers the
-    /// margins. Slots may change, except at position level, where velocities are set aside by slot.
-    pub(super) fn prepare(&mut self, bodies: &mut Bodies, stage: Stage) -> Result<(), CollisionError> {
-        if !set_margins(bodies, stage.model, stage.least_margin, 0.0) {
-            return Ok(());
-        }
-        if stage.level == Level::Velocity {
-            self.sort(bodies);
-        }
-        self.rebuild(bodies, stage.model)
-    }
-
-    fn sort(&mut self, bodies: &mut Bodies) {
+    /// Sorts the bodies, if they have drifted.
+    pub(super) fn sort(&mut self, bodies: &mut Bodies) {
         if self.drift > DRIFT_TO_SORT && !bodies.spheres.is_empty() {
             bodies.reorder(&spatial_order(&bodies.spheres));
             self.drift = 0.0;
         }
     }
 
-    /// Makes a list that covers the margins. Slots stay as they are.
-    pub(super) fn rebuild(&mut self, bodies: &mut Bodies, model: &Model) -> Result<(), CollisionError> {
-        (&mut bodies.watches, &bodies.margins, &bodies.spheres)
-            .into_par_iter()
-            .with_min_len(BODIES_PER_TASK)
-            .for_each(|(watch, &margin, sphere)| {
-                let radius = sphere.radius() as f32;
-                watch.moved = Vec3::ZERO;
-                watch.reach = margin + (SKIN_MARGINS * margin).clamp(SKIN[0] * radius, SKIN[1] * radius);
-            });
+    /// Makes a list that covers the reaches.
+    pub(super) fn rebuild(&mut self, bodies: &Bodies, model: &Model) -> Result<(), CollisionError> {
         self.list.rebuild(
             &bodies.spheres,
             |slot| f64::from(bodies.watches[slot].reach),
             &model.periodicity,
         )?;
+        if bodies.own() < bodies.len() {
+            self.list.drop_pairs_from(bodies.own());
+        }
         self.valid = true;
         Ok(())
     }
 }
 
+/// Gives each body a reach beyond its margin, from where it is now.
+pub(super) fn set_reaches(bodies: &mut Bodies) {
+    (&mut bodies.watches, &bodies.margins, &bodies.spheres)
+        .into_par_iter()
+        .with_min_len(BODIES_PER_TASK)
+        .for_each(|(watch, &margin, sphere)| {
+            let radius = sphere.radius() as f32;
+            watch.moved = Vec3::ZERO;
+            watch.reach = margin + (SKIN_MARGINS * margin).clamp(SKIN[0] * radius, SKIN[1] * radius);
+        });
+}
+
 /// Each margin is the body's travel, `least` radii, and `more` metres. Returns whether any outreaches the list.
-fn set_margins(bodies: &mut Bodies, model: &Model, least: f64, more: f64) -> bool {
+pub(super) fn set_margins(bodies: &mut Bodies, model: &Model, least: f64, more: f64) -> bool {
     (bodies.problem.nodes(), &bodies.spheres, &bodies.watches, &mut bodies.margins)
         .into_par_iter()
         .with_min_len(BODIES_PER_TASK)

@@ -18,8 +18,25 @@ impl CpuBackend {
         let own = self.bodies.len();
         let body = |index: usize| if index < own { self.bodies.body(index) } else { others[index - own] };
         writer.list((0..own + others.len()).map(|index| StoredBody::from(body(index))))?;
+        self.save_joints(writer)
+    }
+
+    /// Writes the joints and the tracked sums.
+    pub(crate) fn save_joints(&self, writer: &mut Writer) -> io::Result<()> {
         self.jointed.save(writer)?;
         writer.put(&self.tracker)
+    }
+
+    /// The backend must be new.
+    pub(crate) fn restore_joints(
+        &mut self,
+        model: &Model,
+        steps: u64,
+        reader: &mut Reader,
+    ) -> Result<(), CheckpointError> {
+        self.jointed.restore(model, reader)?;
+        let fresh = std::mem::replace(&mut self.tracker, reader.take()?);
+        ensure(self.tracker.fits(&fresh, steps), "tracked sums")
     }
 
     /// A backend with the state that was saved after so many steps, and no cache. It must then [settle](Self::settle).
@@ -33,13 +50,12 @@ impl CpuBackend {
         for _ in 0..count {
             backend.bodies.push_as_saved(&reader.take::<StoredBody>()?.checked(model)?, model);
         }
-        backend.jointed.restore(model, reader)?;
-        let fresh = std::mem::replace(&mut backend.tracker, reader.take()?);
-        ensure(backend.tracker.fits(&fresh, steps), "tracked sums").map(|()| backend)
+        backend.restore_joints(model, steps, reader).map(|()| backend)
     }
 
     /// Writes all else that shapes the next steps.
     pub(crate) fn save_cache(&self, writer: &mut Writer) -> io::Result<()> {
+        self.save_domain(writer)?;
         writer.list(self.bodies.watches.iter())?;
         writer.list(self.bodies.saved_slots.iter())?;
         writer.list(self.bodies.problem.choices().iter().map(|choice| choice.to_bits()))?;
@@ -47,7 +63,12 @@ impl CpuBackend {
         self.warm_starts.save_to(writer)
     }
 
-    pub(crate) fn restore_cache(&mut self, reader: &mut Reader) -> Result<(), CheckpointError> {
+    pub(crate) fn restore_cache(
+        &mut self,
+        model: &Model,
+        reader: &mut Reader,
+    ) -> Result<(), CheckpointError> {
+        self.restore_domain(model, reader)?;
         let (count, bodies) = (self.bodies.len(), &mut self.bodies);
         (bodies.watches, bodies.saved_slots) = (reader.take()?, reader.take()?);
         *bodies.problem.choices_mut() =
@@ -72,7 +93,7 @@ impl CpuBackend {
         for body in reader.take::<Vec<StoredBody>>()? {
             self.bodies.push_as_saved(&body.checked(model)?, model);
         }
-        self.restore_cache(reader)
+        self.restore_cache(model, reader)
     }
 
     /// Writes the last step's contacts, if they were recorded.
@@ -102,7 +123,7 @@ impl CpuBackend {
 
 impl Bodies {
     /// As [`Bodies::push`], but the centre and the moment stay as they are, to the bit.
-    fn push_as_saved(&mut self, body: &NewBody, model: &Model) {
+    pub(super) fn push_as_saved(&mut self, body: &NewBody, model: &Model) {
         let slot = self.len();
         self.push(body, model);
         debug_assert_eq!(self.saved_slots[slot], NO_SLOT);

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::assemble::Notes;
 use super::bodies::NO_SLOT;
 use super::maker::{Impulses, point_velocity};
-use super::warm_start::{WINDOW, accumulate, are_keys, find_key};
+use super::warm_start::{WINDOW, accumulate, are_keys, entries, find_key, keys_for};
 
 /// A body with more encounters than this, such as a piston, has them sorted.
 const MANY: usize = 64;
@@ -44,6 +44,14 @@ struct Entry {
     fresh: f32,
     rolling: Vec3,
     kept: std::ops::Range<u32>,
+}
+
+/// An encounter as it passes to another rank. Its gaps stay behind, since that rank cannot tell whether they hold.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct ShapedStart {
+    axis: Vec3,
+    rolling: Vec3,
+    kept: Vec<Kept>,
 }
 
 /// The encounters of one chunk of slots, by their own body.
@@ -112,6 +120,50 @@ impl ShapedStarts {
 }
 
 impl Chunk {
+    pub(super) fn starts(&self) -> &[u32] {
+        &self.starts
+    }
+
+    /// Copies of the chosen encounters. The chunk starts at the slot `first`.
+    pub(super) fn pick(
+        &self,
+        first: u32,
+        is_chosen: impl Fn([u32; 2]) -> bool,
+    ) -> impl Iterator<Item = ([u32; 2], ShapedStart)> {
+        entries(&self.starts, &self.others, first).filter(move |entry| is_chosen(entry.0)).map(
+            |(slots, place)| {
+                let Entry { axis, rolling, ref kept, .. } = self.entries[place];
+                (
+                    slots,
+                    ShapedStart {
+                        axis,
+                        rolling,
+                        kept: self.kept[kept.start as usize..kept.end as usize].to_vec(),
+                    },
+                )
+            },
+        )
+    }
+
+    /// `place` is the chunk's first slot and its size.
+    pub(super) fn add(&mut self, place: [u32; 2], starts: Vec<([u32; 2], ShapedStart)>) {
+        let mut all = Vec::new();
+        for (slots, ShapedStart { axis, rolling, kept }) in starts {
+            let start = self.kept.len() as u32;
+            self.kept.extend(kept);
+            all.push((
+                slots,
+                Entry { axis, rolling, kept: start..self.kept.len() as u32, ..Entry::default() },
+            ));
+        }
+        all.extend(
+            entries(&self.starts, &self.others, place[0])
+                .map(|(slots, at)| (slots, self.entries[at].clone())),
+        );
+        (self.starts, self.others) = keys_for(place, &mut all);
+        self.entries = all.into_iter().map(|entry| entry.1).collect();
+    }
+
     /// Whether one from a checkpoint can be searched.
     pub(super) fn is_sound(&self, chunk_bits: u32) -> bool {
         let has_contacts =

@@ -11,7 +11,6 @@ use super::bodies::BODIES_PER_TASK;
 use super::bounce::prepare_bounces;
 use super::forces::is_wild;
 use super::maker::{CONTACT_TOLERANCE, Level, Stage};
-use super::missed::add_missed;
 use super::neighbourhood::LEAST_MARGIN;
 use super::{CpuBackend, network};
 use crate::describe::LIMIT;
@@ -41,14 +40,21 @@ impl CpuBackend {
         report.max_overlap = overlap.deepest;
         self.remove_deep_overlap(stage, overlap, &mut report)?;
         let predicts = model.substeps > 1 && !self.takes_short_steps;
-        let free =
+        let mut free =
             (model.uses.restitution || self.keeps_problem || predicts).then(|| self.bodies.nodes().to_vec());
         let solved = self.solve(stage, &mut report);
+        free.iter_mut().for_each(|free| self.bodies.complete(free));
         if let Some(free) = free.as_ref().filter(|_| self.keeps_problem) {
-            self.kept_problem.insert(self.bodies.problem.clone()).nodes_mut().clone_from(free);
+            let mut kept = self.bodies.problem.clone();
+            kept.nodes_mut().clone_from(free);
+            self.kept_problem =
+                if self.team().size() > 1 { kept.gathered(&self.bodies.halo) } else { Some(kept) };
         }
         let (solved, complete) = solved?;
-        self.check_contradiction(stage)?;
+        if self.has_joints(model) {
+            let checked = self.check_contradiction(stage);
+            self.agree(checked)?;
+        }
         report.candidates = self.bodies.problem.groups().iter().map(|group| group.contacts().len()).sum();
         (report.contacts, report.residual) = (solved.loaded_contacts(), solved.residual());
         report.converged = solved.converged() && complete && !self.jointed.states.has_failed();
@@ -72,6 +78,7 @@ impl CpuBackend {
             self.jointed.relax(model, &mut self.bodies);
         });
 
+        self.report_to_leader(&mut report);
         self.bodies.kicks.clear();
         self.steps += 1;
         Ok(report)
@@ -79,7 +86,8 @@ impl CpuBackend {
 
     pub(super) fn apply_forces(&mut self, model: &Model, time: f64) -> Result<(), StepError> {
         self.jointed.begin(model, &self.bodies);
-        self.bodies.apply_forces(model, time).map_err(|slot| self.not_finite(model, slot, time))?;
+        let wild = self.bodies.apply_forces(model, time).err();
+        self.not_finite(model, wild, time).map_or(Ok(()), Err)?;
         self.jointed.stiffen(model, &mut self.bodies);
         Ok(())
     }
@@ -115,26 +123,29 @@ impl CpuBackend {
     }
 
     fn least_radius(&self) -> f64 {
-        self.bodies.spheres.iter().map(Sphere::radius).fold(LIMIT, lesser)
+        self.team().reduce(self.bodies.spheres.iter().map(Sphere::radius).fold(LIMIT, lesser), lesser)
     }
 
     fn wall_sweep(&self, walls: &Walls) -> f32 {
-        if walls.surfaces.greatest_sweep([DVec3::NEG_ONE, DVec3::ONE]) == 0.0 || self.bodies.len() == 0 {
+        if walls.surfaces.greatest_sweep([DVec3::NEG_ONE, DVec3::ONE]) == 0.0 || self.total() == 0 {
             return 0.0;
         }
+        let union = |a: [DVec3; 2], b: [DVec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];
         let bounds = (self.bodies.spheres.par_iter().with_min_len(BODIES_PER_TASK))
             .map(|sphere| [sphere.center(); 2])
-            .reduce(|| [DVec3::INFINITY, DVec3::NEG_INFINITY], |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-        (walls.surfaces.greatest_sweep(bounds) as f32).next_up()
+            .reduce(|| [DVec3::INFINITY, DVec3::NEG_INFINITY], union);
+        (walls.surfaces.greatest_sweep(self.team().reduce(bounds, union)) as f32).next_up()
     }
 
-    fn not_finite(&self, model: &Model, slot: usize, time: f64) -> StepError {
-        let name = model.groups[self.bodies.groups[slot] as usize].name.clone();
-        StepError::NotFinite { name, id: self.bodies.ids[slot], time }
+    /// The error for the body in this slot, or in that of another rank.
+    fn not_finite(&self, model: &Model, slot: Option<usize>, time: f64) -> Option<StepError> {
+        let (group, id) =
+            self.team().first(slot.map(|slot| (self.bodies.groups[slot], self.bodies.ids[slot])))?;
+        Some(StepError::NotFinite { name: model.groups[group as usize].name.clone(), id, time })
     }
 
     fn detect_and_assemble(&mut self, stage: Stage, report: &mut StepReport) -> Result<Overlap, StepError> {
-        timed(&mut report.seconds.collision, || self.neighbourhood.prepare(&mut self.bodies, stage))?;
+        timed(&mut report.seconds.collision, || self.prepare(stage))?;
         Ok(timed(&mut report.seconds.assembly, || {
             self.bodies.problem.set_speed_scale(stage.speed_scale);
             self.bodies.turn_inertias(stage.model);
@@ -142,7 +153,9 @@ impl CpuBackend {
             let is_ajar = self.jointed.assemble(stage, &mut self.bodies);
             let list = &self.neighbourhood.list;
             let overlap = assemble(stage, &mut self.bodies, list, &self.warm_starts, &mut self.notes);
-            Overlap { is_deep: overlap.is_deep || is_ajar, ..overlap }
+            let own = (overlap.deepest, overlap.is_deep || is_ajar);
+            let (deepest, is_deep) = self.team().reduce(own, |a, b| (a.0.max(b.0), a.1 || b.1));
+            Overlap { deepest, is_deep }
         }))
     }
 
@@ -156,31 +169,40 @@ impl CpuBackend {
                 self.solve_once(true, stage, report)
             }?;
             solves += 1;
-            timed(&mut report.seconds.solver, || {
-                self.jointed.shut(stage, &mut self.bodies, &mut self.solver)
-            })?;
-            let (joints, states) = (&stage.model.joints, &mut self.jointed.states);
+            if self.has_joints(stage.model) {
+                let shut = timed(&mut report.seconds.solver, || {
+                    self.jointed.shut(stage, &mut self.bodies, &mut self.solver)
+                });
+                self.agree(shut.map_err(StepError::from))?;
+            }
             let may_break = stage.level == Level::Velocity && solves < MAX_SOLVES;
-            if may_break && states.break_overloaded(joints, &mut self.bodies.problem, stage.model.step) {
+            if may_break && self.break_overloaded(stage.model) {
                 continue;
             }
-            let look = || add_missed(stage, &mut self.bodies, &mut self.neighbourhood, &mut self.notes);
-            let missed = timed(&mut report.seconds.collision, look)?;
+            let missed = timed(&mut report.seconds.collision, || self.add_missed(stage))?;
             if !missed || solves == MAX_SOLVES {
                 return Ok((solved, !missed));
             }
         }
     }
 
+    /// Says whether any joint broke.
+    fn break_overloaded(&mut self, model: &Model) -> bool {
+        let has_broken =
+            self.jointed.states.break_overloaded(&model.joints, &mut self.bodies.problem, model.step);
+        self.is_so_of_joints(model, has_broken)
+    }
+
     /// Starts again for as long as links turn out to need more inertia.
     fn solve_first(&mut self, stage: Stage, report: &mut StepReport) -> Result<SolveReport, StepError> {
-        if stage.model.joints.links.is_empty() || stage.level == Level::Position {
+        if !self.has_joints(stage.model) || stage.level == Level::Position {
             return self.solve_once(false, stage, report);
         }
         let mut free = self.bodies.nodes().to_vec();
         for _ in 0..MAX_STIFFENINGS {
             let solved = self.solve_once(false, stage, report)?;
-            if !self.jointed.stiffen_further(stage.model, &self.bodies, &mut free) {
+            let is_stiffer = self.jointed.stiffen_further(stage.model, &self.bodies, &mut free);
+            if !self.is_so_of_joints(stage.model, is_stiffer) {
                 return Ok(solved);
             }
             self.bodies.problem.nodes_mut().copy_from_slice(&free);
@@ -195,21 +217,25 @@ impl CpuBackend {
         stage: Stage,
         report: &mut StepReport,
     ) -> Result<SolveReport, StepError> {
-        let solve = if resumes { Solver::resume } else { Solver::solve };
-        let solved = timed(&mut report.seconds.solver, || solve(&mut self.solver, &mut self.bodies.problem))?;
+        let solve = if resumes { Solver::resume_across } else { Solver::solve_across };
+        let solved = timed(&mut report.seconds.solver, || {
+            solve(&mut self.solver, &mut self.bodies.problem, &self.bodies.halo)
+        })?;
         report.iterations = report.iterations.saturating_add(solved.iterations());
         if solved.status() == Status::NonFinite { Err(self.stop_wild(stage)) } else { Ok(solved) }
     }
 
     /// After a solve that overflowed.
     pub(super) fn stop_wild(&mut self, stage: Stage) -> StepError {
+        let error = self.not_finite(stage.model, self.bodies.first_wild(DVec3::ZERO), stage.time);
+        // It may have been an impulse that overflowed.
         let error =
-            self.not_finite(stage.model, self.bodies.first_wild(DVec3::ZERO).unwrap_or(0), stage.time);
+            error.or_else(|| self.not_finite(stage.model, (self.bodies.len() > 0).then_some(0), stage.time));
         // Results are still to be written, and must hold numbers.
         for node in self.bodies.problem.nodes_mut().iter_mut().filter(|node| is_wild(node, DVec3::ZERO)) {
             *node = at_rest(node);
         }
-        error
+        error.unwrap_or(StepError::NotFinite { name: String::new(), id: 0, time: stage.time })
     }
 
     /// If anything bounces, gives the bodies the velocities that they leave with, and returns the nodes
@@ -227,11 +253,7 @@ impl CpuBackend {
         }
         let arriving = self.bodies.nodes().to_vec();
         let mut solved = self.solve_once(true, stage, report)?;
-        while self.jointed.states.break_overloaded(
-            &stage.model.joints,
-            &mut self.bodies.problem,
-            stage.model.step,
-        ) {
+        while self.break_overloaded(stage.model) {
             solved = self.solve_once(true, stage, report)?;
         }
         (report.residual, report.converged) =
@@ -270,8 +292,9 @@ impl CpuBackend {
         let walls = &stage.walls.stopped(stage.model.periodicity);
         let stage = stage.positional(walls, deepest, self.least_radius());
         let stop = |node: &mut Node| std::mem::replace(node, at_rest(node));
-        let moving: Vec<Node> = self.bodies.problem.nodes_mut().iter_mut().map(stop).collect();
+        let mut moving: Vec<Node> = self.bodies.problem.nodes_mut().iter_mut().map(stop).collect();
         let solved = self.detect_and_assemble(stage, report).and_then(|_| self.solve(stage, report));
+        self.bodies.complete(&mut moving);
         let parting = std::mem::replace(self.bodies.problem.nodes_mut(), moving);
         solved?;
         self.jointed.finish(stage, &self.bodies);

@@ -1,4 +1,4 @@
-//! Figures of the whole state.
+//! Figures of the whole state, over all ranks.
 
 use conestep_collision::Sphere;
 use conestep_math::DVec3;
@@ -14,7 +14,8 @@ impl CpuBackend {
     /// The greatest speed along each axis, m/s.
     pub(crate) fn greatest_speeds(&self) -> DVec3 {
         let nodes = self.bodies.nodes().par_iter().with_min_len(BODIES_PER_TASK);
-        nodes.map(|node| node.velocity().abs()).reduce(DVec3::default, DVec3::max)
+        self.team()
+            .reduce(nodes.map(|node| node.velocity().abs()).reduce(DVec3::default, DVec3::max), DVec3::max)
     }
 
     pub(crate) fn kinetic_energy(&self, model: &Model) -> f64 {
@@ -26,10 +27,10 @@ impl CpuBackend {
                     .map_or(node.moment() * spin.length_squared(), |moments| moments.momentum(spin).dot(spin))
         };
         // Fixed chunks, added in order, give the same bits on any number of threads.
-        let starts = (0..self.bodies.len()).into_par_iter().step_by(BODIES_PER_TASK);
+        let starts = (0..self.bodies.own()).into_par_iter().step_by(BODIES_PER_TASK);
         let sums: Vec<f64> =
-            starts.map(|start| (start..self.bodies.len()).take(BODIES_PER_TASK).map(twice).sum()).collect();
-        0.5 * sums.iter().fold(0.0, |total, sum| total + sum)
+            starts.map(|start| (start..self.bodies.own()).take(BODIES_PER_TASK).map(twice).sum()).collect();
+        0.5 * self.team().reduce(sums.iter().fold(0.0, |total, sum| total + sum), |a, b| a + b)
     }
 
     pub(crate) fn max_overlap(&self, model: &Model, walls: &Walls, time: f64) -> f64 {
@@ -63,6 +64,7 @@ impl CpuBackend {
             deepest
         };
         let chunks = spheres.par_chunks(list.chunk_size()).enumerate();
-        chunks.map_init(Scratch::default, of_chunk).reduce(|| 0.0, f64::max).abs()
+        self.team()
+            .reduce(chunks.map_init(Scratch::default, of_chunk).reduce(|| 0.0, f64::max).abs(), f64::max)
     }
 }

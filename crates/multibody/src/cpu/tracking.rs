@@ -99,6 +99,14 @@ impl Tracker {
         self.sums.keys().eq(other.sums.keys()) && self.sums.values().all(|sum| sum.since <= steps)
     }
 
+    /// Takes out the impulse and the angular impulse of each body that has any.
+    pub(super) fn take_all(&mut self) -> Vec<(u32, [DVec3; 2])> {
+        let sums = self.sums.iter_mut().map(|(&body, sum)| (body, std::mem::take(sum)));
+        sums.map(|(body, sum)| (body, [sum.impulse, sum.angular_impulse]))
+            .filter(|it| it.1 != [DVec3::ZERO; 2])
+            .collect()
+    }
+
     /// Moves the sums of another tracker of the same world into these.
     pub(super) fn absorb(&mut self, other: &mut Self) {
         for (sum, other) in self.sums.values_mut().zip(other.sums.values_mut().map(std::mem::take)) {

@@ -11,22 +11,31 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::assemble::{Notes, groups_per_chunk};
-use super::bodies::Bodies;
+use super::bodies::{Bodies, NO_SLOT};
 use super::maker::{Impulses, Stage, WallContact};
-use super::shaped_starts::ShapedStarts;
+use super::shaped_starts::{ShapedStart, ShapedStarts};
 use crate::checkpoint::{CheckpointError, Reader, Writer, ensure};
 use crate::kinematic::Walls;
+use crate::model::Model;
 
 /// A body's keys are compared this many at a time, without a branch.
 pub(super) const WINDOW: usize = 8;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct WallImpulse {
+pub(super) struct WallImpulse {
     slot: u32,
     /// The wall's body and part.
     wall: [u32; 2],
     feature: u32,
     impulses: [Vec3; 2],
+}
+
+/// What is stored of two bodies, or of one and a wall, as it passes to another rank.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Start {
+    Balls([Vec3; 2]),
+    Wall(WallImpulse),
+    Shaped(ShapedStart),
 }
 
 /// The loaded contacts of one group, by their first body.
@@ -74,6 +83,67 @@ impl WarmStarts {
         bodies.saved_slots.iter_mut().zip(0..).for_each(|(saved, slot)| *saved = slot);
     }
 
+    /// All saved slots are below this.
+    pub(super) fn slots(&self) -> usize {
+        self.chunks.len() << self.chunk_bits
+    }
+
+    /// About what the contacts that are stored under a body cost, in contacts between balls.
+    #[inline]
+    pub(super) fn count_of(&self, slot: u32) -> u32 {
+        /// For each encounter of shapes.
+        const OF_SHAPES: u32 = 4;
+        let (chunk, own) =
+            ((slot >> self.chunk_bits) as usize, (slot & ((1 << self.chunk_bits) - 1)) as usize);
+        let count = |starts: &[u32]| starts[own + 1] - starts[own];
+        self.chunks.get(chunk).map_or(0, |it| count(&it.starts))
+            + self.shaped.chunks.get(chunk).map_or(0, |it| OF_SHAPES * count(it.starts()))
+    }
+
+    /// Copies of what is stored under the chosen pairs of saved slots. The walls have [`NO_SLOT`].
+    pub(super) fn pick(&self, is_chosen: &(impl Fn([u32; 2]) -> bool + Sync)) -> Vec<([u32; 2], Start)> {
+        let of_chunk = |(number, chunk): (usize, &Chunk)| {
+            let (first, mut picked) = ((number << self.chunk_bits) as u32, Vec::new());
+            let pairs = entries(&chunk.starts, &chunk.others, first).filter(|entry| is_chosen(entry.0));
+            picked.extend(pairs.map(|(slots, place)| (slots, Start::Balls(chunk.impulses_at(place)))));
+            let walls = chunk.walls.iter().map(|&wall| ([wall.slot, NO_SLOT], Start::Wall(wall)));
+            picked.extend(walls.filter(|wall| is_chosen(wall.0)));
+            let shaped = self.shaped.chunks.get(number).into_iter().flat_map(|it| it.pick(first, is_chosen));
+            picked.extend(shaped.map(|(slots, start)| (slots, Start::Shaped(start))));
+            picked
+        };
+        self.chunks.par_iter().enumerate().flat_map_iter(of_chunk).collect()
+    }
+
+    /// Stores what another rank had picked, and makes room for so many saved slots.
+    pub(super) fn add(&mut self, model: &Model, slots: usize, mut starts: Vec<([u32; 2], Start)>) {
+        let (bits, chunk_size) = (self.chunk_bits, 1 << self.chunk_bits);
+        let (old, count) = (self.chunks.len(), slots.div_ceil(chunk_size));
+        self.chunks.resize_with(count, Chunk::default);
+        self.shaped.chunks.resize_with(if model.uses.shapes { count } else { 0 }, Default::default);
+        starts.sort_by_key(|start| std::cmp::Reverse(start.0[0] >> bits));
+        for number in 0..count {
+            let (mut balls, mut shaped, chunk) = (Vec::new(), Vec::new(), &mut self.chunks[number]);
+            while let Some((slots, start)) = starts.pop_if(|start| (start.0[0] >> bits) as usize == number) {
+                match start {
+                    Start::Balls(impulses) => balls.push((slots, impulses)),
+                    Start::Wall(wall) => chunk.walls.push(WallImpulse { slot: slots[0], ..wall }),
+                    Start::Shaped(start) => shaped.push((slots, start)),
+                }
+            }
+            chunk.walls.sort_by_key(|wall| wall.slot);
+            let place = [(number << bits) as u32, chunk_size as u32];
+            if number >= old || !balls.is_empty() {
+                chunk.add(place, balls, model.uses.resistance);
+            }
+            if let Some(chunk) =
+                self.shaped.chunks.get_mut(number).filter(|_| number >= old || !shaped.is_empty())
+            {
+                chunk.add(place, shaped);
+            }
+        }
+    }
+
     /// Writes the store to a checkpoint's cache.
     pub(super) fn save_to(&self, writer: &mut Writer) -> std::io::Result<()> {
         writer.put(&(self.chunk_bits, self.shaped.gaps_hold, &self.shaped.displaced))?;
@@ -108,7 +178,7 @@ impl WarmStarts {
         let chunk = self.chunks.get((first >> self.chunk_bits) as usize)?;
         let found =
             find_key(&chunk.starts, &chunk.others, (first & ((1 << self.chunk_bits) - 1)) as usize, second)?;
-        Some([chunk.impulses[found], chunk.angular_impulses.get(found).copied().unwrap_or_default()])
+        Some(chunk.impulses_at(found))
     }
 
     /// The last impulse of `contacts[index]`, one of the wall contacts of the body that had `slot`.
@@ -142,6 +212,21 @@ impl WarmStarts {
 }
 
 impl Chunk {
+    #[inline(always)]
+    fn impulses_at(&self, place: usize) -> [Vec3; 2] {
+        [self.impulses[place], self.angular_impulses.get(place).copied().unwrap_or_default()]
+    }
+
+    /// `place` is the chunk's first slot and its size.
+    fn add(&mut self, place: [u32; 2], mut pairs: Vec<([u32; 2], [Vec3; 2])>, resists: bool) {
+        pairs.extend(
+            entries(&self.starts, &self.others, place[0]).map(|(slots, at)| (slots, self.impulses_at(at))),
+        );
+        (self.starts, self.others) = keys_for(place, &mut pairs);
+        self.impulses = pairs.iter().map(|pair| pair.1[0]).collect();
+        self.angular_impulses = pairs.iter().filter(|_| resists).map(|pair| pair.1[1]).collect();
+    }
+
     /// A counting sort by first body. Counts go two places on, so that filling leaves the starts.
     fn save_pairs(&mut self, group: &ContactGroup, chunk_size: usize, resists: bool) {
         // Contacts that are not kept all go to one spare entry, which saves a branch on each.
@@ -202,6 +287,22 @@ pub(super) fn find_key(starts: &[u32], keys: &[u32], own: usize, other: u32) -> 
             return None;
         }
     }
+}
+
+/// Each entry's two slots and its place, in a chunk that starts at this slot.
+pub(super) fn entries(starts: &[u32], keys: &[u32], first: u32) -> impl Iterator<Item = ([u32; 2], usize)> {
+    (first..).zip(starts.windows(2)).flat_map(move |(own, ends)| {
+        (ends[0] as usize..ends[1] as usize).map(move |at| ([own, keys[at]], at))
+    })
+}
+
+/// Sorts the entries of a chunk that has this first slot and size, and returns its starts and keys.
+pub(super) fn keys_for<T>([first, size]: [u32; 2], entries: &mut [([u32; 2], T)]) -> (Vec<u32>, Vec<u32>) {
+    entries.sort_by_key(|entry| entry.0);
+    let mut starts = vec![0; size as usize + 2];
+    entries.iter().for_each(|entry| starts[(entry.0[0] - first) as usize + 1] += 1);
+    accumulate(&mut starts);
+    (starts, entries.iter().map(|entry| entry.0[1]).chain([0; WINDOW]).collect())
 }
 
 /// Whether [`find_key`] can search these for each body of a chunk, and finds only places among so many `entries`.

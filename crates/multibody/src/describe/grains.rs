@@ -99,6 +99,8 @@ pub struct Grains {
     pub(crate) name: String,
     pub(crate) material: MaterialId,
     pub(crate) origin: Origin,
+    /// If it lists just one rank's grains: that rank, and the number of ranks.
+    pub(crate) part: Option<[u64; 2]>,
     pub(crate) region: Option<Region>,
     pub(crate) rate: Option<Rate>,
     pub(crate) packing: Option<f64>,
@@ -114,7 +116,20 @@ impl Grains {
     fn new(name: String, material: MaterialId, origin: Origin) -> Self {
         let (region, rate, packing, velocity, rotation, shape, form) = Default::default();
         let spectrum = Spectrum::Even([0.0; 2]);
-        Self { name, material, origin, region, rate, packing, velocity, rotation, shape, form, spectrum }
+        Self {
+            name,
+            material,
+            origin,
+            part: None,
+            region,
+            rate,
+            packing,
+            velocity,
+            rotation,
+            shape,
+            form,
+            spectrum,
+        }
     }
 
     /// Grains placed at random wholly inside a region, overlapping nothing. Groups with equal regions are mixed.
@@ -143,6 +158,20 @@ impl Grains {
     /// These grains, where they are. If they overlap, the first step moves them apart.
     pub fn listed(name: impl Into<String>, material: MaterialId, grains: Vec<Grain>) -> Self {
         Self::new(name.into(), material, Origin::Listed(grains))
+    }
+
+    /// The same for a world that is [built across](crate::WorldBuilder::build_across) ranks, each of which lists just a
+    /// part of the grains, wherever they lie. Ids go to the ranks in turn, so a list that was dealt out keeps its order.
+    pub fn listed_in_parts(
+        name: impl Into<String>,
+        material: MaterialId,
+        part: Vec<Grain>,
+        team: &crate::Team,
+    ) -> Self {
+        Self {
+            part: Some([team.rank(), team.size()].map(|it| it as u64)),
+            ..Self::listed(name, material, part)
+        }
     }
 
     /// Gives every grain this [solid](Shape::solid) shape, scaled to its size. They share its data.
@@ -287,7 +316,8 @@ impl Grains {
             }
             Origin::Listed(grains) => {
                 let mut range = [f64::MAX, 0.0f64];
-                for (grain, number) in grains.iter_mut().zip(1..) {
+                let [rank, ranks] = self.part.unwrap_or([0, 1]);
+                for (grain, number) in grains.iter_mut().zip((0..).map(|turn| turn * ranks + rank + 1)) {
                     let mut check = || {
                         let radius = grain.radius.or(own_radius);
                         let radius = radius

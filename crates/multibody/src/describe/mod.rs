@@ -26,6 +26,7 @@ pub(crate) use joint::{Kind, WORLD};
 pub use lattice::Lattice;
 pub(crate) use lattice::Pattern;
 pub use material::{Material, MaterialId, MaterialPair};
+pub(crate) use region::Kind as RegionKind;
 pub use region::Region;
 pub(crate) use region::spread_point;
 pub use signal::Signal;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use conestep_collision::{Periodicity, Shape, Surface};
 use conestep_math::{DQuat, DVec3, Pose};
+use serde::{Deserialize, Serialize};
 
 use super::{bounded, require, unit};
 use crate::error::Fault;
@@ -12,10 +13,10 @@ use crate::interior::{Interior, faces_across};
 
 /// A box along the world's axes, an upright cylinder or ring, or the inside of a shape.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Region(Kind);
+pub struct Region(pub(crate) Kind);
 
-#[derive(Clone, Debug, PartialEq)]
-enum Kind {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Kind {
     Box {
         min: DVec3,
         max: DVec3,

@@ -138,7 +138,7 @@ impl GpuBackend {
         let body = if id.0 >= model.named_bodies as u64 {
             self.bodies(host).into_iter().find(|body| body.id == id.0)
         } else if self.is_held(id.0 as u32) {
-            return host.state(model, id);
+            return host.own_body(id).map(|body| body.state(model));
         } else {
             self.ask(|engine| engine.named(id.0 as u32)).map(from_device)
         };

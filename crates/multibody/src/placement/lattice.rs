@@ -1,10 +1,14 @@
 //! The loosest lattice that has a free site for every grain.
 
+use std::ops::Range;
+
+use conestep_cluster::Team;
 use conestep_collision::{Collider, Sphere};
 use conestep_math::DVec3;
 use rayon::prelude::*;
 
-use super::{Request, Room};
+use super::{Obstacles, Request, Room};
+use crate::Region;
 
 /// A search ends when a lattice has this many sites for each grain, plus some: the region is blocked.
 const SITES_PER_GRAIN: f64 = 40.0;
@@ -47,6 +51,17 @@ impl Lattice {
             .then(|| self.first + DVec3::new(x as f64, y as f64, z as f64) * self.pitch)
     }
 
+    /// A box round the layers of some points, and all that a sphere on one of them can reach.
+    fn bounds_of(&self, points: &Range<u64>, radius: f64) -> [DVec3; 2] {
+        let [across, along, _] = self.counts;
+        let [low, high] = [points.start, points.end].map(|point| (point / across / along) as f64);
+        let corners = [DVec3::new(0.0, 0.0, low), DVec3::new(across as f64, along as f64, high)];
+        [
+            self.first + (corners[0] - 1.0) * self.pitch - radius,
+            self.first + (corners[1] + 1.0) * self.pitch + radius,
+        ]
+    }
+
     /// How far along each axis a sphere may stray from its site without reaching a neighbour's space.
     fn slack(&self, radius: f64) -> DVec3 {
         if self.face_centred {
@@ -57,53 +72,78 @@ impl Lattice {
     }
 }
 
-/// Finds a lattice with enough free sites, and lists those.
-fn search(
-    count: u64,
-    radius: f64,
-    room: &Room,
-    volume: f64,
+/// Finds a lattice with enough free sites, and lists those in this rank's stretch of it, with the room round them.
+fn search<'a>(
+    (count, radius): (u64, f64),
+    (region, volume): (&'a Region, f64),
+    obstacles: Obstacles<'a>,
     face_centred: bool,
-) -> Option<(Lattice, Vec<u64>)> {
-    let tightest = 2.0 * radius;
+) -> Option<(Lattice, Vec<u64>, Room<'a>)> {
+    let (tightest, team) = (2.0 * radius, obstacles.team());
     let mut spacing = (1.15 * libm::cbrt(volume / count as f64)).max(tightest);
     loop {
-        let lattice = Lattice::new(room.region().bounds(), spacing, radius, face_centred);
-        let [low, high] = room.region().bounds();
+        let lattice = Lattice::new(region.bounds(), spacing, radius, face_centred);
+        let [low, high] = region.bounds();
         if lattice.point_count() * volume / (high - low).element_product()
             > SITES_PER_GRAIN * count as f64 + SPARE_SITES
         {
             return None;
         }
+        let points = team.share_of(lattice.point_count() as u64);
+        let room = Room::near(region, radius, obstacles, lattice.bounds_of(&points, radius));
         let free = |collider: &mut Collider, point| {
             lattice
                 .site(point)
                 .filter(|&site| room.is_free(Sphere::new(site, radius), collider))
                 .map(|_| point)
         };
-        let points = (0..lattice.point_count() as u64).into_par_iter();
-        let sites: Vec<u64> = points.map_init(Collider::new, free).flatten_iter().collect();
-        if sites.len() as u64 >= count {
-            return Some((lattice, sites));
+        let sites: Vec<u64> = points.into_par_iter().map_init(Collider::new, free).flatten_iter().collect();
+        let (_, found) = team.count_before(sites.len() as u64);
+        if found >= count {
+            return Some((lattice, sites, room));
         } else if spacing == tightest {
             return None;
         }
-        spacing = (spacing * (0.99 * libm::cbrt(sites.len() as f64 / count as f64)).max(0.7)).max(tightest);
+        spacing = (spacing * (0.99 * libm::cbrt(found as f64 / count as f64)).max(0.7)).max(tightest);
     }
 }
 
+/// Collective. How many of this rank's tickets are among the lowest so many of all.
+fn winners(tickets: impl Iterator<Item = u64>, count: u64, team: &Team) -> usize {
+    if team.size() == 1 {
+        return count as usize;
+    }
+    let mut tickets: Vec<u64> = tickets.collect();
+    tickets.par_sort_unstable();
+    let below = |bound: u64| tickets.partition_point(|&ticket| ticket < bound) as u64;
+    let total = |own: u64| team.reduce(own, |a, b| a + b);
+    // The greatest bound that no more than the count are below. Those that equal it go by rank.
+    let bound = (0..u64::BITS)
+        .rev()
+        .fold(0, |bound, bit| bound | u64::from(total(below(bound | 1 << bit)) <= count) << bit);
+    let ties = tickets.partition_point(|&ticket| ticket <= bound) as u64 - below(bound);
+    let left = count - total(below(bound));
+    (below(bound) + left.saturating_sub(team.count_before(ties).0).min(ties)) as usize
+}
+
 /// Deals the sites of one lattice out among the groups. `largest` is their greatest radius.
-pub(super) fn place(requests: &[Request], largest: f64, room: &Room) -> Option<Vec<Vec<Sphere>>> {
-    let (count, volume) = (requests.iter().map(Request::count).sum(), room.region().volume());
-    let (lattice, mut sites) =
-        search(count, largest, room, volume, false).or_else(|| search(count, largest, room, volume, true))?;
+pub(super) fn place(
+    requests: &[Request],
+    largest: f64,
+    region: &Region,
+    obstacles: Obstacles,
+) -> Option<Vec<Vec<Sphere>>> {
+    let (count, space) = (requests.iter().map(Request::count).sum(), (region, region.volume()));
+    let search = |face_centred| search((count, largest), space, obstacles, face_centred);
+    let (lattice, mut sites, room) = search(false).or_else(|| search(true))?;
     let mut left = &mut sites[..];
     let deal = |request: &Request| {
         let (lottery, shake) = (request.random.branch(2), request.random.branch(3));
-        if (request.count() as usize) < left.len() {
-            left.select_nth_unstable_by_key(request.count() as usize, |&site| lottery.bits(site));
+        let own = winners(left.iter().map(|&site| lottery.bits(site)), request.count(), room.team());
+        if own < left.len() {
+            left.select_nth_unstable_by_key(own, |&site| lottery.bits(site));
         }
-        let won = left.split_off_mut(..request.count() as usize)?;
+        let (won, (first, _)) = (left.split_off_mut(..own)?, room.team().count_before(own as u64));
         won.par_sort_unstable();
         let grain = |collider: &mut Collider, (&point, radius): (&u64, f64)| {
             let site = lattice.site(point)?;
@@ -113,7 +153,7 @@ pub(super) fn place(requests: &[Request], largest: f64, room: &Room) -> Option<V
                 [1.0, -1.0, 0.25, -0.25].into_iter().map(|share| Sphere::new(site + share * stray, radius));
             Some(tries.find(|&sphere| room.is_free(sphere, collider)).unwrap_or(Sphere::new(site, radius)))
         };
-        won.par_iter().zip(request.radii()).map_init(Collider::new, grain).collect()
+        won.par_iter().zip(request.radii(first..first + own as u64)).map_init(Collider::new, grain).collect()
     };
     requests.iter().map(deal).collect()
 }

@@ -5,6 +5,8 @@
 //! work. Where no lattice fits, as with a wide range of sizes, they are packed as for a dense start.
 //! Where that fails too, as among grains that are there already, they are thrown in one by one,
 //! largest first.
+//!
+//! On several ranks, each makes a part. All but a packed bed come out the same on any number of them.
 
 mod dense;
 mod lattice;
@@ -13,6 +15,7 @@ mod solid;
 mod stack;
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
 use conestep_collision::Sphere;
 use conestep_math::{DQuat, RandomStream, sphere_volume};
@@ -58,8 +61,9 @@ impl Request {
         self.fullness * self.grading.cubes()
     }
 
-    fn radii(&self) -> Vec<f64> {
-        self.grading.shuffled(self.random.branch(0))
+    /// Those of the grains with these numbers.
+    fn radii(&self, numbers: Range<u64>) -> Vec<f64> {
+        self.grading.shuffled(self.random.branch(0), numbers)
     }
 
     /// The rotation of the grain with this number. All rotations are equally likely.
@@ -81,16 +85,16 @@ fn largest_radius(requests: &[Request]) -> f64 {
 /// Places groups that share a region, mixed. Returns each group's grains, or `None` if they do not fit.
 pub(crate) fn scatter(requests: &[Request], region: &Region, obstacles: Obstacles) -> Option<Vec<Vec<Spot>>> {
     let largest = largest_radius(requests);
-    let mut room = Room::new(region, largest, obstacles);
-    let balls = match lattice::place(requests, largest, &room) {
+    let balls = match lattice::place(requests, largest, region, obstacles) {
         Some(balls) => balls,
         None => match pack(requests, region, None, obstacles) {
             Ok(spots) => return Some(spots),
-            Err(_) => throw_in(requests, &mut room)?,
+            Err(_) => throw_in(requests, &mut Room::new(region, largest, obstacles))?,
         },
     };
     let turn = |(request, balls): (&Request, Vec<Sphere>)| {
-        balls.into_iter().zip(0..).map(|(ball, number)| (ball, request.rotation_of(number))).collect()
+        let (first, _) = obstacles.team().count_before(balls.len() as u64);
+        balls.into_iter().zip(first..).map(|(ball, number)| (ball, request.rotation_of(number))).collect()
     };
     Some(requests.iter().zip(balls).map(turn).collect())
 }
@@ -102,17 +106,24 @@ fn throw_in(requests: &[Request], room: &mut Room) -> Option<Vec<Vec<Sphere>>> {
     }
     let mut grains: Vec<(f64, usize, u64)> = (requests.iter().enumerate())
         .flat_map(|(group, request)| {
-            request.radii().into_iter().zip(0..).map(move |(radius, number)| (radius, group, number))
+            request
+                .radii(0..request.count())
+                .into_iter()
+                .zip(0..)
+                .map(move |(radius, number)| (radius, group, number))
         })
         .collect();
     grains.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut budget = THROWS_ON_AVERAGE * grains.len() as u64 + THROWS_FOR_ONE;
     let mut placed = vec![Vec::new(); requests.len()];
+    let shares: Vec<_> = requests.iter().map(|request| room.team().share_of(request.count())).collect();
+    let mut counts = vec![0; requests.len()];
     for (radius, group, number) in grains {
         let random = requests[group].random.branch(1).branch(number);
         let (sphere, throws) = room.throw(radius, random, budget.min(THROWS_FOR_ONE))?;
         budget -= throws;
-        placed[group].push(sphere);
+        placed[group].extend(shares[group].contains(&counts[group]).then_some(sphere));
+        counts[group] += 1;
     }
     Some(placed)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use conestep_cluster::{Cover, Team};
 use conestep_collision::{Collider, Sphere};
 use conestep_math::DVec3;
 use conestep_math::RandomStream;
@@ -13,7 +14,7 @@ use crate::Region;
 /// A body more than this many cells in radius is not binned.
 const HUGE: f64 = 4.0;
 
-/// A region, and what stands in it.
+/// A region, and what stands in it. On several ranks each knows a part of that, and they vote on what is free.
 pub(crate) struct Room<'a> {
     region: &'a Region,
     obstacles: Obstacles<'a>,
@@ -25,15 +26,48 @@ pub(crate) struct Room<'a> {
     cells: HashMap<I64Vec3, Vec<usize>>,
     huge: Vec<usize>,
     collider: Collider,
+    team: Team,
+    thrown: usize,
 }
 
 impl<'a> Room<'a> {
     pub(crate) fn new(region: &'a Region, largest_radius: f64, obstacles: Obstacles<'a>) -> Self {
         let (solids, cells, huge, collider) = Default::default();
         let (corner, cell) = (region.bounds()[0], 2.0 * largest_radius);
-        let mut room = Self { region, obstacles, corner, cell, solids, cells, huge, collider };
+        let mut room = Self {
+            region,
+            obstacles,
+            corner,
+            cell,
+            solids,
+            cells,
+            huge,
+            collider,
+            team: obstacles.team(),
+            thrown: 0,
+        };
         obstacles.within(region.bounds()).for_each(|(_, solid)| room.add(solid));
         room
+    }
+
+    /// Collective. A room that can tell by itself what is free within a box.
+    pub(super) fn near(
+        region: &'a Region,
+        largest_radius: f64,
+        obstacles: Obstacles<'a>,
+        part: [DVec3; 2],
+    ) -> Self {
+        let (mut room, [low, high]) = (Self::new(region, largest_radius, obstacles), region.bounds());
+        let borrowed = obstacles.borrow(Cover::of_box(part, obstacles.periods()));
+        for shift in obstacles.periodicity.shifts_around(0.5 * (low + high), |_| true) {
+            let images = borrowed.iter().map(|solid| solid.at(solid.sphere.center() + shift));
+            images.filter(|image| image.reaches([low, high])).for_each(|image| room.add(image));
+        }
+        room
+    }
+
+    pub(super) fn team(&self) -> &Team {
+        &self.team
     }
 
     pub(super) fn region(&self) -> &'a Region {
@@ -77,30 +111,37 @@ impl<'a> Room<'a> {
         !is_taken && !self.obstacles.walls_cross(&wrapped(), collider)
     }
 
-    /// The heights of evenly spread points that no solid covers, and the volume that each stands for, m³.
+    /// Collective. The heights of evenly spread points that no solid covers, and the volume that each stands for, m³.
     pub(super) fn free_points(&self) -> (Vec<f64>, f64) {
-        let (mut collider, mut inside) = (Collider::new(), 0u32);
-        let points =
-            self.region.samples().filter(|&point| self.region.contains(point)).inspect(|_| inside += 1);
+        let points: Vec<DVec3> = self.region.samples().filter(|&point| self.region.contains(point)).collect();
+        let mut collider = Collider::new();
         let is_free =
             |&point: &DVec3| self.is_clear(&Solid::ball(Sphere::new(point, 1e-4 * self.cell)), &mut collider);
-        let heights = points.filter(is_free).map(|point| point.z).collect();
-        (heights, self.region.volume() / f64::from(inside.max(1)))
+        let are_free: Vec<bool> = points.iter().map(is_free).collect();
+        let are_free = self.team.reduce(are_free, |a, b| a.into_iter().zip(b).map(|(a, b)| a & b).collect());
+        let heights = points.iter().zip(are_free).filter(|point| point.1).map(|point| point.0.z).collect();
+        (heights, self.region.volume() / points.len().max(1) as f64)
     }
 
-    /// The volume that no solid takes up, m³.
+    /// Collective. The volume that no solid takes up, m³.
     pub(crate) fn free_volume(&self) -> f64 {
         let (heights, each) = self.free_points();
         heights.len() as f64 * each
     }
 
-    /// Tries random places for a sphere, and takes the first that is free. Also returns how many it tried.
+    /// Collective. Tries random places for a sphere, and takes the first that is free. Also returns how many it tried.
+    /// The ranks take turns at remembering it.
     pub(crate) fn throw(&mut self, radius: f64, random: RandomStream, tries: u64) -> Option<(Sphere, u64)> {
         let mut collider = std::mem::take(&mut self.collider);
         let found = (1..=tries)
             .map(|throw| (Sphere::new(self.region.sample(random.in_cube(throw), radius), radius), throw))
-            .find(|&(sphere, _)| self.is_free(sphere, &mut collider));
+            .find(|&(sphere, _)| !self.team.any(!self.is_free(sphere, &mut collider)));
         self.collider = collider;
-        found.inspect(|&(sphere, _)| self.add(Solid::ball(sphere)))
+        let (sphere, _) = found?;
+        if self.thrown % self.team.size() == self.team.rank() {
+            self.add(Solid::ball(sphere));
+        }
+        self.thrown += 1;
+        found
     }
 }

@@ -1,5 +1,6 @@
 //! Bodies as placement sees them, and those that are in the world already.
 
+use conestep_cluster::{Cover, Halo, Team};
 use conestep_collision::{Collider, Periodicity, Placed, Sphere, Surfaces, Touch};
 use conestep_math::{DQuat, DVec3, Pose};
 
@@ -25,6 +26,12 @@ impl<'a> Solid<'a> {
 
     pub(super) fn at(self, center: DVec3) -> Self {
         Self { sphere: Sphere::new(center, self.sphere.radius()), ..self }
+    }
+
+    /// Whether the box round its ball reaches another.
+    pub(super) fn reaches(&self, [low, high]: [DVec3; 2]) -> bool {
+        let (center, radius) = (self.sphere.center(), self.sphere.radius());
+        (center + radius).cmpge(low).all() & (center - radius).cmple(high).all()
     }
 
     /// The radius of the ball of equal volume, m.
@@ -73,19 +80,20 @@ impl<'a> Solid<'a> {
     }
 }
 
-/// Everything that is in the world already.
+/// Everything that is in the world already. Of the free bodies, a rank has just its own.
 #[derive(Clone, Copy)]
 pub(crate) struct Obstacles<'a> {
     /// Each free body's place and size, its group and its rotation.
     bodies: (&'a [Sphere], &'a [u32], &'a [DQuat]),
     model: &'a Model,
     walls: &'a Walls,
+    team: Option<&'a Team>,
     pub(crate) periodicity: Periodicity,
 }
 
 impl<'a> Obstacles<'a> {
     pub(crate) fn new(backend: &'a CpuBackend, model: &'a Model, walls: &'a Walls) -> Self {
-        Self::among(backend.placed(), model, walls)
+        Self { team: Some(backend.team()), ..Self::among(backend.placed(), model, walls) }
     }
 
     pub(crate) fn among(
@@ -93,7 +101,29 @@ impl<'a> Obstacles<'a> {
         model: &'a Model,
         walls: &'a Walls,
     ) -> Self {
-        Self { bodies, model, walls, periodicity: model.periodicity }
+        Self { bodies, model, walls, team: None, periodicity: model.periodicity }
+    }
+
+    pub(crate) fn team(self) -> Team {
+        self.team.cloned().unwrap_or_default()
+    }
+
+    pub(super) fn periods(self) -> DVec3 {
+        self.model.periods()
+    }
+
+    /// Collective. The other ranks' bodies that stand in the way and reach this rank's `cover`.
+    pub(super) fn borrow(self, cover: Cover) -> Vec<Solid<'a>> {
+        let (spheres, groups, rotations) = self.bodies;
+        let ball = |slot: usize| (spheres[slot].center(), spheres[slot].radius());
+        let pack = |slot: usize| (ball(slot), rotations[slot], groups[slot] as usize);
+        let near = Halo::new(self.team(), spheres.len()).borrow(cover, |_, _| true, ball, pack);
+        let solid = |((center, radius), rotation, group): ((DVec3, f64), DQuat, usize)| Solid {
+            sphere: Sphere::new(center, radius),
+            rotation,
+            form: self.model.groups[group].form.as_ref(),
+        };
+        near.into_iter().filter(|body| self.is_tangible(body.2)).map(solid).collect()
     }
 
     /// Whether a group stands in the way. An intangible body does not, and meets not even itself.
@@ -123,7 +153,7 @@ impl<'a> Obstacles<'a> {
         shifts.into_iter().flat_map(move |shift| {
             self.bodies.0.iter().enumerate().filter_map(move |(slot, sphere)| {
                 let (center, radius) = (sphere.center() + shift, sphere.radius());
-                if !((center + radius).cmpge(low).all() & (center - radius).cmple(high).all()) {
+                if !Solid::ball(Sphere::new(center, radius)).reaches([low, high]) {
                     return None;
                 }
                 let (group, rotation) = (self.bodies.1[slot] as usize, self.bodies.2[slot]);

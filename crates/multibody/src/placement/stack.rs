@@ -80,12 +80,21 @@ impl Stack {
         places.map(|place| self.corner + self.center + place * self.pitch)
     }
 
-    /// The grains whose sites are free. The request has one for each site.
+    /// Collective. The grains whose sites are free, in this rank's stretch of them. The request has one for each site.
     pub(crate) fn place(&self, request: &Request, region: &Region, obstacles: Obstacles) -> Vec<Spot> {
-        let room = Room::new(region, request.grading.range()[1], obstacles);
+        let (numbers, largest) = (obstacles.team().share_of(request.count()), request.grading.range()[1]);
         let rotation = request.rotation.unwrap_or(DQuat::IDENTITY);
-        let balls =
-            self.sites().zip(request.radii()).map(|(site, radius)| (Sphere::new(site, radius), rotation));
+        let sites = self.sites().skip(numbers.start as usize).zip(request.radii(numbers));
+        let balls: Vec<Spot> = sites.map(|(site, radius)| (Sphere::new(site, radius), rotation)).collect();
+        let widen = |[low, high]: [DVec3; 2], spot: &Spot| {
+            [low.min(spot.0.center() - largest), high.max(spot.0.center() + largest)]
+        };
+        let room = Room::near(
+            region,
+            largest,
+            obstacles,
+            balls.iter().fold([DVec3::INFINITY, DVec3::NEG_INFINITY], widen),
+        );
         // A region that fills a period keeps its ends, or a staggered row would meet itself.
         let boundary = Surfaces::new(region.boundary(&Periodicity::default()), Periodicity::default());
         let free = |collider: &mut Collider, (sphere, rotation): Spot| {
@@ -93,6 +102,6 @@ impl Stack {
             let is_inside = region.contains(sphere.center()) && !grain.crosses(&boundary, collider);
             (is_inside && room.is_clear(&grain, collider)).then_some((sphere, rotation))
         };
-        balls.collect::<Vec<_>>().into_par_iter().map_init(Collider::new, free).flatten_iter().collect()
+        balls.into_par_iter().map_init(Collider::new, free).flatten_iter().collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use conestep_math::DVec3;
 
-use super::World;
+use super::{Order, World};
 use crate::placement::Obstacles;
 use crate::state::NewBody;
 use crate::{BodyId, BodyState, StepError, Wrench};
@@ -19,8 +19,10 @@ macro_rules! on_gpu {
 pub(super) use on_gpu;
 
 impl World {
-    pub(super) fn insert(&mut self, bodies: Vec<NewBody>) {
+    /// Every rank is given all the bodies, and takes its own.
+    pub(super) fn insert(&mut self, mut bodies: Vec<NewBody>) {
         on_gpu!(&mut self.gpu, gpu => return gpu.insert(&mut self.backend, &self.model, bodies));
+        bodies.retain(|body| self.backend.takes(body.sphere.center()));
         self.backend.insert(&self.model, bodies);
     }
 
@@ -62,11 +64,12 @@ impl World {
     /// The number of free bodies and grains that are present.
     pub fn body_count(&self) -> usize {
         on_gpu!(&self.gpu, gpu => return gpu.ask(|engine| Ok(engine.body_count())));
-        self.backend.placed().0.len()
+        self.backend.total()
     }
 
     /// The kinetic energy of the free bodies and grains, spin included, J.
     pub fn kinetic_energy(&self) -> f64 {
+        let _turn = self.order(|| Order::KineticEnergy);
         let on_host = self.backend.kinetic_energy(&self.model);
         on_gpu!(&self.gpu, gpu => return on_host + gpu.ask(|engine| engine.kinetic_energy()));
         on_host
@@ -74,6 +77,12 @@ impl World {
 
     /// The deepest overlap now, as a share of the smaller body's diameter. It looks at every contact.
     pub fn max_overlap(&self) -> f64 {
+        let _turn = self.order(|| Order::MaxOverlap);
+        self.deepest_overlap()
+    }
+
+    /// The same where every rank asks by itself.
+    pub(super) fn deepest_overlap(&self) -> f64 {
         on_gpu!(&self.gpu, gpu => return gpu.ask(|engine| engine.deepest_overlap()));
         self.backend.max_overlap(&self.model, &self.walls, self.time())
     }
@@ -82,7 +91,11 @@ impl World {
     pub fn states(&self) -> impl ExactSizeIterator<Item = BodyState> + '_ {
         type States<'a> = Box<dyn ExactSizeIterator<Item = BodyState> + Send + Sync + 'a>;
         on_gpu!(&self.gpu, gpu => return Box::new(gpu.bodies(&self.backend).into_iter().map(|it| it.state(&self.model))) as States);
-        Box::new(self.backend.states(&self.model)) as States
+        if self.ranks() > 1 {
+            Box::new(self.states_across()) as States
+        } else {
+            Box::new(self.backend.states(&self.model))
+        }
     }
 
     /// The state of one body, if it is present. Finding a grain takes a search through all of them.
@@ -91,7 +104,7 @@ impl World {
             return Some(self.kinematics[place].state(self.time()));
         }
         on_gpu!(&self.gpu, gpu => return gpu.state(&self.backend, &self.model, id));
-        self.backend.state(&self.model, id)
+        self.find_across(id)
     }
 
     /// The mean contact force and torque on a [tracked](crate::Body::tracked) body since the last

@@ -62,7 +62,7 @@ impl World {
     pub(super) fn settle(&mut self, arrived: Option<usize>) -> Result<(), StepError> {
         self.settle_backend()?;
         if let Some((group, overlap)) =
-            arrived.map(|it| (it, self.max_overlap())).filter(|it| it.1 > MISPLACED)
+            arrived.map(|it| (it, self.deepest_overlap())).filter(|it| it.1 > MISPLACED)
         {
             let name = self.model.groups[group].name.clone();
             self.warnings.push(Warning::ArrivedInOverlap { name, overlap, time: self.time() });

@@ -15,8 +15,11 @@ impl World {
     /// bit. Reading the state then takes the device too, which may fail: see [`World::check_gpu`].
     ///
     /// # Errors
-    /// If the device fails, or has too little memory. The world is then on the CPU.
+    /// If the device fails or has too little memory, or the world lies on several ranks. It is then on the CPU.
     pub fn use_gpu(&mut self, gpu: &Gpu) -> Result<(), GpuError> {
+        if self.ranks() > 1 {
+            return Err(GpuError::Input("a GPU under each of several MPI ranks is not supported".into()));
+        }
         self.return_to_cpu()?;
         let recording = (self.backend.keeps_problem || self.records_convergence).then(|| RECORDS.to_owned());
         if let Some(cause) = recording.or_else(|| lacks(&self.model, self.backend.solver.settings())) {

@@ -5,6 +5,7 @@ mod events;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod joints;
+mod ranks;
 mod saving;
 mod setting;
 mod snapshot;
@@ -18,6 +19,8 @@ use conestep_solver::{ConvergenceRecord, Problem};
 
 use backend::on_gpu;
 pub(crate) use events::Event;
+use ranks::Leader;
+pub(crate) use ranks::Order;
 pub use snapshot::Snapshot;
 
 use crate::cpu::CpuBackend;
@@ -63,6 +66,8 @@ pub struct World {
     warnings: Vec<Warning>,
     has_warned_of_period: bool,
     records_convergence: bool,
+    /// On rank 0, if there are others.
+    leader: Option<Leader>,
 }
 
 impl World {
@@ -78,7 +83,7 @@ impl World {
         let (removed, walls) =
             (vec![0.0; model.sinks.len()], Walls::new(&kinematics, model.periodicity, 0.0, model.step));
         let mut world = Self {
-            short_steps: (model.substeps > 1)
+            short_steps: (model.substeps > 1 && backend.team().rank() == 0)
                 .then(|| backend.for_short_steps(&model).map(Box::new))
                 .transpose()?,
             model,
@@ -98,6 +103,7 @@ impl World {
             #[cfg(feature = "gpu")]
             gpu: None,
             records_convergence: false,
+            leader: None,
         };
         let arrived = world.keep_schedule();
         world.settle(arrived)?;
@@ -110,6 +116,7 @@ impl World {
     /// If a body's motion has grown past all bounds, or joints contradict each other. A solve that does not
     /// converge is no error: the report says so.
     pub fn step(&mut self) -> Result<StepReport, StepError> {
+        drop(self.order(|| Order::Step));
         let (time, step) = (self.time(), self.model.step);
         let is_wild = |body: &&Kinematic| {
             !body.velocities(time + 0.5 * step).iter().all(|speed| speed.length() <= LIMIT)
@@ -240,17 +247,23 @@ impl World {
 
     /// Starts or stops keeping the contacts of each step, for [`World::contacts`].
     pub fn record_contacts(&mut self, records: bool) {
+        if records != self.backend.records_contacts() {
+            drop(self.order(|| Order::RecordContacts(records)));
+        }
         self.backend.record_contacts(records);
     }
 
-    /// The contacts that carried load in the last step, if it was [recorded](World::record_contacts).
-    pub fn contacts(&self) -> &[ContactForce] {
+    /// This rank's recorded contacts.
+    pub(crate) fn own_contacts(&self) -> &[ContactForce] {
         self.backend.contacts()
     }
 
     /// Starts or stops keeping a copy of each step's contact problem, for [`World::problem`]. A world that
-    /// is on a GPU returns to the CPU for that, with a warning.
+    /// is on a GPU returns to the CPU for that, with a warning. Of several ranks, rank 0 must have room for all of it.
     pub fn keep_problem(&mut self, keeps: bool) {
+        if keeps != self.backend.keeps_problem {
+            drop(self.order(|| Order::KeepProblem(keeps)));
+        }
         #[cfg(feature = "gpu")]
         if keeps {
             self.leave_gpu_for_records();
@@ -270,7 +283,9 @@ impl World {
     /// Starts or stops recording each iteration of the solver. That changes no result, but a world that is on a GPU
     /// returns to the CPU for it, with a warning.
     pub fn record_convergence(&mut self, records: bool) {
-        self.records_convergence = records;
+        if records != std::mem::replace(&mut self.records_convergence, records) {
+            drop(self.order(|| Order::RecordConvergence(records)));
+        }
         #[cfg(feature = "gpu")]
         if records {
             self.leave_gpu_for_records();

@@ -17,8 +17,8 @@ use crate::kinematic::Kinematic;
 use crate::{Coordinate, Joint, Warning};
 
 /// The state that the world keeps itself, as it is stored.
-#[derive(Serialize, Deserialize)]
-struct Own {
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Own {
     /// The fixed and driven bodies that are present: each one's id, origin and rotation.
     walls: Vec<(usize, DVec3, DQuat)>,
     feeds: Vec<FeedProgress>,
@@ -29,6 +29,27 @@ struct Own {
     /// What a GPU has summed for each tracked group, and the backend has not been given yet.
     tracked: Vec<(u32, [DVec3; 2])>,
     has_warned_of_period: bool,
+}
+
+impl Own {
+    /// Only rank 0 has the joints and the tracked sums.
+    pub(super) fn for_rank(&self, rank: usize) -> Self {
+        if rank == 0 {
+            self.clone()
+        } else {
+            Self { steered: Vec::new(), tracked: Vec::new(), ..self.clone() }
+        }
+    }
+}
+
+/// What has been read of a checkpoint, and checked.
+struct Restored {
+    own: Own,
+    kinematics: Vec<Kinematic>,
+    steered: Vec<(usize, [Coordinate; 2])>,
+    backend: CpuBackend,
+    short_steps: Option<Box<CpuBackend>>,
+    cache: u32,
 }
 
 impl World {
@@ -82,43 +103,67 @@ impl World {
             return Ok(writer.finish()?);
         });
         writer.put(&own)?;
-        self.backend.save_state(&[], &mut writer)?;
-        self.backend.save_contacts(&mut writer)?;
-        writer.put(&(Cache::Cpu as u32))?;
-        self.backend.save_cache(&mut writer)?;
-        self.short_steps.iter().try_for_each(|short| short.save_short(&mut writer))?;
+        if self.ranks() > 1 {
+            self.save_across(&mut writer)?;
+        } else {
+            self.backend.save_state(&[], &mut writer)?;
+            self.backend.save_contacts(&mut writer)?;
+            writer.put(&(Cache::Cpu as u32))?;
+            self.save_cache(&mut writer)?;
+        }
         Ok(writer.finish()?)
+    }
+
+    pub(super) fn save_cache(&self, writer: &mut Writer) -> std::io::Result<()> {
+        self.backend.save_cache(writer)?;
+        self.short_steps.iter().try_for_each(|short| short.save_short(writer))
     }
 
     /// Takes the state of a checkpoint, earlier or later than its own. The checkpoint must be of this world, or of one
     /// that was built in the same way; of that, only the step and the parts' names can be checked here.
     ///
     /// The world then goes on to the same bits as the one that was saved, if this release saved it from the same kind
-    /// of processor or GPU. From another backend, or a release with other working data, it takes the whole state but
-    /// finds the contacts' forces anew, and says so in a [warning](Warning::RestoredCold).
+    /// of processor or GPU. From another backend or number of ranks, or a release with other working data, it takes the
+    /// whole state but finds the contacts' forces anew, and says so in a [warning](Warning::RestoredCold).
     ///
     /// # Errors
     /// If the checkpoint is of another world, or makes no sense; nothing has then changed. If the world's GPU fails,
     /// the world is restored, and is on the CPU.
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
         checkpoint.header.outline.check(&self.outline())?;
-        let (mut reader, steps) = (checkpoint.reader(), checkpoint.steps());
+        if self.ranks() > 1 {
+            self.restore_across(checkpoint)
+        } else {
+            self.restore_from(checkpoint.steps(), &mut checkpoint.reader())
+        }
+    }
+
+    fn read_state(&self, steps: u64, reader: &mut Reader) -> Result<Restored, CheckpointError> {
         let own: Own = reader.take()?;
         let (kinematics, steered) = (self.walls_at(&own)?, self.steered_as(&own)?);
         let feeds_fit = self.feeds.iter().zip(&own.feeds).all(|(feed, progress)| feed.could_reach(progress));
         let counts_fit = own.feeds.len() == self.feeds.len() && own.removed.len() == self.removed.len();
         ensure(feeds_fit && counts_fit, "feeds and sinks")?;
-        let mut backend = CpuBackend::with_state((&self.model, self.new_solver()?), steps, &mut reader)?;
-        backend.restore_contacts(&mut reader)?;
+        let mut backend = CpuBackend::with_state((&self.model, self.new_solver()?), steps, reader)?;
+        backend.restore_contacts(reader)?;
+        backend.join_like(&self.backend);
         backend.record_like(&self.backend);
         let short_steps =
             self.short_steps.as_ref().map(|_| backend.for_short_steps(&self.model).map(Box::new));
         let mut short_steps = short_steps.transpose().map_err(nonsense)?;
         let cache: u32 = reader.take()?;
         if cache == Cache::Cpu as u32 {
-            backend.restore_cache(&mut reader)?;
-            short_steps.iter_mut().try_for_each(|short| short.restore_short(&self.model, &mut reader))?;
+            backend.restore_cache(&self.model, reader)?;
+            short_steps.iter_mut().try_for_each(|short| short.restore_short(&self.model, reader))?;
         }
+        Ok(Restored { own, kinematics, steered, backend, short_steps, cache })
+    }
+
+    /// Collective. Each rank reads its own share.
+    pub(super) fn restore_from(&mut self, steps: u64, reader: &mut Reader) -> Result<(), CheckpointError> {
+        let of_other = |rank, message| nonsense(format!("on rank {rank}: {message}"));
+        let Restored { own, kinematics, steered, mut backend, short_steps, cache } =
+            self.team().agree(self.read_state(steps, reader), of_other)?;
         // Settling sorts the bodies, whose order a GPU's cache counts on.
         if !self.takes_gpu_cache(cache) {
             backend.settle(&self.model).map_err(nonsense)?;
@@ -133,7 +178,7 @@ impl World {
         (self.removed, self.has_warned_of_period) = (own.removed, own.has_warned_of_period);
         self.past_events = self.events.partition_point(|event| self.model.has_come(event.0, self.time()));
         self.warnings.clear();
-        self.take_up_backend((cache, &mut reader), &own.tracked)
+        self.take_up_backend((cache, reader), &own.tracked)
     }
 
     #[cfg_attr(not(feature = "gpu"), allow(unused_variables))]
@@ -227,7 +272,7 @@ impl World {
         steered.into_iter().for_each(|(index, coordinates)| self.steer(index, coordinates));
     }
 
-    fn new_solver(&self) -> Result<Solver, CheckpointError> {
+    pub(super) fn new_solver(&self) -> Result<Solver, CheckpointError> {
         let mut solver = Solver::new(self.solver_settings().clone()).map_err(nonsense)?;
         solver.record_convergence(self.records_convergence);
         Ok(solver)

@@ -2,7 +2,8 @@
 
 use conestep_math::Pose;
 
-use super::World;
+use super::{Order, World};
+use crate::cpu::SetState;
 use crate::describe::LIMIT;
 use crate::error::Fault;
 use crate::{BodyState, DQuat, DVec3, ModelError, Subject};
@@ -51,6 +52,11 @@ impl World {
         if changed.is_empty() {
             return Ok(());
         }
+        drop(self.order(|| Order::SetStates(changed.clone())));
+        self.take_states(&changed)
+    }
+
+    pub(super) fn take_states(&mut self, changed: &[SetState]) -> Result<(), ModelError> {
         let failed =
             |error: &dyn std::fmt::Display| Fault::new("state", error.to_string()).about(Subject::Simulation);
         #[cfg(feature = "gpu")]
@@ -58,7 +64,7 @@ impl World {
         #[cfg(feature = "gpu")]
         self.return_to_cpu().map_err(|error| failed(&error))?;
         let time = self.time();
-        self.backend.set_states((&self.model, &self.walls), time, &changed);
+        self.backend.set_states((&self.model, &self.walls), time, changed);
         // The short steps keep their own copies of the jointed bodies.
         if let Some(short) = &mut self.short_steps {
             **short = self.backend.for_short_steps(&self.model).map_err(|error| failed(&error))?;
@@ -69,9 +75,8 @@ impl World {
         Ok(())
     }
 
-    /// Checks states that are in order of id. Returns those that differ from the present ones, each with whether its
-    /// pose does.
-    fn changed_among(&self, states: &[BodyState]) -> Result<Vec<(BodyState, bool)>, ModelError> {
+    /// Checks states that are in order of id. Returns those that differ from the present ones.
+    fn changed_among(&self, states: &[BodyState]) -> Result<Vec<SetState>, ModelError> {
         let (mut present, mut changed) = (self.states(), Vec::new());
         for state in states {
             let name = self.group_name(state.group).unwrap_or_default().to_owned();
@@ -103,7 +108,13 @@ impl World {
             }
             let has_moved = (state.position, state.rotation) != (old.position, old.rotation);
             if has_moved || (state.velocity, state.angular_velocity) != (old.velocity, old.angular_velocity) {
-                changed.push((*state, has_moved));
+                let BodyState { id, position, rotation, velocity, angular_velocity, .. } = *state;
+                changed.push(SetState {
+                    id: id.0,
+                    pose: has_moved.then_some((position, rotation)),
+                    velocity,
+                    angular_velocity,
+                });
             }
         }
         Ok(changed)

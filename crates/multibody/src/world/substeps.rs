@@ -18,7 +18,11 @@ impl World {
             return stepped;
         });
         let Self { model, backend, walls, kinematics, .. } = self;
-        let Some(short) = self.short_steps.as_deref_mut() else { return backend.step(model, walls, time) };
+        let Some(short) = self.short_steps.as_deref_mut() else {
+            let report = backend.step(model, walls, time)?;
+            // Rank 0 may yet fail in its short steps.
+            return if model.substeps > 1 { backend.agree(Ok(report)) } else { Ok(report) };
+        };
         backend.lend_joints(model, short);
         let mut report = backend.step(model, walls, time)?;
         timed(&mut report.seconds.integration, || backend.hand_over(model, short));
@@ -26,7 +30,7 @@ impl World {
         let taken = model
             .at_short_step(|model| take_short_steps(short, model, (kinematics, walls), time, &mut report));
         timed(&mut report.seconds.integration, || backend.take_back(model, short));
-        taken.map(|()| report)
+        backend.agree(taken).map(|()| report)
     }
 }
 

@@ -30,7 +30,7 @@ fn a_pile_comes_to_rest_on_its_bin_and_lists_its_contacts() {
     assert_near(-on_bin.force().z, weight(&world), 0.01);
 
     assert_eq!(world.contacts().len(), report.contacts());
-    let against = || world.contacts().iter().filter(|contact| contact.bodies()[0] == bin);
+    let against = || world.contacts().filter(|contact| contact.bodies()[0] == bin);
     let force: DVec3 = against().map(|contact| -contact.force()).sum();
     let torque: DVec3 = against().map(|contact| contact.force().cross(contact.point())).sum();
     assert!(force.distance(on_bin.force()) < 1e-5 * force.length());

@@ -259,7 +259,7 @@ fn a_heap_of_every_shape_comes_to_rest_on_its_container() {
         run_until(&mut world, 2.1);
         let mass: f64 = world.states().map(|piece| piece.mass()).sum();
         assert_near(-world.take_contact_wrench(container).unwrap().force().z, mass * G, 0.005);
-        let on_container = world.contacts().iter().filter(|contact| contact.bodies()[0] == container);
+        let on_container = world.contacts().filter(|contact| contact.bodies()[0] == container);
         assert_near(on_container.map(|contact| contact.force().z).sum(), mass * G, 0.02);
         assert!(world.max_overlap() < 1e-3, "{}", world.max_overlap());
         assert!(world.kinetic_energy() < 1e-4 * mass * G * 0.04, "{}", world.kinetic_energy());

@@ -18,6 +18,9 @@ use crate::{Recording, RenderError, Style};
 const STILL_SIZE: [u32; 2] = [560, 420];
 /// A script may track thousands of bodies, and write a scene of as many lines.
 const MOST_TABLES: usize = 24;
+/// A picture takes a whole frame into memory, for which one of several ranks may have no room.
+const MOST_DRAWN_ON_RANKS: f64 = 2e6;
+const TOO_LARGE: &str = "the bed is too large for one rank to draw; `conestep render` draws it";
 const MOST_WARNINGS: usize = 100;
 const MOST_SCENE_BYTES: usize = 100_000;
 
@@ -32,7 +35,14 @@ pub fn write_report(folder: impl AsRef<Path>, scene: &str) -> Result<PathBuf, Re
         serde_json::from_slice(&fs::read(path).map_err(unreadable(path))?).map_err(unreadable(path))?;
     let history = Table::read(&folder.join("history.csv"))?;
     let mut warnings = warnings_of(&summary);
-    let stills = stills(folder).unwrap_or_else(|error| {
+    let is_large = |curve: &Curve| curve.points().iter().any(|point| point.1 > MOST_DRAWN_ON_RANKS);
+    let is_too_large = summary["ranks"].as_u64() > Some(1) && history.named(&["bodies"]).iter().any(is_large);
+    let stills = if is_too_large && folder.join("frames.pvd").exists() {
+        Err(TOO_LARGE.to_owned())
+    } else {
+        stills(folder).map_err(|it| it.to_string())
+    };
+    let stills = stills.unwrap_or_else(|error| {
         warnings.push(format!("This page has no pictures: {error}"));
         String::new()
     });
@@ -114,6 +124,8 @@ fn facts(summary: &Value) -> String {
     let number = |value: &Value, factor: f64| figure(value.as_f64().unwrap_or(f64::NAN) * factor, 3);
     let threads =
         format!("the CPU, {} thread{}", summary["threads"], if summary["threads"] == 1 { "" } else { "s" });
+    let ranks = summary["ranks"].as_u64().filter(|&ranks| ranks > 1);
+    let threads = threads + &ranks.map_or(String::new(), |ranks| format!(" on each of {ranks} ranks"));
     let mut facts = vec![
         ("Simulated", format!("{} s in {} steps", number(&summary["time"], 1.0), summary["steps"])),
         ("Took", format!("{} s", number(&summary["seconds"]["total"], 1.0))),

@@ -177,7 +177,7 @@ impl From<CheckpointError> for Fault {
 }
 
 fn restore(path: &Path, scene: &mut Scene, results: &Results) -> Result<Note, Fault> {
-    let checkpoint = Checkpoint::from_bytes(fs::read(path).map_err(Fault::Unusable)?)?;
+    let checkpoint = Checkpoint::from_reader(File::open(path).map_err(Fault::Unusable)?)?;
     let note: Note = serde_json::from_slice(checkpoint.note())
         .map_err(|error| Fault::OfThisOne(format!("it was not written by a run: {error}")))?;
     scene.identity.check(&note.scene).map_err(|error| Fault::Run(RunError::SceneChanged(error)))?;

@@ -133,7 +133,12 @@ impl<'a> Group<'a, '_> {
                 "cannot go with `file`, which lists the grains",
             )?;
             let density = materials.density(material);
-            Grains::listed(name, material, listed(table, &file, (shape.is_some(), density), context)?)
+            Grains::listed_in_parts(
+                name,
+                material,
+                listed(table, &file, (shape.is_some(), density), context)?,
+                context.team,
+            )
         } else {
             table.forbid(&["only", "timestep", "length_unit"], "goes with `file`")?;
             if let Some(field) = table.get("lattice") {
@@ -152,7 +157,7 @@ impl<'a> Group<'a, '_> {
             grains = grains.with_rotation(rotation);
         }
         if let Some(earlier) = earlier {
-            grains = Grains::listed(name, material, earlier);
+            grains = Grains::listed_in_parts(name, material, earlier, context.team);
         }
         if let Some(shape) = shape {
             grains = grains.with_shape(shape);
@@ -214,6 +219,7 @@ fn listed(
         per_metre: table.optional("length_unit", |unit| unit.choice(&readers::LENGTH_UNITS))?,
         has_shape,
         is_state: false,
+        share: readers::Share::of(context.team),
     };
     let list = readers::read_grains(&path, wanted).map_err(|error| file.error(error.describe(&path)))?;
     let other = list.densities.into_iter().flatten().find(|own| (own - density).abs() > ALIKE * density);

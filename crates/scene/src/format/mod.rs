@@ -23,7 +23,7 @@ mod values;
 
 use std::path::Path;
 
-use conestep_multibody::{ModelError, Subject, World};
+use conestep_multibody::{ModelError, Subject, Team, World};
 
 use self::roster::Roster;
 use self::stage::Stage;
@@ -58,6 +58,8 @@ const SECTIONS: &[&str] = &[
 struct Context<'a> {
     /// Where the scene's file paths start from.
     folder: &'a Path,
+    /// Each of these ranks keeps a part of the grains that files list.
+    team: &'a Team,
     /// Seconds to simulate.
     duration: f64,
     /// Likely mistakes. They are worded and placed like errors, but stop nothing.
@@ -88,8 +90,24 @@ impl Context<'_> {
     }
 }
 
-/// Returns the world, how to run it, and remarks on likely mistakes.
-pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<SceneError>), SceneError> {
+/// The world, how to run it, and remarks on likely mistakes. Only rank 0 gets them.
+type Built = Result<Option<(World, Plan, Vec<SceneError>)>, SceneError>;
+
+/// A scene whose keys and files have been read, which each rank does by itself.
+pub(crate) struct Description<'a>(Box<dyn FnOnce() -> Built + 'a>);
+
+impl Description<'_> {
+    /// Collective. Places the grains.
+    pub(crate) fn build(self) -> Built {
+        self.0()
+    }
+}
+
+pub(crate) fn describe<'a>(
+    document: &'a Node,
+    folder: &'a Path,
+    team: &'a Team,
+) -> Result<Description<'a>, SceneError> {
     let root = Field::root(document);
     // A newer format has keys that are unknown here, so its number must be looked at before they are.
     if let Some(field) = root.get("format") {
@@ -98,8 +116,14 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     let root = root.table(SECTIONS)?;
 
     let settings::Settings { mut builder, step, duration } = settings::read(&root)?;
-    let mut context =
-        Context { folder, duration, remarks: Vec::new(), repeated: Vec::new(), shapes: Default::default() };
+    let mut context = Context {
+        folder,
+        team,
+        duration,
+        remarks: Vec::new(),
+        repeated: Vec::new(),
+        shapes: Default::default(),
+    };
     let output = output::read(&root, step, &mut context)?;
     let materials = materials::read(&root, &mut builder, &mut context)?;
     let mut roster = Roster::new(&root, &output.tracked, Stage::read(&root, &mut context)?);
@@ -119,18 +143,10 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
     bodies::read_exclusions(&root, &roster, &grains, &mut builder)?;
 
     if let Some(bytes) = memory::available() {
-        builder = builder.with_memory_limit(bytes);
+        builder = builder.with_memory_limit(bytes / team.ranks_on_host() as u64);
     }
-    let world = builder.build().map_err(|error| place(&root, &error))?;
-    let (writes_frames, bodies) = (output.writes_frames, roster.into_bodies());
-    context.remarks.extend(context.repeated.drain(..).map(|(first, others)| first.and_likewise(others)));
-    context.remarks.extend(shapes::repairs(&root, &world));
-    context.remarks.extend(shapes::unscaled(&root, &world));
-    context.remarks.extend(materials::long_levers(&root, &world, &bodies)?);
-    context.remarks.extend(grains::empty_parts(&root, &world, stage.as_ref()));
-    let probes = probes::read(&root, &world, &bodies, folder)?;
-    let schedule = Schedule::new(step, duration, output.every);
-    context.remarks.extend(stage.into_iter().flat_map(|stage| stage.remarks(&world, &bodies)));
+    let (writes_frames, bodies, schedule) =
+        (output.writes_frames, roster.into_bodies(), Schedule::new(step, duration, output.every));
     let (checkpoints, writes_dumps) = (output.checkpoints, output.writes_dumps);
     let plan = Plan {
         schedule,
@@ -143,8 +159,29 @@ pub(crate) fn read(document: &Node, folder: &Path) -> Result<(World, Plan, Vec<S
         joint_tracks,
         assemblies,
         grains,
-        probes,
+        probes: Vec::new(),
     };
+    Ok(Description(Box::new(move || {
+        let world = builder.build_across(team).map_err(|error| place(&root, &error))?;
+        world.map(|world| finish(&root, world, plan, stage, context)).transpose()
+    })))
+}
+
+/// Reads what needs the world itself.
+fn finish(
+    root: &Table<'_>,
+    world: World,
+    mut plan: Plan,
+    stage: Option<Stage<'_>>,
+    mut context: Context<'_>,
+) -> Result<(World, Plan, Vec<SceneError>), SceneError> {
+    context.remarks.extend(context.repeated.drain(..).map(|(first, others)| first.and_likewise(others)));
+    context.remarks.extend(shapes::repairs(root, &world));
+    context.remarks.extend(shapes::unscaled(root, &world));
+    context.remarks.extend(materials::long_levers(root, &world, &plan.bodies)?);
+    context.remarks.extend(grains::empty_parts(root, &world, stage.as_ref()));
+    plan.probes = probes::read(root, &world, &plan.bodies, context.folder)?;
+    context.remarks.extend(stage.into_iter().flat_map(|stage| stage.remarks(&world, &plan.bodies)));
     Ok((world, plan, context.remarks))
 }
 

@@ -9,7 +9,7 @@ use conestep_multibody::{Body, Grain, Pose, World};
 use super::{Context, values};
 use crate::document::{Field, Table};
 use crate::error::suggest;
-use crate::readers::{self, Entry};
+use crate::readers::{self, Entry, Namesakes, Share};
 use crate::scene::PlannedBody;
 use crate::{SceneError, results};
 
@@ -19,7 +19,7 @@ const ALIKE: f64 = 1e-6;
 pub(super) struct Stage<'a> {
     field: Field<'a>,
     /// The rows of `final.csv` that nothing has claimed yet, by name.
-    rows: BTreeMap<String, Vec<Entry>>,
+    rows: BTreeMap<String, Namesakes>,
     /// The bodies that joints or springs hold.
     joined: BTreeSet<String>,
     /// What was taken up, with its mass in the earlier run, kg.
@@ -35,7 +35,8 @@ impl<'a> Stage<'a> {
         let Some(field) = root.require("simulation")?.get("start") else { return Ok(None) };
         let folder = values::path(&field, context.folder)?;
         let path = if folder.is_file() { folder.clone() } else { folder.join(results::FINAL) };
-        let rows = readers::read_state(&path).map_err(|error| field.error(error.describe(&path)))?;
+        let rows = readers::read_state(&path, Share::of(context.team))
+            .map_err(|error| field.error(error.describe(&path)))?;
         if let Some(status) = status(&folder).filter(|status| status != "completed") {
             context
                 .remarks
@@ -51,9 +52,9 @@ impl<'a> Stage<'a> {
 
     /// Gives the body with this name its earlier state, if it has one and is free to take it.
     pub(super) fn resume(&mut self, name: &str, body: Body) -> Body {
-        match self.rows.remove(name).as_deref() {
+        match self.rows.remove(name) {
             None => body,
-            Some([row]) if body.is_free() && !self.joined.contains(name) => {
+            Some(Namesakes { only: Some(row), .. }) if body.is_free() && !self.joined.contains(name) => {
                 self.taken.insert(name.to_owned(), row.mass);
                 let body = body.with_pose(Pose::new(row.position, row.rotation));
                 body.with_velocity(row.velocity).with_angular_velocity(row.spin)
@@ -74,8 +75,8 @@ impl<'a> Stage<'a> {
         }
         let take = |&name: &&str| {
             let rows = self.rows.remove(name).unwrap_or_default();
-            self.taken.insert(name.to_owned(), rows.iter().map(|row| row.mass).sum());
-            rows.iter().map(Entry::grain).collect()
+            self.taken.insert(name.to_owned(), rows.mass);
+            rows.own.iter().map(Entry::grain).collect()
         };
         Some(names.iter().map(take).collect())
     }

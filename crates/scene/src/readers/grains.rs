@@ -1,21 +1,49 @@
 //! A file of grains, in whichever format its first lines show: a table, or a dump or a data file of LAMMPS.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Cursor, Read};
 use std::path::Path;
 
-use conestep_multibody::Grain;
+use conestep_multibody::{Grain, Team};
 
 use super::columns::Entry;
 use super::text::Lines;
 use super::{ReadError, files, lammps_data, lammps_dump, table};
 use crate::results::unguarded;
 
-/// As many as a world can hold.
-pub(super) const MOST_GRAINS: u64 = (1 << 28) - 1;
+/// As many as one rank can hold.
+const MOST_GRAINS: u64 = (1 << 28) - 1;
 const LONGEST_LINE: usize = 1_000_000;
 /// So much of a file shows its format.
 const TELLING_BYTES: u64 = 8192;
+
+/// The part of a list that one rank keeps. The ranks take turns. By default there is just one.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Share {
+    rank: u64,
+    others: u64,
+}
+
+impl Share {
+    pub(crate) fn of(team: &Team) -> Self {
+        Self { rank: team.rank() as u64, others: team.size() as u64 - 1 }
+    }
+
+    /// Whether it has the item with this number, from 0.
+    fn has(self, number: u64) -> bool {
+        number % (self.others + 1) == self.rank
+    }
+
+    /// LAMMPS counts from 1.
+    pub(super) fn has_atom(self, id: u64) -> bool {
+        self.has(id.saturating_sub(1))
+    }
+
+    /// The longest list that the ranks can hold.
+    pub(super) fn most_grains(self) -> u64 {
+        MOST_GRAINS * (self.others + 1)
+    }
+}
 
 /// What a group asks of its file.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +58,7 @@ pub(crate) struct Wanted<'a> {
     pub(crate) has_shape: bool,
     /// The whole state that a run ended in, whose rows must have names and masses.
     pub(crate) is_state: bool,
+    pub(crate) share: Share,
 }
 
 /// An atom of a file that lists them in any order.
@@ -39,11 +68,39 @@ pub(super) struct Row {
     pub(super) entry: Entry,
 }
 
-/// LAMMPS writes them in an order that depends on its processes. If an id is given twice, says so.
-pub(super) fn sort_by_id(rows: &mut [Row]) -> Option<String> {
-    rows.sort_by_key(|row| row.id);
-    let twins = rows.windows(2).find(|pair| pair[0].id == pair[1].id)?;
-    Some(format!("has two atoms with the id {}", twins[0].id))
+/// One rank's share of them.
+#[derive(Default)]
+pub(super) struct Atoms {
+    pub(super) rows: Vec<Row>,
+    /// Of all the file's, and the names of those that other ranks keep.
+    pub(super) count: u64,
+    other_names: BTreeSet<Option<Box<str>>>,
+}
+
+impl Atoms {
+    pub(super) fn add(&mut self, row: Row, share: Share) {
+        self.count += 1;
+        if share.has_atom(row.id) { self.rows.push(row) } else { _ = self.other_names.insert(row.name) }
+    }
+
+    /// LAMMPS writes them in an order that depends on its processes. If an id is given twice, says so.
+    pub(super) fn sort_by_id(&mut self) -> Option<String> {
+        self.rows.sort_by_key(|row| row.id);
+        let twins = self.rows.windows(2).find(|pair| pair[0].id == pair[1].id)?;
+        Some(format!("has two atoms with the id {}", twins[0].id))
+    }
+}
+
+/// The rows of a run's `final.csv` that have one name.
+#[derive(Debug, Default)]
+pub(crate) struct Namesakes {
+    /// This rank's share of them.
+    pub(crate) own: Vec<Entry>,
+    /// The row, if there is just one.
+    pub(crate) only: Option<Entry>,
+    /// Of all together, kg.
+    pub(crate) mass: f64,
+    count: u64,
 }
 
 #[derive(Debug, Default)]
@@ -60,11 +117,14 @@ pub(crate) fn read_grains(path: &Path, wanted: Wanted<'_>) -> Result<Listed, Rea
 }
 
 /// Every row of a run's `final.csv`, by name.
-pub(crate) fn read_state(path: &Path) -> Result<BTreeMap<String, Vec<Entry>>, ReadError> {
-    let mut rows: BTreeMap<String, Vec<Entry>> = BTreeMap::new();
+pub(crate) fn read_state(path: &Path, share: Share) -> Result<BTreeMap<String, Namesakes>, ReadError> {
+    let mut rows: BTreeMap<String, Namesakes> = BTreeMap::new();
     let lines = Lines::new(files::open(path, u64::MAX)?)?.with_longest(LONGEST_LINE);
-    table::each_row(lines, Wanted { is_state: true, ..Wanted::default() }, |name, entry| {
-        rows.entry(unguarded(name.unwrap_or_default()).replace("\"\"", "\"")).or_default().push(entry);
+    table::each_row(lines, Wanted { is_state: true, share, ..Wanted::default() }, |name, entry| {
+        let rows = rows.entry(unguarded(name.unwrap_or_default()).replace("\"\"", "\"")).or_default();
+        rows.own.extend(share.has(rows.count).then_some(entry));
+        (rows.only, rows.mass, rows.count) =
+            ((rows.count == 0).then_some(entry), rows.mass + entry.mass, rows.count + 1);
     })?;
     if rows.is_empty() { Err(ReadError::new("holds no bodies below its header")) } else { Ok(rows) }
 }
@@ -78,7 +138,7 @@ pub(super) fn parse(mut source: impl Read, wanted: Wanted<'_>) -> Result<Listed,
     if lammps_dump::is_one(&first_lines) {
         let (mut rows, remark) = lammps_dump::parse(lines, wanted)?;
         // Real dumps of LIGGGHTS have such twins, and nothing here goes by the id.
-        let twins = sort_by_id(&mut rows).map(|cause| format!("{cause}; both are taken"));
+        let twins = rows.sort_by_id().map(|cause| format!("{cause}; both are taken"));
         picker.listed.remarks.extend(remark.into_iter().chain(twins));
         return picker.of_atoms(rows);
     } else if wanted.timestep.is_some() {
@@ -90,9 +150,12 @@ pub(super) fn parse(mut source: impl Read, wanted: Wanted<'_>) -> Result<Listed,
             .listed
             .remarks
             .extend(data.passed_over.iter().map(|it| format!("has `{it}`, which are not read")));
-        return picker.of_atoms(data.rows);
+        return picker.of_atoms(data.atoms);
     }
-    table::each_row(lines, wanted, |name, entry| picker.take(name.map(unguarded), &entry))?;
+    table::each_row(lines, wanted, |name, entry| {
+        let is_own = wanted.share.has(picker.found);
+        picker.take(name.map(unguarded), is_own.then_some(&entry));
+    })?;
     picker.finish(["rows named", "name"])
 }
 
@@ -102,6 +165,8 @@ struct Picker<'a> {
     /// The same, with its quotes doubled as in a cell.
     quoted: Option<String>,
     listed: Listed,
+    /// The wanted rows so far, kept or not.
+    found: u64,
     /// The first two different names among those kept.
     names: Vec<String>,
     /// A name that was passed over, though it differs from the wanted one only in case or punctuation.
@@ -111,12 +176,14 @@ struct Picker<'a> {
 impl<'a> Picker<'a> {
     fn new(only: Option<&'a str>) -> Self {
         let quoted = only.map(|name| name.replace('"', "\"\""));
-        Self { only, quoted, listed: Listed::default(), names: Vec::new(), near_miss: None }
+        Self { only, quoted, listed: Listed::default(), found: 0, names: Vec::new(), near_miss: None }
     }
 
-    fn take(&mut self, name: Option<&str>, entry: &Entry) {
+    /// A row that is another rank's has no entry.
+    fn take(&mut self, name: Option<&str>, entry: Option<&Entry>) {
         if self.only.is_none() || name == self.quoted.as_deref() || name == self.only {
-            self.listed.grains.push(entry.grain());
+            self.listed.grains.extend(entry.map(Entry::grain));
+            self.found += 1;
             let is_new = |&name: &&str| self.names.len() < 2 && self.names != [name];
             self.names.extend(name.filter(is_new).map(str::to_owned));
         } else if name.zip(self.only).is_some_and(|(a, b)| letters(a).eq(letters(b))) {
@@ -124,13 +191,14 @@ impl<'a> Picker<'a> {
         }
     }
 
-    fn of_atoms(mut self, rows: Vec<Row>) -> Result<Listed, ReadError> {
-        rows.into_iter().for_each(|row| self.take(row.name.as_deref(), &row.entry));
+    fn of_atoms(mut self, atoms: Atoms) -> Result<Listed, ReadError> {
+        atoms.rows.into_iter().for_each(|row| self.take(row.name.as_deref(), Some(&row.entry)));
+        atoms.other_names.iter().for_each(|name| self.take(name.as_deref(), None));
         self.finish(["atoms of the types", "type"])
     }
 
     fn finish(mut self, [rows, name]: [&str; 2]) -> Result<Listed, ReadError> {
-        if self.listed.grains.is_empty() {
+        if self.found == 0 {
             let which = self.only.map_or(String::new(), |only| format!(" with the {name} `{only}`"));
             return Err(ReadError::new(format!("holds no grains{which}")));
         }
@@ -208,6 +276,19 @@ mod tests {
         let cut = &text[..text.len() - 20];
         assert_same(&read(cut, Wanted { timestep: Some(50), ..Wanted::default() }).grains, &both());
         assert!(parse(cut.as_bytes(), Wanted::default()).unwrap_err().cause.contains("timestep = 50"));
+    }
+
+    #[test]
+    fn ranks_take_turns_at_the_grains_of_any_file() {
+        let (dump, table) = (snapshot(0, 2, ATOMS), "x y z r\n0 0 0 1\n0 0 5 2\n");
+        // The ids 4 and 7 fall to ranks 3 and 1 of five.
+        for (text, ranks) in [(DATA, [3, 1]), (&dump, [3, 1]), (table, [0, 1])] {
+            let whole = read(text, Wanted::default()).grains;
+            for rank in 0..5 {
+                let own = read(text, Wanted { share: Share { rank, others: 4 }, ..Wanted::default() }).grains;
+                assert_same(&own, ranks.iter().position(|&it| it == rank).map_or(&[], |it| &whole[it..=it]));
+            }
+        }
     }
 
     #[test]

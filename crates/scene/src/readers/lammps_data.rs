@@ -3,7 +3,7 @@
 use conestep_multibody::{DQuat, DVec3};
 
 use super::columns::Entry;
-use super::grains::{MOST_GRAINS, Row, Wanted, sort_by_id};
+use super::grains::{Atoms, Row, Share, Wanted};
 use super::text::{Lines, Numbers};
 use super::{ReadError, units};
 use crate::document::excerpt;
@@ -21,13 +21,16 @@ fn words(line: &str) -> std::str::SplitWhitespace<'_> {
 #[derive(Default)]
 pub(super) struct Data {
     /// In the file's units until the end.
-    pub(super) rows: Vec<Row>,
+    pub(super) atoms: Atoms,
     /// The least and the greatest, kg/m³.
     pub(super) densities: Option<[f64; 2]>,
     /// The sections that say something of the atoms which is not read.
     pub(super) passed_over: Vec<String>,
     count: Option<u64>,
+    /// This rank's, and the number of all.
     motions: Vec<(u64, [DVec3; 2])>,
+    velocities: u64,
+    share: Share,
     numbers: Numbers,
 }
 
@@ -41,7 +44,8 @@ enum Section {
 }
 
 pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<Data, ReadError> {
-    let (mut data, mut line, mut section) = (Data::default(), String::new(), Section::Header);
+    let (mut data, mut line, mut section) =
+        (Data { share: wanted.share, ..Data::default() }, String::new(), Section::Header);
     // The first line is a title, in which LAMMPS names its units.
     lines.read(&mut line)?;
     let style =
@@ -55,15 +59,15 @@ pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<Data, Re
     while lines.read(&mut line)? {
         data.take(&line, &mut section).map_err(|cause| ReadError::at(lines.number(), cause))?;
     }
-    let (count, found) = (data.count.unwrap_or(0) as usize, data.rows.len());
+    let (count, found) = (data.count.unwrap_or(0), data.atoms.count);
     if found != count {
         return Err(ReadError::new(format!("announces {count} atoms, but has {found}")));
-    } else if ![0, count].contains(&data.motions.len()) {
-        return Err(ReadError::new(format!("has {count} atoms, but {} velocities", data.motions.len())));
+    } else if ![0, count].contains(&data.velocities) {
+        return Err(ReadError::new(format!("has {count} atoms, but {} velocities", data.velocities)));
     }
-    sort_by_id(&mut data.rows).map_or(Ok(()), |cause| Err(ReadError::new(cause)))?;
+    data.atoms.sort_by_id().map_or(Ok(()), |cause| Err(ReadError::new(cause)))?;
     data.motions.sort_by_key(|motion| motion.0);
-    for (row, &(id, [velocity, spin])) in data.rows.iter_mut().zip(&data.motions) {
+    for (row, &(id, [velocity, spin])) in data.atoms.rows.iter_mut().zip(&data.motions) {
         if id != row.id {
             return Err(ReadError::new(format!(
                 "atom {} lacks either its place or its velocity",
@@ -72,7 +76,11 @@ pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<Data, Re
         }
         (row.entry.velocity, row.entry.spin) = (velocity / per_metre, spin);
     }
-    for Row { entry, .. } in &mut data.rows {
+    // Of several ranks, one may have a velocity too few and another one too many.
+    if let Some(row) = data.atoms.rows.get(data.motions.len()).filter(|_| data.velocities > 0) {
+        return Err(ReadError::new(format!("atom {} lacks either its place or its velocity", row.id)));
+    }
+    for Row { entry, .. } in &mut data.atoms.rows {
         (entry.position, entry.radius) = (entry.position / per_metre, entry.radius.map(|it| it / per_metre));
     }
     data.densities = data.densities.zip(density_factor).map(|(range, factor)| range.map(|it| it * factor));
@@ -103,15 +111,22 @@ impl Data {
                 *section = Section::Other;
             }
             (Section::Header, [count, "atoms"]) => match count.parse() {
-                Ok(count @ ..=MOST_GRAINS) => self.count = Some(count),
-                _ => return Err(format!("`{}` is not a count of up to {MOST_GRAINS} atoms", excerpt(count))),
+                Ok(count) if count <= self.share.most_grains() => self.count = Some(count),
+                _ => {
+                    return Err(format!(
+                        "`{}` is not a count of up to {} atoms",
+                        excerpt(count),
+                        self.share.most_grains()
+                    ));
+                }
             },
             (Section::Header | Section::Other, _) => {}
             (Section::Atoms(before), _) => self.take_atom(&cells, before)?,
             (Section::Velocities, [id, rest @ ..]) if rest.len() == 6 => {
                 let mut rest = rest.iter().copied();
-                self.motions
-                    .push((id_of(id)?, [self.numbers.point(&mut rest)?, self.numbers.point(&mut rest)?]));
+                let motion = (id_of(id)?, [self.numbers.point(&mut rest)?, self.numbers.point(&mut rest)?]);
+                self.motions.extend(self.share.has_atom(motion.0).then_some(motion));
+                self.velocities += 1;
             }
             (Section::Velocities, _) => {
                 return Err("a velocity needs the columns id vx vy vz wx wy wz".into());
@@ -144,7 +159,7 @@ impl Data {
             spin: DVec3::ZERO,
             mass: 0.0,
         };
-        self.rows.push(Row { id: id_of(cells[0])?, name: Some(kind.into()), entry });
+        self.atoms.add(Row { id: id_of(cells[0])?, name: Some(kind.into()), entry }, self.share);
         Ok(())
     }
 }

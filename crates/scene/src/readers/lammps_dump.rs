@@ -4,7 +4,7 @@ use conestep_multibody::{DMat3, DVec3};
 
 use super::cells::Cells;
 use super::columns::{Columns, Entry};
-use super::grains::{MOST_GRAINS, Row, Wanted};
+use super::grains::{Atoms, Row, Share, Wanted};
 use super::text::{Lines, Numbers};
 use super::{ReadError, units};
 use crate::document::excerpt;
@@ -45,10 +45,8 @@ struct Snapshot {
 }
 
 /// Returns the wanted snapshot, or else the last, with a remark if that was a choice.
-pub(super) fn parse(
-    mut lines: Lines<'_>,
-    wanted: Wanted<'_>,
-) -> Result<(Vec<Row>, Option<String>), ReadError> {
+pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<(Atoms, Option<String>), ReadError> {
+    let most = wanted.share.most_grains();
     let (mut line, mut snapshot, mut style) = (String::new(), Snapshot::default(), None);
     let (mut timesteps, mut rows, mut is_whole) = (Vec::new(), None, true);
     while lines.read(&mut line)? {
@@ -64,8 +62,8 @@ pub(super) fn parse(
                 snapshot = Snapshot { timestep: whole(&mut lines)?, ..Snapshot::default() }
             }
             ["ITEM:", "NUMBER", "OF", "ATOMS"] => match whole(&mut lines)? {
-                count @ ..=MOST_GRAINS => snapshot.count = Some(count as usize),
-                count => return Err(at(format!("has {count} atoms, and the limit is {MOST_GRAINS}"))),
+                count if count <= most => snapshot.count = Some(count as usize),
+                count => return Err(at(format!("has {count} atoms, and the limit is {most}"))),
             },
             ["ITEM:", "BOX", "BOUNDS", ref flags @ ..] => snapshot.cell = Some(cell(&mut lines, flags)?),
             ["ITEM:", "ATOMS", ref names @ ..] => {
@@ -79,7 +77,7 @@ pub(super) fn parse(
                 }
                 let per_metre = units::of_lammps(style.as_deref(), wanted.per_metre).map_err(at)?;
                 let layout = Layout::new(names, &snapshot, Wanted { per_metre: Some(per_metre), ..wanted });
-                let read = layout.map_err(at).and_then(|layout| layout.read(&mut lines, count));
+                let read = layout.map_err(at).and_then(|layout| layout.read(&mut lines, count, wanted.share));
                 rows = Some(read.map_err(|error| error.with_hint(&timesteps))?);
                 if wanted.timestep.is_some() {
                     break;
@@ -179,12 +177,12 @@ impl Layout {
         Ok(Self { columns, id: names.iter().position(|&name| name == "id"), cell })
     }
 
-    fn read(&self, lines: &mut Lines<'_>, count: usize) -> Result<Vec<Row>, ReadError> {
+    fn read(&self, lines: &mut Lines<'_>, count: usize, share: Share) -> Result<Atoms, ReadError> {
         let (mut rows, mut line, mut cells, mut numbers) =
-            (Vec::new(), String::new(), Cells::default(), Numbers::default());
-        while rows.len() < count {
+            (Atoms::default(), String::new(), Cells::default(), Numbers::default());
+        while rows.count < count as u64 {
             if !lines.read(&mut line)? || is_one(&line) {
-                let cause = format!("is cut short: the snapshot has {} of its {count} atoms", rows.len());
+                let cause = format!("is cut short: the snapshot has {} of its {count} atoms", rows.count);
                 return Err(ReadError::at(lines.number(), cause));
             } else if line.trim().is_empty() {
                 continue;
@@ -194,9 +192,10 @@ impl Layout {
             let entry = self.columns.entry(&line, &cells, &mut numbers).map_err(at)?;
             let position =
                 self.cell.map_or(entry.position, |(corner, edges)| corner + edges * entry.position);
-            let id = self.id.map_or(Ok(rows.len() as f64), |index| numbers.parse(cells.get(&line, index)));
+            let id =
+                self.id.map_or(Ok(rows.count as f64 + 1.0), |index| numbers.parse(cells.get(&line, index)));
             let name = self.columns.name(&line, &cells).map(Into::into);
-            rows.push(Row { id: id.map_err(at)? as u64, name, entry: Entry { position, ..entry } });
+            rows.add(Row { id: id.map_err(at)? as u64, name, entry: Entry { position, ..entry } }, share);
         }
         Ok(rows)
     }

@@ -3,7 +3,7 @@
 use super::ReadError;
 use super::cells::Cells;
 use super::columns::{Columns, Entry};
-use super::grains::{MOST_GRAINS, Wanted};
+use super::grains::Wanted;
 use super::text::{Lines, Numbers};
 
 /// A spreadsheet's last row often begins with one of these, and would pass for a grain.
@@ -42,8 +42,8 @@ pub(super) fn each_row(
                 let entry =
                     columns.entry(&row, &cells, &mut numbers).map_err(|cause| ReadError::at(line, cause))?;
                 count += 1;
-                if count > MOST_GRAINS {
-                    return Err(ReadError::at(line, format!("the limit is {MOST_GRAINS} grains")));
+                if count > wanted.share.most_grains() {
+                    return Err(ReadError::at(line, format!("the limit is {} grains", count - 1)));
                 }
                 take(columns.name(&row, &cells), entry);
             }

@@ -193,10 +193,10 @@ impl Frames {
         if backend::adapter(world).is_none() {
             files.finish(frame, || world.states(), contacts)?;
         } else {
-            let (snapshot, contacts) = (world.snapshot(), contacts.map(<[_]>::to_vec));
+            let (snapshot, contacts) = (world.snapshot(), contacts.map(Vec::from_iter));
             let job = move || {
                 let states = snapshot.states()?;
-                Ok(files.finish(frame, || states.iter().copied(), contacts.as_deref())?)
+                Ok(files.finish(frame, || states.iter().copied(), contacts.map(Vec::into_iter))?)
             };
             self.writer.start(job).map_err(at(&self.files.folder.join(folder::FRAMES)))?;
         }
@@ -222,7 +222,7 @@ impl FrameFiles {
         &self,
         BegunFrame { number, time, surfaces, pressure }: BegunFrame,
         states: impl Fn() -> I,
-        contacts: Option<&[ContactForce]>,
+        contacts: Option<impl ExactSizeIterator<Item = ContactForce>>,
     ) -> Result<(), FileError> {
         let [bodies, _, solids, network, _] = FRAME_PARTS;
         let bodies =

@@ -11,7 +11,7 @@ use super::vtp::{self, Array};
 
 /// Each line runs from one centre of mass through the contact to the other, or starts at the contact
 /// on a wall. It is laid out from the contact, so that none stretches across a periodic box.
-pub(super) fn write(path: &Path, contacts: &[ContactForce]) -> io::Result<()> {
+pub(super) fn write(path: &Path, contacts: impl ExactSizeIterator<Item = ContactForce>) -> io::Result<()> {
     let count = contacts.len() as u64;
     let arrays = [
         Array::new(Points, "position", Float64, 3, 3 * count),
@@ -22,7 +22,7 @@ pub(super) fn write(path: &Path, contacts: &[ContactForce]) -> io::Result<()> {
         Array::new(Lines, "connectivity", UInt32, 1, 3 * count),
         Array::new(Lines, "offsets", UInt32, 1, count),
     ];
-    vtp::write(path, arrays, contacts.iter(), |buffers, line, contact| {
+    vtp::write(path, arrays, contacts, |buffers, line, contact| {
         let [positions, normal_force, force, normal, ids, connectivity, offsets] = buffers;
         let (point, [first, second]) = (contact.point(), contact.levers());
         let start = if contact.wall_feature().is_some() { point } else { point - first };

@@ -99,7 +99,7 @@ impl Pressure {
         self.take_in_arrivals(world);
         let chosen = parts(world).filter(|(part, ..)| self.meshes.contains_key(part));
         let poses: BTreeMap<BodyPart, Pose> = chosen.map(|(part, _, pose)| (part, pose)).collect();
-        for contact in world.contacts() {
+        for contact in world.wall_contacts() {
             if let Some([place, triangle]) = contact.wall_feature()
                 && let part = (contact.bodies()[0], place)
                 && let Some((facets, pose)) = self.meshes.get_mut(&part).zip(poses.get(&part))

@@ -16,8 +16,10 @@ pub(crate) fn run(
     observer: &mut dyn Observer,
 ) -> Result<Summary, RunError> {
     let mut run = Run::begin(scene, options, observer)?;
+    let (traffic, stepped) = (run.world.traffic(), run.step_to_the_end());
+    run.summary.add_ranks(&run.world, &traffic);
     // The checkpoint comes before a last row that is off the schedule, which a longer run would not have.
-    let stepped = run.step_to_the_end().and_then(|()| run.write_checkpoint(true));
+    let stepped = stepped.and_then(|()| run.write_checkpoint(true));
     // Whatever goes wrong, every later file is still attempted, and the first fault is the one reported.
     let last_row = run.write_row();
     let finished = run.writing(|run| run.results.finish(&run.world));

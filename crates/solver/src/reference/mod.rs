@@ -12,6 +12,7 @@ mod joints;
 use conestep_math::DVec3;
 pub(crate) use joints::PlainRow;
 
+use crate::across::Seams;
 use crate::scalar::{Link, ScalarSystem};
 use crate::stopping::{StoppingRule, SweepSums};
 use crate::{FrictionModel, Method, SolveReport, SolverSettings};
@@ -21,11 +22,12 @@ use crate::{FrictionModel, Method, SolveReport, SolverSettings};
 pub(crate) fn solve(
     system: &mut ScalarSystem,
     (impulses, rows): (&mut [DVec3], &mut [PlainRow]),
-    settings: &SolverSettings,
+    (settings, seams): (&SolverSettings, Option<&Seams>),
     mut rule: StoppingRule,
     watch: impl Fn(&ScalarSystem, (&[DVec3], &[PlainRow]), &StoppingRule, &SweepSums),
 ) -> SolveReport {
-    let mut iteration = Iteration { settings, omega: settings.omega(), steps: Vec::new() };
+    let mut iteration = Iteration { settings, seams, omega: settings.omega(), steps: Vec::new() };
+    iteration.level(system);
     while !rule.is_done() {
         match iteration.sweep(system, impulses, rows, &rule) {
             Some(sums) => {
@@ -40,12 +42,22 @@ pub(crate) fn solve(
 
 struct Iteration<'a> {
     settings: &'a SolverSettings,
+    /// If the problem lies on several ranks. Each then iterates on its own contacts.
+    seams: Option<&'a Seams>,
     omega: f64,
     /// This sweep's contacts, each with its impulse and velocity before its step.
     steps: Vec<(usize, DVec3, DVec3)>,
 }
 
 impl Iteration<'_> {
+    /// Gives each seam its mean motion over the ranks.
+    fn level(&self, system: &mut ScalarSystem) {
+        let Some(seams) = self.seams else { return };
+        let mut motions: Vec<[f64; 6]> = seams.nodes().map(|node| system.bodies[node].motion()).collect();
+        seams.average(&mut motions);
+        seams.nodes().zip(&motions).for_each(|(node, motion)| system.bodies[node].set_motion(motion));
+    }
+
     /// One iteration. If it breaks the step condition it is undone, and ω is halved.
     fn sweep(
         &mut self,
@@ -117,6 +129,9 @@ impl Iteration<'_> {
                 curvature += (after - before) * (rows[index].velocity(&system.bodies) - velocity);
             }
         }
+        if let Some(seams) = self.seams {
+            (curvature, budget) = seams.team().reduce((curvature, budget), |a, b| (a.0 + b.0, a.1 + b.1));
+        }
         if curvature > budget {
             for &(contact, before, _) in self.steps.iter().rev() {
                 system.apply(contact, before - impulses[contact]);
@@ -130,7 +145,8 @@ impl Iteration<'_> {
             return None;
         }
         system.sweep_brakes(impulses, 0.0, &mut sums);
-        Some(sums)
+        self.level(system);
+        Some(self.seams.map_or(sums, |seams| seams.team().reduce(sums, SweepSums::merged)))
     }
 }
 

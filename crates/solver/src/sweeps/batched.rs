@@ -13,6 +13,7 @@ use super::island::IslandState;
 use super::layout::Source;
 use super::rows::{BLOCK, Row};
 use super::tile::{PackScratch, Tile};
+use crate::across::Seams;
 use crate::islands::{Islands, Run};
 use crate::{Inertia, Problem, SolveReport, SolverSettings};
 
@@ -40,19 +41,19 @@ pub(crate) struct Batched<R, const W: usize> {
 }
 
 impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
-    /// Solves the islands that have these runs.
+    /// Solves the islands that have these runs. With seams there is just one, which spans several ranks.
     pub(super) fn solve(
         &mut self,
         problem: &mut Problem,
         islands: &Islands,
         large: &[&[Run]],
-        settings: &SolverSettings,
+        (settings, seams): (&SolverSettings, Option<&Seams>),
     ) -> Vec<(u32, SolveReport)> {
         if large.is_empty() {
             return Vec::new();
         }
         self.load_nodes(problem, islands, large);
-        let hubs = &hubs::find(problem);
+        let hubs = &hubs::find(problem, seams);
         let (whole, model) = (&*problem, settings.friction);
         let source = |run| Source {
             problem: whole,
@@ -61,6 +62,7 @@ impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
             islands,
             run,
             hubs,
+            seams,
         };
         let sources: Vec<Source> = large.iter().flat_map(|runs| runs.iter().map(source)).collect();
         self.lay_out(&sources, large);

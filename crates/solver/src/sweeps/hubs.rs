@@ -7,6 +7,7 @@
 //! away, so there the hub's own velocity is summed from its impulses at the end.
 
 use crate::Problem;
+use crate::across::Seams;
 
 /// Each copy of a hub takes at most this many contacts.
 pub(super) const CONTACTS_PER_COPY: u32 = 8;
@@ -16,10 +17,14 @@ const SAMPLE_STRIDE: usize = 16;
 /// This many sampled contacts, or about 110 in all, make a hub.
 const HUB_SAMPLES: u8 = 7;
 
-/// The problem's hubs, in rising order.
-pub(super) fn find(problem: &Problem) -> Vec<u32> {
+/// The problem's hubs, in rising order. The ranks have agreed on which of the seams are.
+pub(super) fn find(problem: &Problem, seams: Option<&Seams>) -> Vec<u32> {
     let mut counts = vec![0u8; problem.nodes.len()];
     let mut hubs = Vec::new();
+    for (node, is_hub) in seams.iter().flat_map(|seams| seams.nodes().zip(seams.are_hubs())) {
+        counts[node] = u8::MAX;
+        hubs.extend(is_hub.then_some(node as u32));
+    }
     for contact in problem.groups.iter().flat_map(|group| group.contacts.iter().step_by(SAMPLE_STRIDE)) {
         for node in [contact.first, contact.second] {
             if let Some(count) = counts.get_mut(node as usize) {

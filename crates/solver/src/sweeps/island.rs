@@ -9,13 +9,14 @@ use super::crew::with_crew;
 use super::detour::Detour;
 use super::hub_copies::{Hub, SplitHubs};
 use super::joints::IslandJoints;
+use super::junction::Junction;
 use super::layout::Source;
 use super::rows::{BLOCK, Row};
 use super::schedule::Schedule;
 use super::sweeper::{Sweeper, Task};
 use super::tile::Tile;
 use crate::momentum::Momentum;
-use crate::record::Trace;
+use crate::record::{SPANNING, Trace};
 use crate::stopping::{Activity, StoppingRule};
 use crate::{FrictionModel, Method, SolveReport, SolverSettings};
 
@@ -61,16 +62,22 @@ impl<R: Real> IslandState<R> {
         let mut earlier: Vec<Row<R>> = self.rows[..self.node_blocks() * BLOCK].to_vec();
         let still = Activity { fastest_node: self.fastest_node, ..Activity::default() };
         let activity = tiles.iter().fold(still, |sum, tile| sum.merged(tile.activity));
-        let mut rule = StoppingRule::new(settings, speed_scale, activity, self.node_count);
         // The steps of contacts with levers were worked out for one model.
         let may_detour = tiles.iter().all(|tile| tile.details.levers.is_empty());
-        let mut hubs = SplitHubs::new(&self.hubs);
-        let trace = Trace::new(settings, sources[0].run.island, Method::Sweeps);
+        let (mut hubs, junction) = (SplitHubs::new(&self.hubs), Junction::new(sources[0], &self.hubs));
+        let (activity, nodes, may_detour) = junction
+            .total((activity, self.node_count, may_detour), |a, b| (a.0.merged(b.0), a.1 + b.1, a.2 & b.2));
+        let mut rule = StoppingRule::new(settings, speed_scale, activity, nodes);
+        let (number, mass_ratio) = junction
+            .seams
+            .map_or((sources[0].run.island, self.mass_ratio), |seams| (SPANNING, seams.mass_ratio));
+        let trace = Trace::new(settings, number, Method::Sweeps);
         let free = trace.prepare(|| self.rows.clone()).unwrap_or_default();
         let joints = IslandJoints::new(sources[0], &self.hubs, &schedule, self.node_blocks());
         let (mut phases, bands) = (schedule.phases.clone(), schedule.bands.len());
         phases.push((bands as u32..).take(joints.shares()).collect());
-        let sweeper = Sweeper::new(tiles, sources, &schedule, &joints, [&mut self.rows, &mut earlier]);
+        let sweeper =
+            Sweeper::new(tiles, sources, &schedule, (&joints, &junction), [&mut self.rows, &mut earlier]);
         let level = native_level();
         let work = |band: usize| {
             if let Some(share) = band.checked_sub(bands) {
@@ -84,10 +91,10 @@ impl<R: Real> IslandState<R> {
         };
         with_crew(&phases, threads, &work, |crew| {
             sweeper.run(crew, Task::WarmStart);
-            sweeper.run_joints(crew);
+            sweeper.conclude(crew);
             let impulse_squares = sweeper.gather(&rule).squares;
             rule.allow_for_impulses(impulse_squares);
-            let (mut momentum, mut carry) = (Momentum::new(settings.friction, self.mass_ratio), 0.0);
+            let (mut momentum, mut carry) = (Momentum::new(settings.friction, mass_ratio), 0.0);
             let mut pace = Pace::new(settings.corrects_coarsely, rule.load(impulse_squares));
             let most_sweeps = settings.max_iterations_for(activity.contacts);
             let mut detour =
@@ -102,7 +109,7 @@ impl<R: Real> IslandState<R> {
                 let negligible = wake.then_some(rule.negligible_speed() as f32);
                 let relaxed = detour.model() == FrictionModel::Relaxed;
                 sweeper.run(crew, Task::Sweep { relaxed, carry, wake: negligible, follows_correction });
-                sweeper.run_joints(crew);
+                sweeper.conclude(crew);
                 let sums = sweeper.gather(&rule);
                 rule.record(&sums);
                 // SAFETY: between phases no helper touches a row.
@@ -112,7 +119,7 @@ impl<R: Real> IslandState<R> {
                     pace.judge(sums.squares);
                 }
                 if !rule.is_exhausted() && detour.turn(&rule, is_met) {
-                    (momentum, carry) = (Momentum::new(detour.model(), self.mass_ratio), 0.0);
+                    (momentum, carry) = (Momentum::new(detour.model(), mass_ratio), 0.0);
                     pace.forget_error();
                     continue;
                 }

@@ -9,6 +9,7 @@ use conestep_math::lanes::Real;
 
 use super::hubs::CONTACTS_PER_COPY;
 use super::rows::Row;
+use crate::across::Seams;
 use crate::islands::{Islands, Run};
 use crate::{Contact, ContactGroup, FrictionModel, Problem};
 
@@ -26,6 +27,8 @@ pub(super) struct Source<'a> {
     pub(super) run: &'a Run,
     /// The problem's hubs, in rising order.
     pub(super) hubs: &'a [u32],
+    /// If the island spans several ranks.
+    pub(super) seams: Option<&'a Seams>,
 }
 
 impl<'a> Source<'a> {

@@ -15,6 +15,7 @@ mod hub_copies;
 mod hubs;
 mod island;
 mod joints;
+mod junction;
 mod kernel;
 mod layout;
 mod lever_kernel;
@@ -27,6 +28,7 @@ mod tile;
 mod vectors;
 mod waiting;
 
+use crate::across::Seams;
 use crate::islands::{Islands, Run};
 use crate::stopping::SMALL_ISLAND;
 use crate::{LaneWidth, Problem, SolveReport, SolverSettings};
@@ -73,6 +75,14 @@ impl Sweeps {
         }
     }
 
+    /// The same, but never in scalar code.
+    pub(crate) fn on_lanes(settings: &SolverSettings) -> Self {
+        match Self::new(settings) {
+            Self::Scalar => Self::Double(Batched::default()),
+            other => other,
+        }
+    }
+
     /// Sweeps the islands that have these runs. One in scalar code gives up after its `budget` of sweeps.
     pub(crate) fn solve(
         &mut self,
@@ -87,20 +97,44 @@ impl Sweeps {
             .iter()
             .partition(|runs| all_plain || islands.sizes[runs[0].island as usize] as usize <= SMALL_ISLAND);
         let mut swept = plain::solve(problem, islands, &small, settings, budget);
-        swept.listed.extend(match self {
-            Self::Scalar => Vec::new(),
-            Self::Four(batched) => batched.solve(problem, islands, &large, settings),
-            Self::Eight(batched) => batched.solve(problem, islands, &large, settings),
-            Self::Double(batched) => batched.solve(problem, islands, &large, settings),
-            Self::SixteenOrEight(_, batched) if is_mostly_levered(problem) => {
-                batched.solve(problem, islands, &large, settings)
-            }
-            Self::Sixteen(batched) | Self::SixteenOrEight(batched, _) => {
-                batched.solve(problem, islands, &large, settings)
-            }
-        });
+        swept.listed.extend(self.solve_large(problem, islands, &large, (settings, None)));
         islands.mechanisms.store_impulses(problem, chosen.iter().map(|runs| runs[0].island));
         swept
+    }
+
+    /// Collective. Sweeps this rank's part of the island that spans several.
+    pub(crate) fn solve_spanning(
+        &mut self,
+        problem: &mut Problem,
+        islands: &Islands,
+        runs: &[Run],
+        settings: &SolverSettings,
+        seams: &Seams,
+    ) -> SolveReport {
+        let listed = self.solve_large(problem, islands, &[runs], (settings, Some(seams)));
+        islands.mechanisms.store_impulses(problem, [runs[0].island].into_iter());
+        Swept { listed, ..Swept::default() }.total()
+    }
+
+    fn solve_large(
+        &mut self,
+        problem: &mut Problem,
+        islands: &Islands,
+        large: &[&[Run]],
+        how: (&SolverSettings, Option<&Seams>),
+    ) -> Vec<(u32, SolveReport)> {
+        match self {
+            Self::Scalar => Vec::new(),
+            Self::Four(batched) => batched.solve(problem, islands, large, how),
+            Self::Eight(batched) => batched.solve(problem, islands, large, how),
+            Self::Double(batched) => batched.solve(problem, islands, large, how),
+            Self::SixteenOrEight(_, batched) if is_mostly_levered(problem) => {
+                batched.solve(problem, islands, large, how)
+            }
+            Self::Sixteen(batched) | Self::SixteenOrEight(batched, _) => {
+                batched.solve(problem, islands, large, how)
+            }
+        }
     }
 }
 

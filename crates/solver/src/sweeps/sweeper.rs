@@ -10,6 +10,7 @@ use super::coarse::{Coarse, Equations, Pass};
 use super::crew::Crew;
 use super::hub_copies::{Hub, SplitHubs};
 use super::joints::IslandJoints;
+use super::junction::Junction;
 use super::layout::Source;
 use super::rows::{BLOCK, Row, SharedRows};
 use super::schedule::Schedule;
@@ -38,6 +39,7 @@ pub(super) struct Sweeper<'a, R, const W: usize> {
     sources: &'a [Source<'a>],
     schedule: &'a Schedule,
     joints: &'a IslandJoints<'a>,
+    junction: &'a Junction<'a>,
     pub(super) rows: SharedRows<'a, R>,
     earlier: SharedRows<'a, R>,
     task: RwLock<Task>,
@@ -51,7 +53,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         tiles: &'a mut [Tile<R, W>],
         sources: &'a [Source<'a>],
         schedule: &'a Schedule,
-        joints: &'a IslandJoints<'a>,
+        (joints, junction): (&'a IslandJoints<'a>, &'a Junction<'a>),
         [rows, earlier]: [&'a mut [Row<R>]; 2],
     ) -> Self {
         Self {
@@ -59,6 +61,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             sources,
             schedule,
             joints,
+            junction,
             rows: SharedRows::new(rows),
             earlier: SharedRows::new(earlier),
             task: RwLock::new(Task::WarmStart),
@@ -75,14 +78,17 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         crew.run(0..self.schedule.phases.len());
     }
 
-    /// Solves the mechanisms after the task that has just run. The crew has them as its last phase.
-    pub(super) fn run_joints(&self, crew: &Crew) {
+    /// After a task that has changed the rows, solves the mechanisms and levels the seams. The crew has the mechanisms as
+    /// its last phase.
+    pub(super) fn conclude(&self, crew: &Crew) {
         if self.joints.shares() > 0 {
             crew.run(self.schedule.phases.len()..self.schedule.phases.len() + 1);
         }
+        // SAFETY: between phases no helper touches a row. The junction was laid out in these rows.
+        unsafe { self.junction.level(self.rows) }
     }
 
-    /// Does that for one share of them.
+    /// Solves one share of the mechanisms.
     ///
     /// # Safety
     /// Only other shares run meanwhile.
@@ -102,7 +108,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         equations: &mut Equations,
     ) -> Option<f64> {
         let (problem, bands) = (self.sources[0].problem, self.schedule.bands.len());
-        let make = || Coarse::new(problem, members, self.rows.len(), bands);
+        let make = || Coarse::new(problem, members, [self.rows.len(), bands], self.junction);
         let (coarse, with_loads) = (self.coarse.get_or_init(make).as_ref()?, equations.are_stale());
         // SAFETY: between phases no helper touches a row or its notes. Each tile was checked against the rows
         // in the passes before.
@@ -110,17 +116,20 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             hubs.level_and_reflect(self.rows);
             coarse.clear();
             self.run(crew, Task::Correct(Pass::Measure { relaxed, with_loads }));
+            if with_loads {
+                coarse.level_loads(self.junction);
+            }
             self.run(crew, Task::Correct(Pass::Collect { with_loads }));
             let effects = with_loads.then(|| {
                 let mut sums = coarse.hub_sums(hubs.hubs, self.rows);
                 (0..self.tiles.len()).for_each(|index| sums.add(&self.tile(index)));
-                sums.effects()
+                sums.effects(self.junction)
             });
-            let gain = coarse.solve(equations, effects.as_deref());
+            let gain = coarse.solve(equations, effects, self.junction);
             if gain.is_some() {
                 self.run(crew, Task::Correct(Pass::Scale));
                 // The contacts' torque on a link is far from balanced until its joints have answered.
-                self.run_joints(crew);
+                self.conclude(crew);
             }
             hubs.level_and_reflect(self.rows);
             gain
@@ -217,16 +226,19 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             (0..self.rows.len() as u32).map(|row| *unsafe { self.rows.row(row) }).collect();
         let work: f64 =
             (0..self.tiles.len()).map(|index| objective::bias_work(&self.tile(index), &rows)).sum();
-        work + self.joints.objective() + objective::energy_gained(&mut rows, free, hubs)
+        self.junction.total(
+            work + self.joints.objective() + objective::energy_gained(&mut rows, free, hubs),
+            |a, b| a + b,
+        )
     }
 
-    /// The island's sums, added in the order of the tiles. This and [`SplitHubs::average`] are the
-    /// only places where tiles that share no node meet.
+    /// The island's sums, added in the order of the ranks and of their tiles.
     pub(super) fn gather(&self, rule: &StoppingRule) -> SweepSums {
-        (0..self.tiles.len()).fold(SweepSums::default(), |total, index| {
+        let own = (0..self.tiles.len()).fold(SweepSums::default(), |total, index| {
             let tile = self.tile(index);
             let bound = rule.worst_bound(f64::from(tile.speed_tolerance));
             total.merged(SweepSums { worst: tile.sums.worst / bound, ..tile.sums })
-        })
+        });
+        self.junction.total(own, SweepSums::merged)
     }
 }

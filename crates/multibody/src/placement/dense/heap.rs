@@ -1,14 +1,15 @@
 //! Grains that overlap, and one round of parting them.
 
+use conestep_cluster::{Cover, Halo};
 use conestep_collision::{Collider, NeighbourList, Periodicity, Sphere, Surfaces, Touch, spatial_order};
 use conestep_math::glam::Vec3;
 use conestep_math::{DVec3, exp_map};
 use rayon::prelude::*;
 
-use super::Misfit;
 use super::springs::{FIXED, Motion, Spring, Springs};
+use super::{Misfit, received, sent};
 use crate::Region;
-use crate::placement::{Obstacles, Solid, Spot};
+use crate::placement::{Obstacles, Request, Solid, Spot};
 
 /// Gaps up to this share of each grain's girth are watched in a round.
 const REACH: f64 = 0.2;
@@ -45,8 +46,10 @@ pub(super) struct Heap<'a> {
     bed: &'a Region,
     boundary: Surfaces,
     obstacles: Obstacles<'a>,
+    requests: &'a [Request],
     /// The free bodies that are there already. They stay where they are.
     bystanders: Vec<Solid<'a>>,
+    /// During a round, this list and the last end with those of other ranks.
     grains: Vec<Solid<'a>>,
     groups: Vec<u32>,
     /// Whether each group's grains may turn.
@@ -63,7 +66,9 @@ pub(super) struct Heap<'a> {
 }
 
 impl<'a> Heap<'a> {
-    pub(super) fn new(bed: &'a Region, obstacles: Obstacles<'a>, turns: Vec<bool>) -> Self {
+    pub(super) fn new(bed: &'a Region, obstacles: Obstacles<'a>, requests: &'a [Request]) -> Self {
+        let turns =
+            requests.iter().map(|request| request.form.is_some() && request.rotation.is_none()).collect();
         let periodicity = obstacles.periodicity;
         let mut bystanders: Vec<_> = obstacles.within(bed.bounds()).collect();
         bystanders.sort_by_key(|&(slot, _)| slot);
@@ -76,6 +81,7 @@ impl<'a> Heap<'a> {
             bed,
             boundary,
             obstacles,
+            requests,
             bystanders,
             grains,
             groups,
@@ -103,7 +109,7 @@ impl<'a> Heap<'a> {
         let order = spatial_order(&class.iter().map(|(grain, _)| grain.sphere).collect::<Vec<_>>());
         (self.grains, self.groups) = order.iter().map(|&index| class[index as usize]).unzip();
         self.speeds = vec![Motion::default(); class.len()];
-        self.unit = self.grains[0].girth();
+        self.unit = self.obstacles.team().first(self.grains.first().map(Solid::girth)).unwrap_or(self.unit);
     }
 
     pub(super) fn into_groups(self) -> Vec<Vec<Spot>> {
@@ -135,21 +141,50 @@ impl<'a> Heap<'a> {
 
     /// Finds the overlaps, if there are any, and moves the grains towards gaps of `skin` times the smaller girth.
     pub(super) fn round(&mut self, look: Look, skin: f64) -> Result<Option<Overlaps>, Misfit> {
+        let (own, bystanders) = (self.grains.len(), self.bystanders.len());
+        let mut halo = Halo::new(self.obstacles.team(), own);
+        if halo.team().size() > 1 {
+            let ball = |index: usize| {
+                (self.grains[index].sphere.center(), (1.0 + REACH) * self.grains[index].sphere.radius())
+            };
+            let cover =
+                Cover::of_balls((0..own).map(ball).map(|it| (it.0, it.1, false)), self.obstacles.periods());
+            let ghosts = halo.borrow(
+                cover.clone(),
+                |_, _| true,
+                ball,
+                |index| sent(self.grains[index], self.groups[index]),
+            );
+            for (grain, group) in ghosts.into_iter().map(|ghost| received(ghost, self.requests)) {
+                self.grains.push(grain);
+                self.groups.push(group);
+            }
+            self.bystanders.extend(self.obstacles.borrow(cover));
+        }
+        let overlaps = self.round_among(&halo, look, skin);
+        self.grains.truncate(own);
+        self.groups.truncate(own);
+        self.bystanders.truncate(bystanders);
+        overlaps
+    }
+
+    fn round_among(&mut self, halo: &Halo, look: Look, skin: f64) -> Result<Option<Overlaps>, Misfit> {
         let (count, periodicity) = (self.grains.len(), self.obstacles.periodicity);
         let all = (0..count + self.bystanders.len()).into_par_iter();
         let spheres: Vec<Sphere> = all.map(|index| self.body(index, look).sphere).collect();
         let reach = |index: usize| self.grains.get(index).map_or(0.0, |grain| REACH * grain.girth());
-        self.neighbours.rebuild(&spheres, reach, &periodicity).map_err(|_| Misfit::Blocked)?;
+        if halo.team().any(self.neighbours.rebuild(&spheres, reach, &periodicity).is_err()) {
+            return Err(Misfit::Blocked);
+        }
         drop(spheres);
         let chunks = (0..self.neighbours.chunk_count()).into_par_iter();
         let found: Vec<Found> = chunks
             .map_init(Collider::new, |collider, chunk| self.find(chunk, look, skin, collider))
             .collect();
-        let add = |sum: Overlaps, found: &Found| Overlaps {
-            count: sum.count + found.overlaps.count,
-            energy: sum.energy + found.overlaps.energy,
-        };
-        let overlaps = found.iter().fold(Overlaps::default(), add);
+        let add = |a: (u64, f64), b: (u64, f64)| (a.0 + b.0, a.1 + b.1);
+        let own = found.iter().map(|found| (found.overlaps.count, found.overlaps.energy)).fold((0, 0.0), add);
+        let (overlapping, energy) = halo.team().reduce(own, add);
+        let overlaps = Overlaps { count: overlapping, energy };
         if overlaps.count == 0 {
             return Ok(None);
         }
@@ -157,7 +192,7 @@ impl<'a> Heap<'a> {
         drop(found);
         let stride = self.stride * REACH / self.unit;
         let limits: Vec<f32> = self.grains.par_iter().map(|grain| (stride * grain.girth()) as f32).collect();
-        let motions = self.springs.relax(&limits, self.drag, &mut self.speeds);
+        let motions = self.springs.relax(&limits, self.drag, &mut self.speeds, halo);
         self.grains.par_iter_mut().zip(motions).for_each(|(grain, Motion { shift, turn })| {
             let center = periodicity.wrap(grain.sphere.center() + self.unit * shift.as_dvec3());
             // The bed's walls are thin, and would keep out a grain that was pressed through.
@@ -187,7 +222,8 @@ impl<'a> Heap<'a> {
             let lever = touch.levers()[side] - body.lever();
             (lever.cross(touch.separation().normal()) / (ARM * self.grains[index].sphere.radius())).as_vec3()
         };
-        for (a, b) in self.neighbours.pairs(chunk).filter(|&(a, b)| a.min(b) < self.grains.len()) {
+        let own = self.speeds.len();
+        for (a, b) in self.neighbours.pairs(chunk).filter(|&(a, b)| a.min(b) < own) {
             let (first, second) = (self.body(a, look), self.body(b, look));
             let offset = periodicity.offset(first.sphere.center(), second.sphere.center());
             let (ends, girths) = ([end(a), end(b)], [first.girth(), second.girth()]);
@@ -212,7 +248,7 @@ impl<'a> Heap<'a> {
             }
         }
         let size = self.neighbours.chunk_size();
-        for index in chunk * size..self.grains.len().min((chunk + 1) * size) {
+        for index in chunk * size..own.min((chunk + 1) * size) {
             let grain = self.body(index, look);
             let in_bed = grain.at(self.bed.image_of(grain.sphere.center(), &periodicity));
             let margin = 2.0 * REACH * grain.girth();

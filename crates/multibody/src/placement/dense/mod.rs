@@ -4,13 +4,16 @@
 //! without friction, until no overlap is left. That succeeds at any packing short of the one at which
 //! they jam. Coarse grains are strewn first, and finer ones between them. Shaped grains begin as
 //! balls, and then grow into their shapes.
+//!
+//! On several ranks each has a slab of the bed, and grains push across the faces between them.
 
 mod heap;
 mod springs;
 mod strew;
 
+use conestep_cluster::Team;
 use conestep_collision::Sphere;
-use conestep_math::DVec3;
+use conestep_math::{DQuat, DVec3};
 
 use super::{Obstacles, Request, Room, Solid, Spot, largest_radius};
 use crate::Region;
@@ -39,6 +42,20 @@ pub(crate) enum Misfit {
     Jammed(f64),
 }
 
+/// A grain on its way to another rank: its centre, radius, rotation and group.
+type SentGrain = (DVec3, f64, DQuat, u32);
+
+fn sent(grain: Solid, group: u32) -> SentGrain {
+    (grain.sphere.center(), grain.sphere.radius(), grain.rotation, group)
+}
+
+fn received((center, radius, rotation, group): SentGrain, requests: &[Request]) -> (Solid<'_>, u32) {
+    (
+        Solid { sphere: Sphere::new(center, radius), rotation, form: requests[group as usize].form.as_ref() },
+        group,
+    )
+}
+
 /// Packs groups that share a region, mixed. With a `packing` they take its lower part, or else all of it.
 pub(crate) fn pack(
     requests: &[Request],
@@ -47,34 +64,40 @@ pub(crate) fn pack(
     obstacles: Obstacles,
 ) -> Result<Vec<Vec<Spot>>, Misfit> {
     let bed = bed(requests, region, packing, obstacles)?;
-    let random = requests[0].random.branch(6);
+    let (random, team) = (requests[0].random.branch(6), obstacles.team());
     let mut waiting: Vec<(Solid, u32)> = Vec::new();
     for (request, group) in requests.iter().zip(0..) {
-        waiting.extend(request.radii().into_iter().zip(0..).map(|(radius, number)| {
+        let numbers = team.share_of(request.count());
+        waiting.extend(request.radii(numbers.clone()).into_iter().zip(numbers).map(|(radius, number)| {
             let (sphere, rotation) = (Sphere::new(DVec3::ZERO, radius), request.rotation_of(number));
             (Solid { sphere, rotation, form: request.form.as_ref() }, group)
         }));
     }
     shuffle(&mut waiting, random);
-    let turns = requests.iter().map(|request| request.form.is_some() && request.rotation.is_none()).collect();
-    let mut heap = Heap::new(&bed, obstacles, turns);
-    while let Some(coarsest) = waiting.iter().map(|(grain, _)| grain.girth()).reduce(f64::max) {
-        let mut class: Vec<_> = waiting.extract_if(.., |(grain, _)| grain.girth() > 0.5 * coarsest).collect();
+    let mut heap = Heap::new(&bed, obstacles, requests);
+    loop {
+        let coarsest =
+            team.reduce(waiting.iter().map(|(grain, _)| grain.girth()).fold(0.0, f64::max), f64::max);
+        if coarsest == 0.0 {
+            break;
+        }
+        let class: Vec<_> = waiting.extract_if(.., |(grain, _)| grain.girth() > 0.5 * coarsest).collect();
         waiting.shrink_to_fit();
-        strew::strew(&mut class, heap.grains(), &bed, obstacles, random.branch(waiting.len() as u64))?;
+        let (_, left) = team.count_before(waiting.len() as u64);
+        let class = strew::strew((class, requests), heap.grains(), &bed, obstacles, random.branch(left))?;
         heap.add(class);
-        if !waiting.is_empty() || heap.is_shaped() {
+        if left > 0 || team.any(heap.is_shaped()) {
             (0..SPREADING_ROUNDS).try_for_each(|_| heap.round(Look::Balls, SKIN[0]).map(drop))?;
         }
     }
-    part(&mut heap)?;
+    part(&mut heap, &team)?;
     Ok(heap.into_groups())
 }
 
 /// Grows the grains to their full size, and works until none overlaps.
-fn part(heap: &mut Heap) -> Result<(), Misfit> {
-    let mut growth =
-        heap.grains().iter().map(|grain| grain.girth() / grain.sphere.radius()).fold(1.0, f64::min);
+fn part(heap: &mut Heap, team: &Team) -> Result<(), Misfit> {
+    let own = heap.grains().iter().map(|grain| grain.girth() / grain.sphere.radius()).fold(1.0, f64::min);
+    let mut growth = team.reduce(own, f64::min);
     while growth < 1.0 {
         heap.round(Look::Shapes(growth), SKIN[0])?;
         growth *= 1.04;

@@ -4,6 +4,7 @@
 //! sweeps. In a sweep each grain reads its neighbours' last motions and writes only its own, so the
 //! result does not depend on the order of work.
 
+use conestep_cluster::Halo;
 use conestep_math::glam::Vec3;
 use rayon::prelude::*;
 
@@ -85,8 +86,8 @@ impl Springs {
     }
 
     /// Moves each grain, by at most its limit, downhill in the springs' energy. It keeps its speed
-    /// from sweep to sweep, less the share `drag`.
-    pub(super) fn relax(&self, limits: &[f32], drag: f32, speeds: &mut [Motion]) -> Vec<Motion> {
+    /// from sweep to sweep, less the share `drag`. Ghosts have no speeds, and move as their owners say.
+    pub(super) fn relax(&self, limits: &[f32], drag: f32, speeds: &mut [Motion], halo: &Halo) -> Vec<Motion> {
         let mut motions = vec![Motion::default(); limits.len() + 1];
         let mut next = motions.clone();
         for _ in 0..SWEEPS {
@@ -104,6 +105,9 @@ impl Springs {
                     next.turn = advance(own.turn, &mut speed.turn, push.turn, 0.5 * limits[index]);
                 }
             });
+            for (_, ghost, [shift, turn]) in halo.to_ghosts(|index| [next[index].shift, next[index].turn]) {
+                next[ghost] = Motion { shift, turn };
+            }
             std::mem::swap(&mut motions, &mut next);
         }
         motions

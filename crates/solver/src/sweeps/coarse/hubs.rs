@@ -7,18 +7,39 @@ use std::collections::BTreeMap;
 
 use conestep_math::DVec3;
 use conestep_math::lanes::Real;
+use serde::{Deserialize, Serialize};
 
 use super::grid::Grid;
 use super::notes::{self, Notes};
+use crate::across::Key;
 use crate::sweeps::hub_copies::Hub;
+use crate::sweeps::junction::Junction;
 use crate::sweeps::rows::SharedRows;
 use crate::sweeps::tile::Tile;
 
 /// A hub's inverse mass, and what each point's hat function does to its momentum.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(in crate::sweeps) struct HubEffect {
+    /// If it is a seam. The rest is then that of one rank's share.
+    key: Option<Key>,
     pub(super) inverse_mass: f64,
     pub(super) by_point: BTreeMap<u32, DVec3>,
+}
+
+/// The effects that two sets of ranks have found.
+pub(super) fn merged((mut effects, others): (Vec<HubEffect>, Vec<HubEffect>)) -> Vec<HubEffect> {
+    for other in others {
+        let Some(same) = effects.iter_mut().find(|it| it.key.is_some() && it.key == other.key) else {
+            effects.push(other);
+            continue;
+        };
+        same.inverse_mass = (same.inverse_mass.recip() + other.inverse_mass.recip()).recip();
+        other
+            .by_point
+            .into_iter()
+            .for_each(|(point, effect)| *same.by_point.entry(point).or_default() += effect);
+    }
+    effects
 }
 
 /// The effects, while the tiles are being added.
@@ -76,10 +97,17 @@ impl<'a, R: Real> HubSums<'a, R> {
         }
     }
 
-    pub(in crate::sweeps) fn effects(self) -> Vec<HubEffect> {
+    pub(in crate::sweeps) fn effects(self, junction: &Junction) -> Vec<HubEffect> {
         let start =
             |hub: &Hub| HubEffect { inverse_mass: self.inverse_mass(hub.row), ..HubEffect::default() };
         let mut effects: Vec<HubEffect> = self.hubs.iter().map(start).collect();
+        for (&(row, _), key) in
+            junction.homes.iter().zip(junction.seams.iter().flat_map(|seams| seams.keys()))
+        {
+            if let Ok(hub) = self.hubs.binary_search_by_key(&row, |hub| hub.row) {
+                effects[hub].key = Some(key);
+            }
+        }
         for ((hub, cell), sums) in self.by_cell {
             for (point, sum) in self.grid.corners(cell).into_iter().zip(sums) {
                 *effects[hub].by_point.entry(point).or_default() += sum;

@@ -20,11 +20,12 @@ use conestep_math::lanes::{HasLanes, Real};
 use fearless_simd::Simd;
 use grid::{Corners, Grid};
 use hubs::{HubEffect, HubSums};
-use notes::{CellSums, Notes, SCALING, WORK};
+use notes::{CellSums, FORCE, Notes, SCALING, WORK};
 pub(super) use pace::Pace;
-use system::System;
+use system::{Solution, System};
 
 use super::hub_copies::Hub;
+use super::junction::Junction;
 use super::rows::{BLOCK, OwnedRows, Row, SharedRows};
 use super::tile::Tile;
 use crate::Problem;
@@ -58,37 +59,68 @@ pub(super) struct Coarse<R> {
 /// What the leading thread keeps from one correction to the next.
 #[derive(Default)]
 pub(super) struct Equations {
+    /// Of several ranks, only the first has it.
     system: Option<System>,
     /// By what share the impulses have been scaled since the matrix was made.
     drift: f64,
+    is_fresh: bool,
 }
 
 impl Equations {
     /// Whether the matrix must be made anew.
     pub(super) fn are_stale(&self) -> bool {
-        self.system.is_none() || self.drift > STALE_DRIFT
+        !self.is_fresh
+    }
+
+    /// `hubs` come if the matrix is to be made anew. Also says whether it will serve again.
+    fn solve(
+        &mut self,
+        grid: &Grid,
+        bands: &[&CellSums],
+        hubs: Option<&[HubEffect]>,
+    ) -> (Option<Solution>, bool) {
+        if let Some(hubs) = hubs {
+            (self.system, self.drift) = (System::new(grid, bands, hubs), 0.0);
+        }
+        let solution = self.system.as_ref().and_then(|system| system.solve(grid, bands));
+        self.drift += solution.as_ref().map_or(0.0, |solution| solution.size);
+        (solution, self.system.is_some() && self.drift <= STALE_DRIFT)
     }
 }
 
 impl<R: Real> Coarse<R> {
     /// For an island that has these `members` by rank, and so many rows and bands. Gives nothing unless
     /// all have positions.
-    pub(super) fn new(problem: &Problem, members: &[u32], rows: usize, bands: usize) -> Option<Self> {
-        let mut bounds = [DVec3::INFINITY, DVec3::NEG_INFINITY];
-        let (mut radii, mut inverse_masses, mut heaviest) = (0.0, 0.0, 0.0);
-        for &member in members {
-            let position =
-                Some(problem.positions.get(member as usize)?.as_dvec3()).filter(|at| at.is_finite())?;
-            let node = &problem.nodes[member as usize];
-            bounds = [bounds[0].min(position), bounds[1].max(position)];
-            (inverse_masses, heaviest) = (inverse_masses + node.mass.recip(), node.mass.max(heaviest));
-            radii += f64::from(node.radius);
-        }
-        let grid = Grid::new(bounds, problem.periods, CELL_RADII * radii / members.len() as f64)?;
+    pub(super) fn new(
+        problem: &Problem,
+        members: &[u32],
+        [rows, bands]: [usize; 2],
+        junction: &Junction,
+    ) -> Option<Self> {
+        // Each rank counts its positions from a node of its own.
+        let origin = if junction.seams.is_some() { problem.origin } else { DVec3::ZERO };
+        let survey = || {
+            let (mut bounds, mut sums, mut heaviest) =
+                ([DVec3::INFINITY, DVec3::NEG_INFINITY], DVec3::ZERO, 0.0);
+            for &member in members {
+                let position = Some(problem.positions.get(member as usize)?.as_dvec3() + origin)
+                    .filter(|at| at.is_finite())?;
+                let node = &problem.nodes[member as usize];
+                bounds = [bounds[0].min(position), bounds[1].max(position)];
+                (sums, heaviest) =
+                    (sums + DVec3::new(1.0, node.radius.into(), node.mass.recip()), node.mass.max(heaviest));
+            }
+            Some((bounds, sums, heaviest))
+        };
+        let (bounds, sums, heaviest) = junction.total(survey(), |a, b| {
+            a.zip(b).map(|(a, b)| ([a.0[0].min(b.0[0]), a.0[1].max(b.0[1])], a.1 + b.1, a.2.max(b.2)))
+        })?;
+        let [count, radii, inverse_masses] = sums.to_array();
+        let grid = Grid::new(bounds, problem.periods, CELL_RADII * radii / count)?;
         let mark = |rank: usize| {
             let mut mark = Row::default();
             if let Some(&member) = members.get(rank) {
-                let local = grid.local(problem.positions[member as usize].as_dvec3());
+                let local = grid.local(problem.positions[member as usize].as_dvec3() + origin);
                 mark.0[..3].copy_from_slice(&local.to_array().map(R::nearest));
             }
             mark
@@ -98,7 +130,7 @@ impl<R: Real> Coarse<R> {
             stresses: (0..rows).map(|_| Row::default()).collect::<OwnedRows<R>>(),
             node_count: members.len() as u32,
             periods: grid.periods.to_array().map(R::nearest),
-            inverse_unit_mass: R::nearest(inverse_masses / members.len() as f64),
+            inverse_unit_mass: R::nearest(inverse_masses / count),
             least_response: R::nearest(0.5 / heaviest),
         };
         let sums = (0..bands).map(|_| Mutex::default()).collect();
@@ -182,17 +214,50 @@ impl<R: Real> Coarse<R> {
 
     /// Finds the scalings for [`Pass::Scale`], from what has been collected. `hubs` come with the loads, if the
     /// equations were stale. Returns how far the objective will fall, in the unit mass times m²/s².
-    pub(super) fn solve(&self, equations: &mut Equations, hubs: Option<&[HubEffect]>) -> Option<f64> {
+    pub(super) fn solve(
+        &self,
+        equations: &mut Equations,
+        hubs: Option<Vec<HubEffect>>,
+        junction: &Junction,
+    ) -> Option<f64> {
         let guards: Vec<_> =
             self.sums.iter().map(|sums| sums.lock().unwrap_or_else(PoisonError::into_inner)).collect();
         let bands: Vec<&CellSums> = guards.iter().map(|sums| &**sums).collect();
-        if let Some(hubs) = hubs {
-            *equations = Equations { system: System::new(&self.grid, &bands, hubs), drift: 0.0 };
+        let solution;
+        (solution, equations.is_fresh) = match junction.seams.map(|seams| seams.team()) {
+            None => equations.solve(&self.grid, &bands, hubs.as_deref()),
+            // One rank solves for all. Unlike processors would round otherwise, and could part ways over that.
+            Some(team) => {
+                let own = (CellSums::merged(&bands), hubs);
+                let (all, hubs) = team
+                    .reduce(own, |a, b| (CellSums::merged(&[&a.0, &b.0]), a.1.zip(b.1).map(hubs::merged)));
+                team.first((team.rank() == 0).then(|| equations.solve(&self.grid, &[&all], hubs.as_deref())))?
+            }
+        };
+        let Solution { scalings, gain, .. } = solution?;
+        *self.scalings.write().unwrap_or_else(PoisonError::into_inner) = scalings;
+        Some(gain)
+    }
+
+    /// Gives each seam this rank's share of the force and the stress from all its contacts. Those of one rank alone are
+    /// far from balanced, and would pin the grid to the cuts.
+    ///
+    /// # Safety
+    /// The junction is the island's, and no other thread uses the notes meanwhile.
+    pub(super) unsafe fn level_loads(&self, junction: &Junction) {
+        let Some(seams) = junction.seams else { return };
+        let (marks, stresses) = (self.notes.marks.share(), self.notes.stresses.share());
+        // SAFETY: the caller's promise.
+        let load =
+            |row: u32| unsafe { marks.row(row).0[FORCE..].iter_mut().chain(&mut stresses.row(row).0[..6]) };
+        let mut loads = vec![[R::ZERO; 9]; junction.homes.len()];
+        for ((&(row, _), share), whole) in junction.homes.iter().zip(seams.shares()).zip(&mut loads) {
+            load(row).zip(whole).for_each(|(own, whole)| *whole = R::nearest(own.to_f64() / share));
         }
-        let solution = equations.system.as_ref()?.solve(&self.grid, &bands)?;
-        equations.drift += solution.size;
-        *self.scalings.write().unwrap_or_else(PoisonError::into_inner) = solution.scalings;
-        Some(solution.gain)
+        seams.average(&mut loads);
+        for ((&(row, _), share), whole) in junction.homes.iter().zip(seams.shares()).zip(loads) {
+            load(row).zip(whole).for_each(|(own, whole)| *own = R::nearest(whole.to_f64() * share));
+        }
     }
 
     /// Starts the sums of what the hat functions do to the hubs.

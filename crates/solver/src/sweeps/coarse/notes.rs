@@ -1,7 +1,10 @@
 //! What the coarse correction notes for each row of an island, and how that passes to and from the grid.
 
+use std::collections::BTreeMap;
+
 use conestep_math::DVec3;
 use conestep_math::lanes::Real;
+use serde::{Deserialize, Serialize};
 
 use super::grid::{Corners, Grid};
 use crate::sweeps::rows::{OwnedRows, Row};
@@ -29,9 +32,10 @@ pub(super) struct Notes<R> {
 }
 
 /// Sums for the cells that some nodes lie in.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct CellSums {
     /// By cell, its place in the other lists.
+    #[serde(skip)]
     slots: Vec<u16>,
     pub(super) cells: Vec<u32>,
     /// Each hat function times the work.
@@ -46,6 +50,29 @@ pub(super) fn position<R: Real>(mark: &Row<R>) -> DVec3 {
 }
 
 impl CellSums {
+    /// Some sums added up, only to be read.
+    pub(super) fn merged(parts: &[&Self]) -> Self {
+        let mut sums: BTreeMap<u32, (Corners, [Corners; 8])> = BTreeMap::new();
+        for part in parts {
+            for (slot, (&cell, works)) in part.cells.iter().zip(&part.works).enumerate() {
+                let (sum, block) = sums.entry(cell).or_default();
+                add_scaled(sum, works, 1.0);
+                block
+                    .iter_mut()
+                    .zip(part.blocks.get(slot).into_iter().flatten())
+                    .for_each(|(sum, row)| add_scaled(sum, row, 1.0));
+            }
+        }
+        let has_blocks = parts.iter().any(|part| !part.blocks.is_empty());
+        let blocks = sums.values().filter(|_| has_blocks).map(|sums| sums.1).collect();
+        Self {
+            slots: Vec::new(),
+            cells: sums.keys().copied().collect(),
+            works: sums.values().map(|it| it.0).collect(),
+            blocks,
+        }
+    }
+
     pub(super) fn clear(&mut self, grid: &Grid) {
         self.slots.resize(grid.cell_count(), NO_SLOT);
         self.works.fill([0.0; 8]);

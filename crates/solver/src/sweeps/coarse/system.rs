@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::grid::{Corners, Grid};
 use super::hubs::HubEffect;
 use super::notes::CellSums;
@@ -20,6 +22,7 @@ pub(super) struct System {
 }
 
 /// The scaling at the corners of each cell.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Solution {
     pub(super) scalings: Vec<Corners>,
     /// How far the objective falls, in the unit mass times m²/s².
@@ -51,7 +54,7 @@ impl System {
                 values.iter().zip(points).for_each(|(&value, &column)| add(row, column, value));
             }
         }
-        for HubEffect { inverse_mass, by_point } in hubs {
+        for HubEffect { inverse_mass, by_point, .. } in hubs {
             for (&row, effect) in by_point {
                 by_point
                     .iter()
