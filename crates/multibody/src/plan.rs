@@ -26,12 +26,12 @@ pub(crate) struct Plan {
 impl Plan {
     fn new(mut grains: Grains, mould: Mould, random: RandomStream, obstacles: Obstacles) -> Self {
         let team = obstacles.team();
-        if let (Spectrum::Even(range), Some(_)) = (&mut grains.spectrum, grains.part) {
+        if let (Spectrum::Even(range), Some(_)) = (&mut grains.spectrum, &grains.places) {
             *range = team.reduce(*range, |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
         }
         let (spectrum, fullness, mut stack) = (&grains.spectrum, grains.fullness(), None);
         let grading = match &grains.origin {
-            Origin::Listed(list) if grains.part.is_some() => {
+            Origin::Listed(list) if grains.places.is_some() => {
                 Grading::of_count(spectrum, team.count_before(list.len() as u64).1)
             }
             Origin::Listed(list) => Grading::of_count(spectrum, list.len() as u64),
@@ -78,22 +78,29 @@ impl Plan {
         matches!(self.grains.origin, Origin::Scattered(..)) && self.first_count() > 0
     }
 
-    /// Collective. This rank's grains of a list, each with its number. The ranks take turns for as long as they have any.
-    pub(crate) fn number(&self, list: Vec<Grain>, team: &Team) -> impl Iterator<Item = (u64, Grain)> + use<> {
-        let (rank, size, is_whole) = (team.rank(), team.size(), self.grains.part.is_none());
-        let own = if is_whole { (list.len() + size - 1 - rank) / size } else { list.len() };
-        let counts = team.gather(own as u64);
-        let shortest = counts.iter().copied().min().unwrap_or(0);
-        let number = move |turn: u64| match turn < shortest {
-            true => turn * size as u64 + rank as u64,
-            false => counts
-                .iter()
-                .enumerate()
-                .map(|(other, &count)| count.min(turn + u64::from(other < rank)))
-                .sum(),
+    /// Collective. Takes out this rank's part of the listed grains, if they are that, each with its number.
+    pub(crate) fn take_listed(&mut self, team: &Team) -> Vec<(u64, Grain)> {
+        let Origin::Listed(list) = &mut self.grains.origin else { return Vec::new() };
+        let list = std::mem::take(list);
+        let Some(places) = self.grains.places.take() else {
+            let own = team.share_of(list.len() as u64);
+            return (0..).zip(list).filter(|grain| own.contains(&grain.0)).collect();
         };
-        let (first, stride) = if is_whole { (rank, size) } else { (0, 1) };
-        (0..).map(number).zip(list.into_iter().skip(first).step_by(stride))
+        // Each rank sorts a stretch of the places, and tells the grains' ranks their numbers.
+        let [least, most] =
+            places.iter().fold([u64::MAX, 0], |[least, most], &it| [least.min(it), most.max(it)]);
+        let [least, most] = team.reduce([least, most], |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        let sorter = |place: u64| {
+            (u128::from(place - least) * team.size() as u128 / (u128::from(most - least) + 1)) as usize
+        };
+        let mut stretch = team
+            .route(places.into_iter().enumerate().map(|(index, it)| (sorter(it), (it, team.rank(), index))));
+        stretch.sort_unstable();
+        let (first, _) = team.count_before(stretch.len() as u64);
+        let numbers = team.route(
+            stretch.into_iter().zip(first..).map(|((_, rank, index), number)| (rank, (number, index))),
+        );
+        numbers.into_iter().map(|(number, index)| (number, list[index])).collect()
     }
 
     /// A checked grain of a list, which gives the place and velocity of its origin.

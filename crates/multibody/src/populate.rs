@@ -4,7 +4,7 @@ use conestep_cluster::Team;
 use conestep_solver::{Solver, SolverError};
 
 use crate::cpu::CpuBackend;
-use crate::describe::{Mobility, Origin};
+use crate::describe::Mobility;
 use crate::error::{Fault, contradiction};
 use crate::kinematic::{Kinematic, Walls};
 use crate::model::Model;
@@ -49,10 +49,8 @@ pub(crate) fn populate(
 
     let mut site = Site { model: &model, walls: &walls, backend, placed: vec![(0, 0.0); plans.len()] };
     for plan in &mut plans {
-        if let Origin::Listed(grains) = &mut plan.grains.origin {
-            let grains = std::mem::take(grains);
-            site.insert(plan.number(grains, team).map(|(number, grain)| plan.listed(number, grain)));
-        }
+        let grains = plan.take_listed(team);
+        site.insert(grains.into_iter().map(|(number, grain)| plan.listed(number, grain)));
     }
     plans.iter().try_for_each(|plan| site.stack(plan))?;
     site.scatter(&plans)?;

@@ -209,6 +209,35 @@ fn a_column_that_is_cut_in_pieces_carries_a_million_times_its_balls() {
 }
 
 #[test]
+fn a_late_body_gets_its_joint_wherever_it_arrives() {
+    let (mut builder, glass) = start();
+    builder
+        .add_grains(Grains::scattered("cloud", glass, 60, RADII, space(DVec3::new(1.0, 0.1, 0.1))))
+        .unwrap();
+    let place = DVec3::new(0.95, 0.0, 1.0);
+    builder.add_body(body("bob", glass, Shape::sphere(0.02).unwrap(), place).arriving(0.01)).unwrap();
+    builder.add_joint(Joint::spherical("pin", ["world", "bob"], place + 0.1 * DVec3::Z, DVec3::Z)).unwrap();
+    on(3, &builder, |mut world| {
+        run(&mut world, 50);
+        assert!(world.state(world.body("bob").unwrap()).unwrap().position().distance(place) < 1e-6);
+    });
+}
+
+#[test]
+fn grains_that_are_listed_in_parts_keep_the_order_of_their_places() {
+    let places = [70, 3, 1 << 40, 4, 900];
+    let order = Team::run_on_threads(3, |team| {
+        let (mut builder, glass) = start();
+        let own = places.into_iter().zip(0..).filter(|it| it.1 % 2 == team.rank());
+        let part = own.map(|(place, index)| (place, Grain::new(index as f64 * DVec3::X, 0.01))).collect();
+        builder.add_grains(Grains::listed_in_parts("listed", glass, part)).unwrap();
+        let world = builder.build_across(&team).unwrap()?;
+        Some(world.states().map(|grain| (grain.id().to_u64(), grain.position().x)).collect::<Vec<_>>())
+    });
+    assert_eq!(order.unwrap()[0], Some(vec![(0, 1.0), (1, 3.0), (2, 0.0), (3, 4.0), (4, 2.0)]));
+}
+
+#[test]
 fn a_struck_ball_does_not_pass_through_one_on_another_rank() {
     let (builder, glass) = start();
     let mut builder = builder.with_gravity(DVec3::ZERO);

@@ -46,13 +46,9 @@ struct Entry {
     kept: std::ops::Range<u32>,
 }
 
-/// An encounter as it passes to another rank. Its gaps stay behind, since that rank cannot tell whether they hold.
+/// An encounter as it passes to another rank.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct ShapedStart {
-    axis: Vec3,
-    rolling: Vec3,
-    kept: Vec<Kept>,
-}
+pub(super) struct ShapedStart(Entry, Vec<Kept>);
 
 /// The encounters of one chunk of slots, by their own body.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -101,6 +97,21 @@ impl ShapedStarts {
         self.find(slot, NO_SLOT).unwrap_or_default()
     }
 
+    /// Copies of the chosen encounters of one chunk.
+    pub(super) fn pick(
+        &self,
+        number: usize,
+        is_chosen: impl Fn([u32; 2]) -> bool,
+    ) -> Vec<([u32; 2], ShapedStart)> {
+        let Some(chunk) = self.chunks.get(number) else { return Vec::new() };
+        let copy = |(slots, _): ([u32; 2], usize)| {
+            let Past { axis, free, fresh, rolling, kept } = self.find(slots[0], slots[1])?;
+            Some((slots, ShapedStart(Entry { axis, free, fresh, rolling, kept: 0..0 }, kept.to_vec())))
+        };
+        let all = entries(&chunk.starts, &chunk.others, (number << self.chunk_bits) as u32);
+        all.filter(|entry| is_chosen(entry.0)).filter_map(copy).collect()
+    }
+
     #[inline(always)]
     fn find(&self, own: u32, other: u32) -> Option<Past<'_>> {
         let chunk = self.chunks.get((own >> self.chunk_bits) as usize)?;
@@ -124,37 +135,13 @@ impl Chunk {
         &self.starts
     }
 
-    /// Copies of the chosen encounters. The chunk starts at the slot `first`.
-    pub(super) fn pick(
-        &self,
-        first: u32,
-        is_chosen: impl Fn([u32; 2]) -> bool,
-    ) -> impl Iterator<Item = ([u32; 2], ShapedStart)> {
-        entries(&self.starts, &self.others, first).filter(move |entry| is_chosen(entry.0)).map(
-            |(slots, place)| {
-                let Entry { axis, rolling, ref kept, .. } = self.entries[place];
-                (
-                    slots,
-                    ShapedStart {
-                        axis,
-                        rolling,
-                        kept: self.kept[kept.start as usize..kept.end as usize].to_vec(),
-                    },
-                )
-            },
-        )
-    }
-
     /// `place` is the chunk's first slot and its size.
     pub(super) fn add(&mut self, place: [u32; 2], starts: Vec<([u32; 2], ShapedStart)>) {
         let mut all = Vec::new();
-        for (slots, ShapedStart { axis, rolling, kept }) in starts {
+        for (slots, ShapedStart(entry, kept)) in starts {
             let start = self.kept.len() as u32;
             self.kept.extend(kept);
-            all.push((
-                slots,
-                Entry { axis, rolling, kept: start..self.kept.len() as u32, ..Entry::default() },
-            ));
+            all.push((slots, Entry { kept: start..self.kept.len() as u32, ..entry }));
         }
         all.extend(
             entries(&self.starts, &self.others, place[0])

@@ -108,7 +108,7 @@ impl WarmStarts {
             picked.extend(pairs.map(|(slots, place)| (slots, Start::Balls(chunk.impulses_at(place)))));
             let walls = chunk.walls.iter().map(|&wall| ([wall.slot, NO_SLOT], Start::Wall(wall)));
             picked.extend(walls.filter(|wall| is_chosen(wall.0)));
-            let shaped = self.shaped.chunks.get(number).into_iter().flat_map(|it| it.pick(first, is_chosen));
+            let shaped = self.shaped.pick(number, is_chosen).into_iter();
             picked.extend(shaped.map(|(slots, start)| (slots, Start::Shaped(start))));
             picked
         };

@@ -99,8 +99,8 @@ pub struct Grains {
     pub(crate) name: String,
     pub(crate) material: MaterialId,
     pub(crate) origin: Origin,
-    /// If it lists just one rank's grains: that rank, and the number of ranks.
-    pub(crate) part: Option<[u64; 2]>,
+    /// If it lists just one rank's grains, their places in the whole list.
+    pub(crate) places: Option<Vec<u64>>,
     pub(crate) region: Option<Region>,
     pub(crate) rate: Option<Rate>,
     pub(crate) packing: Option<f64>,
@@ -120,7 +120,7 @@ impl Grains {
             name,
             material,
             origin,
-            part: None,
+            places: None,
             region,
             rate,
             packing,
@@ -161,17 +161,11 @@ impl Grains {
     }
 
     /// The same for a world that is [built across](crate::WorldBuilder::build_across) ranks, each of which lists just a
-    /// part of the grains, wherever they lie. Ids go to the ranks in turn, so a list that was dealt out keeps its order.
-    pub fn listed_in_parts(
-        name: impl Into<String>,
-        material: MaterialId,
-        part: Vec<Grain>,
-        team: &crate::Team,
-    ) -> Self {
-        Self {
-            part: Some([team.rank(), team.size()].map(|it| it as u64)),
-            ..Self::listed(name, material, part)
-        }
+    /// part of the grains, wherever they lie. Each comes with its place in the whole list, from 0, and ids follow
+    /// that order. The places may have gaps.
+    pub fn listed_in_parts(name: impl Into<String>, material: MaterialId, part: Vec<(u64, Grain)>) -> Self {
+        let (places, grains) = part.into_iter().unzip();
+        Self { places: Some(places), ..Self::listed(name, material, grains) }
     }
 
     /// Gives every grain this [solid](Shape::solid) shape, scaled to its size. They share its data.
@@ -316,8 +310,8 @@ impl Grains {
             }
             Origin::Listed(grains) => {
                 let mut range = [f64::MAX, 0.0f64];
-                let [rank, ranks] = self.part.unwrap_or([0, 1]);
-                for (grain, number) in grains.iter_mut().zip((0..).map(|turn| turn * ranks + rank + 1)) {
+                let place = |index: usize| self.places.as_ref().map_or(index as u64, |places| places[index]);
+                for (index, grain) in grains.iter_mut().enumerate() {
                     let mut check = || {
                         let radius = grain.radius.or(own_radius);
                         let radius = radius
@@ -325,7 +319,7 @@ impl Grains {
                         (grain.radius, range) = (Some(radius), [range[0].min(radius), range[1].max(radius)]);
                         check_radius(radius).and(grain.check())
                     };
-                    check().map_err(|fault| fault.of_item("grain", number))?;
+                    check().map_err(|fault| fault.of_item("grain", place(index).saturating_add(1)))?;
                 }
                 Spectrum::Even(range)
             }

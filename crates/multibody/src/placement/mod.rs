@@ -6,7 +6,8 @@
 //! Where that fails too, as among grains that are there already, they are thrown in one by one,
 //! largest first.
 //!
-//! On several ranks, each makes a part. All but a packed bed come out the same on any number of them.
+//! On several ranks, each makes a part. All but a packed bed come out the same on any number of them. Only
+//! throwing needs a list of all the grains on each.
 
 mod dense;
 mod lattice;

@@ -22,7 +22,7 @@ impl World {
     /// Every rank is given all the bodies, and takes its own.
     pub(super) fn insert(&mut self, mut bodies: Vec<NewBody>) {
         on_gpu!(&mut self.gpu, gpu => return gpu.insert(&mut self.backend, &self.model, bodies));
-        bodies.retain(|body| self.backend.takes(body.sphere.center()));
+        bodies.retain(|body| self.backend.takes(body));
         self.backend.insert(&self.model, bodies);
     }
 

@@ -120,7 +120,7 @@ impl<'a> Group<'a, '_> {
     fn read(
         &self,
         materials: &Materials<'_>,
-        earlier: Option<Vec<Grain>>,
+        earlier: Option<Vec<(u64, Grain)>>,
         context: &mut Context<'_>,
     ) -> Result<Grains, SceneError> {
         let (table, name) = (self.whole, values::name(&self.part)?);
@@ -137,7 +137,6 @@ impl<'a> Group<'a, '_> {
                 name,
                 material,
                 listed(table, &file, (shape.is_some(), density), context)?,
-                context.team,
             )
         } else {
             table.forbid(&["only", "timestep", "length_unit"], "goes with `file`")?;
@@ -157,7 +156,7 @@ impl<'a> Group<'a, '_> {
             grains = grains.with_rotation(rotation);
         }
         if let Some(earlier) = earlier {
-            grains = Grains::listed_in_parts(name, material, earlier, context.team);
+            grains = Grains::listed_in_parts(name, material, earlier);
         }
         if let Some(shape) = shape {
             grains = grains.with_shape(shape);
@@ -200,13 +199,13 @@ impl<'a> Group<'a, '_> {
     }
 }
 
-/// The grains of a `file`, which are given a shape or not, and a material of this density.
+/// This rank's grains of a `file`, with their places. They are given a shape or not, and a material of this density.
 fn listed(
     table: &Table<'_>,
     file: &Field<'_>,
     (has_shape, density): (bool, f64),
     context: &mut Context<'_>,
-) -> Result<Vec<Grain>, SceneError> {
+) -> Result<Vec<(u64, Grain)>, SceneError> {
     /// Densities that differ by less than this share are the same, but for rounding.
     const ALIKE: f64 = 1e-3;
     let name = |only: &Field<'_>| {
@@ -226,7 +225,7 @@ fn listed(
     let other =
         other.map(|own| format!("has atoms of {own} kg/m³, but all grains get their material's {density}"));
     context.remarks.extend(list.remarks.into_iter().chain(other).map(|remark| file.error(remark)));
-    Ok(list.grains)
+    Ok(list.places.into_iter().zip(list.grains).collect())
 }
 
 fn shape(table: &Table<'_>, context: &Context<'_>) -> Result<Option<Shape>, SceneError> {

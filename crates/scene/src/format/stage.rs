@@ -9,7 +9,7 @@ use conestep_multibody::{Body, Grain, Pose, World};
 use super::{Context, values};
 use crate::document::{Field, Table};
 use crate::error::suggest;
-use crate::readers::{self, Entry, Namesakes, Share};
+use crate::readers::{self, Namesakes, Share};
 use crate::scene::PlannedBody;
 use crate::{SceneError, results};
 
@@ -68,7 +68,7 @@ impl<'a> Stage<'a> {
 
     /// The grains of each part of one entry, unless the earlier run ended with none of them. A mixture is
     /// taken whole, since a part that was placed anew would fill the others' region.
-    pub(super) fn grains(&mut self, names: &[&str]) -> Option<Vec<Vec<Grain>>> {
+    pub(super) fn grains(&mut self, names: &[&str]) -> Option<Vec<Vec<(u64, Grain)>>> {
         if !names.iter().any(|&name| self.rows.contains_key(name)) {
             self.missing.extend(names.iter().map(|&name| name.to_owned()));
             return None;
@@ -76,7 +76,7 @@ impl<'a> Stage<'a> {
         let take = |&name: &&str| {
             let rows = self.rows.remove(name).unwrap_or_default();
             self.taken.insert(name.to_owned(), rows.mass);
-            rows.own.iter().map(Entry::grain).collect()
+            rows.own
         };
         Some(names.iter().map(take).collect())
     }

@@ -34,9 +34,9 @@ impl Share {
         number % (self.others + 1) == self.rank
     }
 
-    /// LAMMPS counts from 1.
+    /// Ids are scrambled, as those of one type may all be even.
     pub(super) fn has_atom(self, id: u64) -> bool {
-        self.has(id.saturating_sub(1))
+        self.has(id.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32)
     }
 
     /// The longest list that the ranks can hold.
@@ -94,8 +94,8 @@ impl Atoms {
 /// The rows of a run's `final.csv` that have one name.
 #[derive(Debug, Default)]
 pub(crate) struct Namesakes {
-    /// This rank's share of them.
-    pub(crate) own: Vec<Entry>,
+    /// This rank's share of them, each with its place.
+    pub(crate) own: Vec<(u64, Grain)>,
     /// The row, if there is just one.
     pub(crate) only: Option<Entry>,
     /// Of all together, kg.
@@ -105,7 +105,9 @@ pub(crate) struct Namesakes {
 
 #[derive(Debug, Default)]
 pub(crate) struct Listed {
+    /// This rank's, and their places in the file, which for atoms go by their ids.
     pub(crate) grains: Vec<Grain>,
+    pub(crate) places: Vec<u64>,
     /// What the file's author may not expect.
     pub(crate) remarks: Vec<String>,
     /// The least and the greatest density, if the file gives any, kg/m³.
@@ -122,7 +124,7 @@ pub(crate) fn read_state(path: &Path, share: Share) -> Result<BTreeMap<String, N
     let lines = Lines::new(files::open(path, u64::MAX)?)?.with_longest(LONGEST_LINE);
     table::each_row(lines, Wanted { is_state: true, share, ..Wanted::default() }, |name, entry| {
         let rows = rows.entry(unguarded(name.unwrap_or_default()).replace("\"\"", "\"")).or_default();
-        rows.own.extend(share.has(rows.count).then_some(entry));
+        rows.own.extend(share.has(rows.count).then(|| (rows.count, entry.grain())));
         (rows.only, rows.mass, rows.count) =
             ((rows.count == 0).then_some(entry), rows.mass + entry.mass, rows.count + 1);
     })?;
@@ -154,7 +156,7 @@ pub(super) fn parse(mut source: impl Read, wanted: Wanted<'_>) -> Result<Listed,
     }
     table::each_row(lines, wanted, |name, entry| {
         let is_own = wanted.share.has(picker.found);
-        picker.take(name.map(unguarded), is_own.then_some(&entry));
+        picker.take(name.map(unguarded), is_own.then_some((picker.found, &entry)));
     })?;
     picker.finish(["rows named", "name"])
 }
@@ -179,10 +181,11 @@ impl<'a> Picker<'a> {
         Self { only, quoted, listed: Listed::default(), found: 0, names: Vec::new(), near_miss: None }
     }
 
-    /// A row that is another rank's has no entry.
-    fn take(&mut self, name: Option<&str>, entry: Option<&Entry>) {
+    /// A row that is another rank's has no place and entry.
+    fn take(&mut self, name: Option<&str>, entry: Option<(u64, &Entry)>) {
         if self.only.is_none() || name == self.quoted.as_deref() || name == self.only {
-            self.listed.grains.extend(entry.map(Entry::grain));
+            self.listed.grains.extend(entry.map(|it| it.1.grain()));
+            self.listed.places.extend(entry.map(|it| it.0));
             self.found += 1;
             let is_new = |&name: &&str| self.names.len() < 2 && self.names != [name];
             self.names.extend(name.filter(is_new).map(str::to_owned));
@@ -192,7 +195,10 @@ impl<'a> Picker<'a> {
     }
 
     fn of_atoms(mut self, atoms: Atoms) -> Result<Listed, ReadError> {
-        atoms.rows.into_iter().for_each(|row| self.take(row.name.as_deref(), Some(&row.entry)));
+        atoms
+            .rows
+            .into_iter()
+            .for_each(|row| self.take(row.name.as_deref(), Some((row.id.saturating_sub(1), &row.entry))));
         atoms.other_names.iter().for_each(|name| self.take(name.as_deref(), None));
         self.finish(["atoms of the types", "type"])
     }
@@ -279,15 +285,16 @@ mod tests {
     }
 
     #[test]
-    fn ranks_take_turns_at_the_grains_of_any_file() {
+    fn ranks_share_out_the_grains_of_any_file() {
         let (dump, table) = (snapshot(0, 2, ATOMS), "x y z r\n0 0 0 1\n0 0 5 2\n");
-        // The ids 4 and 7 fall to ranks 3 and 1 of five.
-        for (text, ranks) in [(DATA, [3, 1]), (&dump, [3, 1]), (table, [0, 1])] {
-            let whole = read(text, Wanted::default()).grains;
-            for rank in 0..5 {
-                let own = read(text, Wanted { share: Share { rank, others: 4 }, ..Wanted::default() }).grains;
-                assert_same(&own, ranks.iter().position(|&it| it == rank).map_or(&[], |it| &whole[it..=it]));
-            }
+        for (text, places) in [(DATA, [3, 6]), (&dump, [3, 6]), (table, [0, 1])] {
+            let parts = (0..5)
+                .map(|rank| read(text, Wanted { share: Share { rank, others: 4 }, ..Wanted::default() }));
+            let parts = parts.inspect(|part| assert!(part.grains.len() < 2));
+            let all: BTreeMap<u64, Grain> =
+                parts.flat_map(|part| part.places.into_iter().zip(part.grains)).collect();
+            assert!(all.keys().eq(&places));
+            assert_same(&Vec::from_iter(all.into_values()), &read(text, Wanted::default()).grains);
         }
     }
 

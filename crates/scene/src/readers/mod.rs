@@ -20,7 +20,6 @@ use std::path::Path;
 
 use conestep_multibody::DVec3;
 
-pub(crate) use columns::Entry;
 pub(crate) use grains::{Namesakes, Share, Wanted, read_grains, read_state};
 pub(crate) use heights::read_heights;
 use text::decode;

@@ -10,7 +10,6 @@ mod migration;
 mod pages;
 
 use conestep_cluster::{Halo, Partition, Team};
-use conestep_math::DVec3;
 use serde::{Deserialize, Serialize};
 
 use self::migration::Former;
@@ -20,6 +19,7 @@ use super::jointed::Jointed;
 use crate::checkpoint::{CheckpointError, Reader, StoredBody, Writer, ensure};
 use crate::joints::Joints;
 use crate::model::Model;
+use crate::state::NewBody;
 use crate::{StepError, StepReport};
 
 /// What a backend needs to be one of several. It is the same on all of them, but for the former ghosts.
@@ -82,8 +82,10 @@ impl CpuBackend {
     }
 
     /// Whether a body that every rank is offered is for this one to take.
-    pub(crate) fn takes(&self, center: DVec3) -> bool {
-        self.domain.shares.partition.rank_of(center) == self.team().rank()
+    pub(crate) fn takes(&self, body: &NewBody) -> bool {
+        let partition = &self.domain.shares.partition;
+        self.team().rank()
+            == if self.domain.is_held(body.group) { 0 } else { partition.rank_of(body.sphere.center()) }
     }
 
     /// Whether any rank has joints.
