@@ -303,3 +303,9 @@ fn an_exported_step_is_solved_and_a_starved_solve_keeps_its_answer() {
         assert!(err.contains(cause) && !folder.join("new.json").exists(), "{err}");
     }
 }
+
+#[test]
+fn completions_know_the_options() {
+    let script = conestep(Path::new("."), "completions bash", 0).0;
+    assert!(script.contains("--resume") && script.contains("complete -F"), "{script}");
+}

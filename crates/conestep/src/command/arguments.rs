@@ -10,7 +10,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 /// Simulates rigid bodies in frictional contact by the million.
 #[derive(Debug, Parser)]
-#[command(version, after_help = "Start with: conestep run hourglass")]
+#[command(name = "conestep", version, after_help = examples(&["conestep run hourglass", "conestep render results/hourglass", "conestep scenes silo > hopper.toml"]))]
 pub(super) struct Arguments {
     #[command(subcommand)]
     pub(super) command: Command,
@@ -19,20 +19,35 @@ pub(super) struct Arguments {
 #[derive(Debug, Subcommand)]
 pub(super) enum Command {
     /// Run a scene and write its results
+    #[command(after_help = examples(&["conestep run silo", "conestep run hopper.toml --set grains.beads.count=8000 --out results/few", "conestep run silo --resume --set simulation.duration=20", "conestep run silo --backend gpu", "mpirun -n 4 conestep run silo"]))]
     Run(RunArguments),
     /// List the built-in scenes, or print one as a file to start from
+    #[command(after_help = examples(&["conestep scenes", "conestep scenes drum > drum.toml"]))]
     Scenes {
         /// The built-in scene to print
         scene: Option<String>,
     },
     /// Validate a scene without running it, and print its counts, extents, masses and likely mistakes
+    #[command(after_help = examples(&["conestep check hopper.toml", "conestep check hopper.toml --picture --section"]))]
     Check(CheckArguments),
     /// Draw a run's frames as pictures, and as a film that plays in a browser
+    #[command(after_help = examples(&["conestep render results/silo --colour height --section", "conestep render results/silo --time 3 --size 2560x1440"]))]
     Render(RenderArguments),
     /// Solve one contact problem from an FCLIB file
+    #[command(after_help = examples(&["conestep solve problem.hdf5 --out answer.json", "conestep solve problem.hdf5 --method apgd --friction relaxed --convergence record.csv"]))]
     Solve(SolveArguments),
     /// List this machine's GPU adapters
     Devices,
+    /// Print a script that lets a shell complete this command
+    #[command(after_help = examples(&["conestep completions bash > ~/.local/share/bash-completion/completions/conestep", "conestep completions fish > ~/.config/fish/completions/conestep.fish"]))]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+fn examples(lines: &[&str]) -> String {
+    format!("Examples:\n  {}", lines.join("\n  "))
 }
 
 #[derive(Debug, Args)]
@@ -172,4 +187,24 @@ fn time(word: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|time: &f64| *time >= 0.0 && time.is_finite())
         .ok_or("must be a time of 0 or more")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_example_of_the_help_is_a_valid_command_line() {
+        let command = Arguments::command();
+        let helps = command.get_subcommands().chain([&command]).filter_map(|it| it.get_after_help());
+        let text: String = helps.map(|help| format!("{help}\n")).collect();
+        let lines: Vec<&str> = text
+            .lines()
+            .filter_map(|line| line.get(line.find("conestep ")?..)?.split(" > ").next())
+            .collect();
+        assert!(lines.len() > 15);
+        lines.into_iter().for_each(|line| drop(Arguments::try_parse_from(line.split(' ')).expect(line)));
+    }
 }

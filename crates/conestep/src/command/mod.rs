@@ -20,7 +20,7 @@ use crate::cluster::{Launch, LaunchError};
 use crate::gpu::GpuError;
 use crate::render::RenderError;
 use crate::scene::{BuiltInScene, SceneError, SceneSource};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::arguments::{Arguments, Command};
 
@@ -86,10 +86,17 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
         Command::Scenes { scene } => scenes(scene.as_deref()),
         Command::Solve(arguments) => solve::solve(&arguments),
         Command::Devices => devices::list(),
+        Command::Completions { shell } => completions(shell),
     };
     let Some(failure) = outcome.err().filter(|_| is_first) else { return 0 };
     terminal::note(&format!("error: {failure}"));
     if let Failure::Unfinished(_) = failure { 1 } else { 2 }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "conestep", &mut script);
+    terminal::print(&String::from_utf8_lossy(&script))
 }
 
 fn scenes(name: Option<&str>) -> Result<(), Failure> {
