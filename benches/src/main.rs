@@ -1,5 +1,6 @@
 //! The scene benchmarks and the studies of the solvers. `cargo xtask bench` runs them; words after it
-//! pick those whose names hold any of them. With `--gpu` it runs the GPU's benchmark instead.
+//! pick those whose names hold any of them. With `--gpu` it runs the GPU's benchmark instead, and with `--validate`
+//! the experiments of `cargo xtask validate`.
 //!
 //! Each case runs in a process of its own, so that the peak memory is its own.
 #![allow(clippy::print_stdout, clippy::print_stderr)]
@@ -7,8 +8,10 @@
 mod bed;
 mod cases;
 mod gpu;
+mod plot;
 mod studies;
 mod table;
+mod validation;
 
 use std::process::{Command, ExitCode, Stdio};
 
@@ -24,6 +27,7 @@ fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match &words[..] {
         [word] if word == CHILD => measure(),
+        [flag, words @ ..] if flag == "--validate" => validation::run(words),
         _ if words.iter().any(|word| word == "--gpu") => gpu::run(),
         _ => run(&words),
     };

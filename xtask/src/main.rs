@@ -1,4 +1,4 @@
-//! The workspace's chores: `cargo xtask` with `check`, `test`, `shaders` or `bench`.
+//! The workspace's chores: `cargo xtask` with `check`, `test`, `shaders`, `bench` or `validate`.
 #![allow(clippy::print_stderr)]
 
 mod layers;
@@ -15,7 +15,8 @@ const USAGE: &str =
        cargo xtask test --python     just those in Python
        cargo xtask shaders           every kernel for every interface, and the layouts shared with Rust
        cargo xtask bench [WORD]...   all benchmarks and studies, or those whose names hold a word
-       cargo xtask bench --gpu       a GPU beside the CPU; add --help for the options";
+       cargo xtask bench --gpu       a GPU beside the CPU; add --help for the options
+       cargo xtask validate [WORD]... the experiments of docs/validation.md, whose table and plots it rewrites";
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
@@ -25,6 +26,9 @@ fn main() -> ExitCode {
         Some((task, [flag])) if task == "test" && flag == "--python" => python::test(),
         Some((task, [])) if task == "shaders" => shaders(),
         Some((task, filter)) if task == "bench" => bench(filter),
+        Some((task, words)) if task == "validate" => {
+            run(cargo("run --release --package conestep-benches -- --validate").args(words))
+        }
         _ => Err(format!("no such task\n{USAGE}").into()),
     };
     outcome.map_or_else(

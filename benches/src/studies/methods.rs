@@ -5,9 +5,9 @@ use conestep_scene::SceneSource;
 use conestep_solver::{Contact, FrictionModel, Method, Node, Precision, Problem, SolverSettings};
 
 use super::curve::{self, Point};
-use super::plot::{self, Axis, Legend, Line, Panel};
 use super::{cold_problem, depth, print_table};
 use crate::Outcome;
+use crate::plot::{self, Axis, Legend, Line, Panel};
 
 /// Far tighter than a simulation needs, so that each curve shows where its method ends.
 const TOLERANCE: f64 = 1e-6;

@@ -6,7 +6,6 @@ mod methods;
 mod multirate;
 mod overlap;
 mod packing;
-mod plot;
 mod soil;
 mod vehicles;
 

@@ -7,9 +7,9 @@ use conestep_multibody::{
 };
 use conestep_scene::SceneSource;
 
-use super::plot::{self, Axis, Legend, Line, Panel};
 use super::{print_table, simulate};
 use crate::Outcome;
+use crate::plot::{self, Axis, Legend, Line, Panel};
 
 const STEPS: [f64; 4] = [0.005, 0.01, 0.02, 0.04];
 const SWEEPS: [u32; 4] = [10, 20, 40, 80];

@@ -4,9 +4,9 @@
 use conestep_scene::SceneSource;
 use conestep_solver::{FrictionModel, Method, Problem, SolverSettings};
 
-use super::plot::{self, Axis, Legend, Line, Panel};
 use super::{cold_problem, curve, print_table};
 use crate::Outcome;
+use crate::plot::{self, Axis, Legend, Line, Panel};
 
 const SWEEPS: u32 = 400;
 

@@ -3,9 +3,9 @@
 use conestep_multibody::{JointReaction, JointState, World};
 use conestep_scene::SceneSource;
 
-use super::plot::{self, Axis, Legend, Line, Panel};
 use super::print_table;
 use crate::Outcome;
+use crate::plot::{self, Legend, Line, Panel};
 
 /// What a run gave: rows of figures, and its steps that ended unconverged.
 struct Run<const N: usize> {
@@ -57,10 +57,6 @@ fn gauge(world: &mut World, name: &str) -> Outcome<(JointState, JointReaction)> 
     Ok(read.ok_or_else(|| format!("the scene has no joint `{name}`"))?)
 }
 
-fn panel(title: &str, [x, y]: [&'static str; 2], lines: Vec<Line>, legend: Legend) -> Panel {
-    Panel { title: title.into(), x: Axis::linear(x), y: Axis::linear(y), lines, legend }
-}
-
 fn header<const N: usize>(names: [&str; N]) -> Vec<Vec<String>> {
     vec![names.into_iter().chain(["unconverged steps"]).map(String::from).collect()]
 }
@@ -110,13 +106,13 @@ pub(super) fn shear_cell() -> Outcome<()> {
         lines.push(Line { name: format!("{name}, {angle:.1}°"), points });
     }
     let panels = [
-        panel(
+        Panel::linear(
             "Shearing under each normal stress",
             ["displacement, mm", "shear over normal stress"],
             curves,
             Legend::LowerRight,
         ),
-        panel(
+        Panel::linear(
             "Strength against normal stress",
             ["normal stress, kPa", "shear stress, kPa"],
             lines,
@@ -145,8 +141,8 @@ pub(super) fn wheel_rig() -> Outcome<()> {
     let line = |name, column: usize| Line::new(name, means.iter().map(|row| [row[0], row[column]]));
     let efforts = vec![line("drawbar pull, N", 1), line("torque, N·m", 2)];
     let panels = [
-        panel("Pull and torque against slip", ["slip", "N, or N·m"], efforts, Legend::UpperLeft),
-        panel(
+        Panel::linear("Pull and torque against slip", ["slip", "N, or N·m"], efforts, Legend::UpperLeft),
+        Panel::linear(
             "Sinkage against slip",
             ["slip", "sinkage, mm"],
             vec![line("under 150 N", 3)],
@@ -175,8 +171,13 @@ pub(super) fn anchor() -> Outcome<()> {
     print_table(&table);
     let (depth, holds) = ("depth of the tip, m", vec![Line::new("pulled at 0.2 m/s", holds.into_iter())]);
     let panels = [
-        panel("Turned in from 1 s, and pulled from 5 s", ["time, s", depth], curves, Legend::UpperLeft),
-        panel(
+        Panel::linear(
+            "Turned in from 1 s, and pulled from 5 s",
+            ["time, s", depth],
+            curves,
+            Legend::UpperLeft,
+        ),
+        Panel::linear(
             "Resistance to pulling against depth",
             [depth, "greatest force of the soil, N"],
             holds,

@@ -3,9 +3,9 @@
 use conestep_multibody::World;
 use conestep_scene::SceneSource;
 
-use super::plot::{self, Axis, Legend, Line, Panel};
 use super::print_table;
 use crate::Outcome;
+use crate::plot::{self, Axis, Legend, Line, Panel};
 
 const PIN: &str = "vehicle.left-pin-10";
 const GRAVEL: [&str; 2] = ["grains.gravel.count=84000", "bodies.ground.position=[8, 0, -1.32]"];

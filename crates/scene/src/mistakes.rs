@@ -10,6 +10,10 @@ use crate::{Facts, GroupFacts};
 const NOTABLE_OVERLAP: f64 = 0.01;
 /// In diameters per step. Beyond this, each body has many others within reach, and impacts are coarse.
 const LONG_TRAVEL: f64 = 2.0;
+/// A step over √(d/g), for grains of diameter d. At this, a silo flows some 8% too slowly.
+const COARSE_STEP: f64 = 0.2;
+/// Fewer grains than this are no bulk, and their flow is not judged.
+const BULK: u64 = 100;
 /// A surface's width in diameters of the largest free body. A model in millimetres, read as metres, is wider.
 const VAST_SURFACE: f64 = 5000.0;
 /// As a share of the mass.
@@ -28,15 +32,7 @@ pub(crate) fn in_whole_scene(facts: &Facts, world: &World) -> Vec<String> {
         ));
     }
     warnings.extend(facts.groups().iter().flat_map(in_group));
-    let travels = facts.groups().iter().map(|group| (group, diameters_per_step(group, facts, world)));
-    if let Some((group, travel)) = travels.max_by(|a, b| a.1.total_cmp(&b.1))
-        && travel > LONG_TRAVEL
-    {
-        warnings.push(format!(
-            "`{}` may move {travel:.1} diameters in one step; a shorter simulation.step resolves its impacts better",
-            group.name()
-        ));
-    }
+    warnings.extend(long_travel(facts, world).or_else(|| coarse_step(facts, world)));
     for surface in facts.surfaces() {
         let width = surface.extent().map_or(0.0, |[min, max]| (max - min).max_element());
         if width > VAST_SURFACE * 2.0 * largest_radius {
@@ -72,6 +68,31 @@ fn in_group(group: &GroupFacts) -> impl Iterator<Item = String> {
         )
     });
     missed.into_iter().chain(gaps)
+}
+
+fn long_travel(facts: &Facts, world: &World) -> Option<String> {
+    let travels = facts.groups().iter().map(|group| (group.name(), diameters_per_step(group, facts, world)));
+    let (name, travel) = travels.max_by(|a, b| a.1.total_cmp(&b.1))?;
+    (travel > LONG_TRAVEL).then(|| {
+        format!(
+            "`{name}` may move {travel:.1} diameters in one step; a shorter simulation.step resolves its impacts better"
+        )
+    })
+}
+
+/// Grains in a dense flow change neighbours in the time that one takes to fall its own size.
+fn coarse_step(facts: &Facts, world: &World) -> Option<String> {
+    let middle_size = |group: &GroupFacts| (group.size()[0] * group.size()[1]).sqrt();
+    let bulks = facts.groups().iter().filter(|group| group.count() >= BULK);
+    let finest = bulks.min_by(|a, b| middle_size(a).total_cmp(&middle_size(b)))?;
+    let falling_time = (middle_size(finest) / world.gravity().length()).sqrt();
+    (world.step_size() > COARSE_STEP * falling_time).then(|| {
+        format!(
+            "simulation.step is long for grains as fine as `{}`, which will flow too slowly; take {:.1e} s or less",
+            finest.name(),
+            0.1 * falling_time
+        )
+    })
 }
 
 /// For the group's smallest member, after a free fall from the group's top to the bottom of the scene.

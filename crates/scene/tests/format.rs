@@ -246,6 +246,19 @@ fn facts_give_counts_masses_and_extents() {
 }
 
 #[test]
+fn a_step_is_judged_against_the_time_in_which_a_grain_falls_its_size() {
+    let sand = "[[grains]]\nname = 'sand'\nmaterial = 'glass'\ncount = 200\nradius = 0.005\n\
+        region = { type = 'box', min = [1, 1, 0], max = [1.2, 1.2, 0.05] }";
+    let warnings = |assignments: &[&str]| {
+        load(&format!("{SCENE}\n{sand}"), assignments).unwrap().facts().warnings().join("\n")
+    };
+    // That time is 32 ms here.
+    assert_eq!(warnings(&["simulation.step=0.006"]), "");
+    assert!(warnings(&["simulation.step=0.007"]).ends_with("too slowly; take 3.2e-3 s or less"));
+    assert_eq!(warnings(&["simulation.step=0.007", "simulation.gravity=[0, 0, 0]"]), "");
+}
+
+#[test]
 fn likely_mistakes_get_one_warning_each() {
     for (assignment, warning) in [
         ("materials.glass.density=2.5", "g/cm³"),

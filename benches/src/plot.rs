@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-pub(super) use plotters::chart::SeriesLabelPosition as Legend;
+pub(crate) use plotters::chart::SeriesLabelPosition as Legend;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
@@ -27,46 +27,52 @@ const STRIPS: f64 = 120.0;
 /// Lines with no more points than this have each one marked.
 const FEW_POINTS: usize = 8;
 
-pub(super) struct Panel {
-    pub(super) title: String,
-    pub(super) x: Axis,
-    pub(super) y: Axis,
-    pub(super) lines: Vec<Line>,
-    pub(super) legend: Legend,
+pub(crate) struct Panel {
+    pub(crate) title: String,
+    pub(crate) x: Axis,
+    pub(crate) y: Axis,
+    pub(crate) lines: Vec<Line>,
+    pub(crate) legend: Legend,
 }
 
-pub(super) struct Line {
-    pub(super) name: String,
+impl Panel {
+    pub(crate) fn linear(title: &str, [x, y]: [&'static str; 2], lines: Vec<Line>, legend: Legend) -> Self {
+        Self { title: title.into(), x: Axis::linear(x), y: Axis::linear(y), lines, legend }
+    }
+}
+
+pub(crate) struct Line {
+    pub(crate) name: String,
     /// By rising x.
-    pub(super) points: Vec<[f64; 2]>,
+    pub(crate) points: Vec<[f64; 2]>,
 }
 
 impl Line {
-    pub(super) fn new(name: impl Into<String>, points: impl Iterator<Item = [f64; 2]>) -> Self {
+    pub(crate) fn new(name: impl Into<String>, points: impl Iterator<Item = [f64; 2]>) -> Self {
         Self { name: name.into(), points: points.collect() }
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Axis {
+pub(crate) struct Axis {
     label: &'static str,
     is_logarithmic: bool,
-    /// Smaller values are drawn at this one.
+    /// A logarithmic axis draws smaller values at this one; a linear one starts here or lower.
     floor: f64,
 }
 
 impl Axis {
     /// From zero, or from the least value if that is negative.
-    pub(super) fn linear(label: &'static str) -> Self {
+    pub(crate) fn linear(label: &'static str) -> Self {
         Self { label, is_logarithmic: false, floor: 0.0 }
     }
 
     /// Over whole decades.
-    pub(super) fn logarithmic(label: &'static str) -> Self {
+    pub(crate) fn logarithmic(label: &'static str) -> Self {
         Self { label, is_logarithmic: true, floor: f64::MIN_POSITIVE }
     }
 
-    pub(super) fn down_to(self, floor: f64) -> Self {
+    pub(crate) fn down_to(self, floor: f64) -> Self {
         Self { floor, ..self }
     }
 
@@ -80,7 +86,7 @@ impl Axis {
             .map(|it| self.place(it))
             .fold([f64::MAX, f64::MIN], |[low, high], it| [low.min(it), high.max(it)]);
         if !self.is_logarithmic {
-            return (low.min(0.0)..high, 9);
+            return (low.min(self.floor)..high, 9);
         }
         // A curve that starts just above a decade does not need the whole of the next, if there are ticks enough.
         let range = low.floor()..high.ceil().min((high + 0.3).max(low.floor() + 2.0));
@@ -90,7 +96,8 @@ impl Axis {
 
     fn tick(&self, place: f64) -> String {
         match place.round() as i32 {
-            _ if !self.is_logarithmic => (place as f32).to_string(),
+            // Ticks are sums of steps, so the one at zero may be a rounding error, of either sign.
+            _ if !self.is_logarithmic => ((place * 1e9).round() / 1e9 + 0.0).to_string(),
             power @ 0..=3 => 10u32.pow(power as u32).to_string(),
             power => format!("1e{power}"),
         }
@@ -98,11 +105,13 @@ impl Axis {
 }
 
 /// Writes `docs/plots/NAME.svg`.
-pub(super) fn draw(name: &str, panels: &[Panel]) -> Outcome<()> {
+pub(crate) fn draw(name: &str, panels: &[Panel]) -> Outcome<()> {
     let (mut svg, rows) = (String::new(), panels.len().div_ceil(2));
-    let sheet = SVGBackend::with_string(&mut svg, (2 * PANEL.0, rows as u32 * PANEL.1)).into_drawing_area();
+    let columns = panels.len().min(2);
+    let sheet = SVGBackend::with_string(&mut svg, (columns as u32 * PANEL.0, rows as u32 * PANEL.1))
+        .into_drawing_area();
     sheet.fill(&WHITE)?;
-    for (panel, area) in panels.iter().zip(sheet.split_evenly((rows, 2))) {
+    for (panel, area) in panels.iter().zip(sheet.split_evenly((rows, columns))) {
         draw_panel(panel, &area)?;
     }
     sheet.present()?;
