@@ -1,6 +1,6 @@
 //! The grid against a search of all pairs.
 
-use conestep_collision::{CollisionError, Detector, Periodicity, Sphere};
+use conestep_collision::{CollisionError, Detector, NeighbourList, Periodicity, Sphere, spatial_order};
 use conestep_math::{DVec3, RandomStream};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -53,6 +53,69 @@ proptest! {
             periodicity.with_axis(axis, (middle - half_box)[axis], (middle + half_box)[axis]).unwrap()
         });
         prop_assert_eq!(detected(&spheres, margin, periodicity), all_pairs(&spheres, margin, periodicity));
+    }
+}
+
+fn listed(list: &NeighbourList) -> Vec<(usize, usize)> {
+    let mut pairs = Vec::new();
+    for chunk in 0..list.chunk_count() {
+        let owners: Vec<usize> = list.pairs(chunk).map(|pair| pair.0).collect();
+        assert!(owners.is_sorted() && owners.iter().all(|owner| owner / list.chunk_size() == chunk));
+        pairs.extend(list.pairs(chunk).map(|(a, b)| (a.min(b), a.max(b))));
+    }
+    pairs.sort_unstable();
+    pairs
+}
+
+/// The spheres lie on a grid of halves, so that no pair misses by a rounding error.
+#[test]
+fn a_list_that_is_patched_holds_the_pairs_of_a_new_one() {
+    let reach = |_| 0.05;
+    for seed in 0..12 {
+        let random = RandomStream::new(seed);
+        let periodicity = (0..3)
+            .filter(|axis| seed >> axis & 1 == 1)
+            .fold(Periodicity::default(), |all, axis| all.with_axis(axis, -14.0, 14.0).unwrap());
+        let draw = |round: u64, index: usize| {
+            let center = (26.0 * random.branch(round).in_cube(index as u64)).round() / 2.0;
+            Sphere::new(center * DVec3::new(1.0, 1.0, 0.5), if index.is_multiple_of(400) { 3.0 } else { 0.5 })
+        };
+        let unsorted: Vec<Sphere> = (0..2100).map(|index| draw(0, index)).collect();
+        let mut spheres: Vec<Sphere> =
+            spatial_order(&unsorted).iter().map(|&it| unsorted[it as usize]).collect();
+        let (mut list, mut new) = (NeighbourList::new(), NeighbourList::new());
+        list.rebuild(&spheres, reach, &periodicity).unwrap();
+        for round in 1..8 {
+            let one_in = [700, 30, 3][round as usize % 3];
+            let is_drawn =
+                |index: usize| random.branch(100 + round).bits(index as u64).is_multiple_of(one_in);
+            if round % 2 == 0 {
+                let gone: Vec<usize> = (0..spheres.len()).filter(|&index| is_drawn(index)).collect();
+                list.remove(&gone, spheres.len());
+                spheres = (0..spheres.len())
+                    .filter(|&index| !is_drawn(index))
+                    .map(|index| spheres[index])
+                    .collect();
+            } else {
+                let are_chosen: Vec<bool> = (0..spheres.len()).map(is_drawn).collect();
+                for index in (0..spheres.len()).filter(|&index| are_chosen[index]) {
+                    spheres[index] = draw(round, index);
+                }
+                spheres.extend((0..200 * (round as usize - 1)).map(|index| draw(50 + round, index)));
+                assert!(
+                    !list.refresh(&spheres, &are_chosen, reach, &periodicity, 0).unwrap()
+                        || !are_chosen.contains(&true)
+                );
+                assert!(list.refresh(&spheres, &are_chosen, reach, &periodicity, usize::MAX).unwrap());
+            }
+            new.rebuild(&spheres, reach, &periodicity).unwrap();
+            assert!(listed(&new).len() > 500);
+            assert_eq!(
+                (list.chunk_count(), listed(&list)),
+                (new.chunk_count(), listed(&new)),
+                "{seed}, {round}"
+            );
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod grid;
 mod neighbours;
 mod order;
+mod patch;
 mod search;
 
 pub use neighbours::NeighbourList;

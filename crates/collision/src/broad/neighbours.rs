@@ -9,7 +9,7 @@ use super::search::{Hits, find_later};
 use crate::{CollisionError, Periodicity, Sphere};
 
 /// Spheres in a chunk. The contacts of so many fit a core's L2 cache.
-const CHUNK: usize = 512;
+pub(super) const CHUNK: usize = 512;
 /// Lengths up to this many metres, and down to its inverse, can be squared and divided by each other.
 const LENGTH_LIMIT: f64 = 1e100;
 
@@ -21,15 +21,38 @@ const LENGTH_LIMIT: f64 = 1e100;
 /// depend on the number of threads. It is fastest on spheres in [`crate::spatial_order`].
 #[derive(Debug, Default)]
 pub struct NeighbourList {
-    chunks: Vec<Chunk>,
+    pub(super) chunks: Vec<Chunk>,
 }
 
 /// The pairs that one stretch of spheres found.
 #[derive(Debug, Default)]
-struct Chunk {
+pub(super) struct Chunk {
     /// Counted from the chunk's first sphere.
-    owners: Vec<u16>,
-    others: Vec<u32>,
+    pub(super) owners: Vec<u16>,
+    pub(super) others: Vec<u32>,
+}
+
+impl Chunk {
+    pub(super) fn with_capacity(pairs: usize) -> Self {
+        Self { owners: Vec::with_capacity(pairs), others: Vec::with_capacity(pairs) }
+    }
+
+    /// Adds a pair of indices, of which the first is in this chunk.
+    #[inline]
+    pub(super) fn push(&mut self, owner: usize, other: usize) {
+        self.owners.push((owner % CHUNK) as u16);
+        self.others.push(other as u32);
+    }
+
+    /// The pairs of indices, if this is the chunk with that number.
+    #[inline]
+    pub(super) fn pairs(
+        &self,
+        number: usize,
+    ) -> impl ExactSizeIterator<Item = (usize, usize)> + DoubleEndedIterator {
+        let pairs = self.owners.iter().zip(&self.others);
+        pairs.map(move |(&owner, &other)| (number * CHUNK + usize::from(owner), other as usize))
+    }
 }
 
 impl NeighbourList {
@@ -71,6 +94,7 @@ impl NeighbourList {
     }
 
     /// Drops the pairs of which both spheres have this index or a higher one.
+    #[doc(hidden)]
     pub fn drop_pairs_from(&mut self, first: usize) {
         self.chunks.par_iter_mut().enumerate().skip(first / CHUNK).for_each(|(number, chunk)| {
             let pairs = chunk.owners.iter().copied().zip(chunk.others.iter().copied());
@@ -83,6 +107,7 @@ impl NeighbourList {
 
     /// Puts back the next chunk's [pairs](Self::pairs), as they were read from a list of so many spheres. Says whether
     /// they can be that chunk's; if not, nothing is added.
+    #[doc(hidden)]
     pub fn push_chunk(&mut self, pairs: &[(u32, u32)], spheres: usize) -> bool {
         let start = self.chunks.len() * CHUNK;
         let fits = |&(owner, other): &(u32, u32)| {
@@ -112,12 +137,8 @@ impl NeighbourList {
     /// One chunk's pairs of indices. The first of each pair is a sphere of the chunk, in rising order.
     #[inline]
     pub fn pairs(&self, chunk: usize) -> impl ExactSizeIterator<Item = (usize, usize)> + '_ {
-        let (owners, others) =
-            self.chunks.get(chunk).map_or((&[][..], &[][..]), |c| (&c.owners[..], &c.others[..]));
-        owners
-            .iter()
-            .zip(others)
-            .map(move |(&owner, &other)| (chunk * CHUNK + owner as usize, other as usize))
+        static NONE: Chunk = Chunk { owners: Vec::new(), others: Vec::new() };
+        self.chunks.get(chunk).unwrap_or(&NONE).pairs(chunk)
     }
 }
 
@@ -128,7 +149,7 @@ fn copy_exactly<T: Copy>(source: &[T], target: &mut Vec<T>) {
     target.extend_from_slice(source);
 }
 
-fn check(
+pub(super) fn check(
     spheres: &[Sphere],
     reach: &(impl Fn(usize) -> f64 + Sync),
     periodicity: &Periodicity,

@@ -153,7 +153,9 @@ impl Bodies {
         if let Some(choices) = self.choices() {
             close_gaps(choices, rising_slots);
         }
-        for_each_array!(self, array => close_gaps(array, rising_slots));
+        rayon::in_place_scope(
+            |scope| for_each_array!(self, array => scope.spawn(|_| close_gaps(array, rising_slots))),
+        );
         if !self.kicks.is_empty() {
             close_gaps(&mut self.kicks, rising_slots);
         }

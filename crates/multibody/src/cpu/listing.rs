@@ -30,6 +30,9 @@ impl CpuBackend {
 
     /// Makes a list that covers the margins. Unless bodies `may_move`, slots stay as they are, though ghosts may be added.
     pub(super) fn relist(&mut self, model: &Model, may_move: bool) -> Result<(), StepError> {
+        if self.team().size() == 1 && self.neighbourhood.patch(&mut self.bodies, model)? {
+            return Ok(());
+        }
         let mut starts = Vec::new();
         if may_move {
             starts = self.migrate(model);

@@ -114,7 +114,7 @@ impl CpuBackend {
         for body in bodies {
             self.retire_ghosts();
             self.bodies.push(&body, model);
-            self.neighbourhood.invalidate();
+            self.neighbourhood.note_arrival();
         }
     }
 
@@ -152,8 +152,11 @@ impl CpuBackend {
 
     fn remove(&mut self, rising_slots: &[usize]) {
         if !rising_slots.is_empty() {
+            if self.team().size() > 1 {
+                self.neighbourhood.invalidate();
+            }
+            self.neighbourhood.remove(rising_slots, self.bodies.len());
             self.bodies.remove(rising_slots);
-            self.neighbourhood.invalidate();
         }
     }
 

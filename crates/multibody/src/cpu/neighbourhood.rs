@@ -3,12 +3,13 @@
 //! A pair goes to the solver if its gap is within the two bodies' *margins*, which are how far each
 //! is expected to move in the step. The list holds the pairs within the larger *reaches*, and lasts
 //! until some body has used its reach up. Both are the body's own, so one fast body widens nothing else.
+//! While only a few bodies use their reaches up, as in a silo, only their pairs are found anew.
 
-use conestep_collision::{CollisionError, NeighbourList, spatial_order};
+use conestep_collision::{CollisionError, NeighbourList, Sphere, spatial_order};
 use conestep_math::glam::Vec3;
 use rayon::prelude::*;
 
-use super::bodies::{BODIES_PER_TASK, Bodies};
+use super::bodies::{BODIES_PER_TASK, Bodies, Watch};
 use crate::checkpoint::{CheckpointError, Reader, Writer, ensure};
 use crate::model::Model;
 
@@ -19,46 +20,73 @@ const SKIN_MARGINS: f32 = 3.0;
 const SKIN: [f32; 2] = [0.06, 0.25];
 /// Bodies are sorted again once the fastest have moved by this many radii.
 const DRIFT_TO_SORT: f64 = 6.0;
+/// The list is patched, and the bodies left unsorted, while at most one in this many needs new pairs...
+const BODIES_PER_PATCHED: usize = 8;
+/// ...until the fastest have moved by this many radii.
+const DRIFT_TO_REBUILD: f64 = 50.0;
+
+/// Which bodies the list knows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Known {
+    All,
+    /// Others have been added since.
+    Earlier,
+    None,
+}
 
 #[derive(Debug)]
 pub(super) struct Neighbourhood {
     pub(super) list: NeighbourList,
-    valid: bool,
+    known: Known,
     /// The sum, over the steps since the last sort, of the greatest travel in radii.
     pub(super) drift: f64,
 }
 
 impl Default for Neighbourhood {
     fn default() -> Self {
-        Self { list: NeighbourList::new(), valid: false, drift: f64::INFINITY }
+        Self { list: NeighbourList::new(), known: Known::None, drift: f64::INFINITY }
     }
 }
 
 impl Neighbourhood {
     pub(super) fn invalidate(&mut self) {
-        self.valid = false;
+        self.known = Known::None;
+    }
+
+    /// Says that a body with no reach has been added at the end.
+    pub(super) fn note_arrival(&mut self) {
+        if self.known == Known::All {
+            self.known = Known::Earlier;
+        }
+    }
+
+    /// Takes out these slots of so many, as [`Bodies::remove`] does.
+    pub(super) fn remove(&mut self, slots: &[usize], bodies: usize) {
+        if self.is_valid() {
+            self.list.remove(slots, bodies);
+        } else {
+            self.invalidate();
+        }
     }
 
     pub(super) fn is_valid(&self) -> bool {
-        self.valid
+        self.known == Known::All
     }
 
     pub(super) fn save(&self, writer: &mut Writer) -> std::io::Result<()> {
-        writer.put(&(self.valid, self.drift))?;
+        writer.put(&(self.is_valid(), self.drift))?;
         let pairs = |chunk| self.list.pairs(chunk).map(|(a, b)| (a as u32, b as u32)).collect::<Vec<_>>();
-        writer.list((0..if self.valid { self.list.chunk_count() } else { 0 }).map(pairs))
+        writer.list((0..if self.is_valid() { self.list.chunk_count() } else { 0 }).map(pairs))
     }
 
     /// For so many bodies.
     pub(super) fn restore(&mut self, bodies: usize, reader: &mut Reader) -> Result<(), CheckpointError> {
-        ((self.valid, self.drift), self.list) = (reader.take()?, NeighbourList::new());
+        let (is_valid, drift): (bool, f64) = reader.take()?;
+        *self = Self { known: if is_valid { Known::All } else { Known::None }, drift, ..Self::default() };
         for _ in 0..reader.count()? {
             ensure(self.list.push_chunk(&reader.take::<Vec<_>>()?, bodies), "neighbours")?;
         }
-        ensure(
-            !self.valid || self.list.chunk_count() == bodies.div_ceil(self.list.chunk_size()),
-            "neighbours",
-        )
+        ensure(!is_valid || self.list.chunk_count() == bodies.div_ceil(self.list.chunk_size()), "neighbours")
     }
 
     /// Sorts the bodies, if they have drifted.
@@ -79,8 +107,35 @@ impl Neighbourhood {
         if bodies.own() < bodies.len() {
             self.list.drop_pairs_from(bodies.own());
         }
-        self.valid = true;
+        self.known = Known::All;
         Ok(())
+    }
+
+    /// Gives new reaches and pairs to the bodies that need them, if those are few and lie together. If it says
+    /// that they are not, the list must be made anew.
+    pub(super) fn patch(&mut self, bodies: &mut Bodies, model: &Model) -> Result<bool, CollisionError> {
+        if self.known == Known::None || self.drift > DRIFT_TO_REBUILD {
+            return Ok(false);
+        }
+        // Those that would soon need them are served too, and so are those that have slowed down a lot.
+        let is_due = |(watch, &margin, sphere): (&Watch, &f32, &Sphere)| {
+            let skin = skin(margin, sphere);
+            watch.leeway() < margin + 0.5 * skin || watch.reach > 2.0 * (margin + skin)
+        };
+        let each = (&bodies.watches, &bodies.margins, &bodies.spheres).into_par_iter();
+        let are_due: Vec<bool> = each.with_min_len(BODIES_PER_TASK).map(is_due).collect();
+        if are_due.iter().filter(|&&is_due| is_due).count() * BODIES_PER_PATCHED > are_due.len() {
+            return Ok(false);
+        }
+        for slot in (0..are_due.len()).filter(|&slot| are_due[slot]) {
+            renew(&mut bodies.watches[slot], bodies.margins[slot], &bodies.spheres[slot]);
+        }
+        // A body that keeps its reach may yet go back past where that is counted from.
+        let reach = |slot: usize| f64::from(bodies.watches[slot].reach + bodies.watches[slot].moved.length());
+        let is_patched =
+            self.list.refresh(&bodies.spheres, &are_due, reach, &model.periodicity, bodies.len() / 2)?;
+        self.known = if is_patched { Known::All } else { Known::None };
+        Ok(is_patched)
     }
 }
 
@@ -89,11 +144,18 @@ pub(super) fn set_reaches(bodies: &mut Bodies) {
     (&mut bodies.watches, &bodies.margins, &bodies.spheres)
         .into_par_iter()
         .with_min_len(BODIES_PER_TASK)
-        .for_each(|(watch, &margin, sphere)| {
-            let radius = sphere.radius() as f32;
-            watch.moved = Vec3::ZERO;
-            watch.reach = margin + (SKIN_MARGINS * margin).clamp(SKIN[0] * radius, SKIN[1] * radius);
-        });
+        .for_each(|(watch, &margin, sphere)| renew(watch, margin, sphere));
+}
+
+fn renew(watch: &mut Watch, margin: f32, sphere: &Sphere) {
+    (watch.moved, watch.reach) = (Vec3::ZERO, margin + skin(margin, sphere));
+}
+
+/// By how much a new reach exceeds the margin, m.
+#[inline]
+fn skin(margin: f32, sphere: &Sphere) -> f32 {
+    let radius = sphere.radius() as f32;
+    (SKIN_MARGINS * margin).clamp(SKIN[0] * radius, SKIN[1] * radius)
 }
 
 /// Each margin is the body's travel, `least` radii, and `more` metres. Returns whether any outreaches the list.
