@@ -145,11 +145,13 @@ impl Halo {
     }
 
     /// What to store of it, for [`Halo::from_bytes`].
+    #[doc(hidden)]
     pub fn to_bytes(&self) -> Vec<u8> {
         crate::team::encode(&(self.own, self.ghosts, &self.neighbours))
     }
 
     /// The halo that was stored on the same rank of a team of the same size, if the bytes can be that.
+    #[doc(hidden)]
     pub fn from_bytes(team: Team, bytes: &[u8]) -> Option<Self> {
         let (own, ghosts, neighbours): (usize, usize, Vec<Neighbour>) = postcard::from_bytes(bytes).ok()?;
         let ranges = [0..own, own..own.checked_add(ghosts)?];

@@ -73,7 +73,9 @@ pub fn exp_map(turn: DVec3) -> DQuat {
     const SERIES_LIMIT: f64 = 0.01;
     let square = 0.25 * turn.length_squared();
     let (sine_over_angle, cosine) = if square < SERIES_LIMIT {
-        let series = |terms: [f64; 4]| terms.iter().fold(0.0, |sum, term| (sum + term) * square) + 1.0;
+        // In two halves, which the processor works out side by side.
+        let cube = square * square * square;
+        let series = |[d, c, b, a]: [f64; 4]| 1.0 + ((a + b * square) * square + (c + d * square) * cube);
         (
             series([1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0]),
             series([1.0 / 40_320.0, -1.0 / 720.0, 1.0 / 24.0, -0.5]),

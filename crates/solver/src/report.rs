@@ -22,8 +22,10 @@ pub struct SolveReport {
     pub(crate) residual: f64,
     pub(crate) contacts: usize,
     pub(crate) loaded: usize,
-    /// The sum, over islands, of sweeps times contacts.
+    /// The sum, over islands, of the contacts in each sweep.
     pub(crate) work: u64,
+    /// The most sweeps that any contact took part in, or could have.
+    pub(crate) longest: u32,
     pub(crate) factorisations: u64,
 }
 
@@ -38,7 +40,7 @@ impl SolveReport {
         self.status == Status::Converged
     }
 
-    /// The number of sweeps. Islands stop one by one, so this is the mean over contacts, rounded up.
+    /// The number of sweeps. Islands stop one by one, and calm parts of one rest, so this is the mean over contacts, rounded up.
     pub fn iterations(&self) -> u32 {
         self.work.div_ceil(self.contacts.max(1) as u64) as u32
     }
@@ -72,6 +74,7 @@ impl SolveReport {
             contacts: self.contacts + other.contacts,
             loaded: self.loaded + other.loaded,
             work: self.work + other.work,
+            longest: self.longest.max(other.longest),
             factorisations: self.factorisations + other.factorisations,
         }
     }

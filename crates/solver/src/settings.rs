@@ -77,7 +77,8 @@ pub enum LaneWidth {
     /// What suits this processor.
     #[default]
     Native,
-    /// One at a time, in double precision, as small islands always are.
+    /// One at a time, in double precision, as small islands always are. It takes the contacts in the order given, in
+    /// which momentum may keep a large island from converging.
     Scalar,
     /// Four, as with NEON or SSE.
     Four,

@@ -28,6 +28,12 @@ const ROUNDING: f64 = 3e-7;
 /// The first sweep's bound asks for progress, not accuracy, and lapses after this many sweeps (more
 /// at a tighter tolerance). With Coulomb's law a bed at rest can shift load about for ever.
 const FIRST_SWEEP_PATIENCE: f64 = 60.0;
+/// A part of an island may rest at this share of the bounds, which leaves room for what its neighbours do to it.
+const CALM_SHARE: f64 = 0.5;
+/// The tail of a solve begins once the rms error is within this share of its bound, while the worst is over so
+/// many times its own. Nearer the end, putting parts to rest costs more than it saves.
+const TAIL_MEAN: f64 = 0.9;
+const TAIL_WORST: f64 = 1.3;
 /// Islands of at most this many nodes are cheap, and are solved more tightly.
 pub(crate) const SMALL_ISLAND: usize = 64;
 const SMALL_ISLAND_TIGHTENING: f64 = 1e-3;
@@ -80,10 +86,14 @@ pub(crate) struct SweepSums {
     /// The largest ratio of a closing speed to its [`StoppingRule::worst_bound`].
     pub(crate) worst: f64,
     pub(crate) squares: f64,
+    /// The largest of them, on SIMD lanes.
+    pub(crate) largest_square: f64,
     /// The product of the corrections with the whole change since the sweep before. When it is
     /// negative, momentum has carried the impulses too far.
     pub(crate) alignment: f64,
     pub(crate) loaded: usize,
+    /// The contacts that sat this sweep out. The other sums hold what their own last sweep did.
+    pub(crate) resting: usize,
 }
 
 impl SweepSums {
@@ -105,9 +115,48 @@ impl SweepSums {
         Self {
             worst: self.worst.max(other.worst),
             squares: self.squares + other.squares,
+            largest_square: self.largest_square.max(other.largest_square),
             alignment: self.alignment + other.alignment,
             loaded: self.loaded + other.loaded,
+            resting: self.resting + other.resting,
         }
+    }
+}
+
+#[inline]
+fn worst_bound(hardest_impact: f64, speed_tolerance: f64) -> f64 {
+    (IMPACT_SHARE * hardest_impact)
+        .min(IMPACT_ALLOWANCE * speed_tolerance)
+        .max(speed_tolerance)
+        .max(f64::from(f32::MIN_POSITIVE))
+}
+
+/// When a part of an island needs no more sweeps.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Calm {
+    hardest_impact: f64,
+    /// The share of its bound that the worst correction may be.
+    worst: f64,
+    /// The bound on the mean squared correction, m²/s².
+    mean_square: f64,
+    /// Whether the island as a whole has passed the test of the mean, so that no part has to.
+    pub(crate) is_tail: bool,
+    /// See [`StoppingRule::negligible_speed`].
+    pub(crate) negligible: f32,
+}
+
+impl Calm {
+    /// The correction that a contact with this tolerance may be left with in a part that rests, m/s.
+    #[inline]
+    pub(crate) fn worst_speed(&self, speed_tolerance: f64) -> f64 {
+        self.worst * worst_bound(self.hardest_impact, speed_tolerance)
+    }
+
+    /// `sums` are the part's, with the worst correction as a speed.
+    #[inline]
+    pub(crate) fn holds(&self, sums: &SweepSums, speed_tolerance: f64) -> bool {
+        sums.worst <= self.worst_speed(speed_tolerance)
+            && (self.is_tail || sums.squares <= self.mean_square * sums.loaded as f64)
     }
 }
 
@@ -126,7 +175,13 @@ pub(crate) struct StoppingRule {
     residual: f64,
     tight_residual: f64,
     rms_bound: f64,
+    /// The rms error at which a bed at rest is left alone, m/s.
+    quiet_rms: f64,
+    /// Whether only the worst contacts keep the island from passing.
+    is_tail: bool,
     sweeps: u32,
+    /// The sum over the sweeps of the contacts that sat them out.
+    rested: u64,
     loaded: usize,
 }
 
@@ -144,25 +199,27 @@ impl StoppingRule {
             residual: f64::MAX,
             tight_residual: f64::MAX,
             rms_bound: 0.0,
+            quiet_rms: 0.0,
+            is_tail: false,
             sweeps: 0,
+            rested: 0,
             loaded: 0,
         }
     }
 
-    /// Says that the island has levers, and how fast its fastest node is, m/s.
-    pub(crate) fn allow_for_levers(&mut self, speed: f64) {
-        if speed > self.speed_scale {
+    /// Says that the island has levers, and how fast its fastest node is, m/s. Returns whether that hurries it.
+    pub(crate) fn allow_for_levers(&mut self, speed: f64) -> bool {
+        let is_hurried = speed > self.speed_scale;
+        if is_hurried {
             self.patience = self.patience.min(HURRIED_PATIENCE);
         }
+        is_hurried
     }
 
     /// The correction that a contact with this tolerance may be left with, m/s.
     #[inline]
     pub(crate) fn worst_bound(&self, speed_tolerance: f64) -> f64 {
-        (IMPACT_SHARE * self.activity.hardest_impact)
-            .min(IMPACT_ALLOWANCE * speed_tolerance)
-            .max(speed_tolerance)
-            .max(f64::from(f32::MIN_POSITIVE))
+        worst_bound(self.activity.hardest_impact, speed_tolerance)
     }
 
     /// An error that is too small to matter to this solve, m/s.
@@ -210,13 +267,33 @@ impl StoppingRule {
             self.first_rms = f64::INFINITY;
         }
         let rounding = ROUNDING * self.largest_speed / self.target().min(1.0);
-        self.rms_bound =
-            (FIRST_SWEEP_SHARE * self.first_rms).max(QUIET_SHARE * allowed).max(rounding).min(allowed);
+        self.quiet_rms = (QUIET_SHARE * allowed).max(rounding).min(allowed);
+        self.rms_bound = (FIRST_SWEEP_SHARE * self.first_rms).max(self.quiet_rms).min(allowed);
+        let mean = rms / (self.rms_bound * self.tolerance);
+        self.is_tail =
+            if self.is_tail { mean <= 1.0 } else { mean <= TAIL_MEAN && worst > TAIL_WORST * self.tolerance };
         self.residual =
             if rms.is_finite() { worst.max(rms / self.rms_bound).min(f64::MAX) } else { f64::NAN };
         self.tight_residual = worst.max(rms / allowed) / SMALL_ISLAND_TIGHTENING;
         self.sweeps += 1;
+        self.rested += sums.resting as u64;
         self.loaded = sums.loaded;
+    }
+
+    /// The sweeps so far, as a mean over the contacts.
+    pub(crate) fn whole_sweeps(&self) -> u32 {
+        self.sweeps - (self.rested / self.activity.contacts.max(1) as u64) as u32
+    }
+
+    /// The test for parts of the island in the next sweep, if any may rest.
+    pub(crate) fn calm(&self) -> Option<Calm> {
+        (self.tolerance > 0.0 && self.sweeps >= self.patience.max(1)).then(|| Calm {
+            hardest_impact: self.activity.hardest_impact,
+            worst: CALM_SHARE * self.tolerance,
+            mean_square: (CALM_SHARE * self.quiet_rms * self.tolerance).powi(2),
+            is_tail: self.is_tail,
+            negligible: self.negligible_speed() as f32,
+        })
     }
 
     /// Makes the rule that of an accurate solve.
@@ -276,7 +353,8 @@ impl StoppingRule {
             residual,
             contacts,
             loaded: self.loaded,
-            work: u64::from(self.sweeps) * contacts as u64,
+            work: u64::from(self.sweeps) * contacts as u64 - self.rested,
+            longest: self.sweeps,
             factorisations: 0,
         }
     }

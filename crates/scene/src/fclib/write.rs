@@ -54,6 +54,7 @@ fn group_for(problem: &MatrixProblem) -> Result<&'static str, Fault> {
         (MatrixForm::Global { mass, jacobian, .. }, rolling) => {
             (if rolling.is_some() { ROLLING } else { GLOBAL }, entries(mass).max(entries(jacobian)))
         }
+        _ => return refuse("this form of matrix"),
     };
     if i32::try_from(most_entries).is_ok() {
         Ok(group)
@@ -93,6 +94,8 @@ fn write_problem(file: &FclibFile, group: &H5Group) -> Result<(), Hdf5Error> {
                 list(&vectors, "b", &biases[split..])?;
             }
         }
+        // No group is found for any other.
+        _ => {}
     }
     let info = group.create_group("info")?;
     for (name, text) in INFO.iter().zip(&file.info) {

@@ -62,7 +62,7 @@ pub(super) fn group(contacts: Vec<WireContact>, number: impl Fn(u32) -> u32) -> 
 }
 
 pub(super) fn of_report(
-    SolveReport { status, residual, contacts, loaded, work, factorisations }: SolveReport,
+    SolveReport { status, residual, contacts, loaded, work, factorisations, .. }: SolveReport,
 ) -> WireReport {
     (status as usize, residual, [contacts, loaded], [work, factorisations])
 }
@@ -70,5 +70,13 @@ pub(super) fn of_report(
 pub(super) fn report(
     (status, residual, [contacts, loaded], [work, factorisations]): WireReport,
 ) -> SolveReport {
-    SolveReport { status: STATUSES[status], residual, contacts, loaded, work, factorisations }
+    SolveReport {
+        status: STATUSES[status],
+        residual,
+        contacts,
+        loaded,
+        work,
+        factorisations,
+        ..SolveReport::default()
+    }
 }

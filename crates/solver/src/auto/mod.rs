@@ -132,11 +132,11 @@ impl<'a> Chooser<'a> {
         if self.is_small(runs) {
             return Some(of_failure);
         }
-        let worth = match swept.iterations() {
+        let worth = match swept.longest {
             _ if !swept.converged() => of_failure,
             DOUBTFUL_SWEEPS.. if self.is_loaded_chain(problem, runs, nodes) => of_failure,
             DOUBTFUL_SWEEPS.. if has_resting_giant(problem, nodes) => most_sweeps,
-            sweeps => sweeps,
+            _ => swept.iterations(),
         };
         let least = cost::least(contacts(runs) + self.joint_rows(problem, runs));
         (f64::from(worth) * self.sweep_cost(problem, runs) >= least).then_some(worth)

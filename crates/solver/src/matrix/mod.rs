@@ -50,6 +50,7 @@ pub struct MatrixProblem {
 
 /// The matrices and vectors of a [`MatrixProblem`].
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum MatrixForm<'a> {
     /// u = W r + q.
     #[non_exhaustive]

@@ -21,7 +21,7 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
     carry: V::Element,
 ) {
     let zero = V::splat(simd, V::Element::ZERO);
-    let (mut squares, mut alignment) = (zero, zero);
+    let (mut squares, mut largest, mut alignment) = (zero, zero, zero);
     for i in 0..tile.details.brakes.len() {
         let (batch, brakes) = (&tile.batches[i], &mut tile.details.brakes[i]);
         // SAFETY: the caller's promise.
@@ -49,12 +49,14 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize>(
             impulse.store_slice(&mut brakes.impulse[axis]);
             (change[axis], progress[axis]) = (impulse - guess[axis], impulse - last[axis]);
         }
-        squares += dot(change, change);
+        let square = dot(change, change);
+        (squares, largest) = (squares + square, largest.max(square));
         alignment += dot(change, progress);
         let mass = (sides[0][3] + sides[1][3] + V::Element::MIN_POSITIVE).recip();
         // SAFETY: the caller's promise.
         unsafe { apply_through(simd, batch, &brakes.arms, rows, scaled(change, mass), false) };
     }
     tile.sums.squares += squares.reduce_sum().to_f64();
+    tile.sums.largest_square = tile.sums.largest_square.max(largest.reduce_max().to_f64());
     tile.sums.alignment += alignment.reduce_sum().to_f64();
 }

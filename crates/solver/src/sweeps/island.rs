@@ -3,6 +3,7 @@
 
 use conestep_math::lanes::{HasLanes, Real, native_level};
 use fearless_simd::dispatch;
+use rayon::prelude::*;
 
 use super::coarse::{Equations, Pace};
 use super::crew::with_crew;
@@ -14,7 +15,7 @@ use super::layout::Source;
 use super::rows::{BLOCK, Row};
 use super::schedule::Schedule;
 use super::sweeper::{Sweeper, Task};
-use super::tile::Tile;
+use super::tile::{Tile, refit};
 use crate::momentum::Momentum;
 use crate::record::{SPANNING, Trace};
 use crate::stopping::{Activity, StoppingRule};
@@ -24,12 +25,16 @@ use crate::{FrictionModel, Method, SolveReport, SolverSettings};
 const WAKE_INTERVAL: u32 = 4;
 /// ...and whenever the error is within this factor of the goal, as the last sweep must check them.
 const NEARLY_DONE: f64 = 1.15;
+/// The least number of rows that is worth handing to another thread to copy.
+const ROWS_PER_TASK: usize = 1 << 15;
 
 /// A large island's velocities.
 #[derive(Debug, Default)]
 pub(super) struct IslandState<R> {
     /// The nodes by rank, padded to whole blocks, then each tile's private rows.
     pub(super) rows: Vec<Row<R>>,
+    /// The rows one sweep ago. Its memory is kept, as fresh pages are slow.
+    earlier: Vec<Row<R>>,
     pub(super) hubs: Vec<Hub>,
     pub(super) node_count: usize,
     /// The problem's index of each node, by rank.
@@ -58,8 +63,8 @@ impl<R: Real> IslandState<R> {
     {
         let blocks: Vec<&[u32]> = tiles.iter().map(|tile| &tile.blocks[..]).collect();
         let schedule = Schedule::new(&blocks, self.node_blocks());
-        // The nodes' rows one sweep ago.
-        let mut earlier: Vec<Row<R>> = self.rows[..self.node_blocks() * BLOCK].to_vec();
+        refit(&mut self.earlier, self.rows.len());
+        self.earlier.par_extend(self.rows.par_iter().with_min_len(ROWS_PER_TASK));
         let still = Activity { fastest_node: self.fastest_node, ..Activity::default() };
         let activity = tiles.iter().fold(still, |sum, tile| sum.merged(tile.activity));
         // The steps of contacts with levers were worked out for one model.
@@ -76,8 +81,19 @@ impl<R: Real> IslandState<R> {
         let joints = IslandJoints::new(sources[0], &self.hubs, &schedule, self.node_blocks());
         let (mut phases, bands) = (schedule.phases.clone(), schedule.bands.len());
         phases.push((bands as u32..).take(joints.shares()).collect());
-        let sweeper =
-            Sweeper::new(tiles, sources, &schedule, (&joints, &junction), [&mut self.rows, &mut earlier]);
+        // Joints and other ranks move these rows, whatever the tiles do.
+        let restless: Vec<u32> = joints
+            .swept_rows()
+            .chain(junction.homes.iter().map(|home| home.0))
+            .map(|row| row / BLOCK as u32)
+            .collect();
+        let sweeper = Sweeper::new(
+            tiles,
+            sources,
+            &schedule,
+            (&joints, &junction),
+            [&mut self.rows, &mut self.earlier],
+        );
         let level = native_level();
         let work = |band: usize| {
             if let Some(share) = band.checked_sub(bands) {
@@ -100,6 +116,8 @@ impl<R: Real> IslandState<R> {
             let mut detour =
                 Detour::new(settings.friction, may_detour && impulse_squares == 0.0, most_sweeps);
             let (mut equations, mut follows_correction) = (Equations::default(), false);
+            // What a tile found in one friction model says nothing of the other.
+            let mut has_turned = false;
             loop {
                 // SAFETY: between phases no helper touches a row.
                 unsafe { hubs.average(sweeper.rows, R::nearest(carry)) };
@@ -108,7 +126,12 @@ impl<R: Real> IslandState<R> {
                 // Before the first sweep nothing is known to be negligible.
                 let negligible = wake.then_some(rule.negligible_speed() as f32);
                 let relaxed = detour.model() == FrictionModel::Relaxed;
-                sweeper.run(crew, Task::Sweep { relaxed, carry, wake: negligible, follows_correction });
+                let (number, calm) = (rule.sweeps() + 1, rule.calm().filter(|_| !has_turned));
+                sweeper.run(
+                    crew,
+                    Task::Sweep { relaxed, carry, wake: negligible, follows_correction, number, calm },
+                );
+                sweeper.stirrings.stir(&restless, number);
                 sweeper.conclude(crew);
                 let sums = sweeper.gather(&rule);
                 rule.record(&sums);
@@ -118,7 +141,8 @@ impl<R: Real> IslandState<R> {
                 if std::mem::take(&mut follows_correction) {
                     pace.judge(sums.squares);
                 }
-                if !rule.is_exhausted() && detour.turn(&rule, is_met) {
+                has_turned = !rule.is_exhausted() && detour.turn(&rule, is_met);
+                if has_turned {
                     (momentum, carry) = (Momentum::new(detour.model(), mass_ratio), 0.0);
                     pace.forget_error();
                     continue;
@@ -127,10 +151,10 @@ impl<R: Real> IslandState<R> {
                     break;
                 }
                 carry = momentum.after(&sums);
-                if pace.is_due(rule.sweeps()) {
+                if pace.is_due(rule.whole_sweeps()) {
                     let gain = sweeper.correct(crew, &self.members, relaxed, &mut hubs, &mut equations);
                     follows_correction = gain.is_some();
-                    pace.after(rule.sweeps(), gain.unwrap_or(0.0), sums.squares);
+                    pace.after(rule.whole_sweeps(), gain.unwrap_or(0.0), sums.squares);
                     if pace.has_ended() {
                         momentum.restore_cap();
                     }

@@ -58,6 +58,12 @@ impl<'a> IslandJoints<'a> {
         Self { problem: source.problem, mechanisms }
     }
 
+    /// The rows of the mechanisms' nodes that the tiles give momentum to.
+    pub(super) fn swept_rows(&self) -> impl Iterator<Item = u32> {
+        let homes = self.mechanisms.iter().flat_map(|mechanism| &mechanism.1);
+        homes.filter_map(|home| if let Home::Swept(row) = home { Some(*row) } else { None })
+    }
+
     /// The number of shares of work, no two of which have a node in common.
     pub(super) fn shares(&self) -> usize {
         self.mechanisms.len().min(SHARES)

@@ -15,7 +15,7 @@ use super::batch::Batch;
 use super::details::Details;
 use super::lever_kernel;
 use super::rows::{Row, SharedRows};
-use super::vectors::{apply_through, carry_on, dot, load, masses, scaled};
+use super::vectors::{apply_through, carry_on, dot, load, masses, scaled, take_change};
 use crate::cache::prefetch;
 use crate::stopping::SweepSums;
 
@@ -86,6 +86,32 @@ pub(super) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
     squares.reduce_sum().to_f64()
 }
 
+/// Takes the batches out of the momentum: their last change is added to the `earlier` rows too.
+///
+/// # Safety
+/// As for [`warm_start`].
+#[inline(always)]
+pub(super) unsafe fn halt<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    batches: &mut [Batch<V::Element, W>],
+    details: &mut Details<V::Element, W>,
+    earlier: SharedRows<V::Element>,
+) {
+    for i in 0..batches.len() {
+        let batch = &mut batches[i];
+        let change: [V; 3] = take_change(simd, &batch.impulse, &mut batch.earlier);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mass = masses(simd, batch, earlier);
+            apply_whole(simd, batch, (details, i), earlier, change, mass);
+            if let Some(brakes) = details.brakes.get_mut(i) {
+                let change: [V; 3] = take_change(simd, &brakes.impulse, &mut brakes.earlier);
+                apply_through(simd, batch, &brakes.arms, earlier, scaled(change, mass), false);
+            }
+        }
+    }
+}
+
 /// Changes both sides' rows by a scaled impulse, with or without levers. `number` is the batch's.
 ///
 /// # Safety
@@ -128,6 +154,7 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
 ) -> SweepSums {
     let (zero, one) = (V::splat(simd, V::Element::ZERO), V::splat(simd, V::Element::ONE));
     let (mut worst, mut squares, mut alignment, mut loaded) = (zero, zero, zero, zero);
+    let mut largest = zero;
     let blank = Trial {
         guess: [zero; 3],
         along: zero,
@@ -200,7 +227,8 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
                 unsafe { apply(simd, batch, rows, change, trial.mass) };
             }
             worst = worst.max(dot(correction, normal));
-            squares += dot(correction, correction);
+            let square = dot(correction, correction);
+            (squares, largest) = (squares + square, largest.max(square));
             alignment += dot(correction, progress);
             loaded += trial.along.simd_eq(zero).select(zero, one);
         }
@@ -210,8 +238,10 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
     SweepSums {
         worst: worst.reduce_max().to_f64(),
         squares: squares.reduce_sum().to_f64(),
+        largest_square: largest.reduce_max().to_f64(),
         alignment: alignment.reduce_sum().to_f64(),
         loaded: loaded.reduce_sum().to_f32() as usize,
+        resting: 0,
     }
 }
 

@@ -21,6 +21,7 @@ mod layout;
 mod lever_kernel;
 mod objective;
 mod plain;
+mod rest;
 mod rows;
 mod schedule;
 mod sweeper;

@@ -13,6 +13,10 @@ use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::{StoppingRule, SweepSums};
 use crate::{FrictionModel, Method, Problem, SolverSettings};
 
+/// Shapes that tumble get this many times their budget. Their contacts change from step to step, so `newton` has no
+/// good guess, and costs thousands of sweeps.
+const TUMBLING_BUDGETS: u32 = 3;
+
 /// Solves the islands that have these runs, side by side.
 pub(super) fn solve(
     problem: &mut Problem,
@@ -71,9 +75,8 @@ impl Worker {
         self.earlier_velocities.extend(self.system.bodies.iter().map(|body| [body.velocity, body.rim]));
         let mut rule =
             StoppingRule::new(settings, problem.speed_scale, self.system.activity, self.system.node_count());
-        if self.system.has_levers() {
-            rule.allow_for_levers(self.system.fastest_node());
-        }
+        let tumbles = self.system.has_levers() && rule.allow_for_levers(self.system.fastest_node());
+        let budget = budget.saturating_mul(if tumbles { TUMBLING_BUDGETS } else { 1 });
         let (mut momentum, mut carry) = (Momentum::new(settings.friction, self.system.mass_ratio()), 0.0);
         while !rule.is_done() {
             if rule.sweeps() == budget {

@@ -63,7 +63,11 @@ impl<R: Real> Row<R> {
     /// The same row in single precision.
     #[inline(always)]
     pub(super) fn single(&self) -> Row<f32> {
-        Row(self.0.map(R::to_f32))
+        let mut single = [0.0; 8];
+        for (single, own) in single.iter_mut().zip(self.0) {
+            *single = own.to_f32();
+        }
+        Row(single)
     }
 
     #[inline]

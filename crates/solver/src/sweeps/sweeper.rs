@@ -12,11 +12,12 @@ use super::hub_copies::{Hub, SplitHubs};
 use super::joints::IslandJoints;
 use super::junction::Junction;
 use super::layout::Source;
+use super::rest::{Rest, Stirrings};
 use super::rows::{BLOCK, Row, SharedRows};
 use super::schedule::Schedule;
 use super::tile::Tile;
 use super::{brake_kernel, kernel, objective};
-use crate::stopping::{StoppingRule, SweepSums};
+use crate::stopping::{Calm, StoppingRule, SweepSums};
 
 /// What every tile does next.
 #[derive(Clone, Copy)]
@@ -29,6 +30,10 @@ pub(super) enum Task {
         wake: Option<f32>,
         /// Whether a coarse correction has left the earlier rows [reflected](Row::reflect).
         follows_correction: bool,
+        /// Counted from 1.
+        number: u32,
+        /// The test by which a tile rests, if any may.
+        calm: Option<Calm>,
     },
     Correct(Pass),
 }
@@ -42,13 +47,14 @@ pub(super) struct Sweeper<'a, R, const W: usize> {
     junction: &'a Junction<'a>,
     pub(super) rows: SharedRows<'a, R>,
     earlier: SharedRows<'a, R>,
+    pub(super) stirrings: Stirrings,
     task: RwLock<Task>,
     /// Made when it is first needed.
     coarse: OnceLock<Option<Coarse<R>>>,
 }
 
 impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
-    /// `rows` are the island's, and room for its nodes' of one sweep ago.
+    /// `rows` are the island's, and a copy of them to hold those of one sweep ago.
     pub(super) fn new(
         tiles: &'a mut [Tile<R, W>],
         sources: &'a [Source<'a>],
@@ -62,6 +68,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             schedule,
             joints,
             junction,
+            stirrings: Stirrings::new(rows.len() / BLOCK),
             rows: SharedRows::new(rows),
             earlier: SharedRows::new(earlier),
             task: RwLock::new(Task::WarmStart),
@@ -144,7 +151,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
     pub(super) unsafe fn work<S: Simd>(&self, simd: S, band: usize, index: usize) {
         let task = *self.task.read().unwrap_or_else(PoisonError::into_inner);
         let tile = &mut **self.tile(index);
-        assert!(tile.fits(self.rows));
+        assert!(tile.fits(self.rows) && tile.fits(self.earlier));
         // SAFETY: the tile's rows were checked when it was packed, and its blocks when the schedule
         // was made. The caller promises that no other thread uses either.
         unsafe {
@@ -159,7 +166,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             if let (Task::Correct(pass), Some(Some(coarse))) = (task, self.coarse.get()) {
                 return coarse.work(simd, pass, (band, tile, fresh), self.rows);
             }
-            let Task::Sweep { relaxed, carry, wake, .. } = task else {
+            let Task::Sweep { relaxed, carry, wake, follows_correction, number, calm } = task else {
                 let squares =
                     kernel::warm_start::<S, R::Vector<S>, W>(simd, &tile.batches, &tile.details, self.rows);
                 tile.sums = SweepSums { squares, ..SweepSums::default() };
@@ -167,48 +174,70 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             };
             let carry = R::nearest(carry);
             for &block in fresh {
-                for row in block * BLOCK as u32..(block + 1) * BLOCK as u32 {
-                    self.rows.row(row).carry_on(self.earlier.row(row), carry);
+                if self.stirrings.is_moving(block, number) {
+                    for row in block * BLOCK as u32..(block + 1) * BLOCK as u32 {
+                        self.rows.row(row).carry_on(self.earlier.row(row), carry);
+                    }
                 }
+            }
+            if !follows_correction && calm.is_some_and(|calm| self.sits_out(tile, calm, wake.is_some())) {
+                (tile.sums.alignment, tile.sums.resting) = (0.0, tile.activity.contacts);
+                return;
             }
             if let Some(negligible) = wake {
                 tile.wake(self.sources[index], self.rows, negligible);
             }
-            let next_block = self.schedule.first_touched.get(index + 1).and_then(|blocks| blocks.first());
-            let next_row = next_block.map_or(0, |&block| block as usize * BLOCK);
-            let (rows, next) = (self.rows, [self.rows.address(next_row), self.earlier.address(next_row)]);
-            let details = &tile.details;
-            let parts = (&mut tile.batches[..], &tile.colour_ends[..], details);
-            tile.sums = if !details.even_arms.is_empty() {
-                kernel::sweep::<S, R::Vector<S>, W, true>(
-                    simd,
-                    parts,
-                    &details.even_arms,
-                    rows,
-                    next,
-                    carry,
-                    relaxed,
-                )
-            } else if !details.arms.is_empty() {
-                kernel::sweep::<S, R::Vector<S>, W, true>(
-                    simd,
-                    parts,
-                    &details.arms,
-                    rows,
-                    next,
-                    carry,
-                    relaxed,
-                )
+            self.sweep(simd, index, tile, carry, relaxed);
+            // A hub's momentum is in the mean of its copies, which one tile cannot halt.
+            let Some(calm) = calm.filter(|calm| {
+                calm.holds(&tile.sums, tile.speed_tolerance.into())
+                    && tile.private.hub_contacts.is_empty()
+                    && (wake.is_some() || !tile.wake(self.sources[index], self.rows, calm.negligible))
+            }) else {
+                tile.rest = None;
+                return self.stirrings.stir(&tile.blocks, number);
+            };
+            kernel::halt::<S, R::Vector<S>, W>(simd, &mut tile.batches, &mut tile.details, self.earlier);
+            // Friction, or a contact that lets go, can move a body a lot and leave its own tile calm.
+            let mut unannounced =
+                tile.rest.map_or(0.0, |rest| rest.unannounced) + tile.sums.largest_square.sqrt();
+            if unannounced > calm.worst_speed(tile.speed_tolerance.into()) {
+                self.stirrings.stir(&tile.blocks, number);
+                unannounced = 0.0;
+            }
+            tile.rest = Some(Rest { count: self.stirrings.count(&tile.blocks), unannounced });
+        }
+    }
+
+    /// Whether a tile goes on resting. `is_check` says that this sweep may be the last.
+    #[inline]
+    fn sits_out(&self, tile: &Tile<R, W>, calm: Calm, is_check: bool) -> bool {
+        tile.rest.is_some_and(|rest| {
+            calm.holds(&tile.sums, tile.speed_tolerance.into())
+                && ((calm.is_tail && !is_check) || rest.count == self.stirrings.count(&tile.blocks))
+        })
+    }
+
+    /// Solves each contact of the tile with this index once, and leaves its sums.
+    ///
+    /// # Safety
+    /// As for [`Self::work`], and the tile fits the rows.
+    #[inline(always)]
+    unsafe fn sweep<S: Simd>(&self, simd: S, index: usize, tile: &mut Tile<R, W>, carry: R, relaxed: bool) {
+        let next_block = self.schedule.first_touched.get(index + 1).and_then(|blocks| blocks.first());
+        let next_row = next_block.map_or(0, |&block| block as usize * BLOCK);
+        let (rows, next) = (self.rows, [self.rows.address(next_row), self.earlier.address(next_row)]);
+        let details = &tile.details;
+        let parts = (&mut tile.batches[..], &tile.colour_ends[..], details);
+        let (arms, even_arms) = (&details.arms, &details.even_arms);
+        // SAFETY: the caller's promise.
+        unsafe {
+            tile.sums = if !even_arms.is_empty() {
+                kernel::sweep::<S, R::Vector<S>, W, true>(simd, parts, even_arms, rows, next, carry, relaxed)
+            } else if !arms.is_empty() {
+                kernel::sweep::<S, R::Vector<S>, W, true>(simd, parts, arms, rows, next, carry, relaxed)
             } else {
-                kernel::sweep::<S, R::Vector<S>, W, false>(
-                    simd,
-                    parts,
-                    &details.arms,
-                    rows,
-                    next,
-                    carry,
-                    relaxed,
-                )
+                kernel::sweep::<S, R::Vector<S>, W, false>(simd, parts, arms, rows, next, carry, relaxed)
             };
             if !tile.details.brakes.is_empty() {
                 brake_kernel::sweep::<S, R::Vector<S>, W>(simd, tile, rows, carry);

@@ -9,6 +9,7 @@ use conestep_math::lanes::Real;
 use super::batch::Batch;
 use super::details::Details;
 use super::layout::{PrivateRows, Source};
+use super::rest::Rest;
 use super::rows::{BLOCK, Row, SharedRows};
 use super::waiting::{NormalArms, WaitingList, normal_arms, opening_speed};
 use crate::ContactGroup;
@@ -19,6 +20,7 @@ use crate::stopping::{Activity, SweepSums};
 /// cost a few more colours.
 const COLOUR_TABLE: usize = 1 << 13;
 const COLOURS: usize = u64::BITS as usize;
+const FLAGS_AT_ONCE: usize = 64;
 /// Marks a lane that holds no contact.
 const EMPTY: u16 = u16::MAX;
 
@@ -38,6 +40,7 @@ pub(super) struct PackScratch {
     open: Vec<Placed>,
     /// By place in the run, if the tile has levers.
     arms: Vec<NormalArms>,
+    /// All clear between tiles.
     touched_blocks: Vec<bool>,
 }
 
@@ -59,6 +62,7 @@ pub(super) struct Tile<R, const W: usize> {
     /// The tightest of the contacts' speed tolerances, m/s.
     pub(super) speed_tolerance: f32,
     pub(super) sums: SweepSums,
+    pub(super) rest: Option<Rest>,
 }
 
 impl<R: Real, const W: usize> Tile<R, W> {
@@ -72,13 +76,18 @@ impl<R: Real, const W: usize> Tile<R, W> {
         nearly_closed: f32,
         scratch: &mut PackScratch,
     ) {
-        self.row_count = rows.len();
+        (self.row_count, self.rest) = (rows.len(), None);
         assert!(self.private.end() <= rows.len());
         let (active, open) = self.sift(source, rows, nearly_closed, scratch);
         self.blocks.clear();
-        self.blocks.extend(
-            (0..).zip(&scratch.touched_blocks[..node_blocks]).filter(|block| *block.1).map(|block| block.0),
-        );
+        // A large island's flags are nearly all clear, so they are passed over many at a time.
+        for (number, flags) in (0..).zip(scratch.touched_blocks.as_chunks_mut::<FLAGS_AT_ONCE>().0) {
+            if flags.iter().fold(false, |any, &flag| any | flag) {
+                let touched = (number * FLAGS_AT_ONCE as u32..).zip(*flags).filter(|block| block.1);
+                self.blocks.extend(touched.map(|block| block.0).filter(|&block| block < node_blocks as u32));
+                *flags = [false; FLAGS_AT_ONCE];
+            }
+        }
 
         self.waiting.fill(&scratch.open[..open], source, &scratch.arms);
 
@@ -120,8 +129,7 @@ impl<R: Real, const W: usize> Tile<R, W> {
     ) -> (usize, usize) {
         scratch.active.resize(scratch.active.len().max(source.run.len()), Placed::default());
         scratch.open.resize(scratch.active.len(), Placed::default());
-        scratch.touched_blocks.clear();
-        scratch.touched_blocks.resize(rows.len().div_ceil(BLOCK), false);
+        scratch.touched_blocks.resize(rows.len().div_ceil(BLOCK).next_multiple_of(FLAGS_AT_ONCE), false);
         scratch.arms.clear();
         if source.group.has_levers() {
             scratch
@@ -214,18 +222,20 @@ impl<R: Real, const W: usize> Tile<R, W> {
         self.details.finish_lanes(&self.batches[batch], batch, lane..lane + 1, source.model);
     }
 
-    /// Moves into the batches each waiting contact that closes faster than `negligible`, m/s.
+    /// Moves into the batches each waiting contact that closes faster than `negligible`, m/s. Says whether any did.
     ///
     /// # Safety
     /// No other thread uses the tile's rows meanwhile, and [`Tile::fits`] holds for `rows`.
     #[inline(always)]
-    pub(super) unsafe fn wake(&mut self, source: Source, rows: SharedRows<R>, negligible: f32) {
+    pub(super) unsafe fn wake(&mut self, source: Source, rows: SharedRows<R>, negligible: f32) -> bool {
         // SAFETY: `sift` indexed a slice of this length with each of these rows.
         let row = |index: u32| unsafe { *rows.row(index) };
-        let mut next = 0;
+        let (mut next, mut any) = (0, false);
         while let Some(placed) = self.waiting.take_closing(&mut next, source, negligible, row) {
             self.append(placed, source, row);
+            any = true;
         }
+        any
     }
 
     /// Whether these are as many rows as the tile was packed for.
@@ -267,10 +277,12 @@ impl<R: Real, const W: usize> Tile<R, W> {
 fn colour(contacts: &mut [Placed], fixed_wall: u32, colours_at_row: &mut Vec<u64>) -> [usize; COLOURS + 1] {
     colours_at_row.resize(COLOUR_TABLE, 0);
     let (table, mut counts) = (&mut colours_at_row[..COLOUR_TABLE], [0; COLOURS + 1]);
-    for placed in &mut *contacts {
+    let entries = |placed: &Placed| {
         let [first, second] = placed.rows;
-        let [first, second] =
-            [if first == fixed_wall { second } else { first }, second].map(|row| row as usize % COLOUR_TABLE);
+        [if first == fixed_wall { second } else { first }, second].map(|row| row as usize % COLOUR_TABLE)
+    };
+    for placed in &mut *contacts {
+        let [first, second] = entries(placed);
         let (at_first, at_second) = (table[first], table[second]);
         let taken = at_first | at_second;
         let lowest_free = !taken & taken.wrapping_add(1);
@@ -278,7 +290,7 @@ fn colour(contacts: &mut [Placed], fixed_wall: u32, colours_at_row: &mut Vec<u64
         placed.colour = taken.trailing_ones() as u16;
         counts[placed.colour as usize] += 1;
     }
-    table.fill(0);
+    contacts.iter().flat_map(entries).for_each(|entry| table[entry] = 0);
     counts
 }
 

@@ -110,6 +110,18 @@ pub(super) fn carry_on<S: Simd, V: Lanes<S, W>, const W: usize>(
     guess
 }
 
+/// The change from `earlier` to `impulse`, which leaves the two equal.
+#[inline(always)]
+pub(super) fn take_change<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    impulse: &[[V::Element; W]; 3],
+    earlier: &mut [[V::Element; W]; 3],
+) -> [V; 3] {
+    let (last, before): ([V; 3], [V; 3]) = (load(simd, impulse), load(simd, earlier));
+    *earlier = *impulse;
+    [last[0] - before[0], last[1] - before[1], last[2] - before[2]]
+}
+
 #[inline(always)]
 pub(super) fn scaled<S: Simd, V: SimdFloat<S>>(vector: [V; 3], factor: V) -> [V; 3] {
     [vector[0] * factor, vector[1] * factor, vector[2] * factor]

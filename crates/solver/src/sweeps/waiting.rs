@@ -1,6 +1,6 @@
 //! A tile's open contacts, with just what it takes to see whether they have closed.
 
-use conestep_math::glam::{Vec3, Vec3A, Vec4};
+use conestep_math::glam::{Mat4, Vec3, Vec3A, Vec4};
 use conestep_math::lanes::Real;
 
 use super::layout::Source;
@@ -59,7 +59,7 @@ impl WaitingList {
         row: impl Fn(u32) -> Row<R>,
     ) -> Option<Placed> {
         let closes = |index: usize, waiting: &Waiting| {
-            let [a, b] = waiting.placed.rows.map(|index| row(index).single());
+            let (a, b) = (row(waiting.placed.rows[0]).single(), row(waiting.placed.rows[1]).single());
             let normal = Vec4::from_array(waiting.normal_and_bias).with_w(0.0);
             let mut opening =
                 opening_speed(&a, &b, normal, self.arms.get(index)) + waiting.normal_and_bias[3];
@@ -72,6 +72,24 @@ impl WaitingList {
             }
             opening < -negligible
         };
+        if self.arms.is_empty() && source.model == FrictionModel::Coulomb && !R::IS_DOUBLE {
+            // Few of them close, so they are passed over four at a time.
+            let part = |waiting: &Waiting| {
+                let (a, b) = (row(waiting.placed.rows[0]).single(), row(waiting.placed.rows[1]).single());
+                (Vec4::from_slice(&b.0) - Vec4::from_slice(&a.0)).with_w(1.0)
+                    * Vec4::from_array(waiting.normal_and_bias)
+            };
+            for [a, b, c, d] in self.contacts[*next..].as_chunks().0 {
+                let parts = Mat4::from_cols(part(a), part(b), part(c), part(d)).transpose();
+                if ((parts.x_axis + parts.y_axis) + (parts.z_axis + parts.w_axis))
+                    .cmplt(Vec4::splat(-negligible))
+                    .any()
+                {
+                    break;
+                }
+                *next += 4;
+            }
+        }
         *next +=
             (*next..).zip(&self.contacts[*next..]).position(|(index, waiting)| closes(index, waiting))?;
         if !self.arms.is_empty() {

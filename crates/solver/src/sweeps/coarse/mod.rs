@@ -187,7 +187,7 @@ impl<R: Real> Coarse<R> {
                             } else {
                                 None
                             };
-                            sums.add(&self.grid, marks.row(node), load);
+                            sums.add(simd, &self.grid, marks.row(node), load);
                         }
                     }
                 }

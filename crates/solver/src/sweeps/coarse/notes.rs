@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use conestep_math::DVec3;
 use conestep_math::lanes::Real;
+use fearless_simd::f64x8;
+use fearless_simd::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::grid::{Corners, Grid};
@@ -41,8 +43,13 @@ pub(super) struct CellSums {
     /// Each hat function times the work.
     pub(super) works: Vec<Corners>,
     /// The products of the hat functions' effects on the nodes, over the masses.
-    pub(super) blocks: Vec<[Corners; 8]>,
+    pub(super) blocks: Vec<Block>,
 }
+
+/// One cell's part of the matrix. Each of its rows fills a cache line.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[repr(align(64))]
+pub(super) struct Block(pub(super) [Corners; 8]);
 
 #[inline(always)]
 pub(super) fn position<R: Real>(mark: &Row<R>) -> DVec3 {
@@ -52,14 +59,13 @@ pub(super) fn position<R: Real>(mark: &Row<R>) -> DVec3 {
 impl CellSums {
     /// Some sums added up, only to be read.
     pub(super) fn merged(parts: &[&Self]) -> Self {
-        let mut sums: BTreeMap<u32, (Corners, [Corners; 8])> = BTreeMap::new();
+        let mut sums: BTreeMap<u32, (Corners, Block)> = BTreeMap::new();
         for part in parts {
             for (slot, (&cell, works)) in part.cells.iter().zip(&part.works).enumerate() {
                 let (sum, block) = sums.entry(cell).or_default();
                 add_scaled(sum, works, 1.0);
-                block
-                    .iter_mut()
-                    .zip(part.blocks.get(slot).into_iter().flatten())
+                (block.0.iter_mut())
+                    .zip(part.blocks.get(slot).into_iter().flat_map(|block| &block.0))
                     .for_each(|(sum, row)| add_scaled(sum, row, 1.0));
             }
         }
@@ -81,7 +87,13 @@ impl CellSums {
 
     /// Adds a node's work; and its effect, if its stress and its inverse mass are given.
     #[inline(always)]
-    pub(super) fn add<R: Real>(&mut self, grid: &Grid, mark: &Row<R>, load: Option<(&Row<R>, f64)>) {
+    pub(super) fn add<S: Simd, R: Real>(
+        &mut self,
+        simd: S,
+        grid: &Grid,
+        mark: &Row<R>,
+        load: Option<(&Row<R>, f64)>,
+    ) {
         let place = grid.place(position(mark));
         if self.slots[place.cell] == NO_SLOT {
             self.slots[place.cell] = self.cells.len() as u16;
@@ -92,21 +104,24 @@ impl CellSums {
         add_scaled(&mut self.works[slot], &hats, work);
         let Some((stress, inverse_mass)) = load else { return };
         if self.blocks.len() <= slot {
-            self.blocks.resize(self.cells.len(), [[0.0; 8]; 8]);
+            self.blocks.resize(self.cells.len(), Block::default());
         }
         // Scaling by a smooth α changes a node's net impulse by α × force + stress × gradient of α.
         const STRESS: [[usize; 3]; 3] = [[0, 5, 4], [5, 1, 3], [4, 3, 2]];
-        let (slopes, mut effects) = (grid.slopes(place), [[0.0; 8]; 3]);
+        // Left to itself, the compiler makes vectors across the block's rows, which is several times slower.
+        let (slopes, mut effects) = (grid.slopes(place), [f64x8::load_array(simd, hats); 3]);
         for (axis, effect) in effects.iter_mut().enumerate() {
-            add_scaled(effect, &hats, mark.0[FORCE + axis].to_f64());
+            *effect *= mark.0[FORCE + axis].to_f64();
             for (slope, entry) in slopes.iter().zip(STRESS[axis]) {
-                add_scaled(effect, slope, stress.0[entry].to_f64());
+                *effect += f64x8::load_array(simd, *slope) * stress.0[entry].to_f64();
             }
         }
-        for (corner, row) in self.blocks[slot].iter_mut().enumerate() {
-            for effect in &effects {
-                add_scaled(row, effect, effect[corner] * inverse_mass);
-            }
+        let [x, y, z] = effects;
+        let weights =
+            [(x * inverse_mass).to_array(), (y * inverse_mass).to_array(), (z * inverse_mass).to_array()];
+        for (corner, row) in self.blocks[slot].0.iter_mut().enumerate() {
+            let change = x * weights[0][corner] + y * weights[1][corner] + z * weights[2][corner];
+            *row = (f64x8::load_array(simd, *row) + change).to_array();
         }
     }
 }

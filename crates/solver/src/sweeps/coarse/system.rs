@@ -37,7 +37,7 @@ impl System {
         let mut blocks: BTreeMap<u32, [Corners; 8]> = BTreeMap::new();
         for (&cell, block) in bands.iter().flat_map(|band| band.cells.iter().zip(&band.blocks)) {
             let sums = blocks.entry(cell).or_default().as_flattened_mut();
-            sums.iter_mut().zip(block.as_flattened()).for_each(|(sum, value)| *sum += value);
+            sums.iter_mut().zip(block.0.as_flattened()).for_each(|(sum, value)| *sum += value);
         }
         let cells = blocks.keys().map(|&cell| grid.corners(cell as usize).to_vec());
         let lists: Vec<Vec<u32>> =
