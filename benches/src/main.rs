@@ -1,6 +1,6 @@
 //! The scene benchmarks and the studies of the solvers. `cargo xtask bench` runs them; words after it
-//! pick those whose names hold any of them. With `--gpu` it runs the GPU's benchmark instead, and with `--validate`
-//! the experiments of `cargo xtask validate`.
+//! pick those whose names hold any of them. With `--gpu` it runs the GPU's benchmark instead, with `--peers`
+//! the race against other engines, and with `--validate` the experiments of `cargo xtask validate`.
 //!
 //! Each case runs in a process of its own, so that the peak memory is its own.
 #![allow(clippy::print_stdout, clippy::print_stderr)]
@@ -8,6 +8,7 @@
 mod bed;
 mod cases;
 mod gpu;
+mod peers;
 mod plot;
 mod studies;
 mod table;
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
     let outcome = match &words[..] {
         [word] if word == CHILD => measure(),
         [flag, words @ ..] if flag == "--validate" => validation::run(words),
+        [flag, words @ ..] if flag == "--peers" => peers::run(words),
         _ if words.iter().any(|word| word == "--gpu") => gpu::run(),
         _ => run(&words),
     };

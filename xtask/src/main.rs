@@ -16,6 +16,7 @@ const USAGE: &str =
        cargo xtask shaders           every kernel for every interface, and the layouts shared with Rust
        cargo xtask bench [WORD]...   all benchmarks and studies, or those whose names hold a word
        cargo xtask bench --gpu       a GPU beside the CPU; add --help for the options
+       cargo xtask bench --peers [ENGINE]... the race against Rapier, Chrono and LIGGGHTS
        cargo xtask validate [WORD]... the experiments of docs/validation.md, whose table and plots it rewrites";
 
 fn main() -> ExitCode {
@@ -76,6 +77,10 @@ fn check() -> Outcome<()> {
     }
     run(in_workspace("doc --lib --no-deps --document-private-items --locked")
         .env("RUSTDOCFLAGS", "--deny warnings"))?;
+    let adapter = root().join("benches/peers/rapier");
+    run(cargo("fmt --check").current_dir(&adapter))?;
+    let mut clippy = cargo("clippy --locked -- --deny warnings");
+    run(clippy.current_dir(adapter).env("CARGO_TARGET_DIR", target_folder()?.join("adapter")))?;
     python::check()?;
     shaders()
 }

@@ -27,7 +27,14 @@ fn tool(arguments: &str) -> Outcome<Command> {
 }
 
 pub(crate) fn check() -> Outcome<()> {
-    ["ruff format --check", "ruff check", "mypy"].into_iter().try_for_each(|words| run(&mut tool(words)?))
+    [
+        "ruff format --check --config pyproject.toml . ../../benches/peers",
+        "ruff check --config pyproject.toml . ../../benches/peers",
+        "mypy",
+        "mypy ../../benches/peers/chrono_pile.py",
+    ]
+    .into_iter()
+    .try_for_each(|words| run(&mut tool(words)?))
 }
 
 /// The package is put together by hand from the `dev` build. Maturin would build every crate a second time.
