@@ -3,7 +3,7 @@
 //! This module serves conestep's own crates and is not part of the stable interface.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, SimdFloatElement, f32x4, f32x8, f32x16, f64x8, u8x16, u8x32};
+use fearless_simd::{Level, SimdFloatElement, f32x4, f32x8, f32x16, f64x8, u8x16, u8x32, u8x64};
 
 /// The number of `f32` lanes that suits this processor: 4, 8 or 16.
 pub fn native_width() -> usize {
@@ -68,6 +68,9 @@ macro_rules! impl_real {
 impl_real!(f32);
 impl_real!(f64);
 
+/// The bytes that fill a block of four numbers with its last.
+const LAST_ELEMENT: [u8; 16] = [12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15];
+
 /// A row of eight numbers.
 pub trait RowVector<S: Simd, R>: SimdFloat<S, Element = R, Array = [R; 8]> {
     /// Fills each half with its last element.
@@ -77,7 +80,6 @@ pub trait RowVector<S: Simd, R>: SimdFloat<S, Element = R, Array = [R; 8]> {
 impl<S: Simd> RowVector<S, f32> for f32x8<S> {
     #[inline(always)]
     fn spread_last(self, simd: S) -> Self {
-        const LAST_ELEMENT: [u8; 16] = [12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15];
         self.swizzle_dyn_within_blocks(u8x32::block_splat(u8x16::load_array(simd, LAST_ELEMENT)))
     }
 }
@@ -98,6 +100,27 @@ pub trait Lanes<S: Simd, const W: usize>: SimdFloat<S, Element: Real> {
     fn columns(simd: S, rows: [Self::Row; W]) -> [Self; 8];
     /// The inverse of [`Lanes::columns`].
     fn rows(simd: S, columns: [Self; 8]) -> [Self::Row; W];
+
+    /// The rows, each changed by its own lane of `columns` times `factors`. Each half of a row weights its change by its
+    /// own last element.
+    #[inline(always)]
+    fn added(simd: S, rows: [Self::Row; W], columns: [Self; 8], factors: Self::Row) -> [Self::Row; W] {
+        added_singly::<S, Self, W>(simd, rows, columns, factors)
+    }
+}
+
+#[inline(always)]
+fn added_singly<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    mut rows: [V::Row; W],
+    columns: [V; 8],
+    factors: V::Row,
+) -> [V::Row; W] {
+    let changes = V::rows(simd, columns);
+    for i in 0..W {
+        rows[i] = (changes[i] * factors).mul_add(rows[i].spread_last(simd), rows[i]);
+    }
+    rows
 }
 
 /// The numbers that have a vector of `W` lanes.
@@ -245,6 +268,22 @@ impl<S: Simd> Lanes<S, 16> for f32x16<S> {
         let pairs = collect(columns);
         for i in 0..8 {
             (rows[2 * i], rows[2 * i + 1]) = pairs[i].split();
+        }
+        rows
+    }
+
+    /// Two rows at a time, as they come out of the transposition.
+    #[inline(always)]
+    fn added(simd: S, mut rows: [f32x8<S>; 16], columns: [Self; 8], factors: f32x8<S>) -> [f32x8<S>; 16] {
+        if is_avx2(simd) {
+            return added_singly::<S, Self, 16>(simd, rows, columns, factors);
+        }
+        let (changes, factors) = (collect(columns), factors.combine(factors));
+        for i in 0..8 {
+            let pair = rows[2 * i].combine(rows[2 * i + 1]);
+            let last =
+                pair.swizzle_dyn_within_blocks(u8x64::block_splat(u8x16::load_array(simd, LAST_ELEMENT)));
+            (rows[2 * i], rows[2 * i + 1]) = (changes[i] * factors).mul_add(last, pair).split();
         }
         rows
     }

@@ -9,9 +9,9 @@ use conestep_math::lanes::Real;
 use crate::Contact;
 
 /// `W` contacts that share no body, in 52 bytes each in single precision. What a sweep writes comes
-/// first, to dirty few cache lines.
+/// first, to dirty few cache lines. It starts on a line, so that no vector of sixteen straddles two.
 #[derive(Clone, Copy, Debug)]
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub(super) struct Batch<R, const W: usize> {
     pub(super) impulse: [[R; W]; 3],
     /// The impulse one sweep ago.

@@ -7,7 +7,7 @@
 //! Contacts with levers go through the same stages, with the first from [`super::lever_kernel`].
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
-use conestep_math::lanes::{Lanes, Real, RowVector};
+use conestep_math::lanes::{Lanes, Real};
 use fearless_simd::prelude::*;
 
 use super::arms::BatchArms;
@@ -315,16 +315,23 @@ unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
         z.mul_sub(normal[0], x * normal[2]),
         x.mul_sub(normal[1], y * normal[0]),
     ];
-    let impulses = V::rows(simd, [x, y, z, zero, twist[0], twist[1], twist[2], zero]);
-    let signs = V::Row::load_array(simd, first_side_signs());
-    for lane in 0..W {
-        let sides = batch.rows[lane];
-        for side in 0..2 {
-            let impulse = if side == 0 { impulses[lane] * signs } else { impulses[lane] };
-            // SAFETY: the promise of the caller of `sweep` or `warm_start`.
-            let row = unsafe { rows.row(sides[side]) };
-            let before = V::Row::load_array(simd, row.0);
-            row.0 = impulse.mul_add(before.spread_last(simd), before).to_array();
+    let columns = [x, y, z, zero, twist[0], twist[1], twist[2], zero];
+    let signs = [V::Row::load_array(simd, first_side_signs()), V::Row::splat(simd, V::Element::ONE)];
+    // Lanes share a row only if it has no inverse mass, so all may be read before any is written.
+    let (mut first, mut second) = ([signs[0]; W], [signs[0]; W]);
+    // SAFETY: the promise of the caller of `sweep` or `warm_start`.
+    unsafe {
+        for lane in 0..W {
+            first[lane] = V::Row::load_array(simd, rows.row(batch.rows[lane][0]).0);
+            second[lane] = V::Row::load_array(simd, rows.row(batch.rows[lane][1]).0);
+        }
+        let first = V::added(simd, first, columns, signs[0]);
+        let second = V::added(simd, second, columns, signs[1]);
+        for lane in 0..W {
+            rows.row(batch.rows[lane][0]).0 = first[lane].to_array();
+        }
+        for lane in 0..W {
+            rows.row(batch.rows[lane][1]).0 = second[lane].to_array();
         }
     }
 }
