@@ -206,7 +206,7 @@ impl SolverSettings {
         self.tolerance
     }
 
-    /// The greatest number of sweeps in one solve of a large island.
+    /// The greatest number of sweeps in one solve of a large island, as a mean over its contacts.
     pub fn max_iterations(&self) -> u32 {
         self.max_iterations.unwrap_or(1000)
     }

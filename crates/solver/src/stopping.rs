@@ -34,6 +34,8 @@ const CALM_SHARE: f64 = 0.5;
 /// many times its own. Nearer the end, putting parts to rest costs more than it saves.
 const TAIL_MEAN: f64 = 0.9;
 const TAIL_WORST: f64 = 1.3;
+/// The limit on sweeps is one on their mean over the contacts. While other parts rest, a busy one may take this many times it.
+const BUSY_ALLOWANCE: u32 = 4;
 /// Islands of at most this many nodes are cheap, and are solved more tightly.
 pub(crate) const SMALL_ISLAND: usize = 64;
 const SMALL_ISLAND_TIGHTENING: f64 = 1e-3;
@@ -243,8 +245,14 @@ impl StoppingRule {
         self.sweeps
     }
 
-    pub(crate) fn is_next_sweep_last(&self) -> bool {
-        self.sweeps + 1 == self.max_iterations
+    /// The fewest further sweeps that could use up the limit.
+    fn sweeps_left(&self) -> u32 {
+        let for_busy_parts = self.max_iterations.saturating_mul(BUSY_ALLOWANCE).saturating_sub(self.sweeps);
+        self.max_iterations.saturating_sub(self.whole_sweeps()).min(for_busy_parts)
+    }
+
+    pub(crate) fn may_next_sweep_be_last(&self) -> bool {
+        self.sweeps_left() == 1
     }
 
     /// Counts a sweep that was undone.
@@ -334,7 +342,7 @@ impl StoppingRule {
 
     /// Whether there is no point in, or no leave for, another sweep.
     pub(crate) fn is_exhausted(&self) -> bool {
-        self.sweeps >= self.max_iterations || self.residual.is_nan()
+        self.sweeps_left() == 0 || self.residual.is_nan()
     }
 
     pub(crate) fn is_done(&self) -> bool {

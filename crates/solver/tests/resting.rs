@@ -109,6 +109,22 @@ fn a_blow_to_one_place_is_solved_there_and_the_rest_still_carries_its_load() {
 }
 
 #[test]
+fn the_limit_is_on_the_mean_of_the_sweeps() {
+    let settings = sweeps(FrictionModel::Coulomb);
+    let start = struck(Kind::Balls, &settings);
+    let solve = |limit: u32| {
+        let mut solver = Solver::new(settings.clone().with_max_iterations(limit)).unwrap();
+        solver.record_convergence(true);
+        let report = solver.solve(&mut start.clone()).unwrap();
+        (report, solver.take_convergence_record().iterations().len())
+    };
+    let (report, taken) = solve(20);
+    assert!(report.converged() && report.iterations() <= 20 && taken > 20, "{report:?} of {taken}");
+    let (report, taken) = solve(5);
+    assert!(!report.converged() && report.iterations() <= 5 && taken <= 20, "{report:?} of {taken}");
+}
+
+#[test]
 fn which_tiles_rest_does_not_depend_on_the_threads() {
     let settings = sweeps(FrictionModel::Coulomb);
     let start = struck(Kind::Balls, &settings);

@@ -121,7 +121,7 @@ impl<R: Real> IslandState<R> {
             loop {
                 // SAFETY: between phases no helper touches a row.
                 unsafe { hubs.average(sweeper.rows, R::nearest(carry)) };
-                let last = rule.is_next_sweep_last();
+                let last = rule.may_next_sweep_be_last();
                 let wake = rule.sweeps().is_multiple_of(WAKE_INTERVAL) || rule.is_within(NEARLY_DONE) || last;
                 // Before the first sweep nothing is known to be negligible.
                 let negligible = wake.then_some(rule.negligible_speed() as f32);
