@@ -1,12 +1,15 @@
-//! Criterion benchmarks of single kernels, on one thread.
+//! Criterion benchmarks of single kernels, and of the limits that the machine sets them, on one thread.
 
 use std::hint::black_box;
 use std::time::Duration;
 
 use conestep_collision::{Detector, NeighbourList, Periodicity, Sphere};
+use conestep_math::lanes::native_level;
 use conestep_math::{DVec3, FrictionCone, RandomStream};
 use conestep_solver::{Contact, LaneWidth, Method, Node, Problem, Solver, SolverSettings};
 use criterion::{BatchSize, Criterion};
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 
 /// 8,000 spheres of radius 0.5 on a slightly shaken cubic lattice, layer by layer.
 fn block() -> Vec<Sphere> {
@@ -30,7 +33,33 @@ fn collapse(spheres: &[Sphere]) -> Problem {
     problem
 }
 
+/// Makes so many multiply-adds in single precision, in the widest registers, with none waiting for another.
+#[inline(always)]
+fn multiply_add<S: Simd>(simd: S, count: usize) -> f32 {
+    const CHAINS: usize = 12;
+    let mut chains = black_box([1.0; CHAINS]).map(|start| S::f32s::splat(simd, start));
+    let half = S::f32s::splat(simd, black_box(0.5));
+    for _ in 0..count / (CHAINS * S::f32s::LEN) {
+        for chain in &mut chains {
+            *chain = chain.mul_add(half, half);
+        }
+    }
+    black_box(chains)[0][0]
+}
+
+fn limits(criterion: &mut Criterion) {
+    criterion.bench_function("limit, 1e9 multiply-adds", |bencher| {
+        bencher.iter(|| dispatch!(native_level(), simd => multiply_add(simd, 1_000_000_000)));
+    });
+    // Far more than a cache holds.
+    let mut words = vec![1_u32; 125_000_000];
+    criterion.bench_function("limit, rewrite 500 MB", |bencher| {
+        bencher.iter(|| black_box(&mut words).iter_mut().for_each(|word| *word ^= 1));
+    });
+}
+
 fn run(criterion: &mut Criterion) {
+    limits(criterion);
     let vectors: Vec<DVec3> = (0..1000).map(|i| RandomStream::new(1).in_cube(i)).collect();
     let cone = FrictionCone::new(DVec3::Z, 0.4);
     criterion.bench_function("project 1000 vectors", |bencher| {
