@@ -24,6 +24,8 @@ def main() -> None:
     system.GetSolver().AsIterative().SetMaxIterations(int(sweeps))
     # Its default of 0.6 m/s, scaled as gravity is.
     system.SetMaxPenetrationRecoverySpeed(0.6 * gravity / 9.81)
+    # Over what gravity does in a step. Left at its default, it leaves overlaps of several percent.
+    system.SetMinBounceSpeed(2 * gravity * step)
     # For bodies of about a metre.
     ch.ChCollisionModel.SetDefaultSuggestedEnvelope(0.025)
     ch.ChCollisionModel.SetDefaultSuggestedMargin(0.01)
