@@ -3,6 +3,7 @@
 mod engines;
 mod pile;
 
+use std::path::Path;
 use std::time::Instant;
 
 use engines::Engine::{self, Chrono, Conestep, Liggghts, Rapier};
@@ -63,10 +64,9 @@ pub(crate) fn run(words: &[String]) -> Outcome<()> {
     let mut panels = Vec::new();
     for (kind, count, engines) in RACES {
         let (start, mut results) = (Pile::start(kind, count), Vec::new());
-        for engine in engines.iter().filter(is_picked) {
-            let clock = Instant::now();
-            let end = engine.run(&start, &folder)?;
-            let (seconds, overlap) = (clock.elapsed().as_secs_f64(), 100.0 * end.worst_overlap());
+        let engines: Vec<Engine> = engines.iter().filter(is_picked).copied().collect();
+        for (engine, (seconds, end)) in engines.iter().zip(race(&engines, &start, &folder)?) {
+            let overlap = 100.0 * end.worst_overlap();
             results.push((engine.name(), [overlap, seconds]));
             println!(
                 "| {} | {} | {} | {seconds:.1} | {:.1} | {overlap:.3}% | {:.1} | {} |",
@@ -81,6 +81,27 @@ pub(crate) fn run(words: &[String]) -> Outcome<()> {
         panels.push(panel(format!("{count} {}", kind.name()), results));
     }
     if words.is_empty() { plot::draw("peers", &panels) } else { Ok(()) }
+}
+
+/// Each engine's least time, s, and its last pile. They take turns, so that a slow spell of the machine falls on all.
+fn race(engines: &[Engine], start: &Pile, folder: &Path) -> Outcome<Vec<(f64, Pile)>> {
+    const ROUNDS: usize = 3;
+    /// A run of more seconds than this is not repeated.
+    const LONG: f64 = 30.0;
+    let time = |engine: &Engine| -> Outcome<(f64, Pile)> {
+        eprintln!("{} with {}: {}", start.kind.name(), engine.name(), engine.settings());
+        let clock = Instant::now();
+        let end = engine.run(start, folder)?;
+        Ok((clock.elapsed().as_secs_f64(), end))
+    };
+    let mut runs = engines.iter().map(time).collect::<Outcome<Vec<_>>>()?;
+    for _ in 1..ROUNDS {
+        for (engine, run) in engines.iter().zip(&mut runs).filter(|(_, run)| run.0 < LONG) {
+            let (seconds, end) = time(engine)?;
+            *run = (seconds.min(run.0), end);
+        }
+    }
+    Ok(runs)
 }
 
 /// Each result is an engine's name, with its overlap and its time.
