@@ -1,9 +1,6 @@
 // Restitution. The first solve closes each gap and no more; these biases give the velocities that bodies leave with.
 //!include links/view
 
-// An impact that is slower than this many times the speed scale does not bounce, so bodies come to rest.
-const SLOWEST_BOUNCE: f32 = 2.0;
-
 // The speed at which a contact closes, if its sides have these motions.
 fn closing(view: ContactView, slots: vec2u, first: Motion, second: Motion) -> f32 {
     let own = select(velocity_at(first, view.first_arm), view.first_arm, slots.x == WALLS);

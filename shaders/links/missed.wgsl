@@ -2,9 +2,6 @@
 //!include links/graph
 //!include common/separation
 
-// Overlap up to this share of the smaller diameter is not worth another solve: the next step undoes it.
-const TOLERATED: f32 = 1e-3;
-
 @compute @workgroup_size(WORKGROUP)
 fn missed_balls(thread: Thread) {
     let index = index_of(thread);

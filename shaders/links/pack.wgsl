@@ -2,13 +2,6 @@
 //!include links/contact
 //!include links/kept
 
-// The solver may leave a contact wrong by this share of the smaller diameter in a step.
-const CONTACT_TOLERANCE: f32 = 3e-4;
-// Cohesion holds across a gap up to this share of it.
-const TOUCHING: f32 = 9e-4;
-// A contact slides if it slipped faster than this share of the speed scale in the last step.
-const SLIDING: f32 = 0.25;
-
 fn bias_of(gap: f32, clearance: f32, size: f32, lag: f32) -> f32 {
     let overlap = max(-gap, 0.0);
     let excess = max(overlap - stage.dead_band * size, 0.0) * stage.undone_share;

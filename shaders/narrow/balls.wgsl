@@ -2,8 +2,6 @@
 //!include narrow/publish
 //!include narrow/sphere
 
-// A ball that travels more than this share of its radius can leave the plane that stood for a hollow wall.
-const FAST = 0.25;
 // Two planes whose normals are this close are the same plane.
 const SAME_PLANE = 1.4e-3;
 
@@ -19,7 +17,7 @@ fn balls(thread: Thread) {
     if !extends_touches() {
         spans[slot] = vec2u(0u);
     }
-    if !is_ball || (extends_touches() && margin.outran == 0u && margin.now <= FAST * place.radius) {
+    if !is_ball || (extends_touches() && margin.outran == 0u && margin.now <= FAST_TRAVEL * place.radius) {
         return;
     }
     let travel = moving[slot].velocity;

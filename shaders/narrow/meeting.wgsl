@@ -2,11 +2,6 @@
 //!include common/rotation
 //!include narrow/wall
 
-// Touches may turn a body from its expected path, so margins allow for this share of its motion in any direction.
-const STRAY = 0.35;
-// Overlap up to this share of what turning leaves anyway is not worth another solve.
-const LAG_TOLERATED = 0.5;
-
 // What a form is made of.
 const ONE_PIECE = 1u;
 const SOME_SPHERES = 2u;

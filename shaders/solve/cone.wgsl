@@ -56,7 +56,7 @@ fn step_contact(cone: Cone, response: Response, velocity: vec3f, guess: vec3f, l
     let correction = (impulse - guess) * scale;
     let square = dot(correction, correction);
     let alignment = select(dot(correction, impulse - last) * scale, 2.0 * square / scale, work.is_jacobi);
-    let bound = max(bounds.x, min(work.impact, 8.0 * bounds.x));
+    let bound = max(bounds.x, min(work.impact, IMPACT_ALLOWANCE * bounds.x));
     let worst = max(dot(correction, cone.normal) / bound, sqrt(square) * bounds.y);
     return Stepped(impulse, vec4f(square, alignment, worst, f32(any(impulse != vec3f(0.0)))));
 }

@@ -1,5 +1,5 @@
 // When a solve has converged, and how much momentum its next sweep gets. The rules are those of the CPU's solver,
-// whose `stopping.rs` and `momentum.rs` give the reasons for each number.
+// and the constants are those of its `tuning.rs`, which gives the reason for each.
 //!include step/stage
 
 // The sums of one pass over some links are four numbers, of which the first two add up and the third is a maximum.
@@ -39,27 +39,26 @@ struct Control {
     last_squares: f32,
     best_squares: f32,
     calmest_squares: f32,
+    first_squares: f32,
 }
 
-const MEAN_SHARE: f32 = 0.05;
-const FIRST_SWEEP_PATIENCE: f32 = 60.0;
-// Of single precision, as a share of the largest speed.
-const ROUNDING: f32 = 3e-7;
-const FULL_CAP: f32 = 0.998;
+// A body at rest starts a solve with the speed scale as its free speed, and only that is known here. One that has this
+// many times as much moves.
+const MOVING: f32 = 1.5;
 
 // `activity` are the warm start's sums over so many links.
 fn start_control(activity: vec4f, links: u32, patience: u32, has_levers: bool) -> Control {
     var control: Control;
     control.omega = stage.omega;
-    control.impact = 0.02 * activity.z;
-    control.speed_scale = max(stage.speed_scale, 1e-4 * activity.w);
+    control.impact = IMPACT_SHARE * activity.z;
+    control.speed_scale = max(stage.speed_scale, FASTEST_SHARE * activity.w);
     control.alone_weight = 0.5 / (MEAN_SHARE * control.speed_scale);
     control.largest_speed = max(activity.w, sqrt(activity.y / f32(links)));
     control.closing_squares = activity.x;
     control.first_rms = HUGE;
     // The several points of a sliding face can shift load among them without end.
-    control.patience = select(patience, min(patience, 4u), has_levers && activity.w > 1.5 * control.speed_scale);
-    control.cap = select(0.8, FULL_CAP, has(RELAXED));
+    control.patience = select(patience, min(patience, HURRIED_PATIENCE), has_levers && activity.w > MOVING * control.speed_scale);
+    control.cap = select(COULOMB_CAP, FULL_CAP, has(RELAXED));
     control.may_lift = u32(has(UNEVEN_MASSES) && !has(RELAXED));
     control.last_squares = HUGE;
     control.best_squares = HUGE;
@@ -67,17 +66,25 @@ fn start_control(activity: vec4f, links: u32, patience: u32, has_levers: bool) -
     return control;
 }
 
+fn has_stalled(control: Control) -> bool {
+    if has(RELAXED) {
+        return control.since_best > RELAXED_STALL && control.best_squares < STALLED_SHARE * control.first_squares;
+    }
+    return control.since_best > STALL;
+}
+
 fn next_carry(control: ptr<function, Control>, squares: f32, alignment: f32) -> f32 {
+    control.first_squares = select(control.first_squares, squares, control.first_squares == 0.0);
     control.since_rise = select(0u, control.since_rise + 1u, squares < control.last_squares);
     control.last_squares = squares;
-    let may_wave = control.since_restart >= 60u && (control.is_lifted != 0u || has(RELAXED));
+    let may_wave = control.since_restart >= WAVE_START && (control.is_lifted != 0u || has(RELAXED));
     control.calmest_squares = select(HUGE, min(control.calmest_squares, squares), may_wave);
-    control.since_restart = select(control.since_restart + 1u, 0u, alignment < 0.0 || squares > 5.0 * control.calmest_squares);
+    control.since_restart = select(control.since_restart + 1u, 0u, alignment < 0.0 || squares > WAVE_GROWTH * control.calmest_squares);
     control.since_best++;
     if squares < control.best_squares {
         control.best_squares = squares;
         control.since_best = 0u;
-    } else if squares > 1e4 * control.best_squares || control.since_best > select(150u, 1000u, has(RELAXED)) {
+    } else if squares > DIVERGENCE * control.best_squares || has_stalled(*control) {
         // The guard: each time it trips, the solve moves closer to plain sweeps.
         control.cap *= select(0.5, 1.0, control.is_lifted != 0u);
         control.best_squares = squares;
@@ -89,8 +96,8 @@ fn next_carry(control: ptr<function, Control>, squares: f32, alignment: f32) -> 
         control.since_rise = 0u;
         return 0.0;
     }
-    control.is_lifted |= control.may_lift & u32(control.since_rise >= 30u);
-    let count = f32(control.since_restart + select(4u, 0u, has(RELAXED)));
+    control.is_lifted |= control.may_lift & u32(control.since_rise >= STEADY_FALLS);
+    let count = f32(control.since_restart + select(COULOMB_HEAD_START, 0u, has(RELAXED)));
     return min(count / (count + 3.0), select(control.cap, FULL_CAP, control.is_lifted != 0u));
 }
 
@@ -114,17 +121,19 @@ fn record_sweep(control: ptr<function, Control>, sums: vec4f) {
     let rms = sqrt(sums.x / count);
     let goal = select(1.0, min(stage.tolerance, 1.0), stage.tolerance > 0.0);
     if is_first {
-        control.speed_scale = max(control.speed_scale, 1e-4 * rms);
+        control.speed_scale = max(control.speed_scale, FASTEST_SHARE * rms);
         control.first_rms = select(rms, HUGE, has(RESUMED));
     } else if f32(control.sweeps) * goal > FIRST_SWEEP_PATIENCE {
         control.first_rms = HUGE;
         control.alone_weight = 0.0;
     }
-    let allowed = MEAN_SHARE * max(control.speed_scale, 0.01 * sqrt(control.closing_squares / count));
-    let finest = max(1e-3 * allowed, ROUNDING * control.largest_speed / goal);
-    control.residual = max(sums.z, rms / min(max(0.2 * control.first_rms, finest), allowed));
+    let allowed = MEAN_SHARE * max(control.speed_scale, CLOSING_SHARE * sqrt(control.closing_squares / count));
+    let finest = max(QUIET_SHARE * allowed, SPEED_ROUNDING * control.largest_speed / goal);
+    control.residual = max(sums.z, rms / min(max(FIRST_SWEEP_SHARE * control.first_rms, finest), allowed));
     control.loaded = sums.w;
-    let judged = select(control.residual, max(control.residual, rms / finest), control.sweeps < control.patience);
+    // The small islands' test, as far as single precision can meet it.
+    let tight = max(sums.z, rms / allowed) / clamp(finest / allowed, SMALL_ISLAND_TIGHTENING, 1.0);
+    let judged = select(control.residual, tight, control.sweeps < control.patience);
     control.is_done |= u32(stage.tolerance > 0.0 && judged <= stage.tolerance);
     control.carry = 0.0;
     if !has(JACOBI) {

@@ -4,7 +4,7 @@
 //!include solve/points
 //!include links/chain
 
-// For so many sweeps the tight test applies.
+// For so many sweeps the tight test applies. They are fewer than on the CPU, as a whole workgroup waits for its slowest island.
 const PATIENCE: u32 = 200u;
 
 // A thread for each of the `count` links from `first` on, of which each island's first does the work.

@@ -39,7 +39,7 @@ fn judge(thread: Thread) {
     }
     var state = control;
     if stage.number == 1u {
-        state = start_control(total, stage.first, select(0u, 1000u, stage.first <= FEW_LINKS), has(USES_SHAPES));
+        state = start_control(total, stage.first, select(0u, SMALL_ISLAND_PATIENCE, stage.first <= FEW_LINKS), has(USES_SHAPES));
     } else {
         record_sweep(&state, total);
     }

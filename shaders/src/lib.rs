@@ -2,7 +2,8 @@
 //!
 //! A file is named by its path without the ending, as in `common/place`. A line `//!include NAME` brings in another
 //! file, once. Buffers carry no binding numbers: `conestep-gpu` numbers those that a kernel uses, binds them by name,
-//! and makes them read-only where the kernel does not write them.
+//! and makes them read-only where the kernel does not write them. It also adds the constants of `conestep_solver::tuning` to
+//! every file.
 
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
 

@@ -1,12 +1,8 @@
 // Gives each body its margin: how far it is expected to move. It is the body's own, so one fast body widens no other.
 //!include step/inertia
 
-// A reach is the margin, plus so many margins more, within these shares of the radius.
-const SKIN_MARGINS: f32 = 3.0;
-const SKIN: vec2f = vec2f(0.08, 0.25);
-
 fn reach_for(margin: f32, radius: f32) -> f32 {
-    return margin + clamp(SKIN_MARGINS * margin, SKIN.x * radius, SKIN.y * radius);
+    return margin + clamp(SKIN_MARGINS * margin, LEAST_SKIN * radius, GREATEST_SKIN * radius);
 }
 
 // Before a solve. `number` is 1 if the list of pairs is about to be made anew.

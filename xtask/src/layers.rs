@@ -8,7 +8,7 @@ const LAYERS: [(&str, &[&str]); 13] = [
     ("conestep-collision", &["conestep-math"]),
     ("conestep-solver", &["conestep-math", "conestep-cluster"]),
     ("conestep-shaders", &[]),
-    ("conestep-gpu", &["conestep-math", "conestep-collision", "conestep-shaders"]),
+    ("conestep-gpu", &["conestep-math", "conestep-collision", "conestep-solver", "conestep-shaders"]),
     (
         "conestep-multibody",
         &["conestep-math", "conestep-cluster", "conestep-collision", "conestep-solver", "conestep-gpu"],

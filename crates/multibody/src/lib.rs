@@ -45,6 +45,7 @@ mod probe;
 mod report;
 mod stabilisation;
 mod state;
+mod step;
 mod supply;
 mod world;
 

@@ -47,6 +47,8 @@ mod settings;
 mod solver;
 mod stopping;
 mod sweeps;
+#[doc(hidden)]
+pub mod tuning;
 
 pub use auto::MethodChoice;
 pub use conestep_cluster::{Halo, Team};

@@ -2,30 +2,10 @@
 
 use crate::FrictionModel;
 use crate::stopping::SweepSums;
-
-/// Keeps rounding errors from being amplified without bound.
-const FULL_CAP: f64 = 0.998;
-/// Coulomb's law minimises nothing, and with more momentum than this a bed may never converge.
-const COULOMB_CAP: f64 = 0.8;
-/// Under that cap the schedule may start this many sweeps in, which saves a tenth of a short solve.
-const COULOMB_HEAD_START: u32 = 4;
-/// A heavy body on light ones, though, needs full momentum. In an island whose masses differ by
-/// more than this ratio, so many falls of the error in a row lift the cap until the next restart.
-/// In an even bed the same rule would triple the sweeps.
-const UNEVEN_MASSES: f64 = 100.0;
-const STEADY_FALLS: u32 = 30;
-/// Close to full momentum, sweeps can feed a wave that never points against their motion. So from this many sweeps
-/// after a restart, a sweep this many times worse than the best of those, in squares, is a restart too.
-const WAVE_START: u32 = 60;
-const WAVE_GROWTH: f64 = 5.0;
-/// A sweep this many times worse than the best so far, in squares, means divergence.
-const DIVERGENCE: f64 = 1e4;
-/// With Coulomb's law, this many sweeps without a new best mean a cycle.
-const STALL: u32 = 150;
-/// In the relaxed model these many do, once the squares have fallen to this share of the first sweep's. Momentum
-/// is then only stirring the rounding.
-const RELAXED_STALL: u32 = 1000;
-const ROUNDING: f64 = 1e-8;
+use crate::tuning::{
+    COULOMB_CAP, COULOMB_HEAD_START, DIVERGENCE, FULL_CAP, RELAXED_STALL, STALL, STALLED_SHARE, STEADY_FALLS,
+    UNEVEN_MASS_RATIO, WAVE_GROWTH, WAVE_START,
+};
 
 fn starting_cap(is_coulomb: bool) -> f64 {
     if is_coulomb { COULOMB_CAP } else { FULL_CAP }
@@ -54,7 +34,7 @@ impl Momentum {
         Self {
             is_coulomb,
             cap: starting_cap(is_coulomb),
-            may_lift: is_coulomb && mass_ratio > UNEVEN_MASSES,
+            may_lift: is_coulomb && mass_ratio > UNEVEN_MASS_RATIO,
             is_lifted: false,
             since_restart: 0,
             since_rise: 0,
@@ -82,7 +62,7 @@ impl Momentum {
         if self.is_coulomb {
             self.since_best > STALL
         } else {
-            self.since_best > RELAXED_STALL && self.best_squares < ROUNDING * self.first_squares
+            self.since_best > RELAXED_STALL && self.best_squares < STALLED_SHARE * self.first_squares
         }
     }
 

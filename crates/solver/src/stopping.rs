@@ -7,27 +7,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::tuning::{
+    CLOSING_SHARE, FASTEST_SHARE, FIRST_SWEEP_PATIENCE, FIRST_SWEEP_SHARE, HURRIED_PATIENCE,
+    IMPACT_ALLOWANCE, IMPACT_SHARE, MEAN_SHARE, QUIET_SHARE, SMALL_ISLAND_PATIENCE, SMALL_ISLAND_TIGHTENING,
+    SPEED_ROUNDING,
+};
 use crate::{SolveReport, SolverSettings, Status};
 
-/// The worst error may be this share of the hardest impact, up to so many times a contact's tolerance.
-const IMPACT_SHARE: f64 = 0.02;
-const IMPACT_ALLOWANCE: f64 = 8.0;
-/// In a busy island, the speed scale is this share of the rms closing speed.
-const CLOSING_SHARE: f64 = 0.01;
-/// The speed scale is at least this share of the fastest node's speed, which sets the rounding.
-const FASTEST_SHARE: f64 = 1e-4;
-/// The rms error may be this share of the speed scale...
-const MEAN_SHARE: f64 = 0.05;
-/// ...and this share of the first sweep's...
-const FIRST_SWEEP_SHARE: f64 = 0.2;
-/// ...though it need never be below this share of the first of those bounds...
-const QUIET_SHARE: f64 = 1e-3;
-/// ...nor below the rounding of single precision, as a share of the largest speed. Sweeps in double too start
-/// from impulses that were kept in single. This eases only the call for progress, never the first bound.
-const ROUNDING: f64 = 3e-7;
-/// The first sweep's bound asks for progress, not accuracy, and lapses after this many sweeps (more
-/// at a tighter tolerance). With Coulomb's law a bed at rest can shift load about for ever.
-const FIRST_SWEEP_PATIENCE: f64 = 60.0;
 /// A part of an island may rest at this share of the bounds, which leaves room for what its neighbours do to it.
 const CALM_SHARE: f64 = 0.5;
 /// The tail of a solve begins once the rms error is within this share of its bound, while the worst is over so
@@ -38,12 +24,6 @@ const TAIL_WORST: f64 = 1.3;
 const BUSY_ALLOWANCE: u32 = 4;
 /// Islands of at most this many nodes are cheap, and are solved more tightly.
 pub(crate) const SMALL_ISLAND: usize = 64;
-const SMALL_ISLAND_TIGHTENING: f64 = 1e-3;
-/// After this many sweeps, a small island settles for the ordinary test.
-const SMALL_ISLAND_PATIENCE: u32 = 1000;
-/// The tight test is there to stop creep. An island with levers that moves faster than the speed scale
-/// settles sooner: the several points of a sliding face can shift load among them without end.
-const HURRIED_PATIENCE: u32 = 4;
 /// In an accurate solve, the root of the sum of all squared corrections may be this share of the
 /// speed scale. Errors add up along a chain of contacts, and a mean would hide that...
 const ACCURATE_SHARE: f64 = 0.01;
@@ -274,7 +254,7 @@ impl StoppingRule {
         } else if f64::from(self.sweeps) * self.target().min(1.0) >= FIRST_SWEEP_PATIENCE {
             self.first_rms = f64::INFINITY;
         }
-        let rounding = ROUNDING * self.largest_speed / self.target().min(1.0);
+        let rounding = SPEED_ROUNDING * self.largest_speed / self.target().min(1.0);
         self.quiet_rms = (QUIET_SHARE * allowed).max(rounding).min(allowed);
         self.rms_bound = (FIRST_SWEEP_SHARE * self.first_rms).max(self.quiet_rms).min(allowed);
         let mean = rms / (self.rms_bound * self.tolerance);

@@ -6,9 +6,10 @@ use naga::{AddressSpace, Handle, Module, StorageAccess, Type, TypeInner};
 /// A shader file, and one of its entry points.
 pub(crate) type Kernel = (&'static str, &'static str);
 
-/// Parses a shader file with all that it includes, and validates all of it but its binding numbers.
+/// Parses a shader file with all that it includes and the solver's constants, and validates all of it but its binding numbers.
 pub(crate) fn parse(file: &str) -> Result<Module, String> {
     let text = conestep_shaders::source(file).map_err(|name| format!("there is no shader {name}"))?;
+    let text = text + &conestep_solver::tuning::wgsl();
     let module =
         naga::front::wgsl::parse_str(&text).map_err(|error| error.emit_to_string_with_path(&text, file))?;
     validator(ValidationFlags::all() - ValidationFlags::BINDINGS)

@@ -1,5 +1,7 @@
 //! Adds bodies, keeps them sorted, and reads them all.
 
+use conestep_solver::tuning::UNEVEN_MASS_RATIO;
+
 use super::layout::{Stage, Turning, flag};
 use super::roster::motion_of;
 use super::{Body, Engine, Snapshot};
@@ -16,8 +18,6 @@ const DRIFT_TO_SORT: f64 = 24.0;
 const SLOTS_PER_GAP: usize = 16;
 /// So few bodies lie in the cache in any order.
 const FEW: u32 = 256;
-/// A heavy body on light ones needs more momentum. It is one with this many times their mass.
-const UNEVEN_MASSES: f64 = 100.0;
 
 impl Engine {
     /// The number of bodies.
@@ -53,7 +53,7 @@ impl Engine {
         let handles: Vec<u32> = bodies.iter().map(|body| self.roster.add(body)).collect();
         commands.write(&mut buffers.handles, start, &handles);
         self.stage.bodies = end as u32;
-        self.set_flag(flag::UNEVEN_MASSES, self.roster.mass_ratio() > UNEVEN_MASSES);
+        self.set_flag(flag::UNEVEN_MASSES, self.roster.mass_ratio() > UNEVEN_MASS_RATIO);
         Ok(())
     }
 

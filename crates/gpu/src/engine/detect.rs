@@ -1,16 +1,13 @@
 //! Finds the contacts of a solve, and after it those that it missed.
 
+use conestep_solver::tuning::{TOLERATED, WARM_GAP};
+
 use super::layout::{Counters, Stage, flag};
 use super::{Detected, Engine, Goal, finite};
 use crate::GpuError;
 use crate::body::Motion;
 use crate::device::Bindings;
 use crate::narrow::{NarrowCounters, Search};
-
-/// A gap over this share of the smaller diameter has no use for the last step's impulse.
-const WARM_GAP: f32 = 0.02;
-/// Overlap up to this share of it is not worth another solve, as in `links/missed`.
-const TOLERATED: f32 = 1e-3;
 
 impl Engine {
     /// Finds the contacts that the bodies' free motions call for, and gives them their warm starts.
@@ -84,7 +81,7 @@ impl Engine {
         let (stage, length) = (&mut self.stage, self.units.length);
         stage.least_margin = finite(goal.least_margin);
         stage.speed_scale = finite(goal.speed_scale / self.units.speed()).max(1e-15);
-        stage.warm_gap = if goal.is_positional { finite(f64::NEG_INFINITY) } else { WARM_GAP };
+        stage.warm_gap = if goal.is_positional { finite(f64::NEG_INFINITY) } else { WARM_GAP as f32 };
         stage.most_undone = finite(goal.most_undone / if goal.is_positional { 1.0 } else { length });
         [
             stage.dead_band,
@@ -126,7 +123,7 @@ impl Engine {
             least_margin: self.stage.least_margin,
             extends,
             walls_move: !is_positional,
-            tolerated_share: TOLERATED
+            tolerated_share: (TOLERATED as f32)
                 .min(0.5 * self.stage.shallow + 0.5 * self.stage.deep_length.min(self.stage.deep_share)),
         };
         let mut earlier = Counters::default();

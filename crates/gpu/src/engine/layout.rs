@@ -73,7 +73,7 @@ shared_struct! {
         is_done: u32, sweeps: u32, residual: f32, loaded: f32, carry: f32, omega: f32, impact: f32, alone_weight: f32,
         speed_scale: f32, largest_speed: f32, closing_squares: f32, first_rms: f32, patience: u32, cap: f32,
         may_lift: u32, is_lifted: u32, since_restart: u32, since_rise: u32, since_best: u32, last_squares: f32,
-        best_squares: f32, calmest_squares: f32,
+        best_squares: f32, calmest_squares: f32, first_squares: f32,
     }
     "solve/mechanisms" struct Touched { group: u32, first: u32, count: u32, start: u32 }
 }

@@ -6,6 +6,7 @@
 use conestep_collision::{Collider, NeighbourList, SurfaceQuery};
 use conestep_math::DVec3;
 use conestep_solver::ContactGroup;
+use conestep_solver::tuning::WARM_GAP;
 use rayon::prelude::*;
 
 use super::bodies::{Bodies, NO_SLOT, Watch};
@@ -14,9 +15,7 @@ use super::shaped::{Encounters, Shapes};
 use super::warm_start::WarmStarts;
 use crate::model::Model;
 use crate::stabilisation::Recovery;
-
-/// A gap over this share of the smaller diameter has no use for the last step's impulse.
-const WARM_GAP: f64 = 0.02;
+use crate::step::Overlap;
 
 /// What the solver need not know of a group of contacts.
 #[derive(Debug, Default)]
@@ -36,15 +35,6 @@ impl Notes {
 
 pub(super) fn groups_per_chunk(model: &Model) -> usize {
     1 + usize::from(model.uses.shapes)
-}
-
-/// The overlap among a set of contacts.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Overlap {
-    /// As a share of the smaller diameter.
-    pub(super) deepest: f64,
-    /// Whether any calls for a position-level solve.
-    pub(super) is_deep: bool,
 }
 
 impl Overlap {

@@ -6,15 +6,13 @@
 
 use conestep_math::DVec3;
 use conestep_solver::Node;
+use conestep_solver::tuning::SLOWEST_BOUNCE;
 use rayon::prelude::*;
 
 use super::assemble::Notes;
 use super::bodies::Bodies;
 use super::maker::{Stage, levers_of, point_velocity};
 use crate::describe::LIMIT;
-
-/// An impact that is slower than this many times the speed scale does not bounce, so bodies come to rest.
-const SLOWEST_BOUNCE: f64 = 2.0;
 
 /// Sets the biases for the second solve, if anything bounces. `free` holds the nodes as they were
 /// before the first.

@@ -1,9 +1,8 @@
-//! What passes between this backend and a GPU's: bodies and recorded contacts.
+//! What passes between this backend and a GPU's.
 
 use super::CpuBackend;
 use super::neighbourhood::Neighbourhood;
 use super::warm_start::WarmStarts;
-use crate::ContactForce;
 
 impl CpuBackend {
     /// Lets go of all contacts, and of the bodies of the groups that it does not keep.
@@ -14,10 +13,5 @@ impl CpuBackend {
         self.bodies.forget_contacts();
         (self.neighbourhood, self.warm_starts, self.notes) =
             (Neighbourhood::default(), WarmStarts::default(), Vec::new());
-    }
-
-    /// Where a step's loaded contacts go, while they are recorded.
-    pub(crate) fn network_mut(&mut self) -> Option<&mut Vec<ContactForce>> {
-        self.network.as_mut()
     }
 }

@@ -9,10 +9,10 @@ use conestep_solver::{Node, Status};
 
 use super::CpuBackend;
 use super::maker::{Level, Stage};
-use super::step::at_rest;
+use super::stage::at_rest;
 use crate::kinematic::Walls;
 use crate::model::Model;
-use crate::{DMat3, StepError, gpu};
+use crate::{ContactForce, DMat3, StepError, gpu};
 
 /// The held bodies, by slot, on their way through one step or one position-level solve.
 pub(crate) struct HeldStep<'a> {
@@ -39,17 +39,36 @@ fn free_answers(node: &Node, inverse_inertia: DMat3) -> Vec<f64> {
 }
 
 impl<'a> HeldStep<'a> {
-    /// Applies the forces.
-    pub(crate) fn begin(
+    /// `least_radius` is that of the smallest body anywhere, m.
+    pub(crate) fn new(
         host: &'a mut CpuBackend,
         (model, walls): (&'a Model, &'a Walls),
         time: f64,
         least_radius: f64,
-    ) -> Result<Self, StepError> {
+    ) -> Self {
         let stage = host.stage_for(model, walls, time, || least_radius);
-        let before = host.bodies.nodes().iter().map(motion).collect();
-        host.apply_forces(model, time)?;
-        Ok(Self { free: host.bodies.nodes().to_vec(), host, stage, least_radius, before, arriving: None })
+        Self { host, stage, least_radius, before: Vec::new(), free: Vec::new(), arriving: None }
+    }
+
+    pub(crate) fn world(&self) -> (&'a Model, &'a Walls) {
+        (self.stage.model, self.stage.walls)
+    }
+
+    /// Each load's body, and its impulse and angular impulse in this step.
+    pub(crate) fn load_impulses(&self) -> Vec<(usize, [DVec3; 2])> {
+        self.stage.model.load_impulses(self.stage.time).collect()
+    }
+
+    pub(crate) fn apply_forces(&mut self) -> Result<(), StepError> {
+        self.before = self.host.bodies.nodes().iter().map(motion).collect();
+        self.host.apply_forces(self.stage.model, self.stage.time)?;
+        self.free = self.host.bodies.nodes().to_vec();
+        Ok(())
+    }
+
+    /// Where the step's loaded contacts go, while they are recorded.
+    pub(crate) fn network_mut(&mut self) -> Option<&mut Vec<ContactForce>> {
+        self.host.network.as_mut()
     }
 
     pub(crate) fn is_first(&self) -> bool {
@@ -184,6 +203,10 @@ impl<'a> HeldStep<'a> {
         self.arriving = Some(self.host.bodies.nodes().to_vec());
     }
 
+    pub(crate) fn has_arrived(&self) -> bool {
+        self.arriving.is_some()
+    }
+
     /// Has `solve` do a position-level solve for overlap this deep, and moves the bodies by it.
     pub(crate) fn correct_positions(
         &mut self,
@@ -211,7 +234,7 @@ impl<'a> HeldStep<'a> {
     }
 
     /// Moves the bodies. Returns the joints' widest gap, m.
-    pub(crate) fn finish(self) -> f64 {
+    pub(crate) fn finish(&mut self) -> f64 {
         let CpuBackend { bodies, jointed, steps, .. } = self.host;
         let widest = jointed.finish(self.stage, bodies);
         bodies.integrate(self.stage, self.arriving.as_deref());

@@ -3,6 +3,7 @@
 use conestep_collision::{Separation, Sphere, SurfaceContact};
 use conestep_math::DVec3;
 use conestep_math::lanes::{greater, lesser};
+use conestep_solver::tuning::{CONTACT_TOLERANCE, SLIDING, TOUCHING};
 use conestep_solver::{Contact, ContactDetails, ContactGroup, Node};
 
 use super::forces::Kick;
@@ -10,13 +11,6 @@ use crate::form::Form;
 use crate::kinematic::Walls;
 use crate::model::Model;
 use crate::stabilisation::Recovery;
-
-/// The solver may leave a contact wrong by this share of the smaller diameter in a step.
-pub(super) const CONTACT_TOLERANCE: f64 = 3e-4;
-/// Cohesion holds across a gap up to this share of the smaller diameter.
-const TOUCHING: f64 = 9e-4;
-/// A contact slides if it slipped faster than this share of the speed scale in the last step.
-const SLIDING: f64 = 0.25;
 
 /// What a solve is for.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -7,6 +7,7 @@
 use conestep_collision::{Separation, SurfaceQuery};
 use conestep_math::DVec3;
 use conestep_solver::ContactGroup;
+use conestep_solver::tuning::{FAST_TRAVEL, TOLERATED};
 use rayon::prelude::*;
 
 use super::CpuBackend;
@@ -17,10 +18,6 @@ use super::neighbourhood::Neighbourhood;
 use super::shaped::Shapes;
 use crate::StepError;
 
-/// Overlap up to this share of the smaller diameter is not worth another solve: the next step undoes it.
-const TOLERATED: f64 = 1e-3;
-/// A body that travels more than this share of its radius has its walls checked in any case.
-const FAST: f32 = 0.25;
 /// Two planes whose normals have a cosine above this are the same plane.
 const SAME_PLANE: f64 = 1.0 - 1e-6;
 
@@ -38,7 +35,11 @@ impl CpuBackend {
                     let travel = (node.velocity().length() * model.step) as f32;
                     let outran = travel > *margin;
                     *margin = margin.max(travel);
-                    [outran, outran & (travel > watch.leeway()), travel > FAST * sphere.radius() as f32]
+                    [
+                        outran,
+                        outran & (travel > watch.leeway()),
+                        travel > FAST_TRAVEL * sphere.radius() as f32,
+                    ]
                 })
                 .reduce(|| [false; 3], |a, b| [a[0] | b[0], a[1] | b[1], a[2] | b[2]]);
         if self.team().any(unlisted) {
@@ -157,7 +158,7 @@ impl Search<'_> {
     ) -> bool {
         let (sphere, margin, travel) =
             (self.maker.spheres[slot], self.margins[slot], self.maker.travel(slot));
-        if margin <= self.earlier_margins[slot] && margin <= FAST * sphere.radius() as f32 {
+        if margin <= self.earlier_margins[slot] && margin <= FAST_TRAVEL * sphere.radius() as f32 {
             return false;
         }
         query.pass_through(self.maker.passed_surfaces(slot));

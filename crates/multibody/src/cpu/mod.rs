@@ -24,6 +24,7 @@ mod shaped;
 mod shaped_starts;
 mod solids;
 mod spin;
+mod stage;
 mod step;
 mod survey;
 mod tracking;
@@ -48,8 +49,6 @@ use neighbourhood::Neighbourhood;
 use ranks::Domain;
 pub(crate) use ranks::Page;
 pub(crate) use setting::SetState;
-#[cfg(feature = "gpu")]
-pub(crate) use step::{FIRST_CORRECTIONS, MAX_SOLVES, MAX_STIFFENINGS, PROGRESS};
 use tracking::Tracker;
 use warm_start::WarmStarts;
 

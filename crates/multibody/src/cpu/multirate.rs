@@ -17,7 +17,7 @@ use super::CpuBackend;
 use super::bodies::Bodies;
 use super::jointed::held_slots;
 use super::maker::{Stage, levers_of};
-use super::step::at_rest;
+use super::stage::at_rest;
 use crate::model::Model;
 use crate::state::NewBody;
 

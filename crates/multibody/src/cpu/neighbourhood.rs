@@ -7,6 +7,7 @@
 
 use conestep_collision::{CollisionError, NeighbourList, Sphere, spatial_order};
 use conestep_math::glam::Vec3;
+use conestep_solver::tuning::{GREATEST_SKIN, LEAST_SKIN, SKIN_MARGINS};
 use rayon::prelude::*;
 
 use super::bodies::{BODIES_PER_TASK, Bodies, Watch};
@@ -15,9 +16,6 @@ use crate::model::Model;
 
 /// Every margin is at least this share of the radius.
 pub(super) const LEAST_MARGIN: f64 = 0.002;
-/// A reach is the margin, plus so many margins more, within these shares of the radius.
-const SKIN_MARGINS: f32 = 3.0;
-const SKIN: [f32; 2] = [0.06, 0.25];
 /// Bodies are sorted again once the fastest have moved by this many radii.
 const DRIFT_TO_SORT: f64 = 6.0;
 /// The list is patched, and the bodies left unsorted, while at most one in this many needs new pairs...
@@ -155,7 +153,7 @@ fn renew(watch: &mut Watch, margin: f32, sphere: &Sphere) {
 #[inline]
 fn skin(margin: f32, sphere: &Sphere) -> f32 {
     let radius = sphere.radius() as f32;
-    (SKIN_MARGINS * margin).clamp(SKIN[0] * radius, SKIN[1] * radius)
+    (SKIN_MARGINS * margin).clamp(LEAST_SKIN * radius, GREATEST_SKIN * radius)
 }
 
 /// Each margin is the body's travel, `least` radii, and `more` metres. Returns whether any outreaches the list.

@@ -10,13 +10,15 @@ use conestep_collision::{Collider, Separation, Touch};
 use conestep_math::glam::Vec3;
 use conestep_math::{DQuat, DVec3};
 use conestep_solver::ContactGroup;
+use conestep_solver::tuning::LAG_TOLERATED;
 
-use super::assemble::{Notes, Overlap};
+use super::assemble::Notes;
 use super::bodies::NO_SLOT;
 use super::maker::{Impulses, Maker, Side, Site, Stage, is_touching, point_velocity};
 use super::missed::{overlap_after, tolerated};
 use super::shaped_starts::{Kept, Past};
 use super::solids::{Motion, Relative, Solids};
+use crate::step::Overlap;
 
 /// Touches at corners and edges are kept until the two bodies have moved by this share of the size.
 /// Those of curved sides are not: a body that rocks on one would be driven by the lag.
@@ -276,8 +278,6 @@ impl<'a> Shapes<'a> {
         /// A point within this share of the size of a contact, with a like normal, is that contact.
         const SAME_POINT: f64 = 0.01;
         const SAME_NORMAL: f64 = 0.999;
-        /// Overlap up to this share of what turning leaves anyway is not worth another solve.
-        const LAG_TOLERATED: f64 = 0.5;
         let (stage, mut matters) = (&self.maker.stage, false);
         for number in 0..notes.encounters.list.len() {
             let encounter = &mut notes.encounters.list[number];

@@ -5,14 +5,11 @@ use std::borrow::Cow;
 use conestep_collision::{Placed, Sphere};
 use conestep_math::glam::{Vec3, Vec3A};
 use conestep_math::{DQuat, DVec3, Pose};
+use conestep_solver::tuning::STRAY;
 use rayon::prelude::*;
 
 use super::bodies::{BODIES_PER_TASK, NO_SLOT};
 use super::maker::Maker;
-
-/// Contacts may turn a body from its expected path, so margins allow for this share of its motion
-/// in any direction.
-const STRAY: f32 = 0.35;
 
 /// A free body, with its centre of mass at zero.
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 
 mod saving;
 mod setup;
+mod solve;
 mod step;
 
 use std::sync::{Mutex, OnceLock, PoisonError};

@@ -1,0 +1,77 @@
+//! What a backend does for [the step](super).
+
+use crate::{StepError, StepReport};
+
+/// The overlap among a set of contacts.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Overlap {
+    /// As a share of the smaller diameter.
+    pub(crate) deepest: f64,
+    /// Whether any overlap, or any joint's gap, calls for a position-level solve.
+    pub(crate) is_deep: bool,
+}
+
+/// How one solve of the contacts and the joints ended.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Solved {
+    pub(crate) converged: bool,
+    /// On the scale of the tolerance.
+    pub(crate) residual: f64,
+    /// The contacts that carry load.
+    pub(crate) loaded: usize,
+}
+
+/// The stages of one step, or of one position-level solve, on one backend.
+///
+/// On several ranks every call is collective, and all ranks get the same answer. Each stage adds its time to the report.
+pub(crate) trait Stages {
+    fn report(&mut self) -> &mut StepReport;
+
+    /// Whether the world has taken no step yet.
+    fn is_first(&self) -> bool;
+
+    /// Whether these are the stages of a position-level solve.
+    fn is_positional(&self) -> bool;
+
+    /// Gives each body the velocity that it would have without contacts and joints.
+    fn apply_forces(&mut self) -> Result<(), StepError>;
+
+    /// Finds the contacts that those velocities call for, with their last impulses, and makes the joints' rows.
+    fn detect(&mut self) -> Result<Overlap, StepError>;
+
+    /// Has `solve` do a step from rest, with no forces and no friction, for overlap this deep. Keeps only the positions.
+    fn correct_positions(
+        &mut self,
+        deepest: f64,
+        solve: &mut dyn FnMut(&mut dyn Stages) -> Result<(), StepError>,
+    ) -> Result<(), StepError>;
+
+    /// Finds the impulses. A solve that `resumes` goes on from the last one's answer.
+    fn solve(&mut self, resumes: bool) -> Result<Solved, StepError>;
+
+    /// Gives more inertia to the links that the last solve jerked round. If there are any, it says so, and the bodies
+    /// have their free velocities again.
+    fn stiffen_links(&mut self) -> bool;
+
+    /// Changes the jointed bodies' velocities so that the step ends with the joints shut.
+    fn shut_joints(&mut self) -> Result<(), StepError>;
+
+    /// Lets go of the joints that the last solve overloaded, and says whether there were any.
+    fn break_joints(&mut self) -> bool;
+
+    /// Adds the contacts that the solved velocities call for, and says whether any matters enough to solve again.
+    fn add_missed(&mut self) -> Result<bool, StepError>;
+
+    /// Says whether every joint is shut. Joints that go on contradicting each other are an error.
+    fn check_joints(&mut self) -> Result<bool, StepError>;
+
+    /// Keeps the impulses, for the next step to start from.
+    fn keep_impulses(&mut self);
+
+    /// Says whether anything bounces. If so, the bodies will move by their present velocities, and the next solve gives
+    /// those that they leave with.
+    fn prepare_bounces(&mut self) -> Result<bool, StepError>;
+
+    /// Sums the impulses on tracked bodies, and moves all bodies.
+    fn integrate(&mut self) -> Result<(), StepError>;
+}

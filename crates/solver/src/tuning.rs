@@ -1,0 +1,97 @@
+//! The constants that every backend shares. The GPU's shaders get them through [`wgsl`], so the two cannot drift apart.
+#![allow(missing_docs)]
+
+/// Declares constants, and lists them as WGSL, in which every real number is an `f32`.
+macro_rules! shared {
+    ($($(#[$comment:meta])* const $name:ident: $kind:ident = $value:literal;)*) => {
+        $($(#[$comment])* pub const $name: $kind = $value;)*
+
+        /// Every constant of this module, as WGSL declarations.
+        pub fn wgsl() -> String {
+            let lines = [$((stringify!($name), stringify!($kind).replace("f64", "f32"), stringify!($value))),*];
+            lines.map(|(name, kind, value)| format!("const {name}: {kind} = {value};\n")).concat()
+        }
+    };
+}
+
+shared! {
+    // When a solve stops.
+
+    /// The worst error may be this share of the hardest impact, up to so many times a contact's tolerance.
+    const IMPACT_SHARE: f64 = 0.02;
+    const IMPACT_ALLOWANCE: f64 = 8.0;
+    /// In a busy island, the speed scale is this share of the rms closing speed.
+    const CLOSING_SHARE: f64 = 0.01;
+    /// The speed scale is at least this share of the fastest node's speed, which sets the rounding.
+    const FASTEST_SHARE: f64 = 1e-4;
+    /// The rms error may be this share of the speed scale...
+    const MEAN_SHARE: f64 = 0.05;
+    /// ...and this share of the first sweep's...
+    const FIRST_SWEEP_SHARE: f64 = 0.2;
+    /// ...though it need never be below this share of the first of those bounds...
+    const QUIET_SHARE: f64 = 1e-3;
+    /// ...nor below the rounding of single precision, as a share of the largest speed. Sweeps in double too start
+    /// from impulses that were kept in single. This eases only the call for progress, never the first bound.
+    const SPEED_ROUNDING: f64 = 3e-7;
+    /// The first sweep's bound asks for progress, not accuracy, and lapses after this many sweeps (more
+    /// at a tighter tolerance). With Coulomb's law a bed at rest can shift load about for ever.
+    const FIRST_SWEEP_PATIENCE: f64 = 60.0;
+    /// A small island is cheap, and aims at this share of the bounds...
+    const SMALL_ISLAND_TIGHTENING: f64 = 1e-3;
+    /// ...for this many sweeps. Then it settles for the ordinary test.
+    const SMALL_ISLAND_PATIENCE: u32 = 1000;
+    /// The tight test is there to stop creep. An island with levers that moves faster than the speed scale
+    /// settles sooner: the several points of a sliding face can shift load among them without end.
+    const HURRIED_PATIENCE: u32 = 4;
+
+    // The momentum between sweeps.
+
+    /// Keeps rounding errors from being amplified without bound.
+    const FULL_CAP: f64 = 0.998;
+    /// Coulomb's law minimises nothing, and with more momentum than this a bed may never converge.
+    const COULOMB_CAP: f64 = 0.8;
+    /// Under that cap the schedule may start this many sweeps in, which saves a tenth of a short solve.
+    const COULOMB_HEAD_START: u32 = 4;
+    /// A heavy body on light ones, though, needs full momentum. In an island whose masses differ by
+    /// more than this ratio, so many falls of the error in a row lift the cap until the next restart.
+    /// In an even bed the same rule would triple the sweeps.
+    const UNEVEN_MASS_RATIO: f64 = 100.0;
+    const STEADY_FALLS: u32 = 30;
+    /// Close to full momentum, sweeps can feed a wave that never points against their motion. So from this many sweeps
+    /// after a restart, a sweep this many times worse than the best of those, in squares, is a restart too.
+    const WAVE_START: u32 = 60;
+    const WAVE_GROWTH: f64 = 5.0;
+    /// A sweep this many times worse than the best so far, in squares, means divergence.
+    const DIVERGENCE: f64 = 1e4;
+    /// With Coulomb's law, this many sweeps without a new best mean a cycle.
+    const STALL: u32 = 150;
+    /// In the relaxed model these many do, once the squares have fallen to this share of the first sweep's. Momentum
+    /// is then only stirring the rounding.
+    const RELAXED_STALL: u32 = 1000;
+    const STALLED_SHARE: f64 = 1e-8;
+
+    // What a time step asks of its contacts. Lengths are shares of the smaller diameter, unless another is named.
+
+    /// The solver may leave a contact wrong by this much in a step.
+    const CONTACT_TOLERANCE: f64 = 3e-4;
+    /// Cohesion holds across a gap up to this.
+    const TOUCHING: f64 = 9e-4;
+    /// A contact slides if it slipped faster than this share of the speed scale in the last step.
+    const SLIDING: f64 = 0.25;
+    /// A wider gap has no use for the last step's impulse.
+    const WARM_GAP: f64 = 0.02;
+    /// An impact that is slower than this many times the speed scale does not bounce, so bodies come to rest.
+    const SLOWEST_BOUNCE: f64 = 2.0;
+    /// Overlap up to this from a missed contact is not worth another solve: the next step undoes it...
+    const TOLERATED: f64 = 1e-3;
+    /// ...and nor is this share of the overlap that turning leaves anyway.
+    const LAG_TOLERATED: f64 = 0.5;
+    /// A body that travels more than this share of its radius has its walls checked after each solve.
+    const FAST_TRAVEL: f32 = 0.25;
+    /// Contacts may turn a body from its expected path, so margins allow for this share of its motion in any direction.
+    const STRAY: f32 = 0.35;
+    /// The neighbour list looks beyond a body's margin by so many margins more, but within these two shares of its radius.
+    const SKIN_MARGINS: f32 = 3.0;
+    const LEAST_SKIN: f32 = 0.06;
+    const GREATEST_SKIN: f32 = 0.25;
+}
