@@ -7,6 +7,9 @@ const TRACKED: u32 = 2u;
 const GRAIN: u32 = 4u;
 // Held by a joint.
 const HELD: u32 = 8u;
+// Driven, a conveyor or held, so that it may press with any force; or else free, so that it yields where it is pinched.
+const MACHINE: u32 = 16u;
+const LOOSE: u32 = 32u;
 
 // Lengths of the shape are in bounding radii, and its vectors in the body's frame.
 struct Group {
@@ -31,6 +34,8 @@ struct Group {
     tracked: u32,
     // From the centre of mass to the body's origin.
     origin: vec3f,
+    // Its thickness over its size, up to 1.
+    thinness: f32,
 }
 
 var<storage, read_write> groups: array<Group>;

@@ -1,17 +1,11 @@
 // Restitution. The first solve closes each gap and no more; these biases give the velocities that bodies leave with.
 //!include links/view
 
-// The speed at which a contact closes, if its sides have these motions.
-fn closing(view: ContactView, slots: vec2u, first: Motion, second: Motion) -> f32 {
-    let own = select(velocity_at(first, view.first_arm), view.first_arm, slots.x == WALLS);
-    return dot(view.normal, own - velocity_at(second, view.second_arm));
-}
-
 fn bouncing_bias(view: ContactView, slots: vec2u) -> f32 {
     let first = select(slots.x, slots.y, slots.x == WALLS);
     if all(view.impulse == vec3f(0.0)) {
         // A gap that is still open is for the next step to close, and to bounce from.
-        let left = view.bias - closing(view, slots, motions[first], motions[slots.y]);
+        let left = view.bias - solved_closing(view, slots);
         return select(max(left, 0.0), 1e9, left > stage.speed_scale);
     }
     let approach = closing(view, slots, before[first], before[slots.y]);
@@ -42,6 +36,11 @@ fn prepare_bounces(thread: Thread) {
         }
         if bias < 0.0 {
             atomicStore(&counters.bounces, 1u);
+            if has(USES_GIVE) && is_pointed(link) {
+                point_gives[axes[link].x + number].compliance = vec2f(0.0);
+            } else if has(USES_GIVE) {
+                ball_gives[link].compliance = vec2f(0.0);
+            }
         }
     }
 }

@@ -11,6 +11,12 @@ struct Law {
     rolling_friction: f32,
     spinning_friction: f32,
     cohesion: f32,
+    // Hertz's 1/E* and Mindlin's 1/G*. Both are zero if the contact is rigid.
+    compliance: f32,
+    shear_compliance: f32,
+    // One over each side's crushing strength, or zero.
+    first_weakness: f32,
+    second_weakness: f32,
 }
 
 // What a surface belongs to.
@@ -19,6 +25,8 @@ struct WallOwner {
     lever: vec3f,
     group: u32,
     spin: vec3f,
+    // One over its radius if it is a ball, and otherwise zero.
+    curvature: f32,
 }
 
 var<storage, read_write> laws: array<Law>;

@@ -1,13 +1,16 @@
 // What links carry over to the next solve, and the hash table that finds it.
 //!include links/link
 
+// These are the bits of no number.
+const HAS_POINTS: u32 = NONE;
+
 struct Kept {
     // The two bodies' handles, or NONE for the walls.
     first: u32,
     second: u32,
     // NONE unless both bodies had it to themselves.
     colour: u32,
-    // The bits of the impulse; or the first kept point and their number.
+    // The bits of the impulse; or the first kept point, their number, and `HAS_POINTS`.
     words: array<u32, 3>,
 }
 
@@ -19,12 +22,16 @@ struct KeptPoint {
     angular_impulse: vec3f,
     // What the second body's turning added to the point's velocity.
     rolling: vec3f,
+    // The last step's impulse, while a solve of this one is resumed.
+    preload: vec3f,
 }
 
 var<storage, read_write> kept: array<Kept>;
 var<storage, read_write> kept_points: array<KeptPoint>;
 // The angular impulses between balls, if the world has brakes.
 var<storage, read_write> kept_twists: array<vec4f>;
+// Their preloads, if contacts give.
+var<storage, read_write> kept_preloads: array<vec4f>;
 // Zero, or one more than a place in `kept`. Where an entry lands varies from run to run; what is found does not.
 var<storage, read_write> table: array<atomic<u32>>;
 
@@ -41,6 +48,10 @@ fn first_entry(both: vec2u) -> u32 {
 
 fn next_entry(entry: u32) -> u32 {
     return select(entry + 1u, 0u, entry + 1u == stage.table_size);
+}
+
+fn kept_impulse(place: u32) -> vec3f {
+    return bitcast<vec3f>(vec3u(kept[place].words[0], kept[place].words[1], kept[place].words[2]));
 }
 
 // The place in `kept` of the link between these slots, or NONE.

@@ -35,6 +35,16 @@ struct ContactPoint {
     tangent_response: f32,
     // The impulse one sweep ago.
     earlier: vec3f,
+    // The greatest normal impulse.
+    limit: f32,
+}
+
+// How a contact gives. Its velocity gains the compliance, along and across the normal, times its impulse beyond the preload.
+struct Give {
+    preload: vec3f,
+    // The greatest normal impulse between two balls.
+    limit: f32,
+    compliance: vec2f,
 }
 
 // A contact's cohesion, and its friction against rolling and spinning.
@@ -68,6 +78,8 @@ var<storage, read_write> points: array<ContactPoint>;
 // By link and by point, if the world uses them.
 var<storage, read_write> ball_brakes: array<Brake>;
 var<storage, read_write> point_brakes: array<Brake>;
+var<storage, read_write> ball_gives: array<Give>;
+var<storage, read_write> point_gives: array<Give>;
 // In the order of their slots.
 var<storage, read_write> hub_sides: array<HubSide>;
 

@@ -1,13 +1,64 @@
 // Gives each contact its bias, its tolerance, the law of its two materials, and its last impulse.
-//!include links/contact
+//!include links/elastic
 //!include links/kept
 
-fn bias_of(gap: f32, clearance: f32, size: f32, lag: f32) -> f32 {
+// Of a rigid contact. `stray` is the overlap that neither a dent nor an elastic approach accounts for.
+fn bias_of(gap: f32, clearance: f32, stray: f32, size: f32, lag: f32) -> f32 {
     let overlap = max(-gap, 0.0);
-    let excess = max(overlap - stage.dead_band * size, 0.0) * stage.undone_share;
+    let excess = max(stray - stage.dead_band * size, 0.0) * stage.undone_share;
     // A position-level solve limits its stride by the size.
     let most = select(stage.most_undone + stage.lag_share * lag, stage.most_undone * size, has(POSITIONAL));
     return clearance + overlap - min(excess, most);
+}
+
+// Where two sides meet. `closing` is their speed by their free motions and before the forces acted, and `surface` counts only against the walls.
+struct Site {
+    slots: vec2u,
+    surface: u32,
+    gap: f32,
+    clearance: f32,
+    lag: f32,
+    closing: vec2f,
+}
+
+struct Biased {
+    bias: f32,
+    give: Give,
+}
+
+// Of any contact, whose impulse in the last step was `last`, and had this normal part.
+fn biased(site: Site, law: Law, last: vec3f, force: f32) -> Biased {
+    let approach = approach_of(law, site.slots, site.surface, force);
+    let stray = -site.gap - approach - dent_between(site.slots);
+    let unmade = clamp(site.gap + approach, 0.0, approach);
+    var room = bias_of(site.gap, site.clearance, stray, size_of(site.slots), site.lag) + unmade;
+    if law.compliance == 0.0 || has(POSITIONAL) {
+        return Biased(room, Give(vec3f(0.0), HUGE, vec2f(0.0)));
+    }
+    var response = free[site.slots.y].inverse_mass;
+    if site.slots.x != WALLS {
+        response += free[site.slots.x].inverse_mass;
+    }
+    let constant = hertz_constant(law, site.slots, site.surface);
+    let closing = max(site.closing - max(room, 0.0), vec2f(0.0)) + vec2f(stage.speed_scale, 0.0);
+    var about = max(approach_under(closing.x / response, constant), 0.5 * closing.x);
+    if force > 0.0 {
+        let ends = sqrt(vec2f(approach, approach - unmade));
+        let chord = 2.0 / 3.0 * (dot(ends, ends) + ends.x * ends.y) / (ends.x + ends.y);
+        about = select(chord * chord, approach_under(closing.y / response, constant), closing.y / response > force);
+    }
+    let stiffness = 1.5 * constant * sqrt(about) * vec2f(1.0, 4.0 * law.compliance / law.shear_compliance);
+    let resistance = stiffness + 2.0 * sqrt(stiffness / response);
+    if stray > 0.0 {
+        room = -min(stray, ELASTIC_RECOVERY * about - room);
+    }
+    room *= select(1.0, stiffness.x / resistance.x, force > 0.0);
+    return Biased(room, Give(select(vec3f(0.0), last, force > 0.0), HUGE, 1.0 / resistance));
+}
+
+// Whether the kept impulses are those of an earlier solve of this step.
+fn is_resumed() -> bool {
+    return has(RESUMED) && !has(POSITIONAL);
 }
 
 // `slip` is the contact's velocity before the forces acted.
@@ -46,14 +97,27 @@ fn pack_balls(thread: Thread) {
         place = find_kept(slots);
     }
     if place != NONE {
-        impulse = bitcast<vec3f>(vec3u(kept[place].words[0], kept[place].words[1], kept[place].words[2]));
+        impulse = kept_impulse(place);
+    }
+    var last = impulse;
+    if place != NONE && has(USES_GIVE) && is_resumed() {
+        last = kept_preloads[place].xyz;
+    }
+    if has(POSITIONAL) {
+        impulse = vec3f(0.0);
+        place = NONE;
     }
     let law = law_between(a.group, b.group);
     var slip = vec3f(0.0);
-    if law.kinetic_friction < law.friction {
+    if law.kinetic_friction < law.friction || law.compliance > 0.0 {
         slip = velocity_at(before[slots.y], -apart.normal) - velocity_at(before[slots.x], apart.normal);
     }
-    axes[link] = bitcast<vec4u>(vec4f(apart.normal, bias_of(apart.gap, apart.clearance, size, 0.0)));
+    let site = Site(slots, 0u, apart.gap, apart.clearance, 0.0, -vec2f(dot(travel, apart.normal), dot(slip, apart.normal)));
+    let contact = biased(site, law, last, dot(last, apart.normal));
+    axes[link] = bitcast<vec4u>(vec4f(apart.normal, contact.bias));
+    if has(USES_GIVE) {
+        ball_gives[link] = contact.give;
+    }
     impulses[link] = vec4f(impulse, friction_for(law, apart.normal, slip));
     earliers[link] = vec4f(impulse, CONTACT_TOLERANCE * size);
     if has(USES_BRAKES) {
@@ -100,10 +164,13 @@ fn pack_point(slots: vec2u, span: vec2u, index: u32, size: f32) {
         slip -= velocity_at(before[slots.y], point.second_arm);
     }
     point.normal = touch.normal;
-    point.bias = bias_of(touch.gap, touch.clearance, size, lag_of(slots, touch.wall_travel));
+    point.limit = HUGE;
     point.friction = friction_for(law, touch.normal, slip);
     point.tolerance = CONTACT_TOLERANCE * size;
     points[index] = point;
+    if has(USES_GIVE) {
+        point_gives[index].preload = vec3f(0.0);
+    }
     if has(USES_BRAKES) {
         var share = 0.0;
         if law.cohesion > 0.0 {
@@ -139,6 +206,32 @@ fn slip_to_come(slot: u32, old: KeptPoint, point: ContactPoint) -> vec3f {
     return select(vec3f(0.0), 0.5 * (change - point.normal * dot(change, point.normal)), is_smooth);
 }
 
+// Once it has inherited its impulses.
+fn bias_point(slots: vec2u, index: u32) {
+    let touch = touches[index];
+    let point = points[index];
+    var last = point.impulse;
+    if has(USES_GIVE) && is_resumed() {
+        last = point_gives[index].preload;
+    }
+    var first = mat2x3f(point.first_arm, point.first_arm);
+    if slots.x != WALLS {
+        first = mat2x3f(velocity_at(free[slots.x], point.first_arm), velocity_at(before[slots.x], point.first_arm));
+    }
+    let second = mat2x3f(velocity_at(free[slots.y], point.second_arm), velocity_at(before[slots.y], point.second_arm));
+    let closing = point.normal * (first - second);
+    let site = Site(slots, touch.surface, touch.gap, touch.clearance, lag_of(slots, touch.wall_travel), closing);
+    let law = law_between(first_group(slots, touch), places[slots.y].group);
+    let contact = biased(site, law, last, dot(last, point.normal));
+    points[index].bias = contact.bias;
+    if has(USES_GIVE) {
+        point_gives[index] = contact.give;
+    }
+    if has(POSITIONAL) {
+        points[index].impulse = vec3f(0.0);
+    }
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn pack_points(thread: Thread) {
     let link = index_of(thread);
@@ -152,18 +245,28 @@ fn pack_points(thread: Thread) {
         pack_point(slots, span, index, size);
     }
     let place = find_kept(slots);
-    if place == NONE {
-        return;
+    if place != NONE {
+        inherit(slots, span, place);
     }
-    // Each old impulse goes to the nearest new point, which keeps the whole force between the two.
+    for (var index = span.x; index < span.x + span.y; index++) {
+        bias_point(slots, index);
+    }
+}
+
+// Each old impulse goes to the nearest new point, which keeps the whole force between the two.
+fn inherit(slots: vec2u, span: vec2u, place: u32) {
+    let size = size_of(slots);
     let old_span = vec2u(kept[place].words[0], kept[place].words[1]);
-    let may_wobble = slots.x == WALLS && old_span.y == 1u && groups[places[slots.y].group].form != NONE && !has(RESUMED);
+    let may_wobble = slots.x == WALLS && old_span.y == 1u && groups[places[slots.y].group].form != NONE && !has(RESUMED | POSITIONAL);
     for (var index = old_span.x; index < old_span.x + old_span.y; index++) {
         let old = kept_points[index];
         let heir = heir_of(old, span, size);
         if heir != NONE {
             points[heir].impulse += old.impulse;
-            if has(USES_BRAKES) {
+            if has(USES_GIVE) {
+                point_gives[heir].preload += old.preload;
+            }
+            if has(USES_BRAKES) && !has(POSITIONAL) {
                 point_brakes[heir].impulse += old.angular_impulse;
             }
             if may_wobble {

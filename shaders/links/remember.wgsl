@@ -25,21 +25,30 @@ fn remember(thread: Thread) {
     var words = bitcast<vec3u>(impulses[link].xyz);
     if is_pointed(link) {
         let span = axes[link].xy;
-        words = vec3u(span.x, 0u, 0u);
+        words = vec3u(span.x, 0u, HAS_POINTS);
         for (var index = span.x; index < span.x + span.y; index++) {
             let point = points[index];
-            if any(point.impulse != vec3f(0.0)) {
+            var preload = vec3f(0.0);
+            if has(USES_GIVE) {
+                preload = point_gives[index].preload;
+            }
+            if any(point.impulse != vec3f(0.0)) || any(preload != vec3f(0.0)) {
                 var angular = vec3f(0.0);
                 if has(USES_BRAKES) {
                     angular = point_brakes[index].impulse;
                 }
                 let rolling = cross(motions[slots.y].rim, point.second_arm);
-                kept_points[span.x + words.y] = KeptPoint(point.second_arm, point.normal, point.impulse, angular, rolling);
+                kept_points[span.x + words.y] = KeptPoint(point.second_arm, point.normal, point.impulse, angular, rolling, preload);
                 words.y++;
             }
         }
-    } else if has(USES_BRAKES) {
-        kept_twists[link] = vec4f(ball_brakes[link].impulse, 0.0);
+    } else {
+        if has(USES_BRAKES) {
+            kept_twists[link] = vec4f(ball_brakes[link].impulse, 0.0);
+        }
+        if has(USES_GIVE) {
+            kept_preloads[link] = vec4f(ball_gives[link].preload, 0.0);
+        }
     }
     let both = handles_of(slots);
     kept[link] = Kept(both.x, both.y, lasting_colour(link), array(words.x, words.y, words.z));

@@ -1,6 +1,7 @@
 // Decides which items are links, notes their overlap, and finds the islands that they make.
 //!include links/graph
-//!include links/contact
+//!include links/elastic
+//!include links/kept
 
 // The body with the lower handle comes first, so that sorting the bodies changes no link.
 @compute @workgroup_size(WORKGROUP)
@@ -27,7 +28,34 @@ fn clear_nodes(thread: Thread) {
     atomicStore(&nodes[slot].head, NONE);
 }
 
-fn note_overlap(overlap: f32, size: f32, lag: f32) {
+// The greatest force that a link's contacts had in the last step.
+fn last_force(slots: vec2u) -> f32 {
+    let place = find_kept(slots);
+    if place == NONE {
+        return 0.0;
+    } else if kept[place].words[2] != HAS_POINTS {
+        return dot(kept_impulse(place), normalize(offset(places[slots.x], places[slots.y])));
+    }
+    var force = 0.0;
+    for (var index = kept[place].words[0]; index < kept[place].words[0] + kept[place].words[1]; index++) {
+        force = max(force, dot(kept_points[index].impulse, kept_points[index].normal));
+    }
+    return force;
+}
+
+// `depth` is that of the link's deepest contact, which has this first group and, against the walls, this surface.
+fn note_overlap(slots: vec2u, depth: f32, first: vec2u, lag: f32) {
+    var overlap = depth;
+    if has(USES_GIVE) && depth > 0.0 {
+        overlap -= approach_of(law_between(first.x, places[slots.y].group), slots, first.y, last_force(slots));
+    }
+    let dent = dent_between(slots);
+    if dent > 0.0 && !has(POSITIONAL | RESUMED) {
+        offer(select(slots.x, slots.y, slots.x == WALLS), overlap);
+        offer(slots.y, overlap);
+    }
+    overlap -= dent;
+    let size = size_of(slots);
     if overlap > 0.0 && bitcast<u32>(overlap / size) > atomicLoad(&counters.deepest) {
         atomicMax(&counters.deepest, bitcast<u32>(overlap / size));
     }
@@ -42,11 +70,12 @@ fn is_link(item: u32, slots: vec2u) -> bool {
         if span.y == 0u {
             return false;
         }
-        var least = HUGE;
+        var deepest = span.x;
         for (var index = span.x; index < span.x + span.y; index++) {
-            least = min(least, touches[index].gap);
+            deepest = select(deepest, index, touches[index].gap < touches[deepest].gap);
         }
-        note_overlap(-least, size_of(slots), lag_of(slots, touches[span.x].wall_travel));
+        let touch = touches[deepest];
+        note_overlap(slots, -touch.gap, vec2u(first_group(slots, touch), touch.surface), lag_of(slots, touches[span.x].wall_travel));
         atomicAdd(&counters.points, span.y);
         return true;
     }
@@ -56,7 +85,7 @@ fn is_link(item: u32, slots: vec2u) -> bool {
     if gap > margins[slots.x].now + margins[slots.y].now || (has(USES_EXCLUSIONS) && !collides(a.group, b.group)) {
         return false;
     }
-    note_overlap(-gap, 2.0 * min(a.radius, b.radius), 0.0);
+    note_overlap(slots, -gap, vec2u(a.group, 0u), 0.0);
     return true;
 }
 

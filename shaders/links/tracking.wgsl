@@ -4,7 +4,7 @@
 //!include links/view
 //!include common/rotation
 
-// A unit of impulse is two to this power.
+// The unit of impulse of a whole step is two to this power.
 const FRACTION_BITS: i32 = 40;
 // Each body has so many sums, which spreads the threads over them.
 const COPIES: u32 = 16u;
@@ -61,7 +61,7 @@ fn track(thread: Thread) {
         let angular = cross(lever, view.impulse) + view.angular_impulse;
         let sum = 18u * (groups[group].tracked * COPIES + group_of(thread) % COPIES);
         for (var part = 0u; part < 6u; part++) {
-            add_exactly(sum + 3u * part, sign * select(view.impulse[part % 3u], angular[part % 3u], part >= 3u));
+            add_exactly(sum + 3u * part, sign * stage.parts * select(view.impulse[part % 3u], angular[part % 3u], part >= 3u));
         }
     }
 }

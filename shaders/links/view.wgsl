@@ -4,6 +4,7 @@
 struct ContactView {
     normal: vec3f,
     bias: f32,
+    limit: f32,
     // As in `ContactPoint`.
     first_arm: vec3f,
     second_arm: vec3f,
@@ -19,6 +20,23 @@ fn contacts_in(link: u32) -> u32 {
     return select(1u, axes[link].y, is_pointed(link));
 }
 
+fn impulse_of(link: u32, number: u32) -> vec3f {
+    if is_pointed(link) {
+        return points[axes[link].x + number].impulse;
+    }
+    return impulses[link].xyz;
+}
+
+// The speed at which a contact closes, if its sides have these motions.
+fn closing(view: ContactView, slots: vec2u, first: Motion, second: Motion) -> f32 {
+    let own = select(velocity_at(first, view.first_arm), view.first_arm, slots.x == WALLS);
+    return dot(view.normal, own - velocity_at(second, view.second_arm));
+}
+
+fn solved_closing(view: ContactView, slots: vec2u) -> f32 {
+    return closing(view, slots, motions[select(slots.x, slots.y, slots.x == WALLS)], motions[slots.y]);
+}
+
 fn view_of(link: u32, slots: vec2u, number: u32) -> ContactView {
     var view: ContactView;
     view.wall = vec2u(NONE);
@@ -28,6 +46,7 @@ fn view_of(link: u32, slots: vec2u, number: u32) -> ContactView {
         let touch = touches[index];
         view.normal = point.normal;
         view.bias = point.bias;
+        view.limit = point.limit;
         view.first_arm = point.first_arm;
         view.second_arm = point.second_arm;
         view.impulse = point.impulse;
@@ -44,6 +63,10 @@ fn view_of(link: u32, slots: vec2u, number: u32) -> ContactView {
     let axis = bitcast<vec4f>(axes[link]);
     view.normal = axis.xyz;
     view.bias = axis.w;
+    view.limit = HUGE;
+    if has(USES_GIVE) {
+        view.limit = ball_gives[link].limit;
+    }
     view.first_arm = axis.xyz;
     view.second_arm = -axis.xyz;
     view.impulse = impulses[link].xyz;

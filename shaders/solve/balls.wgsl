@@ -8,7 +8,10 @@ fn solve_balls(link: u32, work: Pass) -> vec4f {
     let axis = bitcast<vec4f>(axes[link]);
     let last = impulses[link];
     let earlier = earliers[link];
-    var cone = Cone(axis.xyz, last.w, 0.0);
+    var cone = Cone(axis.xyz, last.w, 0.0, HUGE);
+    if work.has_gives {
+        cone.limit = ball_gives[link].limit;
+    }
     if work.has_brakes {
         cone.cohesion = ball_brakes[link].cohesion;
     }
@@ -29,7 +32,11 @@ fn solve_balls(link: u32, work: Pass) -> vec4f {
         stepped = Stepped(impulse, activity_of(opening, impulse * pushing, max(speed_of(first), speed_of(second))));
     } else {
         guess = last.xyz + work.carry * (last.xyz - earlier.xyz);
-        let velocity = b.velocity - a.velocity + cross(cone.normal, a.rim + b.rim) + axis.w * cone.normal;
+        var velocity = b.velocity - a.velocity + cross(cone.normal, a.rim + b.rim) + axis.w * cone.normal;
+        if work.has_gives {
+            velocity += given(ball_gives[link], cone.normal, guess);
+            response = softened(response, ball_gives[link], work);
+        }
         let bounds = vec2f(earlier.w, select(0.0, work.alone_weight, (both.x & ALONE) != 0u));
         stepped = step_contact(cone, response, velocity, guess, last.xyz, bounds, work);
     }

@@ -6,6 +6,8 @@ struct Cone {
     friction: f32,
     // The tip lies this far back along the normal.
     cohesion: f32,
+    // The greatest normal impulse.
+    limit: f32,
 }
 
 // The nearest point of the cone, where a distance across the normal counts `weight` times one along it. With a weight
@@ -16,7 +18,7 @@ fn project(cone: Cone, impulse: vec3f, weight: f32) -> vec3f {
     let slide = length(across);
     let load = along + cone.cohesion;
     let pull = weight * cone.friction;
-    let pressed = max(max(load, (load + pull * slide) / (1.0 + pull * cone.friction)), 0.0);
+    let pressed = clamp(max(load, (load + pull * slide) / (1.0 + pull * cone.friction)), 0.0, cone.limit + cone.cohesion);
     let limit = cone.friction * pressed;
     return (pressed - cone.cohesion) * cone.normal + across * select(1.0, limit / slide, slide > limit);
 }
@@ -27,6 +29,18 @@ struct Response {
     normal: f32,
     tangent: f32,
     coupling: vec3f,
+}
+
+// What an elastic contact adds to its velocity under an impulse.
+fn given(give: Give, normal: vec3f, impulse: vec3f) -> vec3f {
+    let excess = impulse - give.preload;
+    return give.compliance.y * excess + (give.compliance.x - give.compliance.y) * dot(excess, normal) * normal;
+}
+
+fn softened(response: Response, give: Give, work: Pass) -> Response {
+    // The papers' method has one step for all three directions.
+    let added = select(give.compliance, vec2f(max(give.compliance.x, give.compliance.y)), work.is_jacobi);
+    return Response(response.normal + added.x, response.tangent + added.y, response.coupling);
 }
 
 struct Stepped {
@@ -48,7 +62,7 @@ fn step_contact(cone: Cone, response: Response, velocity: vec3f, guess: vec3f, l
         scale /= stage.acceptance * work.omega;
     } else {
         let push = -opening / response.normal;
-        let felt = slip + response.coupling * max(push, -cone.cohesion - dot(guess, cone.normal));
+        let felt = slip + response.coupling * clamp(push, -cone.cohesion - dot(guess, cone.normal), cone.limit - dot(guess, cone.normal));
         // The impulse that would stop the contact dead. Between balls it is exact.
         let sticking = guess + cone.normal * push - felt / response.tangent;
         impulse = project(cone, sticking, select(0.0, response.tangent / response.normal, has(RELAXED)));

@@ -40,6 +40,8 @@ struct Control {
     best_squares: f32,
     calmest_squares: f32,
     first_squares: f32,
+    // In a large island, the rms of the speeds that the impulses of the guess would give their bodies.
+    load_speed: f32,
 }
 
 // A body at rest starts a solve with the speed scale as its free speed, and only that is known here. One that has this
@@ -54,6 +56,11 @@ fn start_control(activity: vec4f, links: u32, patience: u32, has_levers: bool) -
     control.speed_scale = max(stage.speed_scale, FASTEST_SHARE * activity.w);
     control.alone_weight = 0.5 / (MEAN_SHARE * control.speed_scale);
     control.largest_speed = max(activity.w, sqrt(activity.y / f32(links)));
+    control.load_speed = select(0.0, sqrt(activity.y / f32(links)), patience == 0u);
+    if has(SCALED_MASSES) {
+        control.impact = max(control.impact, IMPACT_SHARE * control.load_speed);
+        control.load_speed *= EASED_LOAD;
+    }
     control.closing_squares = activity.x;
     control.first_rms = HUGE;
     // The several points of a sliding face can shift load among them without end.
@@ -127,7 +134,7 @@ fn record_sweep(control: ptr<function, Control>, sums: vec4f) {
         control.first_rms = HUGE;
         control.alone_weight = 0.0;
     }
-    let allowed = MEAN_SHARE * max(control.speed_scale, CLOSING_SHARE * sqrt(control.closing_squares / count));
+    let allowed = MEAN_SHARE * max(max(control.speed_scale, LOAD_SHARE * control.load_speed), CLOSING_SHARE * sqrt(control.closing_squares / count));
     let finest = max(QUIET_SHARE * allowed, SPEED_ROUNDING * control.largest_speed / goal);
     control.residual = max(sums.z, rms / min(max(FIRST_SWEEP_SHARE * control.first_rms, finest), allowed));
     control.loaded = sums.w;

@@ -14,7 +14,7 @@ fn solve_islands(thread: Thread) {
         return;
     }
     var control: Control;
-    var work = Pass(true, false, has(USES_BRAKES), 0.0, 0.0, 0.0, 0.0);
+    var work = Pass(true, false, has(USES_BRAKES), has(USES_GIVE), 0.0, 0.0, 0.0, 0.0);
     var links = 0u;
     while control.is_done == 0u {
         var sums = vec4f(0.0);
@@ -34,7 +34,7 @@ fn solve_islands(thread: Thread) {
         } else {
             record_sweep(&control, sums);
         }
-        work = Pass(false, false, work.has_brakes, control.carry, 0.0, control.impact, 0.0);
+        work = Pass(false, false, work.has_brakes, work.has_gives, control.carry, 0.0, control.impact, 0.0);
     }
     atomicAdd(&counters.work, control.sweeps * links);
     atomicAdd(&counters.loaded, u32(control.loaded));

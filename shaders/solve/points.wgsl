@@ -53,7 +53,7 @@ fn solve_points(link: u32, work: Pass) -> vec4f {
     let span = axes[link].xy;
     for (var index = span.x; index < span.x + span.y; index++) {
         let point = points[index];
-        var cone = Cone(point.normal, point.friction, 0.0);
+        var cone = Cone(point.normal, point.friction, 0.0, point.limit);
         if work.has_brakes {
             cone.cohesion = point_brakes[index].cohesion;
         }
@@ -71,8 +71,12 @@ fn solve_points(link: u32, work: Pass) -> vec4f {
             stepped = Stepped(impulse, activity_of(opening, impulse * response.normal, max(speed_of(a_free), speed_of(b_free))));
         } else {
             guess = point.impulse + work.carry * (point.impulse - point.earlier);
-            let response = Response(point.normal_response, point.tangent_response, point.coupling);
-            let velocity = relative_velocity(point, a, b, is_wall);
+            var response = Response(point.normal_response, point.tangent_response, point.coupling);
+            var velocity = relative_velocity(point, a, b, is_wall);
+            if work.has_gives {
+                velocity += given(point_gives[index], point.normal, guess);
+                response = softened(response, point_gives[index], work);
+            }
             stepped = step_contact(cone, response, velocity, guess, point.impulse, vec2f(point.tolerance, alone_weight), work);
         }
         points[index].impulse = stepped.impulse;

@@ -8,6 +8,7 @@ struct Pass {
     is_warm_start: bool,
     is_jacobi: bool,
     has_brakes: bool,
+    has_gives: bool,
     carry: f32,
     omega: f32,
     impact: f32,

@@ -18,8 +18,9 @@ fn has_work(thread: Thread) -> bool {
     return index_of(thread) < stage.count && control.is_done == 0u;
 }
 
-fn pass_with(is_warm_start: bool, is_jacobi: bool, has_brakes: bool) -> Pass {
-    return Pass(is_warm_start, is_jacobi, has_brakes, control.carry, control.omega, control.impact, control.alone_weight);
+fn pass_with(is_warm_start: bool, is_plain: bool) -> Pass {
+    let is_any = !is_plain;
+    return Pass(is_warm_start, is_any && has(JACOBI), is_any && has(USES_BRAKES), is_any && has(USES_GIVE), control.carry, control.omega, control.impact, control.alone_weight);
 }
 
 fn work_on_balls(thread: Thread, work: Pass) {
@@ -38,31 +39,31 @@ fn work_on_points(thread: Thread, work: Pass) {
 
 @compute @workgroup_size(WORKGROUP)
 fn warm_balls(thread: Thread) {
-    work_on_balls(thread, pass_with(true, has(JACOBI), has(USES_BRAKES)));
+    work_on_balls(thread, pass_with(true, false));
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn warm_points(thread: Thread) {
-    work_on_points(thread, pass_with(true, has(JACOBI), has(USES_BRAKES)));
+    work_on_points(thread, pass_with(true, false));
 }
 
-// These two are for the default method without brakes, and carry no code for anything else.
+// These two are for the default method without brakes or gives, and carry no code for anything else.
 @compute @workgroup_size(WORKGROUP)
 fn plain_balls(thread: Thread) {
-    work_on_balls(thread, pass_with(false, false, false));
+    work_on_balls(thread, pass_with(false, true));
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn plain_points(thread: Thread) {
-    work_on_points(thread, pass_with(false, false, false));
+    work_on_points(thread, pass_with(false, true));
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn any_balls(thread: Thread) {
-    work_on_balls(thread, pass_with(false, has(JACOBI), has(USES_BRAKES)));
+    work_on_balls(thread, pass_with(false, false));
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn any_points(thread: Thread) {
-    work_on_points(thread, pass_with(false, has(JACOBI), has(USES_BRAKES)));
+    work_on_points(thread, pass_with(false, false));
 }

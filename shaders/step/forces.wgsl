@@ -23,9 +23,7 @@ fn apply_forces(slot: u32, is_immersed: bool) {
         return;
     }
     var motion = free[slot];
-    if has(USES_BEFORE) {
-        before[slot] = motion;
-    }
+    before[slot] = motion;
     let moments = moments_of(slot, motion);
     if has(USES_LOADS) && (flags & GRAIN) == 0u {
         let push = loads[place.group];

@@ -21,9 +21,7 @@ fn take_states(thread: Thread) {
     places[slot] = body.place;
     rotations[slot] = body.rotation;
     free[slot] = body.motion;
-    if has(USES_BEFORE) {
-        before[slot] = body.before;
-    }
+    before[slot] = body.before;
     if has(USES_UNEVEN) {
         turnings[slot] = body.turning;
     }

@@ -100,6 +100,11 @@ fn integrate(thread: Thread) {
     let rotation = compose(turn, rotations[slot]);
     // One Newton step keeps a quaternion that is all but of unit length there.
     rotations[slot] = rotation * (1.5 - 0.5 * dot(rotation, rotation));
+    if !has(POSITIONAL) {
+        // Its mass may have been scaled.
+        kept.inverse_mass = before[slot].inverse_mass;
+        kept.inverse_rim_mass = before[slot].inverse_rim_mass;
+    }
     free[slot] = kept;
 
     // The factor rounds down, so that even a slow creep is counted.

@@ -1,5 +1,5 @@
 // Picks out the few bodies that the host must see, and removes those that it names.
-//!include step/stage
+//!include step/strain
 
 // A box, by its middle and half its edges.
 struct Window {
@@ -68,6 +68,14 @@ fn named(thread: Thread) {
     let slot = index_of(thread);
     if slot < stage.bodies && places[slot].radius > 0.0 && places[slot].group == stage.number {
         list(slot);
+    }
+}
+
+// The bodies whose strains have the flag `number`.
+@compute @workgroup_size(WORKGROUP)
+fn flagged(thread: Thread) {
+    if is_present(index_of(thread)) && (strains[index_of(thread)].flags & stage.number) != 0u {
+        list(index_of(thread));
     }
 }
 

@@ -14,14 +14,20 @@ const USES_SHAPES: u32 = 16u;
 const USES_UNEVEN: u32 = 32u;
 // Cohesion, or friction against rolling or spinning.
 const USES_BRAKES: u32 = 64u;
-// Kinetic friction or restitution, which ask how bodies moved before the forces acted.
-const USES_BEFORE: u32 = 128u;
+// Contacts that are elastic, or that are between two balls and may yield.
+const USES_GIVE: u32 = 128u;
 const USES_EXCLUSIONS: u32 = 256u;
 const USES_LOADS: u32 = 512u;
 // Some body is a hundred times as heavy as another.
 const UNEVEN_MASSES: u32 = 1024u;
 // The step has bounces, so bodies move by other velocities than they leave with.
 const BOUNCED: u32 = 2048u;
+// Some body has a dent.
+const DENTED: u32 = 4096u;
+// Fixed walls pinch as machines do.
+const FIXED_WALLS_PINCH: u32 = 8192u;
+// Masses are scaled to their loads.
+const SCALED_MASSES: u32 = 16384u;
 
 struct Stage {
     // What gravity adds to a velocity.
@@ -57,6 +63,16 @@ struct Stage {
     shallow: f32,
     deep_length: f32,
     deep_share: f32,
+    // The limits of a pinch, for a whole body and a dented one: a stress, and the least force. No limit is under the
+    // body's mass times the acceleration, and the stresses raise none above the ceiling.
+    stresses: vec2f,
+    least_forces: vec2f,
+    acceleration: f32,
+    ceiling: f32,
+    // A real number whose meaning the kernel gives.
+    factor: f32,
+    // The number of such steps in one of the world's.
+    parts: f32,
 }
 
 // Each starts at zero. Speeds and shares are the bits of numbers that are not negative, which keep their order.
@@ -84,12 +100,14 @@ struct Counters {
     speeds: array<atomic<u32>, 3>,
     // The length of a list that is being written.
     listed: atomic<u32>,
+    // Whether any dent is still open.
+    dents: atomic<u32>,
 }
 
 var<immediate> stage: Stage;
 var<storage, read_write> counters: Counters;
 // By slot. Between steps `free` is the state; within one it is the motion without contacts, `motions` the one that
-// is being solved for, and `before` the one before the forces acted.
+// is being solved for, and `before` the one before the forces acted, with the own mass.
 var<storage, read_write> free: array<Motion>;
 var<storage, read_write> motions: array<Motion>;
 var<storage, read_write> before: array<Motion>;

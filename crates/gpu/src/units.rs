@@ -45,6 +45,16 @@ impl Units {
         self.mass * self.speed()
     }
 
+    /// N.
+    pub(crate) fn force(&self) -> f64 {
+        self.impulse() / self.time
+    }
+
+    /// Pa.
+    pub(crate) fn stress(&self) -> f64 {
+        self.force() / (self.length * self.length)
+    }
+
     /// A length, m, in these units.
     pub(crate) fn scalar(&self, metres: f64) -> f32 {
         (metres / self.length) as f32

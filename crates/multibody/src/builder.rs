@@ -12,7 +12,7 @@ use crate::error::Fault;
 use crate::exclusions::Exclusions;
 use crate::form::Forms;
 use crate::joints::Joints;
-use crate::model::{Group, Laws, Model, Uses};
+use crate::model::{Group, Law, Laws, Model, Role, Uses};
 use crate::stabilisation::Recovery;
 use crate::{
     Body, BodyId, Fluid, Grains, Joint, JointId, Load, Material, MaterialId, MaterialPair, ModelError, Sink,
@@ -27,7 +27,8 @@ const MAX_SUBSTEPS: u32 = 1000;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct WorldBuilder {
-    step: f64,
+    /// `None` if it is to be chosen.
+    step: Option<f64>,
     substeps: u32,
     gravity: DVec3,
     pub(crate) seed: u64,
@@ -48,11 +49,11 @@ pub struct WorldBuilder {
     loads: Vec<Load>,
 }
 
-impl WorldBuilder {
-    /// An empty world with this time step, s, and the Earth's gravity down z.
-    pub fn new(step: f64) -> Self {
+impl Default for WorldBuilder {
+    /// An empty world with the Earth's gravity down z, whose time step is chosen from its bodies' sizes and its drives.
+    fn default() -> Self {
         Self {
-            step,
+            step: None,
             substeps: 1,
             gravity: DVec3::new(0.0, 0.0, -9.81),
             seed: 1,
@@ -71,6 +72,14 @@ impl WorldBuilder {
             sinks: Vec::new(),
             loads: Vec::new(),
         }
+    }
+}
+
+impl WorldBuilder {
+    /// An empty world with this time step, s, and the Earth's gravity down z. A step that cannot be taken whole is cut
+    /// into shorter parts.
+    pub fn new(step: f64) -> Self {
+        Self { step: Some(step), ..Self::default() }
     }
 
     /// Has the bodies that joints hold take so many short steps within each step, up to 1,000; the default is 1.
@@ -305,24 +314,28 @@ impl WorldBuilder {
     fn build_part(mut self, team: &Team) -> Result<World, ModelError> {
         self.memory_limit = team.reduce(self.memory_limit, u64::min);
         let periodicity = self.check_simulation().map_err(|fault| fault.about(Subject::Simulation))?;
+        let step = self
+            .step
+            .map_or_else(|| crate::step_size::choose(&self, self.gravity.length(), team), Ok)
+            .and_then(|step| measurable("step", step).map(|()| step))
+            .map_err(|fault| fault.about(Subject::Simulation))?;
         self.stabilisation.check().map_err(|fault| fault.about(Subject::Solver))?;
         self.fluid.iter().try_for_each(Fluid::check).map_err(|fault| fault.about(Subject::Fluid))?;
         let solver = Solver::new(self.solver.clone())
             .map_err(|error| Fault::new(error.key(), error.cause()).about(Subject::Solver))?;
         let laws = Laws::new(self.materials.len(), |a, b| {
             let plain = MaterialPair::new(MaterialId(a), MaterialId(b));
-            self.pairs.get(&plain.materials).unwrap_or(&plain).law(&self.materials)
+            let law = self.pairs.get(&plain.materials).unwrap_or(&plain).law(&self.materials);
+            if a <= b { law } else { Law { weakness: [law.weakness[1], law.weakness[0]], ..law } }
         });
         let groups = self.groups();
         let exclusions = self.excluded_groups(&groups);
-        let recovery =
-            |step: f64| Recovery::new(self.stabilisation, step, self.gravity.length() * step * step);
         let model = Model {
-            step: self.step,
+            step,
             gravity: self.gravity,
             periodicity,
-            recovery: recovery(self.step),
-            short_recovery: recovery(self.step / f64::from(self.substeps)),
+            stabilisation: self.stabilisation,
+            recovery: Recovery::new(self.stabilisation, step, self.gravity.length() * step * step),
             substeps: if self.joints.links.is_empty() { 1 } else { self.substeps },
             uses: Uses::new(&laws, &groups, !(exclusions.is_empty() && self.joints.links.is_empty())),
             laws,
@@ -339,12 +352,28 @@ impl WorldBuilder {
     }
 
     fn groups(&self) -> Vec<Group> {
-        let bodies = self.bodies.iter().map(|body| Group {
+        let mut are_held = vec![false; self.bodies.len()];
+        self.joints
+            .links
+            .iter()
+            .flat_map(|link| link.bodies)
+            .flatten()
+            .for_each(|body| are_held[body] = true);
+        let bodies = self.bodies.iter().zip(are_held).map(|(body, is_held)| Group {
             name: body.name.clone(),
             material: body.material.0,
             tracked: body.tracked,
             form: body.form.clone(),
             conveyor: body.surface_velocity,
+            role: match body.mobility {
+                Mobility::Fixed if body.surface_velocity == DVec3::ZERO => Role::Fixed,
+                Mobility::Free if !is_held => Role::Loose,
+                _ => Role::Machine,
+            },
+            mass: Some(body)
+                .filter(|body| matches!(body.mobility, Mobility::Free))
+                .and_then(|body| body.as_free(0, self.materials[body.material.0].density).ok())
+                .map_or(0.0, |free| free.mass),
         });
         let grains = self.grains.iter().map(|grains| Group {
             name: grains.name.clone(),
@@ -352,6 +381,8 @@ impl WorldBuilder {
             tracked: false,
             form: grains.form.clone(),
             conveyor: DVec3::ZERO,
+            role: Role::Loose,
+            mass: 0.0,
         });
         bodies.chain(grains).collect()
     }
@@ -366,7 +397,6 @@ impl WorldBuilder {
     }
 
     fn check_simulation(&self) -> Result<Periodicity, Fault> {
-        measurable("step", self.step)?;
         require((1..=MAX_SUBSTEPS).contains(&self.substeps), "substeps", || {
             format!("is {}, must be from 1 to {MAX_SUBSTEPS}", self.substeps)
         })?;

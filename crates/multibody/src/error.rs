@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use conestep_math::DVec3;
+
 /// The part of a description that an error is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -114,8 +116,41 @@ impl From<conestep_collision::ShapeError> for Fault {
     }
 }
 
-/// A step that could not be taken. The world keeps the positions that it had before the step, or if a short
-/// step failed, those that the steps before that one gave.
+/// What no shorter step can mend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Trouble {
+    /// A machine presses on a whole bed of rigid bodies.
+    #[error(
+        "a machine presses on rigid bodies that have no room to move, so their forces have no answer; give their \
+         material a `youngs_modulus` or a `crushing_strength`, or drive the machine by a force or a `max_effort`"
+    )]
+    NoRoom,
+    /// A named body has yielded by half its size. A grain is taken away then.
+    #[error(
+        "a named body is crushed; give it room, or its material a `youngs_modulus` or a higher `crushing_strength`"
+    )]
+    Crushed,
+    /// The solver does not come near an answer.
+    #[error(
+        "the contacts' forces cannot be found, even in steps 64 times shorter; look for bodies that are jammed there, \
+         give their material a `youngs_modulus`, or allow more `max_iterations`"
+    )]
+    NoAnswer,
+    /// A driven body turns too far, even in the shortest part of a step.
+    #[error(
+        "a driven body turns by more than 16 rad in a step; shorten the step, or check that its speed is in rad/s"
+    )]
+    TooFast,
+}
+
+/// Where something happened, to about four digits.
+fn spot(place: &DVec3) -> String {
+    let decimals = (3.0 - libm::log10(place.abs().max_element()).floor()).clamp(0.0, 15.0) as usize;
+    format!("({:.decimals$}, {:.decimals$}, {:.decimals$}) m", place.x, place.y, place.z)
+}
+
+/// A step that could not be taken. The world is as it was before the step.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum StepError {
@@ -139,6 +174,26 @@ pub enum StepError {
         /// The joints' names.
         joints: Vec<String>,
         /// The time at the start of the step, s.
+        time: f64,
+    },
+    /// The step has no sound answer, however it is cut.
+    #[error("at {time:.6} s, at {} near {}: {trouble}", bodies.join(" and "), spot(place))]
+    #[non_exhaustive]
+    Unsound {
+        /// What is wrong, and what to change.
+        trouble: Trouble,
+        /// Those that are most at fault, as messages call them.
+        bodies: Vec<String>,
+        /// Where they are, m.
+        place: DVec3,
+        /// When it happened, s.
+        time: f64,
+    },
+    /// The world's [interrupt](crate::World::interrupt) was raised.
+    #[error("the step at {time:.6} s was interrupted")]
+    #[non_exhaustive]
+    Interrupted {
+        /// How far it had got, s.
         time: f64,
     },
     /// Collision detection refused the state.
@@ -196,6 +251,72 @@ pub enum Warning {
         /// The joint's name.
         name: String,
         /// The end of the step in which it did, s.
+        time: f64,
+    },
+    /// A body has yielded. It is said of the first, the tenth, the hundredth and so on.
+    #[error(
+        "at {time:.6} s {body} is pinched between {} near {}, and yields at {force:.3e} N; that makes {count} so far",
+        between.join(" and "),
+        spot(place)
+    )]
+    #[non_exhaustive]
+    Pinched {
+        /// The body, as messages call it.
+        body: String,
+        /// The two that press on it most.
+        between: Vec<String>,
+        /// Where the first of those does, m.
+        place: DVec3,
+        /// With what force, N.
+        force: f64,
+        /// How many bodies have yielded by then.
+        count: u64,
+        /// When it happened, s.
+        time: f64,
+    },
+    /// A motor stands still at its greatest effort, and one contact holds it.
+    #[error(
+        "at {time:.6} s the motor of joint \"{name}\" is stalled by a pinch of {force:.3e} N between {} near {}",
+        between.join(" and "),
+        spot(place)
+    )]
+    #[non_exhaustive]
+    MotorStalled {
+        /// The joint's name.
+        name: String,
+        /// The two bodies of that contact, as messages call them.
+        between: Vec<String>,
+        /// Where it is, m.
+        place: DVec3,
+        /// Its force, N.
+        force: f64,
+        /// When the stall was sure, s.
+        time: f64,
+    },
+    /// Bodies overlap by more than 2% of a diameter, beyond dents and elastic approach. It is said once.
+    #[error(
+        "at {time:.6} s bodies overlap by {:.1}% of a diameter; a shorter step lessens that",
+        100.0 * overlap
+    )]
+    #[non_exhaustive]
+    DeepOverlap {
+        /// As a share of the smaller diameter.
+        overlap: f64,
+        /// When it first happened, s.
+        time: f64,
+    },
+    /// A link of a mechanism was given more inertia than it has, to keep it from flapping. It is said once.
+    #[error(
+        "at {time:.6} s the load on \"{name}\" is too great for the step, so it is given {ratio:.1} times its own \
+         inertia besides, and changes its turning too slowly; a shorter step or `substeps` lessens that"
+    )]
+    #[non_exhaustive]
+    LinkInertia {
+        /// The body's name.
+        name: String,
+        /// The added inertia over its own.
+        ratio: f64,
+        /// When it first happened, s.
         time: f64,
     },
     /// A body was put where there was no room, and will be pushed out.

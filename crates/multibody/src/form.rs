@@ -73,6 +73,11 @@ impl Form {
         (6.0 * (moments.element_sum() - 2.0 * moments.max_element()).max(f64::EPSILON * moments.x)).sqrt()
     }
 
+    /// That over the size, but at most 1.
+    pub(crate) fn thinness(&self) -> f64 {
+        (self.thickness() / self.size).min(1.0)
+    }
+
     /// At most how many times more easily the body turns than a uniform solid of its shape.
     pub(crate) fn nimbleness(&self) -> f64 {
         if self.gyration == self.uniform_gyration {

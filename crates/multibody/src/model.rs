@@ -9,7 +9,7 @@ use crate::fluid::Fluid;
 use crate::form::{Form, Forms};
 use crate::joints::Joints;
 use crate::stabilisation::Recovery;
-use crate::{Load, Sink};
+use crate::{Load, Sink, Stabilisation};
 
 /// A named body, or a group of grains. The named bodies come first, each at the index of its id.
 #[derive(Clone, Debug)]
@@ -21,6 +21,19 @@ pub(crate) struct Group {
     pub(crate) form: Option<Form>,
     /// The velocity of a fixed body's surface: world frame, m/s. It is zero for all others.
     pub(crate) conveyor: DVec3,
+    pub(crate) role: Role,
+    /// Of a named free body, kg. It is zero for all others.
+    pub(crate) mass: f64,
+}
+
+/// What a group's bodies are to a pinch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Fixed,
+    /// Driven, a conveyor, or held by a joint: it may press with any force.
+    Machine,
+    /// Any other free body. It yields where a machine leaves it no room.
+    Loose,
 }
 
 /// What two touching materials do to each other.
@@ -36,6 +49,10 @@ pub(crate) struct Law {
     pub(crate) spinning_friction: f64,
     /// The pull that one touching pair withstands, N.
     pub(crate) cohesion: f64,
+    /// Hertz's 1/E* and Mindlin's 1/G*, 1/Pa. Both are zero if the contact is rigid.
+    pub(crate) compliance: [f64; 2],
+    /// One over the crushing strength of the first and of the second material, 1/Pa. It is zero if there is none.
+    pub(crate) weakness: [f64; 2],
 }
 
 /// The law of each pair of materials.
@@ -69,6 +86,13 @@ pub(crate) struct Uses {
     /// Rolling or spinning friction.
     pub(crate) resistance: bool,
     pub(crate) cohesion: bool,
+    pub(crate) elasticity: bool,
+    pub(crate) crushing: bool,
+    /// Loose bodies together with machines, and together with machines that joints hold.
+    pub(crate) machines: bool,
+    pub(crate) free_machines: bool,
+    /// Loose bodies that have names.
+    pub(crate) named_loose: bool,
     pub(crate) exclusions: bool,
     /// Free bodies that are not plain balls, and such whose moments of inertia differ.
     pub(crate) shapes: bool,
@@ -85,11 +109,18 @@ impl Uses {
             entries
                 .any(|(entry, law)| is_used[entry / laws.count] && is_used[entry % laws.count] && test(law))
         };
+        let has_loose = groups.iter().any(|group| group.role == Role::Loose);
+        let machines = || groups.iter().filter(|group| group.role == Role::Machine);
         Self {
             kinetic: any(|law| law.kinetic_friction < law.friction),
             restitution: any(|law| law.restitution > 0.0),
             resistance: any(|law| law.rolling_friction > 0.0 || law.spinning_friction > 0.0),
             cohesion: any(|law| law.cohesion > 0.0),
+            elasticity: any(|law| law.compliance[0] > 0.0),
+            crushing: any(|law| law.weakness[0] > 0.0),
+            machines: has_loose && machines().next().is_some(),
+            free_machines: has_loose && machines().any(|group| group.mass > 0.0),
+            named_loose: groups.iter().any(|group| group.role == Role::Loose && group.mass > 0.0),
             exclusions,
             shapes: groups.iter().any(|group| group.form.is_some()),
             uneven: groups.iter().any(|group| group.form.as_ref().is_some_and(Form::is_uneven)),
@@ -106,8 +137,9 @@ pub(crate) struct Model {
     /// m/s².
     pub(crate) gravity: DVec3,
     pub(crate) periodicity: Periodicity,
+    pub(crate) stabilisation: Stabilisation,
+    /// That in numbers, for the present step.
     pub(crate) recovery: Recovery,
-    pub(crate) short_recovery: Recovery,
     pub(crate) laws: Laws,
     pub(crate) exclusions: Exclusions,
     pub(crate) joints: Joints,
@@ -162,11 +194,28 @@ impl Model {
 
     /// Lends the model as it is for a short step.
     pub(crate) fn at_short_step<T>(&mut self, work: impl FnOnce(&Self) -> T) -> T {
-        let long = (self.step, self.recovery);
-        (self.step, self.recovery) = (self.step / f64::from(self.substeps), self.short_recovery);
+        let long = self.step;
+        self.set_step(long / f64::from(self.substeps));
         let result = work(self);
-        (self.step, self.recovery) = long;
+        self.set_step(long);
         result
+    }
+
+    /// Changes the step, s. That is only ever done within one of the world's.
+    pub(crate) fn set_step(&mut self, step: f64) {
+        self.step = step;
+        self.recovery = Recovery::new(self.stabilisation, step, self.fall());
+    }
+
+    /// The diameter of the ball of equal volume, for a body of a group that has this bounding radius, m.
+    #[inline]
+    pub(crate) fn size(&self, group: u32, radius: f64) -> f64 {
+        self.form(group).map_or(2.0 * radius, |form| form.size * radius / form.radius)
+    }
+
+    #[inline]
+    pub(crate) fn role(&self, group: u32) -> Role {
+        self.groups[group as usize].role
     }
 
     /// After what length space repeats along each axis, or zero where it does not, m.

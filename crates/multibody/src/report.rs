@@ -60,6 +60,10 @@ pub struct StepReport {
     pub(crate) converged: bool,
     pub(crate) max_overlap: f64,
     pub(crate) max_joint_gap: f64,
+    pub(crate) added_link_inertia: f64,
+    pub(crate) halvings: u32,
+    pub(crate) pinched_bodies: u64,
+    pub(crate) crushed_mass: f64,
     pub(crate) seconds: StageSeconds,
 }
 
@@ -69,7 +73,22 @@ impl StepReport {
         self.residual = self.residual.max(short.residual);
         self.converged &= short.converged;
         self.max_joint_gap = self.max_joint_gap.max(short.max_joint_gap);
+        self.added_link_inertia = self.added_link_inertia.max(short.added_link_inertia);
         self.seconds += short.seconds;
+    }
+
+    /// Takes in the next part of a step that is cut.
+    pub(crate) fn append(&mut self, part: &Self) {
+        self.include(part);
+        (self.contacts, self.candidates) = (part.contacts, part.candidates);
+        self.iterations = self.iterations.saturating_add(part.iterations);
+        self.max_overlap = self.max_overlap.max(part.max_overlap);
+        self.pinched_bodies += part.pinched_bodies;
+    }
+
+    /// Only what it has cost, for a step that is yet to be taken.
+    pub(crate) fn effort(&self) -> Self {
+        Self { iterations: self.iterations, seconds: self.seconds, converged: true, ..Self::default() }
     }
 
     /// The number of contacts that carry load.
@@ -83,7 +102,7 @@ impl StepReport {
     }
 
     /// The solver's sweeps, as a mean over contacts, summed over all solves of the step but those of
-    /// its [short steps](crate::WorldBuilder::with_substeps).
+    /// its [short steps](crate::WorldBuilder::with_substeps). Those of tries that were undone count.
     pub fn iterations(&self) -> u32 {
         self.iterations
     }
@@ -98,7 +117,8 @@ impl StepReport {
         self.converged
     }
 
-    /// The deepest overlap at the start of the step, as a share of the smaller body's diameter.
+    /// The deepest overlap at the start of the step or of any of its parts, as a share of the smaller body's diameter.
+    /// Dents and elastic approach are left out.
     pub fn max_overlap(&self) -> f64 {
         self.max_overlap
     }
@@ -106,6 +126,26 @@ impl StepReport {
     /// The widest [gap](crate::JointState::gap) of any joint at the end of the step, m.
     pub fn max_joint_gap(&self) -> f64 {
         self.max_joint_gap
+    }
+
+    /// The most inertia that a link of a mechanism was given to keep it stable, over its own.
+    pub fn added_link_inertia(&self) -> f64 {
+        self.added_link_inertia
+    }
+
+    /// The number of equal parts that the step was taken in: 1 unless it had to be cut, and at most 64.
+    pub fn parts(&self) -> u32 {
+        1 << self.halvings
+    }
+
+    /// The number of bodies that yielded in this step, and never before.
+    pub fn pinched_bodies(&self) -> u64 {
+        self.pinched_bodies
+    }
+
+    /// The mass of the grains that were crushed in this step, and taken away, kg.
+    pub fn crushed_mass(&self) -> f64 {
+        self.crushed_mass
     }
 
     /// Where the time went.

@@ -6,6 +6,7 @@ mod errors;
 mod layers;
 mod pictures;
 mod scene;
+mod stepped;
 mod threads;
 mod world;
 

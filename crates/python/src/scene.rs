@@ -83,8 +83,8 @@ impl Source {
             if caller.must_stop() {
                 return Ok(());
             }
-            let outcome =
-                scene.run(&RunOptions::new(&folder).with_force(force).with_resume(resume), &mut observer);
+            let options = RunOptions::new(&folder).with_force(force).with_resume(resume);
+            let outcome = scene.run(&options.with_interrupt(caller.interrupt()), &mut observer);
             if let Some(error) = outcome.as_ref().err().filter(|_| caller.must_stop()) {
                 // The exception that is waiting will be raised in its place.
                 observer.warning(&error.to_string());

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
+use conestep::multibody::Interrupt;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -29,6 +30,11 @@ impl Caller {
     /// Whether an exception is waiting to be raised. The work should then end at its next sound state.
     pub(crate) fn must_stop(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
+    }
+
+    /// The same, for a step that is under way.
+    pub(crate) fn interrupt(&self) -> Interrupt {
+        Interrupt::new(Arc::clone(&self.stop))
     }
 
     /// Has Python's thread do something, and waits for it. An exception there stops the work.

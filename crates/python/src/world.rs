@@ -2,9 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
-use conestep::multibody::{
-    self, BodyId, BodyState, Checkpoint, Coordinate, DQuat, JointId, Motor, StepReport, Wrench,
-};
+use conestep::multibody::{self, BodyId, BodyState, Checkpoint, Coordinate, DQuat, JointId, Motor, Wrench};
 use conestep::render::Picture;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -13,6 +11,7 @@ use pyo3::types::{PyBytes, PyDict};
 use crate::arrays::{column, rows, table, values, vectors};
 use crate::errors::{choice, failed, input};
 use crate::pictures::{self, Drawn, Style};
+use crate::stepped::Stepped;
 use crate::threads::{Caller, compute};
 
 #[pyclass(frozen, module = "conestep._native")]
@@ -23,8 +22,6 @@ pub(crate) struct World {
     threads: usize,
 }
 
-/// Contacts, iterations, residual, whether it converged, overlap and joint gap.
-type Stepped = (usize, u32, f64, bool, f64, f64);
 /// A joint's position, speed and gap, whether it is closed, and whether it broke.
 type Stance = (f64, f64, f64, bool, bool);
 /// A force and a torque.
@@ -151,25 +148,12 @@ impl World {
         self.computing(py, |world, _| Ok(world.max_overlap()))
     }
 
-    /// The last step's counts, and the worst of all steps.
     fn step(&self, py: Python<'_>, count: u64) -> PyResult<Stepped> {
         self.refuse_if_lent("step")?;
-        let add = |worst: Stepped, it: StepReport| {
-            let (overlap, gap) = (worst.4.max(it.max_overlap()), worst.5.max(it.max_joint_gap()));
-            (
-                it.contacts(),
-                it.iterations(),
-                worst.2.max(it.residual()),
-                worst.3 && it.converged(),
-                overlap,
-                gap,
-            )
-        };
         self.computing(py, |world, caller| {
+            world.set_interrupt(caller.interrupt());
             let mut steps = (0..count).take_while(|_| !caller.must_stop());
-            steps.try_fold((0, 0, 0.0, true, 0.0, 0.0), |worst, _| {
-                Ok(add(worst, world.step().map_err(failed)?))
-            })
+            steps.try_fold(Stepped::default(), |sum, _| Ok(sum.and(&world.step().map_err(failed)?)))
         })
     }
 

@@ -43,6 +43,8 @@ pub struct Summary {
     /// Of rank 0.
     threads: usize,
     unconverged_steps: u64,
+    #[serde(flatten)]
+    strain: Strain,
     mean_contacts: f64,
     mean_iterations: f64,
     worst_overlap: f64,
@@ -84,11 +86,22 @@ struct Sums {
     iterations: u64,
 }
 
+/// What heavy loads and pinches have called for.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Strain {
+    cut_steps: u64,
+    pinched_grains: u64,
+    crushed_mass: f64,
+    added_link_inertia: f64,
+}
+
 /// What a summary has gathered by the time of a checkpoint.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Tally {
     adapter: Option<String>,
     unconverged_steps: u64,
+    #[serde(default)]
+    strain: Strain,
     worst_overlap: f64,
     max_joint_gap: f64,
     sums: Sums,
@@ -115,6 +128,7 @@ impl Summary {
             ranks: scene.world.ranks(),
             threads: rayon::current_num_threads(),
             unconverged_steps: 0,
+            strain: Strain::default(),
             mean_contacts: 0.0,
             mean_iterations: 0.0,
             worst_overlap: facts.max_overlap(),
@@ -139,6 +153,11 @@ impl Summary {
     pub(crate) fn add_step(&mut self, report: &StepReport) {
         self.steps += 1;
         self.unconverged_steps += u64::from(!report.converged());
+        let strain = &mut self.strain;
+        strain.cut_steps += u64::from(report.parts() > 1);
+        strain.pinched_grains += report.pinched_bodies();
+        strain.crushed_mass += report.crushed_mass();
+        strain.added_link_inertia = strain.added_link_inertia.max(report.added_link_inertia());
         self.sums.contacts += report.contacts() as u64;
         self.sums.iterations += u64::from(report.iterations());
         let (sums, stages) = (&mut self.seconds, report.seconds());
@@ -183,21 +202,38 @@ impl Summary {
 
     pub(crate) fn tally(&self) -> Tally {
         let Self {
-            adapter, unconverged_steps, worst_overlap, max_joint_gap, sums, seconds, warnings, ..
+            adapter,
+            unconverged_steps,
+            strain,
+            worst_overlap,
+            max_joint_gap,
+            sums,
+            seconds,
+            warnings,
+            ..
         } = self.clone();
-        Tally { adapter, unconverged_steps, worst_overlap, max_joint_gap, sums, seconds, warnings }
+        Tally { adapter, unconverged_steps, strain, worst_overlap, max_joint_gap, sums, seconds, warnings }
     }
 
     /// Goes on from a tally after so many steps.
     pub(crate) fn take_up(&mut self, tally: Tally, steps: u64) {
-        let Tally { adapter, unconverged_steps, worst_overlap, max_joint_gap, sums, seconds, warnings } =
-            tally;
+        let Tally {
+            adapter,
+            unconverged_steps,
+            strain,
+            worst_overlap,
+            max_joint_gap,
+            sums,
+            seconds,
+            warnings,
+        } = tally;
         let (backend, begun) = (if adapter.is_some() { "gpu" } else { "cpu" }, self.clone());
         *self = Self {
             steps,
             backend,
             adapter,
             unconverged_steps,
+            strain,
             worst_overlap,
             max_joint_gap,
             sums,
@@ -252,6 +288,21 @@ impl Summary {
         self.unconverged_steps
     }
 
+    /// The steps that were taken in shorter parts.
+    pub fn cut_steps(&self) -> u64 {
+        self.strain.cut_steps
+    }
+
+    /// How many grains and loose bodies yielded.
+    pub fn pinched_grains(&self) -> u64 {
+        self.strain.pinched_grains
+    }
+
+    /// That of the grains that were crushed and taken away, kg.
+    pub fn crushed_mass(&self) -> f64 {
+        self.strain.crushed_mass
+    }
+
     /// The contacts that carried load in a step, on average.
     pub fn mean_contacts(&self) -> f64 {
         self.mean_contacts
@@ -262,7 +313,7 @@ impl Summary {
         self.mean_iterations
     }
 
-    /// The deepest overlap in any step, as a share of the smaller body's diameter.
+    /// The deepest overlap in any step, as a share of the smaller body's diameter. Elastic approach and dents are none.
     pub fn worst_overlap(&self) -> f64 {
         self.worst_overlap
     }

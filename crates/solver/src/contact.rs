@@ -97,6 +97,12 @@ impl Contact {
         f64::from(self.bias)
     }
 
+    /// How much faster than its bias it may be left closing, m/s.
+    #[inline]
+    pub fn speed_tolerance(&self) -> f64 {
+        f64::from(self.speed_tolerance)
+    }
+
     /// The impulse on the second node: world frame, N·s.
     #[inline]
     pub fn impulse(&self) -> DVec3 {
@@ -144,6 +150,25 @@ pub struct ContactDetails {
     pub(crate) wall_velocity: DVec3,
     pub(crate) cohesion: f32,
     pub(crate) resistance: Resistance,
+    pub(crate) spring: Spring,
+    /// The greatest normal impulse, N·s.
+    pub(crate) limit: Option<f32>,
+}
+
+/// What makes a contact elastic: its velocity gains the compliance times the impulse beyond the preload.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Spring {
+    /// Along the normal and across it, m/s per N·s. Zero is rigid.
+    pub(crate) compliance: [f32; 2],
+    /// On the second side: world frame, N·s.
+    pub(crate) preload: Vec3,
+}
+
+impl Spring {
+    #[inline]
+    pub(crate) fn is_rigid(&self) -> bool {
+        self.compliance == [0.0; 2]
+    }
 }
 
 /// Friction against rolling and spinning.
@@ -207,7 +232,24 @@ impl ContactDetails {
         self
     }
 
-    /// Sets the guess of that angular impulse, on the second side: world frame, N·m·s.
+    /// Makes the contact elastic. It may close faster than its bias by `normal`, m/s per N·s, times the normal impulse
+    /// beyond that of the `preload`, and while it sticks it slips by `tangent` times the rest of that difference.
+    /// For a spring of stiffness k and a step h the compliance is 1 / (k h²), and the preload is the last step's impulse.
+    #[inline]
+    pub fn with_compliance(self, [normal, tangent]: [f64; 2], preload: DVec3) -> Self {
+        Self {
+            spring: Spring { compliance: [normal as f32, tangent as f32], preload: preload.as_vec3() },
+            ..self
+        }
+    }
+
+    /// Lets the contact yield: it pushes with at most this normal impulse, N·s, and then closes as fast as it must.
+    #[inline]
+    pub fn with_greatest_impulse(self, impulse: f64) -> Self {
+        Self { limit: Some(impulse as f32), ..self }
+    }
+
+    /// Sets the guess of the angular impulse of the [resistance](Self::with_resistance), on the second side: world frame, N·m·s.
     #[inline]
     pub fn with_angular_impulse(mut self, angular_impulse: DVec3) -> Self {
         self.resistance.angular_impulse = angular_impulse.as_vec3();

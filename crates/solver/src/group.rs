@@ -3,7 +3,8 @@
 use conestep_math::DVec3;
 use conestep_math::glam::{Vec3, Vec3A};
 
-use crate::contact::{FIXED_WALL, Resistance, WALL};
+use crate::contact::{FIXED_WALL, Resistance, Spring, WALL};
+use crate::tuning::AT_THE_LIMIT;
 use crate::{Contact, ContactDetails, Inertia, Node};
 
 /// Stands for the levers of a contact between balls, among contacts that have some.
@@ -16,10 +17,12 @@ const NO_LEVERS: [Vec3; 2] = [Vec3::INFINITY; 2];
 pub struct ContactGroup {
     pub(crate) contacts: Vec<Contact>,
     wall_velocities: Vec<DVec3>,
-    /// These three go by contact, and end with the last contact that has such a detail.
+    /// These go by contact, and end with the last contact that has such a detail.
     levers: Vec<[Vec3; 2]>,
     pub(crate) cohesions: Vec<f32>,
     pub(crate) resistances: Vec<Resistance>,
+    pub(crate) springs: Vec<Spring>,
+    pub(crate) limits: Vec<f32>,
 }
 
 impl ContactGroup {
@@ -30,6 +33,8 @@ impl ContactGroup {
         self.levers.clear();
         self.cohesions.clear();
         self.resistances.clear();
+        self.springs.clear();
+        self.limits.clear();
     }
 
     /// Makes room for this many more contacts, and no more than that.
@@ -74,6 +79,12 @@ impl ContactGroup {
         if details.resistance.resists() {
             set(&mut self.resistances, index, details.resistance, Resistance::default());
         }
+        if !details.spring.is_rigid() {
+            set(&mut self.springs, index, details.spring, Spring::default());
+        }
+        if let Some(limit) = details.limit {
+            set(&mut self.limits, index, limit, f32::INFINITY);
+        }
     }
 
     /// The contacts, in the order they were added.
@@ -88,6 +99,41 @@ impl ContactGroup {
         if let Some(contact) = self.contacts.get_mut(index) {
             *contact = contact.with_bias(bias);
         }
+    }
+
+    /// Changes the [greatest impulse](ContactDetails::with_greatest_impulse) of the contact with this index, if there is one.
+    #[inline]
+    pub fn set_greatest_impulse(&mut self, index: usize, impulse: f64) {
+        if index < self.contacts.len() {
+            self.limits.resize(self.limits.len().max(index + 1), f32::INFINITY);
+            self.limits[index] = impulse as f32;
+        }
+    }
+
+    /// Takes away the [compliance](ContactDetails::with_compliance) of the contact with this index.
+    #[inline]
+    pub fn make_rigid(&mut self, index: usize) {
+        if let Some(spring) = self.springs.get_mut(index) {
+            *spring = Spring::default();
+        }
+    }
+
+    /// The greatest normal impulse of the contact with this index, N·s. It is infinite unless one was set.
+    #[inline]
+    pub fn greatest_impulse(&self, index: usize) -> f64 {
+        self.limits.get(index).map_or(f64::INFINITY, |&limit| limit.into())
+    }
+
+    /// Whether the contact with this index holds its greatest impulse.
+    #[inline]
+    pub fn is_yielding(&self, index: usize) -> bool {
+        let pressing = |contact: &Contact| contact.impulse().dot(contact.normal());
+        self.contacts.get(index).is_some_and(|it| pressing(it) >= AT_THE_LIMIT * self.greatest_impulse(index))
+    }
+
+    /// The indices of the contacts that have a greatest impulse.
+    pub fn limited(&self) -> impl Iterator<Item = usize> {
+        self.limits.iter().enumerate().filter(|limit| limit.1.is_finite()).map(|limit| limit.0)
     }
 
     /// The levers that the contact with this index was given, m.
@@ -126,6 +172,11 @@ impl ContactGroup {
         self.cohesions.get(index).copied().unwrap_or(0.0)
     }
 
+    #[inline]
+    pub(crate) fn spring(&self, index: usize) -> Spring {
+        self.springs.get(index).copied().unwrap_or_default()
+    }
+
     /// A contact's levers, or else those of balls.
     #[inline(always)]
     pub(crate) fn levers_or_radii(&self, index: usize, nodes: &[Node]) -> [Vec3A; 2] {
@@ -158,6 +209,16 @@ impl ContactGroup {
                 "has a cohesion that is negative or not finite",
             ),
             (self.resistances.iter().position(unsound), "has a resistance that is negative or not finite"),
+            (
+                self.springs
+                    .iter()
+                    .position(|it| !(it.compliance.into_iter().all(is_length) && it.preload.is_finite())),
+                "has a compliance that is negative or not finite",
+            ),
+            (
+                self.limits.iter().position(|limit| !(0.0..=f32::INFINITY).contains(limit)),
+                "has a greatest impulse that is negative or not a number",
+            ),
             ((0..suspects).find(needs_levers), "needs levers, as one of its nodes has an inertia"),
         ]
         .into_iter()

@@ -41,6 +41,12 @@ impl Node {
         Self { spin_response: (self.mass * f64::from(self.radius).powi(2) / moment) as f32, ..self }
     }
 
+    /// Gives the ball another mass, kg. Its moments of inertia change in proportion.
+    #[inline]
+    pub fn with_mass(self, mass: f64) -> Self {
+        Self { mass, ..self }
+    }
+
     /// Sets the velocity that the ball would have without contacts, m/s.
     #[inline]
     pub fn with_velocity(self, velocity: DVec3) -> Self {

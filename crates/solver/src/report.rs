@@ -27,6 +27,7 @@ pub struct SolveReport {
     /// The most sweeps that any contact took part in, or could have.
     pub(crate) longest: u32,
     pub(crate) factorisations: u64,
+    pub(crate) busiest: u32,
 }
 
 impl SolveReport {
@@ -43,6 +44,11 @@ impl SolveReport {
     /// The number of sweeps. Islands stop one by one, and calm parts of one rest, so this is the mean over contacts, rounded up.
     pub fn iterations(&self) -> u32 {
         self.work.div_ceil(self.contacts.max(1) as u64) as u32
+    }
+
+    /// The same for the large island that took most. A small one counts only if it did not converge.
+    pub fn most_iterations(&self) -> u32 {
+        self.busiest
     }
 
     /// The worst island's error, on the scale of [`crate::SolverSettings::with_tolerance`].
@@ -75,6 +81,7 @@ impl SolveReport {
             loaded: self.loaded + other.loaded,
             work: self.work + other.work,
             longest: self.longest.max(other.longest),
+            busiest: self.busiest.max(other.busiest),
             factorisations: self.factorisations + other.factorisations,
         }
     }

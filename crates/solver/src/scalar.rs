@@ -4,6 +4,7 @@ use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, FrictionCone};
 
 use crate::block::{Arms, Brake, Response};
+use crate::contact::Spring;
 use crate::islands::{Islands, Run};
 use crate::stopping::{Activity, SweepSums};
 use crate::{FrictionModel, Inertia, Node, Problem};
@@ -51,10 +52,26 @@ pub(crate) struct Link {
     pub(crate) speed_tolerance: f64,
     /// The greatest pull, N·s.
     pub(crate) cohesion: f64,
+    /// The greatest push, N·s.
+    pub(crate) limit: f64,
+    /// The place of its spring in the system's list, or one past the end if it is rigid.
+    spring: u32,
     /// The place of its levers in the system's list, or one past the end between balls.
     levered: u32,
     /// The contact's group, and its index there.
     source: [u32; 2],
+}
+
+impl Link {
+    /// Brings an impulse, counted from the cone's tip, down to the limit. `across` is the friction that it would like.
+    #[inline]
+    pub(crate) fn limited(&self, impulse: DVec3, across: DVec3) -> DVec3 {
+        let (normal, most) = (self.cone.normal(), self.limit + self.cohesion);
+        if impulse.dot(normal) <= most {
+            return impulse;
+        }
+        self.cone.clamp(normal * most + across.reject_from_normalized(normal))
+    }
 }
 
 /// What a link with levers has besides.
@@ -88,6 +105,7 @@ pub(crate) struct ScalarSystem {
     nodes: Vec<u32>,
     pub(crate) links: Vec<Link>,
     levered: Vec<Levered>,
+    springs: Vec<Spring>,
     brakes: Vec<BrakeLink>,
     pub(crate) impulses: Vec<DVec3>,
     pub(crate) activity: Activity,
@@ -127,6 +145,7 @@ impl ScalarSystem {
         let size = islands.sizes[runs[0].island as usize] as usize;
         self.links.clear();
         self.levered.clear();
+        self.springs.clear();
         self.brakes.clear();
         self.impulses.clear();
         self.activity = Activity::default();
@@ -176,6 +195,8 @@ impl ScalarSystem {
             tangent_response: response + a.inverse_rim_mass + b.inverse_rim_mass,
             speed_tolerance: f64::from(contact.speed_tolerance),
             cohesion: f64::from(group.cohesion(index)),
+            limit: group.greatest_impulse(index),
+            spring: u32::MAX,
             levered: u32::MAX,
             source,
         };
@@ -205,6 +226,10 @@ impl ScalarSystem {
                 impulse,
                 earlier: impulse,
             });
+        }
+        if !group.spring(index).is_rigid() {
+            link.spring = self.springs.len() as u32;
+            self.springs.push(group.spring(index));
         }
         // The last solve's impulse need not lie in this solve's cone.
         let tip = link.cone.normal() * link.cohesion;
@@ -248,6 +273,15 @@ impl ScalarSystem {
     #[inline]
     pub(crate) fn levered(&self, link: &Link) -> Option<&Levered> {
         self.levered.get(link.levered as usize)
+    }
+
+    /// A link's compliance along and across its normal, 1/kg, and the velocity that it adds under this impulse, m/s.
+    #[inline]
+    pub(crate) fn give(&self, link: &Link, impulse: DVec3) -> Option<([f64; 2], DVec3)> {
+        let Spring { compliance, preload } = self.springs.get(link.spring as usize)?;
+        let ([normal, tangent], (along, across)) =
+            (compliance.map(f64::from), link.cone.split(impulse - preload.as_dvec3()));
+        Some(([normal, tangent], link.cone.normal() * (normal * along) + across * tangent))
     }
 
     /// The heaviest node's mass over the lightest's.
@@ -317,7 +351,9 @@ impl ScalarSystem {
         let biases = loaded.map(|(link, impulse)| {
             let [first, _] = link.bodies;
             let wall = if first < self.nodes.len() { DVec3::ZERO } else { self.bodies[first].velocity };
-            impulse.dot(link.bias * link.cone.normal() - wall)
+            let [unloaded, loaded] =
+                [DVec3::ZERO, *impulse].map(|it| self.give(link, it).unwrap_or_default().1);
+            impulse.dot(link.bias * link.cone.normal() - wall + 0.5 * (unloaded + loaded))
         });
         let brakes = self.brakes.iter().map(|link| link.impulse.dot(link.brake.bias.as_dvec3()));
         energies.chain(biases).chain(brakes).sum()

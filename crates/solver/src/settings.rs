@@ -1,7 +1,7 @@
 //! The choice of method, friction model and accuracy.
 
-use crate::SolverError;
 use crate::record::Recorder;
+use crate::{Interrupt, SolverError, Stint};
 
 /// How a problem is solved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -107,6 +107,9 @@ pub struct SolverSettings {
     pub(crate) resumed: bool,
     /// Set by the solver for the length of a solve that is recorded.
     pub(crate) recorder: Option<Recorder>,
+    /// Set by the solver for the length of a [stint](crate::Solver::in_stint).
+    pub(crate) stint: Option<Stint>,
+    pub(crate) interrupt: Option<Interrupt>,
 }
 
 impl Default for SolverSettings {
@@ -125,6 +128,8 @@ impl Default for SolverSettings {
             corrects_coarsely: true,
             resumed: false,
             recorder: None,
+            stint: None,
+            interrupt: None,
         }
     }
 }
@@ -211,7 +216,12 @@ impl SolverSettings {
         self.max_iterations.unwrap_or(1000)
     }
 
-    /// The same for an island of so many contacts. Small ones are cheap, and a heavy body on a light one needs many.
+    /// Whether that number was [set](Self::with_max_iterations).
+    pub fn has_max_iterations(&self) -> bool {
+        self.max_iterations.is_some()
+    }
+
+    /// The greatest number of sweeps for an island of so many contacts. Small ones are cheap, and a heavy body on a light one needs many.
     pub fn max_iterations_for(&self, contacts: usize) -> u32 {
         let affordable = (10_000_000 / contacts.max(1)).clamp(1000, 20_000) as u32;
         self.max_iterations.unwrap_or(if self.tolerance > 0.0 { affordable } else { self.max_iterations() })

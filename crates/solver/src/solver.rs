@@ -14,8 +14,8 @@ use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::StoppingRule;
 use crate::sweeps::Sweeps;
 use crate::{
-    ConvergenceRecord, JointResponse, MatrixProblem, Method, Problem, SolveReport, SolverError,
-    SolverSettings, apgd, auto, reference,
+    ConvergenceRecord, Interrupt, JointResponse, MatrixProblem, Method, Problem, SolveReport, SolverError,
+    SolverSettings, Stint, apgd, auto, reference,
 };
 
 /// The rows of a contact between two bodies, and its equations in `newton`, take at least this many bytes.
@@ -88,6 +88,20 @@ impl Solver {
             }
             report
         })
+    }
+
+    /// Has the solves of `work` end with the `stint`, and as soon as the `interrupt` is raised. Either way they are
+    /// unconverged, and may be resumed. Ranks cannot agree on an interrupt, so give none for a solve across several.
+    pub fn in_stint<T>(
+        &mut self,
+        stint: Stint,
+        interrupt: Option<&Interrupt>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        (self.settings.stint, self.settings.interrupt) = (Some(stint), interrupt.cloned());
+        let outcome = work(self);
+        (self.settings.stint, self.settings.interrupt) = (None, None);
+        outcome
     }
 
     /// Solves the joints alone again, after their rows' biases or bounds have changed. The contacts keep their
@@ -179,7 +193,7 @@ impl Solver {
         self.recorded(&Team::default(), |solver| problem.solve(&solver.settings))
     }
 
-    fn solve_as_rows(&self, problem: &mut Problem) -> Result<SolveReport, TooLarge> {
+    fn solve_as_rows(&mut self, problem: &mut Problem) -> Result<SolveReport, TooLarge> {
         let (is_newton, allowed) = (self.settings.method == Method::Newton, self.settings.memory_limit);
         let solve = |runs: &[Run]| {
             if is_newton && runs.iter().map(Run::len).sum::<usize>() > allowed / BYTES_PER_CONTACT {
@@ -196,11 +210,21 @@ impl Solver {
         };
         let answers: Result<Vec<_>, _> =
             self.islands.each().collect::<Vec<_>>().into_par_iter().map(solve).collect();
-        Ok(answers?.iter().fold(SolveReport::default(), |report, answer| {
-            answer.store_impulses(problem);
-            answer.store_nodes(problem);
-            report.merged(answer.report)
-        }))
+        let (mut report, mut yielding) = (SolveReport::default(), Vec::new());
+        for (answer, runs) in answers?.iter().zip(self.islands.each()) {
+            if answer.fails_limits {
+                yielding.push(runs);
+                report = report.merged(answer.report.effort());
+            } else {
+                answer.store_impulses(problem);
+                answer.store_nodes(problem);
+                report = report.merged(answer.report);
+            }
+        }
+        // These methods know no greatest impulse, so the islands in which one counts are swept.
+        Ok(report.merged(
+            self.sweeps.solve(problem, &self.islands, &yielding, &self.settings, &|_| u32::MAX).total(),
+        ))
     }
 
     pub(crate) fn solve_by_reference(&self, problem: &mut Problem, seams: Option<&Seams>) -> SolveReport {
@@ -214,7 +238,8 @@ impl Solver {
         }
         let (activity, nodes) =
             team.reduce((system.activity, system.node_count()), |a, b| (a.0.merged(b.0), a.1 + b.1));
-        let rule = StoppingRule::new(&self.settings, problem.speed_scale, activity, nodes);
+        let mut rule = StoppingRule::new(&self.settings, problem.speed_scale, activity, nodes);
+        rule.heed_interrupt(&self.settings);
         let trace =
             Trace::new(&self.settings, if seams.is_some() { SPANNING } else { 0 }, self.settings.method);
         let report = reference::solve(

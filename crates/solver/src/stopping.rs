@@ -8,11 +8,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::tuning::{
-    CLOSING_SHARE, FASTEST_SHARE, FIRST_SWEEP_PATIENCE, FIRST_SWEEP_SHARE, HURRIED_PATIENCE,
-    IMPACT_ALLOWANCE, IMPACT_SHARE, MEAN_SHARE, QUIET_SHARE, SMALL_ISLAND_PATIENCE, SMALL_ISLAND_TIGHTENING,
-    SPEED_ROUNDING,
+    CLOSING_SHARE, EASED_LOAD, FASTEST_SHARE, FIRST_SWEEP_PATIENCE, FIRST_SWEEP_SHARE, HURRIED_PATIENCE,
+    IMPACT_ALLOWANCE, IMPACT_SHARE, LOAD_SHARE, MEAN_SHARE, QUIET_SHARE, SMALL_ISLAND_PATIENCE,
+    SMALL_ISLAND_TIGHTENING, SPEED_ROUNDING,
 };
-use crate::{SolveReport, SolverSettings, Status};
+use crate::{Interrupt, SolveReport, SolverSettings, Status};
 
 /// A part of an island may rest at this share of the bounds, which leaves room for what its neighbours do to it.
 const CALM_SHARE: f64 = 0.5;
@@ -148,6 +148,10 @@ pub(crate) struct StoppingRule {
     activity: Activity,
     speed_scale: f64,
     largest_speed: f64,
+    /// The rms of the speeds that the impulses of the guess would give their bodies, m/s.
+    load_speed: f64,
+    is_eased: bool,
+    interrupt: Option<Interrupt>,
     tolerance: f64,
     max_iterations: u32,
     /// For so many sweeps, the small islands' test applies.
@@ -173,6 +177,9 @@ impl StoppingRule {
             activity,
             speed_scale: speed_scale.max(FASTEST_SHARE * activity.fastest_node).max(f64::MIN_POSITIVE),
             largest_speed: activity.fastest_node,
+            load_speed: 0.0,
+            is_eased: settings.stint.is_some_and(|stint| stint.is_eased),
+            interrupt: None,
             tolerance: settings.tolerance,
             max_iterations: settings.max_iterations_for(activity.contacts),
             patience: if nodes <= SMALL_ISLAND { SMALL_ISLAND_PATIENCE } else { 0 },
@@ -187,6 +194,18 @@ impl StoppingRule {
             rested: 0,
             loaded: 0,
         }
+    }
+
+    /// Ends the solve once the settings' interrupt is raised.
+    pub(crate) fn heed_interrupt(&mut self, settings: &SolverSettings) {
+        self.interrupt.clone_from(&settings.interrupt);
+    }
+
+    /// Ends it with the settings' stint too. Returns the greatest number of sweeps.
+    pub(crate) fn heed_stint(&mut self, settings: &SolverSettings) -> u32 {
+        self.heed_interrupt(settings);
+        self.max_iterations = settings.stint.map_or(u32::MAX, |stint| stint.sweeps).min(self.max_iterations);
+        self.max_iterations
     }
 
     /// Says that the island has levers, and how fast its fastest node is, m/s. Returns whether that hurries it.
@@ -210,9 +229,14 @@ impl StoppingRule {
     }
 
     /// Says how large the impulses are, as a sum of squared speeds. Deep in a bed they are far larger
-    /// than any velocity, and then it is they that set the rounding.
+    /// than any velocity, and then it is they that set the rounding and the scale of the test.
     pub(crate) fn allow_for_impulses(&mut self, squares: f64) {
-        self.largest_speed = self.largest_speed.max((squares / self.activity.contacts as f64).sqrt());
+        self.load_speed = (squares / self.activity.contacts as f64).sqrt();
+        self.largest_speed = self.largest_speed.max(self.load_speed);
+        if self.is_eased {
+            self.activity.hardest_impact = self.activity.hardest_impact.max(self.load_speed);
+            self.load_speed *= EASED_LOAD;
+        }
     }
 
     /// About how many bodies a contact carries, if the impulses have this sum of squared speeds.
@@ -248,7 +272,8 @@ impl StoppingRule {
             self.speed_scale = self.speed_scale.max(FASTEST_SHARE * rms);
         }
         let closing = (self.activity.closing_squares / count).sqrt();
-        let allowed = MEAN_SHARE * self.speed_scale.max(CLOSING_SHARE * closing);
+        let allowed =
+            MEAN_SHARE * self.speed_scale.max(CLOSING_SHARE * closing).max(LOAD_SHARE * self.load_speed);
         if self.first_rms.is_nan() {
             self.first_rms = rms;
         } else if f64::from(self.sweeps) * self.target().min(1.0) >= FIRST_SWEEP_PATIENCE {
@@ -320,9 +345,11 @@ impl StoppingRule {
             && (if tight { self.tight_residual } else { self.residual }) <= factor * self.tolerance
     }
 
-    /// Whether there is no point in, or no leave for, another sweep.
+    /// True once the limit on iterations is reached, the residual is not a number, or the solve is interrupted.
     pub(crate) fn is_exhausted(&self) -> bool {
-        self.sweeps_left() == 0 || self.residual.is_nan()
+        self.sweeps_left() == 0
+            || self.residual.is_nan()
+            || self.interrupt.as_ref().is_some_and(Interrupt::is_raised)
     }
 
     pub(crate) fn is_done(&self) -> bool {
@@ -344,6 +371,7 @@ impl StoppingRule {
             work: u64::from(self.sweeps) * contacts as u64 - self.rested,
             longest: self.sweeps,
             factorisations: 0,
+            busiest: if self.patience == 0 || status != Status::Converged { self.whole_sweeps() } else { 0 },
         }
     }
 }

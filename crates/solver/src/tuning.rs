@@ -22,6 +22,10 @@ shared! {
     const IMPACT_ALLOWANCE: f64 = 8.0;
     /// In a busy island, the speed scale is this share of the rms closing speed.
     const CLOSING_SHARE: f64 = 0.01;
+    /// In a large island under load, it is this share of the rms speed that the impulses would give their bodies.
+    const LOAD_SHARE: f64 = 0.01;
+    /// Where masses are scaled, that speed counts so many times, and as an impact too.
+    const EASED_LOAD: f64 = 3.0;
     /// The speed scale is at least this share of the fastest node's speed, which sets the rounding.
     const FASTEST_SHARE: f64 = 1e-4;
     /// The rms error may be this share of the speed scale...
@@ -43,6 +47,9 @@ shared! {
     /// The tight test is there to stop creep. An island with levers that moves faster than the speed scale
     /// settles sooner: the several points of a sliding face can shift load among them without end.
     const HURRIED_PATIENCE: u32 = 4;
+
+    /// A contact yields if it holds this share of its greatest impulse, which allows for rounding.
+    const AT_THE_LIMIT: f64 = 0.999;
 
     // The momentum between sweeps.
 
@@ -90,8 +97,24 @@ shared! {
     const FAST_TRAVEL: f32 = 0.25;
     /// Contacts may turn a body from its expected path, so margins allow for this share of its motion in any direction.
     const STRAY: f32 = 0.35;
+    /// A dent under this has closed.
+    const LEAST_DENT: f64 = 2e-4;
+    /// A body is crushed once it is dented by this share of its size, or of its thickness if that is less. It is just
+    /// under a half, so that no centre crosses a thin wall.
+    const CRUSHED: f64 = 0.48;
+    /// An elastic contact takes up overlap that its force does not account for by this share of its approach in a step.
+    const ELASTIC_RECOVERY: f64 = 0.3;
+    /// For mass scaling, a body counts as bearing at least this share of each neighbour's load, which may be its own
+    /// next. That is passed on so many times.
+    const NEIGHBOURS_SHARE: f32 = 0.5;
+    const SPREADINGS: u32 = 2;
     /// The neighbour list looks beyond a body's margin by so many margins more, but within these two shares of its radius.
     const SKIN_MARGINS: f32 = 3.0;
     const LEAST_SKIN: f32 = 0.06;
     const GREATEST_SKIN: f32 = 0.25;
+}
+
+#[inline(never)]
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
 }

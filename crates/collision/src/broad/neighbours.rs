@@ -19,13 +19,13 @@ const LENGTH_LIMIT: f64 = 1e100;
 /// The list stays complete until some sphere has moved by more than its reach, so it can serve for
 /// many steps. It comes in chunks, for threads to share; neither they nor the order of the pairs
 /// depend on the number of threads. It is fastest on spheres in [`crate::spatial_order`].
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct NeighbourList {
     pub(super) chunks: Vec<Chunk>,
 }
 
 /// The pairs that one stretch of spheres found.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Chunk {
     /// Counted from the chunk's first sphere.
     pub(super) owners: Vec<u16>,

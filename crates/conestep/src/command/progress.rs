@@ -1,8 +1,6 @@
 //! Shows how a run is going: a bar on a terminal, and plain lines anywhere else.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::multibody::World;
@@ -22,19 +20,17 @@ pub(super) struct ProgressDisplay {
     bar: ProgressBar,
     steps: u64,
     next_update: Instant,
-    stop: Arc<AtomicBool>,
 }
 
 impl ProgressDisplay {
-    /// The run is told to stop once `stop` is set.
-    pub(super) fn new(steps: u64, stop: Arc<AtomicBool>) -> Self {
+    pub(super) fn new(steps: u64) -> Self {
         let style = ProgressStyle::with_template("{percent:>3}% [{bar:20}] {wide_msg}")
             .expect("the template is valid");
         let bar = ProgressBar::new(steps)
             .with_style(style.progress_chars("=> "))
             .with_finish(ProgressFinish::AndClear);
         let first_wait = if bar.is_hidden() { LINE_INTERVALS[0] } else { BAR_INTERVAL };
-        Self { bar, steps, next_update: Instant::now() + first_wait, stop }
+        Self { bar, steps, next_update: Instant::now() + first_wait }
     }
 
     /// Shows the progress, and returns how long to wait before doing so again.
@@ -65,7 +61,7 @@ impl Observer for ProgressDisplay {
         if now >= self.next_update {
             self.next_update = now + self.update(progress);
         }
-        if self.stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        ControlFlow::Continue(())
     }
 
     fn resume(&mut self, world: &World, _saved: &[u8]) -> std::io::Result<()> {

@@ -1,7 +1,6 @@
 //! `conestep render`.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish};
@@ -28,7 +27,7 @@ pub(super) fn render(arguments: &RenderArguments) -> Result<(), Failure> {
     let progress = |done: usize| {
         bar.set_position(done as u64);
         drawn = done;
-        if stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if stop.is_raised() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let path = threads::with(arguments.threads, || {
         Ok(recording.write_film(&arguments.style.style(), &options, progress)?)

@@ -47,8 +47,11 @@ fn run_scene(
         scene.world().gpu().map_or(String::new(), |gpu| format!(", on the GPU {}", gpu.adapter().name())),
     ));
 
-    let options = RunOptions::new(&folder).with_force(arguments.force).with_resume(arguments.resume);
-    let outcome = scene.run(&options, &mut ProgressDisplay::new(steps, stop));
+    let options = RunOptions::new(&folder)
+        .with_force(arguments.force)
+        .with_resume(arguments.resume)
+        .with_interrupt(stop);
+    let outcome = scene.run(&options, &mut ProgressDisplay::new(steps));
     let has_results = outcome.as_ref().err().is_none_or(RunError::has_results);
     let report = has_results.then(|| write_report(&folder, source.text()));
     let summary = outcome.map_err(|error| match error {
@@ -88,6 +91,18 @@ fn closing_words(summary: &Summary, folder: &Path) -> String {
             counted(steps, "step", "steps")
         ),
     };
+    let cuts = match summary.cut_steps() {
+        0 => String::new(),
+        steps => format!("{} had to be taken in shorter parts.\n", counted(steps, "step", "steps")),
+    };
+    let pinches = match summary.pinched_grains() {
+        0 => String::new(),
+        count => format!(
+            "{} gave way, and {} kg was crushed and taken away.\n",
+            counted(count, "pinched grain", "pinched grains"),
+            rough(summary.crushed_mass())
+        ),
+    };
     let joints = match summary.joints() {
         0 => String::new(),
         count => format!(
@@ -99,7 +114,7 @@ fn closing_words(summary: &Summary, folder: &Path) -> String {
     format!(
         "Simulated {} s in {}: {}, {} at the end.\n\
          On average {} contacts and {} sweeps a step; worst overlap {}% of a diameter.\n\
-         {joints}{convergence}\n\
+         {joints}{pinches}{cuts}{convergence}\n\
          Results are in {}; start with report.html\n",
         real(summary.time()),
         clock(summary.seconds()),

@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
 use super::Failure;
+use crate::multibody::Interrupt;
 
 /// Does some work on so many threads, or on one for each processor.
 pub(super) fn with<T: Send>(
@@ -23,18 +25,23 @@ pub(super) fn pool(threads: Option<u16>) -> Result<rayon::ThreadPool, Failure> {
     })
 }
 
-/// A flag that is set by Ctrl-C, by the request to end that batch systems send at their time limit, or by SIGUSR1, which
-/// is the one that `mpirun` passes on without killing the ranks.
-pub(super) fn stop_on_signals() -> Result<Arc<AtomicBool>, Failure> {
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [
-        SIGINT,
-        SIGTERM,
-        #[cfg(unix)]
-        signal_hook::consts::SIGUSR1,
-    ] {
-        signal_hook::flag::register(signal, Arc::clone(&stop))
-            .map_err(|error| Failure::Unfinished(format!("cannot listen for Ctrl-C: {error}")))?;
-    }
-    Ok(stop)
+/// A flag that is raised by Ctrl-C, by the request to end that batch systems send at their time limit, or by SIGUSR1, which
+/// is the one that `mpirun` passes on without killing the ranks. A second Ctrl-C ends the process at once.
+pub(super) fn stop_on_signals() -> Result<Interrupt, Failure> {
+    let (stop, was_pressed) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(false)));
+    let listen = || {
+        // Handlers run in this order, so the first press finds its flag still false.
+        flag::register_conditional_default(SIGINT, Arc::clone(&was_pressed))?;
+        flag::register(SIGINT, was_pressed)?;
+        [
+            SIGINT,
+            SIGTERM,
+            #[cfg(unix)]
+            signal_hook::consts::SIGUSR1,
+        ]
+        .into_iter()
+        .try_for_each(|signal| flag::register(signal, Arc::clone(&stop)).map(drop))
+    };
+    listen().map_err(|error| Failure::Unfinished(format!("cannot listen for Ctrl-C: {error}")))?;
+    Ok(Interrupt::new(stop))
 }

@@ -2,7 +2,7 @@
 
 use conestep_solver::tuning::UNEVEN_MASS_RATIO;
 
-use super::layout::{Stage, Turning, flag};
+use super::layout::{Buffers, Stage, Strain, Turning, flag};
 use super::roster::motion_of;
 use super::{Body, Engine, Snapshot};
 use crate::GpuError;
@@ -39,6 +39,8 @@ impl Engine {
             return Err(GpuError::OutOfRange { id: body.id });
         }
         self.links.are_listed = false;
+        // The roster would be copied if the mark still shared it.
+        self.mark.iter_mut().for_each(|mark| mark.roster = Default::default());
         self.reserve_bodies(end);
         let Self { commands, buffers, .. } = self;
         let places: Vec<Place> =
@@ -49,6 +51,7 @@ impl Engine {
         let motions: Vec<Motion> =
             bodies.iter().map(|it| motion_of(it, [it.velocity, it.spin], &units)).collect();
         commands.write(&mut buffers.free, start, &motions);
+        commands.write(&mut buffers.strains, start, &vec![Strain::default(); bodies.len()]);
         commands.check()?;
         let handles: Vec<u32> = bodies.iter().map(|body| self.roster.add(body)).collect();
         commands.write(&mut buffers.handles, start, &handles);
@@ -59,13 +62,13 @@ impl Engine {
 
     /// Makes room for so many handles, and for what a step works out for as many bodies.
     pub(super) fn reserve_bodies(&mut self, count: usize) {
-        let (has_before, has_turnings) = (self.has(flag::USES_BEFORE), self.has(flag::USES_UNEVEN));
+        let has_turnings = self.has(flag::USES_UNEVEN);
         let Self { commands, buffers, .. } = self;
         commands.reserve_keeping::<u32>(&mut buffers.handles, count);
         commands.reserve::<Motion>(&mut buffers.motions, count);
         commands.reserve::<Motion>(&mut buffers.earlier_motions, count);
         commands.reserve::<Margin>(&mut buffers.margins, count);
-        commands.reserve::<Motion>(&mut buffers.before, if has_before { count } else { 0 });
+        commands.reserve::<Motion>(&mut buffers.before, count);
         commands.reserve::<Turning>(&mut buffers.turnings, if has_turnings { count } else { 0 });
     }
 
@@ -97,9 +100,8 @@ impl Engine {
             // The host knows the total already.
             Compact::default().indices(commands, &keys, slots, &order, &spare_keys);
         }
-        for (array, words) in
-            [(&buffers.places, 8), (&buffers.rotations, 4), (&buffers.free, 8), (&buffers.handles, 1)]
-        {
+        let Buffers { places, rotations, free, handles, strains, .. } = &*buffers;
+        for (array, words) in [(places, 8), (rotations, 4), (free, 8), (handles, 1), (strains, 5)] {
             let stage = Stage { count: present * words, number: words, ..self.stage };
             let bindings: [&dyn Bindings; 3] = [&order, &("unsorted", array), &("sorted", &buffers.motions)];
             commands.run(("step/order", "gather"), stage.count, &stage, &bindings);

@@ -34,6 +34,8 @@ pub struct Form {
     /// The turn from the principal axes, and the principal moments over the mass if they differ.
     pub axes: DQuat,
     pub gyration: Option<DVec3>,
+    /// Its thickness over its size, up to 1.
+    pub thinness: f64,
 }
 
 /// A named body, fixed or free, or a group of grains. The named bodies come first.
@@ -48,6 +50,9 @@ pub struct Group {
     pub is_tracked: bool,
     /// Whether the host keeps its state, because joints hold it.
     pub is_held: bool,
+    /// Whether it may press with any force, or else whether it is free and yields where it is pinched.
+    pub is_machine: bool,
+    pub is_loose: bool,
     pub is_intangible: bool,
     /// The groups of the same or a higher number that it passes through, rising.
     pub passes: Vec<u32>,
@@ -62,6 +67,10 @@ pub struct Law {
     pub rolling_friction: f64,
     pub spinning_friction: f64,
     pub cohesion: f64,
+    /// Hertz's 1/E* and Mindlin's 1/G*, which are zero if the contact is rigid.
+    pub compliance: [f64; 2],
+    /// One over each side's crushing strength, or zero.
+    pub weakness: [f64; 2],
 }
 
 /// A fluid. Its level is a height against gravity, which only balls may meet.
@@ -115,6 +124,36 @@ pub struct Goal {
     pub shallow: f64,
     pub deep_length: f64,
     pub deep_share: f64,
+}
+
+/// Where rigid bodies yield to a pinch. Pairs are for a whole body and for a dented one.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub stresses: [f64; 2],
+    pub least_forces: [f64; 2],
+    /// No limit is under the body's mass times this.
+    pub acceleration: f64,
+    /// The stresses raise no limit above this force.
+    pub ceiling: f64,
+    pub at_fixed: bool,
+}
+
+/// Sums and maxima over a solve's bodies and contacts. The step's own `Readings` says what each is.
+#[derive(Clone, Copy, Debug)]
+pub struct Readings {
+    pub mass: f64,
+    pub heaviest: f64,
+    pub fastest: f64,
+    pub gained_travel: f64,
+    pub kinetic_energy: f64,
+    pub inertial_force: DVec3,
+    pub scaled_force: DVec3,
+    pub wall_force: f64,
+    pub log_stress: f64,
+    pub pinch_force: f64,
+    pub added_energy: f64,
+    /// Of the contacts that are pressed, pinched, yielding and strong.
+    pub counts: [u64; 4],
 }
 
 /// A body that joints hold, with the motion that it would have without them and without contacts.

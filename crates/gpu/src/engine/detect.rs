@@ -13,6 +13,7 @@ impl Engine {
     /// Finds the contacts that the bodies' free motions call for, and gives them their warm starts.
     pub fn detect(&mut self, goal: &Goal) -> Result<Detected, GpuError> {
         let counters = self.survey(goal)?;
+        self.take_dents()?;
         self.link(counters)
     }
 
@@ -81,7 +82,9 @@ impl Engine {
         let (stage, length) = (&mut self.stage, self.units.length);
         stage.least_margin = finite(goal.least_margin);
         stage.speed_scale = finite(goal.speed_scale / self.units.speed()).max(1e-15);
-        stage.warm_gap = if goal.is_positional { finite(f64::NEG_INFINITY) } else { WARM_GAP as f32 };
+        // The last impulses tell how deep elastic contacts are pressed in, at position level too.
+        let is_cold = goal.is_positional && stage.flags & flag::USES_GIVE == 0;
+        stage.warm_gap = if is_cold { finite(f64::NEG_INFINITY) } else { WARM_GAP as f32 };
         stage.most_undone = finite(goal.most_undone / if goal.is_positional { 1.0 } else { length });
         [
             stage.dead_band,

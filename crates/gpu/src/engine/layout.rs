@@ -13,12 +13,19 @@ pub(super) mod flag {
     pub(crate) const USES_SHAPES: u32 = 16;
     pub(crate) const USES_UNEVEN: u32 = 32;
     pub(crate) const USES_BRAKES: u32 = 64;
-    pub(crate) const USES_BEFORE: u32 = 128;
+    pub(crate) const USES_GIVE: u32 = 128;
     pub(crate) const USES_EXCLUSIONS: u32 = 256;
     pub(crate) const USES_LOADS: u32 = 512;
     pub(crate) const UNEVEN_MASSES: u32 = 1024;
     pub(crate) const BOUNCED: u32 = 2048;
+    pub(crate) const DENTED: u32 = 4096;
+    pub(crate) const FIXED_WALLS_PINCH: u32 = 8192;
+    pub(crate) const SCALED_MASSES: u32 = 16384;
 }
+
+/// Bits of [`Strain::flags`].
+pub(super) const FRESH_YIELD: u32 = 4;
+pub(super) const IS_CRUSHED: u32 = 8;
 
 /// The keys that follow those of the colours, as in `links/graph`.
 pub(super) const SMALL: usize = 60;
@@ -30,12 +37,15 @@ shared_struct! {
         fall: [f32; 3], flags: u32, bodies: u32, first: u32, count: u32, number: u32, materials: u32, table_size: u32,
         max_sweeps: u32, least_margin: f32, speed_scale: f32, tolerance: f32, omega: f32, acceptance: f32,
         warm_gap: f32, dead_band: f32, undone_share: f32, most_undone: f32, lag_share: f32, shallow: f32,
-        deep_length: f32, deep_share: f32,
+        deep_length: f32, deep_share: f32, stresses: [f32; 2], least_forces: [f32; 2], acceleration: f32, ceiling: f32,
+        factor: f32, parts: f32,
     }
     "step/stage" struct Counters {
         wild: u32, deepest: u32, is_deep: u32, points: u32, small_balls: u32, rounds: u32, hub_sides: u32, matters: u32, unlisted: u32,
         bounces: u32, work: u32, loaded: u32, residual: u32, drift: u32, speeds: [u32; 3], listed: u32,
+        dents: u32,
     }
+    "step/strain" struct Strain { load: f32, next_load: f32, dent: f32, flags: u32, greatest: u32 }
     "step/inertia" struct Turning { diagonal: [f32; 3], _a: u32, across: [f32; 3], _b: u32 }
     "step/forces" struct Push { impulse: [f32; 3], _a: u32, angular: [f32; 3], _b: u32 }
     "step/fluid" struct Fluid {
@@ -47,7 +57,13 @@ shared_struct! {
     "step/pick" struct Picked { place: Place, rotation: [f32; 4], motion: Motion, handle: u32, slot: u32, _a: [u32; 2] }
     "links/link" struct ContactPoint {
         normal: [f32; 3], bias: f32, first_arm: [f32; 3], friction: f32, second_arm: [f32; 3], tolerance: f32,
-        coupling: [f32; 3], normal_response: f32, impulse: [f32; 3], tangent_response: f32, earlier: [f32; 3], _a: u32,
+        coupling: [f32; 3], normal_response: f32, impulse: [f32; 3], tangent_response: f32, earlier: [f32; 3], limit: f32,
+    }
+    "links/link" struct Give { preload: [f32; 3], limit: f32, compliance: [f32; 2], _a: [u32; 2] }
+    "links/readings" struct Reading {
+        heaviest: f32, fastest: f32, gained_travel: f32, mass: f32, inertial_force: [f32; 3], kinetic_energy: f32,
+        scaled_force: [f32; 3], wall_force: f32, log_stress: f32, pinch_force: f32, added_energy: f32, pressed: u32,
+        pinched: u32, yielding: u32, strong: u32, _a: u32,
     }
     "links/link" struct Brake {
         impulse: [f32; 3], rolling: f32, earlier: [f32; 3], spinning: f32, wall_spin: [f32; 3], cohesion: f32,
@@ -57,13 +73,13 @@ shared_struct! {
     "links/graph" struct Node { degree: u32, colours: u32, bids: [u32; 3], parent: u32, island_links: u32, head: u32 }
     "links/contact" struct Law {
         friction: f32, kinetic_friction: f32, restitution: f32, rolling_friction: f32, spinning_friction: f32,
-        cohesion: f32,
+        cohesion: f32, compliance: f32, shear_compliance: f32, first_weakness: f32, second_weakness: f32,
     }
-    "links/contact" struct WallOwner { lever: [f32; 3], group: u32, spin: [f32; 3], _a: u32 }
+    "links/contact" struct WallOwner { lever: [f32; 3], group: u32, spin: [f32; 3], curvature: f32 }
     "links/kept" struct Kept { first: u32, second: u32, colour: u32, words: [u32; 3] }
     "links/kept" struct KeptPoint {
         arm: [f32; 3], _a: u32, normal: [f32; 3], _b: u32, impulse: [f32; 3], _c: u32, angular_impulse: [f32; 3],
-        _d: u32, rolling: [f32; 3], _e: u32,
+        _d: u32, rolling: [f32; 3], _e: u32, preload: [f32; 3], _f: u32,
     }
     "links/network" struct LoadedContact {
         place: Place, normal: [f32; 3], link: u32, impulse: [f32; 3], number: u32, first_lever: [f32; 3], first: u32,
@@ -73,7 +89,7 @@ shared_struct! {
         is_done: u32, sweeps: u32, residual: f32, loaded: f32, carry: f32, omega: f32, impact: f32, alone_weight: f32,
         speed_scale: f32, largest_speed: f32, closing_squares: f32, first_rms: f32, patience: u32, cap: f32,
         may_lift: u32, is_lifted: u32, since_restart: u32, since_rise: u32, since_best: u32, last_squares: f32,
-        best_squares: f32, calmest_squares: f32, first_squares: f32,
+        best_squares: f32, calmest_squares: f32, first_squares: f32, load_speed: f32,
     }
     "solve/mechanisms" struct Touched { group: u32, first: u32, count: u32, start: u32 }
 }
@@ -84,14 +100,16 @@ buffers! {
         space, groups, exclusions, laws, fluid, loads, wall_owners, windows, removed,
         // The bodies' state, and what a step works out for each.
         places, rotations, free, handles, named_slots, motions, earlier_motions, before, arriving, turnings, margins,
+        strains,
         // From neighbours to links.
         pairs, keys, order, starts, ends, axes, impulses, earliers, points, ball_brakes, point_brakes, chain,
+        ball_gives, point_gives,
         // Warm starts.
-        kept, kept_points, kept_twists, table,
+        kept, kept_points, kept_twists, kept_preloads, table,
         // Hubs and mechanisms.
         side_ends, side_slots, spare_ends, spare_slots, hub_sides, side_impulses, side_twists, totals,
         held, held_groups, held_degrees, touched, answers, touched_impulses,
         // Sums and lists.
-        counters, control, sums, tracked_sums, energies, picked, loaded_contacts,
+        counters, control, sums, tracked_sums, energies, picked, loaded_contacts, readings,
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::layout::{Brake, ContactPoint, Counters, HubSide, KEYS, Kept, KeptPoint, SMALL, Stage, flag};
+use super::layout::{
+    Brake, ContactPoint, Counters, Give, HubSide, KEYS, Kept, KeptPoint, SMALL, Stage, flag,
+};
 use super::{Detected, Engine};
 use crate::GpuError;
 
@@ -13,7 +15,7 @@ const SPARE_ROUNDS: u32 = 2;
 const MORE_ROUNDS: u32 = 8;
 
 /// What the host knows of the present links.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Links {
     pub(super) pairs: u32,
     pub(super) touches: u32,
@@ -132,7 +134,7 @@ impl Engine {
     }
 
     fn reserve_links(&mut self) {
-        let has_brakes = self.has(flag::USES_BRAKES);
+        let (has_brakes, has_gives) = (self.has(flag::USES_BRAKES), self.has(flag::USES_GIVE));
         let Self { commands, buffers, links, .. } = self;
         let [count, touches, sides] =
             [links.count(), links.touches, links.hub_sides].map(|count| count as usize);
@@ -145,6 +147,10 @@ impl Engine {
         if has_brakes {
             commands.reserve::<Brake>(&mut buffers.ball_brakes, count);
             commands.reserve::<Brake>(&mut buffers.point_brakes, touches);
+        }
+        if has_gives {
+            commands.reserve::<Give>(&mut buffers.ball_gives, count);
+            commands.reserve::<Give>(&mut buffers.point_gives, touches);
         }
         commands.reserve::<u32>(&mut buffers.side_ends, sides);
         commands.reserve::<u32>(&mut buffers.side_slots, sides);
@@ -185,12 +191,14 @@ impl Engine {
     /// Keeps the links' impulses and colours, for the next solve to start from.
     pub fn remember(&mut self) {
         let (has_brakes, count) = (self.has(flag::USES_BRAKES), self.links.count());
+        let preloads = if self.has(flag::USES_GIVE) { count as usize } else { 0 };
         let (commands, buffers) = (&mut self.commands, &mut self.buffers);
         let table_size = (count.div_ceil(2) * ENTRIES_PER_TWO) as usize;
         commands.stage("warm starts");
         commands.reserve::<Kept>(&mut buffers.kept, count as usize);
         commands.reserve::<KeptPoint>(&mut buffers.kept_points, self.links.touches as usize);
         commands.reserve::<[f32; 4]>(&mut buffers.kept_twists, if has_brakes { count as usize } else { 0 });
+        commands.reserve::<[f32; 4]>(&mut buffers.kept_preloads, preloads);
         commands.reserve::<u32>(&mut buffers.table, table_size);
         commands.clear::<u32>(&buffers.table, 0..table_size);
         self.stage.table_size = if commands.is_sound() { table_size as u32 } else { 0 };

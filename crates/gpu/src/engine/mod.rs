@@ -17,8 +17,12 @@ mod roster;
 mod saving;
 mod setup;
 mod solve;
+mod strain;
+mod undo;
 
-pub use describe::{Body, Contact, Detected, Fluid, Form, Goal, Group, Held, Law, Mechanism, Setup, Solved};
+pub use describe::{
+    Body, Contact, Detected, Fluid, Form, Goal, Group, Held, Law, Limits, Mechanism, Readings, Setup, Solved,
+};
 pub(crate) use layout::LAYOUTS;
 pub use roster::Snapshot;
 pub use saving::Saved;
@@ -34,6 +38,7 @@ use crate::{Gpu, GpuError, Usage};
 use layout::{Buffers, Counters, Stage};
 use links::Links;
 use roster::Roster;
+use undo::Mark;
 
 /// The free bodies of one world, on a device.
 #[derive(Debug)]
@@ -49,7 +54,9 @@ pub struct Engine {
     sum: SegmentedSum,
     roster: Roster,
     links: Links,
-    has_fluid: bool,
+    /// With the groups as they are now.
+    setup: Setup,
+    mark: Option<Mark>,
     named_bodies: usize,
     /// The groups of the tracked bodies, rising.
     tracked: Vec<u32>,

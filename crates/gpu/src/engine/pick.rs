@@ -2,7 +2,7 @@
 
 use conestep_math::DVec3;
 
-use super::layout::{Picked, Stage, Window};
+use super::layout::{IS_CRUSHED, Picked, Stage, Window};
 use super::{Body, Engine, finite};
 use crate::GpuError;
 use crate::units::RANGE;
@@ -42,6 +42,22 @@ impl Engine {
         picked.retain(|it| takes(self.body(it)));
         self.remove(&picked);
         Ok(())
+    }
+
+    /// Removes the bodies that are crushed, and returns them in order of id.
+    pub fn take_crushed(&mut self) -> Result<Vec<Body>, GpuError> {
+        if !self.has_dents() {
+            return Ok(Vec::new());
+        }
+        let picked = self.flagged(IS_CRUSHED)?;
+        let bodies = picked.iter().map(|it| self.body(it)).collect();
+        self.remove(&picked);
+        Ok(bodies)
+    }
+
+    /// The bodies whose strains have a flag.
+    pub(super) fn flagged(&mut self, flag: u32) -> Result<Vec<Picked>, GpuError> {
+        self.pick("flagged", Stage { number: flag, ..self.stage })
     }
 
     fn body(&self, picked: &Picked) -> Body {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::layout::{Kept, KeptPoint, flag};
+use super::layout::{Kept, KeptPoint, Strain, flag};
 use super::roster::Roster;
 use super::{Buffers, Engine};
 use crate::GpuError;
@@ -16,6 +16,7 @@ pub struct Saved {
     roster: Roster,
     slots: u32,
     has_uneven_masses: bool,
+    has_dents: bool,
     drift: f64,
     pairs: u32,
     are_listed: bool,
@@ -24,10 +25,12 @@ pub struct Saved {
     buffers: Vec<Vec<u32>>,
 }
 
+pub(super) const LASTING: usize = 13;
+
 /// The buffers that outlast a step.
-fn lasting(buffers: &mut Buffers) -> [&mut Buffer; 12] {
+pub(super) fn lasting(buffers: &mut Buffers) -> [&mut Buffer; LASTING] {
     let Buffers { places, rotations, free, handles, margins, named_slots, tracked_sums, .. } = buffers;
-    let Buffers { pairs, kept, kept_points, kept_twists, table, .. } = buffers;
+    let Buffers { pairs, kept, kept_points, kept_twists, table, strains, .. } = buffers;
     [
         places,
         rotations,
@@ -41,14 +44,15 @@ fn lasting(buffers: &mut Buffers) -> [&mut Buffer; 12] {
         kept_points,
         kept_twists,
         table,
+        strains,
     ]
 }
 
 impl Engine {
-    /// Between two steps. It changes no later result.
-    pub fn save(&mut self) -> Result<Saved, GpuError> {
+    /// How many words of each [lasting] buffer are in use.
+    pub(super) fn lasting_words(&mut self) -> [usize; LASTING] {
         let (slots, links) = (self.stage.bodies as usize, self.links.kept as usize);
-        let bytes: [usize; 12] = [
+        let bytes: [usize; LASTING] = [
             slots * size_of::<Place>(),
             slots * size_of::<[f32; 4]>(),
             slots * size_of::<Motion>(),
@@ -61,18 +65,27 @@ impl Engine {
             self.links.kept_touches as usize * size_of::<KeptPoint>(),
             links * size_of::<[f32; 4]>(),
             self.stage.table_size as usize * size_of::<u32>(),
+            slots * size_of::<Strain>(),
         ];
+        let buffers = lasting(&mut self.buffers);
+        std::array::from_fn(|index| buffers[index].capacity::<u32>().min(bytes[index] / 4))
+    }
+
+    /// Between two steps. It changes no later result.
+    pub fn save(&mut self) -> Result<Saved, GpuError> {
+        let words = self.lasting_words();
         let commands = &mut self.commands;
-        let fetch = |(buffer, bytes): (&mut Buffer, usize)| match buffer.capacity::<u32>().min(bytes / 4) {
+        let fetch = |(buffer, words): (&mut Buffer, usize)| match words {
             0 => Ok(Vec::new()),
             words => commands.download::<u32>(buffer, words)?.wait(),
         };
         let buffers =
-            lasting(&mut self.buffers).into_iter().zip(bytes).map(fetch).collect::<Result<_, _>>()?;
+            lasting(&mut self.buffers).into_iter().zip(words).map(fetch).collect::<Result<_, _>>()?;
         Ok(Saved {
             roster: self.roster.clone(),
             slots: self.stage.bodies,
             has_uneven_masses: self.has(flag::UNEVEN_MASSES),
+            has_dents: self.has_dents(),
             drift: self.drift,
             pairs: self.links.pairs,
             are_listed: self.links.are_listed,
@@ -97,6 +110,7 @@ impl Engine {
         self.links.kept = (size_of_val(words(8)) / size_of::<Kept>()) as u32;
         self.links.kept_touches = (size_of_val(words(9)) / size_of::<KeptPoint>()) as u32;
         self.set_flag(flag::UNEVEN_MASSES, saved.has_uneven_masses);
+        self.set_flag(flag::DENTED, saved.has_dents);
         (self.roster, self.drift) = (saved.roster, saved.drift);
         self.commands.wait()
     }

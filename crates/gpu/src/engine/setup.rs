@@ -28,27 +28,22 @@ impl Engine {
         let tracked: Vec<u32> =
             (0..).zip(&setup.groups).filter(|it| it.1.is_tracked).map(|it| it.0).collect();
         commands.write(&mut buffers.space, 0, &[units.space()]);
-        commands.write(
-            &mut buffers.laws,
-            0,
-            &setup.laws.iter().map(|it| law(it, &units)).collect::<Vec<_>>(),
-        );
-        commands.write(&mut buffers.fluid, 0, setup.fluid.map(|it| fluid(&it, setup, &units)).as_slice());
         commands.reserve::<u32>(&mut buffers.named_slots, named_bodies);
         commands.reserve::<super::finish::TrackedSums>(&mut buffers.tracked_sums, tracked.len());
 
         let any = |test: fn(&Law) -> bool| setup.laws.iter().any(test);
+        let has_held_balls = setup.groups.iter().any(|group| group.is_held && group.form.is_none());
         let flags = [
             (flag::RELAXED, setup.is_relaxed),
             (flag::JACOBI, setup.jacobi.is_some()),
             (flag::USES_SHAPES, !setup.forms.is_empty()),
             (flag::USES_UNEVEN, setup.forms.iter().any(|form| form.gyration.is_some())),
             (flag::USES_BRAKES, any(|law| law.rolling_friction + law.spinning_friction + law.cohesion > 0.0)),
-            (flag::USES_BEFORE, any(|law| law.kinetic_friction < law.friction || law.restitution > 0.0)),
+            (flag::USES_GIVE, has_held_balls || any(|law| law.compliance[0] + law.weakness[0] > 0.0)),
         ];
         let [omega, acceptance] = setup.jacobi.unwrap_or([1.0; 2]).map(|number| number as f32);
         let stage = Stage {
-            fall: units.vector(setup.gravity * setup.step * setup.step),
+            parts: 1.0,
             flags: flags.iter().filter(|flag| flag.1).map(|flag| flag.0).sum(),
             materials: setup.laws.len().isqrt() as u32,
             tolerance: finite(setup.tolerance),
@@ -68,7 +63,8 @@ impl Engine {
             sum,
             roster,
             links,
-            has_fluid: setup.fluid.is_some(),
+            setup: setup.clone(),
+            mark: None,
             named_bodies,
             tracked,
             held_radii,
@@ -76,17 +72,40 @@ impl Engine {
             drift: f64::INFINITY,
             last_sweeps,
         };
-        engine.set_groups(&setup.groups, &setup.forms);
+        engine.describe();
         engine.commands.wait().map(|()| engine)
     }
 
+    /// Sends all of the setup that depends on the length of the step.
+    pub(super) fn describe(&mut self) {
+        let Self { commands, buffers, setup, units, stage, .. } = self;
+        stage.fall = units.vector(setup.gravity * units.time * units.time);
+        commands.write(&mut buffers.laws, 0, &setup.laws.iter().map(|it| law(it, units)).collect::<Vec<_>>());
+        commands.write(&mut buffers.fluid, 0, setup.fluid.map(|it| fluid(&it, setup, units)).as_slice());
+        self.send_groups();
+    }
+
     /// Replaces the groups by the same ones with other exclusions.
-    pub fn set_groups(&mut self, groups: &[Group], forms: &[Form]) {
+    pub fn set_groups(&mut self, groups: Vec<Group>) {
+        self.setup.groups = groups;
+        self.send_groups();
+    }
+
+    fn send_groups(&mut self) {
+        let Setup { groups, forms, .. } = &self.setup;
         let mut exclusions: Vec<u32> = Vec::new();
         let mut describe = |(index, group): (u32, &Group)| {
-            let flags = [group.is_intangible, group.is_tracked, group.is_grain, group.is_held];
+            let flags = [
+                group.is_intangible,
+                group.is_tracked,
+                group.is_grain,
+                group.is_held,
+                group.is_machine,
+                group.is_loose,
+            ];
             let of_balls = body::Group {
                 size: 2.0,
+                thinness: 1.0,
                 conveyor: self.units.vector(group.conveyor * self.units.time),
                 material: group.material as u32,
                 flags: (0..).zip(flags).map(|(bit, is_set)| u32::from(is_set) << bit).sum(),
@@ -103,6 +122,7 @@ impl Engine {
                     axes: form.axes.as_quat().to_array(),
                     gyration: in_radii(form.gyration.unwrap_or_default() / form.radius),
                     size: (form.size / form.radius) as f32,
+                    thinness: form.thinness as f32,
                     centroid: in_radii(form.centroid - form.center),
                     origin: in_radii(-form.center),
                     ..of_balls
@@ -112,10 +132,8 @@ impl Engine {
         let described: Vec<body::Group> = (0..).zip(groups).map(&mut describe).collect();
         self.commands.write(&mut self.buffers.groups, 0, &described);
         self.commands.write(&mut self.buffers.exclusions, 0, &exclusions);
-        self.set_flag(
-            flag::USES_EXCLUSIONS,
-            !exclusions.is_empty() || groups.iter().any(|group| group.is_intangible),
-        );
+        let has_exclusions = !exclusions.is_empty() || groups.iter().any(|group| group.is_intangible);
+        self.set_flag(flag::USES_EXCLUSIONS, has_exclusions);
     }
 
     /// Replaces the walls. Each surface has its group, and the way from that body's origin to its own.
@@ -125,7 +143,10 @@ impl Engine {
                 lever: self.units.vector(lever),
                 group,
                 spin: surface.turn().as_vec3().to_array(),
-                _a: 0,
+                curvature: surface
+                    .shape()
+                    .sphere_radius()
+                    .map_or(0.0, |radius| self.units.scalar(radius).recip()),
             };
         let described: Vec<WallOwner> = owners.iter().zip(surfaces.list()).map(describe).collect();
         self.commands.write(&mut self.buffers.wall_owners, 0, &described);
@@ -152,7 +173,7 @@ impl Engine {
         }
         self.set_flag(flag::USES_LOADS, !loads.is_empty());
         self.set_flag(flag::BOUNCED, false);
-        self.for_bodies(("step/forces", if self.has_fluid { "in_fluid" } else { "in_vacuum" }));
+        self.for_bodies(("step/forces", if self.setup.fluid.is_some() { "in_fluid" } else { "in_vacuum" }));
     }
 }
 
@@ -164,6 +185,10 @@ fn law(law: &Law, units: &Units) -> layout::Law {
         rolling_friction: finite(law.rolling_friction / units.length),
         spinning_friction: finite(law.spinning_friction / units.length),
         cohesion: finite(law.cohesion * units.time / units.impulse()),
+        compliance: finite(law.compliance[0] * units.stress()),
+        shear_compliance: finite(law.compliance[1] * units.stress()),
+        first_weakness: finite(law.weakness[0] * units.stress()),
+        second_weakness: finite(law.weakness[1] * units.stress()),
     }
 }
 

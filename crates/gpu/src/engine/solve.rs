@@ -3,6 +3,8 @@
 //! The device judges each sweep itself, and sweeps after the last one that is needed do nothing. So the host records
 //! them in batches, waits once for each, and the size of a batch changes no result.
 
+use conestep_solver::{Interrupt, Stint};
+
 use super::layout::{Control, Stage, flag};
 use super::{Engine, Mechanism, Solved};
 use crate::GpuError;
@@ -22,14 +24,16 @@ impl Engine {
         &mut self,
         mechanisms: &[Mechanism],
         resumes: bool,
-        max_sweeps: u32,
+        stint: Stint,
+        interrupt: Option<&Interrupt>,
     ) -> Result<Solved, GpuError> {
         self.set_flag(flag::RESUMED, resumes);
-        self.stage.max_sweeps = max_sweeps;
+        self.set_flag(flag::SCALED_MASSES, stint.has_scaled_masses());
+        self.stage.max_sweeps = stint.sweeps();
         self.commands.stage("sweeps");
         self.for_bodies(("solve/sweep", "reset"));
         let (mut solved, links) = (Solved::default(), self.links.count());
-        let mut work = self.solve_large(mechanisms, &mut solved)?;
+        let mut work = self.solve_large(mechanisms, interrupt, &mut solved)?;
         work += self.solve_small(&mut solved)?;
         solved.sweeps = work.div_ceil(links.max(1).into()) as u32;
         Ok(solved)
@@ -57,8 +61,13 @@ impl Engine {
         Ok(work)
     }
 
-    /// The same.
-    fn solve_large(&mut self, mechanisms: &[Mechanism], solved: &mut Solved) -> Result<u64, GpuError> {
+    /// Solves all other links together. Returns the sum of sweeps times links.
+    fn solve_large(
+        &mut self,
+        mechanisms: &[Mechanism],
+        interrupt: Option<&Interrupt>,
+        solved: &mut Solved,
+    ) -> Result<u64, GpuError> {
         let links = self.links.small().start;
         if links == 0 {
             return Ok(0);
@@ -76,7 +85,10 @@ impl Engine {
             recorded += batch;
             let totals = self.commands.request(&self.buffers.touched_impulses, 0..rows as usize / 6);
             let control = self.commands.read::<Control>(&self.buffers.control, 0..1)?[0];
-            if control.is_done != 0 || recorded == self.stage.max_sweeps {
+            if control.is_done != 0
+                || recorded == self.stage.max_sweeps
+                || interrupt.is_some_and(Interrupt::is_raised)
+            {
                 (solved.residual, solved.loaded) = (control.residual.into(), control.loaded as usize);
                 solved.impulses = self.impulses_on(mechanisms, self.commands.take(totals));
                 // One hard step must not size the batches of the easy ones after it.
@@ -96,11 +108,12 @@ impl Engine {
     /// Records the warm start or a sweep. The mechanisms have so many `rows`.
     fn pass(&mut self, is_warm_start: bool, rows: u32) {
         let stage = Stage { number: is_warm_start.into(), ..self.stage };
-        let [of_balls, of_points] = match (is_warm_start, self.has(flag::JACOBI | flag::USES_BRAKES)) {
-            (true, _) => ["warm_balls", "warm_points"],
-            (false, true) => ["any_balls", "any_points"],
-            (false, false) => ["plain_balls", "plain_points"],
-        };
+        let [of_balls, of_points] =
+            match (is_warm_start, self.has(flag::JACOBI | flag::USES_BRAKES | flag::USES_GIVE)) {
+                (true, _) => ["warm_balls", "warm_points"],
+                (false, true) => ["any_balls", "any_points"],
+                (false, false) => ["plain_balls", "plain_points"],
+            };
         for (links, has_points) in self.links.colours() {
             let stage = Stage { first: links.start, count: links.len() as u32, ..stage };
             self.run(("solve/sweep", if has_points { of_points } else { of_balls }), stage.count, stage);

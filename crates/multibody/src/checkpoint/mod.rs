@@ -30,11 +30,11 @@ const BUFFER_BYTES: usize = 1 << 20;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Cache {
     None = 0,
-    Cpu = 1,
+    Cpu = 4,
     #[cfg(feature = "gpu")]
-    Gpu = 2,
+    Gpu = 5,
     /// That of the CPU, for each of several ranks. Its number is raised with the CPU's.
-    Ranks = 3,
+    Ranks = 6,
 }
 
 /// Why a world was not saved, or not restored.

@@ -10,6 +10,7 @@ use conestep_solver::tuning::WARM_GAP;
 use rayon::prelude::*;
 
 use super::bodies::{Bodies, NO_SLOT, Watch};
+use super::dents::Dents;
 use super::maker::{Level, Maker, Stage, WallContact};
 use super::shaped::{Encounters, Shapes};
 use super::warm_start::WarmStarts;
@@ -67,19 +68,23 @@ pub(super) fn assemble(
     let per_chunk = groups_per_chunk(stage.model);
     let (nodes, groups) = bodies.problem.resize_groups(per_chunk * list.chunk_count());
     notes.resize_with(groups.len(), Notes::default);
+    let depths = Dents::depths_for(stage, bodies.has_dents, nodes.len());
+    let dents = Dents::new(bodies.has_dents, &bodies.strains, &depths);
     let maker =
-        Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups, kicks: &bodies.kicks };
+        Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups, kicks: &bodies.kicks, dents };
+    // The last impulses tell how deep elastic contacts are pressed in, at position level too.
+    let is_warm = stage.level == Level::Velocity || stage.model.uses.elasticity;
     let mut assembler = Assembler {
         maker,
         shapes: Shapes::new(maker, &bodies.rotations, &bodies.ids),
         margins: &bodies.margins,
         saved_slots: &bodies.saved_slots,
         warm_starts,
-        warm_gap: if stage.level == Level::Velocity { WARM_GAP } else { f64::NEG_INFINITY },
+        warm_gap: if is_warm { WARM_GAP } else { f64::NEG_INFINITY },
     };
     assembler.shapes.solids.place_all();
     let watches = bodies.watches.par_chunks_mut(list.chunk_size());
-    (groups.par_chunks_mut(per_chunk), notes.par_chunks_mut(per_chunk), watches)
+    let overlap = (groups.par_chunks_mut(per_chunk), notes.par_chunks_mut(per_chunk), watches)
         .into_par_iter()
         .enumerate()
         .map_init(Scratch::default, |scratch, (chunk, (groups, notes, watches))| {
@@ -96,7 +101,10 @@ pub(super) fn assemble(
         .reduce(Overlap::default, |a, b| Overlap {
             deepest: a.deepest.max(b.deepest),
             is_deep: a.is_deep | b.is_deep,
-        })
+        });
+    drop(assembler);
+    bodies.take_dents(stage, depths);
+    overlap
 }
 
 /// One chunk on its way into the problem.
@@ -134,13 +142,13 @@ impl Assembler<'_> {
         for &[a, b] in &near[..count] {
             let (a, b) = (a as usize, b as usize);
             let (separation, size) = maker.separation(a, b);
-            overlap.add(-separation.gap(), size, 0.0, &maker.stage.recovery);
             let impulses = if separation.gap() < self.warm_gap * size {
                 self.warm_starts.between(self.saved_slots[a], self.saved_slots[b])
             } else {
                 [DVec3::ZERO; 2]
             };
-            maker.push_balls([a, b], (separation, size), impulses, group);
+            let stray = maker.push_balls([a, b], (separation, size), impulses, group);
+            overlap.add(stray, size, 0.0, &maker.stage.recovery);
         }
         filling.scratch.near = near;
     }
@@ -167,11 +175,7 @@ impl Assembler<'_> {
     /// Adds the contacts of two bodies, or of a body and the walls if the other slot is [`NO_SLOT`].
     #[inline]
     fn shaped(&self, slots: [u32; 2], Filling { groups, notes, scratch, overlap }: &mut Filling) {
-        let saved = |slot: u32| self.saved_slots[slot as usize];
-        let past = match slots {
-            [own, NO_SLOT] => self.warm_starts.shaped.at_walls(saved(own)),
-            [own, other] => self.warm_starts.shaped.between(saved(own), saved(other)),
-        };
+        let past = self.warm_starts.shaped.of(slots, self.saved_slots);
         let (group, notes) = (&mut groups[1], &mut notes[1]);
         self.shapes.assemble(slots, past, self.warm_gap, &mut scratch.collider, (group, notes), overlap);
     }
@@ -197,13 +201,14 @@ impl Assembler<'_> {
             watch.wall_distance = (query.free_distance() as f32).next_down();
             for (index, found) in query.contacts().iter().enumerate() {
                 let site = self.maker.at_wall(slot, found);
-                filling.overlap.add(-site.separation.gap(), site.size, 0.0, recovery);
                 let impulses = if site.separation.gap() < self.warm_gap * site.size {
                     self.warm_starts.against_wall(self.saved_slots[slot], query.contacts(), index, walls)
                 } else {
                     [DVec3::ZERO; 2]
                 };
-                self.maker.push(&site, impulses, &mut filling.groups[0], &mut filling.notes[0].walls);
+                let stray =
+                    self.maker.push(&site, impulses, &mut filling.groups[0], &mut filling.notes[0].walls);
+                filling.overlap.add(stray, site.size, 0.0, recovery);
             }
         }
     }

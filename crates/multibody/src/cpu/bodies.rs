@@ -10,6 +10,7 @@ use conestep_solver::{Inertia, MethodChoice, Node, Problem};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::dents::Dents;
 use super::forces::Kick;
 use super::maker::{Maker, Stage};
 use super::shaped::Shapes;
@@ -40,7 +41,21 @@ impl Watch {
     }
 }
 
-#[derive(Debug)]
+/// What a body's loads have done to it.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Strain {
+    /// The force that [mass scaling](super::scaling) goes by, N.
+    pub(super) load: f32,
+    /// The overlap that it has yielded to, which nothing tries to undo, m.
+    pub(super) dent: f32,
+    /// Whether it yielded in the last step, so that its dent is yet to be measured; and whether it ever has.
+    pub(super) is_yielding: bool,
+    pub(super) has_yielded: bool,
+    /// Whether it is dented so deeply that it is to be taken away.
+    pub(super) is_crushed: bool,
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct Bodies {
     /// Each about the centre of mass, and holding the body.
     pub(super) spheres: Vec<Sphere>,
@@ -54,6 +69,11 @@ pub(super) struct Bodies {
     pub(super) margins: Vec<f32>,
     /// Each body's slot when the warm starts were saved, or [`NO_SLOT`].
     pub(super) saved_slots: Vec<u32>,
+    pub(super) strains: Vec<Strain>,
+    /// Whether any body has a dent, on any rank.
+    pub(super) has_dents: bool,
+    /// The nodes as they came into the step, with their own masses. Between steps they mean nothing.
+    pub(super) before: Vec<Node>,
     /// Empty between steps, and if no contact law needs them.
     pub(super) kicks: Vec<Kick>,
     /// In short steps, what the rest of the bed adds to each body's velocity and angular velocity, by rising id.
@@ -68,7 +88,8 @@ pub(super) struct Bodies {
 macro_rules! for_each_array {
     ($bodies:ident, $array:ident => $action:expr) => {
         for_each_array!($array => $action; &mut $bodies.spheres, &mut $bodies.rotations, $bodies.problem.nodes_mut(),
-            &mut $bodies.ids, &mut $bodies.groups, &mut $bodies.watches, &mut $bodies.margins, &mut $bodies.saved_slots)
+            &mut $bodies.ids, &mut $bodies.groups, &mut $bodies.watches, &mut $bodies.margins, &mut $bodies.saved_slots,
+            &mut $bodies.strains, &mut $bodies.before)
     };
     ($array:ident => $action:expr; $($each:expr),*) => {{
         $(let $array = $each; $action;)*
@@ -88,6 +109,9 @@ impl Bodies {
             watches,
             margins,
             saved_slots,
+            strains: Vec::new(),
+            has_dents: false,
+            before: Vec::new(),
             kicks,
             pushes: Vec::new(),
             halo: Halo::default(),
@@ -139,6 +163,8 @@ impl Bodies {
         self.watches.push(Watch::default());
         self.margins.push(0.0);
         self.saved_slots.push(NO_SLOT);
+        self.strains.push(Strain::default());
+        self.before.push(node);
     }
 
     /// Closes the gaps that these slots leave, and keeps the order of the rest.
@@ -206,6 +232,31 @@ impl Bodies {
         }
     }
 
+    /// A copy without the contacts, which the next solve makes anew.
+    pub(super) fn without_contacts(&mut self) -> Self {
+        let count = self.problem.groups().len();
+        let groups: Vec<_> = self.problem.resize_groups(count).1.iter_mut().map(std::mem::take).collect();
+        let copy = self.clone();
+        self.problem.resize_groups(count).1.iter_mut().zip(groups).for_each(|(place, group)| *place = group);
+        copy
+    }
+
+    /// Collective. Gives each shared body, and all its ghosts, the greatest value that any rank has for it.
+    pub(super) fn share_greatest(&self, values: &mut [f32]) {
+        for (_, slot, theirs) in self.halo.to_owners(|slot| values[slot]) {
+            values[slot] = values[slot].max(theirs);
+        }
+        for (_, slot, owners) in self.halo.to_ghosts(|slot| values[slot]) {
+            values[slot] = owners;
+        }
+    }
+
+    /// The diameter of the ball of a body's volume, m.
+    #[inline]
+    pub(super) fn size(&self, model: &Model, slot: usize) -> f64 {
+        model.size(self.groups[slot], self.spheres[slot].radius())
+    }
+
     /// A body's moments of inertia, if they differ.
     #[inline]
     pub(super) fn moments(&self, model: &Model, slot: usize) -> Option<Moments> {
@@ -252,6 +303,7 @@ impl Bodies {
             nodes: self.nodes(),
             groups: &self.groups,
             kicks: &self.kicks,
+            dents: Dents::new(self.has_dents, &self.strains, &[]),
         };
         Shapes::new(maker, &self.rotations, &self.ids)
     }

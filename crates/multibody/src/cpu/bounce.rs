@@ -53,7 +53,12 @@ pub(super) fn prepare_bounces(stage: Stage, bodies: &mut Bodies, free: &[Node], 
     let bounces = bodies.halo.team().any(biases.iter().flatten().any(|&bias| bias < 0.0));
     if bounces {
         (groups, biases).into_par_iter().for_each(|(group, biases)| {
-            biases.into_iter().enumerate().for_each(|(index, bias)| group.set_bias(index, bias));
+            for (index, bias) in biases.into_iter().enumerate() {
+                group.set_bias(index, bias);
+                if bias < 0.0 {
+                    group.make_rigid(index);
+                }
+            }
         });
     }
     bounces

@@ -34,6 +34,7 @@ impl Bodies {
     /// # Errors
     /// The slot of a body whose motion would be out of bounds. No velocity has then changed.
     pub(super) fn apply_forces(&mut self, model: &Model, time: f64) -> Result<(), usize> {
+        self.keep_before();
         let (fall, mut loaded) = (model.gravity * model.step, BTreeMap::new());
         for (body, impulses) in model.load_impulses(time) {
             if let Some(slot) = self.slot_of_named(body) {
@@ -45,8 +46,8 @@ impl Bodies {
         if let Some(slot) = wild.or_else(|| self.first_wild(fall)) {
             return Err(slot);
         }
-        let before = (model.uses.kinetic || model.uses.restitution || model.substeps > 1)
-            .then(|| self.nodes().to_vec());
+        let needs_kicks =
+            model.uses.kinetic || model.uses.restitution || model.uses.elasticity || model.substeps > 1;
         let nodes = self.problem.nodes_mut();
         loaded.into_iter().for_each(|(slot, node)| nodes[slot] = node);
         for (node, id) in nodes.iter_mut().zip(&self.ids).take(self.pushes.len()) {
@@ -66,12 +67,23 @@ impl Bodies {
             .with_min_len(BODIES_PER_TASK)
             .for_each(|node| *node = node.with_velocity(node.velocity() + fall));
         self.kicks.clear();
-        self.kicks.extend(before.iter().flatten().zip(&*nodes).map(|(before, after)| {
-            let changes =
-                [after.velocity() - before.velocity(), after.angular_velocity() - before.angular_velocity()];
-            Kick(changes.map(|change| change.as_vec3()))
-        }));
+        self.kicks.extend(self.before.iter().take_while(|_| needs_kicks).zip(&*nodes).map(
+            |(before, after)| {
+                let changes = [
+                    after.velocity() - before.velocity(),
+                    after.angular_velocity() - before.angular_velocity(),
+                ];
+                Kick(changes.map(|change| change.as_vec3()))
+            },
+        ));
         Ok(())
+    }
+
+    /// Notes how the bodies come into the step.
+    pub(super) fn keep_before(&mut self) {
+        let chunks =
+            self.before.par_chunks_mut(BODIES_PER_TASK).zip(self.problem.nodes().par_chunks(BODIES_PER_TASK));
+        chunks.for_each(|(before, nodes)| before.copy_from_slice(nodes));
     }
 
     fn immerse(&mut self, model: &Model, fluid: &Fluid) {
@@ -114,7 +126,7 @@ impl Bodies {
 }
 
 #[inline]
-pub(super) fn is_wild(node: &Node, kick: DVec3) -> bool {
+fn is_wild(node: &Node, kick: DVec3) -> bool {
     let square = (node.velocity() + kick).length_squared() + node.angular_velocity().length_squared();
     !(0.0..=LIMIT * LIMIT).contains(&square)
 }

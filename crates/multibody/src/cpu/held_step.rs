@@ -12,6 +12,7 @@ use super::maker::{Level, Stage};
 use super::stage::at_rest;
 use crate::kinematic::Walls;
 use crate::model::Model;
+use crate::step::{AppliedLoads, Stop};
 use crate::{ContactForce, DMat3, StepError, gpu};
 
 /// The held bodies, by slot, on their way through one step or one position-level solve.
@@ -52,6 +53,19 @@ impl<'a> HeldStep<'a> {
 
     pub(crate) fn world(&self) -> (&'a Model, &'a Walls) {
         (self.stage.model, self.stage.walls)
+    }
+
+    pub(crate) fn host(&self) -> &CpuBackend {
+        self.host
+    }
+
+    /// At the start of the step, s.
+    pub(crate) fn time(&self) -> f64 {
+        self.stage.time
+    }
+
+    pub(crate) fn applied_loads(&self) -> AppliedLoads {
+        self.host.applied_loads(self.stage)
     }
 
     /// Each load's body, and its impulse and angular impulse in this step.
@@ -123,7 +137,7 @@ impl<'a> HeldStep<'a> {
         }
         let solved = solver.solve(&mut bodies.problem)?;
         if solved.status() == Status::NonFinite {
-            return Err(self.host.stop_wild(self.stage));
+            return Err(self.host.overflow(self.stage));
         }
         Ok(solved.converged())
     }
@@ -207,12 +221,12 @@ impl<'a> HeldStep<'a> {
         self.arriving.is_some()
     }
 
-    /// Has `solve` do a position-level solve for overlap this deep, and moves the bodies by it.
+    /// Has `solve` do a position-level solve for overlap this deep, and moves the bodies by it if it says so.
     pub(crate) fn correct_positions(
         &mut self,
         deepest: f64,
-        solve: impl FnOnce(&mut HeldStep) -> Result<(), StepError>,
-    ) -> Result<(), StepError> {
+        solve: impl FnOnce(&mut HeldStep) -> Result<bool, Stop>,
+    ) -> Result<(), Stop> {
         let walls = self.stage.walls.stopped(self.stage.model.periodicity);
         let stage = self.stage.positional(&walls, deepest, self.least_radius);
         let (free, before) = (self.free.iter().map(at_rest).collect(), self.before.clone());
@@ -226,7 +240,9 @@ impl<'a> HeldStep<'a> {
         });
         let CpuBackend { bodies, jointed, .. } = self.host;
         let parting = std::mem::replace(bodies.problem.nodes_mut(), self.free.clone());
-        solved?;
+        if !solved? {
+            return Ok(());
+        }
         jointed.finish(stage, bodies);
         bodies.integrate(stage, Some(&parting));
         self.free = bodies.nodes().to_vec();

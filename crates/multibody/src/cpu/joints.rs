@@ -6,6 +6,7 @@ use super::CpuBackend;
 use super::maker::Stage;
 use crate::kinematic::Walls;
 use crate::model::Model;
+use crate::step::AppliedLoads;
 use crate::{JointId, JointReaction, JointState, StepError};
 
 /// Joints contradict each other once they have failed to hold for so many steps in a row. Fewer can come from a
@@ -62,6 +63,24 @@ impl CpuBackend {
         let solved = solver.solve(&mut self.bodies.problem);
         self.bodies.problem = untouched;
         solved.map(|_| names(model, &solver))
+    }
+
+    /// What the named bodies and the joints can press with. Only the first rank knows it.
+    pub(super) fn applied_loads(&self, Stage { model, time, .. }: Stage) -> AppliedLoads {
+        if self.team().rank() > 0 {
+            return AppliedLoads::default();
+        }
+        self.jointed.states.applied_loads(model, &self.bodies.problem, time)
+    }
+
+    /// See [`Stages::stiffest_link`](crate::step::Stages::stiffest_link).
+    pub(crate) fn stiffest_link(&self, model: &Model) -> Option<(usize, f64)> {
+        self.jointed.stiffest(model, &self.bodies)
+    }
+
+    /// Collective. The first joint whose motor stands still at its greatest effort in the last solve.
+    pub(crate) fn stalled_motor(&self) -> Option<usize> {
+        self.team().first(self.jointed.states.stalled(&self.bodies.problem).next())
     }
 
     /// Looks at the last solve.

@@ -3,11 +3,13 @@
 use conestep_collision::{Separation, Sphere, SurfaceContact};
 use conestep_math::DVec3;
 use conestep_math::lanes::{greater, lesser};
-use conestep_solver::tuning::{CONTACT_TOLERANCE, SLIDING, TOUCHING};
+use conestep_solver::tuning::{CONTACT_TOLERANCE, ELASTIC_RECOVERY, SLIDING, TOUCHING};
 use conestep_solver::{Contact, ContactDetails, ContactGroup, Node};
 
+use super::dents::Dents;
 use super::forces::Kick;
 use crate::form::Form;
+use crate::hertz::Hertz;
 use crate::kinematic::Walls;
 use crate::model::Model;
 use crate::stabilisation::Recovery;
@@ -65,6 +67,14 @@ pub(super) enum Side {
     },
 }
 
+impl Side {
+    /// Its slot, unless it is a wall.
+    #[inline(always)]
+    pub(super) fn body(self) -> Option<usize> {
+        if let Self::Body(slot) = self { Some(slot) } else { None }
+    }
+}
+
 /// All that a contact is made from.
 #[derive(Clone, Copy)]
 pub(super) struct Site {
@@ -89,6 +99,7 @@ pub(super) struct Maker<'a> {
     pub(super) groups: &'a [u32],
     /// Empty unless a law needs them.
     pub(super) kicks: &'a [Kick],
+    pub(super) dents: Dents<'a>,
 }
 
 pub(super) fn is_touching(separation: Separation, size: f64) -> bool {
@@ -149,7 +160,7 @@ impl<'a> Maker<'a> {
         )
     }
 
-    /// Adds the contact of two balls to its group.
+    /// Adds the contact of two balls to its group. Returns its [stray overlap](Self::push).
     #[inline(always)]
     pub(super) fn push_balls(
         &self,
@@ -157,9 +168,14 @@ impl<'a> Maker<'a> {
         (separation, size): (Separation, f64),
         impulses: Impulses,
         group: &mut ContactGroup,
-    ) {
-        let model = self.stage.model;
-        if model.uses.kinetic | model.uses.cohesion | model.uses.resistance {
+    ) -> f64 {
+        let (model, uses) = (self.stage.model, &self.stage.model.uses);
+        if uses.kinetic
+            | uses.cohesion
+            | uses.resistance
+            | uses.elasticity
+            | (self.dents.of(Some(a), b) > 0.0)
+        {
             let site = Site {
                 first: Side::Body(a),
                 second: b,
@@ -172,9 +188,10 @@ impl<'a> Maker<'a> {
             return self.push(&site, impulses, group, &mut Vec::new());
         }
         let friction = || model.law(|| [self.groups[a], self.groups[b]]).friction;
-        let contact =
-            self.biased(Contact::between(a, b, separation.normal()), separation, [size, 0.0], friction);
+        let room = self.room(separation, -separation.gap(), [size, 0.0]);
+        let contact = self.biased(Contact::between(a, b, separation.normal()), [room, size], friction);
         group.push(contact.with_impulse(impulses[0]));
+        -separation.gap()
     }
 
     /// Where a ball meets a wall.
@@ -191,15 +208,16 @@ impl<'a> Maker<'a> {
         }
     }
 
-    /// Adds any contact to its group, with a note if it is against a wall.
+    /// Adds any contact to its group, with a note if it is against a wall. Returns its *stray overlap*, m: that which neither
+    /// a dent nor its elastic approach accounts for.
     #[inline(always)]
     pub(super) fn push(
         &self,
         site: &Site,
-        impulses: Impulses,
+        mut impulses: Impulses,
         group: &mut ContactGroup,
         notes: &mut Vec<WallContact>,
-    ) {
+    ) -> f64 {
         let (Stage { model, walls, level, .. }, normal) = (&self.stage, site.separation.normal());
         let (mut details, mut wall_velocity) = (ContactDetails::new(), DVec3::ZERO);
         let (contact, first_group) = match site.first {
@@ -234,40 +252,119 @@ impl<'a> Maker<'a> {
                 details = details.with_cohesion(law.cohesion * model.step / site.sharers as f64);
             }
         }
-        let contact =
-            self.biased(contact, site.separation, [site.size, site.lag], friction).with_impulse(impulses[0]);
-        group.push_with(contact, details);
+        let hertz = self.hertz(site.first, site.second, impulses[0].dot(normal));
+        let approach = hertz.as_ref().map_or(0.0, Hertz::approach);
+        let plastic = -site.separation.gap() - approach;
+        let stray = plastic - self.dents.measure(site.first.body(), site.second, plastic);
+        let mut room = self.room(site.separation, stray, [site.size, site.lag]);
+        if let Some(hertz) = hertz {
+            // The part of the approach that the bodies have not made yet.
+            let unmade = lesser(approach, greater(-plastic, 0.0));
+            room += unmade;
+            if *level == Level::Velocity {
+                // What the forces add in a step is borne by a loaded contact already.
+                let (slip, least) = if hertz.force > 0.0 {
+                    (self.slip_before(site, wall_velocity), 0.0)
+                } else {
+                    (self.slip(site, wall_velocity), self.stage.speed_scale)
+                };
+                let closing = greater(-normal.dot(slip) - greater(room, 0.0) / model.step, 0.0) + least;
+                let mass = site
+                    .first
+                    .body()
+                    .into_iter()
+                    .chain([site.second])
+                    .map(|it| self.nodes[it].mass().recip());
+                let linear = hertz.linearised(
+                    [approach, approach - unmade],
+                    mass.sum::<f64>().recip(),
+                    closing,
+                    model.step,
+                );
+                if stray > 0.0 {
+                    room = -lesser(stray, ELASTIC_RECOVERY * linear.about - room);
+                }
+                room *= if hertz.force > 0.0 { linear.spring_share } else { 1.0 };
+                let preload = if hertz.force > 0.0 { impulses[0] } else { DVec3::ZERO };
+                details = details.with_compliance(linear.compliance, preload);
+            }
+        }
+        if *level == Level::Position {
+            impulses[0] = DVec3::ZERO;
+        }
+        group.push_with(self.biased(contact, [room, site.size], friction).with_impulse(impulses[0]), details);
+        stray
+    }
+
+    /// A contact's elasticity, if it has any, under this normal impulse of the last step, N·s.
+    #[inline(always)]
+    pub(super) fn hertz(&self, first: Side, second: usize, impulse: f64) -> Option<Hertz> {
+        let Stage { model, walls, .. } = self.stage;
+        if !model.uses.elasticity {
+            return None;
+        }
+        let curvature = |slot: usize| 2.0 / model.size(self.groups[slot], self.spheres[slot].radius());
+        let (first_group, first_curvature) = match first {
+            Side::Body(first) => (self.groups[first], curvature(first)),
+            Side::Wall { surface, .. } => {
+                let radius = walls.surfaces.list()[surface].shape().sphere_radius();
+                (walls.owners[surface].body, radius.map_or(0.0, f64::recip))
+            }
+        };
+        let compliance = model.law(|| [first_group, self.groups[second]]).compliance;
+        let (radius, force) =
+            ((first_curvature + curvature(second)).recip(), greater(impulse, 0.0) / model.step);
+        (compliance[0] > 0.0).then_some(Hertz { compliance, radius, force })
+    }
+
+    /// The overlap that a contact's dent and its elastic approach account for, under this impulse of the last step, m.
+    pub(super) fn accounted(&self, first: Side, second: usize, impulse: f64) -> f64 {
+        self.dents.of(first.body(), second)
+            + self.hertz(first, second, impulse).map_or(0.0, |it| it.approach())
+    }
+
+    /// From a side's centre of mass to a contact, m. The first side is number 0.
+    fn lever(&self, site: &Site, slot: usize, side: usize) -> DVec3 {
+        let of_ball = site.separation.normal() * (self.spheres[slot].radius() * [1.0, -1.0][side]);
+        site.levers.map_or(of_ball, |levers| levers[side])
+    }
+
+    /// The second side's velocity against the first's, m/s.
+    fn slip(&self, site: &Site, wall_velocity: DVec3) -> DVec3 {
+        let at = |slot: usize, side: usize| point_velocity(&self.nodes[slot], self.lever(site, slot, side));
+        at(site.second, 1) - site.first.body().map_or(wall_velocity, |first| at(first, 0))
+    }
+
+    /// The same before the step's forces acted.
+    fn slip_before(&self, site: &Site, wall_velocity: DVec3) -> DVec3 {
+        let before = |slot: usize, side: usize| {
+            let lever = self.lever(site, slot, side);
+            point_velocity(&self.nodes[slot], lever) - self.kicks[slot].at(lever)
+        };
+        before(site.second, 1) - site.first.body().map_or(wall_velocity, |first| before(first, 0))
     }
 
     fn was_sliding(&self, site: &Site, wall_velocity: DVec3) -> bool {
-        let normal = site.separation.normal();
-        let before = |slot: usize, side: usize| {
-            let of_ball = normal * (self.spheres[slot].radius() * [1.0, -1.0][side]);
-            let lever = site.levers.map_or(of_ball, |levers| levers[side]);
-            point_velocity(&self.nodes[slot], lever) - self.kicks[slot].at(lever)
-        };
-        let first = if let Side::Body(first) = site.first { before(first, 0) } else { wall_velocity };
-        (before(site.second, 1) - first).reject_from_normalized(normal).length()
+        self.slip_before(site, wall_velocity).reject_from_normalized(site.separation.normal()).length()
             > SLIDING * self.stage.speed_scale
     }
 
+    /// How far a rigid contact may close in the step, m. It is negative where some of its `stray` overlap is undone.
     #[inline(always)]
-    fn biased(
-        &self,
-        contact: Contact,
-        separation: Separation,
-        [size, lag]: [f64; 2],
-        friction: impl FnOnce() -> f64,
-    ) -> Contact {
-        let Stage { model, recovery, level, .. } = &self.stage;
-        let (overlap, rate) = (greater(-separation.gap(), 0.0), model.step.recip());
-        let (undone, friction) = match level {
-            Level::Velocity => (recovery.by_velocity(overlap, size, lag), friction()),
-            Level::Position => (Recovery::by_position(overlap, size), 0.0),
+    fn room(&self, separation: Separation, stray: f64, [size, lag]: [f64; 2]) -> f64 {
+        let undone = match self.stage.level {
+            Level::Velocity => self.stage.recovery.by_velocity(greater(stray, 0.0), size, lag),
+            Level::Position => Recovery::by_position(greater(stray, 0.0), size),
         };
+        separation.clearance() + greater(-separation.gap(), 0.0) - undone
+    }
+
+    #[inline(always)]
+    fn biased(&self, contact: Contact, [room, size]: [f64; 2], friction: impl FnOnce() -> f64) -> Contact {
+        let rate = self.stage.model.step.recip();
         contact
-            .with_bias((separation.clearance() + overlap - undone) * rate)
-            .with_friction(friction)
+            .with_bias(room * rate)
+            .with_friction(if self.stage.level == Level::Velocity { friction() } else { 0.0 })
             .with_speed_tolerance(CONTACT_TOLERANCE * size * rate)
     }
 }

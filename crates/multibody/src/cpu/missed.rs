@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use super::CpuBackend;
 use super::assemble::{Notes, Scratch, groups_per_chunk};
 use super::bodies::{BODIES_PER_TASK, Bodies, NO_SLOT};
+use super::dents::Dents;
 use super::maker::{Maker, Stage, WallContact};
 use super::neighbourhood::Neighbourhood;
 use super::shaped::Shapes;
@@ -43,6 +44,7 @@ impl CpuBackend {
                 })
                 .reduce(|| [false; 3], |a, b| [a[0] | b[0], a[1] | b[1], a[2] | b[2]]);
         if self.team().any(unlisted) {
+            self.preserve();
             self.relist(model, false)?;
         }
         let has_new_ghosts = self.bodies.len() > earlier_margins.len();
@@ -71,8 +73,9 @@ fn look(
 ) -> bool {
     let (list, per_chunk) = (&neighbourhood.list, groups_per_chunk(stage.model));
     let (nodes, groups) = bodies.problem.resize_groups(notes.len());
+    let dents = Dents::new(bodies.has_dents, &bodies.strains, &[]);
     let maker =
-        Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups, kicks: &bodies.kicks };
+        Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups, kicks: &bodies.kicks, dents };
     let shapes = Shapes::new(maker, &bodies.rotations, &bodies.ids);
     let search = Search { maker, margins: &bodies.margins, earlier_margins };
     let of_chunk =

@@ -3,7 +3,9 @@
 mod assemble;
 mod bodies;
 mod bounce;
+mod dents;
 mod forces;
+mod gauging;
 #[cfg(feature = "gpu")]
 mod handover;
 #[cfg(feature = "gpu")]
@@ -19,6 +21,7 @@ mod neighbourhood;
 mod network;
 mod ranks;
 mod saving;
+mod scaling;
 mod setting;
 mod shaped;
 mod shaped_starts;
@@ -28,7 +31,9 @@ mod stage;
 mod step;
 mod survey;
 mod tracking;
+mod undo;
 mod warm_start;
+mod yielding;
 
 use conestep_collision::Sphere;
 use conestep_math::DQuat;
@@ -50,6 +55,7 @@ use ranks::Domain;
 pub(crate) use ranks::Page;
 pub(crate) use setting::SetState;
 use tracking::Tracker;
+use undo::Mark;
 use warm_start::WarmStarts;
 
 /// The memory that a grain of a packed bed takes, contacts included.
@@ -79,6 +85,8 @@ pub(crate) struct CpuBackend {
     takes_short_steps: bool,
     fast: Vec<FastBody>,
     domain: Domain,
+    /// During a step.
+    mark: Option<Box<Mark>>,
 }
 
 impl CpuBackend {
@@ -100,6 +108,7 @@ impl CpuBackend {
             takes_short_steps: false,
             fast: Vec::new(),
             domain: Domain::default(),
+            mark: None,
         }
     }
 

@@ -32,7 +32,7 @@ enum Known {
     None,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Neighbourhood {
     pub(super) list: NeighbourList,
     known: Known,

@@ -58,6 +58,8 @@ impl CpuBackend {
         self.save_domain(writer)?;
         writer.list(self.bodies.watches.iter())?;
         writer.list(self.bodies.saved_slots.iter())?;
+        writer.list(self.bodies.strains.iter())?;
+        writer.put(&self.bodies.has_dents)?;
         writer.list(self.bodies.problem.choices().iter().map(|choice| choice.to_bits()))?;
         self.neighbourhood.save(writer)?;
         self.warm_starts.save_to(writer)
@@ -71,9 +73,13 @@ impl CpuBackend {
         self.restore_domain(model, reader)?;
         let (count, bodies) = (self.bodies.len(), &mut self.bodies);
         (bodies.watches, bodies.saved_slots) = (reader.take()?, reader.take()?);
+        (bodies.strains, bodies.has_dents) = (reader.take()?, reader.take()?);
         *bodies.problem.choices_mut() =
             reader.take::<Vec<u64>>()?.into_iter().map(MethodChoice::from_bits).collect();
-        ensure(bodies.watches.len() == count && bodies.saved_slots.len() == count, "caches")?;
+        ensure(
+            [bodies.watches.len(), bodies.saved_slots.len(), bodies.strains.len()] == [count; 3],
+            "caches",
+        )?;
         self.neighbourhood.restore(count, reader)?;
         self.warm_starts.restore(reader)
     }

@@ -23,6 +23,8 @@ use crate::step::Overlap;
 /// Touches at corners and edges are kept until the two bodies have moved by this share of the size.
 /// Those of curved sides are not: a body that rocks on one would be driven by the lag.
 const FRESH: f64 = 2e-3;
+/// Overlap of more than the first of these shares of the size, which turning would leave, is brought down to the second.
+const TURNED_IN: [f64; 2] = [0.015, 0.005];
 const NO_CONTACT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +40,8 @@ pub(super) struct Encounter {
     pub(super) movement: f32,
     /// How much farther the two may move before their touches must be found anew, m.
     pub(super) fresh: f32,
+    /// Whether it has been given contacts for where the step ends.
+    has_looked_ahead: bool,
     last_contact: u32,
 }
 
@@ -67,6 +71,7 @@ impl Encounters {
             fresh: 0.0,
             closing: 0.0,
             movement: 0.0,
+            has_looked_ahead: false,
             last_contact: NO_CONTACT,
         });
     }
@@ -130,11 +135,21 @@ impl<'a> Shapes<'a> {
         [first.origin, second.origin]
     }
 
-    /// The deepest overlap of an encounter's two sides, as a share of the smaller diameter.
-    pub(super) fn overlap(&self, slots: [u32; 2], collider: &mut Collider) -> f64 {
+    /// The deepest stray overlap of an encounter's two sides, as a share of the smaller diameter.
+    pub(super) fn overlap(&self, slots: [u32; 2], past: Past, collider: &mut Collider) -> f64 {
         let sides = self.sides(slots);
-        self.look(&sides, 0.0, Vec3::ZERO, collider);
-        let deepest = collider.touches().iter().map(|touch| -touch.separation().gap()).fold(0.0, f64::max);
+        let origins = self.look(&sides, 0.0, Vec3::ZERO, collider);
+        let (touches, mut deepest) = (collider.touches(), 0.0f64);
+        past.hand_on(
+            touches,
+            |touch| Some(origins[1] + touch.levers()[1]),
+            |touch, [impulse, _]| {
+                let (first, separation) =
+                    (self.site(&sides, origins, touches, touch).first, touch.separation());
+                let accounted = self.maker.accounted(first, sides.second, impulse.dot(separation.normal()));
+                deepest = deepest.max(-separation.gap() - accounted);
+            },
+        );
         deepest / sides.relative.size()
     }
 
@@ -194,11 +209,11 @@ impl<'a> Shapes<'a> {
         encounter: usize,
         group: &mut ContactGroup,
         notes: &mut Notes,
-    ) {
+    ) -> f64 {
         let last = &mut notes.encounters.list[encounter].last_contact;
         notes.encounters.earlier.push(std::mem::replace(last, group.contacts().len() as u32));
         notes.encounters.gaps.push(site.separation.clearance() as f32);
-        self.maker.push(site, impulses, group, &mut notes.walls);
+        self.maker.push(site, impulses, group, &mut notes.walls)
     }
 
     /// Adds an encounter and its contacts.
@@ -221,21 +236,16 @@ impl<'a> Shapes<'a> {
             closing: 0.0,
             movement: 0.0,
             fresh: past.fresh,
+            has_looked_ahead: false,
             last_contact: NO_CONTACT,
         };
         if past.free > margin + sides.relative.reach(past.axis) {
             notes.encounters.list.push(encounter);
             for kept in past.kept {
                 let site = self.site_again(&sides, &past, kept);
-                overlap.add(-site.separation.gap(), size, 0.0, &stage.recovery);
                 let is_warm = site.separation.gap() < warm_gap * size;
-                self.push(
-                    &site,
-                    if is_warm { kept.impulses() } else { [DVec3::ZERO; 2] },
-                    number,
-                    group,
-                    notes,
-                );
+                let impulses = if is_warm { kept.impulses() } else { [DVec3::ZERO; 2] };
+                overlap.add(self.push(&site, impulses, number, group, notes), size, 0.0, &stage.recovery);
             }
             return;
         }
@@ -263,8 +273,7 @@ impl<'a> Shapes<'a> {
                         step,
                     );
             }
-            overlap.add(-touch.separation().gap(), size, site.lag, &stage.recovery);
-            self.push(&site, impulses, number, group, notes);
+            overlap.add(self.push(&site, impulses, number, group, notes), size, site.lag, &stage.recovery);
         });
     }
 
@@ -278,10 +287,14 @@ impl<'a> Shapes<'a> {
         /// A point within this share of the size of a contact, with a like normal, is that contact.
         const SAME_POINT: f64 = 0.01;
         const SAME_NORMAL: f64 = 0.999;
+        let bent = conestep_solver::tuning::knob("BENT", 0.05);
         let (stage, mut matters) = (&self.maker.stage, false);
         for number in 0..notes.encounters.list.len() {
+            let sides = self.sides(notes.encounters.list[number].slots);
+            if sides.relative.lag() > bent * TURNED_IN[0] * sides.relative.size() {
+                matters |= self.look_ahead(&sides, number, collider, group, notes);
+            }
             let encounter = &mut notes.encounters.list[number];
-            let sides = self.sides(encounter.slots);
             let (size, is_new) = (sides.relative.size(), encounter.free == f32::NEG_INFINITY);
             let tolerated = tolerated(stage, size) + LAG_TOLERATED * sides.relative.lag();
             encounter.closing = sides.relative.closing(encounter.axis);
@@ -314,6 +327,61 @@ impl<'a> Shapes<'a> {
             }
         }
         matters
+    }
+
+    /// A point of a tumbling body leaves the straight line that the solver takes it to move on. This looks where the solved
+    /// velocities really end, and adds a contact for the deepest overlap there if that matters. It says whether it did.
+    #[cold]
+    fn look_ahead(
+        &self,
+        sides: &Sides,
+        number: usize,
+        collider: &mut Collider,
+        group: &mut ContactGroup,
+        notes: &mut Notes,
+    ) -> bool {
+        let (maker, encounter) = (&self.maker, &notes.encounters.list[number]);
+        let (stage, size) = (&maker.stage, sides.relative.size());
+        if encounter.has_looked_ahead || encounter.last_contact == NO_CONTACT || stage.model.uses.elasticity {
+            return false;
+        }
+        let end = |slot: usize| maker.spheres[slot].center() + maker.travel(slot);
+        let second = self.solids.turned(sides.second);
+        let first_origin = if let Some(first) = sides.first {
+            let (offset, first) =
+                (stage.model.periodicity.offset(end(sides.second), end(first)), self.solids.turned(first));
+            collider.between_from(&first.placed.shifted(offset), &second.placed, 0.0, None);
+            first.origin
+        } else {
+            collider.pass_through(maker.passed_surfaces(sides.second));
+            collider.against(&stage.walls.surfaces, &second.placed.shifted(end(sides.second)), 0.0);
+            DVec3::ZERO
+        };
+        let gap = |touch: &Touch| {
+            touch.separation().gap() - touch.separation().normal().dot(touch.surface_travel())
+        };
+        let deepest = collider.touches().iter().min_by(|a, b| gap(a).total_cmp(&gap(b)));
+        let dent = maker.dents.of(sides.first, sides.second);
+        let Some(touch) = deepest.filter(|&touch| -gap(touch) - dent > TURNED_IN[0] * size) else {
+            return false;
+        };
+        let site = self.site(sides, [first_origin, second.origin], collider.touches(), touch);
+        let (levers, normal) = (site.levers.unwrap_or_default(), touch.separation().normal());
+        let moved = |slot: usize, lever| point_velocity(&maker.nodes[slot], lever) * stage.model.step;
+        let travel =
+            moved(sides.second, levers[1]) - sides.first.map_or(DVec3::ZERO, |first| moved(first, levers[0]));
+        // The gap from which a straight line would end as the body does.
+        let start = touch.separation().gap() - normal.dot(travel) + TURNED_IN[1] * size;
+        let encounter = &mut notes.encounters.list[number];
+        (encounter.has_looked_ahead, encounter.fresh) = (true, 0.0);
+        self.push(
+            &Site { separation: Separation::new(normal, start), ..site },
+            [DVec3::ZERO; 2],
+            number,
+            group,
+            notes,
+        );
+        true
     }
 }
 

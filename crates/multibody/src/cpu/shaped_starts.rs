@@ -51,7 +51,7 @@ struct Entry {
 pub(super) struct ShapedStart(Entry, Vec<Kept>);
 
 /// The encounters of one chunk of slots, by their own body.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Chunk {
     starts: Vec<u32>,
     others: Vec<u32>,
@@ -59,7 +59,7 @@ pub(super) struct Chunk {
     kept: Vec<Kept>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct ShapedStarts {
     pub(super) chunks: Vec<Chunk>,
     /// A chunk has two to this power bodies.
@@ -86,15 +86,27 @@ pub(super) struct Past<'a> {
 impl ShapedStarts {
     /// Two bodies, by the slots that they had at the save.
     #[inline]
-    pub(super) fn between(&self, a: u32, b: u32) -> Past<'_> {
+    fn between(&self, a: u32, b: u32) -> Past<'_> {
         if a == NO_SLOT || b == NO_SLOT {
             return Past::default();
         }
         self.find(a, b).or_else(|| self.find(b, a)).unwrap_or_default()
     }
 
-    pub(super) fn at_walls(&self, slot: u32) -> Past<'_> {
-        self.find(slot, NO_SLOT).unwrap_or_default()
+    /// The encounter of the bodies in these present slots, or of one and the walls.
+    #[inline]
+    pub(super) fn of(&self, slots: [u32; 2], saved_slots: &[u32]) -> Past<'_> {
+        let saved = |slot: u32| saved_slots[slot as usize];
+        match slots {
+            [own, NO_SLOT] => self.find(saved(own), NO_SLOT).unwrap_or_default(),
+            [own, other] => self.between(saved(own), saved(other)),
+        }
+    }
+
+    /// Multiplies every impulse by a factor.
+    pub(super) fn scale(&mut self, factor: f32) {
+        let all = self.chunks.iter_mut().flat_map(|chunk| &mut chunk.kept);
+        all.flat_map(|kept| &mut kept.impulses).for_each(|impulse| *impulse *= factor);
     }
 
     /// Copies of the chosen encounters of one chunk.

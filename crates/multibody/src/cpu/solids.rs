@@ -90,17 +90,32 @@ impl<'a> Solids<'a> {
         self.solids = slots.map(|&slot| self.place(slot as usize)).collect();
     }
 
-    fn place(&self, slot: usize) -> Solid<'a> {
-        let (maker, rotation) = (&self.maker, self.rotations[slot]);
-        let (radius, travel) = (maker.spheres[slot].radius(), maker.travel(slot));
-        let Some(form) = maker.form(slot) else {
-            let placed = Placed::sphere(Sphere::new(DVec3::ZERO, radius)).with_motion(travel, DVec3::ZERO);
-            return Solid { placed, origin: DVec3::ZERO };
+    fn turn(&self, slot: usize) -> DVec3 {
+        self.maker.nodes[slot].angular_velocity() * self.maker.stage.model.step
+    }
+
+    #[inline(always)]
+    fn at_rest(&self, slot: usize, rotation: DQuat) -> Solid<'a> {
+        let radius = self.maker.spheres[slot].radius();
+        let Some(form) = self.maker.form(slot) else {
+            return Solid { placed: Placed::sphere(Sphere::new(DVec3::ZERO, radius)), origin: DVec3::ZERO };
         };
-        let (origin, turn) =
-            (form.origin(rotation, radius), maker.nodes[slot].angular_velocity() * maker.stage.model.step);
-        let placed = Placed::new(&form.shape, Pose::new(origin, rotation)).with_scale(radius / form.radius);
-        Solid { placed: placed.with_motion(travel + turn.cross(origin), turn), origin }
+        let origin = form.origin(rotation, radius);
+        Solid {
+            placed: Placed::new(&form.shape, Pose::new(origin, rotation)).with_scale(radius / form.radius),
+            origin,
+        }
+    }
+
+    fn place(&self, slot: usize) -> Solid<'a> {
+        let Solid { placed, origin } = self.at_rest(slot, self.rotations[slot]);
+        let turn = if self.maker.form(slot).is_some() { self.turn(slot) } else { DVec3::ZERO };
+        Solid { placed: placed.with_motion(self.maker.travel(slot) + turn.cross(origin), turn), origin }
+    }
+
+    /// As the step would leave it, if its centre of mass stayed.
+    pub(super) fn turned(&self, slot: usize) -> Solid<'a> {
+        self.at_rest(slot, (conestep_math::exp_map(self.turn(slot)) * self.rotations[slot]).normalize())
     }
 
     #[inline(always)]

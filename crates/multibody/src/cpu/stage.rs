@@ -9,7 +9,6 @@ use rayon::prelude::*;
 
 use super::CpuBackend;
 use super::bodies::BODIES_PER_TASK;
-use super::forces::is_wild;
 use super::maker::{Level, Stage};
 use super::neighbourhood::LEAST_MARGIN;
 use crate::StepError;
@@ -22,6 +21,7 @@ const WEIGHTLESS_SHARE: f64 = 0.01;
 
 impl CpuBackend {
     pub(super) fn apply_forces(&mut self, model: &Model, time: f64) -> Result<(), StepError> {
+        self.mark.iter_mut().for_each(|mark| mark.has_begun = true);
         self.jointed.begin(model, &self.bodies);
         let wild = self.bodies.apply_forces(model, time).err();
         self.not_finite(model, wild, time).map_or(Ok(()), Err)?;
@@ -81,16 +81,12 @@ impl CpuBackend {
         Some(StepError::NotFinite { name: model.groups[group as usize].name.clone(), id, time })
     }
 
-    /// After a solve that overflowed.
-    pub(super) fn stop_wild(&mut self, stage: Stage) -> StepError {
+    /// The error for a solve that overflowed.
+    pub(super) fn overflow(&self, stage: Stage) -> StepError {
         let error = self.not_finite(stage.model, self.bodies.first_wild(DVec3::ZERO), stage.time);
         // It may have been an impulse that overflowed.
         let error =
             error.or_else(|| self.not_finite(stage.model, (self.bodies.len() > 0).then_some(0), stage.time));
-        // Results are still to be written, and must hold numbers.
-        for node in self.bodies.problem.nodes_mut().iter_mut().filter(|node| is_wild(node, DVec3::ZERO)) {
-            *node = at_rest(node);
-        }
         error.unwrap_or(StepError::NotFinite { name: String::new(), id: 0, time: stage.time })
     }
 }

@@ -1,6 +1,7 @@
 //! The stages of [a step](crate::step) on the CPU, on one rank or several.
 
-use conestep_solver::{Node, Solver, Status};
+use conestep_cluster::Team;
+use conestep_solver::{Interrupt, Node, Solver, SolverSettings, Status, Stint};
 
 use super::assemble::assemble;
 use super::bounce::prepare_bounces;
@@ -10,8 +11,8 @@ use super::{CpuBackend, network};
 use crate::kinematic::Walls;
 use crate::model::Model;
 use crate::report::timed;
-use crate::step::{self, Overlap, Solved, Stages};
-use crate::{StepError, StepReport};
+use crate::step::{Attempt, Limits, Overlap, Readings, Solved, Stages, Stop};
+use crate::{BodyId, ContactForce, StepError, StepReport};
 
 struct CpuStages<'a> {
     backend: &'a mut CpuBackend,
@@ -23,19 +24,27 @@ struct CpuStages<'a> {
     stiffened: Option<Vec<Node>>,
     /// The nodes that the bodies move by, if they leave with others.
     arriving: Option<Vec<Node>>,
+    are_masses_scaled: bool,
 }
 
 impl CpuBackend {
-    pub(crate) fn step(&mut self, model: &Model, walls: &Walls, time: f64) -> Result<StepReport, StepError> {
+    /// Tries a step, and fills in its report as far as it gets.
+    pub(crate) fn step(
+        &mut self,
+        (model, walls): (&Model, &Walls),
+        time: f64,
+        attempt: Attempt,
+        report: &mut StepReport,
+    ) -> Result<(), Stop> {
         self.kept_problem = None;
         let stage = self.stage(model, walls, time);
-        step::take(&mut CpuStages::new(self, stage, &mut StepReport::default()))
+        attempt.take(&mut CpuStages::new(self, stage, report))
     }
 }
 
 impl<'a> CpuStages<'a> {
     fn new(backend: &'a mut CpuBackend, stage: Stage<'a>, report: &'a mut StepReport) -> Self {
-        Self { backend, stage, report, free: None, stiffened: None, arriving: None }
+        Self { backend, stage, report, free: None, stiffened: None, arriving: None, are_masses_scaled: false }
     }
 
     /// Whether short steps will take the jointed bodies through this step again.
@@ -61,8 +70,24 @@ impl Stages for CpuStages<'_> {
         self.backend.steps == 0
     }
 
-    fn is_positional(&self) -> bool {
-        self.stage.level == Level::Position
+    fn model(&self) -> &Model {
+        self.stage.model
+    }
+
+    fn settings(&self) -> &SolverSettings {
+        self.backend.solver.settings()
+    }
+
+    fn team(&self) -> &Team {
+        self.backend.team()
+    }
+
+    fn time(&self) -> f64 {
+        self.stage.time
+    }
+
+    fn speed_scale(&self) -> f64 {
+        self.stage.speed_scale
     }
 
     fn apply_forces(&mut self) -> Result<(), StepError> {
@@ -74,6 +99,9 @@ impl Stages for CpuStages<'_> {
         let (stage, backend) = (self.stage, &mut *self.backend);
         timed(&mut self.report.seconds.collision, || backend.prepare(stage))?;
         let overlap = timed(&mut self.report.seconds.assembly, || {
+            if backend.bodies.has_dents {
+                backend.preserve();
+            }
             let CpuBackend { bodies, jointed, neighbourhood, warm_starts, notes, .. } = backend;
             bodies.problem.set_speed_scale(stage.speed_scale);
             bodies.turn_inertias(stage.model);
@@ -84,7 +112,7 @@ impl Stages for CpuStages<'_> {
             let (deepest, is_deep) = backend.team().reduce(own, |a, b| (a.0.max(b.0), a.1 || b.1));
             Overlap { deepest, is_deep }
         });
-        if !self.is_positional() {
+        if stage.level == Level::Velocity {
             self.keep_free();
         }
         Ok(overlap)
@@ -93,8 +121,9 @@ impl Stages for CpuStages<'_> {
     fn correct_positions(
         &mut self,
         deepest: f64,
-        solve: &mut dyn FnMut(&mut dyn Stages) -> Result<(), StepError>,
-    ) -> Result<(), StepError> {
+        solve: &mut dyn FnMut(&mut dyn Stages) -> Result<bool, Stop>,
+    ) -> Result<(), Stop> {
+        self.backend.preserve();
         let (walls, backend) = (&self.stage.walls.stopped(self.stage.model.periodicity), &mut *self.backend);
         let stage = self.stage.positional(walls, deepest, backend.least_radius());
         let stop = |node: &mut Node| std::mem::replace(node, at_rest(node));
@@ -102,27 +131,96 @@ impl Stages for CpuStages<'_> {
         let solved = solve(&mut CpuStages::new(backend, stage, self.report));
         backend.bodies.complete(&mut moving);
         let parting = std::mem::replace(backend.bodies.problem.nodes_mut(), moving);
-        solved?;
+        if !solved? {
+            return Ok(());
+        }
         backend.jointed.finish(stage, &backend.bodies);
         backend.neighbourhood.drift += backend.bodies.integrate(stage, Some(&parting));
         backend.warm_starts.shaped.gaps_hold = false;
         Ok(())
     }
 
-    fn solve(&mut self, resumes: bool) -> Result<Solved, StepError> {
+    fn scale_masses(&mut self, factor: f64) {
+        self.are_masses_scaled = true;
+        timed(&mut self.report.seconds.assembly, || self.backend.bodies.scale_masses(self.stage, factor));
+    }
+
+    fn limit(&mut self, limits: &Limits) {
+        let CpuBackend { bodies, notes, .. } = self.backend;
+        timed(&mut self.report.seconds.assembly, || bodies.limit(self.stage, limits, notes));
+    }
+
+    fn solve(
+        &mut self,
+        resumes: bool,
+        stint: Stint,
+        interrupt: Option<&Interrupt>,
+    ) -> Result<Solved, StepError> {
+        self.backend.preserve_choices();
         let CpuBackend { solver, bodies, .. } = self.backend;
         let solve = if resumes { Solver::resume_across } else { Solver::solve_across };
-        let solved =
-            timed(&mut self.report.seconds.solver, || solve(solver, &mut bodies.problem, &bodies.halo))?;
+        let interrupt = interrupt.filter(|_| bodies.halo.team().size() == 1);
+        let solved = timed(&mut self.report.seconds.solver, || {
+            solver.in_stint(stint, interrupt, |solver| solve(solver, &mut bodies.problem, &bodies.halo))
+        })?;
         self.report.iterations = self.report.iterations.saturating_add(solved.iterations());
         if solved.status() == Status::NonFinite {
-            return Err(self.backend.stop_wild(self.stage));
+            return Err(self.backend.overflow(self.stage));
         }
         Ok(Solved {
             converged: solved.converged(),
             residual: solved.residual(),
             loaded: solved.loaded_contacts(),
+            sweeps: solved.most_iterations(),
         })
+    }
+
+    fn read(&mut self, limits: &Limits, strong: Option<f64>) -> Result<Readings, StepError> {
+        let (stage, backend) = (self.stage, &*self.backend);
+        Ok(timed(&mut self.report.seconds.assembly, || {
+            let own = backend.bodies.read((stage, limits), &backend.notes, strong);
+            backend.team().reduce(Readings { applied: backend.applied_loads(stage), ..own }, Readings::merged)
+        }))
+    }
+
+    fn weigh(&mut self, kept: f32) {
+        timed(&mut self.report.seconds.assembly, || {
+            self.backend.preserve();
+            self.backend.bodies.weigh(self.stage.model, kept);
+        });
+    }
+
+    fn mark_yields(&mut self, limits: &Limits) -> Result<Vec<u64>, StepError> {
+        self.backend.preserve();
+        let CpuBackend { bodies, notes, .. } = self.backend;
+        let fresh = bodies.mark_yields(self.stage.model, &bodies.yields(self.stage, limits, notes));
+        // A named body that turns out to be crushed fails the step after it is taken.
+        if self.stage.model.uses.named_loose {
+            self.backend.preserve_sums();
+        }
+        Ok(fresh)
+    }
+
+    fn has_dents(&self) -> bool {
+        self.backend.bodies.has_dents
+    }
+
+    fn contacts(&mut self) -> Result<Vec<ContactForce>, StepError> {
+        let mut contacts = Vec::new();
+        network::record(self.stage, &self.backend.bodies, &self.backend.notes, &mut contacts);
+        Ok(contacts)
+    }
+
+    fn group_of(&mut self, id: u64) -> Result<Option<u32>, StepError> {
+        Ok(self.team().first(self.backend.own_body(BodyId(id)).map(|body| body.group)))
+    }
+
+    fn stiffest_link(&self) -> Option<(usize, f64)> {
+        self.backend.stiffest_link(self.stage.model)
+    }
+
+    fn stalled_motor(&self) -> Option<usize> {
+        self.backend.stalled_motor()
     }
 
     fn stiffen_links(&mut self) -> bool {
@@ -130,7 +228,7 @@ impl Stages for CpuStages<'_> {
         let is_stiffer = backend.jointed.stiffen_further(self.stage.model, &backend.bodies, free);
         let is_stiffer = backend.is_so_of_joints(self.stage.model, is_stiffer);
         if is_stiffer {
-            backend.bodies.problem.nodes_mut().copy_from_slice(free);
+            *backend.bodies.problem.nodes_mut() = backend.bodies.with_present_masses(free);
             backend.jointed.assemble(self.stage, &mut backend.bodies);
         }
         is_stiffer
@@ -170,7 +268,7 @@ impl Stages for CpuStages<'_> {
         self.free.iter_mut().for_each(|free| bodies.complete(free));
         if let Some(free) = self.free.as_ref().filter(|_| *keeps_problem) {
             let mut kept = bodies.problem.clone();
-            kept.nodes_mut().clone_from(free);
+            *kept.nodes_mut() = bodies.with_present_masses(free);
             *kept_problem =
                 if bodies.halo.team().size() > 1 { kept.gathered(&bodies.halo) } else { Some(kept) };
         }
@@ -205,6 +303,9 @@ impl Stages for CpuStages<'_> {
             }
             let widest_gap = backend.jointed.finish(stage, &backend.bodies);
             backend.neighbourhood.drift += backend.bodies.integrate(stage, self.arriving.as_deref());
+            if self.are_masses_scaled {
+                backend.bodies.restore_masses();
+            }
             backend.jointed.relax(stage.model, &mut backend.bodies);
             widest_gap
         });

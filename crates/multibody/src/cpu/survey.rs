@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::CpuBackend;
 use super::assemble::Scratch;
 use super::bodies::{BODIES_PER_TASK, NO_SLOT};
+use super::maker::{Side, Site};
 use crate::kinematic::Walls;
 use crate::model::Model;
 
@@ -38,14 +39,19 @@ impl CpuBackend {
         let shapes = self.bodies.shapes(self.stage(model, walls, time));
         let of_chunk = |scratch: &mut Scratch, (chunk, own): (usize, &[Sphere])| {
             let (maker, mut deepest) = (&shapes.maker, 0.0f64);
+            let (starts, saved_slots) = (&self.warm_starts, &self.bodies.saved_slots);
+            let of_shapes = |slots: [u32; 2], scratch: &mut Scratch| {
+                shapes.overlap(slots, starts.shaped.of(slots, saved_slots), &mut scratch.collider)
+            };
             for (a, b) in
                 list.pairs(chunk).filter(|&(a, b)| maker.is_within(a, b, 0.0) && maker.collide(a, b))
             {
                 deepest = deepest.max(if maker.has_shape(a, b) {
-                    shapes.overlap([a as u32, b as u32], &mut scratch.collider)
+                    of_shapes([a as u32, b as u32], scratch)
                 } else {
                     let (separation, size) = maker.separation(a, b);
-                    -separation.gap() / size
+                    let impulse = starts.between(saved_slots[a], saved_slots[b])[0].dot(separation.normal());
+                    (-separation.gap() - maker.accounted(Side::Body(a), b, impulse)) / size
                 });
             }
             for (slot, sphere) in (chunk * list.chunk_size()..).zip(own) {
@@ -53,12 +59,17 @@ impl CpuBackend {
                     continue;
                 }
                 if maker.form(slot).is_some() {
-                    deepest = deepest.max(shapes.overlap([slot as u32, NO_SLOT], &mut scratch.collider));
+                    deepest = deepest.max(of_shapes([slot as u32, NO_SLOT], scratch));
                 } else {
                     scratch.query.pass_through(maker.passed_surfaces(slot));
                     walls.surfaces.query(*sphere, DVec3::ZERO, 0.0, &mut scratch.query);
-                    let gaps = scratch.query.contacts().iter().map(|contact| contact.separation().gap());
-                    deepest = gaps.fold(deepest, |deepest, gap| deepest.max(-gap / (2.0 * sphere.radius())));
+                    for (index, found) in scratch.query.contacts().iter().enumerate() {
+                        let Site { first, separation, size, .. } = maker.at_wall(slot, found);
+                        let [impulse, _] =
+                            starts.against_wall(saved_slots[slot], scratch.query.contacts(), index, walls);
+                        let accounted = maker.accounted(first, slot, impulse.dot(separation.normal()));
+                        deepest = deepest.max((-separation.gap() - accounted) / size);
+                    }
                 }
             }
             deepest

@@ -23,7 +23,7 @@ struct Sum {
 }
 
 /// Checkpoints store it as it is.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Tracker {
     /// By the tracked bodies' ids, which are also their groups.
     sums: BTreeMap<u32, Sum>,

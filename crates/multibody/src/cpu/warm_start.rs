@@ -39,7 +39,7 @@ pub(super) enum Start {
 }
 
 /// The loaded contacts of one group, by their first body.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Chunk {
     starts: Vec<u32>,
     /// The second body's slot; padded by a window.
@@ -52,7 +52,7 @@ struct Chunk {
     walls: Vec<WallImpulse>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct WarmStarts {
     chunks: Vec<Chunk>,
     /// A chunk has two to this power bodies.
@@ -81,6 +81,19 @@ impl WarmStarts {
             });
         }
         bodies.saved_slots.iter_mut().zip(0..).for_each(|(saved, slot)| *saved = slot);
+    }
+
+    /// Makes the impulses those of a step so many times as long.
+    pub(super) fn lengthen(&mut self, factor: f32) {
+        self.chunks.par_iter_mut().for_each(|Chunk { impulses, angular_impulses, walls, .. }| {
+            let at_walls = walls.iter_mut().flat_map(|wall| &mut wall.impulses);
+            impulses
+                .iter_mut()
+                .chain(angular_impulses)
+                .chain(at_walls)
+                .for_each(|impulse| *impulse *= factor);
+        });
+        self.shaped.scale(factor);
     }
 
     /// All saved slots are below this.

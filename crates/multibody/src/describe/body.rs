@@ -30,7 +30,7 @@ pub struct Body {
     /// Each shape, with its pose in the body's frame.
     pub(crate) parts: Vec<(Shape, Pose)>,
     pub(crate) pose: Pose,
-    pub(super) velocity: DVec3,
+    pub(crate) velocity: DVec3,
     angular_velocity: DVec3,
     mass: Option<f64>,
     /// About the centre of mass, along the body's axes.

@@ -73,6 +73,11 @@ impl Signal {
         })
     }
 
+    /// That of a sine, s.
+    pub(crate) fn period(&self) -> Option<f64> {
+        if let Course::Sine { frequency, .. } = self.0 { Some(1.0 / frequency.abs()) } else { None }
+    }
+
     /// The least and the greatest value that it can take.
     pub(crate) fn range(&self) -> [f64; 2] {
         match self.0 {

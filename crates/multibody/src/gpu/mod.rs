@@ -9,7 +9,7 @@ mod step;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use conestep_collision::Sphere;
-use conestep_gpu::engine::{Body, Engine, Form, Mechanism};
+use conestep_gpu::engine::{Body, Engine, Mechanism};
 use conestep_gpu::{Gpu, GpuError};
 use conestep_math::DVec3;
 use conestep_solver::Solver;
@@ -29,12 +29,13 @@ pub(crate) struct GpuBackend {
     pub(crate) gpu: Gpu,
     /// The host's own, which has the world's settings.
     pub(crate) solver: Solver,
-    forms: Vec<Form>,
     /// By group.
     are_held: Vec<bool>,
     scales: Scales,
     /// The contacts' impulse and angular impulse on each held body in the last step.
     impulses: Vec<[DVec3; 2]>,
+    /// Those at the start of a step that may be undone.
+    marked_impulses: Vec<[DVec3; 2]>,
     /// In a periodic box, along each axis, m/s.
     pub(crate) greatest_speeds: DVec3,
     /// The first failure outside a step. Every later step ends with it.
@@ -114,9 +115,30 @@ impl GpuBackend {
 
     /// After joints have closed or let go.
     pub(crate) fn set_exclusions(&mut self, model: &Model) {
-        let (groups, forms) = (setup::groups(model, &self.are_held), std::mem::take(&mut self.forms));
-        self.engine_mut().set_groups(&groups, &forms);
-        self.forms = forms;
+        let groups = setup::groups(model, &self.are_held);
+        self.engine_mut().set_groups(groups);
+    }
+
+    /// Says that a step begins which may be [undone](Self::undo).
+    pub(crate) fn mark(&mut self) {
+        self.marked_impulses.clone_from(&self.impulses);
+        self.engine_mut().mark();
+    }
+
+    pub(crate) fn undo(&mut self) {
+        self.impulses.clone_from(&self.marked_impulses);
+        self.engine_mut().undo();
+    }
+
+    /// Makes the step, and the last impulses, longer or shorter by a power of two.
+    pub(crate) fn lengthen(&mut self, factor: f64) {
+        self.impulses.as_flattened_mut().iter_mut().for_each(|impulse| *impulse *= factor);
+        self.engine_mut().lengthen(factor);
+    }
+
+    /// As [`CpuBackend::take_crushed`].
+    pub(crate) fn take_crushed(&mut self, model: &Model) -> Vec<BodyState> {
+        self.ask(Engine::take_crushed).into_iter().map(|body| from_device(body).state(model)).collect()
     }
 
     fn engine_mut(&mut self) -> &mut Engine {

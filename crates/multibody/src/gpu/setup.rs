@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{GpuBackend, to_device};
 use crate::cpu::CpuBackend;
 use crate::kinematic::Walls;
-use crate::model::Model;
+use crate::model::{Model, Role};
 
 /// A mechanism goes to the device as a dense matrix, which takes up to 38 MB for this many joints.
 const MAX_JOINTS: usize = 512;
@@ -79,6 +79,8 @@ pub(super) fn groups(model: &Model, are_held: &[bool]) -> Vec<Group> {
             is_grain: index >= model.named_bodies,
             is_tracked: group.tracked,
             is_held: are_held[index],
+            is_machine: group.role == Role::Machine,
+            is_loose: group.role == Role::Loose,
             is_intangible,
             passes: passes.to_vec(),
         }
@@ -96,6 +98,7 @@ fn form(form: &crate::form::Form) -> Form {
         size,
         axes,
         gyration: form.is_uneven().then_some(form.gyration),
+        thinness: form.thinness(),
     }
 }
 
@@ -107,8 +110,19 @@ fn law(law: &crate::model::Law) -> Law {
         rolling_friction,
         spinning_friction,
         cohesion,
+        compliance,
+        weakness,
     } = law;
-    Law { friction, kinetic_friction, restitution, rolling_friction, spinning_friction, cohesion }
+    Law {
+        friction,
+        kinetic_friction,
+        restitution,
+        rolling_friction,
+        spinning_friction,
+        cohesion,
+        compliance,
+        weakness,
+    }
 }
 
 impl GpuBackend {
@@ -157,10 +171,10 @@ impl GpuBackend {
             engine: Mutex::new(engine),
             gpu: gpu.clone(),
             solver: std::mem::replace(&mut host.solver, for_joints),
-            forms: setup.forms,
             are_held,
             scales,
             impulses: Vec::new(),
+            marked_impulses: Vec::new(),
             greatest_speeds: DVec3::ZERO,
             failure: OnceLock::new(),
             has_warned_of_crowding: false,

@@ -2,6 +2,7 @@
 
 use conestep_gpu::engine::Mechanism;
 use conestep_math::DVec3;
+use conestep_solver::{Interrupt, Stint};
 
 use super::step::Device;
 use crate::StepError;
@@ -20,8 +21,13 @@ const BOLD_PIVOTS: usize = 2;
 const FIRST_STINT: u32 = 100;
 
 impl Device<'_> {
-    /// Solves the contacts and the joints together.
-    pub(super) fn solve(&mut self, held: &mut HeldStep, resumes: bool) -> Result<Solved, StepError> {
+    /// Solves the contacts and the joints together, in at most so many sweeps for each set of rows at their bounds.
+    pub(super) fn solve(
+        &mut self,
+        held: &mut HeldStep,
+        resumes: bool,
+        (effort, interrupt): (Stint, Option<&Interrupt>),
+    ) -> Result<Solved, StepError> {
         let Self { engine, settings, report, detected, impulses } = self;
         let (are_touched, goal) =
             (&detected.are_touched, if settings.tolerance() > 0.0 { settings.tolerance() } else { 1.0 });
@@ -30,9 +36,11 @@ impl Device<'_> {
         timed(&mut report.seconds.solver, || {
             // The last impulses tell which rows will be at their bounds.
             let mut holds = held.solve_under(impulses)?;
-            let (most, allowed) =
-                (settings.max_iterations_for(detected.contacts), goal * AGREEMENT * held.speed_scale());
-            let (mut pivots, mut swept) = (0, 0u32);
+            let (most, allowed) = (
+                settings.max_iterations_for(detected.contacts).min(effort.sweeps()),
+                goal * AGREEMENT * held.speed_scale(),
+            );
+            let (mut pivots, mut swept, first) = (0, 0u32, report.iterations);
             loop {
                 let mechanisms = held.mechanisms(are_touched, impulses)?;
                 let stint = if mechanisms.is_empty() {
@@ -40,8 +48,15 @@ impl Device<'_> {
                 } else {
                     FIRST_STINT.max(swept.saturating_mul(3)).min(most - swept)
                 };
-                let (solved, before) =
-                    (engine.solve(&mechanisms, resumes || pivots > 0 || swept > 0, stint)?, impulses.clone());
+                let (solved, before) = (
+                    engine.solve(
+                        &mechanisms,
+                        resumes || pivots > 0 || swept > 0,
+                        effort.with_sweeps(stint),
+                        interrupt,
+                    )?,
+                    impulses.clone(),
+                );
                 report.iterations = report.iterations.saturating_add(solved.sweeps);
                 let bodies = mechanisms.iter().flat_map(|mechanism| &mechanism.bodies);
                 bodies.zip(&solved.impulses).for_each(|(&body, &sums)| impulses[body] = sums);
@@ -51,10 +66,16 @@ impl Device<'_> {
                 let agrees = held.disagreement(&mechanisms, impulses) <= allowed;
                 (pivots, swept) = if agrees { (pivots, swept + stint) } else { (pivots + 1, 0) };
                 if pivots == MAX_PIVOTS
+                    || interrupt.is_some_and(Interrupt::is_raised)
                     || (agrees && (swept == most || solved.residual <= settings.tolerance()))
                 {
                     let converged = holds && agrees && solved.residual <= goal;
-                    return Ok(Solved { converged, residual: solved.residual, loaded: solved.loaded });
+                    return Ok(Solved {
+                        converged,
+                        residual: solved.residual,
+                        loaded: solved.loaded,
+                        sweeps: report.iterations - first,
+                    });
                 } else if !agrees && (pivots > BOLD_PIVOTS || solved.residual > goal) {
                     holds = go_back_to_first_change(held, (&mechanisms, allowed), before, impulses)?;
                 }

@@ -2,23 +2,24 @@
 
 use std::sync::PoisonError;
 
-use conestep_gpu::engine::{Contact, Detected, Engine};
+use conestep_cluster::Team;
+use conestep_gpu::engine::{self, Contact, Detected, Engine};
 use conestep_math::DVec3;
-use conestep_solver::SolverSettings;
+use conestep_solver::{Interrupt, SolverSettings, Stint};
 
 use super::GpuBackend;
 use crate::cpu::{CpuBackend, HeldStep};
 use crate::kinematic::Walls;
 use crate::model::Model;
 use crate::report::timed;
-use crate::step::{self, Overlap, Solved, Stages};
+use crate::step::{Attempt, Limits, Overlap, Readings, Solved, Stages, Stop};
 use crate::{BodyId, ContactForce, StepError, StepReport};
 
 /// The device's half of a step.
 pub(super) struct Device<'a> {
     pub(super) engine: &'a mut Engine,
     pub(super) settings: &'a SolverSettings,
-    pub(super) report: StepReport,
+    pub(super) report: &'a mut StepReport,
     pub(super) detected: Detected,
     /// The contacts' impulse and angular impulse on each held body, as last solved.
     pub(super) impulses: &'a mut Vec<[DVec3; 2]>,
@@ -35,22 +36,23 @@ impl GpuBackend {
     pub(crate) fn step(
         &mut self,
         host: &mut CpuBackend,
-        model: &Model,
-        walls: &Walls,
+        (model, walls): (&Model, &Walls),
         time: f64,
-    ) -> Result<StepReport, StepError> {
+        attempt: Attempt,
+        report: &mut StepReport,
+    ) -> Result<(), Stop> {
         self.health()?;
         let engine = self.engine.get_mut().unwrap_or_else(PoisonError::into_inner);
-        let (report, detected) = Default::default();
+        let detected = Detected::default();
         let (settings, impulses) = (self.solver.settings(), &mut self.impulses);
         let mut stages = GpuStages {
             device: &mut Device { engine, settings, report, detected, impulses },
             held: &mut HeldStep::new(host, (model, walls), time, self.scales.least_radius),
             greatest_speeds: DVec3::ZERO,
         };
-        let report = step::take(&mut stages)?;
+        attempt.take(&mut stages)?;
         self.greatest_speeds = stages.greatest_speeds;
-        Ok(report)
+        Ok(())
     }
 
     /// Whether the last step was the first in which the device lost a point of contact.
@@ -61,15 +63,31 @@ impl GpuBackend {
 
 impl Stages for GpuStages<'_, '_, '_> {
     fn report(&mut self) -> &mut StepReport {
-        &mut self.device.report
+        self.device.report
     }
 
     fn is_first(&self) -> bool {
         self.held.is_first()
     }
 
-    fn is_positional(&self) -> bool {
-        self.held.is_positional()
+    fn model(&self) -> &Model {
+        self.held.world().0
+    }
+
+    fn settings(&self) -> &SolverSettings {
+        self.device.settings
+    }
+
+    fn team(&self) -> &Team {
+        self.held.host().team()
+    }
+
+    fn time(&self) -> f64 {
+        self.held.time()
+    }
+
+    fn speed_scale(&self) -> f64 {
+        self.held.speed_scale()
     }
 
     fn apply_forces(&mut self) -> Result<(), StepError> {
@@ -96,19 +114,88 @@ impl Stages for GpuStages<'_, '_, '_> {
     fn correct_positions(
         &mut self,
         deepest: f64,
-        solve: &mut dyn FnMut(&mut dyn Stages) -> Result<(), StepError>,
-    ) -> Result<(), StepError> {
+        solve: &mut dyn FnMut(&mut dyn Stages) -> Result<bool, Stop>,
+    ) -> Result<(), Stop> {
         let (impulses, device) = (std::mem::take(self.device.impulses), &mut *self.device);
         let corrected = self.held.correct_positions(deepest, |held| {
-            solve(&mut GpuStages { device, held, greatest_speeds: DVec3::ZERO })?;
-            Ok(device.engine.integrate().map(drop)?)
+            let is_kept = solve(&mut GpuStages { device, held, greatest_speeds: DVec3::ZERO })?;
+            if is_kept {
+                device.engine.integrate()?;
+            }
+            Ok(is_kept)
         });
         *device.impulses = impulses;
         corrected
     }
 
-    fn solve(&mut self, resumes: bool) -> Result<Solved, StepError> {
-        self.device.solve(self.held, resumes)
+    fn scale_masses(&mut self, factor: f64) {
+        self.device.engine.scale_masses(factor);
+    }
+
+    fn limit(&mut self, &Limits { stresses, least_forces, acceleration, ceiling, at_fixed, .. }: &Limits) {
+        self.device.engine.limit(&engine::Limits { stresses, least_forces, acceleration, ceiling, at_fixed });
+    }
+
+    fn solve(
+        &mut self,
+        resumes: bool,
+        stint: Stint,
+        interrupt: Option<&Interrupt>,
+    ) -> Result<Solved, StepError> {
+        self.device.solve(self.held, resumes, (stint, interrupt))
+    }
+
+    fn read(&mut self, _: &Limits, strong: Option<f64>) -> Result<Readings, StepError> {
+        let Device { engine, report, .. } = self.device;
+        let read = timed(&mut report.seconds.assembly, || engine.read(strong.unwrap_or(f64::INFINITY)))?;
+        let [pressed, pinched, yielding, strong] = read.counts;
+        Ok(Readings {
+            mass: read.mass,
+            heaviest: read.heaviest,
+            fastest: read.fastest,
+            gained_travel: read.gained_travel,
+            kinetic_energy: read.kinetic_energy,
+            inertial_force: read.inertial_force,
+            scaled_force: read.scaled_force,
+            wall_force: read.wall_force,
+            pressed,
+            log_stress: read.log_stress,
+            pinched,
+            pinch_force: read.pinch_force,
+            yielding,
+            added_energy: read.added_energy,
+            strong,
+            applied: self.held.applied_loads(),
+        })
+    }
+
+    fn weigh(&mut self, kept: f32) {
+        self.device.engine.weigh(kept);
+    }
+
+    fn mark_yields(&mut self, _: &Limits) -> Result<Vec<u64>, StepError> {
+        Ok(self.device.engine.mark_yields()?)
+    }
+
+    fn has_dents(&self) -> bool {
+        self.device.engine.has_dents()
+    }
+
+    fn contacts(&mut self) -> Result<Vec<ContactForce>, StepError> {
+        let (model, walls) = self.held.world();
+        Ok(self.device.engine.contacts()?.iter().map(|contact| force_of(contact, model, walls)).collect())
+    }
+
+    fn group_of(&mut self, id: u64) -> Result<Option<u32>, StepError> {
+        Ok(self.device.engine.snapshot()?.wait()?.iter().find(|body| body.id == id).map(|body| body.group))
+    }
+
+    fn stiffest_link(&self) -> Option<(usize, f64)> {
+        self.held.host().stiffest_link(self.model())
+    }
+
+    fn stalled_motor(&self) -> Option<usize> {
+        self.held.host().stalled_motor()
     }
 
     fn stiffen_links(&mut self) -> bool {

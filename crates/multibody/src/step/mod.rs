@@ -1,79 +1,170 @@
-//! One time step, on any backend: forces, detect, remove deep overlap, solve, bounce, integrate.
+//! One time step, or one part of a step that is cut, on any backend.
 
+mod blame;
+mod control;
+mod judging;
+mod limits;
+mod readings;
+mod solving;
 mod stages;
 
+use conestep_solver::Interrupt;
+
+pub(crate) use control::{Control, MOST_HALVINGS};
+pub(crate) use judging::Flaw;
+pub(crate) use limits::Limits;
+pub(crate) use readings::{AppliedLoads, Readings};
+use solving::Purpose;
 pub(crate) use stages::{Overlap, Solved, Stages};
 
-use crate::{StepError, StepReport};
+use crate::{StepError, Warning};
 
-/// A step solves again for missed contacts at most this often, and otherwise ends unconverged.
-const MAX_SOLVES: usize = 32;
-/// It starts again with stiffer links at most this often.
-const MAX_STIFFENINGS: usize = 12;
 /// The overlap that a scene starts with gets up to this many position-level solves...
 const FIRST_CORRECTIONS: usize = 40;
 /// ...for as long as each leaves at most this share of the deepest.
 const PROGRESS: f64 = 0.95;
+/// The load that a body's mass is scaled by falls to no less than this share in a step.
+const KEPT_LOAD: f32 = 0.9;
 
-pub(crate) fn take(stages: &mut dyn Stages) -> Result<StepReport, StepError> {
-    stages.apply_forces()?;
-    let overlap = stages.detect()?;
-    remove_deep_overlap(stages, overlap)?;
-    let mut solved = solve(stages)?;
-    solved.converged &= stages.check_joints()?;
-    stages.keep_impulses();
-    if stages.prepare_bounces()? {
-        let bounced = bounce(stages)?;
-        solved.residual = solved.residual.max(bounced.residual);
-        solved.converged &= bounced.converged;
-    }
-    stages.integrate()?;
-    let Solved { converged, residual, loaded } = solved;
-    Ok(StepReport { converged, residual, contacts: loaded, max_overlap: overlap.deepest, ..*stages.report() })
+/// Why a step was not taken. Either way it must be undone.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    /// Shorter steps may do better.
+    Cut(Flaw),
+    Fail(StepError),
 }
 
-/// Moves deeply overlapping bodies apart and shuts open joints. Leaves the contacts detected for where the bodies end.
-fn remove_deep_overlap(stages: &mut dyn Stages, mut overlap: Overlap) -> Result<(), StepError> {
-    for _ in 0..if stages.is_first() { FIRST_CORRECTIONS } else { 1 } {
-        if !overlap.is_deep {
-            break;
-        }
-        let before = overlap.deepest;
-        stages.correct_positions(before, &mut |still| still.detect().and_then(|_| solve(still)).map(drop))?;
-        overlap = stages.detect()?;
-        if overlap.deepest > PROGRESS * before {
-            break;
-        }
+impl<E: Into<StepError>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Fail(error.into())
     }
-    Ok(())
 }
 
-/// Solves, and solves again while links need more inertia, joints break or contacts turn out to be missing.
-fn solve(stages: &mut dyn Stages) -> Result<Solved, StepError> {
-    let mut solved = stages.solve(false)?;
-    for _ in 0..if stages.is_positional() { 0 } else { MAX_STIFFENINGS } {
-        if !stages.stiffen_links() {
-            break;
-        }
-        solved = stages.solve(false)?;
-    }
-    for solves in 1..=MAX_SOLVES {
-        stages.shut_joints()?;
-        let has_broken = !stages.is_positional() && solves < MAX_SOLVES && stages.break_joints();
-        if !(has_broken || stages.add_missed()?) {
-            return Ok(solved);
-        } else if solves < MAX_SOLVES {
-            solved = stages.solve(true)?;
-        }
-    }
-    Ok(Solved { converged: false, ..solved })
+/// One try at a step.
+pub(crate) struct Attempt<'a> {
+    control: &'a mut Control,
+    interrupt: &'a Interrupt,
+    warnings: &'a mut Vec<Warning>,
+    /// How often the world's step has been halved to give this one.
+    halvings: u32,
+    /// False in a mechanism's short steps, which are taken as they come.
+    may_scale: bool,
+    /// Of the last solve, if it was read, and the limits that they call for.
+    readings: Option<Readings>,
+    next_limits: Option<Limits>,
+    /// The most sweeps that any island has taken in one solve.
+    busiest: u32,
 }
 
-/// Finds the velocities that the bodies leave with.
-fn bounce(stages: &mut dyn Stages) -> Result<Solved, StepError> {
-    let mut solved = stages.solve(true)?;
-    while stages.break_joints() {
-        solved = stages.solve(true)?;
+impl<'a> Attempt<'a> {
+    pub(crate) fn new(
+        control: &'a mut Control,
+        interrupt: &'a Interrupt,
+        warnings: &'a mut Vec<Warning>,
+        halvings: u32,
+    ) -> Self {
+        Self {
+            control,
+            interrupt,
+            warnings,
+            halvings,
+            may_scale: true,
+            readings: None,
+            next_limits: None,
+            busiest: 0,
+        }
     }
-    Ok(solved)
+
+    /// Makes it one of a mechanism's short steps.
+    pub(crate) fn short(self) -> Self {
+        self.control.scaling.factor = 0.0;
+        Self { may_scale: false, ..self }
+    }
+
+    /// Takes the step, and leaves its figures in the stages' report.
+    pub(crate) fn take(mut self, stages: &mut dyn Stages) -> Result<(), Stop> {
+        stages.apply_forces()?;
+        let overlap = stages.detect()?;
+        let has_parted = self.remove_deep_overlap(stages, overlap)?;
+        let mut solved = self.solve(stages, Purpose::Velocities)?;
+        solved.converged &= stages.check_joints()? && has_parted;
+        self.judge_pinch(stages)?;
+        self.learn(stages)?;
+        self.tell_of_strain(stages, overlap)?;
+        stages.keep_impulses();
+        if stages.prepare_bounces()? {
+            let bounced = self.bounce(stages)?;
+            solved.residual = solved.residual.max(bounced.residual);
+            solved.converged &= bounced.converged;
+        }
+        stages.integrate()?;
+        let report = stages.report();
+        (report.converged, report.residual) = (solved.converged, solved.residual);
+        (report.contacts, report.max_overlap) = (solved.loaded, overlap.deepest);
+        Ok(())
+    }
+
+    /// Moves deeply overlapping bodies apart and shuts open joints. Leaves the contacts detected for where the bodies
+    /// end. Says whether that converged, or at least made progress.
+    fn remove_deep_overlap(&mut self, stages: &mut dyn Stages, mut overlap: Overlap) -> Result<bool, Stop> {
+        for _ in 0..if stages.is_first() { FIRST_CORRECTIONS } else { 1 } {
+            if !overlap.is_deep {
+                break;
+            }
+            let (before, mut has_converged) = (overlap.deepest, false);
+            stages.correct_positions(before, &mut |still| {
+                still.detect()?;
+                let solved = self.solve(still, Purpose::Positions)?;
+                has_converged = solved.converged;
+                self.judge_solve(still, Purpose::Positions, solved)
+            })?;
+            overlap = stages.detect()?;
+            if overlap.deepest > PROGRESS * before {
+                return Ok(has_converged);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Takes from an accepted solve what the next step goes by: dents, loads, limits and the scaling of masses.
+    fn learn(&mut self, stages: &mut dyn Stages) -> Result<(), StepError> {
+        let readings = self.readings.unwrap_or_default();
+        if readings.yielding > 0 {
+            let fresh = stages.mark_yields(&self.control.limits)?;
+            self.tell_of_yields(stages, &fresh)?;
+        }
+        let at_fixed = self.control.limits.at_fixed && stages.has_dents();
+        self.control.limits = self.next_limits.unwrap_or(self.control.limits);
+        self.control.limits.at_fixed = at_fixed;
+        let was_scaled = self.control.scaling.factor > 0.0;
+        if conestep_solver::tuning::knob("TRACE", 0.0) > 0.0 {
+            let load = readings.load(stages.model().gravity.length());
+            eprintln!(
+                "t {:.4} halv {} busiest {} c {:.2} imb {:.4} load {:.1} pressed {} pinched {} F {:.2} lim {:.3?}",
+                stages.time(),
+                self.halvings,
+                self.busiest,
+                self.control.scaling.factor,
+                readings.scaled_force.length() / load,
+                load,
+                readings.pressed,
+                readings.pinched,
+                readings.pinch_force,
+                self.control.limits.least_forces
+            );
+        }
+        self.control.scaling.after_step(
+            self.busiest,
+            &readings,
+            readings.load(stages.model().gravity.length()),
+        );
+        if was_scaled {
+            stages.weigh(if self.control.scaling.factor > 0.0 { KEPT_LOAD } else { 0.0 });
+        }
+        Ok(())
+    }
+
+    fn interrupted(&self, stages: &dyn Stages) -> Stop {
+        Stop::Fail(StepError::Interrupted { time: stages.time() })
+    }
 }

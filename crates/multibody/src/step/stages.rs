@@ -1,6 +1,11 @@
 //! What a backend does for [the step](super).
 
-use crate::{StepError, StepReport};
+use conestep_cluster::Team;
+use conestep_solver::{Interrupt, SolverSettings, Stint};
+
+use super::{Limits, Readings, Stop};
+use crate::model::Model;
+use crate::{ContactForce, StepError, StepReport};
 
 /// The overlap among a set of contacts.
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,6 +24,8 @@ pub(crate) struct Solved {
     pub(crate) residual: f64,
     /// The contacts that carry load.
     pub(crate) loaded: usize,
+    /// Of the large island that took most.
+    pub(crate) sweeps: u32,
 }
 
 /// The stages of one step, or of one position-level solve, on one backend.
@@ -27,11 +34,21 @@ pub(crate) struct Solved {
 pub(crate) trait Stages {
     fn report(&mut self) -> &mut StepReport;
 
+    /// With the length of this step.
+    fn model(&self) -> &Model;
+
+    fn settings(&self) -> &SolverSettings;
+
+    fn team(&self) -> &Team;
+
+    /// At the start of the step, s.
+    fn time(&self) -> f64;
+
+    /// The speed that the solver's error is judged against, m/s.
+    fn speed_scale(&self) -> f64;
+
     /// Whether the world has taken no step yet.
     fn is_first(&self) -> bool;
-
-    /// Whether these are the stages of a position-level solve.
-    fn is_positional(&self) -> bool;
 
     /// Gives each body the velocity that it would have without contacts and joints.
     fn apply_forces(&mut self) -> Result<(), StepError>;
@@ -39,15 +56,50 @@ pub(crate) trait Stages {
     /// Finds the contacts that those velocities call for, with their last impulses, and makes the joints' rows.
     fn detect(&mut self) -> Result<Overlap, StepError>;
 
-    /// Has `solve` do a step from rest, with no forces and no friction, for overlap this deep. Keeps only the positions.
+    /// Has `solve` do a step from rest, with no forces and no friction, for overlap this deep. Keeps only the positions,
+    /// and those only if `solve` says so.
     fn correct_positions(
         &mut self,
         deepest: f64,
-        solve: &mut dyn FnMut(&mut dyn Stages) -> Result<(), StepError>,
-    ) -> Result<(), StepError>;
+        solve: &mut dyn FnMut(&mut dyn Stages) -> Result<bool, Stop>,
+    ) -> Result<(), Stop>;
+
+    /// Gives each loose body the mass that this factor and its load call for, until the step ends.
+    fn scale_masses(&mut self, factor: f64);
+
+    /// Gives each contact that can yield its greatest force.
+    fn limit(&mut self, limits: &Limits);
 
     /// Finds the impulses. A solve that `resumes` goes on from the last one's answer.
-    fn solve(&mut self, resumes: bool) -> Result<Solved, StepError>;
+    fn solve(
+        &mut self,
+        resumes: bool,
+        stint: Stint,
+        interrupt: Option<&Interrupt>,
+    ) -> Result<Solved, StepError>;
+
+    /// Reads the last solve, which had these limits. It is thorough if it is given the force that makes a contact `strong`, N.
+    fn read(&mut self, limits: &Limits, strong: Option<f64>) -> Result<Readings, StepError>;
+
+    /// Finds each body's load in the last solve. It stays at least at the share `kept` of what it was.
+    fn weigh(&mut self, kept: f32);
+
+    /// Marks the bodies that yield in the last solve, which had these limits. Returns the ids of those that never did before.
+    fn mark_yields(&mut self, limits: &Limits) -> Result<Vec<u64>, StepError>;
+
+    fn has_dents(&self) -> bool;
+
+    /// The last solve's loaded contacts. Each rank gives its own.
+    fn contacts(&mut self) -> Result<Vec<ContactForce>, StepError>;
+
+    /// The group of the grain with this id.
+    fn group_of(&mut self, id: u64) -> Result<Option<u32>, StepError>;
+
+    /// The link that has most added inertia for its own, by id, and that ratio. Only the first rank knows it.
+    fn stiffest_link(&self) -> Option<(usize, f64)>;
+
+    /// The first joint whose motor stands still at its greatest effort.
+    fn stalled_motor(&self) -> Option<usize>;
 
     /// Gives more inertia to the links that the last solve jerked round. If there are any, it says so, and the bodies
     /// have their free velocities again.

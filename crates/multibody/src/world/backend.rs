@@ -38,6 +38,12 @@ impl World {
         self.backend.drain(&self.model)
     }
 
+    /// Removes the bodies that are crushed, and returns them in order of id.
+    pub(super) fn crushed(&mut self) -> Vec<BodyState> {
+        on_gpu!(&mut self.gpu, gpu => return gpu.take_crushed(&self.model));
+        self.backend.take_crushed(&self.model)
+    }
+
     /// The grains of a feed that are due and find room, and whether any that is due found none.
     pub(super) fn take_due(&mut self, feed: usize) -> (Vec<NewBody>, bool) {
         let (time, feed) = (self.time(), &mut self.feeds[feed]);

@@ -1,6 +1,7 @@
 //! A running simulation.
 
 mod backend;
+mod cutting;
 mod events;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -15,7 +16,7 @@ use std::collections::BTreeMap;
 
 use conestep_collision::{Periodicity, Shape};
 use conestep_math::{DVec3, Pose, RandomStream};
-use conestep_solver::{ConvergenceRecord, Problem};
+use conestep_solver::{ConvergenceRecord, Interrupt, Problem};
 
 use backend::on_gpu;
 pub(crate) use events::Event;
@@ -29,6 +30,7 @@ use crate::feed::Feed;
 use crate::kinematic::{Kinematic, Walls};
 use crate::model::Model;
 use crate::report::timed;
+use crate::step::Control;
 use crate::supply::Supply;
 use crate::{BodyId, ContactForce, Coordinate, StepError, StepReport, Warning};
 
@@ -63,6 +65,8 @@ pub struct World {
     /// Kilograms so far, for each sink.
     removed: Vec<f64>,
     steps: u64,
+    control: Control,
+    interrupt: Interrupt,
     warnings: Vec<Warning>,
     has_warned_of_period: bool,
     records_convergence: bool,
@@ -98,6 +102,8 @@ impl World {
             supplies,
             removed,
             steps: 0,
+            control: Control::default(),
+            interrupt: Interrupt::default(),
             warnings: Vec::new(),
             has_warned_of_period: false,
             #[cfg(feature = "gpu")]
@@ -110,11 +116,12 @@ impl World {
         Ok(world)
     }
 
-    /// Advances time by one step.
+    /// Advances time by one step. A step that goes badly is undone, and taken again in [parts](StepReport::parts).
     ///
     /// # Errors
-    /// If a body's motion has grown past all bounds, or joints contradict each other. A solve that does not
-    /// converge is no error: the report says so.
+    /// If no cut makes the step sound, a body's motion has grown past all bounds, joints contradict each other, or the
+    /// [interrupt](World::set_interrupt) is raised. A solve that only falls short of its tolerance is no error: the report
+    /// says so.
     pub fn step(&mut self) -> Result<StepReport, StepError> {
         drop(self.order(|| Order::Step));
         let (time, step) = (self.time(), self.model.step);
@@ -128,11 +135,18 @@ impl World {
                 time,
             });
         }
-        let mut report = self.step_bodies(time)?;
+        let mut report = self.advance(time)?;
         self.steps += 1;
+        // The parts of a step that is cut have moved the walls already.
+        let is_whole = report.parts() == 1;
         let arrived = timed(&mut report.seconds.integration, || {
             self.check_speeds();
-            self.move_walls(time);
+            if is_whole {
+                self.move_walls(time);
+            }
+            if self.kinematics.iter().any(Kinematic::is_driven) {
+                self.place_walls();
+            }
             let arrived = self.keep_schedule();
             self.drain();
             self.pour();
@@ -140,6 +154,12 @@ impl World {
         });
         timed(&mut report.seconds.collision, || self.settle(arrived))?;
         Ok(report)
+    }
+
+    /// Sets the flag by which another thread can end a step that has run for half a second. The step is then undone, and
+    /// is an [error](StepError::Interrupted). The world can go on once the flag is lowered.
+    pub fn set_interrupt(&mut self, interrupt: Interrupt) {
+        self.interrupt = interrupt;
     }
 
     fn check_speeds(&mut self) {
@@ -162,13 +182,15 @@ impl World {
                 self.backend.forget_wall_distances();
             }
         }
-        if self.kinematics.iter().any(Kinematic::is_driven) {
-            self.place_walls();
-        }
     }
 
     fn place_walls(&mut self) {
-        self.walls = Walls::new(&self.kinematics, self.model.periodicity, self.time(), self.model.step);
+        self.place_walls_at(self.time());
+    }
+
+    /// For the step that starts at this time, s.
+    fn place_walls_at(&mut self, time: f64) {
+        self.walls = Walls::new(&self.kinematics, self.model.periodicity, time, self.model.step);
         on_gpu!(&mut self.gpu, gpu => gpu.set_walls(&self.walls));
     }
 

@@ -14,6 +14,7 @@ use crate::checkpoint::{
 use crate::cpu::CpuBackend;
 use crate::feed::FeedProgress;
 use crate::kinematic::Kinematic;
+use crate::step::Control;
 use crate::{Coordinate, Joint, Warning};
 
 /// The state that the world keeps itself, as it is stored.
@@ -50,6 +51,7 @@ struct Restored {
     backend: CpuBackend,
     short_steps: Option<Box<CpuBackend>>,
     cache: u32,
+    control: Control,
 }
 
 impl World {
@@ -99,6 +101,7 @@ impl World {
             self.backend.save_state(&gpu.loose_bodies(&self.backend)?, &mut writer)?;
             self.backend.save_contacts(&mut writer)?;
             writer.put(&(Cache::Gpu as u32))?;
+            writer.put(&self.control)?;
             gpu.save_cache(&mut writer)?;
             return Ok(writer.finish()?);
         });
@@ -115,6 +118,7 @@ impl World {
     }
 
     pub(super) fn save_cache(&self, writer: &mut Writer) -> std::io::Result<()> {
+        writer.put(&self.control)?;
         self.backend.save_cache(writer)?;
         self.short_steps.iter().try_for_each(|short| short.save_short(writer))
     }
@@ -152,17 +156,20 @@ impl World {
             self.short_steps.as_ref().map(|_| backend.for_short_steps(&self.model).map(Box::new));
         let mut short_steps = short_steps.transpose().map_err(nonsense)?;
         let cache: u32 = reader.take()?;
+        let is_warm = cache == Cache::Cpu as u32 || self.takes_gpu_cache(cache);
+        let control: Control = if is_warm { reader.take()? } else { Control::default() };
+        ensure(control.is_sound(), "settings of the next step")?;
         if cache == Cache::Cpu as u32 {
             backend.restore_cache(&self.model, reader)?;
             short_steps.iter_mut().try_for_each(|short| short.restore_short(&self.model, reader))?;
         }
-        Ok(Restored { own, kinematics, steered, backend, short_steps, cache })
+        Ok(Restored { own, kinematics, steered, backend, short_steps, cache, control })
     }
 
     /// Collective. Each rank reads its own share.
     pub(super) fn restore_from(&mut self, steps: u64, reader: &mut Reader) -> Result<(), CheckpointError> {
         let of_other = |rank, message| nonsense(format!("on rank {rank}: {message}"));
-        let Restored { own, kinematics, steered, mut backend, short_steps, cache } =
+        let Restored { own, kinematics, steered, mut backend, short_steps, cache, control } =
             self.team().agree(self.read_state(steps, reader), of_other)?;
         // Settling sorts the bodies, whose order a GPU's cache counts on.
         if !self.takes_gpu_cache(cache) {
@@ -173,6 +180,7 @@ impl World {
         backend.take_over_exclusions(&self.backend, &mut self.model);
         (self.backend, self.short_steps, self.kinematics, self.steps) =
             (backend, short_steps, kinematics, steps);
+        self.control = control;
         self.steer_anew(steered);
         self.feeds.iter_mut().zip(own.feeds).for_each(|(feed, progress)| feed.progress = progress);
         (self.removed, self.has_warned_of_period) = (own.removed, own.has_warned_of_period);

@@ -7,36 +7,48 @@ use crate::cpu::CpuBackend;
 use crate::kinematic::{Kinematic, Walls};
 use crate::model::Model;
 use crate::report::timed;
-use crate::{StepError, StepReport};
+use crate::step::{Attempt, Control, Stop};
+use crate::{Interrupt, StepError, StepReport};
 
 impl World {
-    /// Has the backend take one step, and then has the other take the short steps, if there are any.
-    pub(super) fn step_bodies(&mut self, time: f64) -> Result<StepReport, StepError> {
+    /// Has the backend take one step or part of a step, and then has the other take the short steps, if there are any.
+    /// Adds what they did to the report, even if they stop.
+    pub(super) fn step_bodies(&mut self, time: f64, report: &mut StepReport) -> Result<(), Stop> {
+        let mut part = StepReport::default();
+        let taken = self.step_part(time, report.halvings, &mut part);
+        report.append(&part);
+        taken
+    }
+
+    fn step_part(&mut self, time: f64, halvings: u32, report: &mut StepReport) -> Result<(), Stop> {
+        let Self { model, backend, walls, kinematics, control, interrupt, warnings, .. } = self;
+        let attempt = Attempt::new(control, interrupt, warnings, halvings);
         on_gpu!(&mut self.gpu, gpu => {
-            let stepped = gpu.step(&mut self.backend, &self.model, &self.walls, time);
-            self.warnings.extend(gpu.has_become_crowded().then_some(crate::Warning::TooIntricateForGpu { time }));
-            return stepped;
+            gpu.step(backend, (model, walls), time, attempt, report)?;
+            warnings.extend(gpu.has_become_crowded().then_some(crate::Warning::TooIntricateForGpu { time }));
+            return Ok(());
         });
-        let Self { model, backend, walls, kinematics, .. } = self;
         let Some(short) = self.short_steps.as_deref_mut() else {
-            let report = backend.step(model, walls, time)?;
+            backend.step((model, walls), time, attempt, report)?;
             // Rank 0 may yet fail in its short steps.
-            return if model.substeps > 1 { backend.agree(Ok(report)) } else { Ok(report) };
+            return if model.substeps > 1 { Ok(backend.agree(Ok(()))?) } else { Ok(()) };
         };
         backend.lend_joints(model, short);
-        let mut report = backend.step(model, walls, time)?;
+        backend.step((model, walls), time, attempt, report)?;
         timed(&mut report.seconds.integration, || backend.hand_over(model, short));
-        report.max_joint_gap = 0.0;
-        let taken = model
-            .at_short_step(|model| take_short_steps(short, model, (kinematics, walls), time, &mut report));
+        (report.max_joint_gap, report.added_link_inertia) = (0.0, 0.0);
+        let taken = model.at_short_step(|model| {
+            take_short_steps(short, (model, control.clone()), (kinematics, walls), time, report)
+        });
         timed(&mut report.seconds.integration, || backend.take_back(model, short));
-        backend.agree(taken).map(|()| report)
+        Ok(backend.agree(taken)?)
     }
 }
 
+/// They start from the long step's `control`, and have no say in the next one's.
 fn take_short_steps(
     backend: &mut CpuBackend,
-    model: &Model,
+    (model, mut control): (&Model, Control),
     (kinematics, walls): (&[Kinematic], &Walls),
     start: f64,
     report: &mut StepReport,
@@ -52,7 +64,12 @@ fn take_short_steps(
             }
             backend.forget_wall_distances();
         }
-        report.include(&backend.step(model, &walls, time)?);
+        let (mut short, interrupt, mut warnings) = (StepReport::default(), Interrupt::default(), Vec::new());
+        let attempt = Attempt::new(&mut control, &interrupt, &mut warnings, 0).short();
+        if let Err(Stop::Fail(error)) = backend.step((model, &walls), time, attempt, &mut short) {
+            return Err(error);
+        }
+        report.include(&short);
     }
     Ok(())
 }

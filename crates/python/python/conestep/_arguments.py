@@ -59,3 +59,9 @@ def warn(messages: Iterable[str]) -> None:
         level, frame = level + 1, frame.f_back
     for message in messages:
         warnings.warn(message, ConestepWarning, stacklevel=level)
+
+
+def warn_of_unconverged(steps: int) -> None:
+    """The text has no count, so that Python shows it once for a loop of single steps."""
+    if steps:
+        warn(["some steps ended unconverged; a higher solver.max_iterations or a shorter step may help"])

@@ -164,7 +164,7 @@ class Scene:
     ) -> Results:
         """Runs the scene as the command does: to result files, checkpoints and a report.
 
-        On Ctrl-C, SIGTERM or an exception in `control`, the run ends its step, writes its results and a
+        On Ctrl-C, SIGTERM or an exception in `control`, the run ends at a whole step, writes its results and a
         checkpoint, and then raises that; for SIGTERM it is `SystemExit`.
 
         Args:
@@ -186,7 +186,9 @@ class Scene:
             self._source().run(
                 (folder, force, resume), on, (hook, lambda message: _arguments.warn([message]))
             )
-        return Results(folder)
+        results = Results(folder)
+        _arguments.warn_of_unconverged(results.summary()["unconverged_steps"])
+        return results
 
     def _source(self) -> _native.Source:
         return _native.Source(self._name, self._text, self._folder, list(self._overrides))

@@ -54,6 +54,10 @@ class StepReport:
         converged: Whether every step did.
         max_overlap: The deepest in any step, as a share of the smaller body's diameter.
         max_joint_gap: The widest in any step, m.
+        unconverged_steps: How many ended short of the tolerance.
+        cut_steps: How many were taken in shorter parts.
+        pinched_grains: How many grains and loose bodies yielded for the first time.
+        crushed_mass: That of the grains that were crushed and taken away, kg.
     """
 
     contacts: int
@@ -62,6 +66,10 @@ class StepReport:
     converged: bool
     max_overlap: float
     max_joint_gap: float
+    unconverged_steps: int
+    cut_steps: int
+    pinched_grains: int
+    crushed_mass: float
 
 
 @dataclass(kw_only=True, frozen=True, eq=False)

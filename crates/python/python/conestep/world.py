@@ -71,23 +71,21 @@ class World:
         return self._native.max_overlap()
 
     def step(self, count: int = 1) -> StepReport:
-        """Takes some steps. Ctrl-C ends them after the present one, and the world can then go on.
+        """Takes some steps. Ctrl-C ends them within about a second, at a whole step, and the world can then go on.
+
+        It warns of pinched grains, stalled motors, deep overlap and steps that end unconverged.
 
         Raises:
-            RunError: If a body's motion grows past all bounds, or joints contradict each other.
+            RunError: If a step cannot be taken however it is cut. The world is then as before that step.
         """
-        contacts, sweeps, residual, converged, overlap, gap = self._native.step(
-            _arguments.count("count", count, 0)
-        )
-        _arguments.warn(self._native.take_warnings())
-        return StepReport(
-            contacts=contacts,
-            iterations=sweeps,
-            residual=residual,
-            converged=converged,
-            max_overlap=overlap,
-            max_joint_gap=gap,
-        )
+        count = _arguments.count("count", count, 0)
+        try:
+            figures = self._native.step(count)
+        finally:
+            _arguments.warn(self._native.take_warnings())
+        report = StepReport(converged=figures["unconverged_steps"] == 0, **figures)
+        _arguments.warn_of_unconverged(report.unconverged_steps)
+        return report
 
     def run(self, until: float | None = None) -> StepReport:
         """Steps on to the first step that reaches a time, s, or else to the end of the scene's duration."""

@@ -14,17 +14,22 @@ use crate::scene::PlannedBody;
 type Coefficient = (&'static str, fn(Material, f64) -> Material, fn(MaterialPair, f64) -> MaterialPair);
 
 /// Those that a material may leave out.
-const COEFFICIENTS: [Coefficient; 5] = [
+const COEFFICIENTS: [Coefficient; 8] = [
     ("kinetic_friction", Material::with_kinetic_friction, MaterialPair::with_kinetic_friction),
     ("restitution", Material::with_restitution, MaterialPair::with_restitution),
     ("rolling_friction", Material::with_rolling_friction, MaterialPair::with_rolling_friction),
     ("spinning_friction", Material::with_spinning_friction, MaterialPair::with_spinning_friction),
     ("cohesion", Material::with_cohesion, MaterialPair::with_cohesion),
+    ("youngs_modulus", Material::with_youngs_modulus, MaterialPair::with_youngs_modulus),
+    ("poissons_ratio", Material::with_poissons_ratio, MaterialPair::with_poissons_ratio),
+    ("crushing_strength", Material::with_crushing_strength, MaterialPair::with_crushing_strength),
 ];
 /// Solids from ice to osmium, in g/cm³. Hardly any solid has such a density in kg/m³.
 const DENSITIES_IN_GRAMS_PER_CM3: Range<f64> = 0.9..23.0;
 /// No dry contact has more. A larger value is probably an angle of friction in degrees.
 const HIGH_FRICTION: f64 = 3.0;
+/// The softest foams are stiffer, Pa. A smaller modulus or strength is probably in MPa or GPa.
+const LOW_STRESS: f64 = 1500.0;
 
 /// Each with its name and its density, kg/m³.
 pub(super) struct Materials<'a>(Vec<(&'a str, MaterialId, f64)>);
@@ -65,6 +70,7 @@ pub(super) fn read<'a>(
                 material = set(material, value);
             }
         }
+        remark_on_stresses(&table, context);
         materials.0.push((
             name,
             builder.add_material(material).map_err(|error| entry.blame(&error))?,
@@ -93,6 +99,7 @@ fn read_pairs(
                 pair = set(pair, value);
             }
         }
+        remark_on_stresses(&table, context);
         builder.add_pair(pair).map_err(|error| entry.blame(&error))?;
     }
     Ok(())
@@ -126,6 +133,14 @@ pub(super) fn long_levers(
 /// A table of contact coefficients and one more key.
 fn with_coefficients<'a>(entry: &Field<'a>, key: &str) -> Result<Table<'a>, SceneError> {
     entry.table(&[&[key, "friction"], &COEFFICIENTS.map(|coefficient| coefficient.0)[..]].concat())
+}
+
+fn remark_on_stresses(table: &Table<'_>, context: &mut Context<'_>) {
+    for field in ["youngs_modulus", "crushing_strength"].into_iter().filter_map(|key| table.get(key)) {
+        if let Some(stress) = field.number().ok().filter(|&stress| stress < LOW_STRESS) {
+            context.remarks.push(field.error(format!("{stress} Pa is very low; is it in MPa or GPa?")));
+        }
+    }
 }
 
 fn friction(field: &Field<'_>, context: &mut Context<'_>) -> Result<f64, SceneError> {

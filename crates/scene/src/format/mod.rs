@@ -29,7 +29,6 @@ use self::roster::Roster;
 use self::stage::Stage;
 use crate::document::{Field, Node, Table};
 use crate::scene::Plan;
-use crate::schedule::Schedule;
 use crate::{SceneError, memory};
 
 /// The newest `format` that is understood.
@@ -115,7 +114,7 @@ pub(crate) fn describe<'a>(
     }
     let root = root.table(SECTIONS)?;
 
-    let settings::Settings { mut builder, step, duration } = settings::read(&root)?;
+    let settings::Settings { mut builder, duration } = settings::read(&root)?;
     let mut context = Context {
         folder,
         team,
@@ -124,7 +123,7 @@ pub(crate) fn describe<'a>(
         repeated: Vec::new(),
         shapes: Default::default(),
     };
-    let output = output::read(&root, step, &mut context)?;
+    let output = output::read(&root, &mut context)?;
     let materials = materials::read(&root, &mut builder, &mut context)?;
     let mut roster = Roster::new(&root, &output.tracked, Stage::read(&root, &mut context)?);
     bodies::read(&root, &materials, &mut roster, &mut builder, &mut context)?;
@@ -132,7 +131,6 @@ pub(crate) fn describe<'a>(
     joints::read(&root, &mut roster, &mut builder, &mut context)?;
     let joint_tracks = output::joint_tracks(&output, &roster, &mut context)?;
     let extras = output::read_extras(&root, &output, &roster, &mut context)?;
-    let chosen = output::read_chosen_steps(&root, step, &mut context)?;
     bodies::read_loads(&root, &roster, &mut builder)?;
     let mut stage = roster.stage.take();
     let grains = grains::read(&root, &materials, stage.as_mut(), &mut builder, &mut context)?;
@@ -145,25 +143,29 @@ pub(crate) fn describe<'a>(
     if let Some(bytes) = memory::available() {
         builder = builder.with_memory_limit(bytes / team.ranks_on_host() as u64);
     }
-    let (writes_frames, bodies, schedule) =
-        (output.writes_frames, roster.into_bodies(), Schedule::new(step, duration, output.every));
-    let (checkpoints, writes_dumps) = (output.checkpoints, output.writes_dumps);
-    let plan = Plan {
-        schedule,
-        checkpoints,
-        writes_frames,
-        writes_dumps,
-        extras,
-        chosen,
-        bodies,
-        joint_tracks,
-        assemblies,
-        grains,
-        probes: Vec::new(),
-    };
+    let bodies = roster.into_bodies();
     Ok(Description(Box::new(move || {
-        let world = builder.build_across(team).map_err(|error| place(&root, &error))?;
-        world.map(|world| finish(&root, world, plan, stage, context)).transpose()
+        let Some(world) = builder.build_across(team).map_err(|error| place(&root, &error))? else {
+            return Ok(None);
+        };
+        // Only now is the step known, if it was left out.
+        let step = world.step_size();
+        settings::check_steps(&root, step, duration)?;
+        let (schedule, checkpoints) = output.timetable(&root, step, &mut context);
+        let plan = Plan {
+            schedule,
+            checkpoints,
+            writes_frames: output.writes_frames,
+            writes_dumps: output.writes_dumps,
+            extras,
+            chosen: output::read_chosen_steps(&root, step, &mut context)?,
+            bodies,
+            joint_tracks,
+            assemblies,
+            grains,
+            probes: Vec::new(),
+        };
+        finish(&root, world, plan, stage, context).map(Some)
     })))
 }
 
@@ -202,7 +204,8 @@ fn place(root: &Table<'_>, error: &ModelError) -> SceneError {
         Subject::Simulation | Subject::Solver => ["simulation", "solver"]
             .into_iter()
             .filter_map(|section| root.get(section))
-            .find(|section| section.get(error.key()).is_some()),
+            .find(|section| section.get(error.key()).is_some())
+            .or_else(|| root.get("simulation").filter(|_| error.key() == "step")),
         Subject::Fluid => root.get("fluid"),
         Subject::Material(name) => root.get("materials").and_then(|materials| materials.get(name)),
         Subject::Body(name) => entry("bodies", name),

@@ -8,14 +8,16 @@ use crate::checkpoints::Pace;
 use crate::document::{Field, Table};
 use crate::results::{ChosenSteps, FrameExtras};
 use crate::scene::JointTrack;
-use crate::schedule::{Interval, first_step_to_reach};
+use crate::schedule::{Interval, Schedule, first_step_to_reach};
 
 const DEFAULT_INTERVALS: f64 = 100.0;
 
 pub(super) struct Output<'a> {
     /// Seconds between rows.
-    pub(super) every: f64,
-    pub(super) checkpoints: Pace,
+    every: f64,
+    /// Seconds between checkpoints, if they go by simulated time.
+    checkpoint_every: Option<f64>,
+    has_checkpoints: bool,
     pub(super) writes_frames: bool,
     pub(super) writes_dumps: bool,
     pub(super) tracked: Vec<Tracked<'a>>,
@@ -27,14 +29,11 @@ pub(super) struct Tracked<'a> {
     pub(super) field: Field<'a>,
 }
 
-pub(super) fn read<'a>(
-    root: &Table<'a>,
-    step: f64,
-    context: &mut Context<'_>,
-) -> Result<Output<'a>, SceneError> {
+pub(super) fn read<'a>(root: &Table<'a>, context: &mut Context<'_>) -> Result<Output<'a>, SceneError> {
     let mut output = Output {
         every: context.duration / DEFAULT_INTERVALS,
-        checkpoints: Pace::ByClock,
+        checkpoint_every: None,
+        has_checkpoints: true,
         writes_frames: true,
         writes_dumps: false,
         tracked: Vec::new(),
@@ -52,20 +51,14 @@ pub(super) fn read<'a>(
         "checkpoint_every",
         "checkpoints",
     ])?;
-    if let Some(field) = table.get("checkpoint_every") {
-        output.checkpoints = Pace::Every(Interval::new(step, field.positive()?));
-    }
+    output.checkpoint_every = table.optional("checkpoint_every", Field::positive)?;
     if table.optional("checkpoints", Field::boolean)? == Some(false) {
-        output.checkpoints = Pace::Never;
+        output.has_checkpoints = false;
         let unused = table.get("checkpoint_every");
         context.remarks.extend(unused.map(|field| field.error("has no effect, since checkpoints are off")));
     }
     if let Some(field) = table.get("every") {
         output.every = field.positive()?;
-        // An interval that a script computed may miss the step by rounding alone.
-        if output.every < 0.999 * step {
-            context.remarks.push(field.error("is shorter than the step, so there is one row for each step"));
-        }
     }
     if let Some(formats) = table.optional("frames", Field::list)? {
         let are_vtk = formats.iter().map(|format| format.choice(&[("vtk", true), ("lammps", false)]));
@@ -84,6 +77,28 @@ pub(super) fn read<'a>(
         output.tracked.push(Tracked { name, field });
     }
     Ok(output)
+}
+
+impl Output<'_> {
+    /// When rows and checkpoints are written, with a step of this length, s.
+    pub(super) fn timetable(
+        &self,
+        root: &Table<'_>,
+        step: f64,
+        context: &mut Context<'_>,
+    ) -> (Schedule, Pace) {
+        // An interval that a script computed may miss the step by rounding alone.
+        let short = root.get("output").and_then(|it| it.get("every")).filter(|_| self.every < 0.999 * step);
+        context
+            .remarks
+            .extend(short.map(|it| it.error("is shorter than the step, so there is one row for each step")));
+        let pace = match self.checkpoint_every {
+            _ if !self.has_checkpoints => Pace::Never,
+            Some(every) => Pace::Every(Interval::new(step, every)),
+            None => Pace::ByClock,
+        };
+        (Schedule::new(step, context.duration, self.every), pace)
+    }
 }
 
 /// Checks that each name in `track` is a body's or a joint's, and returns the joints.

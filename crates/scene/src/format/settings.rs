@@ -11,8 +11,6 @@ use crate::schedule::MOST_STEPS;
 pub(super) struct Settings {
     pub(super) builder: WorldBuilder,
     /// Seconds.
-    pub(super) step: f64,
-    /// Seconds.
     pub(super) duration: f64,
 }
 
@@ -20,14 +18,11 @@ pub(super) fn read(root: &Table<'_>) -> Result<Settings, SceneError> {
     let simulation = root
         .require("simulation")?
         .table(&["step", "duration", "gravity", "seed", "periodic", "start", "substeps"])?;
-    let step = simulation.require("step")?.positive()?;
-    let duration_field = simulation.require("duration")?;
-    let duration = duration_field.positive()?;
-    if duration / step > MOST_STEPS {
-        return Err(duration_field.error(format!("takes more than {MOST_STEPS:e} steps of {step:e} s")));
-    }
+    let step = simulation.optional("step", Field::positive)?;
+    let duration = simulation.require("duration")?.positive()?;
+    step.map_or(Ok(()), |step| check_steps(root, step, duration))?;
 
-    let mut builder = WorldBuilder::new(step);
+    let mut builder = step.map_or_else(WorldBuilder::default, WorldBuilder::new);
     if let Some(gravity) = simulation.get("gravity") {
         builder = builder.with_gravity(gravity.vector()?);
     }
@@ -67,7 +62,14 @@ pub(super) fn read(root: &Table<'_>) -> Result<Settings, SceneError> {
     if let Some(field) = root.get("fluid") {
         builder = builder.with_fluid(fluid(&field)?);
     }
-    Ok(Settings { builder, step, duration })
+    Ok(Settings { builder, duration })
+}
+
+/// Refuses a run with too many steps. Both are in seconds.
+pub(super) fn check_steps(root: &Table<'_>, step: f64, duration: f64) -> Result<(), SceneError> {
+    let field =
+        root.get("simulation").and_then(|it| it.get("duration")).filter(|_| duration / step > MOST_STEPS);
+    field.map_or(Ok(()), |it| Err(it.error(format!("takes more than {MOST_STEPS:e} steps of {step:e} s"))))
 }
 
 fn fluid(field: &Field<'_>) -> Result<Fluid, SceneError> {

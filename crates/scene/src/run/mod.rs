@@ -6,7 +6,7 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use conestep_multibody::{ModelError, StepError, StepReport, World};
+use conestep_multibody::{Interrupt, ModelError, StepError, StepReport, World};
 
 pub(crate) use self::stepping::run;
 use crate::SceneError;
@@ -17,12 +17,13 @@ pub struct RunOptions {
     pub(crate) folder: PathBuf,
     pub(crate) force: bool,
     resume: bool,
+    interrupt: Interrupt,
 }
 
 impl RunOptions {
     /// Results go to `folder`, which is made if need be.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), force: false, resume: false }
+        Self { folder: folder.into(), force: false, resume: false, interrupt: Interrupt::default() }
     }
 
     /// Whether to remove an earlier run's result files from the folder, rather than refuse to start.
@@ -40,6 +41,13 @@ impl RunOptions {
     #[must_use]
     pub fn with_resume(mut self, resume: bool) -> Self {
         self.resume = resume;
+        self
+    }
+
+    /// Sets a flag that stops the run, as an [observer](Observer::progress) can, but also within a long step.
+    #[must_use]
+    pub fn with_interrupt(mut self, interrupt: Interrupt) -> Self {
+        self.interrupt = interrupt;
         self
     }
 }

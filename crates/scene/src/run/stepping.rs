@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use conestep_multibody::{StepReport, World};
+use conestep_multibody::{Interrupt, StepError, StepReport, World};
 
 use super::{Observer, Progress, RunError, RunOptions};
 use crate::checkpoints::{self, Checkpoints, Found, Note};
@@ -40,6 +40,7 @@ struct Run<'a> {
     checkpoints: Checkpoints,
     summary: Summary,
     observer: &'a mut dyn Observer,
+    interrupt: Interrupt,
     last_solve: LastSolve,
     /// The step after which a row was last written.
     last_row: Option<u64>,
@@ -94,6 +95,7 @@ impl<'a> Run<'a> {
         if scene.plan.extras.need_contacts() {
             scene.world.record_contacts(true);
         }
+        scene.world.set_interrupt(options.interrupt.clone());
         summary.add_backend(&scene.world);
         for warning in warnings {
             observer.warning(&warning);
@@ -108,6 +110,7 @@ impl<'a> Run<'a> {
             checkpoints,
             summary,
             observer,
+            interrupt: options.interrupt.clone(),
             last_solve,
             last_row,
             _lock: lock,
@@ -128,7 +131,10 @@ impl<'a> Run<'a> {
                 self.world.record_contacts(self.schedule.has_row_after(self.world.steps() + 1));
             }
             self.summary.add_backend(&self.world);
-            let report = self.step()?;
+            let report = match self.step() {
+                Err(RunError::Step(StepError::Interrupted { .. })) => break,
+                stepped => stepped?,
+            };
             self.summary.add_step(&report);
             self.results.add_step(&self.world);
             self.last_solve = LastSolve::of(&report);
@@ -137,7 +143,8 @@ impl<'a> Run<'a> {
             if self.schedule.between_rows.ends_with(self.world.steps()) {
                 self.write_row()?;
             }
-            if self.observer.progress(&Progress { world: &self.world, report: &report }).is_break() {
+            let flow = self.observer.progress(&Progress { world: &self.world, report: &report });
+            if flow.is_break() || self.interrupt.is_raised() {
                 break;
             }
             self.write_checkpoint(false)?;

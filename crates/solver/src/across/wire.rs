@@ -3,13 +3,13 @@
 use conestep_math::DVec3;
 use conestep_math::glam::{Mat3, Vec3};
 
-use crate::contact::{Resistance, WALL};
+use crate::contact::{Resistance, Spring, WALL};
 use crate::{Contact, ContactDetails, ContactGroup, Inertia, Node, Problem, SolveReport, Status};
 
 pub(super) type WireNode = ([DVec3; 2], f64, [f32; 2], Option<Mat3>);
-type WireDetails = (Option<[Vec3; 2]>, DVec3, [f32; 3], [Vec3; 2]);
+type WireDetails = (Option<[Vec3; 2]>, DVec3, [f32; 5], [Vec3; 3], Option<f32>);
 pub(super) type WireContact = ([u32; 2], [Vec3; 2], [f32; 3], WireDetails);
-pub(super) type WireReport = (usize, f64, [usize; 2], [u64; 2]);
+pub(super) type WireReport = (usize, f64, [usize; 2], [u64; 2], u32);
 
 const STATUSES: [Status; 4] =
     [Status::Converged, Status::IterationLimit, Status::Contradiction, Status::NonFinite];
@@ -38,11 +38,13 @@ pub(super) fn of_contact(group: &ContactGroup, index: usize, number: impl Fn(u32
     let Resistance { rolling, spinning, angular_impulse, wall_spin } =
         group.resistances.get(index).copied().unwrap_or_default();
     let levers = group.levers(index).map(|levers| levers.map(|lever| lever.as_vec3()));
+    let Spring { compliance: [along, across], preload } = group.spring(index);
     let details = (
         levers,
         group.wall_velocity(index),
-        [group.cohesion(index), rolling, spinning],
-        [angular_impulse, wall_spin],
+        [group.cohesion(index), rolling, spinning, along, across],
+        [angular_impulse, wall_spin, preload],
+        Some(group.greatest_impulse(index) as f32).filter(|limit| limit.is_finite()),
     );
     (renumbered([first, second], number), [normal, impulse], [bias, friction, speed_tolerance], details)
 }
@@ -50,25 +52,27 @@ pub(super) fn of_contact(group: &ContactGroup, index: usize, number: impl Fn(u32
 pub(super) fn group(contacts: Vec<WireContact>, number: impl Fn(u32) -> u32) -> ContactGroup {
     let mut group = ContactGroup::default();
     for (sides, [normal, impulse], [bias, friction, speed_tolerance], details) in contacts {
-        let (levers, wall_velocity, [cohesion, rolling, spinning], [angular_impulse, wall_spin]) = details;
+        let (levers, wall_velocity, numbers, [angular_impulse, wall_spin, preload], limit) = details;
+        let [cohesion, rolling, spinning, along, across] = numbers;
+        let spring = Spring { compliance: [along, across], preload };
         let ([first, second], resistance) =
             (renumbered(sides, &number), Resistance { rolling, spinning, angular_impulse, wall_spin });
         group.push_with(
             Contact { first, second, normal, bias, impulse, friction, speed_tolerance },
-            ContactDetails { levers, wall_velocity, cohesion, resistance },
+            ContactDetails { levers, wall_velocity, cohesion, resistance, spring, limit },
         );
     }
     group
 }
 
 pub(super) fn of_report(
-    SolveReport { status, residual, contacts, loaded, work, factorisations, .. }: SolveReport,
+    SolveReport { status, residual, contacts, loaded, work, factorisations, busiest, .. }: SolveReport,
 ) -> WireReport {
-    (status as usize, residual, [contacts, loaded], [work, factorisations])
+    (status as usize, residual, [contacts, loaded], [work, factorisations], busiest)
 }
 
 pub(super) fn report(
-    (status, residual, [contacts, loaded], [work, factorisations]): WireReport,
+    (status, residual, [contacts, loaded], [work, factorisations], busiest): WireReport,
 ) -> SolveReport {
     SolveReport {
         status: STATUSES[status],
@@ -77,6 +81,7 @@ pub(super) fn report(
         loaded,
         work,
         factorisations,
+        busiest,
         ..SolveReport::default()
     }
 }

@@ -71,7 +71,7 @@ pub(crate) fn solve(
         Chooser { islands, settings, choices: recall(problem, islands), report: SolveReport::default() };
     let (known, mut others): (Vec<_>, Vec<_>) = islands
         .each()
-        .partition(|runs| chooser.choice(runs).newton().is_some() && contacts(runs) <= MOST_CONTACTS);
+        .partition(|runs| chooser.choice(runs).newton().is_some() && chooser.suits_newton(problem, runs));
     let trial = |runs| {
         let worth = chooser.choice(runs).newton().unwrap_or(0);
         Trial { runs, free: islands.nodes_of(problem, runs), worth, swept: None }
@@ -91,17 +91,22 @@ pub(crate) fn solve(
     let swept = sweeps.solve(problem, islands, &others, settings, &budget);
     chooser.report = chooser.report.merged(swept.rest);
 
-    let mut trials = Vec::new();
+    let (mut trials, mut unsolved) = (Vec::new(), Vec::new());
     for (island, report) in swept.listed {
         let runs = islands.runs_of(island);
         let free =
             if chooser.is_small(runs) { Some(islands.nodes_of(problem, runs)) } else { kept.remove(&island) };
+        let free = free.filter(|_| chooser.suits_newton(problem, runs));
         match free.and_then(|free| Some((chooser.worth(problem, runs, &free, report)?, free))) {
             Some((worth, free)) => trials.push(Trial { runs, free, worth, swept: Some(report) }),
+            None if chooser.is_small(runs) => {
+                unsolved.push(runs);
+                chooser.report = chooser.report.merged(report.effort());
+            }
             None => chooser.report = chooser.report.merged(report),
         }
     }
-    let unsolved = chooser.try_newton(problem, trials);
+    unsolved.extend(chooser.try_newton(problem, trials));
     if !unsolved.is_empty() {
         chooser.report =
             chooser.report.merged(sweeps.solve(problem, islands, &unsolved, settings, &|_| u32::MAX).total());
@@ -119,6 +124,15 @@ impl<'a> Chooser<'a> {
         self.islands.sizes[runs[0].island as usize] as usize <= SMALL_ISLAND
     }
 
+    /// `newton` knows no greatest impulse, so it is of no use where a contact yields.
+    fn suits_newton(&self, problem: &Problem, runs: &[Run]) -> bool {
+        let yields = |run: &Run| {
+            let group = &problem.groups[run.group as usize];
+            !group.limits.is_empty() && self.islands.contacts_of(run).any(|index| group.is_yielding(index))
+        };
+        contacts(runs) <= MOST_CONTACTS && !runs.iter().any(yields)
+    }
+
     /// How many sweeps `newton` may cost, if it is worth a trial after these.
     fn worth(
         &self,
@@ -128,12 +142,14 @@ impl<'a> Chooser<'a> {
         swept: SolveReport,
     ) -> Option<u32> {
         let most_sweeps = self.settings.max_iterations_for(contacts(runs));
-        let of_failure = most_sweeps.saturating_mul(FAILURE_WORTH);
+        // A limit that the caller has set is one on `newton`'s work too.
+        let of_failure =
+            most_sweeps.saturating_mul(if self.settings.has_max_iterations() { 1 } else { FAILURE_WORTH });
         if self.is_small(runs) {
             return Some(of_failure);
         }
         let worth = match swept.longest {
-            _ if !swept.converged() => of_failure,
+            _ if !swept.converged() && self.settings.stint.is_none_or(|stint| stint.is_last) => of_failure,
             DOUBTFUL_SWEEPS.. if self.is_loaded_chain(problem, runs, nodes) => of_failure,
             DOUBTFUL_SWEEPS.. if has_resting_giant(problem, nodes) => most_sweeps,
             _ => swept.iterations(),
@@ -172,6 +188,7 @@ impl<'a> Chooser<'a> {
         self.joint_rows(problem, runs) < nodes.len()
             && pairs.filter(|&pair| last.replace(pair) != Some(pair)).nth(most).is_none()
             && self.load(problem, runs, nodes) > CHAIN_LOAD
+            && crate::tuning::knob("CHAIN", 1.0) > 0.0
     }
 
     /// The greatest speed that an impulse would give its node, over the island's greatest free speed.
@@ -204,8 +221,10 @@ impl<'a> Chooser<'a> {
         let answers: Vec<_> = trials.par_iter().map(attempt).collect();
         let mut unsolved = Vec::new();
         for (trial, (answer, start, was_cheap)) in trials.iter().zip(answers) {
-            let (solved, swept) = (answer.report.converged(), trial.swept.unwrap_or_default());
-            let is_better = solved || answer.report.residual() < BETTER * start || start.is_nan();
+            let (solved, swept) =
+                (answer.report.converged() && !answer.fails_limits, trial.swept.unwrap_or_default());
+            let has_gained = answer.report.residual() < BETTER * start || start.is_nan();
+            let is_better = solved || (has_gained && !answer.fails_limits);
             if is_better {
                 answer.store_impulses(problem);
             }
@@ -244,6 +263,9 @@ fn contacts(runs: &[Run]) -> usize {
 /// Whether a resting body is an overload for the mean of the others. Sweeps hardly slow such a body, and pass their
 /// test as it starts to fall.
 fn has_resting_giant(problem: &Problem, nodes: &[(u32, Node)]) -> bool {
+    if crate::tuning::knob("GIANT", 1.0) == 0.0 {
+        return false;
+    }
     let nodes = nodes.iter().map(|node| &node.1);
     let Some(giant) = nodes.clone().max_by(|a, b| a.mass.total_cmp(&b.mass)) else { return false };
     let others = nodes.clone().map(|node| node.mass).sum::<f64>() - giant.mass;

@@ -14,14 +14,20 @@ impl MatrixProblem {
     /// keep their order, and have rows of rolling or spinning if any resists it. A contact's cohesion
     /// counts as a force on its two sides, so its normal impulse here is greater by that much.
     ///
-    /// The joints' rows are the equalities, and each compliant one brings a further velocity, of a mass that yields
+    /// The joints' rows are the equalities. Each compliant row, of a joint or a contact, brings a further velocity, of a mass that yields
     /// as it does. A row at one of its bounds counts as a force instead. So with bounded rows the two problems agree
     /// only if this one holds its answer.
     ///
     /// # Errors
-    /// If a node, contact or joint makes no sense.
+    /// If a node, contact or joint makes no sense, or a contact is yielding, which no cone can state.
     pub fn of_bodies(problem: &Problem) -> Result<Self, SolverError> {
         Islands::default().find(problem)?;
+        if problem.groups.iter().any(|group| group.limited().any(|index| group.is_yielding(index))) {
+            return Err(SolverError::new(
+                "contact",
+                "one is yielding, which a problem of cones cannot state",
+            ));
+        }
         let (mut masses, mut momenta) = (Vec::new(), Vec::new());
         for index in 0..problem.nodes.len() {
             let (node, inertia) = problem.node(index);
@@ -60,6 +66,11 @@ impl MatrixProblem {
         let (mut jacobian, mut biases, mut guess) = (Vec::new(), Vec::new(), Vec::new());
         for contact in contacts() {
             for &row in &kept_rows {
+                if let Some(&compliance) = contact.compliances.get(row).filter(|&&it| it > 0.0) {
+                    jacobian.push((momenta.len(), biases.len(), 1.0));
+                    masses.push((momenta.len(), momenta.len(), compliance.recip()));
+                    momenta.push(if row == 0 { -contact.cohesion } else { 0.0 });
+                }
                 for (node, parts) in contact.jacobian(row) {
                     for (place, value) in (6 * node..).zip(parts.iter().flat_map(DVec3::to_array)) {
                         jacobian.push((place, biases.len(), value));

@@ -75,15 +75,20 @@ impl Iteration<'_> {
         for contact in (0..impulses.len()).chain((0..backward).rev()) {
             let (cone, velocity, before) =
                 (system.links[contact].cone, system.contact_velocity(contact), impulses[contact]);
+            let link = system.links[contact];
+            let ([along, across], give) = system.give(&link, before).unwrap_or_default();
             let lift = match self.settings.friction {
-                FrictionModel::Coulomb => cone.friction() * cone.split(velocity).1.length(),
+                FrictionModel::Coulomb => cone.friction() * cone.split(velocity + give).1.length(),
                 FrictionModel::Relaxed => 0.0,
             };
-            let step = self.omega * 3.0 / trace(system, &system.links[contact]);
+            let step = self.omega * 3.0 / (trace(system, &link) + along + 2.0 * across);
             let tip = system.links[contact].cohesion * cone.normal();
-            let projected = cone.project(before + tip - step * (velocity + lift * cone.normal())) - tip;
+            let wanted = before + tip - step * (velocity + give + lift * cone.normal());
+            let projected = link.limited(cone.project(wanted), wanted) - tip;
             impulses[contact] = lambda * projected + (1.0 - lambda) * before;
             let change = impulses[contact] - before;
+            curvature +=
+                system.give(&link, impulses[contact]).map_or(0.0, |after| change.dot(after.1 - give));
             if !jacobi {
                 system.apply(contact, change);
                 curvature += own_curvature(system, &system.links[contact], change);

@@ -26,6 +26,8 @@ pub(crate) struct ContactRows {
     /// Of sliding, rolling and spinning.
     pub(crate) limits: [f64; 3],
     pub(crate) cohesion: f64,
+    /// Of the first three rows, 1/kg. The biases hold their preload, and the pull of the cone's tip is no part of it.
+    pub(crate) compliances: [f64; 3],
 }
 
 /// The axis of the frame that each angular row turns about.
@@ -54,8 +56,11 @@ impl ContactRows {
         // A contact that may close at any speed needs a finite bias here.
         biases[0] += contact.bias().min(f32::MAX.into());
         impulses[0] += cohesion;
+        let spring = group.spring(index);
+        let compliances = [0, 1, 1].map(|part| f64::from(spring.compliance[part]));
+        (0..3).for_each(|row| biases[row] -= compliances[row] * frame[row].dot(spring.preload.as_dvec3()));
         let limits = [contact.friction, resistance.rolling, resistance.spinning].map(f64::from);
-        Self { frame, sides, biases, impulses, limits, cohesion }
+        Self { frame, sides, biases, impulses, limits, cohesion, compliances }
     }
 
     /// For each node, what the row takes of its velocity and of its angular velocity.
@@ -102,6 +107,8 @@ pub(crate) struct IslandAnswer {
     nodes: Vec<(u32, Node)>,
     /// Each contact's impulse and angular impulse.
     impulses: Vec<([u32; 2], [DVec3; 2])>,
+    /// Whether the answer is of no use, as it ignores that some contact has a greatest impulse.
+    pub(crate) fails_limits: bool,
     /// By joint and row.
     joint_impulses: Vec<([usize; 2], f64)>,
 }
@@ -145,9 +152,17 @@ impl Island {
             columns.extend(
                 rows.jacobian(0).flat_map(|(node, _)| 6 * islands.ranks[node]..6 * islands.ranks[node] + 6),
             );
-            let (mut values, mut free) = (system.add_block(law, &columns).chunks_exact_mut(3), ZERO);
+            // Each compliant row also moves a body of its own, whose mass is the inverse of the compliance.
+            let (of_nodes, compliant) = (columns.len(), || (0..3).filter(|&row| rows.compliances[row] > 0.0));
+            for row in compliant() {
+                columns.push(masses.len() as u32);
+                masses.push((rows.compliances[row] * unit_mass).recip());
+            }
+            let (block, mut free) = (system.add_block(law, &columns), ZERO);
+            compliant().zip(of_nodes..).for_each(|(row, column)| block[row * columns.len() + column] = 1.0);
             for (row, free) in free[..law.width()].iter_mut().enumerate() {
                 let scale = if row < 3 { 1.0 } else { length };
+                let mut values = block[row * columns.len()..][..of_nodes].chunks_exact_mut(3);
                 for (index, [linear, angular]) in rows.jacobian(row) {
                     let node = &nodes[islands.ranks[index] as usize].1;
                     *free += scale * (linear.dot(node.velocity) + angular.dot(node.angular_velocity));
@@ -210,6 +225,7 @@ impl Island {
     /// A solve's start, judged as sweeps are or else accurately.
     pub(crate) fn start(&self, settings: &SolverSettings, is_accurate: bool) -> Progress<'_> {
         let mut rule = StoppingRule::new(settings, self.speed_scale, self.activity, self.nodes.len());
+        rule.heed_interrupt(settings);
         let test = if is_accurate {
             rule.aim_accurately(settings);
             Test::Accurate(&self.diagonal, &self.speed_tolerances)
@@ -253,8 +269,13 @@ impl Island {
             let is_near = |bound: &f64| (impulse / bound - 1.0).abs() < 1e-9;
             (place, given.bounds.into_iter().find(is_near).unwrap_or(impulse))
         };
+        let fails_limit = |(block, &[group, index]): (&super::Block, &[u32; 2])| {
+            let limit = problem.groups[group as usize].greatest_impulse(index as usize);
+            impulses[block.rows.start] * self.unit_mass > limit
+        };
         IslandAnswer {
             report,
+            fails_limits: self.system.blocks.iter().zip(&self.sources).any(fails_limit),
             joint_impulses: self.joint_sources.iter().map(of_joint).collect(),
             nodes: self.nodes.iter().zip(state.chunks_exact(6)).map(moved).collect(),
             impulses: self.system.blocks.iter().zip(&self.sources).map(in_world).collect(),

@@ -1,4 +1,4 @@
-//! What a tile's batches have besides, if their contacts have levers, cohesion or resistance.
+//! What a tile's batches have besides, if their contacts have levers, cohesion, resistance, springs or limits.
 //!
 //! Each list is empty, or has one entry for each batch. Numbers are scaled as in [`super::batch`].
 //! Arms and steps are worked out in single precision, as [`crate::block`] does for every method.
@@ -39,6 +39,14 @@ pub(super) struct BrakeBatch<R, const W: usize> {
     length: [f32; W],
 }
 
+/// The fields are those of [`Spring`](crate::contact::Spring).
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(32))]
+pub(super) struct SpringBatch<R, const W: usize> {
+    pub(super) compliance: [[R; W]; 2],
+    pub(super) preload: [[R; W]; 3],
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Details<R, const W: usize> {
     pub(super) levers: Vec<LeverBatch<R, W>>,
@@ -47,6 +55,9 @@ pub(super) struct Details<R, const W: usize> {
     pub(super) even_arms: Vec<EvenArmLanes<R, W>>,
     pub(super) cohesions: Vec<[R; W]>,
     pub(super) brakes: Vec<BrakeBatch<R, W>>,
+    pub(super) springs: Vec<SpringBatch<R, W>>,
+    /// The greatest normal impulses.
+    pub(super) limits: Vec<[R; W]>,
     /// Whether any of the lists is in use.
     pub(super) any: bool,
 }
@@ -59,8 +70,11 @@ impl<R: Real, const W: usize> Details<R, W> {
         self.even_arms.clear();
         self.cohesions.clear();
         self.brakes.clear();
+        self.springs.clear();
+        self.limits.clear();
         let group = source.group;
-        self.any = group.has_levers() || !group.cohesions.is_empty() || !group.resistances.is_empty();
+        self.any = group.has_levers()
+            || group.cohesions.len() + group.resistances.len() + group.springs.len() + group.limits.len() > 0;
         self.grow(source, batches);
     }
 
@@ -78,6 +92,12 @@ impl<R: Real, const W: usize> Details<R, W> {
         }
         if !source.group.cohesions.is_empty() {
             self.cohesions.resize(batches, zero);
+        }
+        if !source.group.springs.is_empty() {
+            self.springs.resize(batches, SpringBatch { compliance: [zero; 2], preload: vector });
+        }
+        if !source.group.limits.is_empty() {
+            self.limits.resize(batches, [R::from(f32::INFINITY); W]);
         }
         if !source.group.resistances.is_empty() {
             let (impulse, earlier, bias) = (vector, vector, vector);
@@ -137,6 +157,16 @@ impl<R: Real, const W: usize> Details<R, W> {
         }
         if let Some(cohesions) = self.cohesions.get_mut(batch) {
             cohesions[lane] = R::from(source.group.cohesion(index)) * response;
+        }
+        if let Some(springs) = self.springs.get_mut(batch) {
+            let spring = source.group.spring(index);
+            (0..2).for_each(|part| {
+                springs.compliance[part][lane] = R::from(spring.compliance[part]) / response
+            });
+            (0..3).for_each(|axis| springs.preload[axis][lane] = R::from(spring.preload[axis]) * response);
+        }
+        if let Some(limits) = self.limits.get_mut(batch) {
+            limits[lane] = R::nearest(source.group.greatest_impulse(index)) * response;
         }
         if let Some(resistance) =
             source.group.resistances.get(index).filter(|resistance| resistance.resists())

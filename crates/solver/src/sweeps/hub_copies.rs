@@ -23,6 +23,16 @@ impl<'a, R: Real> SplitHubs<'a, R> {
         Self { hubs, means: vec![Row::default(); hubs.len()] }
     }
 
+    /// The mean of each hub's copies.
+    ///
+    /// # Safety
+    /// As for [`Self::average`].
+    pub(super) unsafe fn present_means(&self, rows: SharedRows<R>) -> Vec<Row<R>> {
+        // SAFETY: the caller's promise.
+        let mean = |hub: &Hub| Row::mean(hub.copies.iter().map(|&copy| *unsafe { rows.row(copy) }));
+        self.hubs.iter().map(mean).collect()
+    }
+
     /// Sets each hub's copies to their mean, and [reflects](Row::reflect) its earlier mean.
     ///
     /// # Safety

@@ -73,6 +73,7 @@ impl<R: Real> IslandState<R> {
         let (activity, nodes, may_detour) = junction
             .total((activity, self.node_count, may_detour), |a, b| (a.0.merged(b.0), a.1 + b.1, a.2 & b.2));
         let mut rule = StoppingRule::new(settings, speed_scale, activity, nodes);
+        let most_sweeps = rule.heed_stint(settings);
         let (number, mass_ratio) = junction
             .seams
             .map_or((sources[0].run.island, self.mass_ratio), |seams| (SPANNING, seams.mass_ratio));
@@ -111,10 +112,13 @@ impl<R: Real> IslandState<R> {
             let impulse_squares = sweeper.gather(&rule).squares;
             rule.allow_for_impulses(impulse_squares);
             let (mut momentum, mut carry) = (Momentum::new(settings.friction, mass_ratio), 0.0);
-            let mut pace = Pace::new(settings.corrects_coarsely, rule.load(impulse_squares));
-            let most_sweeps = settings.max_iterations_for(activity.contacts);
-            let mut detour =
-                Detour::new(settings.friction, may_detour && impulse_squares == 0.0, most_sweeps);
+            let may_correct = settings.corrects_coarsely && !settings.stint.is_some_and(|it| it.is_plain);
+            let mut pace = Pace::new(may_correct, rule.load(impulse_squares));
+            let mut detour = Detour::new(
+                settings.friction,
+                may_detour && impulse_squares == 0.0 && crate::tuning::knob("DETOUR", 1.0) > 0.0,
+                most_sweeps,
+            );
             let (mut equations, mut follows_correction) = (Equations::default(), false);
             // What a tile found in one friction model says nothing of the other.
             let mut has_turned = false;

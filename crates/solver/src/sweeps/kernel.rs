@@ -12,9 +12,10 @@ use fearless_simd::prelude::*;
 
 use super::arms::BatchArms;
 use super::batch::Batch;
-use super::details::Details;
+use super::details::{Details, SpringBatch};
 use super::lever_kernel;
 use super::rows::{Row, SharedRows};
+use super::spring_kernel::{add_give, softened};
 use super::vectors::{apply_through, carry_on, dot, load, masses, scaled, take_change};
 use crate::cache::prefetch;
 use crate::stopping::SweepSums;
@@ -173,6 +174,8 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
         let levers = if LEVERS { &details.levers[start..end] } else { &[] };
         let arms = if LEVERS { &arms[start..end] } else { &[] };
         let cohesions = details.cohesions.get(start..end).unwrap_or(&[]);
+        let limits = details.limits.get(start..end).unwrap_or(&[]);
+        let springs = details.springs.get(start..end).unwrap_or(&[]);
         for i in 0..batches.len() {
             let (batch, trial) = (&mut batches[i], &mut trials[i]);
             // SAFETY: the caller's promise.
@@ -182,13 +185,13 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
                         simd,
                         batch,
                         (&levers[i], &arms[i]),
-                        cohesions.get(i),
+                        (cohesions.get(i), limits.get(i), springs.get(i)),
                         rows,
                         carry,
                         (trial, &mut sides[i]),
                     );
                 } else {
-                    try_sticking(simd, batch, rows, carry, trial);
+                    try_sticking(simd, batch, springs.get(i), rows, carry, trial);
                 }
             }
         }
@@ -197,6 +200,16 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
         }
         for i in 0..batches.len() {
             project(simd, &batches[i], relaxed, &mut trials[i]);
+        }
+        for i in 0..limits.len() {
+            let mut most = V::from_slice(simd, &limits[i]);
+            if i < cohesions.len() {
+                most += V::from_slice(simd, &cohesions[i]);
+            }
+            if trials[i].along.simd_gt(most).any_true() {
+                trials[i].along = trials[i].along.min(most);
+                project(simd, &batches[i], false, &mut trials[i]);
+            }
         }
         for i in 0..cohesions.len() {
             trials[i].along -= V::from_slice(simd, &cohesions[i]);
@@ -250,6 +263,7 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
 unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     batch: &mut Batch<V::Element, W>,
+    springs: Option<&SpringBatch<V::Element, W>>,
     rows: SharedRows<V::Element>,
     carry: V::Element,
     trial: &mut Trial<V>,
@@ -264,21 +278,31 @@ unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     let [vx, vy, vz, response, wx, wy, wz, rim_response] = V::columns(simd, combined);
     // The smallest normal number keeps an empty lane's 0 / 0 away.
     let response = response + V::Element::MIN_POSITIVE;
-    let tangent_step = response / (response + rim_response);
+    let mut tangent_step = response / (response + rim_response);
     let normal: [V; 3] = load(simd, &batch.normal);
-    let velocity = [
+    let mut velocity = [
         wz.mul_add(normal[1], (-wy).mul_add(normal[2], vx)),
         wx.mul_add(normal[2], (-wz).mul_add(normal[0], vy)),
         wy.mul_add(normal[0], (-wx).mul_add(normal[1], vz)),
     ];
     let guess: [V; 3] = carry_on(simd, &batch.impulse, &mut batch.earlier, carry);
-    let (opening, guess_along) = (dot([vx, vy, vz], normal), dot(guess, normal));
+    let (mut opening, guess_along) = (dot([vx, vy, vz], normal), dot(guess, normal));
+    if let Some(springs) = springs {
+        velocity = add_give(simd, springs, (normal, guess), velocity);
+        opening = dot(velocity, normal);
+        tangent_step = softened(simd, tangent_step, &springs.compliance[1]);
+    }
     let surplus = opening.mul_sub(tangent_step, guess_along);
     for axis in 0..3 {
         trial.across[axis] =
             surplus.mul_add(normal[axis], (-tangent_step).mul_add(velocity[axis], guess[axis]));
     }
     trial.along = guess_along - V::from_slice(simd, &batch.bias) - opening;
+    if let Some(springs) = springs {
+        let normal_response = V::from_slice(simd, &springs.compliance[0]) + V::Element::ONE;
+        trial.along = guess_along - (V::from_slice(simd, &batch.bias) + opening) / normal_response;
+        tangent_step *= normal_response;
+    }
     (trial.guess, trial.tangent_step, trial.mass) = (guess, tangent_step, response.recip());
 }
 

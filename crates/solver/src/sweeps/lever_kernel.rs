@@ -6,13 +6,17 @@ use fearless_simd::prelude::*;
 
 use super::arms::BatchArms;
 use super::batch::Batch;
-use super::details::LeverBatch;
+use super::details::{LeverBatch, SpringBatch};
 use super::kernel::Trial;
 use super::rows::SharedRows;
+use super::spring_kernel::{add_give, softened};
 use super::vectors::{add_turning, carry_on, dot, gather, load};
 
 /// The rows of a batch's two sides, with a contact in each lane.
 pub(super) type Sides<V> = [[V; 8]; 2];
+
+/// A batch's cohesions, greatest impulses and springs, if its tile has them.
+type Laws<'a, R, const W: usize> = (Option<&'a [R; W]>, Option<&'a [R; W]>, Option<&'a SpringBatch<R, W>>);
 
 /// Adds the momentum to the impulse, and steps towards the impulse that would stop each contact dead.
 ///
@@ -23,7 +27,7 @@ pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     batch: &mut Batch<V::Element, W>,
     (levers, arms): (&LeverBatch<V::Element, W>, &impl BatchArms<V::Element, W>),
-    cohesion: Option<&[V::Element; W]>,
+    (cohesion, limit, springs): Laws<V::Element, W>,
     rows: SharedRows<V::Element>,
     carry: V::Element,
     (trial, sides): (&mut Trial<V>, &mut Sides<V>),
@@ -31,18 +35,26 @@ pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     // SAFETY: the caller's promise.
     *sides = unsafe { [gather(simd, batch, 0, rows), gather(simd, batch, 1, rows)] };
     let moving = [sides[1][0] - sides[0][0], sides[1][1] - sides[0][1], sides[1][2] - sides[0][2]];
-    let velocity = add_turning(simd, moving, arms, sides);
+    let mut velocity = add_turning(simd, moving, arms, sides);
     let (normal, coupling): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &levers.coupling));
     let guess: [V; 3] = carry_on(simd, &batch.impulse, &mut batch.earlier, carry);
-    let (normal_step, tangent_step) =
+    let (mut normal_step, mut tangent_step) =
         (V::from_slice(simd, &levers.normal_step), V::from_slice(simd, &levers.tangent_step));
+    if let Some(springs) = springs {
+        velocity = add_give(simd, springs, (normal, guess), velocity);
+        normal_step = softened(simd, normal_step, &springs.compliance[0]);
+        tangent_step = softened(simd, tangent_step, &springs.compliance[1]);
+    }
     let (opening, guess_along) = (dot(velocity, normal), dot(guess, normal));
     let wanted = -(opening + V::from_slice(simd, &batch.bias)) * normal_step;
     let load = match cohesion {
         Some(cohesion) => guess_along + V::from_slice(simd, cohesion),
         None => guess_along,
     };
-    let (push, surplus) = (wanted.max(-load), opening.mul_sub(tangent_step, guess_along));
+    let (mut push, surplus) = (wanted.max(-load), opening.mul_sub(tangent_step, guess_along));
+    if let Some(limit) = limit {
+        push = push.min(V::from_slice(simd, limit) - guess_along);
+    }
     for axis in 0..3 {
         let slip = coupling[axis].mul_add(push, velocity[axis]);
         trial.across[axis] = surplus.mul_add(normal[axis], (-tangent_step).mul_add(slip, guess[axis]));

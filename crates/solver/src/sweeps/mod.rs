@@ -24,6 +24,7 @@ mod plain;
 mod rest;
 mod rows;
 mod schedule;
+mod spring_kernel;
 mod sweeper;
 mod tile;
 mod vectors;

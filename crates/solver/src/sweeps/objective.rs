@@ -39,6 +39,14 @@ pub(super) fn bias_work<R: Real, const W: usize>(tile: &Tile<R, W>, rows: &[Row<
                 .map_or(0.0, |brakes| at(&brakes.impulse).dot(at(&brakes.bias)));
             if impulse != DVec3::ZERO || braking != 0.0 {
                 let wall = if first.inverse_mass() == R::ZERO { vector(&first.0) } else { DVec3::ZERO };
+                if let Some(springs) = tile.details.springs.get(number) {
+                    let ([along, across], normal) =
+                        (springs.compliance.map(|it| it[lane].to_f64()), at(&batch.normal));
+                    let mean = 0.5 * impulse - at(&springs.preload);
+                    work += ((along - across) * impulse.dot(normal) * mean.dot(normal)
+                        + across * impulse.dot(mean))
+                        / response;
+                }
                 work +=
                     (impulse.dot(at(&batch.normal) * batch.bias[lane].to_f64() - wall) + braking) / response;
             }

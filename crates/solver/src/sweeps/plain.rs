@@ -123,9 +123,15 @@ impl Worker {
         }
         let mut sums = SweepSums::default();
         for (index, earlier) in self.earlier_impulses.iter_mut().enumerate() {
-            let (link, last) = (system.links[index], system.impulses[index]);
+            let (mut link, last) = (system.links[index], system.impulses[index]);
             let guess = last + carry * (last - std::mem::replace(earlier, last));
-            let (opening, mut slip) = link.cone.split(system.contact_velocity(index));
+            let (mut velocity, speed_per_impulse) = (system.contact_velocity(index), link.normal_response);
+            if let Some(([along, across], give)) = system.give(&link, guess) {
+                velocity += give;
+                link.normal_response += along;
+                link.tangent_response += across;
+            }
+            let (opening, mut slip) = link.cone.split(velocity);
             if model == FrictionModel::Coulomb
                 && opening >= 0.0
                 && guess == DVec3::ZERO
@@ -136,22 +142,24 @@ impl Worker {
             }
             let (normal, push) = (link.cone.normal(), -opening / link.normal_response);
             if let Some(levered) = system.levered(&link) {
-                slip += levered.coupling * push.max(-link.cohesion - guess.dot(normal));
+                slip += levered.coupling
+                    * push.max(-link.cohesion - guess.dot(normal)).min(link.limit - guess.dot(normal));
             }
             // The impulse that would stop the contact dead, from the cone's tip. Between balls it is exact.
             let sticking = guess + normal * (push + link.cohesion) - slip * link.tangent_response.recip();
-            let impulse = match model {
+            let in_cone = match model {
                 FrictionModel::Coulomb => link.cone.clamp(sticking),
                 FrictionModel::Relaxed => {
                     link.cone.project_weighted(sticking, link.tangent_response / link.normal_response)
                 }
-            } - normal * link.cohesion;
+            };
+            let impulse = link.limited(in_cone, sticking) - normal * link.cohesion;
             system.impulses[index] = impulse;
             system.apply(index, impulse - guess);
-            let correction = (impulse - guess) * link.normal_response;
+            let correction = (impulse - guess) * speed_per_impulse;
             let closing = correction.dot(link.cone.normal());
             sums.add_correction(correction.length_squared(), closing, rule.worst_bound(link.speed_tolerance));
-            sums.alignment += correction.dot(impulse - last) * link.normal_response;
+            sums.alignment += correction.dot(impulse - last) * speed_per_impulse;
             sums.loaded += usize::from(impulse != DVec3::ZERO);
         }
         let impulses = std::mem::take(&mut system.impulses);

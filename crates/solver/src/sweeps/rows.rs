@@ -94,6 +94,19 @@ impl<R: Real> Row<R> {
             .for_each(|(place, &value)| self.0[place] = R::nearest(value));
     }
 
+    /// The squared distance to another motion of the same node, weighted by its masses, J.
+    #[inline(always)]
+    pub(super) fn squared_distance(&self, other: &Self) -> f64 {
+        let of_part =
+            |start: usize| self.change_between(start, other).length_squared() / self.0[start + 3].to_f64();
+        of_part(0) + of_part(4)
+    }
+
+    #[inline(always)]
+    fn change_between(&self, start: usize, other: &Self) -> DVec3 {
+        DVec3::from_array([0, 1, 2].map(|axis| (self.0[start + axis] - other.0[start + axis]).to_f64()))
+    }
+
     /// Moves on by `carry` times the change since `earlier`, which becomes the present value.
     #[inline(always)]
     pub(super) fn carry_on(&mut self, earlier: &mut Self, carry: R) {

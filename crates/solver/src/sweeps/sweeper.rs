@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use conestep_math::lanes::HasLanes;
 use fearless_simd::Simd;
 
-use super::coarse::{Coarse, Equations, Pass};
+use super::coarse::{Coarse, Equations, Pass, Promise};
 use super::crew::Crew;
 use super::hub_copies::{Hub, SplitHubs};
 use super::joints::IslandJoints;
@@ -18,6 +18,9 @@ use super::schedule::Schedule;
 use super::tile::Tile;
 use super::{brake_kernel, kernel, objective};
 use crate::stopping::{Calm, StoppingRule, SweepSums};
+
+/// A coarse correction is shortened if the best is under this share of it. Under a half it would raise the objective.
+const OVERSHOT: f64 = 0.6;
 
 /// What every tile does next.
 #[derive(Clone, Copy)]
@@ -105,7 +108,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         unsafe { self.joints.solve(share, [self.rows, self.earlier], task) }
     }
 
-    /// Makes a coarse correction if it can, and returns its [gain](Coarse::solve). `members` are the island's.
+    /// Makes a coarse correction if it can, and returns its [gain](Promise::gain). `members` are the island's.
     pub(super) fn correct(
         &self,
         crew: &Crew,
@@ -132,12 +135,27 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
                 (0..self.tiles.len()).for_each(|index| sums.add(&self.tile(index)));
                 sums.effects(self.junction)
             });
-            let gain = coarse.solve(equations, effects, self.junction);
-            if gain.is_some() {
+            let promise = coarse.solve(equations, effects, self.junction);
+            let gain = promise.map(|Promise { gain, slope }| {
+                let before = hubs.present_means(self.rows);
                 self.run(crew, Task::Correct(Pass::Scale));
                 // The contacts' torque on a link is far from balanced until its joints have answered.
                 self.conclude(crew);
-            }
+                self.run(crew, Task::Correct(Pass::Check));
+                let each = hubs.present_means(self.rows).into_iter().zip(before).zip(hubs.hubs);
+                let of_hubs =
+                    each.map(|((now, before), hub)| now.squared_distance(&before) * hub.copies.len() as f64);
+                let own: f64 =
+                    (0..self.tiles.len()).map(|index| self.tile(index).curvature).chain(of_hubs).sum();
+                // Along the scaling the objective is a parabola, which is least at this share of it.
+                let best = (slope / coarse.in_units(self.junction.total(own, |a, b| a + b))).max(0.0);
+                if best >= OVERSHOT || crate::tuning::knob("RETREAT", 1.0) == 0.0 {
+                    return gain;
+                }
+                self.run(crew, Task::Correct(Pass::Retreat(best)));
+                self.conclude(crew);
+                0.5 * best * slope.max(0.0)
+            });
             hubs.level_and_reflect(self.rows);
             gain
         }

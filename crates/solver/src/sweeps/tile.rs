@@ -4,6 +4,7 @@
 //! every few sweeps, and always before the solve ends, and join the batches once they close.
 #![allow(unsafe_code)]
 
+use conestep_math::glam::Vec3;
 use conestep_math::lanes::Real;
 
 use super::batch::Batch;
@@ -63,6 +64,8 @@ pub(super) struct Tile<R, const W: usize> {
     pub(super) speed_tolerance: f32,
     pub(super) sums: SweepSums,
     pub(super) rest: Option<Rest>,
+    /// Its part of the objective's second derivative along the last coarse correction, J.
+    pub(super) curvature: f64,
 }
 
 impl<R: Real, const W: usize> Tile<R, W> {
@@ -137,6 +140,7 @@ impl<R: Real, const W: usize> Tile<R, W> {
                 .extend(source.islands.contacts_of(source.run).map(|index| normal_arms(source, index)));
         }
         let (arms, may_pull) = (&scratch.arms[..], !source.group.cohesions.is_empty());
+        let is_elastic = !source.group.springs.is_empty();
         let (active, open, touched) =
             (&mut scratch.active[..], &mut scratch.open[..], &mut scratch.touched_blocks[..]);
         let mut dealer = self.private.dealer(source);
@@ -157,7 +161,9 @@ impl<R: Real, const W: usize> Tile<R, W> {
             hardest = if closing > hardest { closing } else { hardest };
             tolerance = if contact.speed_tolerance < tolerance { contact.speed_tolerance } else { tolerance };
             // Which list it belongs on is unpredictable, so it goes on both, and one of them keeps it.
-            let pulls = may_pull && source.group.cohesion(source.index(place)) > 0.0;
+            // A preloaded spring may push across a gap.
+            let pulls = (may_pull && source.group.cohesion(source.index(place)) > 0.0)
+                || (is_elastic && source.group.spring(source.index(place)).preload != Vec3::ZERO);
             let waits = (opening > nearly_closed) & !contact.is_loaded() & !pulls;
             (active[active_count], open[open_count]) = (placed, placed);
             (active_count, open_count) =

@@ -61,6 +61,15 @@ impl Jointed {
         Self { states: JointStates::new(&model.joints), held, movers: Vec::new(), contradictions: 0 }
     }
 
+    /// A copy of what lasts from step to step. It needs [its scratch](Self::with_scratch) to take one.
+    pub(super) fn without_scratch(&self) -> Self {
+        Self { states: self.states.without_scratch(), held: self.held.clone(), movers: Vec::new(), ..*self }
+    }
+
+    pub(super) fn with_scratch(self) -> Self {
+        Self { states: self.states.with_scratch(), ..self }
+    }
+
     /// Between two steps, when only the running means of the held bodies still count.
     pub(super) fn save(&self, writer: &mut Writer) -> std::io::Result<()> {
         writer.list(self.held.iter().map(|held| held.mean_spin))?;

@@ -108,6 +108,19 @@ impl Jointed {
         is_unstable
     }
 
+    /// The body that has most added inertia for its own, by id, and that ratio.
+    pub(in crate::cpu) fn stiffest(&self, model: &Model, bodies: &Bodies) -> Option<(usize, f64)> {
+        let stiffened =
+            self.held.iter().zip(&model.joints.held).filter(|it| it.0.added_inertia != DVec3::ZERO);
+        let ratio = |(held, described): (&Held, &HeldBody)| {
+            let slot = bodies.slot_of_named(described.body?)?;
+            let own =
+                held.own_moment.map(DVec3::splat).or(bodies.moments(model, slot).map(|it| it.principal))?;
+            Some((described.body?, (held.added_inertia / own).max_element()))
+        };
+        stiffened.filter_map(ratio).max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
     /// Gives the nodes their own moments back.
     pub(in crate::cpu) fn relax(&mut self, model: &Model, bodies: &mut Bodies) {
         for (held, described) in self.held.iter_mut().zip(&model.joints.held) {

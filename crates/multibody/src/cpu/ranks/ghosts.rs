@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::StoredBody;
 use crate::cpu::CpuBackend;
-use crate::cpu::bodies::{Bodies, NO_SLOT, Watch};
+use crate::cpu::bodies::{Bodies, NO_SLOT, Strain, Watch};
 use crate::cpu::forces::Kick;
 use crate::model::Model;
 
@@ -20,13 +20,18 @@ pub(super) struct Traveller {
     margin: f32,
     reach: f32,
     kick: Option<Kick>,
+    strain: Strain,
+    /// Its own mass, kg, and the velocity and the angular velocity that it came into the step with.
+    before: (f64, [DVec3; 2]),
 }
 
 impl Bodies {
     pub(super) fn traveller(&self, slot: usize) -> Traveller {
         let (margin, reach, kick) =
             (self.margins[slot], self.watches[slot].reach, self.kicks.get(slot).copied());
-        Traveller { body: self.body(slot).into(), margin, reach, kick }
+        let before = &self.before[slot];
+        let before = (before.mass(), [before.velocity(), before.angular_velocity()]);
+        Traveller { body: self.body(slot).into(), margin, reach, kick, strain: self.strains[slot], before }
     }
 
     /// Adds a body from another rank. `saved_slots` are by id, of those that have been here since the last save.
@@ -45,12 +50,16 @@ impl Bodies {
         self.margins[slot] = traveller.margin;
         self.saved_slots[slot] = saved_slots.get(&body.id).copied().unwrap_or(NO_SLOT);
         self.kicks.extend(traveller.kick);
+        self.strains[slot] = traveller.strain;
+        let (mass, [velocity, spin]) = traveller.before;
+        self.before[slot] =
+            self.nodes()[slot].with_mass(mass).with_velocity(velocity).with_angular_velocity(spin);
     }
 
     /// Collective. Adds to nodes that were set aside by slot those of the ghosts that have come since.
     pub(in crate::cpu) fn complete(&self, nodes: &mut Vec<Node>) {
         let motions = self.halo.to_ghosts(|slot| [nodes[slot].velocity(), nodes[slot].angular_velocity()]);
-        nodes.extend_from_slice(&self.nodes()[nodes.len()..]);
+        nodes.extend_from_slice(&self.before[nodes.len()..]);
         for (_, slot, [velocity, spin]) in motions {
             nodes[slot] = nodes[slot].with_velocity(velocity).with_angular_velocity(spin);
         }

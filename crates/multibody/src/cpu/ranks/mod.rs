@@ -23,7 +23,7 @@ use crate::state::NewBody;
 use crate::{StepError, StepReport};
 
 /// What a backend needs to be one of several. It is the same on all of them, but for the former ghosts.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Domain {
     shares: Shares,
     /// For each named body, whether a joint holds it. Empty if none does.
@@ -33,7 +33,7 @@ pub(super) struct Domain {
 }
 
 /// The part of that which a checkpoint's cache stores.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Shares {
     partition: Partition,
     /// The steps taken when space was last cut.

@@ -3,6 +3,7 @@
 mod closing;
 mod correction;
 mod expecting;
+mod loads;
 mod mixing;
 mod retreat;
 mod saving;
@@ -105,6 +106,17 @@ impl JointStates {
             searches: Vec::new(),
             failures: vec![0; joints.mechanisms],
         }
+    }
+
+    /// A copy of what lasts from step to step. It needs [its scratch](Self::with_scratch) to take one.
+    pub(crate) fn without_scratch(&self) -> Self {
+        let searches = self.searches.iter().map(|search| Search::ended(search.has_failed)).collect();
+        let (memories, now, failures) = (self.memories.clone(), self.now.clone(), self.failures.clone());
+        Self { memories, now, next: Vec::new(), rows: Vec::new(), searches, failures }
+    }
+
+    pub(crate) fn with_scratch(self) -> Self {
+        Self { next: self.now.clone(), rows: vec![Vec::new(); self.now.len()], ..self }
     }
 
     /// Finds how the joints would stand among bodies that have taken the step.

@@ -9,6 +9,7 @@ use super::notes::{FORCE, SCALING, WORK};
 use crate::sweeps::batch::Batch;
 use crate::sweeps::kernel::apply_whole;
 use crate::sweeps::rows::SharedRows;
+use crate::sweeps::spring_kernel::add_give;
 use crate::sweeps::tile::Tile;
 use crate::sweeps::vectors::{add_turning, apply_through, dot, gather, load, masses, scaled};
 
@@ -53,6 +54,9 @@ pub(super) unsafe fn measure<S: Simd, V: Lanes<S, W>, const W: usize>(
                 }
             }
         }
+        if let Some(springs) = details.springs.get(i) {
+            velocity = add_give(simd, springs, (normal, impulse), velocity);
+        }
         let cohesion = match details.cohesions.get(i) {
             Some(cohesion) => V::from_slice(simd, cohesion),
             None => zero,
@@ -65,7 +69,12 @@ pub(super) unsafe fn measure<S: Simd, V: Lanes<S, W>, const W: usize>(
         let (of_normal, of_friction) = (along * opening, dot(impulse, velocity) - along * parting);
         let if_sliding = if relaxed { pressing.mul_add(opening, of_friction) } else { of_normal };
         let work = sticks.select(of_normal + of_friction, if_sliding);
-        let work = pressing.simd_gt(cohesion * V::Element::nearest(1.0 - NEARLY_ALL)).select(work, zero);
+        let mut work = pressing.simd_gt(cohesion * V::Element::nearest(1.0 - NEARLY_ALL)).select(work, zero);
+        if let Some(limits) = details.limits.get(i) {
+            work = along
+                .simd_lt(V::from_slice(simd, limits) * V::Element::nearest(NEARLY_ALL))
+                .select(work, zero);
+        }
 
         // The smallest normal number keeps an empty lane's 0 / 0 away.
         let mass = V::splat(simd, notes.inverse_unit_mass)
@@ -131,7 +140,8 @@ unsafe fn add_loads<S: Simd, V: Lanes<S, W>, const W: usize>(
 }
 
 /// Grows each impulse by its nodes' scaling. The impulse of one sweep ago gets the same change, so
-/// that momentum goes on as before.
+/// that momentum goes on as before. With `kept`, it takes the last scaling back but for that share.
+/// Returns what the springs add to the objective's second derivative along the change, J.
 ///
 /// # Safety
 /// As for [`measure`].
@@ -141,8 +151,10 @@ pub(super) unsafe fn scale<S: Simd, V: Lanes<S, W>, const W: usize>(
     tile: &mut Tile<V::Element, W>,
     rows: SharedRows<V::Element>,
     notes: &Notes<V::Element>,
-) {
-    let marks = notes.marks.share();
+    kept: Option<f64>,
+) -> f64 {
+    let (marks, zero) = (notes.marks.share(), V::splat(simd, V::Element::ZERO));
+    let mut curvature = zero;
     for i in 0..tile.batches.len() {
         let batch = &mut tile.batches[i];
         let mut scalings = [V::Element::ZERO; W];
@@ -152,18 +164,25 @@ pub(super) unsafe fn scale<S: Simd, V: Lanes<S, W>, const W: usize>(
             let sum = unsafe { marks.row(first).0[SCALING] + marks.row(second).0[SCALING] };
             scalings[lane] = sum * share::<V::Element>(batch.rows[lane], notes.node_count);
         }
-        let scaling = V::from_slice(simd, &scalings);
+        let mut scaling = V::from_slice(simd, &scalings);
+        if let Some(kept) = kept {
+            scaling = scaling * V::Element::nearest(kept - 1.0) / (scaling + V::Element::ONE);
+        }
         let change = grow(simd, &mut batch.impulse, &mut batch.earlier, scaling);
         // SAFETY: the caller's promise.
         unsafe {
             let mass = masses(simd, batch, rows);
             apply_whole(simd, batch, (&tile.details, i), rows, change, mass);
+            if let Some(springs) = tile.details.springs.get(i) {
+                curvature += dot(change, change) * V::from_slice(simd, &springs.compliance[0]) * mass;
+            }
             if let Some(brakes) = tile.details.brakes.get_mut(i) {
                 let change = grow(simd, &mut brakes.impulse, &mut brakes.earlier, scaling);
                 apply_through(simd, batch, &brakes.arms, rows, scaled(change, mass), false);
             }
         }
     }
+    curvature.reduce_sum().to_f64()
 }
 
 /// Adds `scaling` times the impulse to it and to the earlier one, and returns that change.

@@ -3,6 +3,7 @@
 //! A sweep passes news of a load on by about a body, so deep beds and heavy bodies take very many.
 //! Scaling an impulse keeps it in its cone. So between sweeps every impulse grows by a share α that is
 //! interpolated from a coarse [`grid`], and a small [`system`] finds the α that lowers the objective most.
+//! That system takes the load to be smooth. So each correction is checked, and shortened if it would raise the objective.
 #![allow(unsafe_code)]
 
 mod grid;
@@ -44,6 +45,18 @@ pub(super) enum Pass {
     Collect { with_loads: bool },
     /// From the cells to the nodes, and on to the contacts.
     Scale,
+    /// Over the nodes, for what that did to their motions.
+    Check,
+    /// Over the contacts, if it overshot: only this share of the scaling is kept.
+    Retreat(f64),
+}
+
+/// What a correction's equations promise of the objective, in the unit mass times m²/s².
+pub(super) struct Promise {
+    /// How far it will fall.
+    pub(super) gain: f64,
+    /// How fast it starts to, along the scaling.
+    pub(super) slope: f64,
 }
 
 /// What the threads share.
@@ -197,9 +210,21 @@ impl<R: Real> Coarse<R> {
                         for node in self.nodes_of(block) {
                             let mark = marks.row(node);
                             mark.0[SCALING] = notes::interpolate(&self.grid, &scalings, mark);
+                            // The stresses have been collected, so their rows can hold the motions until the check.
+                            *stresses.row(node) = *rows.row(node);
                         }
                     }
-                    kernel::scale::<S, R::Vector<S>, W>(simd, tile, rows, &self.notes);
+                    tile.curvature = kernel::scale::<S, R::Vector<S>, W>(simd, tile, rows, &self.notes, None);
+                }
+                Pass::Check => {
+                    for &block in fresh {
+                        for node in self.nodes_of(block) {
+                            tile.curvature += rows.row(node).squared_distance(stresses.row(node));
+                        }
+                    }
+                }
+                Pass::Retreat(kept) => {
+                    kernel::scale::<S, R::Vector<S>, W>(simd, tile, rows, &self.notes, Some(kept));
                 }
             }
         }
@@ -213,13 +238,13 @@ impl<R: Real> Coarse<R> {
     }
 
     /// Finds the scalings for [`Pass::Scale`], from what has been collected. `hubs` come with the loads, if the
-    /// equations were stale. Returns how far the objective will fall, in the unit mass times m²/s².
+    /// equations were stale.
     pub(super) fn solve(
         &self,
         equations: &mut Equations,
         hubs: Option<Vec<HubEffect>>,
         junction: &Junction,
-    ) -> Option<f64> {
+    ) -> Option<Promise> {
         let guards: Vec<_> =
             self.sums.iter().map(|sums| sums.lock().unwrap_or_else(PoisonError::into_inner)).collect();
         let bands: Vec<&CellSums> = guards.iter().map(|sums| &**sums).collect();
@@ -234,9 +259,14 @@ impl<R: Real> Coarse<R> {
                 team.first((team.rank() == 0).then(|| equations.solve(&self.grid, &[&all], hubs.as_deref())))?
             }
         };
-        let Solution { scalings, gain, .. } = solution?;
+        let Solution { scalings, gain, slope, .. } = solution?;
         *self.scalings.write().unwrap_or_else(PoisonError::into_inner) = scalings;
-        Some(gain)
+        Some(Promise { gain, slope })
+    }
+
+    /// An energy, J, in the unit mass times m²/s².
+    pub(super) fn in_units(&self, energy: f64) -> f64 {
+        energy * self.notes.inverse_unit_mass.to_f64()
     }
 
     /// Gives each seam this rank's share of the force and the stress from all its contacts. Those of one rank alone are

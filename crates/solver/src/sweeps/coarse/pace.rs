@@ -33,7 +33,11 @@ pub(in crate::sweeps) struct Pace {
 impl Pace {
     /// `load` is about how many bodies a contact carries at the start.
     pub(in crate::sweeps) fn new(is_allowed: bool, load: f64) -> Self {
-        let first = if load >= DEEP || load == 0.0 { FIRST_IF_DEEP } else { FIRST_IF_SHALLOW };
+        let first = if load >= crate::tuning::knob("DEEP", DEEP) || load == 0.0 {
+            FIRST_IF_DEEP
+        } else {
+            FIRST_IF_SHALLOW
+        };
         Self {
             next: if is_allowed { first } else { u32::MAX },
             interval: SHORTEST,
@@ -62,14 +66,18 @@ impl Pace {
             if gain >= WORTHWHILE * squares { SHORTEST } else { (2 * self.interval).min(LONGEST) };
         self.allowed_squares = 2.0 * squares + HARMFUL * gain;
         self.greatest_squares = self.greatest_squares.max(squares);
-        let has_stalled =
-            self.halved_squares < NEAR * self.greatest_squares && sweeps - self.halved_sweeps > PATIENCE;
+        if crate::tuning::knob("BACKOFF", 1.0) == 0.0 {
+            self.interval = SHORTEST;
+        }
+        let has_stalled = crate::tuning::knob("NEAR", 1.0) > 0.0
+            && self.halved_squares < NEAR * self.greatest_squares
+            && sweeps - self.halved_sweeps > PATIENCE;
         self.next = if has_stalled { u32::MAX } else { sweeps.saturating_add(self.interval) };
     }
 
     /// Notes the sum of squared corrections of the sweep that followed a correction.
     pub(in crate::sweeps) fn judge(&mut self, squares: f64) {
-        if squares > self.allowed_squares {
+        if squares > self.allowed_squares && crate::tuning::knob("HARM", 1.0) > 0.0 {
             self.next = u32::MAX;
         }
     }

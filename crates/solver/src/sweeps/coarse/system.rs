@@ -27,6 +27,8 @@ pub(super) struct Solution {
     pub(super) scalings: Vec<Corners>,
     /// How far the objective falls, in the unit mass times m²/s².
     pub(super) gain: f64,
+    /// How fast it starts to fall along the scalings as they are limited, in the same unit.
+    pub(super) slope: f64,
     /// The root mean square of the scalings, weighted by the loads.
     pub(super) size: f64,
 }
@@ -91,6 +93,7 @@ impl System {
         gain.is_finite().then(|| Solution {
             scalings: (0..grid.cell_count()).map(of_cell).collect(),
             gain,
+            slope: descent.iter().zip(&scalings).map(|(a, b)| a * b).sum(),
             size,
         })
     }

@@ -1,0 +1,87 @@
+//! Takes the [readings](Readings) that a solve is judged by.
+
+use conestep_solver::ContactGroup;
+use conestep_solver::tuning::IMPACT_ALLOWANCE;
+use rayon::prelude::*;
+
+use super::assemble::Notes;
+use super::bodies::{BODIES_PER_TASK, Bodies};
+use super::maker::Stage;
+use crate::model::{Model, Role};
+use crate::step::{Limits, Readings};
+
+impl Bodies {
+    /// This rank's part. See [`Stages::read`](crate::step::Stages::read) for `strong`.
+    pub(super) fn read(
+        &self,
+        (stage, limits): (Stage, &Limits),
+        notes: &[Notes],
+        strong: Option<f64>,
+    ) -> Readings {
+        // Fixed chunks, added in order, give the same bits on any number of threads.
+        let starts = (0..self.own()).into_par_iter().step_by(BODIES_PER_TASK);
+        let of_bodies =
+            starts.map(|start| self.read_bodies(stage.model, start..self.own().min(start + BODIES_PER_TASK)));
+        let groups = (self.problem.groups(), notes).into_par_iter();
+        let of_contacts =
+            groups.map(|(group, notes)| self.read_contacts((stage, limits), group, notes, strong));
+        let parts: Vec<Readings> = of_bodies.chain(of_contacts).collect();
+        parts.into_iter().fold(Readings::default(), Readings::merged)
+    }
+
+    fn read_bodies(&self, model: &Model, slots: std::ops::Range<usize>) -> Readings {
+        let (mut readings, mut fastest, mut farthest) = (Readings::default(), 0.0f64, 0.0f64);
+        for slot in slots {
+            let (node, before) = (&self.nodes()[slot], &self.before[slot]);
+            let (change, square) = (node.velocity() - before.velocity(), node.velocity().length_squared());
+            readings.mass += before.mass();
+            readings.kinetic_energy += 0.5 * node.mass() * square;
+            fastest = fastest.max(before.velocity().length_squared());
+            if model.role(self.groups[slot]) == Role::Loose {
+                readings.heaviest = readings.heaviest.max(before.mass());
+                readings.inertial_force += change * before.mass();
+                readings.scaled_force += change * (node.mass() - before.mass());
+                let gained = square - before.velocity().length_squared();
+                farthest = farthest.max(gained / self.spheres[slot].radius().powi(2));
+            }
+        }
+        readings.inertial_force /= model.step;
+        readings.scaled_force /= model.step;
+        Readings { fastest: fastest.sqrt(), gained_travel: farthest.sqrt() * model.step, ..readings }
+    }
+
+    fn read_contacts(
+        &self,
+        (stage, limits): (Stage, &Limits),
+        group: &ContactGroup,
+        notes: &Notes,
+        strong: Option<f64>,
+    ) -> Readings {
+        let (mut readings, contacts, step) = (Readings::default(), group.contacts(), stage.model.step);
+        let force = |index: usize| contacts[index].impulse().dot(contacts[index].normal()) / step;
+        for index in notes.walls.iter().map(|note| note.index as usize) {
+            readings.wall_force += force(index).abs();
+            readings.fastest = readings.fastest.max(group.wall_velocity(index).length());
+        }
+        for index in group.limited().filter(|&index| force(index) > 0.0) {
+            let Some(weaker) = self.weaker((stage, limits), (&contacts[index], notes, index), 1) else {
+                continue;
+            };
+            readings.yielding += u64::from(group.is_yielding(index));
+            if weaker.is_pinch {
+                readings.pressed += 1;
+                readings.log_stress += libm::log2(force(index) / self.size(stage.model, weaker.slot).powi(2));
+                readings.pinched += u64::from(group.is_yielding(index));
+                readings.pinch_force += if group.is_yielding(index) { force(index) } else { 0.0 };
+            }
+        }
+        let Some(strong) = strong else { return readings };
+        for index in (0..contacts.len()).filter(|&index| contacts[index].is_loaded()) {
+            let allowed = IMPACT_ALLOWANCE * contacts[index].speed_tolerance();
+            let opening = self.opening(self.nodes(), group, index) + contacts[index].bias();
+            readings.added_energy += force(index).max(0.0) * step * (opening - allowed).max(0.0);
+            readings.strong += u64::from(force(index) >= strong);
+        }
+        readings
+    }
+}

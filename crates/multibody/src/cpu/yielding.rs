@@ -1,0 +1,152 @@
+//! The greatest forces of contacts: by a crushing strength, or by the [limits](crate::step::Limits) of a pinch.
+
+use conestep_math::DVec3;
+use conestep_solver::tuning::TOUCHING;
+use conestep_solver::{Contact, ContactGroup, Node};
+use rayon::prelude::*;
+
+use super::assemble::Notes;
+use super::bodies::Bodies;
+use super::maker::{Stage, levers_of, point_velocity};
+use crate::model::Role;
+use crate::step::Limits;
+
+/// A contact that holds its greatest impulse.
+pub(super) struct Yield {
+    /// Of the side that gives way.
+    pub(super) slot: usize,
+    /// How much deeper the step dents it, m.
+    pub(super) travel: f64,
+}
+
+/// The side of a contact that would give way first.
+#[derive(Clone, Copy)]
+pub(super) struct Weaker {
+    pub(super) slot: usize,
+    /// At which it does, N.
+    force: f64,
+    /// Whether that is the limit of a pinch, and no strength.
+    pub(super) is_pinch: bool,
+}
+
+impl Bodies {
+    /// The group of the first side of the contact with this index.
+    #[inline]
+    fn first_group(&self, stage: Stage, contact: &Contact, notes: &Notes, index: usize) -> u32 {
+        contact.first().map_or_else(
+            || {
+                let note = &notes.walls[notes.walls.partition_point(|note| (note.index as usize) < index)];
+                stage.walls.owners[note.surface as usize].body
+            },
+            |first| self.groups[first],
+        )
+    }
+
+    /// Which side of a contact gives way, if either can. So many `points` share a strength.
+    #[inline]
+    pub(super) fn weaker(
+        &self,
+        (stage, limits): (Stage, &Limits),
+        (contact, notes, index): (&Contact, &Notes, usize),
+        points: usize,
+    ) -> Option<Weaker> {
+        let (model, slots) = (stage.model, [contact.first(), Some(contact.second())]);
+        let groups = [self.first_group(stage, contact, notes, index), self.groups[contact.second()]];
+        let (law, roles) = (model.law(|| groups), groups.map(|group| model.role(group)));
+        let of_side = |side: usize| {
+            let slot = slots[side].filter(|_| roles[side] == Role::Loose)?;
+            let size = self.size(model, slot);
+            if law.weakness[side] > 0.0 {
+                return Some(Weaker {
+                    slot,
+                    force: size * size / (law.weakness[side] * points as f64),
+                    is_pinch: false,
+                });
+            }
+            let may_pinch =
+                roles[1 - side] == Role::Machine || (roles[1 - side] == Role::Fixed && limits.at_fixed);
+            (may_pinch && law.compliance[0] == 0.0).then(|| {
+                let force = limits.force(self.strains[slot].dent > 0.0, size, self.before[slot].mass());
+                Weaker { slot, force, is_pinch: true }
+            })
+        };
+        // On a tie the higher id gives way, whatever the slots are.
+        let is_weaker = |a: &Weaker, b: &Weaker| (a.force, self.ids[b.slot]) < (b.force, self.ids[a.slot]);
+        match [of_side(0), of_side(1)] {
+            [Some(first), Some(second)] => Some(if is_weaker(&first, &second) { first } else { second }),
+            [first, second] => first.or(second),
+        }
+    }
+
+    /// Gives each contact that can yield its greatest impulse.
+    pub(super) fn limit(&mut self, stage: Stage, limits: &Limits, notes: &[Notes]) {
+        let (model, count) = (stage.model, notes.len());
+        let of_group = |(group, notes): (&ContactGroup, &Notes)| {
+            let points =
+                if model.uses.crushing { self.points_by_contact(stage, group, notes) } else { Vec::new() };
+            let limit = |index: usize| {
+                let (contact, points) = (&group.contacts()[index], points.get(index).copied().unwrap_or(1));
+                Some((
+                    index,
+                    self.weaker((stage, limits), (contact, notes, index), points)?.force * model.step,
+                ))
+            };
+            let is_machine = |slot: usize| model.role(self.groups[slot]) == Role::Machine;
+            let is_between_bodies = |&index: &usize| {
+                let contact = &group.contacts()[index];
+                let may_yield =
+                    |first| model.uses.crushing || is_machine(first) || is_machine(contact.second());
+                contact.first().is_some_and(may_yield)
+            };
+            let between =
+                if model.uses.crushing || model.uses.free_machines { group.contacts().len() } else { 0 };
+            let at_walls = notes.walls.iter().map(|note| note.index as usize);
+            at_walls.chain((0..between).filter(is_between_bodies)).filter_map(limit).collect::<Vec<_>>()
+        };
+        let limited: Vec<_> = (self.problem.groups(), notes).into_par_iter().map(of_group).collect();
+        (self.problem.resize_groups(count).1, limited).into_par_iter().for_each(|(group, limited)| {
+            limited.into_iter().for_each(|(index, impulse)| group.set_greatest_impulse(index, impulse));
+        });
+    }
+
+    /// For each contact of shapes, the number of points at which its two bodies are nearest. Empty for balls.
+    fn points_by_contact(&self, stage: Stage, group: &ContactGroup, notes: &Notes) -> Vec<usize> {
+        let (encounters, mut points) = (&notes.encounters, vec![1; notes.encounters.gaps.len()]);
+        let first_group = |index: usize| self.first_group(stage, &group.contacts()[index], notes, index);
+        for encounter in &encounters.list {
+            let slack = (TOUCHING * self.size(stage.model, encounter.slots[0] as usize)) as f32;
+            for index in encounters.contacts(encounter) {
+                let gaps = || {
+                    let same_pair =
+                        encounters.contacts(encounter).filter(|&it| first_group(it) == first_group(index));
+                    same_pair.map(|it| encounters.gaps[it])
+                };
+                let nearest = gaps().fold(f32::INFINITY, f32::min).max(0.0);
+                points[index] = gaps().filter(|&gap| gap <= nearest + slack).count();
+            }
+        }
+        points
+    }
+
+    /// The speed at which the contact with this index opens by the velocities of these nodes, m/s.
+    pub(super) fn opening(&self, nodes: &[Node], group: &ContactGroup, index: usize) -> f64 {
+        let (contact, levers) = (&group.contacts()[index], levers_of(group, index, &self.spheres));
+        let first: DVec3 =
+            contact.first().map_or(group.wall_velocity(index), |it| point_velocity(&nodes[it], levers[0]));
+        contact.normal().dot(point_velocity(&nodes[contact.second()], levers[1]) - first)
+    }
+
+    /// This rank's contacts that yield in the last solve.
+    pub(super) fn yields(&self, stage: Stage, limits: &Limits, notes: &[Notes]) -> Vec<Yield> {
+        let of_group = |(group, notes): (&ContactGroup, &Notes)| {
+            let describe = |index: usize| {
+                let contact = &group.contacts()[index];
+                let slot = self.weaker((stage, limits), (contact, notes, index), 1)?.slot;
+                let closing = -self.opening(self.nodes(), group, index) - contact.bias().max(0.0);
+                Some(Yield { slot, travel: closing * stage.model.step })
+            };
+            group.limited().filter(|&index| group.is_yielding(index)).filter_map(describe).collect::<Vec<_>>()
+        };
+        (self.problem.groups(), notes).into_par_iter().flat_map_iter(of_group).collect()
+    }
+}

@@ -1,0 +1,139 @@
+//! What one step tells the next: how finely to cut it, how far to scale masses, and where pinched bodies yield.
+
+use conestep_math::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::{Limits, Readings};
+
+/// A step is cut into at most two to this power parts.
+pub(crate) const MOST_HALVINGS: u32 = 6;
+/// For sweeps that only fail to converge it is halved at most this often. If that has not helped, it is not cut for them
+/// during so many steps.
+const HALVINGS_TO_CONVERGE: u32 = 4;
+const RESIGNATION: u32 = 32;
+/// Longer parts are tried again after a number of steps that doubles with each cut, up to this.
+const LONGEST_HOLD: u32 = 32;
+
+/// The factor c of mass scaling starts at the first of these, and is at most the second. Thirty times that shows in forces.
+const FIRST_FACTOR: f64 = 1.0;
+const GREATEST_FACTOR: f64 = 10.0;
+/// It rises by this much after a stint of sweeps that did not converge.
+const LEAP: f64 = 4.0;
+/// From step to step it rises while a solve takes more sweeps than the second of these, and falls under the first.
+const SWEEPS: [u32; 2] = [20, 60];
+const RISE: f64 = 1.3;
+const FALL: f64 = 0.93;
+/// Below this it ends.
+const LEAST_FACTOR: f64 = 0.02;
+/// Scaled masses take up force wherever a loaded bed speeds up as a whole. The factor is held down so that this force,
+/// as a running mean over about so many steps, is at most this share of the load.
+const SMOOTHING: f64 = 8.0;
+const IMBALANCE: f64 = 0.003;
+/// The bound on the factor then recovers by this much in each step, or by the second if a solve takes so many sweeps.
+const RECOVERY: [f64; 2] = [1.02, 1.2];
+const COSTLY_SWEEPS: u32 = 200;
+
+/// It is the same on all ranks, and is part of a checkpoint's cache.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Control {
+    pub(crate) cutting: Cutting,
+    pub(super) scaling: Scaling,
+    pub(super) limits: Limits,
+    pub(crate) told: Told,
+}
+
+impl Control {
+    /// Whether one from a checkpoint can be used.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.cutting.halvings <= MOST_HALVINGS
+            && self.cutting.hold <= LONGEST_HOLD
+            && self.scaling.factor.is_finite()
+    }
+}
+
+/// What has been reported so far, so that it is not again in each step.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Told {
+    pub(super) pinched: u64,
+    pub(super) overlap: bool,
+    pub(super) link_inertia: bool,
+    /// For how many steps in a row some motor has stood still, and a pinch has loaded a whole bed.
+    pub(super) stalled_steps: u32,
+    pub(super) jammed_steps: u32,
+    /// The joint whose stall was last reported.
+    pub(super) stalled_joint: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Cutting {
+    /// How often the next step is halved from the start.
+    pub(crate) halvings: u32,
+    /// The steps since that last changed, and how many must pass before it falls.
+    steady: u32,
+    hold: u32,
+    resigned: u32,
+}
+
+impl Cutting {
+    /// Whether a part that was halved so often is cut again if its sweeps have not converged.
+    pub(super) fn may_help_sweeps(&self, halvings: u32) -> bool {
+        halvings < HALVINGS_TO_CONVERGE && self.resigned == 0
+    }
+
+    /// Notes a step that was taken after so many halvings.
+    pub(crate) fn after_step(&mut self, halvings: u32, was_retaken: bool, has_converged: bool) {
+        self.resigned = self.resigned.saturating_sub(1);
+        if !has_converged && halvings >= HALVINGS_TO_CONVERGE {
+            *self = Self { resigned: RESIGNATION, ..Self::default() };
+        } else if was_retaken {
+            *self = Self { halvings, steady: 0, hold: (2 * self.hold + 1).min(LONGEST_HOLD), ..*self };
+        } else if self.halvings == 0 {
+            self.hold = self.hold.saturating_sub(1);
+        } else if self.steady + 1 >= self.hold {
+            (self.halvings, self.steady) = (self.halvings - 1, 0);
+        } else {
+            self.steady += 1;
+        }
+    }
+}
+
+/// Scales masses only as far as the sweeps need, and no farther than leaves the forces right.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Scaling {
+    /// Zero while no mass is scaled.
+    pub(super) factor: f64,
+    most: f64,
+    /// The running mean of the force that the scaled masses take up, N.
+    imbalance: DVec3,
+}
+
+impl Default for Scaling {
+    fn default() -> Self {
+        Self { factor: 0.0, most: GREATEST_FACTOR, imbalance: DVec3::ZERO }
+    }
+}
+
+impl Scaling {
+    /// After a stint of sweeps that did not converge.
+    pub(super) fn leap(&mut self) {
+        self.factor = (LEAP * self.factor).max(FIRST_FACTOR).min(self.most);
+    }
+
+    /// After a step whose busiest island took so many sweeps in one solve. `load` is the force that the bodies bear, N.
+    pub(super) fn after_step(&mut self, sweeps: u32, readings: &Readings, load: f64) {
+        self.imbalance += (readings.scaled_force - self.imbalance) / SMOOTHING;
+        let excess = self.imbalance.length() / (IMBALANCE * load);
+        if excess > 1.0 && self.factor > 0.0 {
+            (self.most, self.imbalance) = ((self.factor / excess).max(LEAST_FACTOR), self.imbalance / excess);
+        } else {
+            self.most = (RECOVERY[usize::from(sweeps > COSTLY_SWEEPS)] * self.most).min(GREATEST_FACTOR);
+        }
+        let change = match sweeps {
+            _ if sweeps > SWEEPS[1] => RISE,
+            _ if sweeps < SWEEPS[0] => FALL,
+            _ => 1.0,
+        };
+        self.factor =
+            Some((change * self.factor).min(self.most)).filter(|&it| it >= LEAST_FACTOR).unwrap_or(0.0);
+    }
+}

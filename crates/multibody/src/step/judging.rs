@@ -1,0 +1,108 @@
+//! Judges a step by its energy, its balance of forces, its overlap and its travel.
+//!
+//! A solve that has converged adds no energy and leaves no overlap to speak of, so in most steps there is nothing to read.
+
+use conestep_solver::tuning::CONTACT_TOLERANCE;
+
+use super::solving::{Purpose, may_ease};
+use super::{Attempt, MOST_HALVINGS, Readings, Solved, Stages, Stop, blame};
+use crate::{StepError, Trouble};
+
+/// The contacts may add at most this share of the kinetic energy.
+const ADDED_ENERGY: f64 = 0.5;
+/// A solve may leave contacts closing by this share of their size in the step.
+const OVERLAP: f64 = 0.02;
+/// It may add so many of its radii to a body's travel. Each body within that travel becomes a contact.
+const GAINED_TRAVEL: f64 = 8.0;
+/// Scaled masses may take up this share of the load in one step.
+const IMBALANCE: f64 = 0.1;
+/// A step is halved at most this often for that. What is left is the noise of the sweeps, which shorter steps keep.
+const HALVINGS_TO_BALANCE: u32 = 2;
+/// The load is at least this share of the sum of the normal forces on the walls, which face each other in pairs.
+const WALLS_SHARE: f64 = 0.25;
+/// A pinch has spread through a bed if at least so many contacts yield, and for each of them so many others carry this
+/// share of its force, for so many steps in a row.
+const JAM_CONTACTS: u64 = 12;
+const JAM_DEPTH: u64 = 10;
+const JAM_SHARE: f64 = 0.1;
+const JAM_STEPS: u32 = 3;
+
+/// Why a step is taken again in shorter ones.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Flaw {
+    Energy,
+    Balance,
+    Overlap,
+    Travel,
+    Unconverged,
+}
+
+impl Readings {
+    pub(super) fn has_gained_energy(&self) -> bool {
+        self.added_energy > ADDED_ENERGY * self.kinetic_energy
+    }
+
+    /// The force that the bodies bear, N. `gravity` is in m/s².
+    pub(super) fn load(&self, gravity: f64) -> f64 {
+        ((self.mass - self.applied.mass) * gravity + self.applied.steady).max(WALLS_SHARE * self.wall_force)
+    }
+}
+
+impl Attempt<'_> {
+    pub(super) fn may_cut(&self) -> bool {
+        self.halvings < MOST_HALVINGS && self.may_scale
+    }
+
+    /// Looks at the last solve before anything is built on it. Says whether it is fit for that, which only a
+    /// position-level one may fail to be without stopping the step.
+    pub(super) fn judge_solve(
+        &mut self,
+        stages: &mut dyn Stages,
+        purpose: Purpose,
+        solved: Solved,
+    ) -> Result<bool, Stop> {
+        if purpose == Purpose::Positions {
+            return Ok(solved.converged
+                || !stages.read(&self.control.limits, Some(f64::INFINITY))?.has_gained_energy());
+        }
+        let Some(readings) = self.readings else { return Ok(true) };
+        let settings = stages.settings();
+        // A limit on the sweeps says that their error is accepted.
+        let must_converge = may_ease(settings) && !settings.has_max_iterations() && !solved.converged;
+        let has_exploded = !solved.converged && readings.has_gained_energy();
+        let overlaps = must_converge && solved.residual * CONTACT_TOLERANCE > OVERLAP;
+        let load = readings.load(stages.model().gravity.length());
+        let flaws = [
+            (has_exploded, Flaw::Energy),
+            (overlaps, Flaw::Overlap),
+            (readings.gained_travel > GAINED_TRAVEL, Flaw::Travel),
+            (
+                readings.scaled_force.length() > IMBALANCE * load && self.halvings < HALVINGS_TO_BALANCE,
+                Flaw::Balance,
+            ),
+            (must_converge && self.control.cutting.may_help_sweeps(self.halvings), Flaw::Unconverged),
+        ];
+        match flaws.into_iter().find(|flaw| flaw.0) {
+            Some((_, flaw)) if self.may_cut() => Err(Stop::Cut(flaw)),
+            Some((_, Flaw::Energy | Flaw::Overlap)) if self.may_scale => {
+                Err(blame::failure(stages, Trouble::NoAnswer)?.into())
+            }
+            _ => Ok(true),
+        }
+    }
+
+    /// Fails if the yielding of pinched bodies has spread through a bed, whose forces then mean nothing.
+    pub(super) fn judge_pinch(&mut self, stages: &mut dyn Stages) -> Result<(), StepError> {
+        let Readings { pinched, pinch_force, .. } = self.readings.unwrap_or_default();
+        let is_jammed = pinched >= JAM_CONTACTS && {
+            let strong = JAM_SHARE * pinch_force / pinched as f64;
+            stages.read(&self.control.limits, Some(strong))?.strong >= JAM_DEPTH * pinched
+        };
+        self.control.told.jammed_steps = if is_jammed { self.control.told.jammed_steps + 1 } else { 0 };
+        if self.control.told.jammed_steps >= JAM_STEPS {
+            Err(blame::failure(stages, Trouble::NoRoom)?)
+        } else {
+            Ok(())
+        }
+    }
+}

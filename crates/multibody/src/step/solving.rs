@@ -1,0 +1,164 @@
+//! Finds a step's impulses, in stints between which masses are scaled and limits raised.
+
+use conestep_solver::{Method, SolverSettings, Stint};
+
+use super::{Attempt, Flaw, Readings, Solved, Stages, Stop};
+use conestep_solver::tuning::knob;
+
+/// A step solves again for missed contacts at most this often, and otherwise ends unconverged.
+const MAX_SOLVES: usize = 32;
+/// It starts again with stiffer links at most this often.
+const MAX_STIFFENINGS: usize = 12;
+/// A solve resumes with higher limits at most this often.
+const MAX_RAISES: usize = 6;
+/// The sweeps of a solve's stints, before the last one, which has all that are left.
+const STINTS: [u32; 4] = [100, 100, 200, 200];
+/// This one goes without the coarse correction.
+const PLAIN_STINT: usize = 3;
+/// From this stint on, fixed walls are taken to pinch as well.
+const STINT_OF_FIXED_WALLS: usize = 2;
+/// All solves of one part of a step take at most this many times the greatest number of sweeps of one.
+const SOLVES_WORTH: u32 = 16;
+
+/// What a solve is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Positions,
+    Velocities,
+    Bounces,
+}
+
+/// Whether the step may be eased, by scaled masses and by cuts. The other methods are there to be studied as they are, and
+/// so is a fixed number of sweeps.
+pub(super) fn may_ease(settings: &SolverSettings) -> bool {
+    matches!(settings.method(), Method::Auto | Method::Sweeps) && settings.tolerance() > 0.0
+}
+
+impl Attempt<'_> {
+    /// Solves, and solves again while links need more inertia, joints break or contacts turn out to be missing.
+    pub(super) fn solve(&mut self, stages: &mut dyn Stages, purpose: Purpose) -> Result<Solved, Stop> {
+        if self.control.scaling.factor > 0.0 {
+            stages.scale_masses(self.control.scaling.factor);
+        }
+        let mut solved = self.converge(stages, purpose, false)?;
+        for _ in 0..if purpose == Purpose::Positions { 0 } else { MAX_STIFFENINGS } {
+            if !stages.stiffen_links() {
+                break;
+            }
+            solved = self.converge(stages, purpose, false)?;
+        }
+        for solves in 1..=MAX_SOLVES {
+            // Bodies that a bad solve has thrown would each meet thousands of others.
+            if !self.judge_solve(stages, purpose, solved)? {
+                break;
+            }
+            stages.shut_joints()?;
+            let is_last = solves == MAX_SOLVES || self.sweeps_left(stages) == 0;
+            let has_broken = purpose == Purpose::Velocities && !is_last && stages.break_joints();
+            if !(has_broken || stages.add_missed()?) {
+                return Ok(solved);
+            } else if is_last {
+                break;
+            }
+            solved = self.converge(stages, purpose, true)?;
+        }
+        Ok(Solved { converged: false, ..solved })
+    }
+
+    /// Finds the velocities that the bodies leave with.
+    pub(super) fn bounce(&mut self, stages: &mut dyn Stages) -> Result<Solved, Stop> {
+        let mut solved = self.converge(stages, Purpose::Bounces, true)?;
+        while stages.break_joints() {
+            solved = self.converge(stages, Purpose::Bounces, true)?;
+        }
+        Ok(solved)
+    }
+
+    fn sweeps_left(&self, stages: &mut dyn Stages) -> u32 {
+        let most = stages.settings().max_iterations_for(0).saturating_mul(SOLVES_WORTH);
+        // Each round of a world's first step removes some of the overlap that it was built with.
+        if stages.is_first() { most } else { most.saturating_sub(stages.report().iterations) }
+    }
+
+    /// One solve of the present contacts. It leaves its readings, if it needed any.
+    fn converge(
+        &mut self,
+        stages: &mut dyn Stages,
+        purpose: Purpose,
+        mut resumes: bool,
+    ) -> Result<Solved, Stop> {
+        let settings = stages.settings();
+        let stints = if may_ease(settings) && self.may_scale { &STINTS[..] } else { &[] };
+        let mut left = if settings.has_max_iterations() { settings.max_iterations() } else { u32::MAX };
+        let (mut number, mut raises, mut sweeps) = (0, 0, 0);
+        // By the time of the bounces the step can no longer be undone.
+        let interrupt = (purpose != Purpose::Bounces).then_some(self.interrupt);
+        loop {
+            let stint = stints.get(number).map_or(left, |&stint| left.min(stint));
+            if self.has_limits(stages) && purpose != Purpose::Positions {
+                stages.limit(&self.control.limits);
+            }
+            let effort = Stint::new(stint, stint == left)
+                .with_plain_sweeps(number == PLAIN_STINT && stint < left)
+                .with_scaled_masses(self.control.scaling.factor > 0.0);
+            let solved = stages.solve(resumes, effort, interrupt)?;
+            (resumes, sweeps, self.readings) = (true, sweeps + solved.sweeps, None);
+            if knob("TRACE", 0.0) > 1.0 {
+                eprintln!(
+                    "   solve {} stint {number} sweeps {} res {:.2} c {:.2}",
+                    purpose as u32, solved.sweeps, solved.residual, self.control.scaling.factor
+                );
+            }
+            if purpose == Purpose::Velocities {
+                self.busiest = self.busiest.max(sweeps);
+            }
+            if !solved.converged && interrupt.is_some_and(|it| stages.team().any(it.is_raised())) {
+                return Err(self.interrupted(stages));
+            }
+            let are_raised = purpose != Purpose::Positions && self.follow_loads(stages, solved)?;
+            if solved.converged && are_raised && raises < MAX_RAISES {
+                raises += 1;
+            } else if solved.converged || stint == left {
+                return Ok(solved);
+            } else {
+                (number, left) = (number + 1, left - stint);
+                self.control.limits.at_fixed |= number >= STINT_OF_FIXED_WALLS;
+            }
+            if purpose == Purpose::Velocities && !solved.converged {
+                self.control.scaling.leap();
+                stages.weigh(1.0);
+                stages.scale_masses(self.control.scaling.factor);
+            }
+        }
+    }
+
+    pub(super) fn has_limits(&self, stages: &dyn Stages) -> bool {
+        stages.model().uses.machines || stages.model().uses.crushing || self.control.limits.at_fixed
+    }
+
+    /// Reads the last solve if anything depends on it, and sets the limits by it. Says whether contacts yield that
+    /// should not by the new limits.
+    fn follow_loads(&mut self, stages: &mut dyn Stages, solved: Solved) -> Result<bool, Stop> {
+        if solved.converged && !self.has_limits(stages) && self.control.scaling.factor == 0.0 {
+            return Ok(false);
+        }
+        let readings: Readings =
+            stages.read(&self.control.limits, (!solved.converged).then_some(f64::INFINITY))?;
+        if !solved.converged && readings.has_gained_energy() && self.may_cut() {
+            return Err(Stop::Cut(Flaw::Energy));
+        }
+        let limits = self.control.limits.after(&readings, stages.model(), stages.speed_scale());
+        let are_raised = self.control.limits.are_too_low(&limits, &readings);
+        if knob("TRACE", 0.0) > 1.0 {
+            eprintln!(
+                "      pressed {} pinched {} force {:.3} raised {are_raised} {limits:.3?}",
+                readings.pressed, readings.pinched, readings.pinch_force
+            );
+        }
+        (self.readings, self.next_limits) = (Some(readings), Some(limits));
+        if are_raised || !solved.converged && readings.pinched == 0 {
+            self.control.limits = limits;
+        }
+        Ok(are_raised)
+    }
+}

@@ -1,0 +1,102 @@
+// The greatest forces of contacts: by a crushing strength, or by the limits of a pinch.
+//!include links/view
+//!include step/strain
+
+// The side of a contact that would give way first.
+struct Weaker {
+    // NONE if neither can.
+    slot: u32,
+    force: f32,
+    is_pinch: bool,
+}
+
+// So many `sharers` share a strength.
+fn yield_of(slot: u32, weakness: f32, is_pinched: bool, sharers: f32) -> Weaker {
+    if slot == WALLS || (groups[places[slot].group].flags & LOOSE) == 0u || (weakness == 0.0 && !is_pinched) {
+        return Weaker(NONE, HUGE, false);
+    }
+    let area = own_size(slot) * own_size(slot);
+    if weakness > 0.0 {
+        return Weaker(slot, min(area / (weakness * sharers), HUGE), false);
+    }
+    let kind = u32(strains[slot].dent > 0.0);
+    let least = max(stage.least_forces[kind], stage.acceleration / before[slot].inverse_mass);
+    return Weaker(slot, max(min(stage.stresses[kind] * area, stage.ceiling), least), true);
+}
+
+fn may_pinch(group: u32, law: Law) -> bool {
+    let flags = groups[group].flags;
+    return law.compliance == 0.0 && ((flags & MACHINE) != 0u || ((flags & LOOSE) == 0u && has(FIXED_WALLS_PINCH)));
+}
+
+fn weaker_of(slots: vec2u, first_group: u32, sharers: f32) -> Weaker {
+    let second_group = places[slots.y].group;
+    let law = law_between(first_group, second_group);
+    let first = yield_of(slots.x, law.first_weakness, may_pinch(second_group, law), sharers);
+    let second = yield_of(slots.y, law.second_weakness, may_pinch(first_group, law), sharers);
+    if first.force < second.force {
+        return first;
+    }
+    return second;
+}
+
+// The number of points at which the two bodies of a touch are nearest.
+fn nearest_points(slots: vec2u, span: vec2u, group: u32) -> f32 {
+    var nearest = HUGE;
+    for (var index = span.x; index < span.x + span.y; index++) {
+        nearest = select(nearest, min(nearest, touches[index].clearance), first_group(slots, touches[index]) == group);
+    }
+    var count = 0.0;
+    for (var index = span.x; index < span.x + span.y; index++) {
+        let is_near = touches[index].clearance <= max(nearest, 0.0) + TOUCHING * size_of(slots);
+        count += f32(is_near && first_group(slots, touches[index]) == group);
+    }
+    return count;
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn limit(thread: Thread) {
+    let link = index_of(thread);
+    if link >= stage.count {
+        return;
+    }
+    let slots = slots_of(link);
+    if !is_pointed(link) {
+        if has(USES_GIVE) {
+            ball_gives[link].limit = weaker_of(slots, places[slots.x].group, 1.0).force;
+        }
+        return;
+    }
+    let span = axes[link].xy;
+    for (var index = span.x; index < span.x + span.y; index++) {
+        let group = first_group(slots, touches[index]);
+        var sharers = 1.0;
+        if has(USES_GIVE) {
+            sharers = nearest_points(slots, span, group);
+        }
+        points[index].limit = weaker_of(slots, group, sharers).force;
+    }
+}
+
+fn is_yielding(view: ContactView) -> bool {
+    return dot(view.impulse, view.normal) >= AT_THE_LIMIT * view.limit;
+}
+
+// Offers each body that yields how much deeper the step dents it, which is never nothing.
+@compute @workgroup_size(WORKGROUP)
+fn offer_yields(thread: Thread) {
+    let link = index_of(thread);
+    if link >= stage.count {
+        return;
+    }
+    let slots = slots_of(link);
+    for (var number = 0u; number < contacts_in(link); number++) {
+        let view = view_of(link, slots, number);
+        if is_yielding(view) {
+            let weaker = weaker_of(slots, view.first_group, 1.0);
+            if weaker.slot != NONE {
+                offer(weaker.slot, max(solved_closing(view, slots) - max(view.bias, 0.0), 1.0 / HUGE));
+            }
+        }
+    }
+}
