@@ -266,6 +266,35 @@ fn ctrl_c_ends_the_step_and_keeps_the_results() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn ctrl_c_gives_up_a_step_that_would_not_end() {
+    use std::io::{BufRead, BufReader};
+
+    let folder = tempdir().unwrap();
+    let words = "run cone-test --out . --set solver.tolerance=0 --set solver.max_iterations=1000000000";
+    let mut child =
+        command(folder.path(), words).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+    lines.next();
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert!(lines.any(|line| line.unwrap().contains("interrupted after 0 of")));
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert_eq!(summary(folder.path())["status"], "interrupted");
+}
+
+#[test]
+fn a_bed_with_no_room_fails_the_run_and_keeps_its_last_state() {
+    let folder = tempdir().unwrap();
+    let words =
+        "run cone-test --out . --set grains.gravel.radius=[0.018,0.022] --set joints.press.motor={speed=0.2}";
+    let (_, err) = conestep(folder.path(), words, 1);
+    assert!(err.contains("\"lid\"") && err.contains("no room") && err.contains("youngs_modulus"), "{err}");
+    let summary = summary(folder.path());
+    assert!(summary["status"] == "failed" && summary["pinched_grains"].as_u64() > Some(0), "{summary}");
+    assert!(folder.path().join("final.csv").exists());
+}
+
 #[test]
 fn an_exported_step_is_solved_and_a_starved_solve_keeps_its_answer() {
     let folder = tempdir().unwrap();

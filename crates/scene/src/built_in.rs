@@ -32,7 +32,10 @@ impl BuiltInScene {
             "forklift",
             "anchor",
             "wheel-rig",
-            "shear-cell"
+            "shear-cell",
+            "cone-test",
+            "screw-feeder",
+            "screen"
         )
     }
 

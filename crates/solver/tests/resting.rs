@@ -87,10 +87,9 @@ fn a_blow_to_one_place_is_solved_there_and_the_rest_still_carries_its_load() {
                 momenta[contact.second()] += contact.impulse();
                 contact.first().into_iter().for_each(|first| momenta[first] -= contact.impulse());
                 let parting = velocity(contact.second()) - contact.first().map_or(DVec3::ZERO, velocity);
-                // Under a blow the rule holds each correction to eight times a contact's own tolerance. The struck
-                // ball's tile never rests, and its contacts still undo each other by about so much in every sweep.
+                // Under a blow the rule holds each correction to eight times a contact's own tolerance.
                 let is_held = parting.dot(contact.normal()) > -8.0 * TOLERANCE * 0.1;
-                assert!(is_held || contact.second() == STRUCK, "{contact:?}: {case}");
+                assert!(is_held, "{contact:?} parts at {}: {case}", parting.dot(contact.normal()));
             }
             for (node, momentum) in problem.nodes().iter().zip(momenta) {
                 assert!(momentum.distance(node.mass() * node.velocity()) < 1e-3, "{node:?}: {case}");

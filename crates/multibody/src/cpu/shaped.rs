@@ -25,6 +25,8 @@ use crate::step::Overlap;
 const FRESH: f64 = 2e-3;
 /// Overlap of more than the first of these shares of the size, which turning would leave, is brought down to the second.
 const TURNED_IN: [f64; 2] = [0.015, 0.005];
+/// It is looked for wherever the lag is over this share: where a face tips onto another, the overlap is many times the lag.
+const NOTABLE_LAG: f64 = 7.5e-4;
 const NO_CONTACT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
@@ -287,11 +289,10 @@ impl<'a> Shapes<'a> {
         /// A point within this share of the size of a contact, with a like normal, is that contact.
         const SAME_POINT: f64 = 0.01;
         const SAME_NORMAL: f64 = 0.999;
-        let bent = conestep_solver::tuning::knob("BENT", 0.05);
         let (stage, mut matters) = (&self.maker.stage, false);
         for number in 0..notes.encounters.list.len() {
             let sides = self.sides(notes.encounters.list[number].slots);
-            if sides.relative.lag() > bent * TURNED_IN[0] * sides.relative.size() {
+            if sides.relative.lag() > NOTABLE_LAG * sides.relative.size() {
                 matters |= self.look_ahead(&sides, number, collider, group, notes);
             }
             let encounter = &mut notes.encounters.list[number];

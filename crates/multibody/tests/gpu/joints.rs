@@ -74,19 +74,15 @@ fn a_joint_breaks_and_its_bodies_then_collide() {
 fn a_paddle_stirs_grains_with_the_torque_that_they_put_on_it() {
     let Some(gpu) = Gpu::for_tests() else { return };
     let mut setup = Setup::new(0.004);
-    setup.floor();
-    // Three rows lie before one blade, on an open floor, where they cannot jam.
-    let at = |number: u32| {
-        DVec3::new(0.03 + 0.02 * f64::from(number % 4), 0.017 + 0.02 * f64::from(number / 4), 0.01)
-    };
-    let grains = (0..12).map(|number| conestep_multibody::Grain::new(at(number), 0.01)).collect();
-    setup.builder.add_grains(Grains::listed("grains", setup.material, grains)).unwrap();
-    let paddle = setup.add("paddle", Shape::cuboid(DVec3::new(0.3, 0.01, 0.05)).unwrap(), 0.03 * Z, |it| it);
+    setup.pile(100, 1.0);
+    let paddle =
+        setup.add("paddle", Shape::cuboid(DVec3::new(0.05, 0.005, 0.04)).unwrap(), 0.03 * Z, |it| it);
     let shaft = Joint::revolute("shaft", ["world", "paddle"], 0.03 * Z, Z)
         .with_motor(Motor::speed(3.0).with_max_effort(1.0));
     let shaft = setup.builder.add_joint(shaft).unwrap();
-    let mut world = setup.on(&gpu);
-    run(&mut world, 5);
+    let mut world = setup.on_cpu();
+    run(&mut world, 100);
+    let mut world = moved_to(&gpu, world);
     let _ = (world.take_contact_wrench(paddle), world.take_joint_reaction(shaft));
     run(&mut world, 20);
     let torque = world.take_contact_wrench(paddle).unwrap().torque().z;
