@@ -1,7 +1,8 @@
 // Restitution. The first solve closes each gap and no more; these biases give the velocities that bodies leave with.
 //!include links/view
 
-fn bouncing_bias(view: ContactView, slots: vec2u) -> f32 {
+// An elastic contact that `was_loaded` already is being pressed, and not struck.
+fn bouncing_bias(view: ContactView, slots: vec2u, was_loaded: bool) -> f32 {
     let first = select(slots.x, slots.y, slots.x == WALLS);
     if all(view.impulse == vec3f(0.0)) {
         // A gap that is still open is for the next step to close, and to bounce from.
@@ -11,7 +12,7 @@ fn bouncing_bias(view: ContactView, slots: vec2u) -> f32 {
     let approach = closing(view, slots, before[first], before[slots.y]);
     let gained = closing(view, slots, free[first], free[slots.y]) - approach;
     let restitution = law_between(view.first_group, places[slots.y].group).restitution;
-    if restitution == 0.0 || approach <= SLOWEST_BOUNCE * stage.speed_scale {
+    if restitution == 0.0 || was_loaded || approach <= SLOWEST_BOUNCE * stage.speed_scale {
         return 0.0;
     }
     // A step's velocity is that of its middle, so half of what the forces add is still to come.
@@ -28,7 +29,13 @@ fn prepare_bounces(thread: Thread) {
     }
     let slots = slots_of(link);
     for (var number = 0u; number < contacts_in(link); number++) {
-        let bias = bouncing_bias(view_of(link, slots, number), slots);
+        var preload = vec3f(0.0);
+        if has(USES_GIVE) && is_pointed(link) {
+            preload = point_gives[axes[link].x + number].preload;
+        } else if has(USES_GIVE) {
+            preload = ball_gives[link].preload;
+        }
+        let bias = bouncing_bias(view_of(link, slots, number), slots, any(preload != vec3f(0.0)));
         if is_pointed(link) {
             points[axes[link].x + number].bias = bias;
         } else {

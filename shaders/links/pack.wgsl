@@ -48,7 +48,7 @@ fn biased(site: Site, law: Law, last: vec3f, force: f32) -> Biased {
         about = select(chord * chord, approach_under(closing.y / response, constant), closing.y / response > force);
     }
     let stiffness = 1.5 * constant * sqrt(about) * vec2f(1.0, 4.0 * law.compliance / law.shear_compliance);
-    let resistance = stiffness + 2.0 * sqrt(stiffness / response);
+    let resistance = stiffness + vec2f(2.0 * sqrt(stiffness.x / response), 0.0);
     if stray > 0.0 {
         room = -min(stray, ELASTIC_RECOVERY * about - room);
     }

@@ -1,8 +1,9 @@
 //! Elastic contact: the laws of Hertz and Mindlin, made linear about the last step's load.
 //!
 //! A force F presses two bodies together by the *approach* δ, with F = K δ^1.5 and K = 4/3 E* √R*. The stiffness is
-//! k = 1.5 F / δ along the normal, and 4 G*/E* times that across it. A damper beside each spring keeps a contact from
-//! ringing where the step is short enough to follow that, so that bounces stay those of the restitution.
+//! k = 1.5 F / δ along the normal, and 4 G*/E* times that across it. A damper along the normal keeps a contact from
+//! ringing where the step is short enough to follow that, so that bounces stay those of the restitution. Across it there
+//! is none, since the last impulse is all the history that the spring has.
 
 /// An elastic contact's geometry and load. Units are SI.
 pub(crate) struct Hertz {
@@ -55,12 +56,12 @@ impl Hertz {
         };
         let stiffness = 1.5 * self.constant() * about.sqrt();
         // The damping is critical.
-        let resistance = |stiffness: f64| stiffness * step + 2.0 * (stiffness * mass).sqrt();
+        let resistance = stiffness * step + 2.0 * (stiffness * mass).sqrt();
         let across = 4.0 * self.compliance[0] / self.compliance[1] * stiffness;
         Linearised {
-            compliance: [stiffness, across].map(|stiffness| (resistance(stiffness) * step).recip()),
+            compliance: [resistance, across * step].map(|resistance| (resistance * step).recip()),
             about,
-            spring_share: stiffness * step / resistance(stiffness),
+            spring_share: stiffness * step / resistance,
         }
     }
 }

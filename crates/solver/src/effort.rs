@@ -11,13 +11,14 @@ pub struct Stint {
     pub(crate) is_last: bool,
     pub(crate) is_plain: bool,
     pub(crate) is_eased: bool,
+    is_relaxed: bool,
 }
 
 impl Stint {
-    /// Each large island takes at most so many sweeps, as a mean over its contacts. If it has not converged by then,
+    /// Each large island takes at most so many sweeps, as a mean over its contacts, and a small one ten times as many. If it has not converged by then,
     /// [`Method::Auto`](crate::Method::Auto) takes that for a failure only if this stint `is_last`.
     pub fn new(sweeps: u32, is_last: bool) -> Self {
-        Self { sweeps: sweeps.max(1), is_last, is_plain: false, is_eased: false }
+        Self { sweeps: sweeps.max(1), is_last, is_plain: false, is_eased: false, is_relaxed: false }
     }
 
     /// Whether it goes without the coarse correction, which can keep friction from settling.
@@ -36,6 +37,18 @@ impl Stint {
     /// See [`Stint::with_scaled_masses`].
     pub fn has_scaled_masses(self) -> bool {
         self.is_eased
+    }
+
+    /// Whether it takes the relaxed model of friction, whatever the settings say. That has an answer where Coulomb's law
+    /// may have none, and the two differ by less the shorter the step is.
+    #[must_use]
+    pub fn with_relaxed_friction(self, is_relaxed: bool) -> Self {
+        Self { is_relaxed, ..self }
+    }
+
+    /// See [`Stint::with_relaxed_friction`].
+    pub fn has_relaxed_friction(self) -> bool {
+        self.is_relaxed
     }
 
     /// The same with another limit on the sweeps.

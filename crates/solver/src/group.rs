@@ -118,6 +118,12 @@ impl ContactGroup {
         }
     }
 
+    /// Whether the contact with this index is elastic, and has a preload.
+    #[inline]
+    pub fn is_preloaded(&self, index: usize) -> bool {
+        self.springs.get(index).is_some_and(|spring| spring.preload != Vec3::ZERO)
+    }
+
     /// The greatest normal impulse of the contact with this index, N·s. It is infinite unless one was set.
     #[inline]
     pub fn greatest_impulse(&self, index: usize) -> f64 {

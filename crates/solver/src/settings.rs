@@ -235,6 +235,10 @@ impl SolverSettings {
         }
     }
 
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interrupt.as_ref().is_some_and(Interrupt::is_raised)
+    }
+
     /// For one island of bodies.
     pub(crate) fn max_factorisations(&self) -> u32 {
         self.max_iterations.unwrap_or(500)

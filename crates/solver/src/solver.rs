@@ -91,7 +91,7 @@ impl Solver {
     }
 
     /// Has the solves of `work` end with the `stint`, and as soon as the `interrupt` is raised. Either way they are
-    /// unconverged, and may be resumed. Ranks cannot agree on an interrupt, so give none for a solve across several.
+    /// unconverged, and may be resumed.
     pub fn in_stint<T>(
         &mut self,
         stint: Stint,
@@ -99,7 +99,12 @@ impl Solver {
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
         (self.settings.stint, self.settings.interrupt) = (Some(stint), interrupt.cloned());
+        let friction = self.settings.friction;
+        if stint.has_relaxed_friction() {
+            self.settings.friction = crate::FrictionModel::Relaxed;
+        }
         let outcome = work(self);
+        self.settings.friction = friction;
         (self.settings.stint, self.settings.interrupt) = (None, None);
         outcome
     }
@@ -238,8 +243,7 @@ impl Solver {
         }
         let (activity, nodes) =
             team.reduce((system.activity, system.node_count()), |a, b| (a.0.merged(b.0), a.1 + b.1));
-        let mut rule = StoppingRule::new(&self.settings, problem.speed_scale, activity, nodes);
-        rule.heed_interrupt(&self.settings);
+        let rule = StoppingRule::new(&self.settings, problem.speed_scale, activity, nodes);
         let trace =
             Trace::new(&self.settings, if seams.is_some() { SPANNING } else { 0 }, self.settings.method);
         let report = reference::solve(

@@ -20,10 +20,15 @@ const CALM_SHARE: f64 = 0.5;
 /// many times its own. Nearer the end, putting parts to rest costs more than it saves.
 const TAIL_MEAN: f64 = 0.9;
 const TAIL_WORST: f64 = 1.3;
+/// The contacts of a struck body undo each other, and so end a sweep closing faster than any was corrected. While most of an
+/// island rests, sweeps are cheap, and the worst correction counts so many times.
+const BUSY_MARGIN: f64 = 1.3;
 /// The limit on sweeps is one on their mean over the contacts. While other parts rest, a busy one may take this many times it.
 const BUSY_ALLOWANCE: u32 = 4;
 /// Islands of at most this many nodes are cheap, and are solved more tightly.
 pub(crate) const SMALL_ISLAND: usize = 64;
+/// They take this many times a stint's sweeps.
+const SMALL_ISLAND_STINTS: u32 = 10;
 /// In an accurate solve, the root of the sum of all squared corrections may be this share of the
 /// speed scale. Errors add up along a chain of contacts, and a mean would hide that...
 const ACCURATE_SHARE: f64 = 0.01;
@@ -76,6 +81,8 @@ pub(crate) struct SweepSums {
     pub(crate) loaded: usize,
     /// The contacts that sat this sweep out. The other sums hold what their own last sweep did.
     pub(crate) resting: usize,
+    /// Whether some rank has seen the interrupt.
+    pub(crate) is_interrupted: bool,
 }
 
 impl SweepSums {
@@ -101,6 +108,7 @@ impl SweepSums {
             alignment: self.alignment + other.alignment,
             loaded: self.loaded + other.loaded,
             resting: self.resting + other.resting,
+            is_interrupted: self.is_interrupted | other.is_interrupted,
         }
     }
 }
@@ -151,7 +159,9 @@ pub(crate) struct StoppingRule {
     /// The rms of the speeds that the impulses of the guess would give their bodies, m/s.
     load_speed: f64,
     is_eased: bool,
+    /// It is looked at directly only where one rank has the whole island.
     interrupt: Option<Interrupt>,
+    is_interrupted: bool,
     tolerance: f64,
     max_iterations: u32,
     /// For so many sweeps, the small islands' test applies.
@@ -180,6 +190,7 @@ impl StoppingRule {
             load_speed: 0.0,
             is_eased: settings.stint.is_some_and(|stint| stint.is_eased),
             interrupt: None,
+            is_interrupted: false,
             tolerance: settings.tolerance,
             max_iterations: settings.max_iterations_for(activity.contacts),
             patience: if nodes <= SMALL_ISLAND { SMALL_ISLAND_PATIENCE } else { 0 },
@@ -201,10 +212,11 @@ impl StoppingRule {
         self.interrupt.clone_from(&settings.interrupt);
     }
 
-    /// Ends it with the settings' stint too. Returns the greatest number of sweeps.
+    /// Ends it with the settings' stint. Returns the greatest number of sweeps.
     pub(crate) fn heed_stint(&mut self, settings: &SolverSettings) -> u32 {
-        self.heed_interrupt(settings);
-        self.max_iterations = settings.stint.map_or(u32::MAX, |stint| stint.sweeps).min(self.max_iterations);
+        let allowance = if self.patience > 0 { SMALL_ISLAND_STINTS } else { 1 };
+        let sweeps = settings.stint.map_or(u32::MAX, |stint| stint.sweeps.saturating_mul(allowance));
+        self.max_iterations = sweeps.min(self.max_iterations);
         self.max_iterations
     }
 
@@ -266,7 +278,8 @@ impl StoppingRule {
 
     pub(crate) fn record(&mut self, sums: &SweepSums) {
         let count = sums.loaded.max(1) as f64;
-        let (rms, worst) = ((sums.squares / count).sqrt(), sums.worst);
+        let margin = if 2 * sums.resting > self.activity.contacts { BUSY_MARGIN } else { 1.0 };
+        let (rms, worst) = ((sums.squares / count).sqrt(), margin * sums.worst);
         if self.sweeps == 0 {
             // With no gravity and nothing closing, a stale warm start is the only speed there is.
             self.speed_scale = self.speed_scale.max(FASTEST_SHARE * rms);
@@ -290,6 +303,7 @@ impl StoppingRule {
         self.tight_residual = worst.max(rms / allowed) / SMALL_ISLAND_TIGHTENING;
         self.sweeps += 1;
         self.rested += sums.resting as u64;
+        self.is_interrupted = sums.is_interrupted;
         self.loaded = sums.loaded;
     }
 
@@ -349,6 +363,7 @@ impl StoppingRule {
     pub(crate) fn is_exhausted(&self) -> bool {
         self.sweeps_left() == 0
             || self.residual.is_nan()
+            || self.is_interrupted
             || self.interrupt.as_ref().is_some_and(Interrupt::is_raised)
     }
 

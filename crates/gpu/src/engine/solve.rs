@@ -33,8 +33,12 @@ impl Engine {
         self.commands.stage("sweeps");
         self.for_bodies(("solve/sweep", "reset"));
         let (mut solved, links) = (Solved::default(), self.links.count());
-        let mut work = self.solve_large(mechanisms, interrupt, &mut solved)?;
-        work += self.solve_small(&mut solved)?;
+        let is_relaxed = self.stage.flags & flag::RELAXED != 0;
+        self.set_flag(flag::RELAXED, is_relaxed || stint.has_relaxed_friction());
+        let large = self.solve_large(mechanisms, interrupt, &mut solved);
+        let work = large.and_then(|large| Ok(large + self.solve_small(&mut solved)?));
+        self.set_flag(flag::RELAXED, is_relaxed);
+        let work = work?;
         solved.sweeps = work.div_ceil(links.max(1).into()) as u32;
         Ok(solved)
     }

@@ -40,7 +40,8 @@ pub(super) fn prepare_bounces(stage: Stage, bodies: &mut Bodies, free: &[Node], 
                 let first = wall.map(|wall| stage.walls.owners[wall.surface as usize].body);
                 let first = first.or(contact.first().map(|first| bodies.groups[first])).unwrap_or_default();
                 let restitution = stage.model.law(|| [first, bodies.groups[contact.second()]]).restitution;
-                if restitution == 0.0 || approach <= slowest {
+                // An elastic contact that was loaded already is being pressed, and not struck.
+                if restitution == 0.0 || approach <= slowest || group.is_preloaded(index) {
                     return 0.0;
                 }
                 // A step's velocity is that of its middle, so half of what the forces add is still to come.

@@ -159,7 +159,6 @@ impl Stages for CpuStages<'_> {
         self.backend.preserve_choices();
         let CpuBackend { solver, bodies, .. } = self.backend;
         let solve = if resumes { Solver::resume_across } else { Solver::solve_across };
-        let interrupt = interrupt.filter(|_| bodies.halo.team().size() == 1);
         let solved = timed(&mut self.report.seconds.solver, || {
             solver.in_stint(stint, interrupt, |solver| solve(solver, &mut bodies.problem, &bodies.halo))
         })?;

@@ -11,7 +11,7 @@ pub(crate) const MOST_HALVINGS: u32 = 6;
 /// during so many steps.
 const HALVINGS_TO_CONVERGE: u32 = 4;
 const RESIGNATION: u32 = 32;
-/// Longer parts are tried again after a number of steps that doubles with each cut, up to this.
+/// Longer parts are tried again after a number of parts that doubles with each cut, up to this.
 const LONGEST_HOLD: u32 = 32;
 
 /// The factor c of mass scaling starts at the first of these, and is at most the second. Thirty times that shows in forces.
@@ -68,7 +68,7 @@ pub(crate) struct Told {
 pub(crate) struct Cutting {
     /// How often the next step is halved from the start.
     pub(crate) halvings: u32,
-    /// The steps since that last changed, and how many must pass before it falls.
+    /// The parts since that last changed, and how many must pass before it falls.
     steady: u32,
     hold: u32,
     resigned: u32,
@@ -89,10 +89,10 @@ impl Cutting {
             *self = Self { halvings, steady: 0, hold: (2 * self.hold + 1).min(LONGEST_HOLD), ..*self };
         } else if self.halvings == 0 {
             self.hold = self.hold.saturating_sub(1);
-        } else if self.steady + 1 >= self.hold {
+        } else if self.steady + (1 << self.halvings) >= self.hold {
             (self.halvings, self.steady) = (self.halvings - 1, 0);
         } else {
-            self.steady += 1;
+            self.steady += 1 << self.halvings;
         }
     }
 }

@@ -10,10 +10,14 @@ use crate::{StepError, Trouble};
 
 /// The contacts may add at most this share of the kinetic energy.
 const ADDED_ENERGY: f64 = 0.5;
+/// That counts once it moves some body by this share of its radius: a bed at rest has no energy to compare with.
+const STIRRED: f64 = 0.05;
 /// A solve may leave contacts closing by this share of their size in the step.
 const OVERLAP: f64 = 0.02;
 /// It may add so many of its radii to a body's travel. Each body within that travel becomes a contact.
 const GAINED_TRAVEL: f64 = 8.0;
+/// A position-level solve may move it by so many. Without friction, a narrow wedge would shoot it out.
+const CORRECTED_TRAVEL: f64 = 2.0;
 /// Scaled masses may take up this share of the load in one step.
 const IMBALANCE: f64 = 0.1;
 /// A step is halved at most this often for that. What is left is the noise of the sweeps, which shorter steps keep.
@@ -39,7 +43,7 @@ pub(crate) enum Flaw {
 
 impl Readings {
     pub(super) fn has_gained_energy(&self) -> bool {
-        self.added_energy > ADDED_ENERGY * self.kinetic_energy
+        self.added_energy > ADDED_ENERGY * self.kinetic_energy && self.gained_travel > STIRRED
     }
 
     /// The force that the bodies bear, N. `gravity` is in m/s².
@@ -62,8 +66,10 @@ impl Attempt<'_> {
         solved: Solved,
     ) -> Result<bool, Stop> {
         if purpose == Purpose::Positions {
-            return Ok(solved.converged
-                || !stages.read(&self.control.limits, Some(f64::INFINITY))?.has_gained_energy());
+            let readings = stages.read(&self.control.limits, (!solved.converged).then_some(f64::INFINITY))?;
+            // The overlap that a world starts with may lift a whole bed.
+            let has_thrown = readings.gained_travel > CORRECTED_TRAVEL && !stages.is_first();
+            return Ok(!(has_thrown || readings.has_gained_energy()));
         }
         let Some(readings) = self.readings else { return Ok(true) };
         let settings = stages.settings();

@@ -15,6 +15,8 @@ const MAX_RAISES: usize = 6;
 const STINTS: [u32; 4] = [100, 100, 200, 200];
 /// This one goes without the coarse correction.
 const PLAIN_STINT: usize = 3;
+/// In a step that has been halved so often, the last stint takes the relaxed model of friction.
+const HALVINGS_TO_RELAX: u32 = 2;
 /// From this stint on, fixed walls are taken to pinch as well.
 const STINT_OF_FIXED_WALLS: usize = 2;
 /// All solves of one part of a step take at most this many times the greatest number of sweeps of one.
@@ -90,6 +92,7 @@ impl Attempt<'_> {
         let settings = stages.settings();
         let stints = if may_ease(settings) && self.may_scale { &STINTS[..] } else { &[] };
         let mut left = if settings.has_max_iterations() { settings.max_iterations() } else { u32::MAX };
+        let is_fixed = settings.tolerance() == 0.0;
         let (mut number, mut raises, mut sweeps) = (0, 0, 0);
         // By the time of the bounces the step can no longer be undone.
         let interrupt = (purpose != Purpose::Bounces).then_some(self.interrupt);
@@ -100,6 +103,7 @@ impl Attempt<'_> {
             }
             let effort = Stint::new(stint, stint == left)
                 .with_plain_sweeps(number == PLAIN_STINT && stint < left)
+                .with_relaxed_friction(number == STINTS.len() && self.halvings >= HALVINGS_TO_RELAX)
                 .with_scaled_masses(self.control.scaling.factor > 0.0);
             let solved = stages.solve(resumes, effort, interrupt)?;
             (resumes, sweeps, self.readings) = (true, sweeps + solved.sweeps, None);
@@ -112,7 +116,9 @@ impl Attempt<'_> {
             if purpose == Purpose::Velocities {
                 self.busiest = self.busiest.max(sweeps);
             }
-            if !solved.converged && interrupt.is_some_and(|it| stages.team().any(it.is_raised())) {
+            if (!solved.converged || is_fixed)
+                && interrupt.is_some_and(|it| stages.team().any(it.is_raised()))
+            {
                 return Err(self.interrupted(stages));
             }
             let are_raised = purpose != Purpose::Positions && self.follow_loads(stages, solved)?;

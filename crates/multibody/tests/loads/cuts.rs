@@ -17,16 +17,17 @@ fn rotor(step: f64, spin: f64) -> Setup {
 
 #[test]
 fn a_step_that_is_too_long_for_a_rotor_is_the_short_steps_that_it_is_cut_into() {
-    let mut short = rotor(0.001, 200.0).build();
-    run(&mut short, 16);
-    let wanted = short.states().next().unwrap();
-    assert!(wanted.velocity().length() > 15.0);
-    rotor(0.008, 200.0).everywhere(|mut world| {
-        assert!(run(&mut world, 2).iter().all(|report| report.parts() == 8));
-        assert_eq!((world.steps(), world.time()), (2, 0.016));
-        let state = world.states().next().unwrap();
-        assert!(state.position().distance(wanted.position()) < 1e-4, "{state:?} {wanted:?}");
+    let [short, long] = [1, 8].map(|parts| {
+        rotor(0.001 * f64::from(parts), 200.0).everywhere(|mut world| {
+            assert!(run(&mut world, 16 / parts).iter().all(|report| report.parts() == parts));
+            assert_eq!(world.time(), 0.016);
+            world.states().next().unwrap()
+        })
     });
+    for (short, long) in short.iter().zip(long) {
+        assert!(short.velocity().length() > 15.0);
+        assert!(short.position().distance(long.position()) < 1e-4, "{short:?} {long:?}");
+    }
 }
 
 #[test]
@@ -70,7 +71,7 @@ fn the_limit_on_sweeps_bounds_a_step_under_any_load() {
 fn a_step_that_is_left_out_follows_the_grains_and_the_drives() {
     let chosen = |finish: &dyn Fn(Body) -> Body| {
         let mut setup = Setup::new(WorldBuilder::default(), |material| material);
-        setup.bed(DVec3::splat(0.03), finish);
+        setup.bed(DVec3::splat(0.06), finish);
         setup.build().step_size()
     };
     // A tenth of √(d/g) is 3.2 ms.

@@ -54,7 +54,10 @@ fn a_bed_carries_a_lid_of_a_hundred_thousand_grains_mass() {
     setup.add("lid", cuboid(0.0598, 0.0598, 0.02), 0.07 * Z, |lid| lid.with_mass(130.0));
     setup.everywhere(|mut world| {
         assert!(run(&mut world, 60).iter().all(|report| report.pinched_bodies() == 0));
-        assert_near(-force_over(&mut world, bin, 20).z, weight(&world), 0.02);
+        // The bed is still being pressed together.
+        let momentum = |world: &World| world.states().map(|it| it.mass() * it.velocity().z).sum::<f64>();
+        let (before, load) = (momentum(&world), -force_over(&mut world, bin, 20).z);
+        assert_near(load - (momentum(&world) - before) / 0.04, weight(&world), 0.02);
         assert!(world.max_overlap() < 0.02);
     });
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::*;
 
 /// The bin's width and breadth, and the height that is filled, in mean diameters.
-const BIN: DVec3 = DVec3::new(7.0, 4.0, 3.0);
+const BIN: DVec3 = DVec3::new(7.0, 4.0, 4.0);
 const STEPS: u32 = 120;
 /// A step has at most 127 parts in all its tries, and each part at most 17 solves' worth of 20,000 sweeps. None here comes
 /// near that: this is one such part.
@@ -20,6 +20,7 @@ struct Machine {
     drives: Vec<BodyId>,
     /// Whether it leaves the bed as a whole no room in the end.
     may_jam: bool,
+    label: String,
 }
 
 fn shape(draws: RandomStream) -> Shape {
@@ -55,7 +56,7 @@ fn machine(seed: u64) -> Machine {
     let (bin, spread, clearance) = (BIN * size, between(6, 0.0, 0.3), between(7, 0.0, 1.3) * size);
     setup.add("bin", Shape::bin(bin.with_z(1000.0 * size)).unwrap(), DVec3::ZERO, Body::fixed);
     // The travel of the whole run is some diameters.
-    let speed = between(8, 1.5, 3.0) * size / (f64::from(STEPS) * step);
+    let speed = between(8, 2.0, 4.0) * size / (f64::from(STEPS) * step);
     let (kind, mut bottom) = (draws.bits(9) % 4, 0.0);
     let drives = match kind {
         0 => {
@@ -96,18 +97,21 @@ fn machine(seed: u64) -> Machine {
     let grains =
         Grains::scattered("grains", setup.stuff, 40, radii, Region::aligned_box(corner, corner + bin));
     setup.builder.add_grains(grains.with_shape(shape(draws.branch(11)))).unwrap();
-    Machine { world: setup.build(), size, drives, may_jam: kind == 3 }
+    let (law, shape) = (draws.bits(4) % 6, draws.branch(11).bits(0) % 8);
+    let label =
+        format!("machine {seed} (kind {kind}, law {law}, shape {shape}, restitution {restitution:.2})");
+    Machine { world: setup.build(), size, drives, may_jam: kind == 3, label }
 }
 
 fn check(seed: u64) -> Result<(), String> {
-    let Machine { mut world, size, drives, may_jam } = machine(seed);
+    let Machine { mut world, size, drives, may_jam, label } = machine(seed);
     let energy = |world: &World| {
         world.kinetic_energy() + G * world.states().map(|it| it.mass() * it.center_of_mass().z).sum::<f64>()
     };
     // Undoing the overlap that is tolerated lifts the grains.
     let (start, slack, mut work) = (energy(&world), 0.02 * size * weight(&world), 0.0);
     for number in 1..=STEPS {
-        let fail = |what: String| Err(format!("machine {seed}, step {number}: {what}"));
+        let fail = |what: String| Err(format!("{label}, step {number}: {what}"));
         let report = match world.step() {
             Err(StepError::Unsound { trouble: Trouble::NoRoom, .. }) if may_jam => break,
             Err(error) => return fail(error.to_string()),

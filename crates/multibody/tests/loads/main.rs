@@ -52,7 +52,7 @@ impl Setup {
             [0.0045, 0.0055],
             region,
         );
-        self.builder.add_grains(grains.with_packing(0.56)).unwrap();
+        self.builder.add_grains(grains.with_packing(0.52)).unwrap();
         self.add("bin", Shape::bin(size.with_z(1.0)).unwrap(), DVec3::ZERO, finish)
     }
 
@@ -60,18 +60,20 @@ impl Setup {
         self.builder.clone().build().unwrap()
     }
 
-    /// Checks the world on each backend.
-    fn everywhere(&self, check: impl Fn(World) + Sync) {
-        check(self.build());
-        Team::run_on_threads(2, |team| self.builder.clone().build_across(&team).unwrap().map(&check))
-            .unwrap();
+    /// Checks the world on each backend, and gives the outcomes.
+    fn everywhere<T: Send>(&self, check: impl Fn(World) -> T + Sync) -> Vec<T> {
+        let mut outcomes = vec![check(self.build())];
+        let on_ranks =
+            Team::run_on_threads(2, |team| self.builder.clone().build_across(&team).unwrap().map(&check));
+        outcomes.extend(on_ranks.unwrap().into_iter().flatten());
         #[cfg(feature = "gpu")]
         if let Some(gpu) = conestep_multibody::Gpu::for_tests() {
             let mut world = self.build();
             world.use_gpu(&gpu).unwrap();
             assert!(world.gpu().is_some(), "{:?}", world.take_warnings());
-            check(world);
+            outcomes.push(check(world));
         }
+        outcomes
     }
 }
 

@@ -151,6 +151,7 @@ impl Iteration<'_> {
         }
         system.sweep_brakes(impulses, 0.0, &mut sums);
         self.level(system);
+        let sums = SweepSums { is_interrupted: self.settings.is_interrupted(), ..sums };
         Some(self.seams.map_or(sums, |seams| seams.team().reduce(sums, SweepSums::merged)))
     }
 }

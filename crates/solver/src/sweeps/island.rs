@@ -109,7 +109,7 @@ impl<R: Real> IslandState<R> {
         with_crew(&phases, threads, &work, |crew| {
             sweeper.run(crew, Task::WarmStart);
             sweeper.conclude(crew);
-            let impulse_squares = sweeper.gather(&rule).squares;
+            let impulse_squares = sweeper.gather(&rule, settings).squares;
             rule.allow_for_impulses(impulse_squares);
             let (mut momentum, mut carry) = (Momentum::new(settings.friction, mass_ratio), 0.0);
             let may_correct = settings.corrects_coarsely && !settings.stint.is_some_and(|it| it.is_plain);
@@ -137,7 +137,7 @@ impl<R: Real> IslandState<R> {
                 );
                 sweeper.stirrings.stir(&restless, number);
                 sweeper.conclude(crew);
-                let sums = sweeper.gather(&rule);
+                let sums = sweeper.gather(&rule, settings);
                 rule.record(&sums);
                 // SAFETY: between phases no helper touches a row.
                 trace.note_sweep(&rule, &sums, || unsafe { sweeper.objective(&free, hubs.hubs) });

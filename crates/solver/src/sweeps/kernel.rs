@@ -249,6 +249,7 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
         start = end;
     }
     SweepSums {
+        is_interrupted: false,
         worst: worst.reduce_max().to_f64(),
         squares: squares.reduce_sum().to_f64(),
         largest_square: largest.reduce_max().to_f64(),

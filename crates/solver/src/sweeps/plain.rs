@@ -75,6 +75,11 @@ impl Worker {
         self.earlier_velocities.extend(self.system.bodies.iter().map(|body| [body.velocity, body.rim]));
         let mut rule =
             StoppingRule::new(settings, problem.speed_scale, self.system.activity, self.system.node_count());
+        rule.heed_stint(settings);
+        // Small islands are many, and by default soon done.
+        if settings.has_max_iterations() {
+            rule.heed_interrupt(settings);
+        }
         let tumbles = self.system.has_levers() && rule.allow_for_levers(self.system.fastest_node());
         let budget = budget.saturating_mul(if tumbles { TUMBLING_BUDGETS } else { 1 });
         let (mut momentum, mut carry) = (Momentum::new(settings.friction, self.system.mass_ratio()), 0.0);

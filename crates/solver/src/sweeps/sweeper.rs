@@ -17,6 +17,7 @@ use super::rows::{BLOCK, Row, SharedRows};
 use super::schedule::Schedule;
 use super::tile::Tile;
 use super::{brake_kernel, kernel, objective};
+use crate::SolverSettings;
 use crate::stopping::{Calm, StoppingRule, SweepSums};
 
 /// A coarse correction is shortened if the best is under this share of it. Under a half it would raise the objective.
@@ -280,8 +281,9 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
     }
 
     /// The island's sums, added in the order of the ranks and of their tiles.
-    pub(super) fn gather(&self, rule: &StoppingRule) -> SweepSums {
-        let own = (0..self.tiles.len()).fold(SweepSums::default(), |total, index| {
+    pub(super) fn gather(&self, rule: &StoppingRule, settings: &SolverSettings) -> SweepSums {
+        let none = SweepSums { is_interrupted: settings.is_interrupted(), ..SweepSums::default() };
+        let own = (0..self.tiles.len()).fold(none, |total, index| {
             let tile = self.tile(index);
             let bound = rule.worst_bound(f64::from(tile.speed_tolerance));
             total.merged(SweepSums { worst: tile.sums.worst / bound, ..tile.sums })
