@@ -167,7 +167,10 @@ fn a_printed_scene_is_a_file_to_start_from() {
             "forklift",
             "anchor",
             "wheel-rig",
-            "shear-cell"
+            "shear-cell",
+            "cone-test",
+            "screw-feeder",
+            "screen"
         ]
     );
 
@@ -286,8 +289,7 @@ fn ctrl_c_gives_up_a_step_that_would_not_end() {
 #[test]
 fn a_bed_with_no_room_fails_the_run_and_keeps_its_last_state() {
     let folder = tempdir().unwrap();
-    let words =
-        "run cone-test --out . --set grains.gravel.radius=[0.018,0.022] --set joints.press.motor={speed=0.2}";
+    let words = "run cone-test --out . --set grains.gravel.radius=[0.018,0.022] --set grains.gravel.packing=0.54 --set joints.press.motor={speed=0.2}";
     let (_, err) = conestep(folder.path(), words, 1);
     assert!(err.contains("\"lid\"") && err.contains("no room") && err.contains("youngs_modulus"), "{err}");
     let summary = summary(folder.path());

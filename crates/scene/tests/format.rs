@@ -67,7 +67,7 @@ fn faults_in_the_file_name_line_key_and_cause() {
         ("[[grains]]", "[[grain]]", 21, "grain", "did you mean `grains`?"),
         ("[[grains]]", "[grains]", 21, "grains", "headed [[grains]]"),
         ("step = 0.001", "step = 0", 2, "simulation.step", "above 0"),
-        ("step = 0.001", "", 1, "simulation.step", "required"),
+        ("duration = 0.5", "", 1, "simulation.duration", "required"),
         ("2500", "nan", 6, "materials.glass.density", "finite"),
         ("2500", "\"2500\"", 6, "materials.glass.density", "expected a number"),
         ("2500", "-1", 6, "materials.glass.density", "-1"),
@@ -280,7 +280,13 @@ fn built_in_scenes_load_without_warnings() {
         assert!(facts.warnings().is_empty(), "{}: {:?}", built_in.name(), facts.warnings());
         for group in facts.groups() {
             let arrives_later = facts.arrivals().any(|(name, _)| name == group.name());
-            assert_eq!(group.present(), if arrives_later { 0 } else { group.count() }, "{}", built_in.name());
+            let is_fed = built_in.text().contains("mass_rate =");
+            assert_eq!(
+                group.present(),
+                if arrives_later || is_fed { 0 } else { group.count() },
+                "{}",
+                built_in.name()
+            );
         }
     }
     assert!(SceneSource::find("hourglas").unwrap_err().cause().contains("did you mean `hourglass`?"));
@@ -309,4 +315,13 @@ fn precision_and_the_coarse_correction_reach_the_solver() {
         let error = load(bed, &[assignment, "solver.method=pgs"]).unwrap_err();
         assert!(error.to_string().contains("only with the methods"), "{error}");
     }
+}
+
+#[test]
+fn a_step_that_is_left_out_is_chosen_if_anything_moves() {
+    let text = SCENE.replace("step = 0.001", "");
+    let scene = load(&text, &[]).unwrap();
+    assert_eq!(scene.steps(), (0.5 / scene.world().step_size()).round() as u64);
+    let error = load(&text, &["simulation.gravity=[0, 0, 0]"]).unwrap_err();
+    assert!(error.key() == Some("simulation.step") && error.cause().contains("cannot be chosen"), "{error}");
 }

@@ -38,7 +38,10 @@ impl Engine {
 
     /// Goes back to the mark. The step must have the length that it had then.
     pub fn undo(&mut self) {
-        let Some(mark) = &self.mark else { return };
+        // If there was no memory for the copies, nothing that was recorded after them has run.
+        let is_whole =
+            |mark: &&Mark| mark.buffers.iter().all(|(copy, words)| copy.capacity::<u32>() >= *words);
+        let Some(mark) = self.mark.as_ref().filter(is_whole) else { return };
         for ((copy, words), buffer) in
             mark.buffers.iter().zip(lasting(&mut self.buffers)).filter(|it| it.0.1 > 0)
         {

@@ -30,6 +30,8 @@ const BUFFER_BYTES: usize = 1 << 20;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Cache {
     None = 0,
+    /// The first part of that of the CPU: all but the dents, the loads and what steers the next step.
+    Contacts = 1,
     Cpu = 4,
     #[cfg(feature = "gpu")]
     Gpu = 5,

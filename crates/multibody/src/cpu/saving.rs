@@ -58,8 +58,6 @@ impl CpuBackend {
         self.save_domain(writer)?;
         writer.list(self.bodies.watches.iter())?;
         writer.list(self.bodies.saved_slots.iter())?;
-        writer.list(self.bodies.strains.iter())?;
-        writer.put(&self.bodies.has_dents)?;
         writer.list(self.bodies.problem.choices().iter().map(|choice| choice.to_bits()))?;
         self.neighbourhood.save(writer)?;
         self.warm_starts.save_to(writer)
@@ -73,15 +71,23 @@ impl CpuBackend {
         self.restore_domain(model, reader)?;
         let (count, bodies) = (self.bodies.len(), &mut self.bodies);
         (bodies.watches, bodies.saved_slots) = (reader.take()?, reader.take()?);
-        (bodies.strains, bodies.has_dents) = (reader.take()?, reader.take()?);
         *bodies.problem.choices_mut() =
             reader.take::<Vec<u64>>()?.into_iter().map(MethodChoice::from_bits).collect();
-        ensure(
-            [bodies.watches.len(), bodies.saved_slots.len(), bodies.strains.len()] == [count; 3],
-            "caches",
-        )?;
+        ensure(bodies.watches.len() == count && bodies.saved_slots.len() == count, "caches")?;
         self.neighbourhood.restore(count, reader)?;
         self.warm_starts.restore(reader)
+    }
+
+    /// The bodies' dents and loads, which follow the cache.
+    pub(crate) fn save_strains(&self, writer: &mut Writer) -> std::io::Result<()> {
+        writer.list(self.bodies.strains.iter())?;
+        writer.put(&self.bodies.has_dents)
+    }
+
+    pub(crate) fn restore_strains(&mut self, reader: &mut Reader) -> Result<(), CheckpointError> {
+        let count = self.bodies.len();
+        (self.bodies.strains, self.bodies.has_dents) = (reader.take()?, reader.take()?);
+        ensure(self.bodies.strains.len() == count, "dents")
     }
 
     /// The same for a backend of short steps, whose whole state is a cache.

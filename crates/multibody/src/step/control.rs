@@ -20,7 +20,7 @@ const GREATEST_FACTOR: f64 = 10.0;
 /// It rises by this much after a stint of sweeps that did not converge.
 const LEAP: f64 = 4.0;
 /// From step to step it rises while a solve takes more sweeps than the second of these, and falls under the first.
-const SWEEPS: [u32; 2] = [20, 60];
+const SWEEPS: [u32; 2] = [20, 64];
 const RISE: f64 = 1.3;
 const FALL: f64 = 0.93;
 /// Below this it ends.
@@ -29,6 +29,8 @@ const LEAST_FACTOR: f64 = 0.02;
 /// as a running mean over about so many steps, is at most this share of the load.
 const SMOOTHING: f64 = 8.0;
 const IMBALANCE: f64 = 0.003;
+/// Under this share it is rounding.
+const FELT: f64 = 1e-5;
 /// The bound on the factor then recovers by this much in each step, or by the second if a solve takes so many sweeps.
 const RECOVERY: [f64; 2] = [1.02, 1.2];
 const COSTLY_SWEEPS: u32 = 200;
@@ -103,17 +105,24 @@ pub(super) struct Scaling {
     /// Zero while no mass is scaled.
     pub(super) factor: f64,
     most: f64,
+    /// Whether they took up any force in the last solve. In a bed that bears only its own weight none is scaled at all.
+    pub(super) is_felt: bool,
     /// The running mean of the force that the scaled masses take up, N.
     imbalance: DVec3,
 }
 
 impl Default for Scaling {
     fn default() -> Self {
-        Self { factor: 0.0, most: GREATEST_FACTOR, imbalance: DVec3::ZERO }
+        Self { factor: 0.0, is_felt: false, most: GREATEST_FACTOR, imbalance: DVec3::ZERO }
     }
 }
 
 impl Scaling {
+    /// After each solve. `load` is the force that the bodies bear, N.
+    pub(super) fn note(&mut self, readings: &Readings, load: f64) {
+        self.is_felt = readings.scaled_force.length() > FELT * load;
+    }
+
     /// After a stint of sweeps that did not converge.
     pub(super) fn leap(&mut self) {
         self.factor = (LEAP * self.factor).max(FIRST_FACTOR).min(self.most);

@@ -91,6 +91,8 @@ impl Attempt<'_> {
         match flaws.into_iter().find(|flaw| flaw.0) {
             Some((_, flaw)) if self.may_cut() => Err(Stop::Cut(flaw)),
             Some((_, Flaw::Energy | Flaw::Overlap)) if self.may_scale => {
+                // Joints that contradict each other are the better account.
+                stages.check_joints()?;
                 Err(blame::failure(stages, Trouble::NoAnswer)?.into())
             }
             _ => Ok(true),

@@ -22,7 +22,7 @@ const LEVERAGE: f64 = 10.0;
 /// Limits that yielding has shown to be too low by this factor are raised within the step.
 const TOO_LOW: f64 = 1.5;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Limits {
     /// The geometric mean of force over size squared, among the loaded contacts of the machines, Pa.
     typical_stress: f64,
@@ -35,6 +35,21 @@ pub(crate) struct Limits {
     pub(crate) ceiling: f64,
     /// Whether fixed walls pinch too. They do once a solve has failed, and for as long as there are dents.
     pub(crate) at_fixed: bool,
+}
+
+impl Default for Limits {
+    /// Nothing yields before a solve has been read.
+    fn default() -> Self {
+        let least_forces = [crate::describe::LIMIT; 2];
+        Self {
+            typical_stress: 0.0,
+            stresses: [0.0; 2],
+            least_forces,
+            acceleration: 0.0,
+            ceiling: 0.0,
+            at_fixed: false,
+        }
+    }
 }
 
 impl Limits {

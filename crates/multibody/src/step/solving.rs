@@ -13,6 +13,8 @@ const MAX_STIFFENINGS: usize = 12;
 const MAX_RAISES: usize = 6;
 /// The sweeps of a solve's stints, before the last one, which has all that are left.
 const STINTS: [u32; 4] = [100, 100, 200, 200];
+/// From this stint on, a solve that adds energy is not waited for.
+const STINT_OF_ENERGY: usize = 2;
 /// This one goes without the coarse correction.
 const PLAIN_STINT: usize = 3;
 /// In a step that has been halved so often, the last stint takes the relaxed model of friction.
@@ -104,7 +106,7 @@ impl Attempt<'_> {
             let effort = Stint::new(stint, stint == left)
                 .with_plain_sweeps(number == PLAIN_STINT && stint < left)
                 .with_relaxed_friction(number == STINTS.len() && self.halvings >= HALVINGS_TO_RELAX)
-                .with_scaled_masses(self.control.scaling.factor > 0.0);
+                .with_scaled_masses(self.control.scaling.factor > 0.0 && self.control.scaling.is_felt);
             let solved = stages.solve(resumes, effort, interrupt)?;
             (resumes, sweeps, self.readings) = (true, sweeps + solved.sweeps, None);
             if knob("TRACE", 0.0) > 1.0 {
@@ -126,6 +128,11 @@ impl Attempt<'_> {
                 raises += 1;
             } else if solved.converged || stint == left {
                 return Ok(solved);
+            } else if number >= STINT_OF_ENERGY
+                && self.may_cut()
+                && self.readings.is_some_and(|it| it.has_gained_energy())
+            {
+                return Err(Stop::Cut(Flaw::Energy));
             } else {
                 (number, left) = (number + 1, left - stint);
                 self.control.limits.at_fixed |= number >= STINT_OF_FIXED_WALLS;
@@ -150,9 +157,7 @@ impl Attempt<'_> {
         }
         let readings: Readings =
             stages.read(&self.control.limits, (!solved.converged).then_some(f64::INFINITY))?;
-        if !solved.converged && readings.has_gained_energy() && self.may_cut() {
-            return Err(Stop::Cut(Flaw::Energy));
-        }
+        self.control.scaling.note(&readings, readings.load(stages.model().gravity.length()));
         let limits = self.control.limits.after(&readings, stages.model(), stages.speed_scale());
         let are_raised = self.control.limits.are_too_low(&limits, &readings);
         if knob("TRACE", 0.0) > 1.0 {

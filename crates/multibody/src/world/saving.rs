@@ -118,9 +118,11 @@ impl World {
     }
 
     pub(super) fn save_cache(&self, writer: &mut Writer) -> std::io::Result<()> {
-        writer.put(&self.control)?;
         self.backend.save_cache(writer)?;
-        self.short_steps.iter().try_for_each(|short| short.save_short(writer))
+        self.short_steps.iter().try_for_each(|short| short.save_short(writer))?;
+        self.backend.save_strains(writer)?;
+        self.short_steps.iter().try_for_each(|short| short.save_strains(writer))?;
+        writer.put(&self.control)
     }
 
     /// Takes the state of a checkpoint, earlier or later than its own. The checkpoint must be of this world, or of one
@@ -156,13 +158,19 @@ impl World {
             self.short_steps.as_ref().map(|_| backend.for_short_steps(&self.model).map(Box::new));
         let mut short_steps = short_steps.transpose().map_err(nonsense)?;
         let cache: u32 = reader.take()?;
-        let is_warm = cache == Cache::Cpu as u32 || self.takes_gpu_cache(cache);
-        let control: Control = if is_warm { reader.take()? } else { Control::default() };
-        ensure(control.is_sound(), "settings of the next step")?;
-        if cache == Cache::Cpu as u32 {
+        let (is_whole, has_contacts) = (cache == Cache::Cpu as u32, cache == Cache::Contacts as u32);
+        if is_whole || has_contacts {
             backend.restore_cache(&self.model, reader)?;
             short_steps.iter_mut().try_for_each(|short| short.restore_short(&self.model, reader))?;
         }
+        if is_whole {
+            backend.restore_strains(reader)?;
+            short_steps.iter_mut().try_for_each(|short| short.restore_strains(reader))?;
+        }
+        let control: Control =
+            if is_whole || self.takes_gpu_cache(cache) { reader.take()? } else { Control::default() };
+        ensure(control.is_sound(), "settings of the next step")?;
+        let cache = if has_contacts { Cache::Cpu as u32 } else { cache };
         Ok(Restored { own, kinematics, steered, backend, short_steps, cache, control })
     }
 

@@ -188,7 +188,6 @@ impl<'a> Chooser<'a> {
         self.joint_rows(problem, runs) < nodes.len()
             && pairs.filter(|&pair| last.replace(pair) != Some(pair)).nth(most).is_none()
             && self.load(problem, runs, nodes) > CHAIN_LOAD
-            && crate::tuning::knob("CHAIN", 1.0) > 0.0
     }
 
     /// The greatest speed that an impulse would give its node, over the island's greatest free speed.
@@ -263,9 +262,6 @@ fn contacts(runs: &[Run]) -> usize {
 /// Whether a resting body is an overload for the mean of the others. Sweeps hardly slow such a body, and pass their
 /// test as it starts to fall.
 fn has_resting_giant(problem: &Problem, nodes: &[(u32, Node)]) -> bool {
-    if crate::tuning::knob("GIANT", 1.0) == 0.0 {
-        return false;
-    }
     let nodes = nodes.iter().map(|node| &node.1);
     let Some(giant) = nodes.clone().max_by(|a, b| a.mass.total_cmp(&b.mass)) else { return false };
     let others = nodes.clone().map(|node| node.mass).sum::<f64>() - giant.mass;

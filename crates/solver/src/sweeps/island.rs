@@ -114,11 +114,8 @@ impl<R: Real> IslandState<R> {
             let (mut momentum, mut carry) = (Momentum::new(settings.friction, mass_ratio), 0.0);
             let may_correct = settings.corrects_coarsely && !settings.stint.is_some_and(|it| it.is_plain);
             let mut pace = Pace::new(may_correct, rule.load(impulse_squares));
-            let mut detour = Detour::new(
-                settings.friction,
-                may_detour && impulse_squares == 0.0 && crate::tuning::knob("DETOUR", 1.0) > 0.0,
-                most_sweeps,
-            );
+            let mut detour =
+                Detour::new(settings.friction, may_detour && impulse_squares == 0.0, most_sweeps);
             let (mut equations, mut follows_correction) = (Equations::default(), false);
             // What a tile found in one friction model says nothing of the other.
             let mut has_turned = false;
@@ -142,29 +139,20 @@ impl<R: Real> IslandState<R> {
                 // SAFETY: between phases no helper touches a row.
                 trace.note_sweep(&rule, &sums, || unsafe { sweeper.objective(&free, hubs.hubs) });
                 let is_met = wake && rule.is_done();
-                if std::mem::take(&mut follows_correction) {
-                    pace.judge(sums.squares);
-                }
                 has_turned = !rule.is_exhausted() && detour.turn(&rule, is_met);
                 if has_turned {
                     (momentum, carry) = (Momentum::new(detour.model(), mass_ratio), 0.0);
-                    pace.forget_error();
+                    follows_correction = false;
                     continue;
                 }
                 if is_met || rule.is_exhausted() {
                     break;
                 }
                 carry = momentum.after(&sums);
-                if pace.is_due(rule.whole_sweeps()) {
-                    let gain = sweeper.correct(crew, &self.members, relaxed, &mut hubs, &mut equations);
-                    follows_correction = gain.is_some();
-                    pace.after(rule.whole_sweeps(), gain.unwrap_or(0.0), sums.squares);
-                    if pace.has_ended() {
-                        momentum.restore_cap();
-                    }
-                    if follows_correction {
-                        momentum.keep_cap();
-                    }
+                follows_correction = pace.take_turn(rule.whole_sweeps())
+                    && sweeper.correct(crew, &self.members, relaxed, &mut hubs, &mut equations);
+                if follows_correction {
+                    momentum.keep_cap();
                 }
             }
         });

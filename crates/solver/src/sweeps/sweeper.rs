@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use conestep_math::lanes::HasLanes;
 use fearless_simd::Simd;
 
-use super::coarse::{Coarse, Equations, Pass, Promise};
+use super::coarse::{Coarse, Equations, Pass};
 use super::crew::Crew;
 use super::hub_copies::{Hub, SplitHubs};
 use super::joints::IslandJoints;
@@ -109,7 +109,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         unsafe { self.joints.solve(share, [self.rows, self.earlier], task) }
     }
 
-    /// Makes a coarse correction if it can, and returns its [gain](Promise::gain). `members` are the island's.
+    /// Makes a coarse correction if it can, and says whether it did. `members` are the island's.
     pub(super) fn correct(
         &self,
         crew: &Crew,
@@ -117,10 +117,11 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         relaxed: bool,
         hubs: &mut SplitHubs<R>,
         equations: &mut Equations,
-    ) -> Option<f64> {
+    ) -> bool {
         let (problem, bands) = (self.sources[0].problem, self.schedule.bands.len());
         let make = || Coarse::new(problem, members, [self.rows.len(), bands], self.junction);
-        let (coarse, with_loads) = (self.coarse.get_or_init(make).as_ref()?, equations.are_stale());
+        let Some(coarse) = self.coarse.get_or_init(make) else { return false };
+        let with_loads = equations.are_stale();
         // SAFETY: between phases no helper touches a row or its notes. Each tile was checked against the rows
         // in the passes before.
         unsafe {
@@ -136,8 +137,8 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
                 (0..self.tiles.len()).for_each(|index| sums.add(&self.tile(index)));
                 sums.effects(self.junction)
             });
-            let promise = coarse.solve(equations, effects, self.junction);
-            let gain = promise.map(|Promise { gain, slope }| {
+            let slope = coarse.solve(equations, effects, self.junction);
+            if let Some(slope) = slope {
                 let before = hubs.present_means(self.rows);
                 self.run(crew, Task::Correct(Pass::Scale));
                 // The contacts' torque on a link is far from balanced until its joints have answered.
@@ -150,15 +151,13 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
                     (0..self.tiles.len()).map(|index| self.tile(index).curvature).chain(of_hubs).sum();
                 // Along the scaling the objective is a parabola, which is least at this share of it.
                 let best = (slope / coarse.in_units(self.junction.total(own, |a, b| a + b))).max(0.0);
-                if best >= OVERSHOT || crate::tuning::knob("RETREAT", 1.0) == 0.0 {
-                    return gain;
+                if best < OVERSHOT {
+                    self.run(crew, Task::Correct(Pass::Retreat(best)));
+                    self.conclude(crew);
                 }
-                self.run(crew, Task::Correct(Pass::Retreat(best)));
-                self.conclude(crew);
-                0.5 * best * slope.max(0.0)
-            });
+            }
             hubs.level_and_reflect(self.rows);
-            gain
+            slope.is_some()
         }
     }
 

@@ -51,14 +51,6 @@ pub(super) enum Pass {
     Retreat(f64),
 }
 
-/// What a correction's equations promise of the objective, in the unit mass times m²/s².
-pub(super) struct Promise {
-    /// How far it will fall.
-    pub(super) gain: f64,
-    /// How fast it starts to, along the scaling.
-    pub(super) slope: f64,
-}
-
 /// What the threads share.
 pub(super) struct Coarse<R> {
     grid: Grid,
@@ -238,13 +230,13 @@ impl<R: Real> Coarse<R> {
     }
 
     /// Finds the scalings for [`Pass::Scale`], from what has been collected. `hubs` come with the loads, if the
-    /// equations were stale.
+    /// equations were stale. Returns the [slope](Solution::slope).
     pub(super) fn solve(
         &self,
         equations: &mut Equations,
         hubs: Option<Vec<HubEffect>>,
         junction: &Junction,
-    ) -> Option<Promise> {
+    ) -> Option<f64> {
         let guards: Vec<_> =
             self.sums.iter().map(|sums| sums.lock().unwrap_or_else(PoisonError::into_inner)).collect();
         let bands: Vec<&CellSums> = guards.iter().map(|sums| &**sums).collect();
@@ -259,9 +251,9 @@ impl<R: Real> Coarse<R> {
                 team.first((team.rank() == 0).then(|| equations.solve(&self.grid, &[&all], hubs.as_deref())))?
             }
         };
-        let Solution { scalings, gain, slope, .. } = solution?;
+        let Solution { scalings, slope, .. } = solution?;
         *self.scalings.write().unwrap_or_else(PoisonError::into_inner) = scalings;
-        Some(Promise { gain, slope })
+        Some(slope)
     }
 
     /// An energy, J, in the unit mass times m²/s².

@@ -25,9 +25,7 @@ pub(super) struct System {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Solution {
     pub(super) scalings: Vec<Corners>,
-    /// How far the objective falls, in the unit mass times m²/s².
-    pub(super) gain: f64,
-    /// How fast it starts to fall along the scalings as they are limited, in the same unit.
+    /// How fast the objective starts to fall along the scalings as they are limited, in the unit mass times m²/s².
     pub(super) slope: f64,
     /// The root mean square of the scalings, weighted by the loads.
     pub(super) size: f64,
@@ -84,15 +82,14 @@ impl System {
         }
         let mut scalings = descent.clone();
         self.factors.solve(&mut scalings);
-        let gain = 0.5 * descent.iter().zip(&scalings).map(|(a, b)| a * b).sum::<f64>();
+        let is_finite = scalings.iter().all(|scaling| scaling.is_finite());
         scalings.iter_mut().for_each(|scaling| *scaling = scaling.clamp(LIMITS[0], LIMITS[1]));
         let squares: f64 =
             scalings.iter().zip(&self.diagonal).map(|(scaling, load)| load * scaling * scaling).sum();
         let size = (squares / self.diagonal.iter().sum::<f64>()).sqrt();
         let of_cell = |cell| grid.corners(cell).map(|point| scalings[point as usize]);
-        gain.is_finite().then(|| Solution {
+        is_finite.then(|| Solution {
             scalings: (0..grid.cell_count()).map(of_cell).collect(),
-            gain,
             slope: descent.iter().zip(&scalings).map(|(a, b)| a * b).sum(),
             size,
         })
