@@ -113,8 +113,3 @@ shared! {
     const LEAST_SKIN: f32 = 0.06;
     const GREATEST_SKIN: f32 = 0.25;
 }
-
-#[inline(never)]
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}

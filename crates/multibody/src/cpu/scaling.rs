@@ -32,13 +32,16 @@ impl Bodies {
     fn raise(&self, values: &[f32], offer: impl Fn(&Contact) -> [f32; 2] + Sync) -> Vec<f32> {
         // The bits of numbers that are not negative keep their order.
         let raised: Vec<AtomicU32> = values.iter().map(|value| AtomicU32::new(value.to_bits())).collect();
-        self.problem.groups().par_iter().flat_map_iter(|group| group.contacts()).for_each(|contact| {
-            for (slot, value) in [contact.first(), Some(contact.second())].into_iter().zip(offer(contact)) {
-                if let Some(bits) =
-                    slot.map(|slot| &raised[slot]).filter(|it| it.load(Relaxed) < value.to_bits())
-                {
-                    bits.fetch_max(value.to_bits(), Relaxed);
-                }
+        let lift = |slot: usize, value: f32| {
+            if raised[slot].load(Relaxed) < value.to_bits() {
+                raised[slot].fetch_max(value.to_bits(), Relaxed);
+            }
+        };
+        self.problem.groups().par_iter().for_each(|group| {
+            for contact in group.contacts() {
+                let [first, second] = offer(contact);
+                lift(contact.second(), second);
+                contact.first().into_iter().for_each(|slot| lift(slot, first));
             }
         });
         let mut raised: Vec<f32> = raised.into_iter().map(|bits| f32::from_bits(bits.into_inner())).collect();

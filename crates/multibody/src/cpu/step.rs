@@ -168,6 +168,8 @@ impl Stages for CpuStages<'_> {
         }
         Ok(Solved {
             converged: solved.converged(),
+            has_conflict: !solved.converged()
+                && self.backend.team().any(!self.backend.solver.conflict().is_empty()),
             residual: solved.residual(),
             loaded: solved.loaded_contacts(),
             sweeps: solved.most_iterations(),

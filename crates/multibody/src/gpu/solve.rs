@@ -72,6 +72,7 @@ impl Device<'_> {
                     let converged = holds && agrees && solved.residual <= goal;
                     return Ok(Solved {
                         converged,
+                        has_conflict: !holds,
                         residual: solved.residual,
                         loaded: solved.loaded,
                         sweeps: report.iterations - first,

@@ -13,7 +13,7 @@ const NOTABLE_INERTIA: f64 = 1.0;
 /// A motor that has stood still for so many steps has stalled. It is pinched if one contact carries this share of the
 /// machines' load.
 const STALL_STEPS: u32 = 10;
-const STALL_SHARE: f64 = 0.25;
+const STALL_SHARE: f64 = 0.5;
 
 /// A loaded contact: the ids of its two bodies, its place, m, and its force, N.
 type Pressed = ([u64; 2], DVec3, f64);

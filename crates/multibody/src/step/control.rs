@@ -138,6 +138,7 @@ impl Scaling {
             self.most = (RECOVERY[usize::from(sweeps > COSTLY_SWEEPS)] * self.most).min(GREATEST_FACTOR);
         }
         let change = match sweeps {
+            _ if self.factor >= GREATEST_FACTOR && !self.is_felt => 0.0,
             _ if sweeps > SWEEPS[1] => RISE,
             _ if sweeps < SWEEPS[0] => FALL,
             _ => 1.0,

@@ -31,16 +31,6 @@ const JAM_DEPTH: u64 = 10;
 const JAM_SHARE: f64 = 0.1;
 const JAM_STEPS: u32 = 3;
 
-/// Why a step is taken again in shorter ones.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Flaw {
-    Energy,
-    Balance,
-    Overlap,
-    Travel,
-    Unconverged,
-}
-
 impl Readings {
     pub(super) fn has_gained_energy(&self) -> bool {
         self.added_energy > ADDED_ENERGY * self.kinetic_energy && self.gained_travel > STIRRED
@@ -71,31 +61,27 @@ impl Attempt<'_> {
             let has_thrown = readings.gained_travel > CORRECTED_TRAVEL && !stages.is_first();
             return Ok(!(has_thrown || readings.has_gained_energy()));
         }
-        let Some(readings) = self.readings else { return Ok(true) };
+        // No cut helps joints that contradict each other. They are named if that lasts.
+        let Some(readings) = self.readings.filter(|_| !solved.has_conflict) else { return Ok(true) };
         let settings = stages.settings();
         // A limit on the sweeps says that their error is accepted.
         let must_converge = may_ease(settings) && !settings.has_max_iterations() && !solved.converged;
         let has_exploded = !solved.converged && readings.has_gained_energy();
         let overlaps = must_converge && solved.residual * CONTACT_TOLERANCE > OVERLAP;
         let load = readings.load(stages.model().gravity.length());
-        let flaws = [
-            (has_exploded, Flaw::Energy),
-            (overlaps, Flaw::Overlap),
-            (readings.gained_travel > GAINED_TRAVEL, Flaw::Travel),
-            (
-                readings.scaled_force.length() > IMBALANCE * load && self.halvings < HALVINGS_TO_BALANCE,
-                Flaw::Balance,
-            ),
-            (must_converge && self.control.cutting.may_help_sweeps(self.halvings), Flaw::Unconverged),
-        ];
-        match flaws.into_iter().find(|flaw| flaw.0) {
-            Some((_, flaw)) if self.may_cut() => Err(Stop::Cut(flaw)),
-            Some((_, Flaw::Energy | Flaw::Overlap)) if self.may_scale => {
-                // Joints that contradict each other are the better account.
-                stages.check_joints()?;
-                Err(blame::failure(stages, Trouble::NoAnswer)?.into())
-            }
-            _ => Ok(true),
+        let is_unbalanced =
+            readings.scaled_force.length() > IMBALANCE * load && self.halvings < HALVINGS_TO_BALANCE;
+        let is_unsound = has_exploded || overlaps;
+        let is_flawed = is_unsound
+            || is_unbalanced
+            || readings.gained_travel > GAINED_TRAVEL
+            || (must_converge && self.control.cutting.may_help_sweeps(self.halvings));
+        if is_flawed && self.may_cut() {
+            Err(Stop::Cut)
+        } else if is_unsound && self.may_scale {
+            Err(blame::failure(stages, Trouble::NoAnswer)?.into())
+        } else {
+            Ok(true)
         }
     }
 

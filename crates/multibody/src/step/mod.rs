@@ -11,7 +11,6 @@ mod stages;
 use conestep_solver::Interrupt;
 
 pub(crate) use control::{Control, MOST_HALVINGS};
-pub(crate) use judging::Flaw;
 pub(crate) use limits::Limits;
 pub(crate) use readings::{AppliedLoads, Readings};
 use solving::Purpose;
@@ -30,7 +29,7 @@ const KEPT_LOAD: f32 = 0.9;
 #[derive(Debug)]
 pub(crate) enum Stop {
     /// Shorter steps may do better.
-    Cut(Flaw),
+    Cut,
     Fail(StepError),
 }
 
@@ -137,22 +136,6 @@ impl<'a> Attempt<'a> {
         self.control.limits = self.next_limits.unwrap_or(self.control.limits);
         self.control.limits.at_fixed = at_fixed;
         let was_scaled = self.control.scaling.factor > 0.0;
-        if conestep_solver::tuning::knob("TRACE", 0.0) > 0.0 {
-            let load = readings.load(stages.model().gravity.length());
-            eprintln!(
-                "t {:.4} halv {} busiest {} c {:.2} imb {:.4} load {:.1} pressed {} pinched {} F {:.2} lim {:.3?}",
-                stages.time(),
-                self.halvings,
-                self.busiest,
-                self.control.scaling.factor,
-                readings.scaled_force.length() / load,
-                load,
-                readings.pressed,
-                readings.pinched,
-                readings.pinch_force,
-                self.control.limits.least_forces
-            );
-        }
         self.control.scaling.after_step(
             self.busiest,
             &readings,

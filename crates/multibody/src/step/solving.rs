@@ -2,8 +2,7 @@
 
 use conestep_solver::{Method, SolverSettings, Stint};
 
-use super::{Attempt, Flaw, Readings, Solved, Stages, Stop};
-use conestep_solver::tuning::knob;
+use super::{Attempt, Readings, Solved, Stages, Stop};
 
 /// A step solves again for missed contacts at most this often, and otherwise ends unconverged.
 const MAX_SOLVES: usize = 32;
@@ -19,6 +18,8 @@ const STINT_OF_ENERGY: usize = 2;
 const PLAIN_STINT: usize = 3;
 /// In a step that has been halved so often, the last stint takes the relaxed model of friction.
 const HALVINGS_TO_RELAX: u32 = 2;
+/// From this stint on, bounces are taken to be wedged.
+const STINT_OF_WEDGES: usize = 1;
 /// From this stint on, fixed walls are taken to pinch as well.
 const STINT_OF_FIXED_WALLS: usize = 2;
 /// All solves of one part of a step take at most this many times the greatest number of sweeps of one.
@@ -100,7 +101,9 @@ impl Attempt<'_> {
         let interrupt = (purpose != Purpose::Bounces).then_some(self.interrupt);
         loop {
             let stint = stints.get(number).map_or(left, |&stint| left.min(stint));
-            if self.has_limits(stages) && purpose != Purpose::Positions {
+            if purpose == Purpose::Bounces && number >= STINT_OF_WEDGES {
+                stages.limit(&self.control.limits.for_wedges());
+            } else if self.has_limits(stages) && purpose != Purpose::Positions {
                 stages.limit(&self.control.limits);
             }
             let effort = Stint::new(stint, stint == left)
@@ -109,12 +112,6 @@ impl Attempt<'_> {
                 .with_scaled_masses(self.control.scaling.factor > 0.0 && self.control.scaling.is_felt);
             let solved = stages.solve(resumes, effort, interrupt)?;
             (resumes, sweeps, self.readings) = (true, sweeps + solved.sweeps, None);
-            if knob("TRACE", 0.0) > 1.0 {
-                eprintln!(
-                    "   solve {} stint {number} sweeps {} res {:.2} c {:.2}",
-                    purpose as u32, solved.sweeps, solved.residual, self.control.scaling.factor
-                );
-            }
             if purpose == Purpose::Velocities {
                 self.busiest = self.busiest.max(sweeps);
             }
@@ -124,18 +121,20 @@ impl Attempt<'_> {
                 return Err(self.interrupted(stages));
             }
             let are_raised = purpose != Purpose::Positions && self.follow_loads(stages, solved)?;
-            if solved.converged && are_raised && raises < MAX_RAISES {
+            if solved.converged && are_raised && purpose == Purpose::Velocities && raises < MAX_RAISES {
                 raises += 1;
-            } else if solved.converged || stint == left {
+            } else if solved.converged || solved.has_conflict || stint == left {
                 return Ok(solved);
             } else if number >= STINT_OF_ENERGY
+                && purpose == Purpose::Velocities
                 && self.may_cut()
                 && self.readings.is_some_and(|it| it.has_gained_energy())
             {
-                return Err(Stop::Cut(Flaw::Energy));
+                return Err(Stop::Cut);
             } else {
                 (number, left) = (number + 1, left - stint);
-                self.control.limits.at_fixed |= number >= STINT_OF_FIXED_WALLS;
+                self.control.limits.at_fixed |=
+                    number >= STINT_OF_FIXED_WALLS && purpose == Purpose::Velocities;
             }
             if purpose == Purpose::Velocities && !solved.converged {
                 self.control.scaling.leap();
@@ -160,12 +159,6 @@ impl Attempt<'_> {
         self.control.scaling.note(&readings, readings.load(stages.model().gravity.length()));
         let limits = self.control.limits.after(&readings, stages.model(), stages.speed_scale());
         let are_raised = self.control.limits.are_too_low(&limits, &readings);
-        if knob("TRACE", 0.0) > 1.0 {
-            eprintln!(
-                "      pressed {} pinched {} force {:.3} raised {are_raised} {limits:.3?}",
-                readings.pressed, readings.pinched, readings.pinch_force
-            );
-        }
         (self.readings, self.next_limits) = (Some(readings), Some(limits));
         if are_raised || !solved.converged && readings.pinched == 0 {
             self.control.limits = limits;

@@ -20,6 +20,8 @@ pub(crate) struct Overlap {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Solved {
     pub(crate) converged: bool,
+    /// Whether some joints cannot all hold.
+    pub(crate) has_conflict: bool,
     /// On the scale of the tolerance.
     pub(crate) residual: f64,
     /// The contacts that carry load.

@@ -30,9 +30,6 @@ impl World {
             self.undo(kinematics);
             self.warnings.truncate(warnings);
             self.control.told = control.told;
-            if conestep_solver::tuning::knob("TRACE", 0.0) > 0.0 {
-                eprintln!("CUT {time:.4} {halvings} {stop:?}");
-            }
             if let Stop::Fail(error) = stop {
                 self.control = control;
                 return Err(error);

@@ -142,9 +142,7 @@ fn check_all(seeds: std::ops::Range<u64>) {
 
 #[test]
 fn random_machines_stay_sound() {
-    check_all(
-        conestep_solver::tuning::knob("A", 0.0) as u64..conestep_solver::tuning::knob("B", 48.0) as u64,
-    );
+    check_all(0..48);
 }
 
 #[test]
