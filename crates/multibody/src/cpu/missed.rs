@@ -135,8 +135,8 @@ impl Search<'_> {
         for (a, b) in pairs {
             let (now, earlier) =
                 (self.margins[a] + self.margins[b], self.earlier_margins[a] + self.earlier_margins[b]);
-            if !(now > earlier
-                && maker.is_within(a, b, now) & !maker.is_within(a, b, earlier)
+            // Few pairs pass, so one branch for all three tests is well predicted.
+            if !((now > earlier) & maker.is_within(a, b, now) & !maker.is_within(a, b, earlier)
                 && maker.collide(a, b))
             {
                 continue;

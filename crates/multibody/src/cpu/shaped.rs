@@ -25,8 +25,9 @@ use crate::step::Overlap;
 const FRESH: f64 = 2e-3;
 /// Overlap of more than the first of these shares of the size, which turning would leave, is brought down to the second.
 const TURNED_IN: [f64; 2] = [0.015, 0.005];
-/// It is looked for wherever the lag is over this share: where a face tips onto another, the overlap is many times the lag.
-const NOTABLE_LAG: f64 = 7.5e-4;
+/// It is looked for wherever the lag is over this share, or over the second between bodies that have only flat faces: where
+/// one face tips onto another, the overlap is many times the lag.
+const NOTABLE_LAG: [f64; 2] = [0.015, 7.5e-4];
 const NO_CONTACT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +43,8 @@ pub(super) struct Encounter {
     pub(super) movement: f32,
     /// How much farther the two may move before their touches must be found anew, m.
     pub(super) fresh: f32,
+    /// Whether both sides were found in this step to have only flat faces.
+    is_faceted: bool,
     /// Whether it has been given contacts for where the step ends.
     has_looked_ahead: bool,
     last_contact: u32,
@@ -73,6 +76,7 @@ impl Encounters {
             fresh: 0.0,
             closing: 0.0,
             movement: 0.0,
+            is_faceted: false,
             has_looked_ahead: false,
             last_contact: NO_CONTACT,
         });
@@ -238,6 +242,7 @@ impl<'a> Shapes<'a> {
             closing: 0.0,
             movement: 0.0,
             fresh: past.fresh,
+            is_faceted: false,
             has_looked_ahead: false,
             last_contact: NO_CONTACT,
         };
@@ -255,6 +260,7 @@ impl<'a> Shapes<'a> {
         let touches = collider.touches();
         let lasts =
             collider.is_faceted() && touches.iter().all(|touch| touch.surface_travel() == DVec3::ZERO);
+        encounter.is_faceted = collider.is_faceted();
         encounter.fresh = if lasts { (FRESH * size) as f32 } else { 0.0 };
         encounter.note_free(collider);
         notes.encounters.list.push(encounter);
@@ -291,8 +297,10 @@ impl<'a> Shapes<'a> {
         const SAME_NORMAL: f64 = 0.999;
         let (stage, mut matters) = (&self.maker.stage, false);
         for number in 0..notes.encounters.list.len() {
-            let sides = self.sides(notes.encounters.list[number].slots);
-            if sides.relative.lag() > NOTABLE_LAG * sides.relative.size() {
+            let Encounter { slots, is_faceted, last_contact, .. } = notes.encounters.list[number];
+            let sides = self.sides(slots);
+            let notable = NOTABLE_LAG[usize::from(is_faceted)] * sides.relative.size();
+            if (last_contact != NO_CONTACT) & (sides.relative.lag() > notable) {
                 matters |= self.look_ahead(&sides, number, collider, group, notes);
             }
             let encounter = &mut notes.encounters.list[number];
@@ -343,7 +351,7 @@ impl<'a> Shapes<'a> {
     ) -> bool {
         let (maker, encounter) = (&self.maker, &notes.encounters.list[number]);
         let (stage, size) = (&maker.stage, sides.relative.size());
-        if encounter.has_looked_ahead || encounter.last_contact == NO_CONTACT || stage.model.uses.elasticity {
+        if encounter.has_looked_ahead || stage.model.uses.elasticity {
             return false;
         }
         let end = |slot: usize| maker.spheres[slot].center() + maker.travel(slot);

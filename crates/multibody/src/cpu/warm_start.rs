@@ -179,11 +179,14 @@ impl WarmStarts {
     /// The last impulses on `second` from `first`, both by their saved slots.
     #[inline(always)]
     pub(super) fn between(&self, first: u32, second: u32) -> Impulses {
-        let [impulse, angular] = self
-            .find(first, second)
-            .or_else(|| self.find(second, first).map(|[impulse, angular]| [-impulse, -angular]))
-            .unwrap_or_default();
-        [impulse.as_dvec3(), angular.as_dvec3()]
+        let (found, sign) = match self.find(first, second) {
+            Some(found) => (found, 1.0),
+            None => match self.find(second, first) {
+                Some(found) => (found, -1.0),
+                None => return [DVec3::ZERO; 2],
+            },
+        };
+        [sign * found[0].as_dvec3(), sign * found[1].as_dvec3()]
     }
 
     #[inline(always)]

@@ -20,9 +20,10 @@ const GREATEST_FACTOR: f64 = 10.0;
 /// It rises by this much after a stint of sweeps that did not converge.
 const LEAP: f64 = 4.0;
 /// From step to step it rises while a solve takes more sweeps than the second of these, and falls under the first.
-const SWEEPS: [u32; 2] = [20, 64];
+const SWEEPS: [u32; 2] = [52, 80];
 const RISE: f64 = 1.3;
-const FALL: f64 = 0.93;
+/// It falls faster while the scaled masses take up no force.
+const FALL: [f64; 2] = [0.5, 0.93];
 /// Below this it ends.
 const LEAST_FACTOR: f64 = 0.02;
 /// Scaled masses take up force wherever a loaded bed speeds up as a whole. The factor is held down so that this force,
@@ -140,7 +141,7 @@ impl Scaling {
         let change = match sweeps {
             _ if self.factor >= GREATEST_FACTOR && !self.is_felt => 0.0,
             _ if sweeps > SWEEPS[1] => RISE,
-            _ if sweeps < SWEEPS[0] => FALL,
+            _ if sweeps < SWEEPS[0] => FALL[usize::from(self.is_felt)],
             _ => 1.0,
         };
         self.factor =
