@@ -274,6 +274,24 @@ pub enum Warning {
         /// When it happened, s.
         time: f64,
     },
+    /// A machine presses an elastic body far harder than any weight or load could. It is said once.
+    #[error(
+        "at {time:.6} s {} press on each other with {force:.3e} N near {}; an elastic contact yields only at a \
+         `crushing_strength`, so give the grains one if the machine is to break them",
+        between.join(" and "),
+        spot(place)
+    )]
+    #[non_exhaustive]
+    ElasticPinch {
+        /// The two bodies, as messages call them.
+        between: Vec<String>,
+        /// Where they touch, m.
+        place: DVec3,
+        /// With what force, N.
+        force: f64,
+        /// When it was found, s.
+        time: f64,
+    },
     /// A motor stands still at its greatest effort, and one contact holds it.
     #[error(
         "at {time:.6} s the motor of joint \"{name}\" is stalled by a pinch of {force:.3e} N between {} near {}",

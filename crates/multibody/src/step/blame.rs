@@ -15,6 +15,9 @@ const NOTABLE_INERTIA: f64 = 1.0;
 const STALL_STEPS: u32 = 10;
 const STALL_SHARE: f64 = 0.5;
 
+/// An elastic contact is pinched if it carries so many times the ceiling of the rigid ones' limits.
+const ELASTIC_PINCH: f64 = 100.0;
+
 /// A loaded contact: the ids of its two bodies, its place, m, and its force, N.
 type Pressed = ([u64; 2], DVec3, f64);
 
@@ -96,6 +99,29 @@ impl Attempt<'_> {
             count,
             time: stages.time(),
         });
+        Ok(())
+    }
+
+    /// Reports the first elastic body with no strength that a machine pinches. It is looked for whenever the load has doubled.
+    pub(super) fn tell_of_elastic_pinch(&mut self, stages: &mut dyn Stages) -> Result<(), StepError> {
+        let (uses, told) = (&stages.model().uses, &mut self.control.told);
+        let (load, notable) =
+            (self.readings.unwrap_or_default().wall_force, ELASTIC_PINCH * self.control.limits.ceiling);
+        if !uses.elasticity
+            || uses.crushing
+            || told.elastic_pinch
+            || load <= notable.max(2.0 * told.elastic_load)
+        {
+            return Ok(());
+        }
+        told.elastic_load = load;
+        if let Some(&(ids, place, force)) =
+            heaviest(stages, 1, is_worked)?.0.first().filter(|it| it.2 > notable)
+        {
+            told.elastic_pinch = true;
+            let between = vec![name(stages, ids[0])?, name(stages, ids[1])?];
+            self.warnings.push(Warning::ElasticPinch { between, place, force, time: stages.time() });
+        }
         Ok(())
     }
 

@@ -60,6 +60,9 @@ pub(crate) struct Told {
     pub(super) pinched: u64,
     pub(super) overlap: bool,
     pub(super) link_inertia: bool,
+    pub(super) elastic_pinch: bool,
+    /// The force on the walls at which one was last looked for, N.
+    pub(super) elastic_load: f64,
     /// For how many steps in a row some motor has stood still, and a pinch has loaded a whole bed.
     pub(super) stalled_steps: u32,
     pub(super) jammed_steps: u32,

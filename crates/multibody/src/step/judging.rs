@@ -30,6 +30,15 @@ const JAM_CONTACTS: u64 = 12;
 const JAM_DEPTH: u64 = 10;
 const JAM_SHARE: f64 = 0.1;
 const JAM_STEPS: u32 = 3;
+/// So it has if as many carry this share of the limits' ceiling. A slow machine gets that far before any yields, since the
+/// sweeps leave each contact closing a little.
+const JAM_CEILING: f64 = 0.5;
+
+impl Solved {
+    pub(super) fn leaves_overlap(&self) -> bool {
+        self.residual * CONTACT_TOLERANCE > OVERLAP
+    }
+}
 
 impl Readings {
     pub(super) fn has_gained_energy(&self) -> bool {
@@ -67,7 +76,7 @@ impl Attempt<'_> {
         // A limit on the sweeps says that their error is accepted.
         let must_converge = may_ease(settings) && !settings.has_max_iterations() && !solved.converged;
         let has_exploded = !solved.converged && readings.has_gained_energy();
-        let overlaps = must_converge && solved.residual * CONTACT_TOLERANCE > OVERLAP;
+        let overlaps = must_converge && solved.leaves_overlap();
         let load = readings.load(stages.model().gravity.length());
         let is_unbalanced =
             readings.scaled_force.length() > IMBALANCE * load && self.halvings < HALVINGS_TO_BALANCE;
@@ -87,11 +96,15 @@ impl Attempt<'_> {
 
     /// Fails if the yielding of pinched bodies has spread through a bed, whose forces then mean nothing.
     pub(super) fn judge_pinch(&mut self, stages: &mut dyn Stages) -> Result<(), StepError> {
-        let Readings { pinched, pinch_force, .. } = self.readings.unwrap_or_default();
-        let is_jammed = pinched >= JAM_CONTACTS && {
-            let strong = JAM_SHARE * pinch_force / pinched as f64;
-            stages.read(&self.control.limits, Some(strong))?.strong >= JAM_DEPTH * pinched
+        let Readings { pinched, pinch_force, wall_force, .. } = self.readings.unwrap_or_default();
+        let (uses, ceiling) = (&stages.model().uses, self.next_limits.map_or(f64::INFINITY, |it| it.ceiling));
+        let is_rigid = uses.machines && !uses.elasticity && !uses.crushing;
+        let mut are_strong = |force: f64, count: u64| {
+            stages.read(&self.control.limits, Some(force)).map(|it| it.strong >= JAM_DEPTH * count)
         };
+        let is_jammed = (pinched >= JAM_CONTACTS
+            && are_strong(JAM_SHARE * pinch_force / pinched as f64, pinched)?)
+            || (is_rigid && wall_force > ceiling && are_strong(JAM_CEILING * ceiling, JAM_CONTACTS)?);
         self.control.told.jammed_steps = if is_jammed { self.control.told.jammed_steps + 1 } else { 0 };
         if self.control.told.jammed_steps >= JAM_STEPS {
             Err(blame::failure(stages, Trouble::NoRoom)?)

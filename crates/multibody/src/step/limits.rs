@@ -74,6 +74,8 @@ impl Limits {
         let (gravity, stopping) = (speed_scale / model.step, readings.fastest / model.step);
         let steady = applied.steady + heaviest * gravity;
         let sudden = applied.mass * stopping + readings.inertial_force.length();
+        // A few loose grains of a pressed bed are far faster than the rest.
+        let typical_speed = (2.0 * readings.kinetic_energy / mass).sqrt().min(readings.fastest);
         Self {
             typical_stress,
             stresses: [ONSET, RESIDUAL].map(|factor| factor * typical_stress),
@@ -83,7 +85,7 @@ impl Limits {
             ],
             acceleration: SAFETY * (gravity + stopping),
             ceiling: LEVERAGE * (mass * gravity + applied.steady + applied.limited)
-                + SAFETY * mass * stopping,
+                + SAFETY * mass * typical_speed / model.step,
             at_fixed: self.at_fixed,
         }
     }

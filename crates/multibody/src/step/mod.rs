@@ -90,6 +90,7 @@ impl<'a> Attempt<'a> {
         self.judge_pinch(stages)?;
         self.learn(stages)?;
         self.tell_of_strain(stages, overlap)?;
+        self.tell_of_elastic_pinch(stages)?;
         stages.keep_impulses();
         if stages.prepare_bounces()? {
             let bounced = self.bounce(stages)?;

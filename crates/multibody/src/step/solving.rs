@@ -2,7 +2,7 @@
 
 use conestep_solver::{Method, SolverSettings, Stint};
 
-use super::{Attempt, Readings, Solved, Stages, Stop};
+use super::{Attempt, MOST_HALVINGS, Readings, Solved, Stages, Stop};
 
 /// A step solves again for missed contacts at most this often, and otherwise ends unconverged.
 const MAX_SOLVES: usize = 32;
@@ -16,8 +16,6 @@ const STINTS: [u32; 4] = [100, 100, 200, 200];
 const STINT_OF_ENERGY: usize = 2;
 /// This one goes without the coarse correction.
 const PLAIN_STINT: usize = 3;
-/// In a step that has been halved so often, the last stint takes the relaxed model of friction.
-const HALVINGS_TO_RELAX: u32 = 2;
 /// From this stint on, bounces are taken to be wedged.
 const STINT_OF_WEDGES: usize = 1;
 /// From this stint on, fixed walls are taken to pinch as well.
@@ -96,6 +94,8 @@ impl Attempt<'_> {
         let stints = if may_ease(settings) && self.may_scale { &STINTS[..] } else { &[] };
         let mut left = if settings.has_max_iterations() { settings.max_iterations() } else { u32::MAX };
         let is_fixed = settings.tolerance() == 0.0;
+        // Elastic approaches are smaller than the error that an eased test would leave.
+        let (is_rigid, mut is_hopeless) = (!stages.model().uses.elasticity, false);
         let (mut number, mut raises, mut sweeps) = (0, 0, 0);
         // By the time of the bounces the step can no longer be undone.
         let interrupt = (purpose != Purpose::Bounces).then_some(self.interrupt);
@@ -108,10 +108,13 @@ impl Attempt<'_> {
             }
             let effort = Stint::new(stint, stint == left)
                 .with_plain_sweeps(number == PLAIN_STINT && stint < left)
-                .with_relaxed_friction(number == STINTS.len() && self.halvings >= HALVINGS_TO_RELAX)
-                .with_scaled_masses(self.control.scaling.factor > 0.0 && self.control.scaling.is_felt);
+                .with_relaxed_friction(number == STINTS.len() && is_hopeless)
+                .with_scaled_masses(
+                    self.control.scaling.factor > 0.0 && self.control.scaling.is_felt && is_rigid,
+                );
             let solved = stages.solve(resumes, effort, interrupt)?;
             (resumes, sweeps, self.readings) = (true, sweeps + solved.sweeps, None);
+            is_hopeless = self.halvings == MOST_HALVINGS && solved.leaves_overlap();
             if purpose == Purpose::Velocities {
                 self.busiest = self.busiest.max(sweeps);
             }

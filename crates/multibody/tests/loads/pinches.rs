@@ -41,6 +41,14 @@ fn without_a_strength_it_yields_at_a_modest_load_and_is_named() {
 }
 
 #[test]
+fn an_elastic_grain_without_a_strength_does_not_yield_and_that_is_said() {
+    nip(|material| material.with_youngs_modulus(5e10)).0.everywhere(|mut world| {
+        assert!(run(&mut world, 20).iter().all(|report| report.pinched_bodies() == 0));
+        assert_eq!(warnings(&mut world).matches("crushing_strength").count(), 1);
+    });
+}
+
+#[test]
 fn a_dent_outlasts_a_checkpoint() {
     let (setup, _) = nip(|material| material);
     let (mut world, mut restored, mut bytes) = (setup.build(), setup.build(), Vec::new());

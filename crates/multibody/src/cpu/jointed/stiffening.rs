@@ -113,7 +113,11 @@ impl Jointed {
         let stiffened =
             self.held.iter().zip(&model.joints.held).filter(|it| it.0.added_inertia != DVec3::ZERO);
         let ratio = |(held, described): (&Held, &HeldBody)| {
-            let slot = bodies.slot_of_named(described.body?)?;
+            /// The inertia of a link that turns by less in a step, rad, as one on a slide does, changes nothing.
+            const TURNING: f64 = 1e-6;
+            let turns =
+                |&slot: &usize| bodies.nodes()[slot].angular_velocity().length() * model.step > TURNING;
+            let slot = bodies.slot_of_named(described.body?).filter(turns)?;
             let own =
                 held.own_moment.map(DVec3::splat).or(bodies.moments(model, slot).map(|it| it.principal))?;
             Some((described.body?, (held.added_inertia / own).max_element()))
