@@ -56,6 +56,12 @@ fn biased(site: Site, law: Law, last: vec3f, force: f32) -> Biased {
     return Biased(room, Give(select(vec3f(0.0), last, force > 0.0), HUGE, 1.0 / resistance));
 }
 
+// How far the solver may leave a contact wrong in a step. Its last impulse had the normal part `force`.
+fn tolerance_for(law: Law, slots: vec2u, force: f32) -> f32 {
+    let is_pressed = law.compliance > 0.0 && force * free[slots.y].inverse_mass > ELASTIC_LOAD * stage.speed_scale;
+    return CONTACT_TOLERANCE * size_of(slots) * select(1.0, ELASTIC_TOLERANCE, is_pressed && !has(POSITIONAL));
+}
+
 // Whether the kept impulses are those of an earlier solve of this step.
 fn is_resumed() -> bool {
     return has(RESUMED) && !has(POSITIONAL);
@@ -119,7 +125,7 @@ fn pack_balls(thread: Thread) {
         ball_gives[link] = contact.give;
     }
     impulses[link] = vec4f(impulse, friction_for(law, apart.normal, slip));
-    earliers[link] = vec4f(impulse, CONTACT_TOLERANCE * size);
+    earliers[link] = vec4f(impulse, tolerance_for(law, slots, dot(last, apart.normal)));
     if has(USES_BRAKES) {
         var twist = vec3f(0.0);
         if place != NONE {
@@ -224,6 +230,7 @@ fn bias_point(slots: vec2u, index: u32) {
     let law = law_between(first_group(slots, touch), places[slots.y].group);
     let contact = biased(site, law, last, dot(last, point.normal));
     points[index].bias = contact.bias;
+    points[index].tolerance = tolerance_for(law, slots, dot(last, point.normal));
     if has(USES_GIVE) {
         point_gives[index] = contact.give;
     }

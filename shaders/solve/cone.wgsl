@@ -71,7 +71,9 @@ fn step_contact(cone: Cone, response: Response, velocity: vec3f, guess: vec3f, l
     let square = dot(correction, correction);
     let alignment = select(dot(correction, impulse - last) * scale, 2.0 * square / scale, work.is_jacobi);
     let bound = max(bounds.x, min(work.impact, IMPACT_ALLOWANCE * bounds.x));
-    let worst = max(dot(correction, cone.normal) / bound, sqrt(square) * bounds.y);
+    // A spring that pushes too hard is as wrong as one that lets its bodies close.
+    let closing = dot(correction, cone.normal);
+    let worst = max(select(closing, abs(closing), has(USES_GIVE)) / bound, sqrt(square) * bounds.y);
     return Stepped(impulse, vec4f(square, alignment, worst, f32(any(impulse != vec3f(0.0)))));
 }
 

@@ -81,6 +81,9 @@ shared! {
 
     /// The solver may leave a contact wrong by this much in a step.
     const CONTACT_TOLERANCE: f64 = 3e-4;
+    /// An elastic contact that carries so many bodies may be wrong by this share of that: a real approach is not much more.
+    const ELASTIC_LOAD: f64 = 100.0;
+    const ELASTIC_TOLERANCE: f64 = 0.05;
     /// Cohesion holds across a gap up to this.
     const TOUCHING: f64 = 9e-4;
     /// A contact slides if it slipped faster than this share of the speed scale in the last step.

@@ -3,7 +3,9 @@
 use conestep_collision::{Separation, Sphere, SurfaceContact};
 use conestep_math::DVec3;
 use conestep_math::lanes::{greater, lesser};
-use conestep_solver::tuning::{CONTACT_TOLERANCE, ELASTIC_RECOVERY, SLIDING, TOUCHING};
+use conestep_solver::tuning::{
+    CONTACT_TOLERANCE, ELASTIC_LOAD, ELASTIC_RECOVERY, ELASTIC_TOLERANCE, SLIDING, TOUCHING,
+};
 use conestep_solver::{Contact, ContactDetails, ContactGroup, Node};
 
 use super::dents::Dents;
@@ -257,6 +259,8 @@ impl<'a> Maker<'a> {
         let plastic = -site.separation.gap() - approach;
         let stray = plastic - self.dents.measure(site.first.body(), site.second, plastic);
         let mut room = self.room(site.separation, stray, [site.size, site.lag]);
+        // The length that the tolerance is a share of.
+        let mut size = site.size;
         if let Some(hertz) = hertz {
             // The part of the approach that the bodies have not made yet.
             let unmade = lesser(approach, greater(-plastic, 0.0));
@@ -287,12 +291,17 @@ impl<'a> Maker<'a> {
                 room *= if hertz.force > 0.0 { linear.spring_share } else { 1.0 };
                 let preload = if hertz.force > 0.0 { impulses[0] } else { DVec3::ZERO };
                 details = details.with_compliance(linear.compliance, preload);
+                if hertz.force * model.step
+                    > ELASTIC_LOAD * self.nodes[site.second].mass() * self.stage.speed_scale
+                {
+                    size *= ELASTIC_TOLERANCE;
+                }
             }
         }
         if *level == Level::Position {
             impulses[0] = DVec3::ZERO;
         }
-        group.push_with(self.biased(contact, [room, site.size], friction).with_impulse(impulses[0]), details);
+        group.push_with(self.biased(contact, [room, size], friction).with_impulse(impulses[0]), details);
         stray
     }
 

@@ -71,6 +71,28 @@ fn a_pulled_block_gives_by_mindlins_stiffness_and_does_not_creep() {
 }
 
 #[test]
+fn a_slow_lid_is_not_lost_in_the_tolerance_of_the_sweeps() {
+    let (modulus, speed) = (7e10, 2e-4);
+    let plain = conestep_multibody::SolverSettings::default().with_coarse_correction(false);
+    let builder = WorldBuilder::new(0.002).with_gravity(DVec3::ZERO).with_solver(plain);
+    let mut setup = Setup::new(builder, |_| Material::new("glass", 2500.0, 0.0).with_youngs_modulus(modulus));
+    setup.add("floor", Shape::plane(), DVec3::ZERO, Body::fixed);
+    let lattice = conestep_multibody::Lattice::cubic().with_counts(DVec3::ZERO, [4, 4, 6]);
+    setup.builder.add_grains(Grains::stacked("balls", setup.stuff, lattice, [0.01, 0.01])).unwrap();
+    let down_and_up = Signal::table(vec![[0.8, -speed], [0.8, speed]]);
+    let motion = |lid: Body| lid.driven([0.0.into(), 0.0.into(), down_and_up], Default::default());
+    let lid = setup.add("lid", cuboid(0.4, 0.4, 0.02), 0.13 * Z, motion);
+    let mut world = setup.build();
+    for _ in 0..2 {
+        run(&mut world, 274);
+        let force = force_over(&mut world, lid, 1).z / 16.0;
+        let shortening =
+            2.0 * hertz_approach(force, modulus, 0.01) + 5.0 * hertz_approach(force, 0.5 * modulus, 0.005);
+        assert_near(shortening, 0.13 - world.state(lid).unwrap().position().z, 0.03);
+    }
+}
+
+#[test]
 fn a_driven_lid_finds_the_compression_curve_of_a_column() {
     let (modulus, speed) = (1e9, 0.004);
     let mut setup =

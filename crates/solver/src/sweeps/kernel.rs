@@ -239,7 +239,9 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
                 // SAFETY: the caller's promise.
                 unsafe { apply(simd, batch, rows, change, trial.mass) };
             }
-            worst = worst.max(dot(correction, normal));
+            let closing = dot(correction, normal);
+            // A spring that pushes too hard is as wrong as one that lets its bodies close.
+            worst = worst.max(if i < springs.len() { closing.abs() } else { closing });
             let square = dot(correction, correction);
             (squares, largest) = (squares + square, largest.max(square));
             alignment += dot(correction, progress);
