@@ -189,7 +189,7 @@ pub enum StepError {
         /// When it happened, s.
         time: f64,
     },
-    /// The world's [interrupt](crate::World::interrupt) was raised.
+    /// The world's [interrupt](crate::World::set_interrupt) was raised.
     #[error("the step at {time:.6} s was interrupted")]
     #[non_exhaustive]
     Interrupted {

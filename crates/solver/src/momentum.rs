@@ -52,6 +52,12 @@ impl Momentum {
         (self.may_lift, self.is_lifted) = (false, false);
     }
 
+    /// Takes back what the guard did to the cap.
+    pub(crate) fn restore_cap(&mut self) {
+        self.cap = starting_cap(self.is_coulomb);
+        self.best_squares = f64::INFINITY;
+    }
+
     fn has_stalled(&self) -> bool {
         if self.is_coulomb {
             self.since_best > STALL

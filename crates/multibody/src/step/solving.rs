@@ -139,7 +139,8 @@ impl Attempt<'_> {
                 self.control.limits.at_fixed |=
                     number >= STINT_OF_FIXED_WALLS && purpose == Purpose::Velocities;
             }
-            if purpose == Purpose::Velocities && !solved.converged {
+            // A mechanism's short steps go by the grains' own masses, so the long one must as well.
+            if purpose == Purpose::Velocities && !solved.converged && stages.model().substeps == 1 {
                 self.control.scaling.leap();
                 stages.weigh(1.0);
                 stages.scale_masses(self.control.scaling.factor);

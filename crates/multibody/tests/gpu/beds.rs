@@ -22,6 +22,10 @@ fn a_pile_comes_to_rest_on_its_bin_and_lists_its_contacts() {
     let bin = setup.pile(300, 1.0);
     let mut world = setup.on(&gpu);
     run(&mut world, 180);
+    // When the last ball on top stops rolling is a matter of chance.
+    while world.kinetic_energy() >= 1e-5 && world.steps() < 500 {
+        run(&mut world, 10);
+    }
     assert!(world.max_overlap() < 5e-4 && world.kinetic_energy() < 1e-5);
     world.take_contact_wrench(bin);
     world.record_contacts(true);

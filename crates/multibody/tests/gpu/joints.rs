@@ -77,8 +77,8 @@ fn a_paddle_stirs_grains_with_the_torque_that_they_put_on_it() {
     setup.pile(100, 1.0);
     let paddle =
         setup.add("paddle", Shape::cuboid(DVec3::new(0.05, 0.005, 0.04)).unwrap(), 0.03 * Z, |it| it);
-    let shaft = Joint::revolute("shaft", ["world", "paddle"], 0.03 * Z, Z)
-        .with_motor(Motor::speed(3.0).with_max_effort(1.0));
+    // The paddle pinches grains against the bin, and nothing stalls it, so they must give way.
+    let shaft = Joint::revolute("shaft", ["world", "paddle"], 0.03 * Z, Z).with_motor(Motor::speed(3.0));
     let shaft = setup.builder.add_joint(shaft).unwrap();
     let mut world = setup.on_cpu();
     run(&mut world, 100);

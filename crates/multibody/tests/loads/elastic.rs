@@ -76,8 +76,8 @@ fn a_slow_lid_is_not_lost_in_the_tolerance_of_the_sweeps() {
     let plain = conestep_multibody::SolverSettings::default().with_coarse_correction(false);
     let builder = WorldBuilder::new(0.002).with_gravity(DVec3::ZERO).with_solver(plain);
     let mut setup = Setup::new(builder, |_| Material::new("glass", 2500.0, 0.0).with_youngs_modulus(modulus));
-    setup.add("floor", Shape::plane(), DVec3::ZERO, Body::fixed);
-    let lattice = conestep_multibody::Lattice::cubic().with_counts(DVec3::ZERO, [4, 4, 6]);
+    setup.add("bin", Shape::bin(DVec3::new(0.08, 0.08, 0.2)).unwrap(), DVec3::ZERO, Body::fixed);
+    let lattice = conestep_multibody::Lattice::cubic().with_counts(-0.04 * (X + Y), [4, 4, 6]);
     setup.builder.add_grains(Grains::stacked("balls", setup.stuff, lattice, [0.01, 0.01])).unwrap();
     let down_and_up = Signal::table(vec![[0.8, -speed], [0.8, speed]]);
     let motion = |lid: Body| lid.driven([0.0.into(), 0.0.into(), down_and_up], Default::default());

@@ -143,16 +143,23 @@ impl<R: Real> IslandState<R> {
                 if has_turned {
                     (momentum, carry) = (Momentum::new(detour.model(), mass_ratio), 0.0);
                     follows_correction = false;
+                    pace.forget_error();
                     continue;
                 }
                 if is_met || rule.is_exhausted() {
                     break;
                 }
                 carry = momentum.after(&sums);
-                follows_correction = pace.take_turn(rule.whole_sweeps())
-                    && sweeper.correct(crew, &self.members, relaxed, &mut hubs, &mut equations);
-                if follows_correction {
-                    momentum.keep_cap();
+                follows_correction = false;
+                if pace.is_due(rule.whole_sweeps()) {
+                    let gain = sweeper.correct(crew, &self.members, relaxed, &mut hubs, &mut equations);
+                    follows_correction = gain.is_some();
+                    if !pace.goes_on_after(rule.whole_sweeps(), gain.unwrap_or(0.0), sums.squares) {
+                        momentum.restore_cap();
+                    }
+                    if follows_correction {
+                        momentum.keep_cap();
+                    }
                 }
             }
         });

@@ -109,7 +109,8 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         unsafe { self.joints.solve(share, [self.rows, self.earlier], task) }
     }
 
-    /// Makes a coarse correction if it can, and says whether it did. `members` are the island's.
+    /// Makes a coarse correction if it can, and returns how far that lowered the objective, in the unit
+    /// mass times m²/s². `members` are the island's.
     pub(super) fn correct(
         &self,
         crew: &Crew,
@@ -117,10 +118,10 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         relaxed: bool,
         hubs: &mut SplitHubs<R>,
         equations: &mut Equations,
-    ) -> bool {
+    ) -> Option<f64> {
         let (problem, bands) = (self.sources[0].problem, self.schedule.bands.len());
         let make = || Coarse::new(problem, members, [self.rows.len(), bands], self.junction);
-        let Some(coarse) = self.coarse.get_or_init(make) else { return false };
+        let coarse = self.coarse.get_or_init(make).as_ref()?;
         let with_loads = equations.are_stale();
         // SAFETY: between phases no helper touches a row or its notes. Each tile was checked against the rows
         // in the passes before.
@@ -138,7 +139,7 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
                 sums.effects(self.junction)
             });
             let slope = coarse.solve(equations, effects, self.junction);
-            if let Some(slope) = slope {
+            let gain = slope.map(|slope| {
                 let before = hubs.present_means(self.rows);
                 self.run(crew, Task::Correct(Pass::Scale));
                 // The contacts' torque on a link is far from balanced until its joints have answered.
@@ -155,9 +156,10 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
                     self.run(crew, Task::Correct(Pass::Retreat(best)));
                     self.conclude(crew);
                 }
-            }
+                0.5 * best.min(1.0) * slope.max(0.0)
+            });
             hubs.level_and_reflect(self.rows);
-            slope.is_some()
+            gain
         }
     }
 

@@ -5,27 +5,57 @@ const DEEP: f64 = 35.0;
 /// The first correction follows so many sweeps: in a deep bed or from a cold start, and otherwise.
 const FIRST_IF_DEEP: u32 = 8;
 const FIRST_IF_SHALLOW: u32 = 100;
-/// The sweeps between corrections.
-const INTERVAL: u32 = 10;
+/// The sweeps between corrections. The number doubles after each correction that did not pay.
+const SHORTEST: u32 = 10;
+const LONGEST: u32 = 80;
+/// A correction pays if its gain is this many times the sum of the last sweep's squared corrections.
+const WORTHWHILE: f64 = 0.3;
+/// The matrix is approximate, so near the answer corrections can keep a solve from settling. They end for good if the sum
+/// of a sweep's squared corrections has fallen to this share of its greatest, and has not halved in so many sweeps.
+const NEAR: f64 = 1e-6;
+const PATIENCE: u32 = 300;
 
 #[derive(Clone, Debug)]
 pub(in crate::sweeps) struct Pace {
     next: u32,
+    interval: u32,
+    /// That sum when it last halved, and the sweeps by then.
+    halved: (f64, u32),
+    greatest_squares: f64,
 }
 
 impl Pace {
     /// `load` is about how many bodies a contact carries at the start.
     pub(in crate::sweeps) fn new(is_allowed: bool, load: f64) -> Self {
         let first = if load >= DEEP || load == 0.0 { FIRST_IF_DEEP } else { FIRST_IF_SHALLOW };
-        Self { next: if is_allowed { first } else { u32::MAX } }
+        Self {
+            next: if is_allowed { first } else { u32::MAX },
+            interval: SHORTEST,
+            halved: (f64::INFINITY, 0),
+            greatest_squares: 0.0,
+        }
     }
 
-    /// Whether a correction follows so many sweeps. If so, the next is timed from there.
-    pub(in crate::sweeps) fn take_turn(&mut self, sweeps: u32) -> bool {
-        let is_due = sweeps >= self.next;
-        if is_due {
-            self.next = sweeps.saturating_add(INTERVAL);
+    pub(in crate::sweeps) fn is_due(&self, sweeps: u32) -> bool {
+        sweeps >= self.next
+    }
+
+    /// Says that the sweeps now solve another problem.
+    pub(in crate::sweeps) fn forget_error(&mut self) {
+        self.halved.0 = f64::INFINITY;
+    }
+
+    /// Notes a correction's gain after so many sweeps, of which the last had this sum of squared corrections. Says whether more
+    /// are to come.
+    pub(in crate::sweeps) fn goes_on_after(&mut self, sweeps: u32, gain: f64, squares: f64) -> bool {
+        self.interval =
+            if gain >= WORTHWHILE * squares { SHORTEST } else { (2 * self.interval).min(LONGEST) };
+        if squares < 0.5 * self.halved.0 {
+            self.halved = (squares, sweeps);
         }
-        is_due
+        self.greatest_squares = self.greatest_squares.max(squares);
+        let has_stalled = self.halved.0 < NEAR * self.greatest_squares && sweeps - self.halved.1 > PATIENCE;
+        self.next = if has_stalled { u32::MAX } else { sweeps.saturating_add(self.interval) };
+        !has_stalled
     }
 }
