@@ -140,14 +140,30 @@ def test_a_failed_step_names_its_body(scene):
 def test_a_lid_that_jams_warns_and_raises_and_leaves_the_last_step(tables):
     lid = {"type": "box", "size": (0.0598, 0.0598, 0.02)}
     tables["bodies"] = [
-        {"name": "bin", "material": "glass", "fixed": True, "shape": {"type": "bin", "size": (0.06, 0.06, 0.3)}},
-        {"name": "lid", "material": "glass", "shape": lid, "position": (0, 0, 0.07), "motion": {"velocity": (0, 0, -0.1)}},
+        {
+            "name": "bin",
+            "material": "glass",
+            "fixed": True,
+            "shape": {"type": "bin", "size": (0.06, 0.06, 0.3)},
+        },
+        {
+            "name": "lid",
+            "material": "glass",
+            "shape": lid,
+            "position": (0, 0, 0.07),
+            "motion": {"velocity": (0, 0, -0.1)},
+        },
     ]
     region = {"type": "box", "min": (-0.03, -0.03, 0), "max": (0.03, 0.03, 0.06)}
-    tables["grains"] = [{"name": "beads", "material": "glass", "radius": (0.0045, 0.0055), "packing": 0.55, "region": region}]
+    tables["grains"] = [
+        {"name": "beads", "material": "glass", "radius": (0.0045, 0.0055), "packing": 0.52, "region": region}
+    ]
     del tables["joints"], tables["output"], tables["simulation"]["step"]
     world = conestep.Scene(tables).world()
-    with pytest.warns(conestep.ConestepWarning, match="pinched"), pytest.raises(conestep.RunError, match='"lid"'):
+    with (
+        pytest.warns(conestep.ConestepWarning, match="pinched"),
+        pytest.raises(conestep.RunError, match='"lid"'),
+    ):
         world.run(until=1)
     assert world.step_size == 0.002 and 0 < world.time < 0.3 and world.kinetic_energy() < 0.1
 
