@@ -164,8 +164,8 @@ class Scene:
     ) -> Results:
         """Runs the scene as the command does: to result files, checkpoints and a report.
 
-        On Ctrl-C, SIGTERM or an exception in `control`, the run ends at a whole step, writes its results and a
-        checkpoint, and then raises that; for SIGTERM it is `SystemExit`.
+        On Ctrl-C, SIGTERM or an exception in `control`, the run ends at a whole step, writes its results
+        and a checkpoint, and then raises that; for SIGTERM it is `SystemExit`.
 
         Args:
             out: The folder for the results. The default is `results/NAME`.

@@ -71,7 +71,7 @@ class World:
         return self._native.max_overlap()
 
     def step(self, count: int = 1) -> StepReport:
-        """Takes some steps. Ctrl-C ends them within about a second, at a whole step, and the world can then go on.
+        """Takes some steps. Ctrl-C ends them within about a second, and the world can then go on.
 
         It warns of pinched grains, stalled motors, deep overlap and steps that end unconverged.
 
