@@ -8,17 +8,19 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stint {
     pub(crate) sweeps: u32,
-    pub(crate) is_last: bool,
+    pub(crate) left: u32,
     pub(crate) is_plain: bool,
-    pub(crate) is_eased: bool,
-    is_relaxed: bool,
+    has_scaled_masses: bool,
+    has_relaxed_friction: bool,
 }
 
 impl Stint {
-    /// Each large island takes at most so many sweeps, as a mean over its contacts, and a small one ten times as many. If it has not converged by then,
-    /// [`Method::Auto`](crate::Method::Auto) takes that for a failure only if this stint `is_last`.
-    pub fn new(sweeps: u32, is_last: bool) -> Self {
-        Self { sweeps: sweeps.max(1), is_last, is_plain: false, is_eased: false, is_relaxed: false }
+    /// So many `sweeps`, of those that the solve has `left`. Both are means over an island's contacts. A small island
+    /// may take ten times the first, but no more than the second.
+    pub fn new(sweeps: u32, left: u32) -> Self {
+        let left = left.max(1);
+        let sweeps = sweeps.clamp(1, left);
+        Self { sweeps, left, is_plain: false, has_scaled_masses: false, has_relaxed_friction: false }
     }
 
     /// Whether it goes without the coarse correction, which can keep friction from settling.
@@ -30,36 +32,47 @@ impl Stint {
     /// Whether the nodes' masses are scaled to their loads. The speed that an impulse would give its bodies is then about
     /// their size over the step, and the worst error too is measured against it.
     #[must_use]
-    pub fn with_scaled_masses(self, is_eased: bool) -> Self {
-        Self { is_eased, ..self }
+    pub fn with_scaled_masses(self, has_scaled_masses: bool) -> Self {
+        Self { has_scaled_masses, ..self }
     }
 
     /// See [`Stint::with_scaled_masses`].
     pub fn has_scaled_masses(self) -> bool {
-        self.is_eased
+        self.has_scaled_masses
     }
 
     /// Whether it takes the relaxed model of friction, whatever the settings say. That has an answer where Coulomb's law
     /// may have none, and the two differ by less the shorter the step is.
     #[must_use]
-    pub fn with_relaxed_friction(self, is_relaxed: bool) -> Self {
-        Self { is_relaxed, ..self }
+    pub fn with_relaxed_friction(self, has_relaxed_friction: bool) -> Self {
+        Self { has_relaxed_friction, ..self }
     }
 
     /// See [`Stint::with_relaxed_friction`].
     pub fn has_relaxed_friction(self) -> bool {
-        self.is_relaxed
+        self.has_relaxed_friction
     }
 
     /// The same with another limit on the sweeps.
     #[must_use]
     pub fn with_sweeps(self, sweeps: u32) -> Self {
-        Self { sweeps: sweeps.max(1), ..self }
+        Self { sweeps: sweeps.clamp(1, self.left), ..self }
     }
 
     /// The most sweeps that it has.
     pub fn sweeps(self) -> u32 {
         self.sweeps
+    }
+
+    /// Those that the whole solve has left.
+    pub fn left(self) -> u32 {
+        self.left
+    }
+
+    /// Whether it has all of those. Only then does [`Method::Auto`](crate::Method::Auto) take an island that has not
+    /// converged for a failure.
+    pub fn is_last(self) -> bool {
+        self.sweeps == self.left
     }
 }
 

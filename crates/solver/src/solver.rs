@@ -95,10 +95,10 @@ impl Solver {
     pub fn in_stint<T>(
         &mut self,
         stint: Stint,
-        interrupt: Option<&Interrupt>,
+        interrupt: &Interrupt,
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        (self.settings.stint, self.settings.interrupt) = (Some(stint), interrupt.cloned());
+        (self.settings.stint, self.settings.interrupt) = (Some(stint), Some(interrupt.clone()));
         let friction = self.settings.friction;
         if stint.has_relaxed_friction() {
             self.settings.friction = crate::FrictionModel::Relaxed;

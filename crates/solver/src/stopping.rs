@@ -12,7 +12,7 @@ use crate::tuning::{
     IMPACT_ALLOWANCE, IMPACT_SHARE, LOAD_SHARE, MEAN_SHARE, QUIET_SHARE, SMALL_ISLAND_PATIENCE,
     SMALL_ISLAND_TIGHTENING, SPEED_ROUNDING,
 };
-use crate::{Interrupt, SolveReport, SolverSettings, Status};
+use crate::{Interrupt, SolveReport, SolverSettings, Status, Stint};
 
 /// A part of an island may rest at this share of the bounds, which leaves room for what its neighbours do to it.
 const CALM_SHARE: f64 = 0.5;
@@ -158,7 +158,7 @@ pub(crate) struct StoppingRule {
     largest_speed: f64,
     /// The rms of the speeds that the impulses of the guess would give their bodies, m/s.
     load_speed: f64,
-    is_eased: bool,
+    has_scaled_masses: bool,
     /// It is looked at directly only where one rank has the whole island.
     interrupt: Option<Interrupt>,
     is_interrupted: bool,
@@ -188,7 +188,7 @@ impl StoppingRule {
             speed_scale: speed_scale.max(FASTEST_SHARE * activity.fastest_node).max(f64::MIN_POSITIVE),
             largest_speed: activity.fastest_node,
             load_speed: 0.0,
-            is_eased: settings.stint.is_some_and(|stint| stint.is_eased),
+            has_scaled_masses: settings.stint.is_some_and(Stint::has_scaled_masses),
             interrupt: None,
             is_interrupted: false,
             tolerance: settings.tolerance,
@@ -215,7 +215,8 @@ impl StoppingRule {
     /// Ends it with the settings' stint. Returns the greatest number of sweeps.
     pub(crate) fn heed_stint(&mut self, settings: &SolverSettings) -> u32 {
         let allowance = if self.patience > 0 { SMALL_ISLAND_STINTS } else { 1 };
-        let sweeps = settings.stint.map_or(u32::MAX, |stint| stint.sweeps.saturating_mul(allowance));
+        let sweeps =
+            settings.stint.map_or(u32::MAX, |stint| stint.sweeps.saturating_mul(allowance).min(stint.left));
         self.max_iterations = sweeps.min(self.max_iterations);
         self.max_iterations
     }
@@ -245,7 +246,7 @@ impl StoppingRule {
     pub(crate) fn allow_for_impulses(&mut self, squares: f64) {
         self.load_speed = (squares / self.activity.contacts as f64).sqrt();
         self.largest_speed = self.largest_speed.max(self.load_speed);
-        if self.is_eased {
+        if self.has_scaled_masses {
             self.activity.hardest_impact = self.activity.hardest_impact.max(self.load_speed);
             self.load_speed *= EASED_LOAD;
         }

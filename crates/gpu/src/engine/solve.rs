@@ -25,7 +25,7 @@ impl Engine {
         mechanisms: &[Mechanism],
         resumes: bool,
         stint: Stint,
-        interrupt: Option<&Interrupt>,
+        interrupt: &Interrupt,
     ) -> Result<Solved, GpuError> {
         self.set_flag(flag::RESUMED, resumes);
         self.set_flag(flag::SCALED_MASSES, stint.has_scaled_masses());
@@ -69,7 +69,7 @@ impl Engine {
     fn solve_large(
         &mut self,
         mechanisms: &[Mechanism],
-        interrupt: Option<&Interrupt>,
+        interrupt: &Interrupt,
         solved: &mut Solved,
     ) -> Result<u64, GpuError> {
         let links = self.links.small().start;
@@ -89,10 +89,7 @@ impl Engine {
             recorded += batch;
             let totals = self.commands.request(&self.buffers.touched_impulses, 0..rows as usize / 6);
             let control = self.commands.read::<Control>(&self.buffers.control, 0..1)?[0];
-            if control.is_done != 0
-                || recorded == self.stage.max_sweeps
-                || interrupt.is_some_and(Interrupt::is_raised)
-            {
+            if control.is_done != 0 || recorded == self.stage.max_sweeps || interrupt.is_raised() {
                 (solved.residual, solved.loaded) = (control.residual.into(), control.loaded as usize);
                 solved.impulses = self.impulses_on(mechanisms, self.commands.take(totals));
                 // One hard step must not size the batches of the easy ones after it.

@@ -150,12 +150,7 @@ impl Stages for CpuStages<'_> {
         timed(&mut self.report.seconds.assembly, || bodies.limit(self.stage, limits, notes));
     }
 
-    fn solve(
-        &mut self,
-        resumes: bool,
-        stint: Stint,
-        interrupt: Option<&Interrupt>,
-    ) -> Result<Solved, StepError> {
+    fn solve(&mut self, resumes: bool, stint: Stint, interrupt: &Interrupt) -> Result<Solved, StepError> {
         self.backend.preserve_choices();
         let CpuBackend { solver, bodies, .. } = self.backend;
         let solve = if resumes { Solver::resume_across } else { Solver::solve_across };
@@ -264,6 +259,10 @@ impl Stages for CpuStages<'_> {
     }
 
     fn keep_impulses(&mut self) {
+        // The solve of the bounces may yet be interrupted.
+        if self.stage.model.uses.restitution {
+            self.backend.preserve_sums();
+        }
         let CpuBackend { bodies, warm_starts, notes, neighbourhood, keeps_problem, kept_problem, .. } =
             self.backend;
         self.free.iter_mut().for_each(|free| bodies.complete(free));

@@ -28,6 +28,8 @@ pub(super) struct Mark {
     bodies: Option<(Bodies, Neighbourhood, Domain)>,
     warm_starts: Option<WarmStarts>,
     sums: Option<(Tracker, Option<Vec<ContactForce>>)>,
+    /// Where the bodies' impulses are stored, if the bodies themselves are not kept.
+    saved_slots: Option<Vec<u32>>,
 }
 
 impl CpuBackend {
@@ -42,6 +44,7 @@ impl CpuBackend {
             bodies: None,
             warm_starts: None,
             sums: None,
+            saved_slots: None,
         }));
         if is_in_parts {
             self.bodies.keep_before();
@@ -73,6 +76,7 @@ impl CpuBackend {
     pub(super) fn preserve_sums(&mut self) {
         if let Some(mark) = self.mark.as_mut().filter(|mark| mark.sums.is_none()) {
             mark.sums = Some((self.tracker.clone(), self.network.clone()));
+            mark.saved_slots = mark.bodies.is_none().then(|| self.bodies.saved_slots.clone());
             mark.warm_starts.get_or_insert_with(|| self.warm_starts.clone());
         }
     }
@@ -85,6 +89,9 @@ impl CpuBackend {
         }
         if let Some(warm_starts) = mark.warm_starts {
             self.warm_starts = warm_starts;
+        }
+        if let Some(slots) = mark.saved_slots {
+            self.bodies.saved_slots = slots;
         }
         if let Some(sums) = mark.sums {
             (self.tracker, self.network) = sums;

@@ -26,7 +26,7 @@ impl Device<'_> {
         &mut self,
         held: &mut HeldStep,
         resumes: bool,
-        (effort, interrupt): (Stint, Option<&Interrupt>),
+        (effort, interrupt): (Stint, &Interrupt),
     ) -> Result<Solved, StepError> {
         let Self { engine, settings, report, detected, impulses } = self;
         let (are_touched, goal) =
@@ -52,7 +52,7 @@ impl Device<'_> {
                     engine.solve(
                         &mechanisms,
                         resumes || pivots > 0 || swept > 0,
-                        effort.with_sweeps(stint),
+                        effort.with_sweeps(stint.min(effort.left() - (report.iterations - first))),
                         interrupt,
                     )?,
                     impulses.clone(),
@@ -66,7 +66,8 @@ impl Device<'_> {
                 let agrees = held.disagreement(&mechanisms, impulses) <= allowed;
                 (pivots, swept) = if agrees { (pivots, swept + stint) } else { (pivots + 1, 0) };
                 if pivots == MAX_PIVOTS
-                    || interrupt.is_some_and(Interrupt::is_raised)
+                    || report.iterations - first >= effort.left()
+                    || interrupt.is_raised()
                     || (agrees && (swept == most || solved.residual <= settings.tolerance()))
                 {
                     let converged = holds && agrees && solved.residual <= goal;

@@ -136,12 +136,7 @@ impl Stages for GpuStages<'_, '_, '_> {
         self.device.engine.limit(&engine::Limits { stresses, least_forces, acceleration, ceiling, at_fixed });
     }
 
-    fn solve(
-        &mut self,
-        resumes: bool,
-        stint: Stint,
-        interrupt: Option<&Interrupt>,
-    ) -> Result<Solved, StepError> {
+    fn solve(&mut self, resumes: bool, stint: Stint, interrupt: &Interrupt) -> Result<Solved, StepError> {
         self.device.solve(self.held, resumes, (stint, interrupt))
     }
 

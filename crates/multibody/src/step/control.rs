@@ -110,7 +110,7 @@ pub(super) struct Scaling {
     pub(super) factor: f64,
     most: f64,
     /// Whether they took up any force in the last solve. In a bed that bears only its own weight none is scaled at all.
-    pub(super) is_felt: bool,
+    is_felt: bool,
     /// The running mean of the force that the scaled masses take up, N.
     imbalance: DVec3,
 }
@@ -122,6 +122,11 @@ impl Default for Scaling {
 }
 
 impl Scaling {
+    /// Whether some masses are scaled.
+    pub(super) fn is_at_work(&self) -> bool {
+        self.factor > 0.0 && self.is_felt
+    }
+
     /// After each solve. `load` is the force that the bodies bear, N.
     pub(super) fn note(&mut self, readings: &Readings, load: f64) {
         self.is_felt = readings.scaled_force.length() > FELT * load;

@@ -4,7 +4,7 @@
 
 use conestep_solver::tuning::CONTACT_TOLERANCE;
 
-use super::solving::{Purpose, may_ease};
+use super::solving::{Purpose, wants_remedies};
 use super::{Attempt, MOST_HALVINGS, Readings, Solved, Stages, Stop, blame};
 use crate::{StepError, Trouble};
 
@@ -53,7 +53,7 @@ impl Readings {
 
 impl Attempt<'_> {
     pub(super) fn may_cut(&self) -> bool {
-        self.halvings < MOST_HALVINGS && self.may_scale
+        self.halvings < MOST_HALVINGS && !self.is_short
     }
 
     /// Looks at the last solve before anything is built on it. Says whether it is fit for that, which only a
@@ -74,7 +74,7 @@ impl Attempt<'_> {
         let Some(readings) = self.readings.filter(|_| !solved.has_conflict) else { return Ok(true) };
         let settings = stages.settings();
         // A limit on the sweeps says that their error is accepted.
-        let must_converge = may_ease(settings) && !settings.has_max_iterations() && !solved.converged;
+        let must_converge = wants_remedies(settings) && !settings.has_max_iterations() && !solved.converged;
         let has_exploded = !solved.converged && readings.has_gained_energy();
         let overlaps = must_converge && solved.leaves_overlap();
         let load = readings.load(stages.model().gravity.length());
@@ -87,7 +87,7 @@ impl Attempt<'_> {
             || (must_converge && self.control.cutting.may_help_sweeps(self.halvings));
         if is_flawed && self.may_cut() {
             Err(Stop::Cut)
-        } else if is_unsound && self.may_scale {
+        } else if is_unsound && !self.is_short {
             Err(blame::failure(stages, Trouble::NoAnswer)?.into())
         } else {
             Ok(true)

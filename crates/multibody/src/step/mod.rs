@@ -19,7 +19,7 @@ pub(crate) use stages::{Overlap, Solved, Stages};
 use crate::{StepError, Warning};
 
 /// The overlap that a scene starts with gets up to this many position-level solves...
-const FIRST_CORRECTIONS: usize = 40;
+const FIRST_CORRECTIONS: u32 = 40;
 /// ...for as long as each leaves at most this share of the deepest.
 const PROGRESS: f64 = 0.95;
 /// The load that a body's mass is scaled by falls to no less than this share in a step.
@@ -46,8 +46,8 @@ pub(crate) struct Attempt<'a> {
     warnings: &'a mut Vec<Warning>,
     /// How often the world's step has been halved to give this one.
     halvings: u32,
-    /// False in a mechanism's short steps, which are taken as they come.
-    may_scale: bool,
+    /// Whether it is one of a mechanism's short steps, which are taken as they come.
+    is_short: bool,
     /// Of the last solve, if it was read, and the limits that they call for.
     readings: Option<Readings>,
     next_limits: Option<Limits>,
@@ -67,7 +67,7 @@ impl<'a> Attempt<'a> {
             interrupt,
             warnings,
             halvings,
-            may_scale: true,
+            is_short: false,
             readings: None,
             next_limits: None,
             busiest: 0,
@@ -77,7 +77,7 @@ impl<'a> Attempt<'a> {
     /// Makes it one of a mechanism's short steps.
     pub(crate) fn short(self) -> Self {
         self.control.scaling.factor = 0.0;
-        Self { may_scale: false, ..self }
+        Self { is_short: true, ..self }
     }
 
     /// Takes the step, and leaves its figures in the stages' report.
@@ -146,9 +146,5 @@ impl<'a> Attempt<'a> {
             stages.weigh(if self.control.scaling.factor > 0.0 { KEPT_LOAD } else { 0.0 });
         }
         Ok(())
-    }
-
-    fn interrupted(&self, stages: &dyn Stages) -> Stop {
-        Stop::Fail(StepError::Interrupted { time: stages.time() })
     }
 }

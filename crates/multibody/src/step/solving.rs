@@ -2,7 +2,8 @@
 
 use conestep_solver::{Method, SolverSettings, Stint};
 
-use super::{Attempt, MOST_HALVINGS, Readings, Solved, Stages, Stop};
+use super::{Attempt, FIRST_CORRECTIONS, MOST_HALVINGS, Readings, Solved, Stages, Stop};
+use crate::StepError;
 
 /// A step solves again for missed contacts at most this often, and otherwise ends unconverged.
 const MAX_SOLVES: usize = 32;
@@ -10,18 +11,30 @@ const MAX_SOLVES: usize = 32;
 const MAX_STIFFENINGS: usize = 12;
 /// A solve resumes with higher limits at most this often.
 const MAX_RAISES: usize = 6;
-/// The sweeps of a solve's stints, before the last one, which has all that are left.
-const STINTS: [u32; 4] = [100, 100, 200, 200];
-/// From this stint on, a solve that adds energy is not waited for.
-const STINT_OF_ENERGY: usize = 2;
-/// This one goes without the coarse correction.
-const PLAIN_STINT: usize = 3;
-/// From this stint on, bounces are taken to be wedged.
-const STINT_OF_WEDGES: usize = 1;
-/// From this stint on, fixed walls are taken to pinch as well.
-const STINT_OF_FIXED_WALLS: usize = 2;
-/// All solves of one part of a step take at most this many times the greatest number of sweeps of one.
+/// Once one part of a step has taken this many times the sweeps that a solve may, it solves nothing again.
 const SOLVES_WORTH: u32 = 16;
+
+/// What is tried in one stint of a solve. Each goes farther than the last.
+struct Remedy {
+    sweeps: u32,
+    /// Bounces are taken to be wedged.
+    limits_wedges: bool,
+    /// Fixed walls are taken to pinch, and a solve that still adds energy at the end is not waited for.
+    is_late: bool,
+    /// It goes without the coarse correction.
+    is_plain: bool,
+}
+
+/// The last has all the sweeps that are left.
+const REMEDIES: [Remedy; 5] = [
+    Remedy { sweeps: 100, limits_wedges: false, is_late: false, is_plain: false },
+    Remedy { sweeps: 100, limits_wedges: true, is_late: false, is_plain: false },
+    Remedy { sweeps: 200, limits_wedges: true, is_late: true, is_plain: false },
+    Remedy { sweeps: 200, limits_wedges: true, is_late: true, is_plain: true },
+    Remedy { sweeps: u32::MAX, limits_wedges: true, is_late: true, is_plain: false },
+];
+/// For a solve that is taken as it comes.
+const NO_REMEDY: [Remedy; 1] = [Remedy { sweeps: u32::MAX, ..REMEDIES[0] }];
 
 /// What a solve is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,10 +44,17 @@ pub(super) enum Purpose {
     Bounces,
 }
 
-/// Whether the step may be eased, by scaled masses and by cuts. The other methods are there to be studied as they are, and
-/// so is a fixed number of sweeps.
-pub(super) fn may_ease(settings: &SolverSettings) -> bool {
+/// Whether the solver's failure to converge is to be mended, by scaled masses and by cuts. The other methods are there to
+/// be studied as they are, and so is a fixed number of sweeps.
+pub(super) fn wants_remedies(settings: &SolverSettings) -> bool {
     matches!(settings.method(), Method::Auto | Method::Sweeps) && settings.tolerance() > 0.0
+}
+
+fn is_spent(stages: &mut dyn Stages) -> bool {
+    // Each round of a world's first step removes some of the overlap that it was built with.
+    let rounds = if stages.is_first() { FIRST_CORRECTIONS } else { 1 };
+    let most = stages.settings().max_iterations_for(0).saturating_mul(rounds * SOLVES_WORTH);
+    stages.report().iterations >= most
 }
 
 impl Attempt<'_> {
@@ -45,7 +65,7 @@ impl Attempt<'_> {
         }
         let mut solved = self.converge(stages, purpose, false)?;
         for _ in 0..if purpose == Purpose::Positions { 0 } else { MAX_STIFFENINGS } {
-            if !stages.stiffen_links() {
+            if is_spent(stages) || !stages.stiffen_links() {
                 break;
             }
             solved = self.converge(stages, purpose, false)?;
@@ -56,7 +76,7 @@ impl Attempt<'_> {
                 break;
             }
             stages.shut_joints()?;
-            let is_last = solves == MAX_SOLVES || self.sweeps_left(stages) == 0;
+            let is_last = solves == MAX_SOLVES || is_spent(stages);
             let has_broken = purpose == Purpose::Velocities && !is_last && stages.break_joints();
             if !(has_broken || stages.add_missed()?) {
                 return Ok(solved);
@@ -71,16 +91,10 @@ impl Attempt<'_> {
     /// Finds the velocities that the bodies leave with.
     pub(super) fn bounce(&mut self, stages: &mut dyn Stages) -> Result<Solved, Stop> {
         let mut solved = self.converge(stages, Purpose::Bounces, true)?;
-        while stages.break_joints() {
+        while !is_spent(stages) && stages.break_joints() {
             solved = self.converge(stages, Purpose::Bounces, true)?;
         }
         Ok(solved)
-    }
-
-    fn sweeps_left(&self, stages: &mut dyn Stages) -> u32 {
-        let most = stages.settings().max_iterations_for(0).saturating_mul(SOLVES_WORTH);
-        // Each round of a world's first step removes some of the overlap that it was built with.
-        if stages.is_first() { most } else { most.saturating_sub(stages.report().iterations) }
     }
 
     /// One solve of the present contacts. It leaves its readings, if it needed any.
@@ -91,60 +105,55 @@ impl Attempt<'_> {
         mut resumes: bool,
     ) -> Result<Solved, Stop> {
         let settings = stages.settings();
-        let stints = if may_ease(settings) && self.may_scale { &STINTS[..] } else { &[] };
-        let mut left = if settings.has_max_iterations() { settings.max_iterations() } else { u32::MAX };
-        let is_fixed = settings.tolerance() == 0.0;
-        // Elastic approaches are smaller than the error that an eased test would leave.
-        let (is_rigid, mut is_hopeless) = (!stages.model().uses.elasticity, false);
-        let (mut number, mut raises, mut sweeps) = (0, 0, 0);
-        // By the time of the bounces the step can no longer be undone.
-        let interrupt = (purpose != Purpose::Bounces).then_some(self.interrupt);
+        let mut remedies =
+            if wants_remedies(settings) && !self.is_short { &REMEDIES[..] } else { &NO_REMEDY };
+        let (mut left, is_fixed) = (settings.max_iterations_for(0), settings.tolerance() == 0.0);
+        let (mut raises, mut sweeps, mut is_hopeless) = (0, 0, false);
+        let is_of_velocities = purpose == Purpose::Velocities;
         loop {
-            let stint = stints.get(number).map_or(left, |&stint| left.min(stint));
-            if purpose == Purpose::Bounces && number >= STINT_OF_WEDGES {
+            let (remedy, later) = (&remedies[0], &remedies[1..]);
+            self.control.limits.at_fixed |= remedy.is_late && is_of_velocities;
+            if purpose == Purpose::Bounces && remedy.limits_wedges {
                 stages.limit(&self.control.limits.for_wedges());
             } else if self.has_limits(stages) && purpose != Purpose::Positions {
                 stages.limit(&self.control.limits);
             }
-            let effort = Stint::new(stint, stint == left)
-                .with_plain_sweeps(number == PLAIN_STINT && stint < left)
-                .with_relaxed_friction(number == STINTS.len() && is_hopeless)
-                .with_scaled_masses(
-                    self.control.scaling.factor > 0.0 && self.control.scaling.is_felt && is_rigid,
-                );
-            let solved = stages.solve(resumes, effort, interrupt)?;
+            let stint = Stint::new(remedy.sweeps, left);
+            let stint = stint
+                .with_plain_sweeps(remedy.is_plain && !stint.is_last())
+                .with_relaxed_friction(later.is_empty() && is_hopeless)
+                // Elastic approaches are smaller than the error that the test for scaled masses would leave.
+                .with_scaled_masses(self.control.scaling.is_at_work() && !stages.model().uses.elasticity);
+            let before = stages.report().iterations;
+            let solved = stages.solve(resumes, stint, self.interrupt)?;
+            let taken = stages.report().iterations - before;
+            left = left.saturating_sub(if solved.converged { taken } else { taken.max(stint.sweeps()) });
             (resumes, sweeps, self.readings) = (true, sweeps + solved.sweeps, None);
             is_hopeless = self.halvings == MOST_HALVINGS && solved.leaves_overlap();
-            if purpose == Purpose::Velocities {
+            if is_of_velocities {
                 self.busiest = self.busiest.max(sweeps);
             }
-            if (!solved.converged || is_fixed)
-                && interrupt.is_some_and(|it| stages.team().any(it.is_raised()))
-            {
-                return Err(self.interrupted(stages));
+            if (!solved.converged || is_fixed) && stages.team().any(self.interrupt.is_raised()) {
+                return Err(Stop::Fail(StepError::Interrupted { time: stages.time() }));
             }
             let are_raised = purpose != Purpose::Positions && self.follow_loads(stages, solved)?;
-            if solved.converged && are_raised && purpose == Purpose::Velocities && raises < MAX_RAISES {
+            if solved.converged && are_raised && is_of_velocities && raises < MAX_RAISES && left > 0 {
                 raises += 1;
-            } else if solved.converged || solved.has_conflict || stint == left {
+                continue;
+            } else if solved.converged || solved.has_conflict || left == 0 {
                 return Ok(solved);
-            } else if number >= STINT_OF_ENERGY
-                && purpose == Purpose::Velocities
-                && self.may_cut()
-                && self.readings.is_some_and(|it| it.has_gained_energy())
-            {
+            }
+            let has_gained_energy = self.readings.is_some_and(|it| it.has_gained_energy());
+            if is_of_velocities && remedy.is_late && has_gained_energy && self.may_cut() {
                 return Err(Stop::Cut);
-            } else {
-                (number, left) = (number + 1, left - stint);
-                self.control.limits.at_fixed |=
-                    number >= STINT_OF_FIXED_WALLS && purpose == Purpose::Velocities;
             }
             // A mechanism's short steps go by the grains' own masses, so the long one must as well.
-            if purpose == Purpose::Velocities && !solved.converged && stages.model().substeps == 1 {
+            if is_of_velocities && stages.model().substeps == 1 {
                 self.control.scaling.leap();
                 stages.weigh(1.0);
                 stages.scale_masses(self.control.scaling.factor);
             }
+            remedies = later;
         }
     }
 

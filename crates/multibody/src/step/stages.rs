@@ -73,12 +73,7 @@ pub(crate) trait Stages {
     fn limit(&mut self, limits: &Limits);
 
     /// Finds the impulses. A solve that `resumes` goes on from the last one's answer.
-    fn solve(
-        &mut self,
-        resumes: bool,
-        stint: Stint,
-        interrupt: Option<&Interrupt>,
-    ) -> Result<Solved, StepError>;
+    fn solve(&mut self, resumes: bool, stint: Stint, interrupt: &Interrupt) -> Result<Solved, StepError>;
 
     /// Reads the last solve, which had these limits. It is thorough if it is given the force that makes a contact `strong`, N.
     fn read(&mut self, limits: &Limits, strong: Option<f64>) -> Result<Readings, StepError>;

@@ -38,7 +38,7 @@ impl World {
         timed(&mut report.seconds.integration, || backend.hand_over(model, short));
         (report.max_joint_gap, report.added_link_inertia) = (0.0, 0.0);
         let taken = model.at_short_step(|model| {
-            take_short_steps(short, (model, control.clone()), (kinematics, walls), time, report)
+            take_short_steps(short, (model, control.clone(), interrupt), (kinematics, walls), time, report)
         });
         timed(&mut report.seconds.integration, || backend.take_back(model, short));
         Ok(backend.agree(taken)?)
@@ -48,7 +48,7 @@ impl World {
 /// They start from the long step's `control`, and have no say in the next one's.
 fn take_short_steps(
     backend: &mut CpuBackend,
-    (model, mut control): (&Model, Control),
+    (model, mut control, interrupt): (&Model, Control, &Interrupt),
     (kinematics, walls): (&[Kinematic], &Walls),
     start: f64,
     report: &mut StepReport,
@@ -64,8 +64,11 @@ fn take_short_steps(
             }
             backend.forget_wall_distances();
         }
-        let (mut short, interrupt, mut warnings) = (StepReport::default(), Interrupt::default(), Vec::new());
-        let attempt = Attempt::new(&mut control, &interrupt, &mut warnings, 0).short();
+        let (mut short, mut warnings) = (StepReport::default(), Vec::new());
+        if interrupt.is_raised() {
+            return Err(StepError::Interrupted { time });
+        }
+        let attempt = Attempt::new(&mut control, interrupt, &mut warnings, 0).short();
         if let Err(Stop::Fail(error)) = backend.step((model, &walls), time, attempt, &mut short) {
             return Err(error);
         }

@@ -17,7 +17,7 @@ use crate::islands::{Islands, Run};
 use crate::rows::{Island, IslandAnswer};
 use crate::stopping::SMALL_ISLAND;
 use crate::sweeps::Sweeps;
-use crate::{Contact, Node, Problem, SolveReport, SolverSettings};
+use crate::{Contact, Node, Problem, SolveReport, SolverSettings, Stint};
 
 /// The sweeps after which a small island is handed over.
 const SMALL_BUDGET: u32 = 150;
@@ -149,7 +149,7 @@ impl<'a> Chooser<'a> {
             return Some(of_failure);
         }
         let worth = match swept.longest {
-            _ if !swept.converged() && self.settings.stint.is_none_or(|stint| stint.is_last) => of_failure,
+            _ if !swept.converged() && self.settings.stint.is_none_or(Stint::is_last) => of_failure,
             DOUBTFUL_SWEEPS.. if self.is_loaded_chain(problem, runs, nodes) => of_failure,
             DOUBTFUL_SWEEPS.. if has_resting_giant(problem, nodes) => most_sweeps,
             _ => swept.iterations(),
