@@ -161,24 +161,30 @@ impl Search<'_> {
     ) -> bool {
         let (sphere, margin, travel) =
             (self.maker.spheres[slot], self.margins[slot], self.maker.travel(slot));
-        if margin <= self.earlier_margins[slot] && margin <= FAST_TRAVEL * sphere.radius() as f32 {
+        let has_outrun = margin > self.earlier_margins[slot];
+        if !has_outrun && margin <= FAST_TRAVEL * sphere.radius() as f32 {
             return false;
         }
         query.pass_through(self.maker.passed_surfaces(slot));
         self.maker.stage.walls.surfaces.query(sphere, travel, f64::from(margin), query);
         let mut matters = false;
         for found in query.contacts() {
-            let is_known = |note: &WallContact| {
-                let contact = &group.contacts()[note.index as usize];
-                contact.second() == slot
-                    && note.surface as usize == found.surface()
-                    && contact.normal().dot(found.separation().normal()) > SAME_PLANE
+            let of_wall = || {
+                notes.iter().filter(|note| {
+                    note.surface as usize == found.surface()
+                        && group.contacts()[note.index as usize].second() == slot
+                })
             };
-            if self.matters(found.separation(), travel - found.surface_travel(), 2.0 * sphere.radius())
-                && !notes.iter().any(is_known)
-            {
+            let is_same_plane = |note: &WallContact| {
+                group.contacts()[note.index as usize].normal().dot(found.separation().normal()) > SAME_PLANE
+            };
+            let is_hit =
+                self.matters(found.separation(), travel - found.surface_travel(), 2.0 * sphere.radius());
+            // The next solve may turn the ball towards any face that its wider margin reaches.
+            let is_wanted = is_hit || (has_outrun && of_wall().all(|note| note.feature != found.feature()));
+            if is_wanted && !of_wall().any(is_same_plane) {
                 self.maker.push(&self.maker.at_wall(slot, found), [DVec3::ZERO; 2], group, notes);
-                matters = true;
+                matters |= is_hit;
             }
         }
         matters

@@ -132,6 +132,19 @@ fn struck_beads_do_not_pass_through_the_next() {
 }
 
 #[test]
+fn a_struck_ball_that_glances_off_another_does_not_enter_the_floor() {
+    let mut setup = Setup::weightless(0.001, 0.0);
+    setup.floor();
+    let center = 0.0105 * DVec3::Z;
+    setup.ball("bullet", 0.01, center - 0.02 * DVec3::X, 4.8 * DVec3::X);
+    let struck = setup.ball("struck", 0.01, center, DVec3::ZERO);
+    setup.add("heavy", Shape::sphere(0.01).unwrap(), |body| {
+        body.with_mass(100.0).with_pose(at(center + 0.0205 * DVec3::new(1.0, 0.0, 1.0).normalize()))
+    });
+    assert_near(state(&setup.run(0.001), struck).position().z, 0.01, 1e-3);
+}
+
+#[test]
 fn each_stabilisation_leaves_the_speed_that_it_promises() {
     let cases = [
         (Stabilisation::Gentle, 0.0),
