@@ -27,7 +27,7 @@ const FRESH: f64 = 2e-3;
 const TURNED_IN: [f64; 2] = [0.015, 0.005];
 /// It is looked for wherever the lag is over this share, or over the second between bodies that have only flat faces: where
 /// one face tips onto another, the overlap is many times the lag.
-const NOTABLE_LAG: [f64; 2] = [0.015, 7.5e-4];
+const NOTABLE_LAG: [f64; 2] = [0.015, 2.25e-4];
 const NO_CONTACT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
