@@ -2,7 +2,7 @@
 //!include links/yielding
 
 struct Reading {
-    // These are maxima, and the rest are sums.
+    // These three and the last are maxima, and the rest are sums.
     heaviest: f32,
     fastest: f32,
     gained_travel: f32,
@@ -18,6 +18,7 @@ struct Reading {
     pinched: u32,
     yielding: u32,
     strong: u32,
+    closing: f32,
 }
 
 var<storage, read_write> readings: array<Reading>;
@@ -29,11 +30,11 @@ fn read_body(slot: u32, total: ptr<function, Reading>) {
     total.mass += 1.0 / own.inverse_mass;
     total.kinetic_energy += 0.5 * square / solved.inverse_mass;
     total.fastest = max(total.fastest, length(own.velocity));
+    let change = solved.velocity - own.velocity;
+    total.scaled_force += change * (1.0 / solved.inverse_mass - 1.0 / own.inverse_mass);
     if (groups[places[slot].group].flags & LOOSE) != 0u {
-        let change = solved.velocity - own.velocity;
         total.heaviest = max(total.heaviest, 1.0 / own.inverse_mass);
         total.inertial_force += change / own.inverse_mass;
-        total.scaled_force += change * (1.0 / solved.inverse_mass - 1.0 / own.inverse_mass);
         let gained = sqrt(max(square - dot(own.velocity, own.velocity), 0.0));
         total.gained_travel = max(total.gained_travel, gained / places[slot].radius);
     }
@@ -46,11 +47,13 @@ fn read_contact(view: ContactView, slots: vec2u, total: ptr<function, Reading>) 
         total.wall_force += abs(force);
         total.fastest = max(total.fastest, length(view.first_arm));
     }
+    let opening = view.bias - solved_closing(view, slots);
+    total.closing = max(total.closing, -opening / size_of(slots));
     if force <= 0.0 {
         return;
     }
     let allowed = IMPACT_ALLOWANCE * CONTACT_TOLERANCE * size_of(slots);
-    total.added_energy += force * max(view.bias - solved_closing(view, slots) - allowed, 0.0);
+    total.added_energy += force * max(opening - allowed, 0.0);
     total.strong += u32(force >= stage.factor);
     if view.limit < HUGE {
         let weaker = weaker_of(slots, view.first_group, 1.0);
@@ -99,6 +102,7 @@ fn fold_readings(thread: Thread) {
             a.scaled_force + b.scaled_force, a.wall_force + b.wall_force, a.log_stress + b.log_stress,
             a.pinch_force + b.pinch_force, a.added_energy + b.added_energy,
             a.pressed + b.pressed, a.pinched + b.pinched, a.yielding + b.yielding, a.strong + b.strong,
+            max(a.closing, b.closing),
         );
     }
     readings[index_of(thread)] = a;

@@ -59,7 +59,6 @@ fn start_control(activity: vec4f, links: u32, patience: u32, has_levers: bool) -
     control.load_speed = select(0.0, sqrt(activity.y / f32(links)), patience == 0u);
     if has(SCALED_MASSES) {
         control.impact = max(control.impact, IMPACT_SHARE * control.load_speed);
-        control.load_speed *= EASED_LOAD;
     }
     control.closing_squares = activity.x;
     control.first_rms = HUGE;

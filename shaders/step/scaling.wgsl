@@ -33,23 +33,31 @@ fn take_loads(thread: Thread) {
         return;
     }
     var load = take_greatest(slot);
+    let unbalanced = distance(motions[slot].velocity, before[slot].velocity) / motions[slot].inverse_mass;
     if stage.number == 0u {
         // The part of a force that speeds a body up does not squeeze it.
-        load = max(load - distance(motions[slot].velocity, before[slot].velocity) / motions[slot].inverse_mass, 0.0);
+        load = max(load - unbalanced, 0.0);
     } else {
         load = max(load, strains[slot].next_load);
     }
     strains[slot].next_load = load;
     if stage.number == SPREADINGS {
+        // The contacts of a loose lid bear what is applied to it. The unit of length is about the least radius.
+        let applied = distance(free[slot].velocity, before[slot].velocity) / free[slot].inverse_mass;
+        load = max(load, 0.5 * (applied - unbalanced) * own_size(slot));
         strains[slot].load = max(load, stage.factor * strains[slot].load);
     }
 }
 
-// Each loose body keeps the impulses that the forces have given it.
+// Each loose body keeps the impulses that the forces have given it. `number` is 0 if grains are left out.
 @compute @workgroup_size(WORKGROUP)
 fn scale_masses(thread: Thread) {
     let slot = index_of(thread);
-    if !is_present(slot) || (groups[places[slot].group].flags & LOOSE) == 0u {
+    if !is_present(slot) {
+        return;
+    }
+    let flags = groups[places[slot].group].flags;
+    if (flags & LOOSE) == 0u || ((flags & GRAIN) != 0u && stage.number == 0u) {
         return;
     }
     let own = before[slot];

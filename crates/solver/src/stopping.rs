@@ -8,7 +8,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::tuning::{
-    CLOSING_SHARE, EASED_LOAD, FASTEST_SHARE, FIRST_SWEEP_PATIENCE, FIRST_SWEEP_SHARE, HURRIED_PATIENCE,
+    CLOSING_SHARE, FASTEST_SHARE, FIRST_SWEEP_PATIENCE, FIRST_SWEEP_SHARE, HURRIED_PATIENCE,
     IMPACT_ALLOWANCE, IMPACT_SHARE, LOAD_SHARE, MEAN_SHARE, QUIET_SHARE, SMALL_ISLAND_PATIENCE,
     SMALL_ISLAND_TIGHTENING, SPEED_ROUNDING,
 };
@@ -248,7 +248,6 @@ impl StoppingRule {
         self.largest_speed = self.largest_speed.max(self.load_speed);
         if self.has_scaled_masses {
             self.activity.hardest_impact = self.activity.hardest_impact.max(self.load_speed);
-            self.load_speed *= EASED_LOAD;
         }
     }
 

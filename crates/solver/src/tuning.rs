@@ -23,9 +23,8 @@ shared! {
     /// In a busy island, the speed scale is this share of the rms closing speed.
     const CLOSING_SHARE: f64 = 0.01;
     /// In a large island under load, it is this share of the rms speed that the impulses would give their bodies.
+    /// Where masses are scaled, that speed counts as an impact too.
     const LOAD_SHARE: f64 = 0.01;
-    /// Where masses are scaled, that speed counts so many times, and as an impact too.
-    const EASED_LOAD: f64 = 2.0;
     /// The speed scale is at least this share of the fastest node's speed, which sets the rounding.
     const FASTEST_SHARE: f64 = 1e-4;
     /// The rms error may be this share of the speed scale...

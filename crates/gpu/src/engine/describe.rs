@@ -152,6 +152,7 @@ pub struct Readings {
     pub log_stress: f64,
     pub pinch_force: f64,
     pub added_energy: f64,
+    pub closing: f64,
     /// Of the contacts that are pressed, pinched, yielding and strong.
     pub counts: [u64; 4],
 }
@@ -160,6 +161,8 @@ pub struct Readings {
 #[derive(Clone, Copy, Debug)]
 pub struct Held {
     pub body: Body,
+    /// Less than the body's while masses are scaled, kg.
+    pub own_mass: f64,
     /// Its velocity and angular velocity before the forces acted.
     pub before: [DVec3; 2],
     pub inverse_inertia: DMat3,

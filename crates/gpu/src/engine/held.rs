@@ -6,6 +6,7 @@ use conestep_math::glam::Vec3;
 use super::layout::{HeldBody, Touched, Turning};
 use super::roster::motion_of;
 use super::{Engine, Held, Mechanism};
+use crate::body::Motion;
 
 impl Engine {
     /// After the forces, gives each held body that is present its place, its inertia and its free motion.
@@ -29,14 +30,17 @@ impl Engine {
 
     fn send_held(&mut self, held: &[Held], kernel: &'static str) {
         let units = &self.units;
-        let describe = |Held { body, before, inverse_inertia }: &Held| {
+        let describe = |Held { body, own_mass, before, inverse_inertia }: &Held| {
             let turning = (*inverse_inertia * (body.radius * body.radius * units.mass)).as_mat3();
             let across = [turning.y_axis.z, turning.z_axis.x, turning.x_axis.y];
             HeldBody {
                 place: units.place(body.center, body.radius, body.group),
                 rotation: body.rotation.as_quat().to_array(),
                 motion: motion_of(body, [body.velocity, body.spin], units),
-                before: motion_of(body, *before, units),
+                before: Motion {
+                    inverse_mass: (units.mass / own_mass) as f32,
+                    ..motion_of(body, *before, units)
+                },
                 turning: Turning { diagonal: turning.diagonal().to_array(), across, ..Turning::default() },
             }
         };

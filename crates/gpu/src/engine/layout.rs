@@ -63,7 +63,7 @@ shared_struct! {
     "links/readings" struct Reading {
         heaviest: f32, fastest: f32, gained_travel: f32, mass: f32, inertial_force: [f32; 3], kinetic_energy: f32,
         scaled_force: [f32; 3], wall_force: f32, log_stress: f32, pinch_force: f32, added_energy: f32, pressed: u32,
-        pinched: u32, yielding: u32, strong: u32, _a: u32,
+        pinched: u32, yielding: u32, strong: u32, closing: f32,
     }
     "links/link" struct Brake {
         impulse: [f32; 3], rolling: f32, earlier: [f32; 3], spinning: f32, wall_spin: [f32; 3], cohesion: f32,

@@ -53,6 +53,7 @@ impl Engine {
             log_stress: f64::from(sum.log_stress) + f64::from(sum.pressed) * units.stress().log2(),
             pinch_force: f64::from(sum.pinch_force) * force,
             added_energy: f64::from(sum.added_energy) * energy,
+            closing: sum.closing.into(),
             counts: [sum.pressed, sum.pinched, sum.yielding, sum.strong].map(u64::from),
         })
     }
@@ -67,12 +68,13 @@ impl Engine {
         }
     }
 
-    /// Gives each loose body the mass that this factor and its load call for, until the step ends.
-    pub fn scale_masses(&mut self, factor: f64) {
+    /// Gives each loose body the mass that this factor and its load call for, until the step ends. Grains get it only
+    /// if this is `with_grains`.
+    pub fn scale_masses(&mut self, factor: f64, with_grains: bool) {
         self.run(
             ("step/scaling", "scale_masses"),
             self.stage.bodies,
-            Stage { factor: finite(factor), ..self.stage },
+            Stage { factor: finite(factor), number: with_grains.into(), ..self.stage },
         );
     }
 

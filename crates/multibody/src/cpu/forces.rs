@@ -24,6 +24,10 @@ impl Kick {
             .with_angular_velocity(node.angular_velocity() - self.0[1].as_dvec3())
     }
 
+    pub(super) fn scaled(&self, factor: f64) -> Self {
+        Self(self.0.map(|change| change * factor as f32))
+    }
+
     /// At a point, given from the centre of mass.
     pub(super) fn at(&self, lever: DVec3) -> DVec3 {
         self.0[0].as_dvec3() + self.0[1].as_dvec3().cross(lever)

@@ -1,7 +1,7 @@
 //! Takes the [readings](Readings) that a solve is judged by.
 
 use conestep_solver::ContactGroup;
-use conestep_solver::tuning::IMPACT_ALLOWANCE;
+use conestep_solver::tuning::{CONTACT_TOLERANCE, IMPACT_ALLOWANCE};
 use rayon::prelude::*;
 
 use super::assemble::Notes;
@@ -36,11 +36,11 @@ impl Bodies {
             let (change, square) = (node.velocity() - before.velocity(), node.velocity().length_squared());
             readings.mass += before.mass();
             readings.kinetic_energy += 0.5 * node.mass() * square;
+            readings.scaled_force += change * (node.mass() - before.mass());
             fastest = fastest.max(before.velocity().length_squared());
             if model.role(self.groups[slot]) == Role::Loose {
                 readings.heaviest = readings.heaviest.max(before.mass());
                 readings.inertial_force += change * before.mass();
-                readings.scaled_force += change * (node.mass() - before.mass());
                 let gained = square - before.velocity().length_squared();
                 farthest = farthest.max(gained / self.spheres[slot].radius().powi(2));
             }
@@ -76,11 +76,12 @@ impl Bodies {
             }
         }
         let Some(strong) = strong else { return readings };
-        for index in (0..contacts.len()).filter(|&index| contacts[index].is_loaded()) {
-            let allowed = IMPACT_ALLOWANCE * contacts[index].speed_tolerance();
-            let opening = self.opening(self.nodes(), group, index) + contacts[index].bias();
+        for (index, contact) in contacts.iter().enumerate() {
+            let opening = self.opening(self.nodes(), group, index) + contact.bias();
+            let allowed = IMPACT_ALLOWANCE * contact.speed_tolerance();
+            readings.closing = readings.closing.max(-opening / contact.speed_tolerance() * CONTACT_TOLERANCE);
             readings.added_energy += force(index).max(0.0) * step * (opening - allowed).max(0.0);
-            readings.strong += u64::from(force(index) >= strong);
+            readings.strong += u64::from(contact.is_loaded() && force(index) >= strong);
         }
         readings
     }

@@ -12,7 +12,7 @@ use super::maker::{Level, Stage};
 use super::stage::at_rest;
 use crate::kinematic::Walls;
 use crate::model::Model;
-use crate::step::{AppliedLoads, Stop};
+use crate::step::{Among, AppliedLoads, Stop};
 use crate::{ContactForce, DMat3, StepError, gpu};
 
 /// The held bodies, by slot, on their way through one step or one position-level solve.
@@ -116,12 +116,33 @@ impl<'a> HeldStep<'a> {
     pub(crate) fn held(&self) -> Vec<Held> {
         let inertias = self.host.jointed.inverse_inertias(self.stage.model, &self.host.bodies);
         let each = self.host.bodies().zip(&self.before).zip(inertias);
-        each.map(|((body, &before), inverse_inertia)| Held {
-            body: gpu::to_device(&body),
-            before,
-            inverse_inertia,
-        })
-        .collect()
+        each.zip(&self.host.bodies.before)
+            .map(|(((body, &before), inverse_inertia), own)| Held {
+                own_mass: own.mass(),
+                body: gpu::to_device(&body),
+                before,
+                inverse_inertia,
+            })
+            .collect()
+    }
+
+    /// Finds the bodies' loads from the contacts' impulse and angular impulse on each. See [`Stages::weigh`](crate::step::Stages::weigh).
+    pub(crate) fn weigh(&mut self, impulses: &[[DVec3; 2]], kept: f32) {
+        let net: Vec<_> = impulses.iter().copied().enumerate().collect();
+        self.host.bodies.weigh(self.stage.model, &net, self.least_radius, kept);
+    }
+
+    /// Gives them the masses that this factor and those loads call for, and their free motions.
+    pub(crate) fn scale_masses(&mut self, factor: f64, among: Among) {
+        let CpuBackend { bodies, jointed, .. } = self.host;
+        bodies.problem.nodes_mut().clone_from(&self.free);
+        if among == Among::Named {
+            bodies.scale_named(self.stage, factor);
+        } else {
+            bodies.scale_masses(self.stage, factor);
+            jointed.give_inertias(self.stage.model, bodies);
+        }
+        self.free = bodies.nodes().to_vec();
     }
 
     /// Solves the joints, if the contacts give each body this impulse and this angular impulse. Says whether they held.
@@ -254,6 +275,7 @@ impl<'a> HeldStep<'a> {
         let CpuBackend { bodies, jointed, steps, .. } = self.host;
         let widest = jointed.finish(self.stage, bodies);
         bodies.integrate(self.stage, self.arriving.as_deref());
+        bodies.restore_masses();
         jointed.relax(self.stage.model, bodies);
         bodies.kicks.clear();
         *steps += 1;

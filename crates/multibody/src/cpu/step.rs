@@ -4,6 +4,7 @@ use conestep_cluster::Team;
 use conestep_solver::{Interrupt, Node, Solver, SolverSettings, Status, Stint};
 
 use super::assemble::assemble;
+use super::bodies::Bodies;
 use super::bounce::prepare_bounces;
 use super::maker::{Level, Stage};
 use super::stage::at_rest;
@@ -11,7 +12,7 @@ use super::{CpuBackend, network};
 use crate::kinematic::Walls;
 use crate::model::Model;
 use crate::report::timed;
-use crate::step::{Attempt, Limits, Overlap, Readings, Solved, Stages, Stop};
+use crate::step::{Among, Attempt, Limits, Overlap, Readings, Solved, Stages, Stop};
 use crate::{BodyId, ContactForce, StepError, StepReport};
 
 struct CpuStages<'a> {
@@ -140,9 +141,10 @@ impl Stages for CpuStages<'_> {
         Ok(())
     }
 
-    fn scale_masses(&mut self, factor: f64) {
+    fn scale_masses(&mut self, factor: f64, among: Among) {
         self.are_masses_scaled = true;
-        timed(&mut self.report.seconds.assembly, || self.backend.bodies.scale_masses(self.stage, factor));
+        let scale = if among == Among::Named { Bodies::scale_named } else { Bodies::scale_masses };
+        timed(&mut self.report.seconds.assembly, || scale(&mut self.backend.bodies, self.stage, factor));
     }
 
     fn limit(&mut self, limits: &Limits) {
@@ -182,7 +184,9 @@ impl Stages for CpuStages<'_> {
     fn weigh(&mut self, kept: f32) {
         timed(&mut self.report.seconds.assembly, || {
             self.backend.preserve();
-            self.backend.bodies.weigh(self.stage.model, kept);
+            let (model, least_radius) = (self.stage.model, self.backend.least_radius());
+            let net = self.backend.bodies.net_impulses(model);
+            self.backend.bodies.weigh(model, &net, least_radius, kept);
         });
     }
 

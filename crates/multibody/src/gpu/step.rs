@@ -12,7 +12,7 @@ use crate::cpu::{CpuBackend, HeldStep};
 use crate::kinematic::Walls;
 use crate::model::Model;
 use crate::report::timed;
-use crate::step::{Attempt, Limits, Overlap, Readings, Solved, Stages, Stop};
+use crate::step::{Among, Attempt, Limits, Overlap, Readings, Solved, Stages, Stop};
 use crate::{BodyId, ContactForce, StepError, StepReport};
 
 /// The device's half of a step.
@@ -128,8 +128,13 @@ impl Stages for GpuStages<'_, '_, '_> {
         corrected
     }
 
-    fn scale_masses(&mut self, factor: f64) {
-        self.device.engine.scale_masses(factor);
+    fn scale_masses(&mut self, factor: f64, among: Among) {
+        self.device.engine.scale_masses(factor, among == Among::All);
+        // In a position-level solve the device keeps the free motions that it has.
+        if !self.held.is_positional() {
+            self.held.scale_masses(factor, among);
+            self.device.engine.set_held(&self.held.held());
+        }
     }
 
     fn limit(&mut self, &Limits { stresses, least_forces, acceleration, ceiling, at_fixed, .. }: &Limits) {
@@ -159,6 +164,7 @@ impl Stages for GpuStages<'_, '_, '_> {
             pinch_force: read.pinch_force,
             yielding,
             added_energy: read.added_energy,
+            closing: read.closing,
             strong,
             applied: self.held.applied_loads(),
         })
@@ -166,6 +172,7 @@ impl Stages for GpuStages<'_, '_, '_> {
 
     fn weigh(&mut self, kept: f32) {
         self.device.engine.weigh(kept);
+        self.held.weigh(self.device.impulses, kept);
     }
 
     fn mark_yields(&mut self, _: &Limits) -> Result<Vec<u64>, StepError> {

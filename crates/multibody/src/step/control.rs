@@ -42,6 +42,8 @@ pub(crate) struct Control {
     pub(crate) cutting: Cutting,
     pub(super) scaling: Scaling,
     pub(super) limits: Limits,
+    /// For so many more steps, solves start without the coarse correction.
+    pub(super) plain_steps: u32,
     pub(crate) told: Told,
 }
 

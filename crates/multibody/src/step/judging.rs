@@ -34,12 +34,6 @@ const JAM_STEPS: u32 = 3;
 /// sweeps leave each contact closing a little.
 const JAM_CEILING: f64 = 0.5;
 
-impl Solved {
-    pub(super) fn leaves_overlap(&self) -> bool {
-        self.residual * CONTACT_TOLERANCE > OVERLAP
-    }
-}
-
 impl Readings {
     pub(super) fn has_gained_energy(&self) -> bool {
         self.added_energy > ADDED_ENERGY * self.kinetic_energy && self.gained_travel > STIRRED
@@ -54,6 +48,11 @@ impl Readings {
 impl Attempt<'_> {
     pub(super) fn may_cut(&self) -> bool {
         self.halvings < MOST_HALVINGS && !self.is_short
+    }
+
+    /// A great residual may be only that of the mean error. A small one allows for contacts that yield.
+    pub(super) fn leaves_overlap(&self, solved: Solved) -> bool {
+        solved.residual * CONTACT_TOLERANCE > OVERLAP && self.readings.is_some_and(|it| it.closing > OVERLAP)
     }
 
     /// Looks at the last solve before anything is built on it. Says whether it is fit for that, which only a
@@ -76,7 +75,7 @@ impl Attempt<'_> {
         // A limit on the sweeps says that their error is accepted.
         let must_converge = wants_remedies(settings) && !settings.has_max_iterations() && !solved.converged;
         let has_exploded = !solved.converged && readings.has_gained_energy();
-        let overlaps = must_converge && solved.leaves_overlap();
+        let overlaps = must_converge && self.leaves_overlap(solved);
         let load = readings.load(stages.model().gravity.length());
         let is_unbalanced =
             readings.scaled_force.length() > IMBALANCE * load && self.halvings < HALVINGS_TO_BALANCE;
@@ -88,7 +87,9 @@ impl Attempt<'_> {
         if is_flawed && self.may_cut() {
             Err(Stop::Cut)
         } else if is_unsound && !self.is_short {
-            Err(blame::failure(stages, Trouble::NoAnswer)?.into())
+            let uses = &stages.model().uses;
+            let is_pinch = (readings.pinched > 0 || stages.has_dents()) && !uses.elasticity && !uses.crushing;
+            Err(blame::failure(stages, if is_pinch { Trouble::NoRoom } else { Trouble::NoAnswer })?.into())
         } else {
             Ok(true)
         }

@@ -14,7 +14,7 @@ pub(crate) use control::{Control, MOST_HALVINGS};
 pub(crate) use limits::Limits;
 pub(crate) use readings::{AppliedLoads, Readings};
 use solving::Purpose;
-pub(crate) use stages::{Overlap, Solved, Stages};
+pub(crate) use stages::{Among, Overlap, Solved, Stages};
 
 use crate::{StepError, Warning};
 
@@ -83,6 +83,10 @@ impl<'a> Attempt<'a> {
     /// Takes the step, and leaves its figures in the stages' report.
     pub(crate) fn take(mut self, stages: &mut dyn Stages) -> Result<(), Stop> {
         stages.apply_forces()?;
+        // With its own mass, a light lid under a great load would be expected to meet every grain of the bed.
+        if self.control.scaling.factor > 0.0 {
+            stages.scale_masses(self.control.scaling.factor, Among::Named);
+        }
         let overlap = stages.detect()?;
         let has_parted = self.remove_deep_overlap(stages, overlap)?;
         let mut solved = self.solve(stages, Purpose::Velocities)?;
@@ -136,6 +140,7 @@ impl<'a> Attempt<'a> {
         let at_fixed = self.control.limits.at_fixed && stages.has_dents();
         self.control.limits = self.next_limits.unwrap_or(self.control.limits);
         self.control.limits.at_fixed = at_fixed;
+        self.control.plain_steps = self.control.plain_steps.saturating_sub(1);
         let was_scaled = self.control.scaling.factor > 0.0;
         self.control.scaling.after_step(
             self.busiest,

@@ -28,9 +28,11 @@ pub(crate) struct Readings {
     pub(crate) pinch_force: f64,
     /// All contacts that yield, by a strength too.
     pub(crate) yielding: u64,
-    /// Only a thorough reading has these two: the work of contacts that push though they open, which no right answer
-    /// has, and the number of contacts that carry a given force or more.
+    /// Only a thorough reading has these three: the work of contacts that push though they open, which no right answer
+    /// has; the most that a contact closes beyond its gap, as a share of its size; and the number of contacts that carry
+    /// a given force or more.
     pub(crate) added_energy: f64,
+    pub(crate) closing: f64,
     pub(crate) strong: u64,
     pub(crate) applied: AppliedLoads,
 }
@@ -64,6 +66,7 @@ impl Readings {
             pinch_force: self.pinch_force + other.pinch_force,
             yielding: self.yielding + other.yielding,
             added_energy: self.added_energy + other.added_energy,
+            closing: self.closing.max(other.closing),
             strong: self.strong + other.strong,
             applied: AppliedLoads {
                 mass: self.applied.mass + other.applied.mass,

@@ -2,7 +2,7 @@
 
 use conestep_solver::{Method, SolverSettings, Stint};
 
-use super::{Attempt, FIRST_CORRECTIONS, MOST_HALVINGS, Readings, Solved, Stages, Stop};
+use super::{Among, Attempt, FIRST_CORRECTIONS, MOST_HALVINGS, Readings, Solved, Stages, Stop};
 use crate::StepError;
 
 /// A step solves again for missed contacts at most this often, and otherwise ends unconverged.
@@ -14,6 +14,11 @@ const MAX_RAISES: usize = 6;
 /// Once one part of a step has taken this many times the sweeps that a solve may, it solves nothing again.
 const SOLVES_WORTH: u32 = 16;
 
+/// The coarse correction speeds up a deep bed, but can keep one that slides from settling. So a stint that leaves more
+/// than this share of the residual turns it off, or on again. If that ends the solve, it stays off for so many steps.
+const STALLED: f64 = 0.5;
+const PLAIN_STEPS: u32 = 32;
+
 /// What is tried in one stint of a solve. Each goes farther than the last.
 struct Remedy {
     sweeps: u32,
@@ -21,17 +26,17 @@ struct Remedy {
     limits_wedges: bool,
     /// Fixed walls are taken to pinch, and a solve that still adds energy at the end is not waited for.
     is_late: bool,
-    /// It goes without the coarse correction.
-    is_plain: bool,
+    /// Masses that were first scaled in this solve ease its test too. Sooner, a load that is new would sink in.
+    eases_at_once: bool,
 }
 
 /// The last has all the sweeps that are left.
 const REMEDIES: [Remedy; 5] = [
-    Remedy { sweeps: 100, limits_wedges: false, is_late: false, is_plain: false },
-    Remedy { sweeps: 100, limits_wedges: true, is_late: false, is_plain: false },
-    Remedy { sweeps: 200, limits_wedges: true, is_late: true, is_plain: false },
-    Remedy { sweeps: 200, limits_wedges: true, is_late: true, is_plain: true },
-    Remedy { sweeps: u32::MAX, limits_wedges: true, is_late: true, is_plain: false },
+    Remedy { sweeps: 100, limits_wedges: false, is_late: false, eases_at_once: false },
+    Remedy { sweeps: 100, limits_wedges: true, is_late: false, eases_at_once: false },
+    Remedy { sweeps: 200, limits_wedges: true, is_late: true, eases_at_once: false },
+    Remedy { sweeps: 200, limits_wedges: true, is_late: true, eases_at_once: true },
+    Remedy { sweeps: u32::MAX, limits_wedges: true, is_late: true, eases_at_once: true },
 ];
 /// For a solve that is taken as it comes.
 const NO_REMEDY: [Remedy; 1] = [Remedy { sweeps: u32::MAX, ..REMEDIES[0] }];
@@ -61,7 +66,7 @@ impl Attempt<'_> {
     /// Solves, and solves again while links need more inertia, joints break or contacts turn out to be missing.
     pub(super) fn solve(&mut self, stages: &mut dyn Stages, purpose: Purpose) -> Result<Solved, Stop> {
         if self.control.scaling.factor > 0.0 {
-            stages.scale_masses(self.control.scaling.factor);
+            stages.scale_masses(self.control.scaling.factor, Among::All);
         }
         let mut solved = self.converge(stages, purpose, false)?;
         for _ in 0..if purpose == Purpose::Positions { 0 } else { MAX_STIFFENINGS } {
@@ -109,7 +114,9 @@ impl Attempt<'_> {
             if wants_remedies(settings) && !self.is_short { &REMEDIES[..] } else { &NO_REMEDY };
         let (mut left, is_fixed) = (settings.max_iterations_for(0), settings.tolerance() == 0.0);
         let (mut raises, mut sweeps, mut is_hopeless) = (0, 0, false);
-        let is_of_velocities = purpose == Purpose::Velocities;
+        let (is_of_velocities, was_scaled) =
+            (purpose == Purpose::Velocities, self.control.scaling.is_at_work());
+        let (mut is_plain, mut residual) = (self.control.plain_steps > 0, f64::INFINITY);
         loop {
             let (remedy, later) = (&remedies[0], &remedies[1..]);
             self.control.limits.at_fixed |= remedy.is_late && is_of_velocities;
@@ -118,18 +125,17 @@ impl Attempt<'_> {
             } else if self.has_limits(stages) && purpose != Purpose::Positions {
                 stages.limit(&self.control.limits);
             }
-            let stint = Stint::new(remedy.sweeps, left);
-            let stint = stint
-                .with_plain_sweeps(remedy.is_plain && !stint.is_last())
+            let is_eased = self.control.scaling.is_at_work() && (was_scaled || remedy.eases_at_once);
+            let stint = Stint::new(remedy.sweeps, left)
+                .with_plain_sweeps(is_plain)
                 .with_relaxed_friction(later.is_empty() && is_hopeless)
                 // Elastic approaches are smaller than the error that the test for scaled masses would leave.
-                .with_scaled_masses(self.control.scaling.is_at_work() && !stages.model().uses.elasticity);
+                .with_scaled_masses(is_eased && !stages.model().uses.elasticity);
             let before = stages.report().iterations;
             let solved = stages.solve(resumes, stint, self.interrupt)?;
             let taken = stages.report().iterations - before;
             left = left.saturating_sub(if solved.converged { taken } else { taken.max(stint.sweeps()) });
             (resumes, sweeps, self.readings) = (true, sweeps + solved.sweeps, None);
-            is_hopeless = self.halvings == MOST_HALVINGS && solved.leaves_overlap();
             if is_of_velocities {
                 self.busiest = self.busiest.max(sweeps);
             }
@@ -137,6 +143,10 @@ impl Attempt<'_> {
                 return Err(Stop::Fail(StepError::Interrupted { time: stages.time() }));
             }
             let are_raised = purpose != Purpose::Positions && self.follow_loads(stages, solved)?;
+            is_hopeless = self.halvings == MOST_HALVINGS && self.leaves_overlap(solved);
+            if solved.converged && is_of_velocities && is_plain != (self.control.plain_steps > 0) {
+                self.control.plain_steps = if is_plain { PLAIN_STEPS } else { 0 };
+            }
             if solved.converged && are_raised && is_of_velocities && raises < MAX_RAISES && left > 0 {
                 raises += 1;
                 continue;
@@ -151,9 +161,10 @@ impl Attempt<'_> {
             if is_of_velocities && stages.model().substeps == 1 {
                 self.control.scaling.leap();
                 stages.weigh(1.0);
-                stages.scale_masses(self.control.scaling.factor);
+                stages.scale_masses(self.control.scaling.factor, Among::All);
             }
-            remedies = later;
+            is_plain ^= solved.residual > STALLED * residual;
+            (remedies, residual) = (later, solved.residual);
         }
     }
 

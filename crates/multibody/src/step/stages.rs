@@ -16,6 +16,14 @@ pub(crate) struct Overlap {
     pub(crate) is_deep: bool,
 }
 
+/// Whose masses are scaled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Among {
+    /// The named bodies, once the forces are applied. Grains keep their own masses until their contacts are made.
+    Named,
+    All,
+}
+
 /// How one solve of the contacts and the joints ended.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Solved {
@@ -66,8 +74,8 @@ pub(crate) trait Stages {
         solve: &mut dyn FnMut(&mut dyn Stages) -> Result<bool, Stop>,
     ) -> Result<(), Stop>;
 
-    /// Gives each loose body the mass that this factor and its load call for, until the step ends.
-    fn scale_masses(&mut self, factor: f64);
+    /// Gives free bodies the masses that this factor and their loads call for, until the step ends.
+    fn scale_masses(&mut self, factor: f64, among: Among);
 
     /// Gives each contact that can yield its greatest force.
     fn limit(&mut self, limits: &Limits);

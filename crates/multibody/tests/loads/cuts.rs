@@ -63,7 +63,7 @@ fn the_limit_on_sweeps_bounds_a_step_under_any_load() {
     let mut world = setup.build();
     world.step().unwrap();
     let reports: Vec<_> = (0..30).map(|_| world.step().unwrap()).collect();
-    assert!(reports.iter().all(|report| report.iterations() <= 2 * 17 * 30 * report.parts()));
+    assert!(reports.iter().all(|report| report.iterations() <= 2 * 19 * 30 * report.parts()));
     assert!(reports.iter().any(|report| !report.converged()));
 }
 

@@ -1,11 +1,11 @@
 //! Beds under loads that dwarf their grains' weight.
 
-use conestep_multibody::{Joint, Motor};
+use conestep_multibody::{Joint, Load, Motor};
 
 use super::*;
 
 #[test]
-fn the_cost_of_pressing_a_ball_into_a_bed_grows_far_slower_than_the_pressure() {
+fn the_cost_of_pressing_a_ball_into_a_bed_does_not_grow_with_the_pressure() {
     // Rigid grains have no strength of their own, so the force goes as the pressure.
     let [low, high] = [1e5, 1e7].map(|pressure| {
         let mut setup = Setup::rigid(0.002);
@@ -24,9 +24,46 @@ fn the_cost_of_pressing_a_ball_into_a_bed_grows_far_slower_than_the_pressure() {
         let sweeps = reports.iter().map(|report| f64::from(report.iterations())).sum::<f64>() / 500.0;
         (sweeps, world.take_contact_wrench(probe).unwrap().force().z / pressure)
     });
-    // A hundred times the pressure takes two or three times the sweeps, by chance.
-    assert!(low.0 < 250.0 && high.0 < 5.0 * low.0, "{low:?} {high:?}");
+    assert!(low.0 < 250.0 && high.0 < 1.5 * low.0, "{low:?} {high:?}");
     assert_near(high.1, low.1, 0.4);
+}
+
+/// A ball rises through the floor of a bed whose lid is pressed down by 10 kN.
+fn pressed_bed(lid_mass: f64, is_on_a_slide: bool) -> (Setup, BodyId) {
+    let mut setup = Setup::rigid(0.002);
+    setup.bed(DVec3::new(0.08, 0.08, 0.04), Body::fixed);
+    let lid = setup.add("lid", cuboid(0.0798, 0.0798, 0.02), 0.05 * Z, |lid| lid.with_mass(lid_mass));
+    let ramp = |force: f64| Signal::table(vec![[0.04, 0.0], [0.1, force]]);
+    if is_on_a_slide {
+        let press = Joint::prismatic("press", ["bin", "lid"], 0.05 * Z, -Z);
+        setup.builder.add_joint(press.with_motor(Motor::effort(ramp(1e4)))).unwrap();
+    } else {
+        setup.builder.add_load(Load::new(lid).with_force([0.0.into(), 0.0.into(), ramp(-1e4)])).unwrap();
+    }
+    setup.add("probe", ball(0.008), -0.008 * Z, driven(0.03 * Z, DVec3::ZERO));
+    (setup, lid)
+}
+
+#[test]
+fn a_light_lid_presses_a_bed_as_cheaply_as_a_heavy_one() {
+    // The sweeps and the contacts of the median step. Now and then one chain of grains lifts the whole lid, at any mass.
+    let cost = |mut world: World, lid: BodyId, mass: f64| {
+        run(&mut world, 60);
+        world.take_contact_wrench(lid);
+        let mut reports = run(&mut world, 40);
+        assert_near(world.take_contact_wrench(lid).unwrap().force().z, 1e4 + mass * G, 0.01);
+        assert_near(world.state(lid).unwrap().mass(), mass, 1e-6);
+        reports.sort_by_key(StepReport::iterations);
+        [f64::from(reports[20].iterations()), reports[20].candidate_contacts() as f64]
+    };
+    for is_on_a_slide in [true, false] {
+        let (setup, lid) = pressed_bed(10.0, is_on_a_slide);
+        let heavy = cost(setup.build(), lid, 10.0);
+        let (setup, lid) = pressed_bed(0.01, is_on_a_slide);
+        for light in setup.everywhere(|world| cost(world, lid, 0.01)) {
+            assert!(light[0] < 2.0 * heavy[0] && light[1] < 1.3 * heavy[1], "{light:?} {heavy:?}");
+        }
+    }
 }
 
 #[test]

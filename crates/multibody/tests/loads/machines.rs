@@ -9,7 +9,7 @@ use super::*;
 /// The bin's width and breadth, and the height that is filled, in mean diameters.
 const BIN: DVec3 = DVec3::new(7.0, 4.0, 4.0);
 const STEPS: u32 = 120;
-/// A step has at most 127 parts in all its tries, and each part at most 17 solves' worth of 20,000 sweeps. None here comes
+/// A step has at most 127 parts in all its tries, and each part at most 19 solves' worth of 20,000 sweeps. None here comes
 /// near that: this is one such part.
 const MOST_SWEEPS: u32 = 17 * 20_000;
 

@@ -126,6 +126,17 @@ impl Jointed {
         if model.joints.links.is_empty() {
             return false;
         }
+        self.give_inertias(model, bodies);
+        self.look_ahead(
+            stage,
+            bodies,
+            if stage.level == Level::Velocity { Pace::Earlier } else { Pace::Present },
+        );
+        self.states.assemble(&model.joints, &self.movers, moment(stage), &mut bodies.problem)
+    }
+
+    /// Gives the solver the uneven moments that have been added to.
+    pub(super) fn give_inertias(&self, model: &Model, bodies: &mut Bodies) {
         for (held, described) in
             self.held.iter().zip(&model.joints.held).filter(|it| it.0.added_inertia != DVec3::ZERO)
         {
@@ -135,12 +146,6 @@ impl Jointed {
                 bodies.problem.inertias_mut()[slot] = Inertia::new(moments.axes, gyration.map(f64::sqrt));
             }
         }
-        self.look_ahead(
-            stage,
-            bodies,
-            if stage.level == Level::Velocity { Pace::Earlier } else { Pace::Present },
-        );
-        self.states.assemble(&model.joints, &self.movers, moment(stage), &mut bodies.problem)
     }
 
     /// Each body's inverse inertia by slot, with what has been added to it: world frame, 1/(kg·m²).

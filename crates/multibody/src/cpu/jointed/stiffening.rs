@@ -32,6 +32,16 @@ struct Need {
     added: DVec3,
 }
 
+impl Bodies {
+    /// Within a step: a body's principal axes, its moments with nothing added or scaled, kg·m², and whether those are even.
+    fn own_moments(&self, model: &Model, slot: usize) -> (DQuat, DVec3, bool) {
+        let before = &self.before[slot];
+        self.moments(model, slot).map_or((DQuat::IDENTITY, DVec3::splat(before.moment()), true), |it| {
+            (it.axes, it.principal * (before.mass() / self.nodes()[slot].mass()), false)
+        })
+    }
+}
+
 impl Held {
     fn need(
         &self,
@@ -41,14 +51,12 @@ impl Held {
         bodies: &Bodies,
     ) -> Option<Need> {
         let slot = bodies.slot_of_named(described.body?)?;
-        let (even, moments) =
-            (self.own_moment.unwrap_or(bodies.nodes()[slot].moment()), bodies.moments(model, slot));
-        let (axes, own) = moments.map_or((DQuat::IDENTITY, DVec3::splat(even)), |it| (it.axes, it.principal));
+        let (axes, own, is_even) = bodies.own_moments(model, slot);
         let loads = described.links.iter().map(|&(link, side)| states.turning_stiffness(link, side, axes));
         let added = (loads.sum::<DVec3>() * model.step - TRUSTED * own)
             .clamp(DVec3::ZERO, DVec3::splat(GREATEST * own.max_element()));
-        let added = if moments.is_some() { added } else { DVec3::splat(added.max_element()) };
-        Some(Need { slot, axes, is_even: moments.is_none(), own, added })
+        let added = if is_even { DVec3::splat(added.max_element()) } else { added };
+        Some(Need { slot, axes, is_even, own, added })
     }
 
     /// Raises the added inertia to what is needed, and returns the node with its free velocity. The further inertia
@@ -118,9 +126,7 @@ impl Jointed {
             let turns =
                 |&slot: &usize| bodies.nodes()[slot].angular_velocity().length() * model.step > TURNING;
             let slot = bodies.slot_of_named(described.body?).filter(turns)?;
-            let own =
-                held.own_moment.map(DVec3::splat).or(bodies.moments(model, slot).map(|it| it.principal))?;
-            Some((described.body?, (held.added_inertia / own).max_element()))
+            Some((described.body?, (held.added_inertia / bodies.own_moments(model, slot).1).max_element()))
         };
         stiffened.filter_map(ratio).max_by(|a, b| a.1.total_cmp(&b.1))
     }

@@ -58,10 +58,12 @@ impl Bodies {
 
     /// Collective. Adds to nodes that were set aside by slot those of the ghosts that have come since.
     pub(in crate::cpu) fn complete(&self, nodes: &mut Vec<Node>) {
-        let motions = self.halo.to_ghosts(|slot| [nodes[slot].velocity(), nodes[slot].angular_velocity()]);
+        let motions = self
+            .halo
+            .to_ghosts(|slot| (nodes[slot].mass(), [nodes[slot].velocity(), nodes[slot].angular_velocity()]));
         nodes.extend_from_slice(&self.before[nodes.len()..]);
-        for (_, slot, [velocity, spin]) in motions {
-            nodes[slot] = nodes[slot].with_velocity(velocity).with_angular_velocity(spin);
+        for (_, slot, (mass, [velocity, spin])) in motions {
+            nodes[slot] = nodes[slot].with_mass(mass).with_velocity(velocity).with_angular_velocity(spin);
         }
     }
 
