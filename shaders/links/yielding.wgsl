@@ -8,32 +8,42 @@ struct Weaker {
     slot: u32,
     force: f32,
     is_pinch: bool,
+    // An elastic approach, and the force that makes it.
+    softness: vec2f,
 }
 
-// So many `sharers` share a strength.
-fn yield_of(slot: u32, weakness: f32, is_pinched: bool, sharers: f32) -> Weaker {
-    if slot == WALLS || (groups[places[slot].group].flags & LOOSE) == 0u || (weakness == 0.0 && !is_pinched) {
-        return Weaker(NONE, HUGE, false);
+const RIGID: vec2f = vec2f(0.0, 1.0);
+
+// `other` is the group of the contact's other side. So many `sharers` share a strength.
+fn yield_of(slot: u32, weakness: f32, other: u32, law: Law, sharers: f32) -> Weaker {
+    if slot == WALLS || (groups[places[slot].group].flags & LOOSE) == 0u {
+        return Weaker(NONE, HUGE, false, RIGID);
     }
     let area = own_size(slot) * own_size(slot);
+    var strength = HUGE;
     if weakness > 0.0 {
-        return Weaker(slot, min(area / (weakness * sharers), HUGE), false);
+        strength = min(area / (weakness * sharers), HUGE);
+    }
+    let flags = groups[other].flags;
+    if law.compliance > 0.0 && (flags & LOOSE) == 0u {
+        let deepest = DEEPEST_APPROACH * thickness_of(slot);
+        let most = min(4.0 / 3.0 * deepest * sqrt(0.5 * own_size(slot) * deepest) / law.compliance, HUGE);
+        return Weaker(slot, min(strength, most), false, vec2f(deepest, most));
+    } else if weakness > 0.0 {
+        return Weaker(slot, strength, false, RIGID);
+    } else if (flags & MACHINE) == 0u && ((flags & LOOSE) != 0u || !has(FIXED_WALLS_PINCH)) {
+        return Weaker(NONE, HUGE, false, RIGID);
     }
     let kind = u32(strains[slot].dent > 0.0);
     let least = max(stage.least_forces[kind], stage.acceleration / before[slot].inverse_mass);
-    return Weaker(slot, max(min(stage.stresses[kind] * area, stage.ceiling), least), true);
-}
-
-fn may_pinch(group: u32, law: Law) -> bool {
-    let flags = groups[group].flags;
-    return law.compliance == 0.0 && ((flags & MACHINE) != 0u || ((flags & LOOSE) == 0u && has(FIXED_WALLS_PINCH)));
+    return Weaker(slot, max(min(stage.stresses[kind] * area, stage.ceiling), least), true, RIGID);
 }
 
 fn weaker_of(slots: vec2u, first_group: u32, sharers: f32) -> Weaker {
     let second_group = places[slots.y].group;
     let law = law_between(first_group, second_group);
-    let first = yield_of(slots.x, law.first_weakness, may_pinch(second_group, law), sharers);
-    let second = yield_of(slots.y, law.second_weakness, may_pinch(first_group, law), sharers);
+    let first = yield_of(slots.x, law.first_weakness, second_group, law, sharers);
+    let second = yield_of(slots.y, law.second_weakness, first_group, law, sharers);
     if first.force < second.force {
         return first;
     }
@@ -82,7 +92,7 @@ fn is_yielding(view: ContactView) -> bool {
     return dot(view.impulse, view.normal) >= AT_THE_LIMIT * view.limit;
 }
 
-// Offers each body that yields how much deeper the step dents it, which is never nothing.
+// Offers each body that yields how much deeper than its dent the step leaves it pressed in, which is never nothing.
 @compute @workgroup_size(WORKGROUP)
 fn offer_yields(thread: Thread) {
     let link = index_of(thread);
@@ -95,7 +105,8 @@ fn offer_yields(thread: Thread) {
         if is_yielding(view) {
             let weaker = weaker_of(slots, view.first_group, 1.0);
             if weaker.slot != NONE {
-                offer(weaker.slot, max(solved_closing(view, slots) - max(view.bias, 0.0), 1.0 / HUGE));
+                let approach = weaker.softness.x * pow(view.limit / weaker.softness.y, 2.0 / 3.0);
+                offer(weaker.slot, max(approach + solved_closing(view, slots) - max(view.bias, 0.0), 1.0 / HUGE));
             }
         }
     }

@@ -28,8 +28,7 @@ fn take_yields(thread: Thread) {
     var flags = strains[slot].flags & ~FRESH_YIELD;
     if travel > 0.0 {
         flags |= YIELDING | HAS_YIELDED | select(FRESH_YIELD, 0u, (flags & HAS_YIELDED) != 0u);
-        let deepest = CRUSHED * groups[places[slot].group].thinness * own_size(slot);
-        flags |= select(0u, IS_CRUSHED, strains[slot].dent + travel > deepest);
+        flags |= select(0u, IS_CRUSHED, strains[slot].dent + travel > CRUSHED * thickness_of(slot));
     }
     strains[slot].flags = flags;
 }

@@ -37,6 +37,11 @@ fn own_size(slot: u32) -> f32 {
     return groups[places[slot].group].size * places[slot].radius;
 }
 
+// Or the size, if that is less.
+fn thickness_of(slot: u32) -> f32 {
+    return groups[places[slot].group].thinness * own_size(slot);
+}
+
 fn dent_of(slot: u32) -> f32 {
     return select(strains[slot].dent, HUGE, (strains[slot].flags & YIELDING) != 0u);
 }

@@ -34,6 +34,11 @@ impl Hertz {
         libm::cbrt(force / self.constant()).powi(2)
     }
 
+    /// The force that makes an approach, m: N.
+    pub(crate) fn force_at(&self, approach: f64) -> f64 {
+        self.constant() * approach * approach.sqrt()
+    }
+
     /// Under the last step's force, m.
     pub(crate) fn approach(&self) -> f64 {
         if self.force > 0.0 { self.approach_under(self.force) } else { 0.0 }

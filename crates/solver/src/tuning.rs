@@ -104,6 +104,8 @@ shared! {
     /// A body is crushed once it is dented by this share of its size, or of its thickness if that is less. It is just
     /// under a half, so that no centre crosses a thin wall.
     const CRUSHED: f64 = 0.48;
+    /// A soft body yields to a wall or a machine once its elastic approach is this share of the same.
+    const DEEPEST_APPROACH: f64 = 0.35;
     /// An elastic contact takes up overlap that its force does not account for by this share of its approach in a step.
     const ELASTIC_RECOVERY: f64 = 0.3;
     /// For mass scaling, a body counts as bearing at least this share of each neighbour's load, which may be its own

@@ -257,6 +257,11 @@ impl Bodies {
         model.size(self.groups[slot], self.spheres[slot].radius())
     }
 
+    /// A body's thickness, or its size if that is less, m.
+    pub(super) fn thickness(&self, model: &Model, slot: usize) -> f64 {
+        model.form(self.groups[slot]).map_or(1.0, |form| form.thinness()) * self.size(model, slot)
+    }
+
     /// A body's moments of inertia, if they differ.
     #[inline]
     pub(super) fn moments(&self, model: &Model, slot: usize) -> Option<Moments> {

@@ -90,8 +90,7 @@ impl Bodies {
         self.share_greatest(&mut travels);
         let mut fresh = Vec::new();
         for (slot, travel) in travels.into_iter().enumerate().filter(|it| it.1 >= 0.0) {
-            let thinness = model.form(self.groups[slot]).map_or(1.0, |form| form.thinness());
-            let (deepest, is_own) = (CRUSHED * thinness * self.size(model, slot), slot < self.own());
+            let (deepest, is_own) = (CRUSHED * self.thickness(model, slot), slot < self.own());
             let strain = &mut self.strains[slot];
             if !std::mem::replace(&mut strain.has_yielded, true) && is_own {
                 fresh.push(self.ids[slot]);

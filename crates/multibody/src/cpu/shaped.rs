@@ -351,7 +351,7 @@ impl<'a> Shapes<'a> {
     ) -> bool {
         let (maker, encounter) = (&self.maker, &notes.encounters.list[number]);
         let (stage, size) = (&maker.stage, sides.relative.size());
-        if encounter.has_looked_ahead || stage.model.uses.elasticity {
+        if encounter.has_looked_ahead {
             return false;
         }
         let end = |slot: usize| maker.spheres[slot].center() + maker.travel(slot);
@@ -370,17 +370,19 @@ impl<'a> Shapes<'a> {
             touch.separation().gap() - touch.separation().normal().dot(touch.surface_travel())
         };
         let deepest = collider.touches().iter().min_by(|a, b| gap(a).total_cmp(&gap(b)));
-        let dent = maker.dents.of(sides.first, sides.second);
-        let Some(touch) = deepest.filter(|&touch| -gap(touch) - dent > TURNED_IN[0] * size) else {
-            return false;
-        };
+        let Some(touch) = deepest else { return false };
         let site = self.site(sides, [first_origin, second.origin], collider.touches(), touch);
+        let impulses = notes.encounters.contacts(encounter).map(|it| group.contacts()[it].impulse().length());
+        let approach = maker.hertz(site.first, sides.second, impulses.sum()).map_or(0.0, |it| it.approach());
+        if -gap(touch) - maker.dents.of(sides.first, sides.second) - approach <= TURNED_IN[0] * size {
+            return false;
+        }
         let (levers, normal) = (site.levers.unwrap_or_default(), touch.separation().normal());
         let moved = |slot: usize, lever| point_velocity(&maker.nodes[slot], lever) * stage.model.step;
         let travel =
             moved(sides.second, levers[1]) - sides.first.map_or(DVec3::ZERO, |first| moved(first, levers[0]));
         // The gap from which a straight line would end as the body does.
-        let start = touch.separation().gap() - normal.dot(travel) + TURNED_IN[1] * size;
+        let start = touch.separation().gap() - normal.dot(travel) + TURNED_IN[1] * size + approach;
         let encounter = &mut notes.encounters.list[number];
         (encounter.has_looked_ahead, encounter.fresh) = (true, 0.0);
         self.push(

@@ -1,13 +1,14 @@
 //! The greatest forces of contacts: by a crushing strength, or by the [limits](crate::step::Limits) of a pinch.
 
 use conestep_math::DVec3;
-use conestep_solver::tuning::TOUCHING;
+use conestep_solver::tuning::{DEEPEST_APPROACH, TOUCHING};
 use conestep_solver::{Contact, ContactGroup, Node};
 use rayon::prelude::*;
 
 use super::assemble::Notes;
 use super::bodies::Bodies;
 use super::maker::{Stage, levers_of, point_velocity};
+use crate::hertz::Hertz;
 use crate::model::Role;
 use crate::step::Limits;
 
@@ -15,7 +16,7 @@ use crate::step::Limits;
 pub(super) struct Yield {
     /// Of the side that gives way.
     pub(super) slot: usize,
-    /// How much deeper the step dents it, m.
+    /// How much deeper than its dent the step leaves it pressed in, m.
     pub(super) travel: f64,
 }
 
@@ -27,7 +28,11 @@ pub(super) struct Weaker {
     force: f64,
     /// Whether that is the limit of a pinch, and no strength.
     pub(super) is_pinch: bool,
+    /// An elastic approach, m, and the force that makes it, N.
+    softness: (f64, f64),
 }
+
+const RIGID: (f64, f64) = (0.0, 1.0);
 
 impl Bodies {
     /// The group of the first side of the contact with this index.
@@ -56,18 +61,22 @@ impl Bodies {
         let of_side = |side: usize| {
             let slot = slots[side].filter(|_| roles[side] == Role::Loose)?;
             let size = self.size(model, slot);
-            if law.weakness[side] > 0.0 {
-                return Some(Weaker {
-                    slot,
-                    force: size * size / (law.weakness[side] * points as f64),
-                    is_pinch: false,
-                });
+            let strength =
+                (law.weakness[side] > 0.0).then(|| size * size / (law.weakness[side] * points as f64));
+            if law.compliance[0] > 0.0 && roles[1 - side] != Role::Loose {
+                let deepest = DEEPEST_APPROACH * self.thickness(model, slot);
+                let most =
+                    Hertz { compliance: law.compliance, radius: 0.5 * size, force: 0.0 }.force_at(deepest);
+                let force = strength.map_or(most, |strength| strength.min(most));
+                return Some(Weaker { slot, force, is_pinch: false, softness: (deepest, most) });
+            } else if let Some(force) = strength {
+                return Some(Weaker { slot, force, is_pinch: false, softness: RIGID });
             }
             let may_pinch =
                 roles[1 - side] == Role::Machine || (roles[1 - side] == Role::Fixed && limits.at_fixed);
-            (may_pinch && law.compliance[0] == 0.0).then(|| {
+            may_pinch.then(|| {
                 let force = limits.force(self.strains[slot].dent > 0.0, size, self.before[slot].mass());
-                Weaker { slot, force, is_pinch: true }
+                Weaker { slot, force, is_pinch: true, softness: RIGID }
             })
         };
         // On a tie the higher id gives way, whatever the slots are.
@@ -141,9 +150,12 @@ impl Bodies {
         let of_group = |(group, notes): (&ContactGroup, &Notes)| {
             let describe = |index: usize| {
                 let contact = &group.contacts()[index];
-                let slot = self.weaker((stage, limits), (contact, notes, index), 1)?.slot;
+                let Weaker { slot, softness, .. } =
+                    self.weaker((stage, limits), (contact, notes, index), 1)?;
+                let force = contact.impulse().dot(contact.normal()) / stage.model.step;
+                let approach = softness.0 * libm::cbrt(force / softness.1).powi(2);
                 let closing = -self.opening(self.nodes(), group, index) - contact.bias().max(0.0);
-                Some(Yield { slot, travel: closing * stage.model.step })
+                Some(Yield { slot, travel: approach + closing * stage.model.step })
             };
             group.limited().filter(|&index| group.is_yielding(index)).filter_map(describe).collect::<Vec<_>>()
         };

@@ -1,9 +1,12 @@
 //! What one step tells the next: how finely to cut it, how far to scale masses, and where pinched bodies yield.
 
 use conestep_math::DVec3;
+use conestep_solver::SolverSettings;
 use serde::{Deserialize, Serialize};
 
+use super::solving::wants_remedies;
 use super::{Limits, Readings};
+use crate::StepReport;
 
 /// A step is cut into at most two to this power parts.
 pub(crate) const MOST_HALVINGS: u32 = 6;
@@ -11,6 +14,10 @@ pub(crate) const MOST_HALVINGS: u32 = 6;
 /// during so many steps.
 const HALVINGS_TO_CONVERGE: u32 = 4;
 const RESIGNATION: u32 = 32;
+/// Overlap shows only in the step after the one that left it. While it grows beyond this share of the size, the next step
+/// is halved once more, up to so often.
+const DEEP_OVERLAP: f64 = 0.05;
+const HALVINGS_FOR_OVERLAP: u32 = 3;
 /// Longer parts are tried again after a number of parts that doubles with each cut, up to this.
 const LONGEST_HOLD: u32 = 32;
 
@@ -80,6 +87,8 @@ pub(crate) struct Cutting {
     steady: u32,
     hold: u32,
     resigned: u32,
+    /// The last step's deepest overlap, as a share of the size.
+    overlap: Option<f64>,
 }
 
 impl Cutting {
@@ -88,12 +97,15 @@ impl Cutting {
         halvings < HALVINGS_TO_CONVERGE && self.resigned == 0
     }
 
-    /// Notes a step that was taken after so many halvings.
-    pub(crate) fn after_step(&mut self, halvings: u32, was_retaken: bool, has_converged: bool) {
-        self.resigned = self.resigned.saturating_sub(1);
-        if !has_converged && halvings >= HALVINGS_TO_CONVERGE {
+    /// Notes a step that was taken.
+    pub(crate) fn after_step(&mut self, report: &StepReport, was_retaken: bool, settings: &SolverSettings) {
+        let has_deepened = self.overlap.is_some_and(|last| report.max_overlap > last.max(DEEP_OVERLAP));
+        let is_finer = has_deepened && report.halvings < HALVINGS_FOR_OVERLAP && wants_remedies(settings);
+        (self.resigned, self.overlap) = (self.resigned.saturating_sub(1), Some(report.max_overlap));
+        if !report.converged && report.halvings >= HALVINGS_TO_CONVERGE {
             *self = Self { resigned: RESIGNATION, ..Self::default() };
-        } else if was_retaken {
+        } else if was_retaken || is_finer {
+            let halvings = report.halvings + u32::from(is_finer);
             *self = Self { halvings, steady: 0, hold: (2 * self.hold + 1).min(LONGEST_HOLD), ..*self };
         } else if self.halvings == 0 {
             self.hold = self.hold.saturating_sub(1);

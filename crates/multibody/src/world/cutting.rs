@@ -36,8 +36,16 @@ impl World {
             }
         }
         self.backend.accept();
+        // Only the first rank knows how the short steps went, and all must cut the next step alike.
+        if report.halvings > 0 {
+            report.converged = !self.team().any(!report.converged);
+        }
         self.short_steps.iter_mut().for_each(|short| short.forget_mark());
-        self.control.cutting.after_step(report.halvings, report.halvings > first_halvings, report.converged);
+        self.control.cutting.after_step(
+            &report,
+            report.halvings > first_halvings,
+            self.backend.solver.settings(),
+        );
         Ok(report)
     }
 

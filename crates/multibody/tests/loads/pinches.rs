@@ -49,6 +49,22 @@ fn an_elastic_grain_without_a_strength_does_not_yield_and_that_is_said() {
 }
 
 #[test]
+fn a_soft_grain_is_crushed_before_its_centre_reaches_a_wall() {
+    let (setup, press) = nip(|material| material.with_youngs_modulus(1e6));
+    setup.everywhere(|mut world| {
+        let mut greatest = 0.0f64;
+        for _ in 0..380 {
+            greatest = greatest.max(force_over(&mut world, press, 1).z);
+            let face = world.state(press).unwrap().position().z - 0.01;
+            assert!(world.states().all(|grain| (0.0..face).contains(&grain.position().z)));
+        }
+        // Hertz's force for an approach of 35% of the diameter.
+        assert_near(greatest, 4.0 / 3.0 * 1e6 / 0.91 * 0.005f64.sqrt() * 0.0035f64.powf(1.5), 0.01);
+        assert_eq!(world.body_count(), 0);
+    });
+}
+
+#[test]
 fn a_dent_outlasts_a_checkpoint() {
     let (setup, _) = nip(|material| material);
     let (mut world, mut restored, mut bytes) = (setup.build(), setup.build(), Vec::new());
