@@ -48,7 +48,7 @@ fn read_contact(view: ContactView, slots: vec2u, total: ptr<function, Reading>) 
         total.fastest = max(total.fastest, length(view.first_arm));
     }
     let opening = view.bias - solved_closing(view, slots);
-    total.closing = max(total.closing, -opening / size_of(slots));
+    total.closing = max(total.closing, select(-opening / size_of(slots), 0.0, is_yielding(view)));
     if force <= 0.0 {
         return;
     }

@@ -1,7 +1,7 @@
 //! Takes the [readings](Readings) that a solve is judged by.
 
 use conestep_solver::ContactGroup;
-use conestep_solver::tuning::{CONTACT_TOLERANCE, IMPACT_ALLOWANCE};
+use conestep_solver::tuning::IMPACT_ALLOWANCE;
 use rayon::prelude::*;
 
 use super::assemble::Notes;
@@ -79,7 +79,11 @@ impl Bodies {
         for (index, contact) in contacts.iter().enumerate() {
             let opening = self.opening(self.nodes(), group, index) + contact.bias();
             let allowed = IMPACT_ALLOWANCE * contact.speed_tolerance();
-            readings.closing = readings.closing.max(-opening / contact.speed_tolerance() * CONTACT_TOLERANCE);
+            if opening < -allowed && !group.is_yielding(index) {
+                let slots = contact.first().into_iter().chain([contact.second()]);
+                let size = slots.map(|slot| self.size(stage.model, slot)).fold(f64::INFINITY, f64::min);
+                readings.closing = readings.closing.max(-opening * step / size);
+            }
             readings.added_energy += force(index).max(0.0) * step * (opening - allowed).max(0.0);
             readings.strong += u64::from(contact.is_loaded() && force(index) >= strong);
         }

@@ -14,6 +14,8 @@ const ADDED_ENERGY: f64 = 0.5;
 const STIRRED: f64 = 0.05;
 /// A solve may leave contacts closing by this share of their size in the step.
 const OVERLAP: f64 = 0.02;
+/// It may press an elastic contact in by this share. That is linear about its last load, and so too soft for a sudden one.
+const APPROACH: f64 = 0.1;
 /// It may add so many of its radii to a body's travel. Each body within that travel becomes a contact.
 const GAINED_TRAVEL: f64 = 8.0;
 /// A position-level solve may move it by so many. Without friction, a narrow wedge would shoot it out.
@@ -50,7 +52,7 @@ impl Attempt<'_> {
         self.halvings < MOST_HALVINGS && !self.is_short
     }
 
-    /// A great residual may be only that of the mean error. A small one allows for contacts that yield.
+    /// A great residual may be only that of the mean error. A small one allows for elastic contacts.
     pub(super) fn leaves_overlap(&self, solved: Solved) -> bool {
         solved.residual * CONTACT_TOLERANCE > OVERLAP && self.readings.is_some_and(|it| it.closing > OVERLAP)
     }
@@ -83,6 +85,7 @@ impl Attempt<'_> {
         let is_flawed = is_unsound
             || is_unbalanced
             || readings.gained_travel > GAINED_TRAVEL
+            || (stages.model().uses.elasticity && readings.closing > APPROACH)
             || (must_converge && self.control.cutting.may_help_sweeps(self.halvings));
         if is_flawed && self.may_cut() {
             Err(Stop::Cut)

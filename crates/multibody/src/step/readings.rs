@@ -29,7 +29,7 @@ pub(crate) struct Readings {
     /// All contacts that yield, by a strength too.
     pub(crate) yielding: u64,
     /// Only a thorough reading has these three: the work of contacts that push though they open, which no right answer
-    /// has; the most that a contact closes beyond its gap, as a share of its size; and the number of contacts that carry
+    /// has; the most that a contact closes beyond its gap without yielding, as a share of its size; and the number of contacts that carry
     /// a given force or more.
     pub(crate) added_energy: f64,
     pub(crate) closing: f64,

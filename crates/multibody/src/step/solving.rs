@@ -178,8 +178,8 @@ impl Attempt<'_> {
         if solved.converged && !self.has_limits(stages) && self.control.scaling.factor == 0.0 {
             return Ok(false);
         }
-        let readings: Readings =
-            stages.read(&self.control.limits, (!solved.converged).then_some(f64::INFINITY))?;
+        let is_thorough = !solved.converged || stages.model().uses.elasticity;
+        let readings: Readings = stages.read(&self.control.limits, is_thorough.then_some(f64::INFINITY))?;
         self.control.scaling.note(&readings, readings.load(stages.model().gravity.length()));
         let limits = self.control.limits.after(&readings, stages.model(), stages.speed_scale());
         let are_raised = self.control.limits.are_too_low(&limits, &readings);

@@ -9,9 +9,9 @@ use super::*;
 /// The bin's width and breadth, and the height that is filled, in mean diameters.
 const BIN: DVec3 = DVec3::new(7.0, 4.0, 4.0);
 const STEPS: u32 = 120;
-/// A step has at most 127 parts in all its tries, and each part at most 19 solves' worth of 20,000 sweeps. None here comes
-/// near that: this is one such part.
-const MOST_SWEEPS: u32 = 17 * 20_000;
+/// A part of a step takes at most 19 solves' worth of 20,000 sweeps. The tries that were undone have fewer parts in all than
+/// the last.
+const MOST_SWEEPS: u32 = 2 * 19 * 20_000;
 
 struct Machine {
     world: World,
@@ -128,7 +128,7 @@ fn check(seed: u64) -> Result<(), String> {
             return fail(format!("{:e} J gained, for {work:e} J of work", energy(&world) - start));
         } else if let Some(state) = world.states().find(|state| !is_inside(state.center_of_mass())) {
             return fail(format!("{:?} has left the bin", state.id()));
-        } else if report.iterations() > MOST_SWEEPS {
+        } else if report.iterations() > MOST_SWEEPS * report.parts() {
             return fail(format!("{} sweeps", report.iterations()));
         }
     }
