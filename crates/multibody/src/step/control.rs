@@ -170,3 +170,27 @@ impl Scaling {
             Some((change * self.factor).min(self.most)).filter(|&it| it >= LEAST_FACTOR).unwrap_or(0.0);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn overlap_shortens_steps_only_while_it_is_deep_and_grows() {
+        let mut cutting = Cutting::default();
+        let halvings =
+            [0.2, 0.01, 0.04, 0.06, 0.08, 0.1, 0.12].into_iter().chain([0.12; 60]).map(|max_overlap| {
+                let report = StepReport {
+                    max_overlap,
+                    halvings: cutting.halvings,
+                    converged: true,
+                    ..StepReport::default()
+                };
+                cutting.after_step(&report, false, &SolverSettings::default());
+                cutting.halvings
+            });
+        let halvings: Vec<u32> = halvings.collect();
+        assert_eq!(halvings[..6], [0, 0, 0, 1, 2, 3]);
+        assert_eq!((halvings.iter().max(), halvings.last()), (Some(&3), Some(&0)));
+    }
+}

@@ -7,11 +7,12 @@ use conestep_multibody::{Grain, Interrupt, SolverSettings, StepError, Trouble};
 
 use super::*;
 
-/// A blade that turns about z and strikes a ball, without gravity.
+/// A blade that turns about z and strikes a ball, without gravity. The ball is large, so that no overlap is deep enough to
+/// shorten a step.
 fn rotor(step: f64, spin: f64) -> Setup {
     let mut setup = Setup::new(WorldBuilder::new(step).with_gravity(DVec3::ZERO), |material| material);
     setup.add("rotor", cuboid(0.3, 0.002, 0.05), DVec3::ZERO, driven(DVec3::ZERO, spin * Z));
-    setup.builder.add_grains(Grains::listed("ball", setup.stuff, vec![Grain::new(0.1 * Y, 0.01)])).unwrap();
+    setup.builder.add_grains(Grains::listed("ball", setup.stuff, vec![Grain::new(0.1 * Y, 0.03)])).unwrap();
     setup
 }
 
