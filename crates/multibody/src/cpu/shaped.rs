@@ -351,7 +351,14 @@ impl<'a> Shapes<'a> {
     ) -> bool {
         let (maker, encounter) = (&self.maker, &notes.encounters.list[number]);
         let (stage, size) = (&maker.stage, sides.relative.size());
-        if encounter.has_looked_ahead {
+        let nearest = notes
+            .encounters
+            .contacts(encounter)
+            .map(|it| notes.encounters.gaps[it])
+            .fold(encounter.free, f32::min);
+        if encounter.has_looked_ahead
+            || f64::from(sides.relative.closing(encounter.axis) - nearest) < TURNED_IN[0] * size
+        {
             return false;
         }
         let end = |slot: usize| maker.spheres[slot].center() + maker.travel(slot);
