@@ -133,7 +133,11 @@ fn record_sweep(control: ptr<function, Control>, sums: vec4f) {
         control.first_rms = HUGE;
         control.alone_weight = 0.0;
     }
-    let allowed = MEAN_SHARE * max(max(control.speed_scale, LOAD_SHARE * control.load_speed), CLOSING_SHARE * sqrt(control.closing_squares / count));
+    var allowed = MEAN_SHARE * max(max(control.speed_scale, LOAD_SHARE * control.load_speed), CLOSING_SHARE * sqrt(control.closing_squares / count));
+    // `factor` is then the error that suits the bodies' size.
+    if has(SCALED_MASSES) {
+        allowed = clamp(stage.factor, SCALED_TIGHTENING * allowed, allowed);
+    }
     let finest = max(QUIET_SHARE * allowed, SPEED_ROUNDING * control.largest_speed / goal);
     control.residual = max(sums.z, rms / min(max(FIRST_SWEEP_SHARE * control.first_rms, finest), allowed));
     control.loaded = sums.w;

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// A part of a solve, after which its caller may change the problem and [resume](crate::Solver::resume).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stint {
     pub(crate) sweeps: u32,
     pub(crate) left: u32,
     pub(crate) is_plain: bool,
-    has_scaled_masses: bool,
+    scaled_error: Option<f64>,
     has_relaxed_friction: bool,
 }
 
@@ -20,7 +20,7 @@ impl Stint {
     pub fn new(sweeps: u32, left: u32) -> Self {
         let left = left.max(1);
         let sweeps = sweeps.clamp(1, left);
-        Self { sweeps, left, is_plain: false, has_scaled_masses: false, has_relaxed_friction: false }
+        Self { sweeps, left, is_plain: false, scaled_error: None, has_relaxed_friction: false }
     }
 
     /// Whether it goes without the coarse correction, which can keep friction from settling.
@@ -29,16 +29,17 @@ impl Stint {
         Self { is_plain, ..self }
     }
 
-    /// Whether the nodes' masses are scaled to their loads. The speed that an impulse would give its bodies is then about
-    /// their size over the step, and the worst error too is measured against it.
+    /// With an `error`, m/s, says that the nodes' masses are scaled to their loads. Gravity then says little of what is
+    /// small: the worst error is measured against the speed that an impulse would give its bodies, and the rms error
+    /// against this one too.
     #[must_use]
-    pub fn with_scaled_masses(self, has_scaled_masses: bool) -> Self {
-        Self { has_scaled_masses, ..self }
+    pub fn with_scaled_masses(self, error: Option<f64>) -> Self {
+        Self { scaled_error: error, ..self }
     }
 
     /// See [`Stint::with_scaled_masses`].
-    pub fn has_scaled_masses(self) -> bool {
-        self.has_scaled_masses
+    pub fn scaled_error(self) -> Option<f64> {
+        self.scaled_error
     }
 
     /// Whether it takes the relaxed model of friction, whatever the settings say. That has an answer where Coulomb's law

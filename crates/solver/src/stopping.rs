@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::tuning::{
     CLOSING_SHARE, FASTEST_SHARE, FIRST_SWEEP_PATIENCE, FIRST_SWEEP_SHARE, HURRIED_PATIENCE,
-    IMPACT_ALLOWANCE, IMPACT_SHARE, LOAD_SHARE, MEAN_SHARE, QUIET_SHARE, SMALL_ISLAND_PATIENCE,
-    SMALL_ISLAND_TIGHTENING, SPEED_ROUNDING,
+    IMPACT_ALLOWANCE, IMPACT_SHARE, LOAD_SHARE, MEAN_SHARE, QUIET_SHARE, SCALED_TIGHTENING,
+    SMALL_ISLAND_PATIENCE, SMALL_ISLAND_TIGHTENING, SPEED_ROUNDING,
 };
 use crate::{Interrupt, SolveReport, SolverSettings, Status, Stint};
 
@@ -158,7 +158,8 @@ pub(crate) struct StoppingRule {
     largest_speed: f64,
     /// The rms of the speeds that the impulses of the guess would give their bodies, m/s.
     load_speed: f64,
-    has_scaled_masses: bool,
+    /// See [`Stint::with_scaled_masses`].
+    scaled_error: Option<f64>,
     /// It is looked at directly only where one rank has the whole island.
     interrupt: Option<Interrupt>,
     is_interrupted: bool,
@@ -188,7 +189,7 @@ impl StoppingRule {
             speed_scale: speed_scale.max(FASTEST_SHARE * activity.fastest_node).max(f64::MIN_POSITIVE),
             largest_speed: activity.fastest_node,
             load_speed: 0.0,
-            has_scaled_masses: settings.stint.is_some_and(Stint::has_scaled_masses),
+            scaled_error: settings.stint.and_then(Stint::scaled_error),
             interrupt: None,
             is_interrupted: false,
             tolerance: settings.tolerance,
@@ -246,7 +247,7 @@ impl StoppingRule {
     pub(crate) fn allow_for_impulses(&mut self, squares: f64) {
         self.load_speed = (squares / self.activity.contacts as f64).sqrt();
         self.largest_speed = self.largest_speed.max(self.load_speed);
-        if self.has_scaled_masses {
+        if self.scaled_error.is_some() {
             self.activity.hardest_impact = self.activity.hardest_impact.max(self.load_speed);
         }
     }
@@ -287,6 +288,8 @@ impl StoppingRule {
         let closing = (self.activity.closing_squares / count).sqrt();
         let allowed =
             MEAN_SHARE * self.speed_scale.max(CLOSING_SHARE * closing).max(LOAD_SHARE * self.load_speed);
+        let allowed =
+            self.scaled_error.map_or(allowed, |error| error.max(SCALED_TIGHTENING * allowed).min(allowed));
         if self.first_rms.is_nan() {
             self.first_rms = rms;
         } else if f64::from(self.sweeps) * self.target().min(1.0) >= FIRST_SWEEP_PATIENCE {

@@ -28,7 +28,8 @@ impl Engine {
         interrupt: &Interrupt,
     ) -> Result<Solved, GpuError> {
         self.set_flag(flag::RESUMED, resumes);
-        self.set_flag(flag::SCALED_MASSES, stint.has_scaled_masses());
+        self.set_flag(flag::SCALED_MASSES, stint.scaled_error().is_some());
+        self.stage.factor = super::finite(stint.scaled_error().unwrap_or(0.0) / self.units.speed());
         self.stage.max_sweeps = stint.sweeps();
         self.commands.stage("sweeps");
         self.for_bodies(("solve/sweep", "reset"));

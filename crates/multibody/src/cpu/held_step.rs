@@ -20,7 +20,7 @@ pub(crate) struct HeldStep<'a> {
     host: &'a mut CpuBackend,
     stage: Stage<'a>,
     /// Of the smallest body anywhere, m.
-    least_radius: f64,
+    pub(crate) least_radius: f64,
     /// Their velocities and angular velocities before the forces, and their nodes after.
     before: Vec<[DVec3; 2]>,
     free: Vec<Node>,

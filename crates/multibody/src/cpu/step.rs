@@ -91,6 +91,10 @@ impl Stages for CpuStages<'_> {
         self.stage.speed_scale
     }
 
+    fn least_radius(&self) -> f64 {
+        self.backend.least_radius()
+    }
+
     fn apply_forces(&mut self) -> Result<(), StepError> {
         let Stage { model, time, .. } = self.stage;
         timed(&mut self.report.seconds.integration, || self.backend.apply_forces(model, time))

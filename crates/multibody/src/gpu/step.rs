@@ -90,6 +90,10 @@ impl Stages for GpuStages<'_, '_, '_> {
         self.held.speed_scale()
     }
 
+    fn least_radius(&self) -> f64 {
+        self.held.least_radius
+    }
+
     fn apply_forces(&mut self) -> Result<(), StepError> {
         timed(&mut self.device.report.seconds.integration, || {
             self.device.engine.apply_forces(&self.held.load_impulses());

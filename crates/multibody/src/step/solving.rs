@@ -18,6 +18,9 @@ const SOLVES_WORTH: u32 = 16;
 /// than this share of the residual turns it off, or on again. If that ends the solve, it stays off for so many steps.
 const STALLED: f64 = 0.5;
 const PLAIN_STEPS: u32 = 32;
+/// While masses are scaled, the rms error in a step may be this share of the smallest diameter. Judged by gravity alone,
+/// a bed of fine grains would creep under its load, and be a tenth too weak.
+const SCALED_ERROR: f64 = 2e-4;
 
 /// What is tried in one stint of a solve. Each goes farther than the last.
 struct Remedy {
@@ -126,11 +129,12 @@ impl Attempt<'_> {
                 stages.limit(&self.control.limits);
             }
             let is_eased = self.control.scaling.is_at_work() && (was_scaled || remedy.eases_at_once);
+            let error = || SCALED_ERROR * 2.0 * stages.least_radius() / stages.model().step;
             let stint = Stint::new(remedy.sweeps, left)
                 .with_plain_sweeps(is_plain)
                 .with_relaxed_friction(later.is_empty() && is_hopeless)
                 // Elastic approaches are smaller than the error that the test for scaled masses would leave.
-                .with_scaled_masses(is_eased && !stages.model().uses.elasticity);
+                .with_scaled_masses((is_eased && !stages.model().uses.elasticity).then(error));
             let before = stages.report().iterations;
             let solved = stages.solve(resumes, stint, self.interrupt)?;
             let taken = stages.report().iterations - before;

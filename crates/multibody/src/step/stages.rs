@@ -57,6 +57,9 @@ pub(crate) trait Stages {
     /// The speed that the solver's error is judged against, m/s.
     fn speed_scale(&self) -> f64;
 
+    /// Of the smallest free body, m.
+    fn least_radius(&self) -> f64;
+
     /// Whether the world has taken no step yet.
     fn is_first(&self) -> bool;
 
