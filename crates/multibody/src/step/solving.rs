@@ -129,7 +129,9 @@ impl Attempt<'_> {
                 stages.limit(&self.control.limits);
             }
             let is_eased = self.control.scaling.is_at_work() && (was_scaled || remedy.eases_at_once);
-            let error = || SCALED_ERROR * 2.0 * stages.least_radius() / stages.model().step;
+            // The solve of the bounces moves nothing, so its error is no creep.
+            let share = if purpose == Purpose::Bounces { f64::INFINITY } else { SCALED_ERROR };
+            let error = || share * 2.0 * stages.least_radius() / stages.model().step;
             let stint = Stint::new(remedy.sweeps, left)
                 .with_plain_sweeps(is_plain)
                 .with_relaxed_friction(later.is_empty() && is_hopeless)
