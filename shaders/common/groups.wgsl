@@ -10,6 +10,8 @@ const HELD: u32 = 8u;
 // Driven, a conveyor or held, so that it may press with any force; or else free, so that it yields where it is pinched.
 const MACHINE: u32 = 16u;
 const LOOSE: u32 = 32u;
+// Its shape is one convex solid.
+const CONVEX: u32 = 64u;
 
 // Lengths of the shape are in bounding radii, and its vectors in the body's frame.
 struct Group {
@@ -36,6 +38,9 @@ struct Group {
     origin: vec3f,
     // Its thickness over its size, up to 1.
     thinness: f32,
+    // Friction along this direction is `anisotropy` times that across it. That is 1 if it has no such direction.
+    grain: vec3f,
+    anisotropy: f32,
 }
 
 var<storage, read_write> groups: array<Group>;

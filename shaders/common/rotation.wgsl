@@ -33,3 +33,9 @@ fn exp_map(turn: vec3f) -> vec4f {
     }
     return result;
 }
+
+// What a turn adds to a vector.
+fn swept_by(turn: vec4f, vector: vec3f) -> vec3f {
+    let twice = 2.0 * cross(turn.xyz, vector);
+    return turn.w * twice + cross(turn.xyz, twice);
+}

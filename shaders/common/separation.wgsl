@@ -15,7 +15,7 @@ fn separation_of_spheres(way: vec3f, radii: f32, travel: vec3f) -> Separation {
     let distance = length(way);
     let normal = select(vec3f(0.0, 0.0, 1.0), way / distance, distance > 0.0);
     let gap = distance - radii;
-    if gap > 0.01 * radii && gap + dot(normal, travel) < 0.0 {
+    if gap > 3e-4 * radii && gap + dot(normal, travel) < 0.0 {
         let approach = -dot(way, travel);
         let square = dot(travel, travel);
         // By the distance at which they would pass, which keeps its digits when they are far apart.

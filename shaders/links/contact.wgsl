@@ -8,9 +8,17 @@ struct Law {
     friction: f32,
     kinetic_friction: f32,
     restitution: f32,
+    tangential_restitution: f32,
+    // Against rolling, the lesser of a length and a share of the reduced radius counts.
     rolling_friction: f32,
+    rolling_coefficient: f32,
     spinning_friction: f32,
+    // The pull of a dry bond: a force, and another for each unit of the reduced radius.
     cohesion: f32,
+    adhesion: f32,
+    // That of a liquid bridge for each such unit, and the gap at which it breaks.
+    capillarity: f32,
+    rupture: f32,
     // Hertz's 1/E* and Mindlin's 1/G*. Both are zero if the contact is rigid.
     compliance: f32,
     shear_compliance: f32,
@@ -27,6 +35,9 @@ struct WallOwner {
     spin: vec3f,
     // One over its radius if it is a ball, and otherwise zero.
     curvature: f32,
+    // The body's rotation, and how its origin moves in the step.
+    rotation: vec4f,
+    travel: vec3f,
 }
 
 var<storage, read_write> laws: array<Law>;
@@ -52,6 +63,17 @@ fn size_of(slots: vec2u) -> f32 {
         return second;
     }
     return min(second, groups[places[slots.x].group].size * places[slots.x].radius);
+}
+
+// R*. `surface` counts only against the walls.
+fn reduced_radius(slots: vec2u, surface: u32) -> f32 {
+    var curvature = 2.0 / size_of(vec2u(WALLS, slots.y));
+    if slots.x == WALLS {
+        curvature += wall_owners[surface].curvature;
+    } else {
+        curvature += 2.0 / size_of(vec2u(WALLS, slots.x));
+    }
+    return 1.0 / curvature;
 }
 
 // The velocity of a body's point, given from its centre of mass in radii.

@@ -12,13 +12,7 @@ fn dent_between(slots: vec2u) -> f32 {
 
 // The K of F = K δ^1.5, for an elastic law. `surface` counts only against the walls.
 fn hertz_constant(law: Law, slots: vec2u, surface: u32) -> f32 {
-    var curvature = 2.0 / own_size(slots.y);
-    if slots.x == WALLS {
-        curvature += wall_owners[surface].curvature;
-    } else {
-        curvature += 2.0 / own_size(slots.x);
-    }
-    return 4.0 / 3.0 * inverseSqrt(curvature) / law.compliance;
+    return 4.0 / 3.0 * sqrt(reduced_radius(slots, surface)) / law.compliance;
 }
 
 fn approach_under(force: f32, constant: f32) -> f32 {

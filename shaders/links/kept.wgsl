@@ -20,7 +20,7 @@ struct KeptPoint {
     normal: vec3f,
     impulse: vec3f,
     angular_impulse: vec3f,
-    // What the second body's turning added to the point's velocity.
+    // What the bodies' turning added to the point's velocity.
     rolling: vec3f,
     // The last step's impulse, while a solve of this one is resumed.
     preload: vec3f,

@@ -37,6 +37,8 @@ struct ContactPoint {
     earlier: vec3f,
     // The greatest normal impulse.
     limit: f32,
+    // Between two bodies, what the first's surface moves by besides that body's motion.
+    surface_velocity: vec3f,
 }
 
 // How a contact gives. Its velocity gains the compliance, along and across the normal, times its impulse beyond the preload.
@@ -47,7 +49,7 @@ struct Give {
     compliance: vec2f,
 }
 
-// A contact's cohesion, and its friction against rolling and spinning.
+// A contact's cohesion, its weak axis, and its friction against rolling and spinning.
 struct Brake {
     // The angular impulse, and the greatest across the normal for a unit normal impulse.
     impulse: vec3f,
@@ -57,6 +59,8 @@ struct Brake {
     wall_spin: vec3f,
     // The greatest pull.
     cohesion: f32,
+    // A direction, and the share of the friction that holds along it. It is zero if friction is the same every way.
+    weak_axis: vec4f,
     inverse_radii: vec2f,
 }
 

@@ -1,5 +1,5 @@
 // Lists the loaded contacts for the host.
-//!include links/view
+//!include impacts/record
 
 struct LoadedContact {
     // Of the second body.
@@ -22,6 +22,25 @@ struct LoadedContact {
 // What does not fit is only counted.
 var<storage, read_write> loaded_contacts: array<LoadedContact>;
 
+fn list_contact(slots: vec2u, view: ContactView, link: u32, number: u32) {
+    if all(view.impulse == vec3f(0.0)) {
+        return;
+    }
+    let place = places[slots.y];
+    var contact = LoadedContact(
+        place, view.normal, link, view.impulse, number, view.wall_lever, view.first_group,
+        view.second_arm * place.radius, handles[slots.y], view.wall,
+    );
+    if slots.x != WALLS {
+        contact.first_lever = view.first_arm * places[slots.x].radius;
+        contact.first = handles[slots.x];
+    }
+    let index = atomicAdd(&counters.listed, 1u);
+    if index < arrayLength(&loaded_contacts) {
+        loaded_contacts[index] = contact;
+    }
+}
+
 // For the links from `first` on.
 @compute @workgroup_size(WORKGROUP)
 fn list_contacts(thread: Thread) {
@@ -31,22 +50,14 @@ fn list_contacts(thread: Thread) {
     let link = stage.first + index_of(thread);
     let slots = slots_of(link);
     for (var number = 0u; number < contacts_in(link); number++) {
-        let view = view_of(link, slots, number);
-        if all(view.impulse == vec3f(0.0)) {
-            continue;
-        }
-        let place = places[slots.y];
-        var contact = LoadedContact(
-            place, view.normal, link, view.impulse, number, view.wall_lever, view.first_group,
-            view.second_arm * place.radius, handles[slots.y], view.wall,
-        );
-        if slots.x != WALLS {
-            contact.first_lever = view.first_arm * places[slots.x].radius;
-            contact.first = handles[slots.x];
-        }
-        let index = atomicAdd(&counters.listed, 1u);
-        if index < arrayLength(&loaded_contacts) {
-            loaded_contacts[index] = contact;
-        }
+        list_contact(slots, view_of(link, slots, number), link, number);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn list_blows(thread: Thread) {
+    if index_of(thread) < stage.count {
+        let blow = blows[index_of(thread)];
+        list_contact(blow.slots, blow.view, blow.link, blow.number);
     }
 }

@@ -1,5 +1,7 @@
 // Gives each contact its bias, its tolerance, the law of its two materials, and its last impulse.
+//!include links/bond
 //!include links/elastic
+//!include links/friction
 //!include links/kept
 
 // Of a rigid contact. `stray` is the overlap that neither a dent nor an elastic approach accounts for.
@@ -73,11 +75,11 @@ fn friction_for(law: Law, normal: vec3f, slip: vec3f) -> f32 {
     return select(select(law.friction, law.kinetic_friction, slides), 0.0, has(POSITIONAL));
 }
 
-// `share` is the contact's part of the pair's cohesion.
-fn brake_for(law: Law, impulse: vec3f, wall_spin: vec3f, share: f32, inverse_radii: vec2f) -> Brake {
-    let acts = select(1.0, 0.0, has(POSITIONAL));
-    let limits = vec3f(law.rolling_friction, law.spinning_friction, law.cohesion * share) * acts;
-    return Brake(impulse, limits.x, impulse, limits.y, wall_spin, limits.z, inverse_radii);
+// It has no pull and no weak axis yet. `radius` is the reduced one.
+fn brake_for(law: Law, radius: f32, impulse: vec3f, wall_spin: vec3f, inverse_radii: vec2f) -> Brake {
+    let rolling = min(law.rolling_friction, law.rolling_coefficient * radius);
+    let limits = vec2f(rolling, law.spinning_friction) * select(1.0, 0.0, has(POSITIONAL));
+    return Brake(impulse, limits.x, impulse, limits.y, wall_spin, 0.0, vec4f(0.0), inverse_radii);
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -124,29 +126,25 @@ fn pack_balls(thread: Thread) {
     if has(USES_GIVE) {
         ball_gives[link] = contact.give;
     }
-    impulses[link] = vec4f(impulse, friction_for(law, apart.normal, slip));
-    earliers[link] = vec4f(impulse, tolerance_for(law, slots, dot(last, apart.normal)));
     if has(USES_BRAKES) {
         var twist = vec3f(0.0);
         if place != NONE {
             twist = kept_twists[place].xyz;
         }
-        let share = f32(apart.gap <= TOUCHING * size);
-        ball_brakes[link] = brake_for(law, twist, vec3f(0.0), share, 1.0 / vec2f(a.radius, b.radius));
+        var brake = brake_for(law, reduced_radius(slots, 0u), twist, vec3f(0.0), 1.0 / vec2f(a.radius, b.radius));
+        if coheres(law) && !has(POSITIONAL) {
+            let hold = with_point(Hold(false, HUGE), impulse, contact.bias);
+            let opening = dot(before[slots.y].velocity - before[slots.x].velocity, apart.normal);
+            brake.cohesion = pull_of(bond_of(law, slots, 0u, 1.0), hold, impulse, contact.bias, opening, response_between(slots));
+        }
+        impulse = bonded_guess(impulse, apart.normal, brake.cohesion, contact.bias > WARM_GAP * size && !has(RESUMED));
+        ball_brakes[link] = brake;
     }
+    impulses[link] = vec4f(impulse, friction_for(law, apart.normal, slip));
+    earliers[link] = vec4f(impulse, tolerance_for(law, slots, dot(last, apart.normal)));
 }
 
-// One over the number of touching points between the same two bodies, or zero if this one does not touch.
-fn share_of_cohesion(slots: vec2u, span: vec2u, touch: Touch, size: f32) -> f32 {
-    var sharers = 0.0;
-    for (var index = span.x; index < span.x + span.y; index++) {
-        let other = touches[index];
-        sharers += f32(other.gap <= TOUCHING * size && first_group(slots, other) == first_group(slots, touch));
-    }
-    return select(0.0, 1.0 / max(sharers, 1.0), touch.gap <= TOUCHING * size);
-}
-
-fn pack_point(slots: vec2u, span: vec2u, index: u32, size: f32) {
+fn pack_point(slots: vec2u, index: u32, size: f32) {
     let touch = touches[index];
     let law = law_between(first_group(slots, touch), places[slots.y].group);
     var point: ContactPoint;
@@ -156,9 +154,12 @@ fn pack_point(slots: vec2u, span: vec2u, index: u32, size: f32) {
         inverse_radii.x = 1.0 / places[slots.x].radius;
         point.first_arm = touch.first_lever * inverse_radii.x;
     } else if !has(POSITIONAL) {
-        let belt = groups[wall_owners[touch.surface].group].conveyor;
-        point.first_arm = touch.wall_travel + belt - touch.normal * dot(belt, touch.normal);
+        var drag = groups[wall_owners[touch.surface].group].conveyor;
         wall_spin = wall_owners[touch.surface].spin;
+        if any(wall_spin != vec3f(0.0)) {
+            drag += carried_velocity(slots.y, touch) - touch.wall_travel;
+        }
+        point.first_arm = touch.wall_travel + across(drag, touch.normal);
     }
     point.second_arm = touch.second_lever * inverse_radii.y;
     var slip = vec3f(0.0);
@@ -178,11 +179,10 @@ fn pack_point(slots: vec2u, span: vec2u, index: u32, size: f32) {
         point_gives[index].preload = vec3f(0.0);
     }
     if has(USES_BRAKES) {
-        var share = 0.0;
-        if law.cohesion > 0.0 {
-            share = share_of_cohesion(slots, span, touch, size);
-        }
-        point_brakes[index] = brake_for(law, vec3f(0.0), wall_spin, share, inverse_radii);
+        let grained = grain_at(slots, touch);
+        point_brakes[index] = brake_for(law, reduced_radius(slots, touch.surface), vec3f(0.0), wall_spin, inverse_radii);
+        point_brakes[index].weak_axis = grained.weak_axis;
+        points[index].friction *= grained.factor;
     }
 }
 
@@ -200,16 +200,6 @@ fn heir_of(old: KeptPoint, span: vec2u, size: f32) -> u32 {
         }
     }
     return heir;
-}
-
-// The slip that a shape's one point gains in half a step of rolling on a wall, judged from the last step. Friction must
-// hold the point still in the middle of the step, or it would feed energy into a body that wobbles as it rolls.
-fn slip_to_come(slot: u32, old: KeptPoint, point: ContactPoint) -> vec3f {
-    let rim = free[slot].rim;
-    let change = cross(rim, point.second_arm) - old.rolling;
-    // Free turning changes that velocity by at most about so many times the turn, times itself.
-    let is_smooth = length(change) < 8.0 * dot(rim, rim) * length(point.second_arm) / places[slot].radius;
-    return select(vec3f(0.0), 0.5 * (change - point.normal * dot(change, point.normal)), is_smooth);
 }
 
 // Once it has inherited its impulses.
@@ -249,7 +239,7 @@ fn pack_points(thread: Thread) {
     let span = axes[link].xy;
     let size = size_of(slots);
     for (var index = span.x; index < span.x + span.y; index++) {
-        pack_point(slots, span, index, size);
+        pack_point(slots, index, size);
     }
     let place = find_kept(slots);
     if place != NONE {
@@ -258,13 +248,58 @@ fn pack_points(thread: Thread) {
     for (var index = span.x; index < span.x + span.y; index++) {
         bias_point(slots, index);
     }
+    if has(USES_BRAKES) && !has(POSITIONAL) {
+        bond_points(slots, span);
+    }
+    even_out(slots, span);
+}
+
+// Whether two points of a link share a bond. Those of a ball with the walls have one each.
+fn are_one_pair(slots: vec2u, index: u32, other: u32) -> bool {
+    let is_ball = slots.x == WALLS && groups[places[slots.y].group].form == NONE;
+    return index == other || (!is_ball && first_group(slots, touches[index]) == first_group(slots, touches[other]));
+}
+
+fn bond_points(slots: vec2u, span: vec2u) {
+    var is_bonded = false;
+    for (var index = span.x; index < span.x + span.y; index++) {
+        let law = law_between(first_group(slots, touches[index]), places[slots.y].group);
+        if !coheres(law) {
+            continue;
+        }
+        var hold = Hold(false, HUGE);
+        for (var other = span.x; other < span.x + span.y; other++) {
+            if are_one_pair(slots, index, other) {
+                hold = with_point(hold, points[other].impulse, points[other].bias);
+            }
+        }
+        let point = points[index];
+        var first = point.first_arm;
+        if slots.x != WALLS {
+            first = velocity_at(before[slots.x], point.first_arm);
+        }
+        let opening = dot(velocity_at(before[slots.y], point.second_arm) - first, point.normal);
+        let bond = bond_of(law, slots, touches[index].surface, 1.0);
+        point_brakes[index].cohesion = pull_of(bond, hold, point.impulse, point.bias, opening, response_between(slots));
+        is_bonded = true;
+    }
+    for (var index = span.x; index < span.x + span.y; index++) {
+        var sharers = 0.0;
+        for (var other = span.x; other < span.x + span.y && is_bonded; other++) {
+            sharers += f32(point_brakes[other].cohesion > 0.0 && are_one_pair(slots, index, other));
+        }
+        point_brakes[index].cohesion /= max(sharers, 1.0);
+        let is_far = points[index].bias > WARM_GAP * size_of(slots) && stage.warm_gap > WARM_GAP && !has(RESUMED);
+        points[index].impulse = bonded_guess(points[index].impulse, points[index].normal, point_brakes[index].cohesion, is_far);
+    }
 }
 
 // Each old impulse goes to the nearest new point, which keeps the whole force between the two.
 fn inherit(slots: vec2u, span: vec2u, place: u32) {
     let size = size_of(slots);
     let old_span = vec2u(kept[place].words[0], kept[place].words[1]);
-    let may_wobble = slots.x == WALLS && old_span.y == 1u && groups[places[slots.y].group].form != NONE && !has(RESUMED | POSITIONAL);
+    let is_shaped = slots.x != WALLS || groups[places[slots.y].group].form != NONE;
+    let may_wobble = is_shaped && old_span.y == 1u && !has(RESUMED | POSITIONAL);
     for (var index = old_span.x; index < old_span.x + old_span.y; index++) {
         let old = kept_points[index];
         let heir = heir_of(old, span, size);
@@ -276,8 +311,14 @@ fn inherit(slots: vec2u, span: vec2u, place: u32) {
             if has(USES_BRAKES) && !has(POSITIONAL) {
                 point_brakes[heir].impulse += old.angular_impulse;
             }
+            var slip = vec4f(0.0);
             if may_wobble {
-                points[heir].first_arm -= slip_to_come(slots.y, old, points[heir]);
+                slip = slip_to_come(slots, points[heir], old.rolling);
+            }
+            if slots.x == WALLS {
+                points[heir].first_arm -= slip.xyz * slip.w;
+            } else {
+                points[heir].surface_velocity = select(across(turned_along(slots), points[heir].normal), -slip.xyz, slip.w > 0.0);
             }
         }
     }

@@ -15,6 +15,12 @@ fn lasting_colour(link: u32) -> u32 {
     return colour + u32(link >= starts[2u * colour + 2u]);
 }
 
+// A bond that pulls with all that it can is being pulled apart. One that is idle holds, and keeps a trace of its pull.
+fn marked(impulse: vec3f, normal: vec3f, pull: f32) -> vec3f {
+    let held = select(impulse, -TRACE * pull * normal, all(impulse == vec3f(0.0)));
+    return select(held, PARTING * normal, pull > 0.0 && -dot(impulse, normal) >= AT_THE_LIMIT * pull);
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn remember(thread: Thread) {
     let link = index_of(thread);
@@ -32,19 +38,25 @@ fn remember(thread: Thread) {
             if has(USES_GIVE) {
                 preload = point_gives[index].preload;
             }
-            if any(point.impulse != vec3f(0.0)) || any(preload != vec3f(0.0)) {
-                var angular = vec3f(0.0);
-                if has(USES_BRAKES) {
-                    angular = point_brakes[index].impulse;
+            var angular = vec3f(0.0);
+            var impulse = point.impulse;
+            if has(USES_BRAKES) {
+                angular = point_brakes[index].impulse;
+                impulse = marked(impulse, point.normal, point_brakes[index].cohesion);
+            }
+            if any(impulse != vec3f(0.0)) || any(preload != vec3f(0.0)) {
+                var rolling = cross(motions[slots.y].rim, point.second_arm);
+                if slots.x != WALLS {
+                    rolling -= cross(motions[slots.x].rim, point.first_arm);
                 }
-                let rolling = cross(motions[slots.y].rim, point.second_arm);
-                kept_points[span.x + words.y] = KeptPoint(point.second_arm, point.normal, point.impulse, angular, rolling, preload);
+                kept_points[span.x + words.y] = KeptPoint(point.second_arm, point.normal, impulse, angular, rolling, preload);
                 words.y++;
             }
         }
     } else {
         if has(USES_BRAKES) {
             kept_twists[link] = vec4f(ball_brakes[link].impulse, 0.0);
+            words = bitcast<vec3u>(marked(impulses[link].xyz, bitcast<vec3f>(axes[link].xyz), ball_brakes[link].cohesion));
         }
         if has(USES_GIVE) {
             kept_preloads[link] = vec4f(ball_gives[link].preload, 0.0);

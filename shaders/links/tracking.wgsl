@@ -1,7 +1,7 @@
 // Sums the contact impulses on tracked bodies, step after step.
 //
 // The sums are 96-bit whole numbers. So they are exact, and the order in which threads add to them does not matter.
-//!include links/view
+//!include impacts/record
 //!include common/rotation
 
 // The unit of impulse of a whole step is two to this power.
@@ -36,6 +36,26 @@ fn lever_from_origin(slot: u32, arm: vec3f) -> vec3f {
     return (arm - rotate(rotations[slot], groups[places[slot].group].origin)) * places[slot].radius;
 }
 
+fn track_contact(thread: Thread, slots: vec2u, view: ContactView) {
+    for (var side = 0u; side < 2u; side++) {
+        let is_second = side == 1u;
+        let group = select(view.first_group, places[slots.y].group, is_second);
+        if (groups[group].flags & TRACKED) == 0u || all(view.impulse == vec3f(0.0)) {
+            continue;
+        }
+        var lever = view.wall_lever;
+        if slots[side] != WALLS {
+            lever = lever_from_origin(slots[side], select(view.first_arm, view.second_arm, is_second));
+        }
+        let sign = select(-1.0, 1.0, is_second);
+        let angular = cross(lever, view.impulse) + view.angular_impulse;
+        let sum = 18u * (groups[group].tracked * COPIES + group_of(thread) % COPIES);
+        for (var part = 0u; part < 6u; part++) {
+            add_exactly(sum + 3u * part, sign * stage.parts * select(view.impulse[part % 3u], angular[part % 3u], part >= 3u));
+        }
+    }
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn track(thread: Thread) {
     let link = index_of(thread);
@@ -46,22 +66,14 @@ fn track(thread: Thread) {
     if slots.x != WALLS && ((groups[places[slots.x].group].flags | groups[places[slots.y].group].flags) & TRACKED) == 0u {
         return;
     }
-    for (var side = 0u; side < 2u * contacts_in(link); side++) {
-        let view = view_of(link, slots, side / 2u);
-        let is_second = side % 2u == 1u;
-        let group = select(view.first_group, places[slots.y].group, is_second);
-        if (groups[group].flags & TRACKED) == 0u || all(view.impulse == vec3f(0.0)) {
-            continue;
-        }
-        var lever = view.wall_lever;
-        if slots[side % 2u] != WALLS {
-            lever = lever_from_origin(slots[side % 2u], select(view.first_arm, view.second_arm, is_second));
-        }
-        let sign = select(-1.0, 1.0, is_second);
-        let angular = cross(lever, view.impulse) + view.angular_impulse;
-        let sum = 18u * (groups[group].tracked * COPIES + group_of(thread) % COPIES);
-        for (var part = 0u; part < 6u; part++) {
-            add_exactly(sum + 3u * part, sign * stage.parts * select(view.impulse[part % 3u], angular[part % 3u], part >= 3u));
-        }
+    for (var number = 0u; number < contacts_in(link); number++) {
+        track_contact(thread, slots, view_of(link, slots, number));
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn track_blows(thread: Thread) {
+    if index_of(thread) < stage.count {
+        track_contact(thread, blows[index_of(thread)].slots, blows[index_of(thread)].view);
     }
 }

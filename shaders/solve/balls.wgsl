@@ -8,7 +8,7 @@ fn solve_balls(link: u32, work: Pass) -> vec4f {
     let axis = bitcast<vec4f>(axes[link]);
     let last = impulses[link];
     let earlier = earliers[link];
-    var cone = Cone(axis.xyz, last.w, 0.0, HUGE);
+    var cone = Cone(axis.xyz, last.w, 0.0, HUGE, vec4f(0.0));
     if work.has_gives {
         cone.limit = ball_gives[link].limit;
     }

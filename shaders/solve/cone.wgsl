@@ -8,6 +8,30 @@ struct Cone {
     cohesion: f32,
     // The greatest normal impulse.
     limit: f32,
+    // As in `Brake`.
+    weak_axis: vec4f,
+}
+
+// The nearest point to a tangential impulse in the ellipse of a weak axis, whose longer half axis is `limit`.
+fn narrowed(weak_axis: vec4f, across: vec3f, limit: f32) -> vec3f {
+    if limit <= 0.0 {
+        return vec3f(0.0);
+    }
+    let along = dot(across, weak_axis.xyz);
+    let rest = across - along * weak_axis.xyz;
+    let squares = vec2f(weak_axis.w * weak_axis.w, 1.0);
+    let sizes = vec2f(weak_axis.w * abs(along), length(rest)) / limit;
+    if length(sizes / squares) <= 1.0 {
+        return across;
+    }
+    // Newton's steps on the Lagrange multiplier.
+    var multiplier = max(max(sizes.x - squares.x, sizes.y - 1.0), 0.0);
+    for (var steps = 0; steps < 6; steps++) {
+        let parts = sizes / (squares + multiplier);
+        multiplier += (length(parts) - 1.0) * dot(parts, parts) / dot(parts, parts / (squares + multiplier));
+    }
+    let kept = squares / (squares + multiplier);
+    return (weak_axis.xyz * (along * kept.x) + rest * kept.y) / length(sizes / (squares + multiplier));
 }
 
 // The nearest point of the cone, where a distance across the normal counts `weight` times one along it. With a weight
@@ -20,6 +44,9 @@ fn project(cone: Cone, impulse: vec3f, weight: f32) -> vec3f {
     let pull = weight * cone.friction;
     let pressed = clamp(max(load, (load + pull * slide) / (1.0 + pull * cone.friction)), 0.0, cone.limit + cone.cohesion);
     let limit = cone.friction * pressed;
+    if cone.weak_axis.w > 0.0 {
+        return (pressed - cone.cohesion) * cone.normal + narrowed(cone.weak_axis, across, limit);
+    }
     return (pressed - cone.cohesion) * cone.normal + across * select(1.0, limit / slide, slide > limit);
 }
 
@@ -56,8 +83,10 @@ fn step_contact(cone: Cone, response: Response, velocity: vec3f, guess: vec3f, l
     // The speed that a change of the impulse stands for.
     var scale = response.normal;
     if work.is_jacobi {
-        let lift = select(cone.friction * length(slip), 0.0, has(RELAXED));
-        let projected = project(cone, guess - work.omega / scale * (velocity + lift * cone.normal), 1.0);
+        // The lift suits only a round cone. With a weak axis, the normal part is kept instead.
+        let is_round = cone.weak_axis.w == 0.0;
+        let lift = select(cone.friction * length(slip), 0.0, has(RELAXED) || !is_round);
+        let projected = project(cone, guess - work.omega / scale * (velocity + lift * cone.normal), f32(has(RELAXED) || is_round));
         impulse = stage.acceptance * projected + (1.0 - stage.acceptance) * guess;
         scale /= stage.acceptance * work.omega;
     } else {

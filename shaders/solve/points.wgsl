@@ -25,7 +25,7 @@ fn response_for(block: mat3x3f, cone: Cone, work: Pass) -> Response {
 
 fn relative_velocity(point: ContactPoint, a: Motion, b: Motion, is_wall: bool) -> vec3f {
     let first = select(a.velocity + cross(a.rim, point.first_arm), point.first_arm, is_wall);
-    return b.velocity + cross(b.rim, point.second_arm) - first + point.bias * point.normal;
+    return b.velocity + cross(b.rim, point.second_arm) - first - point.surface_velocity + point.bias * point.normal;
 }
 
 fn solve_points(link: u32, work: Pass) -> vec4f {
@@ -53,9 +53,10 @@ fn solve_points(link: u32, work: Pass) -> vec4f {
     let span = axes[link].xy;
     for (var index = span.x; index < span.x + span.y; index++) {
         let point = points[index];
-        var cone = Cone(point.normal, point.friction, 0.0, point.limit);
+        var cone = Cone(point.normal, point.friction, 0.0, point.limit, vec4f(0.0));
         if work.has_brakes {
             cone.cohesion = point_brakes[index].cohesion;
+            cone.weak_axis = point_brakes[index].weak_axis;
         }
         var guess = vec3f(0.0);
         var stepped: Stepped;

@@ -4,7 +4,7 @@
 // Positions stay within this many cells of the origin.
 const RANGE: i32 = 1 << 29;
 
-// The first solve's motions, in a step with bounces.
+// The mean motions, in a step with blows.
 var<storage, read_write> arriving: array<Motion>;
 
 // The turn, about its principal axes, of a free body whose moments differ. The implicit midpoint rule on Euler's
@@ -73,7 +73,7 @@ fn integrate(thread: Thread) {
     let place = places[slot];
     var moving = motions[slot];
     var kept = moving;
-    if has(BOUNCED) {
+    if has(STRUCK) {
         moving = arriving[slot];
     } else if has(POSITIONAL) {
         kept = free[slot];
@@ -92,8 +92,12 @@ fn integrate(thread: Thread) {
         turn = compose(moments.axes, compose(own, conjugate(moments.axes)));
         // The change is worked out by itself, so that a body that barely turns gathers no rounding.
         let rim = rotate_back(moments.axes, kept.rim);
-        let after = turned_by(conjugate(own), moments.principal * rim) / moments.principal;
-        kept.rim += rotate(moments.axes, after + turned_by(own, rim + after));
+        let after = swept_by(conjugate(own), moments.principal * rim) / moments.principal;
+        let energies = vec2f(dot(rim, moments.principal * rim), dot(rim + after, moments.principal * (rim + after)));
+        // A turn that is not the body's own would change its energy.
+        let is_driven = any(moving.rim != kept.rim) && energies.y > 0.0;
+        kept.rim += rotate(moments.axes, after + swept_by(own, rim + after));
+        kept.rim *= select(1.0, sqrt(energies.x / energies.y), is_driven);
     } else {
         turn = exp_map(moving.rim / place.radius);
     }
@@ -120,10 +124,4 @@ fn integrate(thread: Thread) {
             note_greatest(axis, abs(kept.velocity[axis]));
         }
     }
-}
-
-// What a turn adds to a vector.
-fn turned_by(turn: vec4f, vector: vec3f) -> vec3f {
-    let twice = 2.0 * cross(turn.xyz, vector);
-    return turn.w * twice + cross(turn.xyz, twice);
 }

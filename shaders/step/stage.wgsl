@@ -12,7 +12,7 @@ const JACOBI: u32 = 8u;
 // What the world needs.
 const USES_SHAPES: u32 = 16u;
 const USES_UNEVEN: u32 = 32u;
-// Cohesion, or friction against rolling or spinning.
+// Cohesion, a weak axis, or friction against rolling or spinning.
 const USES_BRAKES: u32 = 64u;
 // Contacts that are elastic, or that are between two balls and may yield.
 const USES_GIVE: u32 = 128u;
@@ -20,14 +20,16 @@ const USES_EXCLUSIONS: u32 = 256u;
 const USES_LOADS: u32 = 512u;
 // Some body is a hundred times as heavy as another.
 const UNEVEN_MASSES: u32 = 1024u;
-// The step has bounces, so bodies move by other velocities than they leave with.
-const BOUNCED: u32 = 2048u;
+// The step has blows, so bodies move by other velocities than they leave with.
+const STRUCK: u32 = 2048u;
 // Some body has a dent.
 const DENTED: u32 = 4096u;
 // Fixed walls pinch as machines do.
 const FIXED_WALLS_PINCH: u32 = 8192u;
 // Masses are scaled to their loads.
 const SCALED_MASSES: u32 = 16384u;
+// Every blow is recorded, and not only those on tracked bodies.
+const RECORDS_BLOWS: u32 = 32768u;
 
 struct Stage {
     // What gravity adds to a velocity.
@@ -90,7 +92,11 @@ struct Counters {
     // Whether a missed contact matters, and whether a body has outrun the broad phase.
     matters: atomic<u32>,
     unlisted: atomic<u32>,
-    bounces: atomic<u32>,
+    // The links that are due in a round of blows, for two rounds by turns. The blows that have been recorded. And by how
+    // many spells the next blow comes before the end of the step, or zero if there is none.
+    dues: array<atomic<u32>, 2>,
+    blows: atomic<u32>,
+    spells_left: atomic<u32>,
     // Of the small islands: the sum of sweeps times links, the loaded contacts, and the worst residual.
     work: atomic<u32>,
     loaded: atomic<u32>,

@@ -30,8 +30,8 @@ impl Separation {
         // Coincident centres have no direction of their own, and any will part them.
         let normal = if distance > 0.0 { offset * distance.recip() } else { DVec3::Z };
         let gap = distance - radius_sum;
-        // Under this share of the radii, the two planes differ by too little to matter.
-        const NEAR: f64 = 0.01;
+        // Under this share of the radii the two touch, and their own normal is the better guess.
+        const NEAR: f64 = 3e-4;
         if gap > NEAR * radius_sum && gap + normal.dot(travel) < 0.0 {
             let (approach, square) = (-offset.dot(travel), travel.length_squared());
             let discriminant = approach * approach - square * gap * (distance + radius_sum);

@@ -66,3 +66,57 @@ impl FrictionCone {
         along * self.normal + kept * across
     }
 }
+
+/// A direction in a contact's plane along which friction is weaker. It narrows the cone's circle to an ellipse.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct WeakAxis {
+    direction: DVec3,
+    share: f64,
+}
+
+impl WeakAxis {
+    /// Along the unit `direction`, friction is this `share` of that across it: above 0, and at most 1.
+    #[inline]
+    pub fn new(direction: DVec3, share: f64) -> Self {
+        Self { direction, share }
+    }
+
+    /// The direction.
+    #[inline]
+    pub fn direction(self) -> DVec3 {
+        self.direction
+    }
+
+    /// The friction along it over that across it.
+    #[inline]
+    pub fn share(self) -> f64 {
+        self.share
+    }
+
+    /// The nearest point to a tangential impulse in the ellipse whose longer half axis is `limit`.
+    ///
+    /// Sliding friction then takes the most work that the ellipse allows, and is not opposite to the slip.
+    pub fn nearest(self, across: DVec3, limit: f64) -> DVec3 {
+        /// Newton's steps on the Lagrange multiplier. They never overshoot, and the last leaves only rounding.
+        const STEPS: usize = 6;
+        if limit <= 0.0 {
+            return DVec3::ZERO;
+        }
+        let along = across.dot(self.direction);
+        let (rest, square) = (across - along * self.direction, self.share * self.share);
+        let (weak, strong) = (self.share * along.abs() / limit, rest.length() / limit);
+        if (weak / square).powi(2) + strong * strong <= 1.0 {
+            return across;
+        }
+        let mut multiplier = (weak - square).max(strong - 1.0).max(0.0);
+        let parts = |multiplier: f64| [weak / (square + multiplier), strong / (1.0 + multiplier)];
+        for _ in 0..STEPS {
+            let [x, y] = parts(multiplier).map(|part| part * part);
+            multiplier +=
+                ((x + y).sqrt() - 1.0) * (x + y) / (x / (square + multiplier) + y / (1.0 + multiplier));
+        }
+        let [x, y] = parts(multiplier);
+        (self.direction * (along * square / (square + multiplier)) + rest / (1.0 + multiplier))
+            / (x * x + y * y).sqrt()
+    }
+}

@@ -18,7 +18,7 @@ pub mod lanes;
 mod pose;
 mod random;
 
-pub use cone::FrictionCone;
+pub use cone::{FrictionCone, WeakAxis};
 pub use glam;
 pub use glam::{DQuat, DVec3};
 pub use inertia::{MassProperties, sphere_moment, sphere_volume};

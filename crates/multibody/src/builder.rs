@@ -38,7 +38,7 @@ pub struct WorldBuilder {
     fluid: Option<Fluid>,
     pub(crate) memory_limit: u64,
     pub(crate) materials: Vec<Material>,
-    pairs: BTreeMap<[usize; 2], MaterialPair>,
+    pub(crate) pairs: BTreeMap<[usize; 2], MaterialPair>,
     exclusions: Vec<[String; 2]>,
     pub(crate) bodies: Vec<Body>,
     pub(crate) grains: Vec<Grains>,
@@ -324,8 +324,7 @@ impl WorldBuilder {
         let solver = Solver::new(self.solver.clone())
             .map_err(|error| Fault::new(error.key(), error.cause()).about(Subject::Solver))?;
         let laws = Laws::new(self.materials.len(), |a, b| {
-            let plain = MaterialPair::new(MaterialId(a), MaterialId(b));
-            let law = self.pairs.get(&plain.materials).unwrap_or(&plain).law(&self.materials);
+            let law = self.pair(a, b).law(&self.materials);
             if a <= b { law } else { Law { weakness: [law.weakness[1], law.weakness[0]], ..law } }
         });
         let groups = self.groups();
@@ -365,6 +364,7 @@ impl WorldBuilder {
             tracked: body.tracked,
             form: body.form.clone(),
             conveyor: body.surface_velocity,
+            anisotropy: body.anisotropy,
             role: match body.mobility {
                 Mobility::Fixed if body.surface_velocity == DVec3::ZERO => Role::Fixed,
                 Mobility::Free if !is_held => Role::Loose,
@@ -381,6 +381,7 @@ impl WorldBuilder {
             tracked: false,
             form: grains.form.clone(),
             conveyor: DVec3::ZERO,
+            anisotropy: None,
             role: Role::Loose,
             mass: 0.0,
         });

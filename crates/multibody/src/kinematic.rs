@@ -2,7 +2,7 @@
 //! and a backend is handed their surfaces for each step.
 
 use conestep_collision::{Periodicity, Shape, Surface, Surfaces};
-use conestep_math::{DVec3, Pose};
+use conestep_math::{DQuat, DVec3, Pose, exp_map};
 
 use crate::describe::{Mobility, vector_at};
 use crate::joints::Mover;
@@ -24,6 +24,10 @@ pub(crate) struct Owner {
     pub(crate) part: u32,
     /// From the body's origin to the surface's: world axes, m.
     pub(crate) offset: DVec3,
+    /// The body's rotation, the travel of its origin in the step, m, and its turn.
+    pub(crate) rotation: DQuat,
+    pub(crate) travel: DVec3,
+    pub(crate) turn: DQuat,
 }
 
 /// The surfaces of all fixed and driven bodies, for one step.
@@ -43,9 +47,10 @@ impl Walls {
             let [travel, turn] = body.motion(time, step);
             for ((shape, pose), part) in body.placed_parts().zip(0..) {
                 let offset = pose.position() - body.pose.position();
-                surfaces
-                    .push(Surface::new(shape.clone(), pose).with_motion(travel + turn.cross(offset), turn));
-                owners.push(Owner { body: body.index as u32, part, offset });
+                let (rotation, turned) = (body.pose.rotation(), exp_map(turn));
+                let swept = if turn == DVec3::ZERO { turn } else { turned * offset - offset };
+                surfaces.push(Surface::new(shape.clone(), pose).with_motion(travel + swept, turn));
+                owners.push(Owner { body: body.index as u32, part, offset, rotation, travel, turn: turned });
             }
         }
         let bodies = bodies.iter().map(|body| (body.index, body.pose, body.velocities(time + 0.5 * step)));

@@ -21,9 +21,19 @@ pub(crate) struct Group {
     pub(crate) form: Option<Form>,
     /// The velocity of a fixed body's surface: world frame, m/s. It is zero for all others.
     pub(crate) conveyor: DVec3,
+    pub(crate) anisotropy: Option<Anisotropy>,
     pub(crate) role: Role,
     /// Of a named free body, kg. It is zero for all others.
     pub(crate) mass: f64,
+}
+
+/// Friction that differs along a direction of a body's surface.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Anisotropy {
+    /// Of unit length once it is checked, in the body's frame.
+    pub(crate) direction: DVec3,
+    /// The friction along it over that across it.
+    pub(crate) ratio: f64,
 }
 
 /// What a group's bodies are to a pinch.
@@ -43,16 +53,46 @@ pub(crate) struct Law {
     /// While sliding; at most `friction`.
     pub(crate) kinetic_friction: f64,
     pub(crate) restitution: f64,
-    /// The greatest torque against rolling, over the normal force, m.
+    pub(crate) tangential_restitution: f64,
+    /// The greatest torque against rolling, over the normal force, is the lesser of a length, m, and a coefficient times
+    /// the reduced radius. One that is not given is infinite.
     pub(crate) rolling_friction: f64,
+    pub(crate) rolling_coefficient: f64,
     /// The same about the normal, m.
     pub(crate) spinning_friction: f64,
     /// The pull that one touching pair withstands, N.
     pub(crate) cohesion: f64,
+    /// J/m².
+    pub(crate) work_of_adhesion: f64,
+    /// Of a liquid bridge: N/m, and the gap at which it breaks, m. Either both are zero or neither is.
+    pub(crate) surface_tension: f64,
+    pub(crate) rupture: f64,
     /// Hertz's 1/E* and Mindlin's 1/G*, 1/Pa. Both are zero if the contact is rigid.
     pub(crate) compliance: [f64; 2],
     /// One over the crushing strength of the first and of the second material, 1/Pa. It is zero if there is none.
     pub(crate) weakness: [f64; 2],
+}
+
+impl Law {
+    #[inline]
+    pub(crate) fn bounces(&self) -> bool {
+        self.restitution > 0.0 || self.tangential_restitution > 0.0
+    }
+
+    #[inline]
+    pub(crate) fn coheres(&self) -> bool {
+        self.cohesion > 0.0 || self.work_of_adhesion > 0.0 || self.surface_tension > 0.0
+    }
+
+    /// The greatest torque against rolling over the normal force, for a reduced radius, m.
+    #[inline]
+    pub(crate) fn rolling_length(&self, radius: impl FnOnce() -> f64) -> f64 {
+        if self.rolling_coefficient.is_finite() {
+            self.rolling_friction.min(self.rolling_coefficient * radius())
+        } else {
+            self.rolling_friction
+        }
+    }
 }
 
 /// The law of each pair of materials.
@@ -86,6 +126,9 @@ pub(crate) struct Uses {
     /// Rolling or spinning friction.
     pub(crate) resistance: bool,
     pub(crate) cohesion: bool,
+    /// The widest gap that a liquid bridge spans, m.
+    pub(crate) bridge: f64,
+    pub(crate) anisotropy: bool,
     pub(crate) elasticity: bool,
     pub(crate) crushing: bool,
     /// Loose bodies together with machines, and together with machines that joints hold.
@@ -104,18 +147,20 @@ impl Uses {
     pub(crate) fn new(laws: &Laws, groups: &[Group], exclusions: bool) -> Self {
         let mut is_used = vec![false; laws.count];
         groups.iter().for_each(|group| is_used[group.material] = true);
-        let any = |test: fn(&Law) -> bool| {
-            let mut entries = laws.table.iter().enumerate();
-            entries
-                .any(|(entry, law)| is_used[entry / laws.count] && is_used[entry % laws.count] && test(law))
+        let used = || {
+            let entries = laws.table.iter().enumerate();
+            entries.filter(|it| is_used[it.0 / laws.count] && is_used[it.0 % laws.count]).map(|it| it.1)
         };
+        let any = |test: fn(&Law) -> bool| used().any(test);
         let has_loose = groups.iter().any(|group| group.role == Role::Loose);
         let machines = || groups.iter().filter(|group| group.role == Role::Machine);
         Self {
             kinetic: any(|law| law.kinetic_friction < law.friction),
-            restitution: any(|law| law.restitution > 0.0),
-            resistance: any(|law| law.rolling_friction > 0.0 || law.spinning_friction > 0.0),
-            cohesion: any(|law| law.cohesion > 0.0),
+            restitution: any(Law::bounces),
+            resistance: any(|law| law.rolling_length(|| 1.0) > 0.0 || law.spinning_friction > 0.0),
+            cohesion: any(Law::coheres),
+            bridge: used().map(|law| law.rupture).fold(0.0, f64::max),
+            anisotropy: groups.iter().any(|group| group.anisotropy.is_some()),
             elasticity: any(|law| law.compliance[0] > 0.0),
             crushing: any(|law| law.weakness[0] > 0.0),
             machines: has_loose && machines().next().is_some(),
@@ -216,6 +261,12 @@ impl Model {
     #[inline]
     pub(crate) fn role(&self, group: u32) -> Role {
         self.groups[group as usize].role
+    }
+
+    /// Whether it is a free body that a joint holds.
+    #[inline]
+    pub(crate) fn is_held(&self, group: u32) -> bool {
+        self.role(group) == Role::Machine && self.groups[group as usize].mass > 0.0
     }
 
     /// After what length space repeats along each axis, or zero where it does not, m.

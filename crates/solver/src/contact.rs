@@ -1,7 +1,7 @@
 //! The edges of the solver's graph.
 
-use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
+use conestep_math::{DVec3, WeakAxis};
 
 use crate::problem::MAX_NODES;
 
@@ -91,6 +91,12 @@ impl Contact {
         self.normal.as_dvec3()
     }
 
+    /// The friction coefficient.
+    #[inline]
+    pub fn friction(&self) -> f64 {
+        f64::from(self.friction)
+    }
+
     /// The speed at which the two sides may still close, m/s.
     #[inline]
     pub fn bias(&self) -> f64 {
@@ -148,6 +154,8 @@ impl Contact {
 pub struct ContactDetails {
     pub(crate) levers: Option<[Vec3; 2]>,
     pub(crate) wall_velocity: DVec3,
+    pub(crate) surface_velocity: Vec3,
+    pub(crate) weak_axis: Option<WeakAxis>,
     pub(crate) cohesion: f32,
     pub(crate) resistance: Resistance,
     pub(crate) spring: Spring,
@@ -208,6 +216,20 @@ impl ContactDetails {
     #[inline]
     pub fn with_wall_velocity(self, wall_velocity: DVec3) -> Self {
         Self { wall_velocity, ..self }
+    }
+
+    /// Between two nodes, with [levers](Self::with_levers): sets what the first's surface moves by besides its node's
+    /// motion, across the normal, m/s.
+    #[inline]
+    pub fn with_surface_velocity(self, velocity: DVec3) -> Self {
+        Self { surface_velocity: velocity.as_vec3(), ..self }
+    }
+
+    /// Makes friction weaker along one direction. An island that has such a contact is swept, unless the method is one
+    /// of the papers'.
+    #[inline]
+    pub fn with_weak_axis(self, axis: WeakAxis) -> Self {
+        Self { weak_axis: Some(axis), ..self }
     }
 
     /// Sets a wall's angular velocity, rad/s, which rolling and spinning are measured against.

@@ -1,7 +1,7 @@
 //! Contacts in groups, with their details in arrays of their own.
 
-use conestep_math::DVec3;
 use conestep_math::glam::{Vec3, Vec3A};
+use conestep_math::{DVec3, WeakAxis};
 
 use crate::contact::{FIXED_WALL, Resistance, Spring, WALL};
 use crate::tuning::AT_THE_LIMIT;
@@ -19,6 +19,8 @@ pub struct ContactGroup {
     wall_velocities: Vec<DVec3>,
     /// These go by contact, and end with the last contact that has such a detail.
     levers: Vec<[Vec3; 2]>,
+    pub(crate) surface_velocities: Vec<Vec3>,
+    pub(crate) weak_axes: Vec<Option<WeakAxis>>,
     pub(crate) cohesions: Vec<f32>,
     pub(crate) resistances: Vec<Resistance>,
     pub(crate) springs: Vec<Spring>,
@@ -31,6 +33,8 @@ impl ContactGroup {
         self.contacts.clear();
         self.wall_velocities.clear();
         self.levers.clear();
+        self.surface_velocities.clear();
+        self.weak_axes.clear();
         self.cohesions.clear();
         self.resistances.clear();
         self.springs.clear();
@@ -72,6 +76,12 @@ impl ContactGroup {
         }
         if let Some(levers) = details.levers {
             set(&mut self.levers, index, levers, NO_LEVERS);
+            if contact.first < WALL && details.surface_velocity != Vec3::ZERO {
+                set(&mut self.surface_velocities, index, details.surface_velocity, Vec3::ZERO);
+            }
+        }
+        if details.weak_axis.is_some() {
+            set(&mut self.weak_axes, index, details.weak_axis, None);
         }
         if details.cohesion != 0.0 {
             set(&mut self.cohesions, index, details.cohesion, 0.0);
@@ -101,20 +111,48 @@ impl ContactGroup {
         }
     }
 
+    /// Changes the unit normal of the contact with this index, if there is one.
+    #[inline]
+    pub fn set_normal(&mut self, index: usize, normal: DVec3) {
+        if let Some(contact) = self.contacts.get_mut(index) {
+            contact.normal = normal.as_vec3();
+        }
+    }
+
+    /// Changes the friction coefficient of the contact with this index, if there is one.
+    #[inline]
+    pub fn set_friction(&mut self, index: usize, friction: f64) {
+        if let Some(contact) = self.contacts.get_mut(index) {
+            *contact = contact.with_friction(friction);
+        }
+    }
+
+    /// Changes the impulse of the contact with this index, if there is one, and the angular impulse of its resistance.
+    #[inline]
+    pub fn set_impulses(&mut self, index: usize, [impulse, angular_impulse]: [DVec3; 2]) {
+        if let Some(contact) = self.contacts.get_mut(index) {
+            *contact = contact.with_impulse(impulse);
+        }
+        if let Some(resistance) = self.resistances.get_mut(index) {
+            resistance.angular_impulse = angular_impulse.as_vec3();
+        }
+    }
+
+    /// Changes the [cohesion](ContactDetails::with_cohesion) of the contact with this index, if there is one.
+    #[inline]
+    pub fn set_cohesion(&mut self, index: usize, impulse: f64) {
+        if index < self.contacts.len() {
+            self.cohesions.resize(self.cohesions.len().max(index + 1), 0.0);
+            self.cohesions[index] = impulse as f32;
+        }
+    }
+
     /// Changes the [greatest impulse](ContactDetails::with_greatest_impulse) of the contact with this index, if there is one.
     #[inline]
     pub fn set_greatest_impulse(&mut self, index: usize, impulse: f64) {
         if index < self.contacts.len() {
             self.limits.resize(self.limits.len().max(index + 1), f32::INFINITY);
             self.limits[index] = impulse as f32;
-        }
-    }
-
-    /// Takes away the [compliance](ContactDetails::with_compliance) of the contact with this index.
-    #[inline]
-    pub fn make_rigid(&mut self, index: usize) {
-        if let Some(spring) = self.springs.get_mut(index) {
-            *spring = Spring::default();
         }
     }
 
@@ -156,6 +194,24 @@ impl ContactGroup {
         self.resistances.get(index).map_or(DVec3::ZERO, |resistance| resistance.angular_impulse.as_dvec3())
     }
 
+    /// That contact's [resistance](ContactDetails::with_resistance) to rolling and to spinning, m.
+    #[inline]
+    pub fn resistance(&self, index: usize) -> [f64; 2] {
+        self.resistances.get(index).map_or([0.0; 2], |it| [it.rolling.into(), it.spinning.into()])
+    }
+
+    /// That contact's [weak axis](ContactDetails::with_weak_axis).
+    #[inline]
+    pub fn weak_axis(&self, index: usize) -> Option<WeakAxis> {
+        self.weak_axes.get(index).copied().flatten()
+    }
+
+    /// The [surface velocity](ContactDetails::with_surface_velocity) of that contact, m/s.
+    #[inline]
+    pub(crate) fn surface_velocity(&self, index: usize) -> Vec3 {
+        self.surface_velocities.get(index).copied().unwrap_or_default()
+    }
+
     /// The velocity of that contact's wall, m/s; zero if it is between two nodes.
     #[inline]
     pub fn wall_velocity(&self, index: usize) -> DVec3 {
@@ -172,10 +228,10 @@ impl ContactGroup {
         !self.wall_velocities.is_empty()
     }
 
-    /// N·s.
+    /// The greatest pull of the contact with this index, N·s.
     #[inline]
-    pub(crate) fn cohesion(&self, index: usize) -> f32 {
-        self.cohesions.get(index).copied().unwrap_or(0.0)
+    pub fn cohesion(&self, index: usize) -> f64 {
+        self.cohesions.get(index).map_or(0.0, |&pull| pull.into())
     }
 
     #[inline]
@@ -202,6 +258,8 @@ impl ContactGroup {
         let wild = |levers: &[Vec3; 2]| !(levers[0] + levers[1]).is_finite() && *levers != NO_LEVERS;
         let unsound =
             |resistance: &Resistance| !(is_length(resistance.rolling) && is_length(resistance.spinning));
+        let is_no_axis =
+            |it: WeakAxis| !(it.direction().is_normalized() && it.share() > 0.0 && it.share() <= 1.0);
         let needs_levers = |&index: &usize| {
             let Contact { first, second, .. } = self.contacts[index];
             self.levers(index).is_none()
@@ -210,6 +268,14 @@ impl ContactGroup {
         let suspects = if inertias.is_empty() { 0 } else { self.contacts.len() };
         [
             (self.levers.iter().position(wild), "has a lever that is not finite"),
+            (
+                self.surface_velocities.iter().position(|velocity| !velocity.is_finite()),
+                "has a surface velocity that is not finite",
+            ),
+            (
+                self.weak_axes.iter().position(|axis| axis.is_some_and(is_no_axis)),
+                "has a weak axis that is not of unit length, or whose share is not between 0 and 1",
+            ),
             (
                 self.cohesions.iter().position(|&pull| !is_length(pull)),
                 "has a cohesion that is negative or not finite",

@@ -1,7 +1,7 @@
 //! The graph that the solver works on.
 
 use conestep_math::DVec3;
-use conestep_math::glam::Vec3;
+use conestep_math::glam::{DMat3, Vec3};
 
 use crate::{Contact, ContactDetails, ContactGroup, Inertia, Joint, MethodChoice, Node, SolverError};
 
@@ -95,6 +95,11 @@ impl Problem {
         &mut self.inertias
     }
 
+    /// The same, to read.
+    pub fn inertias(&self) -> &[Inertia] {
+        &self.inertias
+    }
+
     /// What [`crate::Method::Auto`] remembers of each node, by the same index. The list is empty while
     /// there is nothing to remember; a node past its end has the default. Reorder it with the nodes.
     pub fn choices_mut(&mut self) -> &mut Vec<MethodChoice> {
@@ -110,6 +115,16 @@ impl Problem {
     #[inline(always)]
     pub(crate) fn node(&self, index: usize) -> (&Node, Option<&Inertia>) {
         (&self.nodes[index], Inertia::of(&self.inertias, index))
+    }
+
+    /// The inverse inertia tensor of the node with this index, if there is one: world frame, 1/(kg·m²).
+    #[inline]
+    pub fn inverse_inertia(&self, index: usize) -> Option<DMat3> {
+        let node = self.nodes.get(index)?;
+        Some(match Inertia::of(&self.inertias, index).map(|it| it.turn_per_rim.as_dmat3()) {
+            Some(turn) => turn * turn / node.mass,
+            None => DMat3::IDENTITY / node.moment(),
+        })
     }
 
     /// The groups of contacts.

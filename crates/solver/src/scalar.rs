@@ -1,7 +1,7 @@
 //! Part or all of a [`Problem`] as plain arrays in double precision: what the scalar methods work on.
 
 use conestep_math::glam::DMat3;
-use conestep_math::{DVec3, FrictionCone};
+use conestep_math::{DVec3, FrictionCone, WeakAxis};
 
 use crate::block::{Arms, Brake, Response};
 use crate::contact::Spring;
@@ -56,6 +56,8 @@ pub(crate) struct Link {
     pub(crate) limit: f64,
     /// The place of its spring in the system's list, or one past the end if it is rigid.
     spring: u32,
+    /// The same of its weak axis.
+    weak_axis: u32,
     /// The place of its levers in the system's list, or one past the end between balls.
     levered: u32,
     /// The contact's group, and its index there.
@@ -63,11 +65,15 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    /// Brings an impulse, counted from the cone's tip, down to the limit. `across` is the friction that it would like.
+    /// Brings an impulse, counted from the cone's tip, down to the limit and into the ellipse of a weak axis. `across`
+    /// is the friction that it would like.
     #[inline]
-    pub(crate) fn limited(&self, impulse: DVec3, across: DVec3) -> DVec3 {
+    pub(crate) fn limited(&self, impulse: DVec3, across: DVec3, axis: Option<WeakAxis>) -> DVec3 {
         let (normal, most) = (self.cone.normal(), self.limit + self.cohesion);
-        if impulse.dot(normal) <= most {
+        if let Some(axis) = axis {
+            let along = impulse.dot(normal).min(most);
+            return normal * along + axis.nearest(self.cone.split(across).1, self.cone.friction() * along);
+        } else if impulse.dot(normal) <= most {
             return impulse;
         }
         self.cone.clamp(normal * most + across.reject_from_normalized(normal))
@@ -82,6 +88,7 @@ pub(crate) struct Levered {
     pub(crate) block: DMat3,
     /// The slip that the sweeps expect of a unit normal impulse, 1/kg.
     pub(crate) coupling: DVec3,
+    surface_velocity: DVec3,
 }
 
 /// A link's friction against rolling and spinning. Its impulses are scaled as in [`Brake`].
@@ -106,6 +113,7 @@ pub(crate) struct ScalarSystem {
     pub(crate) links: Vec<Link>,
     levered: Vec<Levered>,
     springs: Vec<Spring>,
+    weak_axes: Vec<WeakAxis>,
     brakes: Vec<BrakeLink>,
     pub(crate) impulses: Vec<DVec3>,
     pub(crate) activity: Activity,
@@ -146,6 +154,7 @@ impl ScalarSystem {
         self.links.clear();
         self.levered.clear();
         self.springs.clear();
+        self.weak_axes.clear();
         self.brakes.clear();
         self.impulses.clear();
         self.activity = Activity::default();
@@ -194,9 +203,10 @@ impl ScalarSystem {
             normal_response: response,
             tangent_response: response + a.inverse_rim_mass + b.inverse_rim_mass,
             speed_tolerance: f64::from(contact.speed_tolerance),
-            cohesion: f64::from(group.cohesion(index)),
+            cohesion: group.cohesion(index),
             limit: group.greatest_impulse(index),
             spring: u32::MAX,
+            weak_axis: u32::MAX,
             levered: u32::MAX,
             source,
         };
@@ -213,6 +223,7 @@ impl ScalarSystem {
                 arms: widened(arms),
                 block,
                 coupling: steps.coupling.as_dvec3() * response,
+                surface_velocity: group.surface_velocity(index).as_dvec3(),
             });
         }
         if let Some(resistance) = group.resistances.get(index).filter(|resistance| resistance.resists()) {
@@ -230,6 +241,10 @@ impl ScalarSystem {
         if !group.spring(index).is_rigid() {
             link.spring = self.springs.len() as u32;
             self.springs.push(group.spring(index));
+        }
+        if let Some(axis) = group.weak_axis(index) {
+            link.weak_axis = self.weak_axes.len() as u32;
+            self.weak_axes.push(axis);
         }
         // The last solve's impulse need not lie in this solve's cone.
         let tip = link.cone.normal() * link.cohesion;
@@ -275,6 +290,11 @@ impl ScalarSystem {
         self.levered.get(link.levered as usize)
     }
 
+    #[inline]
+    pub(crate) fn weak_axis(&self, link: &Link) -> Option<WeakAxis> {
+        self.weak_axes.get(link.weak_axis as usize).copied()
+    }
+
     /// A link's compliance along and across its normal, 1/kg, and the velocity that it adds under this impulse, m/s.
     #[inline]
     pub(crate) fn give(&self, link: &Link, impulse: DVec3) -> Option<([f64; 2], DVec3)> {
@@ -315,7 +335,7 @@ impl ScalarSystem {
         let (a, b, normal) = (&self.bodies[link.bodies[0]], &self.bodies[link.bodies[1]], link.cone.normal());
         let turning = match self.levered(link) {
             None => normal.cross(a.rim + b.rim),
-            Some(levered) => turning(&self.bodies, link.bodies, &levered.arms),
+            Some(levered) => turning(&self.bodies, link.bodies, &levered.arms) - levered.surface_velocity,
         };
         b.velocity - a.velocity + turning + link.bias * normal
     }
@@ -350,7 +370,8 @@ impl ScalarSystem {
         let loaded = self.links.iter().zip(impulses).filter(|(_, impulse)| **impulse != DVec3::ZERO);
         let biases = loaded.map(|(link, impulse)| {
             let [first, _] = link.bodies;
-            let wall = if first < self.nodes.len() { DVec3::ZERO } else { self.bodies[first].velocity };
+            let surface = self.levered(link).map_or(DVec3::ZERO, |it| it.surface_velocity);
+            let wall = if first < self.nodes.len() { surface } else { self.bodies[first].velocity };
             let [unloaded, loaded] =
                 [DVec3::ZERO, *impulse].map(|it| self.give(link, it).unwrap_or_default().1);
             impulse.dot(link.bias * link.cone.normal() - wall + 0.5 * (unloaded + loaded))

@@ -226,7 +226,7 @@ impl Solver {
                 report = report.merged(answer.report);
             }
         }
-        // These methods know no greatest impulse, so the islands in which one counts are swept.
+        // These methods know no greatest impulse and no weak axis, so the islands in which one counts are swept.
         Ok(report.merged(
             self.sweeps.solve(problem, &self.islands, &yielding, &self.settings, &|_| u32::MAX).total(),
         ))

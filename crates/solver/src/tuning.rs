@@ -87,12 +87,38 @@ shared! {
     const ELASTIC_TOLERANCE: f64 = 0.05;
     /// Cohesion holds across a gap up to this.
     const TOUCHING: f64 = 9e-4;
+    /// The two coefficients by which the pull of a liquid bridge falls with its gap.
+    const BRIDGE_LINEAR: f64 = 1.05;
+    const BRIDGE_SQUARE: f64 = 2.5;
+    /// A bond that is idle, or whose work a blow has done, has this share of its pull, by which the next step knows it.
+    const TRACE: f64 = 1e-6;
+    /// Contacts whose normals have a cosine above this lie on one face.
+    const SAME_FACE: f64 = 0.9995;
+    /// Faces twist as under an even pressure once their friction is at this share of what that allows.
+    const NOTABLE_TWIST: f64 = 0.5;
+    /// Rolling changes a contact's velocity in a step by at most about so many times the turn, times the rims' speeds.
+    const SMOOTH_ROLLING: f64 = 8.0;
+    /// The slip that turning adds between two free bodies is allowed for from this share of the speed scale on.
+    const NOTABLE_DRIFT: f64 = 1e-4;
     /// A contact slides if it slipped faster than this share of the speed scale in the last step.
     const SLIDING: f64 = 0.25;
     /// A wider gap has no use for the last step's impulse.
     const WARM_GAP: f64 = 0.02;
     /// An impact that is slower than this many times the speed scale does not bounce, so bodies come to rest.
     const SLOWEST_BOUNCE: f64 = 2.0;
+    /// Blows are taken in so many spells of a step, one after another. Within a spell, each body's earliest goes first.
+    const SPELLS: u32 = 32;
+    /// A step takes at most so many rounds of blows. What is still closing then is stopped without a bounce.
+    const MOST_ROUNDS: u32 = 400;
+    /// A blow is passed on while it keeps this share of its speed, times the share of energy that each impact takes.
+    const FADED: f64 = 0.15;
+    /// The impulses of a blow are sought to this share of its speed, in at most so many sweeps. If they are then still
+    /// wrong by the last share, something is wedged, and nothing bounces.
+    const BLOW_TOLERANCE: f64 = 1e-6;
+    const BLOW_SWEEPS: u32 = 200;
+    const WEDGED: f64 = 1e-3;
+    /// Stands for the kept normal impulse of a bond that is being pulled apart. No pull is so strong.
+    const PARTING: f64 = -1e18;
     /// Overlap up to this from a missed contact is not worth another solve: the next step undoes it...
     const TOLERATED: f64 = 1e-3;
     /// ...and nor is this share of the overlap that turning leaves anyway.

@@ -197,6 +197,18 @@ impl Shape {
         }
     }
 
+    /// Whether it is one convex solid. A compound or a mesh is not taken for one.
+    pub fn is_convex(&self) -> bool {
+        match self.0 {
+            Kind::Sphere(_)
+            | Kind::Polyhedron(_)
+            | Kind::Capsule { .. }
+            | Kind::Frustum { .. }
+            | Kind::Ellipsoid(_) => true,
+            Kind::Plane | Kind::Bin(_) | Kind::Revolved(_) | Kind::Mesh(_) | Kind::Compound(_) => false,
+        }
+    }
+
     /// The radius, if the shape is a sphere.
     pub fn sphere_radius(&self) -> Option<f64> {
         match self.0 {

@@ -46,6 +46,8 @@ pub struct Group {
     pub form: Option<usize>,
     /// The velocity of a fixed body's surface.
     pub conveyor: DVec3,
+    /// A direction in the body's frame, and the friction along it over that across it.
+    pub anisotropy: Option<(DVec3, f64)>,
     pub is_grain: bool,
     pub is_tracked: bool,
     /// Whether the host keeps its state, because joints hold it.
@@ -64,13 +66,37 @@ pub struct Law {
     pub friction: f64,
     pub kinetic_friction: f64,
     pub restitution: f64,
+    pub tangential_restitution: f64,
+    /// The lesser of the length and of the coefficient times the reduced radius counts.
     pub rolling_friction: f64,
+    pub rolling_coefficient: f64,
     pub spinning_friction: f64,
     pub cohesion: f64,
+    /// The pulls of a dry bond and of a liquid bridge for a unit reduced radius, and the gap at which the bridge breaks.
+    pub adhesion: f64,
+    pub capillarity: f64,
+    pub rupture: f64,
     /// Hertz's 1/E* and Mindlin's 1/G*, which are zero if the contact is rigid.
     pub compliance: [f64; 2],
     /// One over each side's crushing strength, or zero.
     pub weakness: [f64; 2],
+}
+
+impl Law {
+    pub(super) fn coheres(&self) -> bool {
+        self.cohesion + self.adhesion + self.capillarity > 0.0
+    }
+}
+
+/// What a surface belongs to.
+#[derive(Clone, Copy, Debug)]
+pub struct Owner {
+    pub group: u32,
+    /// From the body's origin to the surface's.
+    pub lever: DVec3,
+    /// The body's rotation, and the travel of its origin in the step.
+    pub rotation: DQuat,
+    pub travel: DVec3,
 }
 
 /// A fluid. Its level is a height against gravity, which only balls may meet.

@@ -3,7 +3,7 @@
 use conestep_solver::tuning::{TOLERATED, WARM_GAP};
 
 use super::layout::{Counters, Stage, flag};
-use super::{Detected, Engine, Goal, finite};
+use super::{Detected, Engine, Goal, Law, finite};
 use crate::GpuError;
 use crate::body::Motion;
 use crate::device::Bindings;
@@ -73,7 +73,9 @@ impl Engine {
             self.select_links();
             self.count_links()?
         };
-        self.link(counters)
+        let detected = self.link(counters)?;
+        self.adapt_to_blows();
+        Ok(detected)
     }
 
     fn aim(&mut self, goal: &Goal) {
@@ -84,7 +86,9 @@ impl Engine {
         stage.speed_scale = finite(goal.speed_scale / self.units.speed()).max(1e-15);
         // The last impulses tell how deep elastic contacts are pressed in, at position level too.
         let is_cold = goal.is_positional && stage.flags & flag::USES_GIVE == 0;
-        stage.warm_gap = if is_cold { finite(f64::NEG_INFINITY) } else { WARM_GAP as f32 };
+        // A bond outlasts any gap that the step's straight lines have opened.
+        let warm_gap = if self.setup.laws.iter().any(Law::coheres) { f64::INFINITY } else { WARM_GAP };
+        stage.warm_gap = finite(if is_cold { f64::NEG_INFINITY } else { warm_gap });
         stage.most_undone = finite(goal.most_undone / if goal.is_positional { 1.0 } else { length });
         [
             stage.dead_band,

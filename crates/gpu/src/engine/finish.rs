@@ -1,4 +1,4 @@
-//! What follows a step's solve: bounces, tracked sums, the list of contacts, and the move.
+//! What follows a step's solve: tracked sums, the list of contacts, and the move.
 
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
@@ -6,7 +6,7 @@ use conestep_math::glam::Vec3;
 use super::layout::{LoadedContact, Stage, flag};
 use super::{Contact, Engine};
 use crate::GpuError;
-use crate::body::{Motion, NONE};
+use crate::body::NONE;
 
 /// One tracked body's sums, as in `links/tracking`: 16 copies of six numbers, each of three words.
 pub(super) type TrackedSums = [[[u32; 3]; 6]; 16];
@@ -15,28 +15,13 @@ const COUNTS_PER_IMPULSE: f64 = (1u64 << 40) as f64;
 const LINKS_PER_FETCH: u32 = 1 << 17;
 
 impl Engine {
-    /// Says whether anything bounces. If so, another solve gives the velocities that the bodies leave with.
-    pub fn prepare_bounces(&mut self) -> Result<bool, GpuError> {
-        if self.links.count() == 0 {
-            return Ok(false);
-        }
-        self.commands.stage("packing");
-        self.for_each(("links/bounce", "prepare_bounces"), self.links.count());
-        let (bounces, slots) = (self.count()?.bounces != 0, self.stage.bodies as usize);
-        if bounces {
-            self.commands.reserve::<Motion>(&mut self.buffers.arriving, slots);
-            self.commands.copy::<Motion>(&self.buffers.motions, 0..slots, &self.buffers.arriving, 0);
-        }
-        self.set_flag(flag::BOUNCED, bounces);
-        Ok(bounces)
-    }
-
     /// Adds the contacts' impulses to the tracked sums, unless the solve was positional, and moves the bodies. In a
     /// periodic box, returns the greatest speed along each axis, m/s.
     pub fn integrate(&mut self) -> Result<DVec3, GpuError> {
         self.commands.stage("integration");
         if !(self.tracked.is_empty() || self.has(flag::POSITIONAL)) {
             self.for_each(("links/tracking", "track"), self.links.count());
+            self.for_each(("links/tracking", "track_blows"), self.recorded_blows());
         }
         self.for_bodies(("step/integrate", "integrate"));
         let counters = self.count_soundly()?;
@@ -72,23 +57,36 @@ impl Engine {
         [impulse, angular * self.units.length]
     }
 
-    /// The last solve's loaded contacts, before the bodies are moved.
+    /// The last solve's loaded contacts, and then each point of the recorded blows, before the bodies are moved.
     pub fn contacts(&mut self) -> Result<Vec<Contact>, GpuError> {
-        let (mut contacts, mut first, links) = (Vec::new(), 0, self.links.count());
-        while first < links {
-            let stage = Stage { first, count: LINKS_PER_FETCH.min(links - first), ..self.stage };
-            self.run(("links/network", "list_contacts"), stage.count, stage);
-            let count = self.count()?.listed as usize;
-            if count > self.buffers.loaded_contacts.capacity::<LoadedContact>() {
-                self.commands.reserve::<LoadedContact>(&mut self.buffers.loaded_contacts, count);
-                continue;
-            }
-            let mut listed = self.commands.read::<LoadedContact>(&self.buffers.loaded_contacts, 0..count)?;
-            listed.sort_unstable_by_key(|contact| (contact.link, contact.number));
-            contacts.extend(listed.iter().map(|contact| self.contact(contact)));
-            first += stage.count;
+        let (mut contacts, links) = (Vec::new(), self.links.count());
+        for first in (0..links).step_by(LINKS_PER_FETCH as usize) {
+            self.list("list_contacts", [first, LINKS_PER_FETCH.min(links - first)], &mut contacts)?;
+        }
+        if self.recorded_blows() > 0 {
+            self.list("list_blows", [0, self.recorded_blows()], &mut contacts)?;
         }
         Ok(contacts)
+    }
+
+    fn list(
+        &mut self,
+        kernel: &'static str,
+        [first, count]: [u32; 2],
+        contacts: &mut Vec<Contact>,
+    ) -> Result<(), GpuError> {
+        loop {
+            self.run(("links/network", kernel), count, Stage { first, count, ..self.stage });
+            let found = self.count()?.listed as usize;
+            if found <= self.buffers.loaded_contacts.capacity::<LoadedContact>() {
+                let mut listed =
+                    self.commands.read::<LoadedContact>(&self.buffers.loaded_contacts, 0..found)?;
+                listed.sort_unstable_by_key(|contact| (contact.link, contact.number));
+                contacts.extend(listed.iter().map(|contact| self.contact(contact)));
+                return Ok(());
+            }
+            self.commands.reserve::<LoadedContact>(&mut self.buffers.loaded_contacts, found);
+        }
     }
 
     fn contact(&self, listed: &LoadedContact) -> Contact {

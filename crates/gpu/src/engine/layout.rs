@@ -17,10 +17,11 @@ pub(super) mod flag {
     pub(crate) const USES_EXCLUSIONS: u32 = 256;
     pub(crate) const USES_LOADS: u32 = 512;
     pub(crate) const UNEVEN_MASSES: u32 = 1024;
-    pub(crate) const BOUNCED: u32 = 2048;
+    pub(crate) const STRUCK: u32 = 2048;
     pub(crate) const DENTED: u32 = 4096;
     pub(crate) const FIXED_WALLS_PINCH: u32 = 8192;
     pub(crate) const SCALED_MASSES: u32 = 16384;
+    pub(crate) const RECORDS_BLOWS: u32 = 32768;
 }
 
 /// Bits of [`Strain::flags`].
@@ -42,7 +43,7 @@ shared_struct! {
     }
     "step/stage" struct Counters {
         wild: u32, deepest: u32, is_deep: u32, points: u32, small_balls: u32, rounds: u32, hub_sides: u32, matters: u32, unlisted: u32,
-        bounces: u32, work: u32, loaded: u32, residual: u32, drift: u32, speeds: [u32; 3], listed: u32,
+        dues: [u32; 2], blows: u32, spells_left: u32, work: u32, loaded: u32, residual: u32, drift: u32, speeds: [u32; 3], listed: u32,
         dents: u32,
     }
     "step/strain" struct Strain { load: f32, next_load: f32, dent: f32, flags: u32, greatest: u32 }
@@ -58,6 +59,7 @@ shared_struct! {
     "links/link" struct ContactPoint {
         normal: [f32; 3], bias: f32, first_arm: [f32; 3], friction: f32, second_arm: [f32; 3], tolerance: f32,
         coupling: [f32; 3], normal_response: f32, impulse: [f32; 3], tangent_response: f32, earlier: [f32; 3], limit: f32,
+        surface_velocity: [f32; 3], _a: u32,
     }
     "links/link" struct Give { preload: [f32; 3], limit: f32, compliance: [f32; 2], _a: [u32; 2] }
     "links/readings" struct Reading {
@@ -67,15 +69,18 @@ shared_struct! {
     }
     "links/link" struct Brake {
         impulse: [f32; 3], rolling: f32, earlier: [f32; 3], spinning: f32, wall_spin: [f32; 3], cohesion: f32,
-        inverse_radii: [f32; 2], _a: [u32; 2],
+        weak_axis: [f32; 4], inverse_radii: [f32; 2], _a: [u32; 2],
     }
     "links/link" struct HubSide { slot: u32, parts: f32 }
     "links/graph" struct Node { degree: u32, colours: u32, bids: [u32; 3], parent: u32, island_links: u32, head: u32 }
     "links/contact" struct Law {
-        friction: f32, kinetic_friction: f32, restitution: f32, rolling_friction: f32, spinning_friction: f32,
-        cohesion: f32, compliance: f32, shear_compliance: f32, first_weakness: f32, second_weakness: f32,
+        friction: f32, kinetic_friction: f32, restitution: f32, tangential_restitution: f32, rolling_friction: f32,
+        rolling_coefficient: f32, spinning_friction: f32, cohesion: f32, adhesion: f32, capillarity: f32, rupture: f32,
+        compliance: f32, shear_compliance: f32, first_weakness: f32, second_weakness: f32,
     }
-    "links/contact" struct WallOwner { lever: [f32; 3], group: u32, spin: [f32; 3], curvature: f32 }
+    "links/contact" struct WallOwner {
+        lever: [f32; 3], group: u32, spin: [f32; 3], curvature: f32, rotation: [f32; 4], travel: [f32; 3], _a: u32,
+    }
     "links/kept" struct Kept { first: u32, second: u32, colour: u32, words: [u32; 3] }
     "links/kept" struct KeptPoint {
         arm: [f32; 3], _a: u32, normal: [f32; 3], _b: u32, impulse: [f32; 3], _c: u32, angular_impulse: [f32; 3],
@@ -91,7 +96,21 @@ shared_struct! {
         may_lift: u32, is_lifted: u32, since_restart: u32, since_rise: u32, since_best: u32, last_squares: f32,
         best_squares: f32, calmest_squares: f32, first_squares: f32, load_speed: f32,
     }
-    "solve/mechanisms" struct Touched { group: u32, first: u32, count: u32, start: u32 }
+    "solve/touched" struct Touched { group: u32, first: u32, count: u32, start: u32 }
+    "links/view" struct ContactView {
+        normal: [f32; 3], bias: f32, limit: f32, _a: [u32; 3], first_arm: [f32; 3], _b: u32, second_arm: [f32; 3], _c: u32,
+        impulse: [f32; 3], _d: u32, angular_impulse: [f32; 3], first_group: u32, wall_lever: [f32; 3], _e: u32,
+        wall: [u32; 2], _f: [u32; 2],
+    }
+    "impacts/record" struct RecordedBlow { view: ContactView, slots: [u32; 2], link: u32, number: u32 }
+    "impacts/paths" struct Path {
+        motion: Motion, kick: [f32; 3], last: f32, kick_rim: [f32; 3], faded: f32, late: [f32; 3], changed: u32,
+        late_rim: [f32; 3], place: u32, start: [f32; 3], actor: u32, start_rim: [f32; 3], is_awake: u32, partner: u32,
+        earliest: u32, head: u32, least: u32,
+    }
+    "impacts/paths" struct LinkTiming {
+        time: f32, soonest: f32, repeats: f32, instant_end: f32, next: [u32; 2], is_ready: u32, listed: u32,
+    }
 }
 
 buffers! {
@@ -104,6 +123,8 @@ buffers! {
         // From neighbours to links.
         pairs, keys, order, starts, ends, axes, impulses, earliers, points, ball_brakes, point_brakes, chain,
         ball_gives, point_gives,
+        // Blows.
+        paths, timings, blows,
         // Warm starts.
         kept, kept_points, kept_twists, kept_preloads, table,
         // Hubs and mechanisms.

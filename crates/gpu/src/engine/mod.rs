@@ -1,7 +1,7 @@
 //! The whole time step on the device, as `conestep-multibody` drives it. This module serves that crate alone, and
 //! changes with it.
 //!
-//! A step is [`Engine::apply_forces`], [`Engine::detect`], [`Engine::solve`] for as long as it [misses
+//! A step is [`Engine::apply_forces`], [`Engine::detect`], [`Engine::strike`] if anything bounces, [`Engine::solve`] for as long as it [misses
 //! contacts](Engine::misses_contacts), [`Engine::remember`], and [`Engine::integrate`]. Between them the host reads only counters.
 #![allow(missing_docs)]
 
@@ -10,6 +10,7 @@ mod describe;
 mod detect;
 mod finish;
 mod held;
+mod impacts;
 mod layout;
 mod links;
 mod pick;
@@ -21,8 +22,10 @@ mod strain;
 mod undo;
 
 pub use describe::{
-    Body, Contact, Detected, Fluid, Form, Goal, Group, Held, Law, Limits, Mechanism, Readings, Setup, Solved,
+    Body, Contact, Detected, Fluid, Form, Goal, Group, Held, Law, Limits, Mechanism, Owner, Readings, Setup,
+    Solved,
 };
+pub use impacts::Pushes;
 pub(crate) use layout::LAYOUTS;
 pub use roster::Snapshot;
 pub use saving::Saved;
@@ -35,6 +38,7 @@ use crate::narrow::NarrowPhase;
 use crate::primitives::{SegmentedSum, Sort};
 use crate::units::Units;
 use crate::{Gpu, GpuError, Usage};
+use impacts::Impacts;
 use layout::{Buffers, Counters, Stage};
 use links::Links;
 use roster::Roster;
@@ -54,6 +58,7 @@ pub struct Engine {
     sum: SegmentedSum,
     roster: Roster,
     links: Links,
+    impacts: Impacts,
     /// With the groups as they are now.
     setup: Setup,
     mark: Option<Mark>,

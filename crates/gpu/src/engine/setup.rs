@@ -4,7 +4,7 @@ use conestep_collision::Surfaces;
 use conestep_math::DVec3;
 
 use super::layout::{self, Buffers, Push, Stage, WallOwner, flag};
-use super::{Engine, Fluid, Form, Group, Law, Setup, finite};
+use super::{Engine, Fluid, Form, Group, Law, Owner, Setup, finite};
 use crate::body::{self, NONE};
 use crate::device::Commands;
 use crate::narrow::{FormShape, NarrowPhase};
@@ -33,12 +33,20 @@ impl Engine {
 
         let any = |test: fn(&Law) -> bool| setup.laws.iter().any(test);
         let has_held_balls = setup.groups.iter().any(|group| group.is_held && group.form.is_none());
+        let has_weak_axes = setup.groups.iter().any(|group| group.anisotropy.is_some());
         let flags = [
             (flag::RELAXED, setup.is_relaxed),
             (flag::JACOBI, setup.jacobi.is_some()),
             (flag::USES_SHAPES, !setup.forms.is_empty()),
             (flag::USES_UNEVEN, setup.forms.iter().any(|form| form.gyration.is_some())),
-            (flag::USES_BRAKES, any(|law| law.rolling_friction + law.spinning_friction + law.cohesion > 0.0)),
+            (
+                flag::USES_BRAKES,
+                has_weak_axes
+                    || any(|law| {
+                        law.rolling_friction.min(law.rolling_coefficient) + law.spinning_friction > 0.0
+                            || law.coheres()
+                    }),
+            ),
             (flag::USES_GIVE, has_held_balls || any(|law| law.compliance[0] + law.weakness[0] > 0.0)),
         ];
         let [omega, acceptance] = setup.jacobi.unwrap_or([1.0; 2]).map(|number| number as f32);
@@ -63,6 +71,7 @@ impl Engine {
             sum,
             roster,
             links,
+            impacts: Default::default(),
             setup: setup.clone(),
             mark: None,
             named_bodies,
@@ -102,10 +111,13 @@ impl Engine {
                 group.is_held,
                 group.is_machine,
                 group.is_loose,
+                group.form.is_some_and(|form| forms[form].shape.is_convex()),
             ];
             let of_balls = body::Group {
                 size: 2.0,
                 thinness: 1.0,
+                grain: group.anisotropy.map_or([0.0; 3], |it| it.0.as_vec3().to_array()),
+                anisotropy: group.anisotropy.map_or(1.0, |it| it.1 as f32),
                 conveyor: self.units.vector(group.conveyor * self.units.time),
                 material: group.material as u32,
                 flags: (0..).zip(flags).map(|(bit, is_set)| u32::from(is_set) << bit).sum(),
@@ -136,21 +148,23 @@ impl Engine {
         self.set_flag(flag::USES_EXCLUSIONS, has_exclusions);
     }
 
-    /// Replaces the walls. Each surface has its group, and the way from that body's origin to its own.
-    pub fn set_walls(&mut self, surfaces: &Surfaces, owners: &[(u32, DVec3)]) {
-        let describe =
-            |(&(group, lever), surface): (&(u32, DVec3), &conestep_collision::Surface)| WallOwner {
-                lever: self.units.vector(lever),
-                group,
-                spin: surface.turn().as_vec3().to_array(),
-                curvature: surface
-                    .shape()
-                    .sphere_radius()
-                    .map_or(0.0, |radius| self.units.scalar(radius).recip()),
-            };
+    /// Replaces the walls. Each surface has its owner.
+    pub fn set_walls(&mut self, surfaces: &Surfaces, owners: &[Owner]) {
+        let describe = |(owner, surface): (&Owner, &conestep_collision::Surface)| WallOwner {
+            lever: self.units.vector(owner.lever),
+            group: owner.group,
+            rotation: owner.rotation.as_quat().to_array(),
+            travel: self.units.vector(owner.travel),
+            spin: surface.turn().as_vec3().to_array(),
+            curvature: surface
+                .shape()
+                .sphere_radius()
+                .map_or(0.0, |radius| self.units.scalar(radius).recip()),
+            ..WallOwner::default()
+        };
         let described: Vec<WallOwner> = owners.iter().zip(surfaces.list()).map(describe).collect();
         self.commands.write(&mut self.buffers.wall_owners, 0, &described);
-        let groups: Vec<u32> = owners.iter().map(|owner| owner.0).collect();
+        let groups: Vec<u32> = owners.iter().map(|owner| owner.group).collect();
         self.narrow.set_walls(&mut self.commands, &self.units, surfaces, &groups, self.near);
     }
 
@@ -172,7 +186,7 @@ impl Engine {
             self.commands.write(&mut self.buffers.loads, 0, &sums.iter().map(push).collect::<Vec<_>>());
         }
         self.set_flag(flag::USES_LOADS, !loads.is_empty());
-        self.set_flag(flag::BOUNCED, false);
+        self.set_flag(flag::STRUCK, false);
         self.for_bodies(("step/forces", if self.setup.fluid.is_some() { "in_fluid" } else { "in_vacuum" }));
     }
 }
@@ -182,6 +196,11 @@ fn law(law: &Law, units: &Units) -> layout::Law {
         friction: finite(law.friction),
         kinetic_friction: finite(law.kinetic_friction),
         restitution: law.restitution as f32,
+        tangential_restitution: law.tangential_restitution as f32,
+        rolling_coefficient: finite(law.rolling_coefficient),
+        adhesion: finite(law.adhesion * units.length / units.force()),
+        capillarity: finite(law.capillarity * units.length / units.force()),
+        rupture: finite(law.rupture / units.length),
         rolling_friction: finite(law.rolling_friction / units.length),
         spinning_friction: finite(law.spinning_friction / units.length),
         cohesion: finite(law.cohesion * units.time / units.impulse()),

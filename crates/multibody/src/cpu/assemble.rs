@@ -5,13 +5,13 @@
 
 use conestep_collision::{Collider, NeighbourList, SurfaceQuery};
 use conestep_math::DVec3;
-use conestep_solver::ContactGroup;
 use conestep_solver::tuning::WARM_GAP;
+use conestep_solver::{Contact, ContactGroup};
 use rayon::prelude::*;
 
 use super::bodies::{Bodies, NO_SLOT, Watch};
 use super::dents::Dents;
-use super::maker::{Level, Maker, Stage, WallContact};
+use super::maker::{Level, Maker, Side, Stage, WallContact};
 use super::shaped::{Encounters, Shapes};
 use super::warm_start::WarmStarts;
 use crate::model::Model;
@@ -27,6 +27,23 @@ pub(super) struct Notes {
 }
 
 impl Notes {
+    /// The first side of the contact with this index.
+    #[inline]
+    pub(super) fn first_side(&self, contact: &Contact, index: usize) -> Side {
+        contact.first().map_or_else(
+            || {
+                let note = &self.walls[self.walls.partition_point(|note| (note.index as usize) < index)];
+                Side::Wall {
+                    surface: note.surface as usize,
+                    feature: note.feature,
+                    lever: note.lever,
+                    travel: DVec3::ZERO,
+                }
+            },
+            Side::Body,
+        )
+    }
+
     /// Each contact's note, if it is against a wall.
     pub(super) fn by_contact(&self) -> impl Iterator<Item = Option<&WallContact>> {
         let mut walls = self.walls.iter().peekable();
@@ -70,17 +87,20 @@ pub(super) fn assemble(
     notes.resize_with(groups.len(), Notes::default);
     let depths = Dents::depths_for(stage, bodies.has_dents, nodes.len());
     let dents = Dents::new(bodies.has_dents, &bodies.strains, &depths);
-    let maker =
-        Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups, kicks: &bodies.kicks, dents };
+    let (spheres, rotations, before) = (&bodies.spheres, &bodies.rotations, &bodies.before);
+    let maker = Maker { stage, spheres, rotations, nodes, before, groups: &bodies.groups, dents };
     // The last impulses tell how deep elastic contacts are pressed in, at position level too.
     let is_warm = stage.level == Level::Velocity || stage.model.uses.elasticity;
+    // A bond outlasts any gap that the step's straight lines have opened.
+    let has_bonds = stage.level == Level::Velocity && stage.model.uses.cohesion;
+    let warm_gap = if has_bonds { f64::INFINITY } else { WARM_GAP };
     let mut assembler = Assembler {
         maker,
-        shapes: Shapes::new(maker, &bodies.rotations, &bodies.ids),
+        shapes: Shapes::new(maker, &bodies.ids),
         margins: &bodies.margins,
         saved_slots: &bodies.saved_slots,
         warm_starts,
-        warm_gap: if is_warm { WARM_GAP } else { f64::NEG_INFINITY },
+        warm_gap: if is_warm { warm_gap } else { f64::NEG_INFINITY },
     };
     assembler.shapes.solids.place_all();
     let watches = bodies.watches.par_chunks_mut(list.chunk_size());
@@ -96,6 +116,14 @@ pub(super) fn assemble(
             let mut filling = Filling { groups, notes, scratch, overlap: Overlap::default() };
             assembler.walls(chunk * list.chunk_size(), watches, &mut filling);
             assembler.pairs(list.pairs(chunk), &mut filling);
+            for (group, notes) in filling.groups.iter_mut().zip(&*filling.notes).filter(|_| has_bonds) {
+                maker.bond(group, notes);
+            }
+            if let ([_, group], [_, notes], Level::Velocity) =
+                (&mut *filling.groups, &*filling.notes, stage.level)
+            {
+                maker.even_out(group, &notes.encounters);
+            }
             filling.overlap
         })
         .reduce(Overlap::default, |a, b| Overlap {

@@ -6,12 +6,11 @@ use conestep_cluster::Halo;
 use conestep_collision::Sphere;
 use conestep_math::glam::Vec3;
 use conestep_math::{DQuat, DVec3};
-use conestep_solver::{Inertia, MethodChoice, Node, Problem};
+use conestep_solver::{ContactGroup, Inertia, MethodChoice, Node, Problem};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::dents::Dents;
-use super::forces::Kick;
 use super::maker::{Maker, Stage};
 use super::shaped::Shapes;
 use super::spin::Moments;
@@ -74,8 +73,6 @@ pub(super) struct Bodies {
     pub(super) has_dents: bool,
     /// The nodes as they came into the step, with their own masses. Between steps they mean nothing.
     pub(super) before: Vec<Node>,
-    /// Empty between steps, and if no contact law needs them.
-    pub(super) kicks: Vec<Kick>,
     /// In short steps, what the rest of the bed adds to each body's velocity and angular velocity, by rising id.
     pub(super) pushes: Vec<(u64, [DVec3; 2])>,
     /// On several ranks: which slots are ghosts, and which bodies have ghosts elsewhere.
@@ -99,7 +96,7 @@ macro_rules! for_each_array {
 impl Bodies {
     pub(super) fn new(named_bodies: usize, capacity: usize) -> Self {
         let (spheres, rotations, problem, ids, groups, watches, margins, saved_slots) = Default::default();
-        let (kicks, named_slots) = (Vec::new(), vec![NO_SLOT; named_bodies]);
+        let named_slots = vec![NO_SLOT; named_bodies];
         let mut bodies = Self {
             spheres,
             rotations,
@@ -112,7 +109,6 @@ impl Bodies {
             strains: Vec::new(),
             has_dents: false,
             before: Vec::new(),
-            kicks,
             pushes: Vec::new(),
             halo: Halo::default(),
             named_slots,
@@ -182,9 +178,6 @@ impl Bodies {
         rayon::in_place_scope(
             |scope| for_each_array!(self, array => scope.spawn(|_| close_gaps(array, rising_slots))),
         );
-        if !self.kicks.is_empty() {
-            close_gaps(&mut self.kicks, rising_slots);
-        }
         self.find_named();
     }
 
@@ -198,9 +191,6 @@ impl Bodies {
             gather(choices, order);
         }
         for_each_array!(self, array => gather(array, order));
-        if !self.kicks.is_empty() {
-            gather(&mut self.kicks, order);
-        }
         self.find_named();
     }
 
@@ -234,11 +224,7 @@ impl Bodies {
 
     /// A copy without the contacts, which the next solve makes anew.
     pub(super) fn without_contacts(&mut self) -> Self {
-        let count = self.problem.groups().len();
-        let groups: Vec<_> = self.problem.resize_groups(count).1.iter_mut().map(std::mem::take).collect();
-        let copy = self.clone();
-        self.problem.resize_groups(count).1.iter_mut().zip(groups).for_each(|(place, group)| *place = group);
-        copy
+        self.with_contacts(|bodies, _| bodies.clone())
     }
 
     /// Collective. Gives each shared body, and all its ghosts, the greatest value that any rank has for it.
@@ -301,16 +287,30 @@ impl Bodies {
         form.map_or(DVec3::ZERO, |form| form.origin(self.rotations[slot], self.spheres[slot].radius()))
     }
 
-    pub(super) fn shapes<'a>(&'a self, stage: Stage<'a>) -> Shapes<'a> {
-        let maker = Maker {
+    /// It measures no dents.
+    pub(super) fn maker<'a>(&'a self, stage: Stage<'a>) -> Maker<'a> {
+        Maker {
             stage,
             spheres: &self.spheres,
+            rotations: &self.rotations,
             nodes: self.nodes(),
+            before: &self.before,
             groups: &self.groups,
-            kicks: &self.kicks,
             dents: Dents::new(self.has_dents, &self.strains, &[]),
-        };
-        Shapes::new(maker, &self.rotations, &self.ids)
+        }
+    }
+
+    pub(super) fn shapes<'a>(&'a self, stage: Stage<'a>) -> Shapes<'a> {
+        Shapes::new(self.maker(stage), &self.ids)
+    }
+
+    /// Lends the groups of contacts beside the bodies, which meanwhile have none.
+    pub(super) fn with_contacts<T>(&mut self, work: impl FnOnce(&Self, &mut [ContactGroup]) -> T) -> T {
+        let count = self.problem.groups().len();
+        let mut groups: Vec<_> = self.problem.resize_groups(count).1.iter_mut().map(std::mem::take).collect();
+        let outcome = work(self, &mut groups);
+        self.problem.resize_groups(count).1.swap_with_slice(&mut groups);
+        outcome
     }
 
     pub(super) fn body(&self, slot: usize) -> NewBody {

@@ -3,36 +3,13 @@
 use std::collections::BTreeMap;
 
 use conestep_math::DVec3;
-use conestep_math::glam::Vec3;
 use conestep_solver::Node;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::bodies::{BODIES_PER_TASK, Bodies};
 use crate::describe::LIMIT;
 use crate::fluid::{Fluid, FluidBody};
 use crate::model::Model;
-
-/// What the forces add to a body's velocity and angular velocity in this step.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Kick([Vec3; 2]);
-
-impl Kick {
-    /// The node as it was before the kick.
-    pub(super) fn undone(&self, node: &Node) -> Node {
-        node.with_velocity(node.velocity() - self.0[0].as_dvec3())
-            .with_angular_velocity(node.angular_velocity() - self.0[1].as_dvec3())
-    }
-
-    pub(super) fn scaled(&self, factor: f64) -> Self {
-        Self(self.0.map(|change| change * factor as f32))
-    }
-
-    /// At a point, given from the centre of mass.
-    pub(super) fn at(&self, lever: DVec3) -> DVec3 {
-        self.0[0].as_dvec3() + self.0[1].as_dvec3().cross(lever)
-    }
-}
 
 impl Bodies {
     /// # Errors
@@ -50,8 +27,6 @@ impl Bodies {
         if let Some(slot) = wild.or_else(|| self.first_wild(fall)) {
             return Err(slot);
         }
-        let needs_kicks =
-            model.uses.kinetic || model.uses.restitution || model.uses.elasticity || model.substeps > 1;
         let nodes = self.problem.nodes_mut();
         loaded.into_iter().for_each(|(slot, node)| nodes[slot] = node);
         for (node, id) in nodes.iter_mut().zip(&self.ids).take(self.pushes.len()) {
@@ -70,16 +45,6 @@ impl Bodies {
             .par_iter_mut()
             .with_min_len(BODIES_PER_TASK)
             .for_each(|node| *node = node.with_velocity(node.velocity() + fall));
-        self.kicks.clear();
-        self.kicks.extend(self.before.iter().take_while(|_| needs_kicks).zip(&*nodes).map(
-            |(before, after)| {
-                let changes = [
-                    after.velocity() - before.velocity(),
-                    after.angular_velocity() - before.angular_velocity(),
-                ];
-                Kick(changes.map(|change| change.as_vec3()))
-            },
-        ));
         Ok(())
     }
 

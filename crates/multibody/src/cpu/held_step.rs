@@ -8,6 +8,8 @@ use conestep_math::DVec3;
 use conestep_solver::{Node, Status};
 
 use super::CpuBackend;
+use super::held_blows::HeldBlows;
+use super::impacts::motion;
 use super::maker::{Level, Stage};
 use super::stage::at_rest;
 use crate::kinematic::Walls;
@@ -17,23 +19,20 @@ use crate::{ContactForce, DMat3, StepError, gpu};
 
 /// The held bodies, by slot, on their way through one step or one position-level solve.
 pub(crate) struct HeldStep<'a> {
-    host: &'a mut CpuBackend,
-    stage: Stage<'a>,
+    pub(super) host: &'a mut CpuBackend,
+    pub(super) stage: Stage<'a>,
     /// Of the smallest body anywhere, m.
     pub(crate) least_radius: f64,
     /// Their velocities and angular velocities before the forces, and their nodes after.
     before: Vec<[DVec3; 2]>,
-    free: Vec<Node>,
+    pub(super) free: Vec<Node>,
+    pub(crate) blows: HeldBlows,
     /// The nodes that they move by, if they leave with others.
-    arriving: Option<Vec<Node>>,
-}
-
-fn motion(node: &Node) -> [DVec3; 2] {
-    [node.velocity(), node.angular_velocity()]
+    pub(super) arriving: Option<Vec<Node>>,
 }
 
 /// The matrix of a [`Mechanism`] that is one free body.
-fn free_answers(node: &Node, inverse_inertia: DMat3) -> Vec<f64> {
+pub(super) fn free_answers(node: &Node, inverse_inertia: DMat3) -> Vec<f64> {
     let pushes = DVec3::AXES.map(|axis| [axis / node.mass(), DVec3::ZERO]);
     let twists = DVec3::AXES.map(|axis| [DVec3::ZERO, inverse_inertia * axis]);
     pushes.into_iter().chain(twists).flatten().flat_map(|vector| vector.to_array()).collect()
@@ -48,7 +47,15 @@ impl<'a> HeldStep<'a> {
         least_radius: f64,
     ) -> Self {
         let stage = host.stage_for(model, walls, time, || least_radius);
-        Self { host, stage, least_radius, before: Vec::new(), free: Vec::new(), arriving: None }
+        Self {
+            host,
+            stage,
+            least_radius,
+            before: Vec::new(),
+            free: Vec::new(),
+            blows: HeldBlows::default(),
+            arriving: None,
+        }
     }
 
     pub(crate) fn world(&self) -> (&'a Model, &'a Walls) {
@@ -99,7 +106,8 @@ impl<'a> HeldStep<'a> {
     }
 
     pub(crate) fn goal(&self) -> Goal {
-        let Stage { recovery, least_margin, speed_scale, .. } = self.stage;
+        let Stage { recovery, least_margin, speed_scale, model, .. } = self.stage;
+        let least_margin = least_margin + model.uses.bridge / self.least_radius;
         Goal { least_margin, speed_scale, ..recovery.as_goal(self.is_positional()) }
     }
 
@@ -233,15 +241,6 @@ impl<'a> HeldStep<'a> {
         self.host.check_contradiction(self.stage).map(|()| !self.host.jointed.states.has_failed())
     }
 
-    /// Says that the bodies move as solved so far, whatever a further solve has them leave with.
-    pub(crate) fn arrive(&mut self) {
-        self.arriving = Some(self.host.bodies.nodes().to_vec());
-    }
-
-    pub(crate) fn has_arrived(&self) -> bool {
-        self.arriving.is_some()
-    }
-
     /// Has `solve` do a position-level solve for overlap this deep, and moves the bodies by it if it says so.
     pub(crate) fn correct_positions(
         &mut self,
@@ -257,6 +256,7 @@ impl<'a> HeldStep<'a> {
             least_radius: self.least_radius,
             before,
             free,
+            blows: HeldBlows::default(),
             arriving: None,
         });
         let CpuBackend { bodies, jointed, .. } = self.host;
@@ -277,7 +277,6 @@ impl<'a> HeldStep<'a> {
         bodies.integrate(self.stage, self.arriving.as_deref());
         bodies.restore_masses();
         jointed.relax(self.stage.model, bodies);
-        bodies.kicks.clear();
         *steps += 1;
         widest
     }

@@ -18,8 +18,8 @@ impl Bodies {
             .map_or_else(|| exp_map(spin * model.step), |it| it.free_turn(spin, model.step))
     }
 
-    /// Moves the bodies by their own velocities, or by those of `drive`. Their momenta stay as they
-    /// are. Returns the greatest travel, in radii.
+    /// Moves the bodies by their own velocities, or by those of `drive`. Their energies stay as they are, and so do their
+    /// momenta, but for the size of an angular one that `drive` turns the body against. Returns the greatest travel, in radii.
     pub(super) fn integrate(&mut self, stage: Stage, drive: Option<&[Node]>) -> f64 {
         let (model, step) = (stage.model, stage.model.step);
         let advance =
@@ -36,7 +36,11 @@ impl Bodies {
                             let (turn, momentum) =
                                 (moments.free_turn(spin, step), moments.momentum(node.angular_velocity()));
                             let turned = Moments { axes: (turn * moments.axes).normalize(), ..moments };
-                            *node = node.with_angular_velocity(turned.spin(momentum));
+                            let mut after = turned.spin(momentum);
+                            if spin != node.angular_velocity() && after.dot(momentum) > 0.0 {
+                                after *= (node.angular_velocity().dot(momentum) / after.dot(momentum)).sqrt();
+                            }
+                            *node = node.with_angular_velocity(after);
                             turn
                         }
                     };

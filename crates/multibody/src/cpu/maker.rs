@@ -1,19 +1,18 @@
 //! Makes single contacts: their bias, their tolerance, and the law of their two materials.
 
 use conestep_collision::{Separation, Sphere, SurfaceContact};
-use conestep_math::DVec3;
 use conestep_math::lanes::{greater, lesser};
+use conestep_math::{DQuat, DVec3, WeakAxis};
 use conestep_solver::tuning::{
-    CONTACT_TOLERANCE, ELASTIC_LOAD, ELASTIC_RECOVERY, ELASTIC_TOLERANCE, SLIDING, TOUCHING,
+    CONTACT_TOLERANCE, ELASTIC_LOAD, ELASTIC_RECOVERY, ELASTIC_TOLERANCE, SLIDING,
 };
 use conestep_solver::{Contact, ContactDetails, ContactGroup, Node};
 
 use super::dents::Dents;
-use super::forces::Kick;
 use crate::form::Form;
 use crate::hertz::Hertz;
 use crate::kinematic::Walls;
-use crate::model::Model;
+use crate::model::{Anisotropy, Law, Model};
 use crate::stabilisation::Recovery;
 
 /// What a solve is for.
@@ -75,6 +74,15 @@ impl Side {
     pub(super) fn body(self) -> Option<usize> {
         if let Self::Body(slot) = self { Some(slot) } else { None }
     }
+
+    /// Its group, given those of the free bodies.
+    #[inline(always)]
+    pub(super) fn group(self, stage: Stage, groups: &[u32]) -> u32 {
+        match self {
+            Self::Body(slot) => groups[slot],
+            Self::Wall { surface, .. } => stage.walls.owners[surface].body,
+        }
+    }
 }
 
 /// All that a contact is made from.
@@ -89,23 +97,20 @@ pub(super) struct Site {
     pub(super) lag: f64,
     /// From each centre of mass, unless the two are balls.
     pub(super) levers: Option<[DVec3; 2]>,
-    /// The number of points that share the pair's cohesion.
-    pub(super) sharers: usize,
+    /// The slip that it gains in half a step of rolling, if its past tells that, m/s.
+    pub(super) slip_to_come: Option<DVec3>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Maker<'a> {
     pub(super) stage: Stage<'a>,
     pub(super) spheres: &'a [Sphere],
+    pub(super) rotations: &'a [DQuat],
     pub(super) nodes: &'a [Node],
+    /// The nodes before the step's forces acted.
+    pub(super) before: &'a [Node],
     pub(super) groups: &'a [u32],
-    /// Empty unless a law needs them.
-    pub(super) kicks: &'a [Kick],
     pub(super) dents: Dents<'a>,
-}
-
-pub(super) fn is_touching(separation: Separation, size: f64) -> bool {
-    separation.gap() <= TOUCHING * size
 }
 
 impl<'a> Maker<'a> {
@@ -172,12 +177,7 @@ impl<'a> Maker<'a> {
         group: &mut ContactGroup,
     ) -> f64 {
         let (model, uses) = (self.stage.model, &self.stage.model.uses);
-        if uses.kinetic
-            | uses.cohesion
-            | uses.resistance
-            | uses.elasticity
-            | (self.dents.of(Some(a), b) > 0.0)
-        {
+        if uses.kinetic | uses.resistance | uses.elasticity | (self.dents.of(Some(a), b) > 0.0) {
             let site = Site {
                 first: Side::Body(a),
                 second: b,
@@ -185,7 +185,7 @@ impl<'a> Maker<'a> {
                 size,
                 lag: 0.0,
                 levers: None,
-                sharers: 1,
+                slip_to_come: None,
             };
             return self.push(&site, impulses, group, &mut Vec::new());
         }
@@ -206,7 +206,7 @@ impl<'a> Maker<'a> {
             size: 2.0 * self.spheres[slot].radius(),
             lag: 0.0,
             levers: None,
-            sharers: 1,
+            slip_to_come: None,
         }
     }
 
@@ -228,30 +228,43 @@ impl<'a> Maker<'a> {
                 let (owner, index) = (walls.owners[surface].body, group.contacts().len() as u32);
                 notes.push(WallContact { index, surface: surface as u32, feature, lever });
                 wall_velocity = travel / model.step;
-                if *level == Level::Velocity {
-                    wall_velocity += model.groups[owner as usize].conveyor.reject_from_normalized(normal);
-                }
                 let spin = walls.surfaces.list()[surface].turn() / model.step;
+                if *level == Level::Velocity {
+                    let mut drag =
+                        model.groups[owner as usize].conveyor - site.slip_to_come.unwrap_or_default();
+                    if spin != DVec3::ZERO {
+                        drag += self.carried(site, surface, lever) - wall_velocity;
+                    }
+                    wall_velocity += drag.reject_from_normalized(normal);
+                }
                 details = details.with_wall_velocity(wall_velocity).with_wall_spin(spin);
                 (Contact::against_wall(site.second, normal), owner)
             }
         };
         let law = model.law(|| [first_group, self.groups[site.second]]);
-        let friction = || {
+        let mut friction = {
             let slides = law.kinetic_friction < law.friction && self.was_sliding(site, wall_velocity);
             if slides { law.kinetic_friction } else { law.friction }
         };
         if let Some(levers) = site.levers {
             details = details.with_levers(levers);
+            if let Side::Body(first) = site.first
+                && impulses[0] != DVec3::ZERO
+            {
+                details = details.with_surface_velocity(self.turned_along(site, first));
+            }
         }
         if *level == Level::Velocity {
             if model.uses.resistance {
                 details = details
-                    .with_resistance(law.rolling_friction, law.spinning_friction)
+                    .with_resistance(
+                        law.rolling_length(|| self.reduced_radius(site.first, site.second)),
+                        law.spinning_friction,
+                    )
                     .with_angular_impulse(impulses[1]);
             }
-            if law.cohesion > 0.0 && is_touching(site.separation, site.size) {
-                details = details.with_cohesion(law.cohesion * model.step / site.sharers as f64);
+            if let Some((axis, factor)) = model.uses.anisotropy.then(|| self.weak_axis(site)).flatten() {
+                (details, friction) = (details.with_weak_axis(axis), friction * factor);
             }
         }
         let hertz = self.hertz(site.first, site.second, impulses[0].dot(normal));
@@ -273,18 +286,8 @@ impl<'a> Maker<'a> {
                     (self.slip(site, wall_velocity), self.stage.speed_scale)
                 };
                 let closing = greater(-normal.dot(slip) - greater(room, 0.0) / model.step, 0.0) + least;
-                let mass = site
-                    .first
-                    .body()
-                    .into_iter()
-                    .chain([site.second])
-                    .map(|it| self.nodes[it].mass().recip());
-                let linear = hertz.linearised(
-                    [approach, approach - unmade],
-                    mass.sum::<f64>().recip(),
-                    closing,
-                    model.step,
-                );
+                let mass = self.response(site.first, site.second).recip();
+                let linear = hertz.linearised([approach, approach - unmade], mass, closing, model.step);
                 if stray > 0.0 {
                     room = -lesser(stray, ELASTIC_RECOVERY * linear.about - room);
                 }
@@ -301,29 +304,78 @@ impl<'a> Maker<'a> {
         if *level == Level::Position {
             impulses[0] = DVec3::ZERO;
         }
-        group.push_with(self.biased(contact, [room, size], friction).with_impulse(impulses[0]), details);
+        group.push_with(self.biased(contact, [room, size], || friction).with_impulse(impulses[0]), details);
         stray
+    }
+
+    #[inline(always)]
+    pub(super) fn law(&self, first: Side, second: usize) -> &'a Law {
+        self.stage.model.law(|| [first.group(self.stage, self.groups), self.groups[second]])
+    }
+
+    /// The diameter of the ball of a body's volume, m.
+    #[inline(always)]
+    pub(super) fn size(&self, slot: usize) -> f64 {
+        self.stage.model.size(self.groups[slot], self.spheres[slot].radius())
+    }
+
+    /// The lesser of the free sides' sizes, m.
+    #[inline(always)]
+    pub(super) fn smaller_size(&self, first: Side, second: usize) -> f64 {
+        lesser(first.body().map_or(f64::INFINITY, |first| self.size(first)), self.size(second))
+    }
+
+    /// The sum of the free sides' inverse masses, 1/kg.
+    #[inline(always)]
+    pub(super) fn response(&self, first: Side, second: usize) -> f64 {
+        first.body().map_or(0.0, |first| self.nodes[first].mass().recip()) + self.nodes[second].mass().recip()
+    }
+
+    /// R*, m. A wall counts as flat unless it is a ball.
+    #[inline(always)]
+    pub(super) fn reduced_radius(&self, first: Side, second: usize) -> f64 {
+        let first = match first {
+            Side::Body(first) => 2.0 / self.size(first),
+            Side::Wall { surface, .. } => {
+                self.stage.walls.surfaces.list()[surface].shape().sphere_radius().map_or(0.0, f64::recip)
+            }
+        };
+        (first + 2.0 / self.size(second)).recip()
+    }
+
+    /// A contact's weak axis if either side is anisotropic, and the factor on its friction. The side that is more so counts.
+    #[cold]
+    fn weak_axis(&self, site: &Site) -> Option<(WeakAxis, f64)> {
+        let (Stage { model, walls, .. }, normal) = (self.stage, site.separation.normal());
+        let of = |side: Side| {
+            let Anisotropy { direction, ratio } =
+                model.groups[side.group(self.stage, self.groups) as usize].anisotropy?;
+            let rotation = match side {
+                Side::Body(slot) => self.rotations[slot],
+                Side::Wall { surface, .. } => walls.owners[surface].rotation,
+            };
+            // A face that is square to the direction is the same every way.
+            let flat = (rotation * direction).reject_from_normalized(normal);
+            let (along, ratio) = (flat.try_normalize()?, 1.0 + (ratio - 1.0) * flat.length_squared());
+            let (weak, share) =
+                if ratio < 1.0 { (along, ratio) } else { (normal.cross(along), ratio.recip()) };
+            (share < 1.0).then_some((WeakAxis::new(weak, share), ratio.max(1.0)))
+        };
+        [site.first, Side::Body(site.second)]
+            .into_iter()
+            .filter_map(of)
+            .min_by(|a, b| a.0.share().total_cmp(&b.0.share()))
     }
 
     /// A contact's elasticity, if it has any, under this normal impulse of the last step, N·s.
     #[inline(always)]
     pub(super) fn hertz(&self, first: Side, second: usize, impulse: f64) -> Option<Hertz> {
-        let Stage { model, walls, .. } = self.stage;
+        let model = self.stage.model;
         if !model.uses.elasticity {
             return None;
         }
-        let curvature = |slot: usize| 2.0 / model.size(self.groups[slot], self.spheres[slot].radius());
-        let (first_group, first_curvature) = match first {
-            Side::Body(first) => (self.groups[first], curvature(first)),
-            Side::Wall { surface, .. } => {
-                let radius = walls.surfaces.list()[surface].shape().sphere_radius();
-                (walls.owners[surface].body, radius.map_or(0.0, f64::recip))
-            }
-        };
-        let compliance = model.law(|| [first_group, self.groups[second]]).compliance;
-        let (radius, force) =
-            ((first_curvature + curvature(second)).recip(), greater(impulse, 0.0) / model.step);
-        (compliance[0] > 0.0).then_some(Hertz { compliance, radius, force })
+        let (compliance, force) = (self.law(first, second).compliance, greater(impulse, 0.0) / model.step);
+        (compliance[0] > 0.0).then(|| Hertz { compliance, radius: self.reduced_radius(first, second), force })
     }
 
     /// The overlap that a contact's dent and its elastic approach account for, under this impulse of the last step, m.
@@ -333,7 +385,7 @@ impl<'a> Maker<'a> {
     }
 
     /// From a side's centre of mass to a contact, m. The first side is number 0.
-    fn lever(&self, site: &Site, slot: usize, side: usize) -> DVec3 {
+    pub(super) fn lever(&self, site: &Site, slot: usize, side: usize) -> DVec3 {
         let of_ball = site.separation.normal() * (self.spheres[slot].radius() * [1.0, -1.0][side]);
         site.levers.map_or(of_ball, |levers| levers[side])
     }
@@ -346,10 +398,8 @@ impl<'a> Maker<'a> {
 
     /// The same before the step's forces acted.
     fn slip_before(&self, site: &Site, wall_velocity: DVec3) -> DVec3 {
-        let before = |slot: usize, side: usize| {
-            let lever = self.lever(site, slot, side);
-            point_velocity(&self.nodes[slot], lever) - self.kicks[slot].at(lever)
-        };
+        let before =
+            |slot: usize, side: usize| point_velocity(&self.before[slot], self.lever(site, slot, side));
         before(site.second, 1) - site.first.body().map_or(wall_velocity, |first| before(first, 0))
     }
 

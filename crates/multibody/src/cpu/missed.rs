@@ -74,9 +74,9 @@ fn look(
     let (list, per_chunk) = (&neighbourhood.list, groups_per_chunk(stage.model));
     let (nodes, groups) = bodies.problem.resize_groups(notes.len());
     let dents = Dents::new(bodies.has_dents, &bodies.strains, &[]);
-    let maker =
-        Maker { stage, spheres: &bodies.spheres, nodes, groups: &bodies.groups, kicks: &bodies.kicks, dents };
-    let shapes = Shapes::new(maker, &bodies.rotations, &bodies.ids);
+    let (spheres, rotations, before) = (&bodies.spheres, &bodies.rotations, &bodies.before);
+    let maker = Maker { stage, spheres, rotations, nodes, before, groups: &bodies.groups, dents };
+    let shapes = Shapes::new(maker, &bodies.ids);
     let search = Search { maker, margins: &bodies.margins, earlier_margins };
     let of_chunk =
         |scratch: &mut Scratch, (chunk, (groups, notes)): (usize, (&mut [ContactGroup], &mut [Notes]))| {

@@ -2,14 +2,18 @@
 
 mod assemble;
 mod bodies;
-mod bounce;
+mod bonds;
 mod dents;
+mod faces;
 mod forces;
 mod gauging;
 #[cfg(feature = "gpu")]
 mod handover;
 #[cfg(feature = "gpu")]
+mod held_blows;
+#[cfg(feature = "gpu")]
 mod held_step;
+mod impacts;
 mod integrate;
 mod jointed;
 mod joints;
@@ -31,6 +35,7 @@ mod stage;
 mod step;
 mod survey;
 mod tracking;
+mod turning;
 mod undo;
 mod warm_start;
 mod yielding;
@@ -46,8 +51,7 @@ use crate::state::NewBody;
 use crate::{BodyId, BodyState, ContactForce, Wrench};
 use assemble::Notes;
 use bodies::{BODIES_PER_TASK, Bodies};
-#[cfg(feature = "gpu")]
-pub(crate) use held_step::HeldStep;
+use impacts::Impacts;
 use jointed::Jointed;
 use multirate::FastBody;
 use neighbourhood::Neighbourhood;
@@ -57,6 +61,8 @@ pub(crate) use setting::SetState;
 use tracking::Tracker;
 use undo::Mark;
 use warm_start::WarmStarts;
+#[cfg(feature = "gpu")]
+pub(crate) use {held_step::HeldStep, impacts::MAX_LOOKS};
 
 /// The memory that a grain of a packed bed takes, contacts included.
 pub(crate) const BYTES_PER_BODY: f64 = 700.0;
@@ -71,6 +77,7 @@ pub(crate) struct CpuBackend {
     /// One for each group of contacts.
     notes: Vec<Notes>,
     warm_starts: WarmStarts,
+    impacts: Impacts,
     pub(crate) solver: Solver,
     tracker: Tracker,
     /// The last step's loaded contacts, while they are recorded.
@@ -99,6 +106,7 @@ impl CpuBackend {
             notes: Vec::new(),
             network: None,
             warm_starts: WarmStarts::default(),
+            impacts: Impacts::default(),
             solver,
             tracker: Tracker::new(model),
             unrecorded_steps: 0,

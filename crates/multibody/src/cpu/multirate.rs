@@ -15,6 +15,7 @@ use rayon::prelude::*;
 
 use super::CpuBackend;
 use super::bodies::Bodies;
+use super::impacts::motion;
 use super::jointed::held_slots;
 use super::maker::{Stage, levers_of};
 use super::stage::at_rest;
@@ -76,8 +77,7 @@ impl Bodies {
             .filter_map(|slot| slots.binary_search(slot).ok())
             .for_each(|place| are_held[place] = true);
         let describe = |((&slot, inner), is_held): ((&usize, [DVec3; 2]), bool)| {
-            let (free, solved, kick) = (&free[slot], &self.nodes()[slot], self.kicks[slot]);
-            let start = kick.undone(free);
+            let (free, solved, start) = (&free[slot], &self.nodes()[slot], self.before[slot]);
             let by_inner = self.pushed(model, slot, &at_rest(free), inner);
             let by_bed = solved.velocity() - free.velocity() - by_inner.velocity();
             let speed = stage.speed_scale.max(solved.velocity().distance(start.velocity()));
@@ -114,10 +114,6 @@ impl Bodies {
         (self.spheres[slot], self.rotations[slot]) =
             (Sphere::new(center, self.spheres[slot].radius()), rotation);
     }
-}
-
-fn motion(node: &Node) -> [DVec3; 2] {
-    [node.velocity(), node.angular_velocity()]
 }
 
 /// Whether each of a contact's free sides is one of the chosen slots.

@@ -156,8 +156,9 @@ fn skin(margin: f32, sphere: &Sphere) -> f32 {
     (SKIN_MARGINS * margin).clamp(LEAST_SKIN * radius, GREATEST_SKIN * radius)
 }
 
-/// Each margin is the body's travel, `least` radii, and `more` metres. Returns whether any outreaches the list.
+/// Each margin is the body's travel, `least` radii, `more` metres, and the span of a liquid bridge. Returns whether any outreaches the list.
 pub(super) fn set_margins(bodies: &mut Bodies, model: &Model, least: f64, more: f64) -> bool {
+    let more = more + model.uses.bridge;
     (bodies.problem.nodes(), &bodies.spheres, &bodies.watches, &mut bodies.margins)
         .into_par_iter()
         .with_min_len(BODIES_PER_TASK)

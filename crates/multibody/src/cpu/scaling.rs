@@ -42,7 +42,7 @@ fn scaled(stage: Stage, [node, before]: [&Node; 2], stiffness: f64) -> Node {
 
 impl Bodies {
     /// Collective. Gives each body the greatest of its `values` and of what its contacts `offer` to their two sides.
-    fn raise(&self, values: &[f32], offer: impl Fn(&Contact) -> [f32; 2] + Sync) -> Vec<f32> {
+    pub(super) fn raise(&self, values: &[f32], offer: impl Fn(&Contact) -> [f32; 2] + Sync) -> Vec<f32> {
         // The bits of numbers that are not negative keep their order.
         let raised: Vec<AtomicU32> = values.iter().map(|value| AtomicU32::new(value.to_bits())).collect();
         let lift = |slot: usize, value: f32| {
@@ -150,9 +150,6 @@ impl Bodies {
             let stiffness = factor * f64::from(self.strains[slot].load) / self.size(stage.model, slot);
             let node = &mut self.problem.nodes_mut()[slot];
             *node = scaled(stage, [node, &self.before[slot]], stiffness);
-            if let Some(kick) = self.kicks.get_mut(slot) {
-                *kick = kick.scaled(self.before[slot].mass() / node.mass());
-            }
         }
     }
 

@@ -5,19 +5,21 @@
 //! motion has used that gap up, neither the rest of this step nor the next ones need look again.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use conestep_collision::{Collider, Separation, Touch};
+use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
-use conestep_math::{DQuat, DVec3};
 use conestep_solver::ContactGroup;
 use conestep_solver::tuning::LAG_TOLERATED;
 
 use super::assemble::Notes;
 use super::bodies::NO_SLOT;
-use super::maker::{Impulses, Maker, Side, Site, Stage, is_touching, point_velocity};
+use super::maker::{Impulses, Maker, Side, Site, point_velocity};
 use super::missed::{overlap_after, tolerated};
 use super::shaped_starts::{Kept, Past};
 use super::solids::{Motion, Relative, Solids};
+use super::turning::slip_to_come;
 use crate::step::Overlap;
 
 /// Touches at corners and edges are kept until the two bodies have moved by this share of the size.
@@ -82,6 +84,16 @@ impl Encounters {
         });
     }
 
+    /// The indices of each encounter's contacts, for as long as no missed ones have been added.
+    pub(super) fn spans(&self) -> impl Iterator<Item = Range<usize>> {
+        let ends = self
+            .list
+            .iter()
+            .filter(|it| it.last_contact != NO_CONTACT)
+            .map(|it| it.last_contact as usize + 1);
+        ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
+    }
+
     /// The indices of an encounter's contacts.
     pub(super) fn contacts(&self, encounter: &Encounter) -> impl Iterator<Item = usize> {
         let link = |index: u32| (index != NO_CONTACT).then_some(index as usize);
@@ -104,8 +116,8 @@ pub(super) struct Shapes<'a> {
 
 impl<'a> Shapes<'a> {
     /// For the bodies' present places and velocities.
-    pub(super) fn new(maker: Maker<'a>, rotations: &'a [DQuat], ids: &'a [u64]) -> Self {
-        Self { maker, ids, solids: Solids::new(maker, rotations) }
+    pub(super) fn new(maker: Maker<'a>, ids: &'a [u64]) -> Self {
+        Self { maker, ids, solids: Solids::new(maker) }
     }
 
     #[inline(always)]
@@ -150,8 +162,7 @@ impl<'a> Shapes<'a> {
             touches,
             |touch| Some(origins[1] + touch.levers()[1]),
             |touch, [impulse, _]| {
-                let (first, separation) =
-                    (self.site(&sides, origins, touches, touch).first, touch.separation());
+                let (first, separation) = (self.site(&sides, origins, touch).first, touch.separation());
                 let accounted = self.maker.accounted(first, sides.second, impulse.dot(separation.normal()));
                 deepest = deepest.max(-separation.gap() - accounted);
             },
@@ -160,7 +171,7 @@ impl<'a> Shapes<'a> {
     }
 
     #[inline(always)]
-    fn site(&self, sides: &Sides, origins: [DVec3; 2], touches: &[Touch], touch: &Touch) -> Site {
+    fn site(&self, sides: &Sides, origins: [DVec3; 2], touch: &Touch) -> Site {
         let ([lever, on_second], size) = (touch.levers(), sides.relative.size());
         let wall = || Side::Wall {
             surface: touch.surface(),
@@ -168,7 +179,6 @@ impl<'a> Shapes<'a> {
             lever,
             travel: touch.surface_travel(),
         };
-        let touching = touches.iter().filter(|other| is_touching(other.separation(), size));
         Site {
             first: sides.first.map_or_else(wall, Side::Body),
             second: sides.second,
@@ -176,35 +186,25 @@ impl<'a> Shapes<'a> {
             size,
             lag: sides.relative.lag(),
             levers: Some([origins[0] + lever, origins[1] + on_second]),
-            sharers: self.sharers(sides, touch.surface(), touching.map(Touch::surface)),
+            slip_to_come: None,
         }
     }
 
     /// A site of the last step, with its gap as that step left it.
     #[inline(always)]
-    fn site_again(&self, sides: &Sides, past: &Past, kept: &Kept) -> Site {
+    fn site_again(&self, sides: &Sides, kept: &Kept) -> Site {
         let (size, levers, [surface, feature]) =
             (sides.relative.size(), kept.levers.map(|it| it.as_dvec3()), kept.wall);
         let wall = Side::Wall { surface: surface as usize, feature, lever: levers[0], travel: DVec3::ZERO };
-        let separation = |kept: &Kept| Separation::new(kept.normal.as_dvec3(), kept.gap.into());
-        let touching = past.kept.iter().filter(|other| is_touching(separation(other), size));
         Site {
             first: sides.first.map_or(wall, Side::Body),
             second: sides.second,
-            separation: separation(kept),
+            separation: Separation::new(kept.normal.as_dvec3(), kept.gap.into()),
             size,
             lag: 0.0,
             levers: Some(levers),
-            sharers: self.sharers(sides, kept.wall[0] as usize, touching.map(|other| other.wall[0] as usize)),
+            slip_to_come: None,
         }
-    }
-
-    /// The number of touching points, given by their surfaces, that share one pair of bodies' cohesion.
-    #[inline(always)]
-    fn sharers(&self, sides: &Sides, surface: usize, touching: impl Iterator<Item = usize>) -> usize {
-        let Stage { model, walls, .. } = &self.maker.stage;
-        let owner = |surface: usize| sides.first.is_none().then(|| walls.owners[surface].body);
-        if model.uses.cohesion { touching.filter(|&other| owner(other) == owner(surface)).count() } else { 1 }
     }
 
     #[inline(always)]
@@ -234,7 +234,7 @@ impl<'a> Shapes<'a> {
         overlap: &mut Overlap,
     ) {
         let (stage, sides, number) = (&self.maker.stage, self.sides(slots), notes.encounters.list.len());
-        let (margin, size) = (sides.relative.margin(stage.least_margin), sides.relative.size());
+        let (margin, size) = (sides.relative.margin(stage), sides.relative.size());
         let mut encounter = Encounter {
             slots,
             axis: past.axis,
@@ -249,7 +249,7 @@ impl<'a> Shapes<'a> {
         if past.free > margin + sides.relative.reach(past.axis) {
             notes.encounters.list.push(encounter);
             for kept in past.kept {
-                let site = self.site_again(&sides, &past, kept);
+                let site = self.site_again(&sides, kept);
                 let is_warm = site.separation.gap() < warm_gap * size;
                 let impulses = if is_warm { kept.impulses() } else { [DVec3::ZERO; 2] };
                 overlap.add(self.push(&site, impulses, number, group, notes), size, 0.0, &stage.recovery);
@@ -268,18 +268,11 @@ impl<'a> Shapes<'a> {
             (touch.separation().gap() < warm_gap * size).then(|| origins[1] + touch.levers()[1])
         };
         past.hand_on(touches, warm, |touch, impulses| {
-            let mut site = self.site(&sides, origins, touches, touch);
-            if let Side::Wall { travel, .. } = &mut site.first
-                && impulses[0] != DVec3::ZERO
-            {
-                let (spin, step) = (self.maker.nodes[sides.second].angular_velocity(), stage.model.step);
-                *travel -= step
-                    * past.slip_to_come(
-                        spin,
-                        origins[1] + touch.levers()[1],
-                        touch.separation().normal(),
-                        step,
-                    );
+            let mut site = self.site(&sides, origins, touch);
+            if impulses[0] != DVec3::ZERO && past.rolling != Vec3::ZERO {
+                let (nodes, levers) = (self.maker.nodes, site.levers.unwrap_or_default());
+                let (first, last) = (sides.first.map(|first| &nodes[first]), past.rolling.as_dvec3());
+                site.slip_to_come = slip_to_come(first, &nodes[sides.second], levers, last, stage.model.step);
             }
             overlap.add(self.push(&site, impulses, number, group, notes), size, site.lag, &stage.recovery);
         });
@@ -317,7 +310,7 @@ impl<'a> Shapes<'a> {
             encounter.fresh = 0.0;
             let encounter = *encounter;
             for touch in collider.touches() {
-                let site = self.site(&sides, origins, collider.touches(), touch);
+                let site = self.site(&sides, origins, touch);
                 let (levers, separation) = (site.levers.unwrap_or_default(), site.separation);
                 let is_known = |index: usize| {
                     group.contacts()[index].normal().dot(separation.normal()) > SAME_NORMAL
@@ -378,7 +371,7 @@ impl<'a> Shapes<'a> {
         };
         let deepest = collider.touches().iter().min_by(|a, b| gap(a).total_cmp(&gap(b)));
         let Some(touch) = deepest else { return false };
-        let site = self.site(sides, [first_origin, second.origin], collider.touches(), touch);
+        let site = self.site(sides, [first_origin, second.origin], touch);
         let impulses = notes.encounters.contacts(encounter).map(|it| group.contacts()[it].impulse().length());
         let approach = maker.hertz(site.first, sides.second, impulses.sum()).map_or(0.0, |it| it.approach());
         if -gap(touch) - maker.dents.of(sides.first, sides.second) - approach <= TURNED_IN[0] * size {

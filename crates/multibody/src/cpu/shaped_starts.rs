@@ -12,7 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::assemble::Notes;
 use super::bodies::NO_SLOT;
+use super::bonds::{is_kept, kept_impulse};
 use super::maker::{Impulses, point_velocity};
+use super::turning::rolling;
 use super::warm_start::{WINDOW, accumulate, are_keys, entries, find_key, keys_for};
 
 /// A body with more encounters than this, such as a piston, has them sorted.
@@ -77,8 +79,8 @@ pub(super) struct Past<'a> {
     /// These two are as in the encounter, less what the step used up; zero if they no longer hold.
     pub(super) free: f32,
     pub(super) fresh: f32,
-    /// If the body stood on the walls at one point, what its turning added to that point's velocity, m/s.
-    rolling: Vec3,
+    /// If they met at one point, its [`rolling`], m/s. Otherwise it is zero.
+    pub(super) rolling: Vec3,
     /// All the contacts if `fresh` is positive, and otherwise the loaded ones.
     pub(super) kept: &'a [Kept],
 }
@@ -209,16 +211,19 @@ impl Chunk {
                 } else {
                     free = 0.0;
                 }
-                if fresh > 0.0 || contact.is_loaded() {
+                if fresh > 0.0 || is_kept(group, index) {
                     let (normal, levers) =
                         (contact.normal().as_vec3(), [levers[0].as_vec3(), levers[1].as_vec3()]);
-                    let impulses = [contact.impulse().as_vec3(), group.angular_impulse(index).as_vec3()];
+                    let impulses = [kept_impulse(group, index), group.angular_impulse(index).as_vec3()];
                     self.kept.push(Kept { levers, normal, gap, wall, impulses });
                 }
             }
-            let rolling = match &self.kept[start as usize..] {
-                [only] if encounter.slots[1] == NO_SLOT => {
-                    nodes[encounter.slots[0] as usize].angular_velocity().as_vec3().cross(only.levers[1])
+            let rolling = match (&self.kept[start as usize..], encounters.contacts(encounter).next()) {
+                ([only], Some(index)) => {
+                    let contact = &group.contacts()[index];
+                    let (first, levers) =
+                        (contact.first().map(|it| &nodes[it]), only.levers.map(|it| it.as_dvec3()));
+                    rolling(first, &nodes[contact.second()], levers).as_vec3()
                 }
                 _ => Vec3::ZERO,
             };
@@ -243,21 +248,6 @@ impl Chunk {
 }
 
 impl Past<'_> {
-    /// The slip that a body's point gains in half a step of rolling on a wall, judged from the last step.
-    /// Friction must hold the point still in the middle of the step. Holding it at the start would feed
-    /// energy into a body that wobbles as it rolls.
-    pub(super) fn slip_to_come(&self, spin: DVec3, lever: DVec3, normal: DVec3, step: f64) -> DVec3 {
-        /// Free turning changes that velocity by at most about so many times the turn, times itself.
-        const GREATEST_CHANGE: f64 = 8.0;
-        let change = spin.cross(lever) - self.rolling.as_dvec3();
-        let is_smooth = change.length() < GREATEST_CHANGE * step * spin.length_squared() * lever.length();
-        if self.rolling != Vec3::ZERO && is_smooth {
-            0.5 * change.reject_from_normalized(normal)
-        } else {
-            DVec3::ZERO
-        }
-    }
-
     /// Visits each touch with the impulses that it inherits. `warm` gives the lever of one that may.
     #[inline]
     pub(super) fn hand_on(

@@ -9,7 +9,7 @@ use conestep_solver::tuning::STRAY;
 use rayon::prelude::*;
 
 use super::bodies::{BODIES_PER_TASK, NO_SLOT};
-use super::maker::Maker;
+use super::maker::{Maker, Stage};
 
 /// A free body, with its centre of mass at zero.
 #[derive(Clone, Copy)]
@@ -50,7 +50,6 @@ impl Motion {
 /// pays four bytes a ball.
 pub(super) struct Solids<'a> {
     maker: Maker<'a>,
-    rotations: &'a [DQuat],
     /// The shaped bodies' slots, and for each slot its place among them, or [`NO_SLOT`] for a ball.
     slots: Vec<u32>,
     places: Vec<u32>,
@@ -60,11 +59,11 @@ pub(super) struct Solids<'a> {
 }
 
 impl<'a> Solids<'a> {
-    pub(super) fn new(maker: Maker<'a>, rotations: &'a [DQuat]) -> Self {
+    pub(super) fn new(maker: Maker<'a>) -> Self {
         let (model, mut slots) = (maker.stage.model, Vec::new());
         let size_over_radius =
             |slot: u32| maker.form(slot as usize).map_or(0.0, |form| form.size / form.radius);
-        let mut places = vec![NO_SLOT; if model.uses.shapes { rotations.len() } else { 0 }];
+        let mut places = vec![NO_SLOT; if model.uses.shapes { maker.rotations.len() } else { 0 }];
         for (place, slot) in
             places.iter_mut().zip(0..).filter(|&(_, slot)| maker.form(slot as usize).is_some())
         {
@@ -81,7 +80,7 @@ impl<'a> Solids<'a> {
             )
         };
         let motions = slots.par_iter().with_min_len(BODIES_PER_TASK).map(motion).collect();
-        Self { maker, rotations, slots, places, motions, solids: Vec::new() }
+        Self { maker, slots, places, motions, solids: Vec::new() }
     }
 
     /// For when most of them will be looked at.
@@ -108,14 +107,14 @@ impl<'a> Solids<'a> {
     }
 
     fn place(&self, slot: usize) -> Solid<'a> {
-        let Solid { placed, origin } = self.at_rest(slot, self.rotations[slot]);
+        let Solid { placed, origin } = self.at_rest(slot, self.maker.rotations[slot]);
         let turn = if self.maker.form(slot).is_some() { self.turn(slot) } else { DVec3::ZERO };
         Solid { placed: placed.with_motion(self.maker.travel(slot) + turn.cross(origin), turn), origin }
     }
 
     /// As the step would leave it, if its centre of mass stayed.
     pub(super) fn turned(&self, slot: usize) -> Solid<'a> {
-        self.at_rest(slot, (conestep_math::exp_map(self.turn(slot)) * self.rotations[slot]).normalize())
+        self.at_rest(slot, (conestep_math::exp_map(self.turn(slot)) * self.maker.rotations[slot]).normalize())
     }
 
     #[inline(always)]
@@ -145,11 +144,12 @@ impl Relative {
         f64::from(if a.size < b.size { a.size } else { b.size })
     }
 
-    /// What touches are sought with, given its least share of the size.
+    /// What touches are sought with.
     #[inline(always)]
-    pub(super) fn margin(&self, least: f64) -> f32 {
+    pub(super) fn margin(&self, stage: &Stage) -> f32 {
         let [a, b] = &self.0;
-        (least * self.size()) as f32 + STRAY * (a.distance + a.arc + b.distance + b.arc)
+        (stage.least_margin * self.size() + stage.model.uses.bridge) as f32
+            + STRAY * (a.distance + a.arc + b.distance + b.arc)
     }
 
     /// The solver takes each point to move in a straight line, and each face to keep its direction.

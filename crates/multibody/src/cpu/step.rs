@@ -5,7 +5,6 @@ use conestep_solver::{Interrupt, Node, Solver, SolverSettings, Status, Stint};
 
 use super::assemble::assemble;
 use super::bodies::Bodies;
-use super::bounce::prepare_bounces;
 use super::maker::{Level, Stage};
 use super::stage::at_rest;
 use super::{CpuBackend, network};
@@ -19,12 +18,10 @@ struct CpuStages<'a> {
     backend: &'a mut CpuBackend,
     stage: Stage<'a>,
     report: &'a mut StepReport,
-    /// The nodes before the first solve, if bounces, short steps or a kept problem need them.
+    /// The nodes before the first solve, if short steps or a kept problem need them.
     free: Option<Vec<Node>>,
     /// The same with the links' added inertia, if there are joints.
     stiffened: Option<Vec<Node>>,
-    /// The nodes that the bodies move by, if they leave with others.
-    arriving: Option<Vec<Node>>,
     are_masses_scaled: bool,
 }
 
@@ -45,7 +42,7 @@ impl CpuBackend {
 
 impl<'a> CpuStages<'a> {
     fn new(backend: &'a mut CpuBackend, stage: Stage<'a>, report: &'a mut StepReport) -> Self {
-        Self { backend, stage, report, free: None, stiffened: None, arriving: None, are_masses_scaled: false }
+        Self { backend, stage, report, free: None, stiffened: None, are_masses_scaled: false }
     }
 
     /// Whether short steps will take the jointed bodies through this step again.
@@ -56,7 +53,7 @@ impl<'a> CpuStages<'a> {
     /// Sets aside the free velocities that later stages need.
     fn keep_free(&mut self) {
         let (model, nodes) = (self.stage.model, self.backend.bodies.nodes());
-        let is_needed = model.uses.restitution || self.backend.keeps_problem || self.has_short_steps();
+        let is_needed = self.backend.keeps_problem || self.has_short_steps();
         self.free = is_needed.then(|| nodes.to_vec());
         self.stiffened = self.backend.has_joints(model).then(|| nodes.to_vec());
     }
@@ -154,6 +151,10 @@ impl Stages for CpuStages<'_> {
     fn limit(&mut self, limits: &Limits) {
         let CpuBackend { bodies, notes, .. } = self.backend;
         timed(&mut self.report.seconds.assembly, || bodies.limit(self.stage, limits, notes));
+    }
+
+    fn strike(&mut self) -> Result<(), StepError> {
+        timed(&mut self.report.seconds.solver, || self.backend.strike(self.stage))
     }
 
     fn solve(&mut self, resumes: bool, stint: Stint, interrupt: &Interrupt) -> Result<Solved, StepError> {
@@ -267,16 +268,21 @@ impl Stages for CpuStages<'_> {
     }
 
     fn keep_impulses(&mut self) {
-        // The solve of the bounces may yet be interrupted.
-        if self.stage.model.uses.restitution {
-            self.backend.preserve_sums();
-        }
-        let CpuBackend { bodies, warm_starts, notes, neighbourhood, keeps_problem, kept_problem, .. } =
-            self.backend;
+        let CpuBackend {
+            bodies,
+            warm_starts,
+            notes,
+            neighbourhood,
+            keeps_problem,
+            kept_problem,
+            impacts,
+            ..
+        } = self.backend;
         self.free.iter_mut().for_each(|free| bodies.complete(free));
         if let Some(free) = self.free.as_ref().filter(|_| *keeps_problem) {
             let mut kept = bodies.problem.clone();
             *kept.nodes_mut() = bodies.with_present_masses(free);
+            impacts.add_early(kept.nodes_mut());
             *kept_problem =
                 if bodies.halo.team().size() > 1 { kept.gathered(&bodies.halo) } else { Some(kept) };
         }
@@ -286,21 +292,10 @@ impl Stages for CpuStages<'_> {
         });
     }
 
-    fn prepare_bounces(&mut self) -> Result<bool, StepError> {
-        let CpuBackend { bodies, notes, .. } = self.backend;
-        let Some(free) = self.free.as_ref().filter(|_| self.stage.model.uses.restitution) else {
-            return Ok(false);
-        };
-        let bounces =
-            timed(&mut self.report.seconds.assembly, || prepare_bounces(self.stage, bodies, free, notes));
-        self.arriving = bounces.then(|| bodies.nodes().to_vec());
-        Ok(bounces)
-    }
-
     fn integrate(&mut self) -> Result<(), StepError> {
         let (stage, has_short_steps, backend) = (self.stage, self.has_short_steps(), &mut *self.backend);
         self.report.max_joint_gap = timed(&mut self.report.seconds.integration, || {
-            let mut are_fast = Vec::new();
+            let (moving, mut are_fast) = (backend.impacts.rebound(&mut backend.bodies), Vec::new());
             if let Some(free) = self.free.as_ref().filter(|_| has_short_steps) {
                 are_fast = backend.bodies.are_fast(stage.model);
                 backend.fast = backend.bodies.fast_bodies(stage, &are_fast, free);
@@ -310,7 +305,7 @@ impl Stages for CpuStages<'_> {
                 network::record(stage, &backend.bodies, &backend.notes, forces);
             }
             let widest_gap = backend.jointed.finish(stage, &backend.bodies);
-            backend.neighbourhood.drift += backend.bodies.integrate(stage, self.arriving.as_deref());
+            backend.neighbourhood.drift += backend.bodies.integrate(stage, moving.as_deref());
             if self.are_masses_scaled {
                 backend.bodies.restore_masses();
             }
@@ -318,7 +313,6 @@ impl Stages for CpuStages<'_> {
             widest_gap
         });
         backend.report_to_leader(self.report);
-        backend.bodies.kicks.clear();
         backend.steps += 1;
         Ok(())
     }

@@ -99,7 +99,6 @@ impl CpuBackend {
         if mark.has_begun {
             self.bodies.problem.nodes_mut().copy_from_slice(&self.bodies.before);
         }
-        self.bodies.kicks.clear();
         if let Some(choices) = mark.choices {
             *self.bodies.problem.choices_mut() = choices;
         }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::assemble::{Notes, groups_per_chunk};
 use super::bodies::{Bodies, NO_SLOT};
+use super::bonds::{is_kept, kept_impulse};
 use super::maker::{Impulses, Stage, WallContact};
 use super::shaped_starts::{ShapedStart, ShapedStarts};
 use crate::checkpoint::{CheckpointError, Reader, Writer, ensure};
@@ -246,13 +247,13 @@ impl Chunk {
     /// A counting sort by first body. Counts go two places on, so that filling leaves the starts.
     fn save_pairs(&mut self, group: &ContactGroup, chunk_size: usize, resists: bool) {
         // Contacts that are not kept all go to one spare entry, which saves a branch on each.
-        let own = |contact: &conestep_solver::Contact| {
-            let kept = contact.first().is_some() & contact.is_loaded();
+        let own = |(index, contact): (usize, &conestep_solver::Contact)| {
+            let kept = contact.first().is_some() & is_kept(group, index);
             (contact.first().unwrap_or(0) & (chunk_size - 1), kept)
         };
         self.starts.clear();
         self.starts.resize(chunk_size + 2, 0);
-        for (own, kept) in group.contacts().iter().map(own) {
+        for (own, kept) in group.contacts().iter().enumerate().map(own) {
             self.starts[own + 2] += u32::from(kept);
         }
         let total = accumulate(&mut self.starts);
@@ -260,10 +261,10 @@ impl Chunk {
         resize_exactly(&mut self.impulses, total as usize + 1, Vec3::ZERO);
         self.angular_impulses.resize(if resists { self.impulses.len() } else { 0 }, Vec3::ZERO);
         for (index, contact) in group.contacts().iter().enumerate() {
-            let (own, kept) = own(contact);
+            let (own, kept) = own((index, contact));
             let place = std::hint::select_unpredictable(kept, self.starts[own + 1], total) as usize;
             (self.others[place], self.impulses[place]) =
-                (contact.second() as u32, contact.impulse().as_vec3());
+                (contact.second() as u32, kept_impulse(group, index));
             if resists {
                 self.angular_impulses[place] = group.angular_impulse(index).as_vec3();
             }
@@ -274,12 +275,11 @@ impl Chunk {
     fn save_walls(&mut self, group: &ContactGroup, wall_contacts: &[WallContact], walls: &Walls) {
         self.walls.clear();
         for wall_contact in wall_contacts {
-            let (contact, owner) =
-                (&group.contacts()[wall_contact.index as usize], walls.owners[wall_contact.surface as usize]);
-            if contact.is_loaded() {
+            let index = wall_contact.index as usize;
+            let (contact, owner) = (&group.contacts()[index], walls.owners[wall_contact.surface as usize]);
+            if is_kept(group, index) {
                 let (slot, wall) = (contact.second() as u32, [owner.body, owner.part]);
-                let impulses = [contact.impulse(), group.angular_impulse(wall_contact.index as usize)]
-                    .map(|it| it.as_vec3());
+                let impulses = [kept_impulse(group, index), group.angular_impulse(index).as_vec3()];
                 self.walls.push(WallImpulse { slot, wall, feature: wall_contact.feature, impulses });
             }
         }

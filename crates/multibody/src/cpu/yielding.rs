@@ -35,18 +35,6 @@ pub(super) struct Weaker {
 const RIGID: (f64, f64) = (0.0, 1.0);
 
 impl Bodies {
-    /// The group of the first side of the contact with this index.
-    #[inline]
-    fn first_group(&self, stage: Stage, contact: &Contact, notes: &Notes, index: usize) -> u32 {
-        contact.first().map_or_else(
-            || {
-                let note = &notes.walls[notes.walls.partition_point(|note| (note.index as usize) < index)];
-                stage.walls.owners[note.surface as usize].body
-            },
-            |first| self.groups[first],
-        )
-    }
-
     /// Which side of a contact gives way, if either can. So many `points` share a strength.
     #[inline]
     pub(super) fn weaker(
@@ -56,7 +44,8 @@ impl Bodies {
         points: usize,
     ) -> Option<Weaker> {
         let (model, slots) = (stage.model, [contact.first(), Some(contact.second())]);
-        let groups = [self.first_group(stage, contact, notes, index), self.groups[contact.second()]];
+        let groups =
+            [notes.first_side(contact, index).group(stage, &self.groups), self.groups[contact.second()]];
         let (law, roles) = (model.law(|| groups), groups.map(|group| model.role(group)));
         let of_side = |side: usize| {
             let slot = slots[side].filter(|_| roles[side] == Role::Loose)?;
@@ -121,7 +110,8 @@ impl Bodies {
     /// For each contact of shapes, the number of points at which its two bodies are nearest. Empty for balls.
     fn points_by_contact(&self, stage: Stage, group: &ContactGroup, notes: &Notes) -> Vec<usize> {
         let (encounters, mut points) = (&notes.encounters, vec![1; notes.encounters.gaps.len()]);
-        let first_group = |index: usize| self.first_group(stage, &group.contacts()[index], notes, index);
+        let first_group =
+            |index: usize| notes.first_side(&group.contacts()[index], index).group(stage, &self.groups);
         for encounter in &encounters.list {
             let slack = (TOUCHING * self.size(stage.model, encounter.slots[0] as usize)) as f32;
             for index in encounters.contacts(encounter) {

@@ -7,6 +7,7 @@ use conestep_math::{DQuat, DVec3, MassProperties, Pose, sphere_moment, sphere_vo
 use super::{MaterialId, Signal, bounded, measurable, not_negative, positive, require, unit, weighable};
 use crate::error::Fault;
 use crate::form::Form;
+use crate::model::Anisotropy;
 use crate::state::NewBody;
 use crate::{BodyId, BodyState, WorldBuilder};
 
@@ -38,6 +39,7 @@ pub struct Body {
     center_of_mass: Option<DVec3>,
     pub(crate) mobility: Mobility,
     pub(crate) surface_velocity: DVec3,
+    pub(crate) anisotropy: Option<Anisotropy>,
     /// Of a free body that is not a plain ball, once it is checked.
     pub(crate) form: Option<Form>,
     pub(crate) from: f64,
@@ -61,6 +63,7 @@ impl Body {
             center_of_mass: None,
             mobility: Mobility::Free,
             surface_velocity: DVec3::ZERO,
+            anisotropy: None,
             form: None,
             from: 0.0,
             until: None,
@@ -127,6 +130,12 @@ impl Body {
     /// part of it that lies along the surface there. World frame, m/s.
     pub fn with_surface_velocity(self, surface_velocity: DVec3) -> Self {
         Self { surface_velocity, ..self }
+    }
+
+    /// Makes friction along a direction of the body's frame `ratio` times what it is across it, as on a ski or a ribbed
+    /// belt. Across it, the materials' coefficient holds. The ratio is from 0.001 to 1,000.
+    pub fn with_anisotropy(self, direction: DVec3, ratio: f64) -> Self {
+        Self { anisotropy: Some(Anisotropy { direction, ratio }), ..self }
     }
 
     /// Makes the body move as told, whatever it touches. The velocity is its origin's, m/s, and the
@@ -214,6 +223,15 @@ impl Body {
                 "is for free bodies; a body that moves as told takes it under `motion`".into()
             })?;
         }
+        if let Some(Anisotropy { direction, ratio }) = &mut self.anisotropy {
+            *direction = direction.normalize_or_zero();
+            require(*direction != DVec3::ZERO, "anisotropy", || {
+                "its direction must be finite and not zero".into()
+            })?;
+            require((1e-3..=1e3).contains(ratio), "anisotropy", || {
+                format!("its ratio is {ratio:?}, must lie between 0.001 and 1000")
+            })?;
+        }
         bounded("surface_velocity", self.surface_velocity)?;
         require(
             matches!(self.mobility, Mobility::Fixed) || self.surface_velocity == DVec3::ZERO,
@@ -244,7 +262,8 @@ impl Body {
         let is_even = |inertia: DVec3| inertia.max_element() <= inertia.min_element() * (1.0 + 1e-9);
         let principal = self.inertia.map(principal_axes);
         let is_centred = self.center_of_mass.is_none_or(|center| center == DVec3::ZERO);
-        if self.ball_radius().is_some() && is_centred && principal.is_none_or(|it| is_even(it.1)) {
+        let is_plain_ball = self.ball_radius().is_some() && self.anisotropy.is_none();
+        if is_plain_ball && is_centred && principal.is_none_or(|it| is_even(it.1)) {
             return Ok(None);
         }
         let mut form = match &self.parts[..] {

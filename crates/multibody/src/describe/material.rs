@@ -1,6 +1,9 @@
 //! What bodies are made of, and how two materials meet.
 
+use std::borrow::Cow;
+
 use super::{measurable, not_negative, positive, require};
+use crate::WorldBuilder;
 use crate::error::Fault;
 use crate::model::Law;
 
@@ -14,218 +17,259 @@ pub struct MaterialId(pub(crate) usize);
 pub struct Material {
     pub(crate) name: String,
     pub(crate) density: f64,
-    /// Its kinetic friction is not used: that is in `kinetic_friction`, if it is given.
-    law: Law,
-    kinetic_friction: Option<f64>,
-    solid: Solid,
+    given: Given,
 }
 
-/// How a solid deforms and gives way, as far as that is given.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Solid {
-    /// Pa.
-    youngs_modulus: Option<f64>,
-    poissons_ratio: Option<f64>,
-    /// Pa.
-    crushing_strength: Option<f64>,
+/// Coefficients for two materials that touch, in place of the smaller of their own. Each has the
+/// meaning that it has for a [`Material`], and those of a solid count for both sides.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct MaterialPair {
+    /// The lower index first.
+    pub(crate) materials: [usize; 2],
+    given: Given,
 }
 
-impl Solid {
-    /// These values, and the other's where there are none.
-    fn or(self, other: Self) -> Self {
-        Self {
-            youngs_modulus: self.youngs_modulus.or(other.youngs_modulus),
-            poissons_ratio: self.poissons_ratio.or(other.poissons_ratio),
-            crushing_strength: self.crushing_strength.or(other.crushing_strength),
+/// Declares the coefficients that a material or a pair may give, each with its setter on both.
+macro_rules! coefficients {
+    ($($(#[$comment:meta])* $key:ident, $setter:ident;)*) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq)]
+        struct Given {
+            friction: Option<f64>,
+            $($key: Option<f64>,)*
         }
-    }
 
-    /// Its part of a contact's 1/E* and 1/G*, 1/Pa.
-    fn compliance(&self) -> [f64; 2] {
-        let (ratio, modulus) =
-            (self.poissons_ratio.unwrap_or(0.3), self.youngs_modulus.unwrap_or(f64::INFINITY));
-        [(1.0 - ratio * ratio) / modulus, 2.0 * (2.0 - ratio) * (1.0 + ratio) / modulus]
+        impl Material {
+            $($(#[$comment])* pub fn $setter(mut self, value: f64) -> Self {
+                self.given.$key = Some(value);
+                self
+            })*
+        }
+
+        impl MaterialPair {
+            $(#[doc = concat!("As [`Material::", stringify!($setter), "`].")] pub fn $setter(mut self, value: f64) -> Self {
+                self.given.$key = Some(value);
+                self
+            })*
+        }
+    };
+}
+
+coefficients! {
+    /// Sets the friction while sliding, which is at most the friction at rest, and by default equals it.
+    kinetic_friction, with_kinetic_friction;
+    /// Sets the coefficient of restitution, from 0, the default, to 1.
+    restitution, with_restitution;
+    /// Sets the share of the slip that an impact reverses if friction allows, from 0, the default, to 1.
+    tangential_restitution, with_tangential_restitution;
+    /// Sets the greatest torque against rolling over the normal force, m. The default is 0.
+    rolling_friction, with_rolling_friction;
+    /// Sets that length as a multiple of each contact's reduced radius instead.
+    rolling_coefficient, with_rolling_coefficient;
+    /// Sets the greatest torque about a contact's normal over the normal force, m. The default is 0.
+    spinning_friction, with_spinning_friction;
+    /// Sets the pull that one touching pair withstands, N. The default is 0.
+    cohesion, with_cohesion;
+    /// Adds to that pull 1.5 π times this, J/m², times the reduced radius, by the law of Johnson, Kendall and Roberts.
+    work_of_adhesion, with_work_of_adhesion;
+    /// Sets that of a liquid, N/m, which forms a bridge wherever two bodies touch. It needs a bridge's volume too.
+    surface_tension, with_surface_tension;
+    /// Sets the volume of each liquid bridge, m³. A bridge breaks when its gap is the cube root of that.
+    bridge_volume, with_bridge_volume;
+    /// Makes its contacts elastic, by the laws of Hertz and Mindlin, with this modulus, Pa. By default it is rigid.
+    youngs_modulus, with_youngs_modulus;
+    /// Sets Poisson's ratio, which counts only beside a modulus. The default is 0.3.
+    poissons_ratio, with_poissons_ratio;
+    /// Lets a free body's contacts yield at this stress, Pa, times the square of its diameter. Without it a body yields
+    /// only where it is rigid and has no room.
+    crushing_strength, with_crushing_strength;
+}
+
+impl Given {
+    /// The length and the coefficient of [`Law::rolling_friction`], if either is given.
+    fn rolling(&self) -> Option<[f64; 2]> {
+        let both = [self.rolling_friction, self.rolling_coefficient];
+        (both != [None; 2]).then(|| both.map(|it| it.unwrap_or(f64::INFINITY)))
     }
 
     fn check(&self) -> Result<(), Fault> {
-        self.youngs_modulus.map_or(Ok(()), |modulus| measurable("youngs_modulus", modulus))?;
-        self.crushing_strength.map_or(Ok(()), |strength| measurable("crushing_strength", strength))?;
-        self.poissons_ratio.map_or(Ok(()), |ratio| {
-            require(ratio > -1.0 && ratio <= 0.5, "poissons_ratio", || {
+        let check = |key, value: Option<f64>, test: fn(&'static str, f64) -> Result<(), Fault>| {
+            value.map_or(Ok(()), |value| test(key, value))
+        };
+        let share = |key, value: f64| {
+            require((0.0..=1.0).contains(&value), key, || format!("is {value:?}, must lie between 0 and 1"))
+        };
+        check("youngs_modulus", self.youngs_modulus, measurable)?;
+        check("crushing_strength", self.crushing_strength, measurable)?;
+        check("poissons_ratio", self.poissons_ratio, |key, ratio| {
+            require(ratio > -1.0 && ratio <= 0.5, key, || {
                 format!("is {ratio:?}, must be above -1 and at most 0.5")
             })
-        })
+        })?;
+        check("restitution", self.restitution, share)?;
+        check("tangential_restitution", self.tangential_restitution, share)?;
+        [
+            ("friction", self.friction),
+            ("kinetic_friction", self.kinetic_friction),
+            ("rolling_friction", self.rolling_friction),
+            ("rolling_coefficient", self.rolling_coefficient),
+            ("spinning_friction", self.spinning_friction),
+            ("cohesion", self.cohesion),
+            ("work_of_adhesion", self.work_of_adhesion),
+            ("surface_tension", self.surface_tension),
+            ("bridge_volume", self.bridge_volume),
+        ]
+        .into_iter()
+        .try_for_each(|(key, value)| check(key, value, not_negative))?;
+        require(
+            self.rolling_friction.is_none() || self.rolling_coefficient.is_none(),
+            "rolling_coefficient",
+            || "says what `rolling_friction` does; give only one of the two".into(),
+        )
     }
 }
 
 impl Material {
     /// A material with a density, kg/m³, and a coefficient of Coulomb friction.
     pub fn new(name: impl Into<String>, density: f64, friction: f64) -> Self {
-        let law = Law { friction, ..Law::default() };
-        Self { name: name.into(), density, law, kinetic_friction: None, solid: Solid::default() }
-    }
-
-    /// Sets the friction while sliding, which is at most the friction at rest, and by default equals it.
-    pub fn with_kinetic_friction(self, coefficient: f64) -> Self {
-        Self { kinetic_friction: Some(coefficient), ..self }
-    }
-
-    /// Sets Newton's coefficient of restitution, from 0, the default, to 1.
-    pub fn with_restitution(self, restitution: f64) -> Self {
-        Self { law: Law { restitution, ..self.law }, ..self }
-    }
-
-    /// Sets the greatest torque against rolling over the normal force, m. The default is 0.
-    pub fn with_rolling_friction(self, length: f64) -> Self {
-        Self { law: Law { rolling_friction: length, ..self.law }, ..self }
-    }
-
-    /// Sets the greatest torque about a contact's normal over the normal force, m. The default is 0.
-    pub fn with_spinning_friction(self, length: f64) -> Self {
-        Self { law: Law { spinning_friction: length, ..self.law }, ..self }
-    }
-
-    /// Sets the pull that one touching pair withstands, N. The default is 0.
-    pub fn with_cohesion(self, force: f64) -> Self {
-        Self { law: Law { cohesion: force, ..self.law }, ..self }
-    }
-
-    /// Makes its contacts elastic, by the laws of Hertz and Mindlin, with this modulus, Pa. By default it is rigid.
-    pub fn with_youngs_modulus(self, modulus: f64) -> Self {
-        Self { solid: Solid { youngs_modulus: Some(modulus), ..self.solid }, ..self }
-    }
-
-    /// Sets Poisson's ratio, which counts only beside a modulus. The default is 0.3.
-    pub fn with_poissons_ratio(self, ratio: f64) -> Self {
-        Self { solid: Solid { poissons_ratio: Some(ratio), ..self.solid }, ..self }
-    }
-
-    /// Lets a free body's contacts yield at this stress, Pa, times the square of its diameter. Without it a body yields
-    /// only where it is rigid and has no room.
-    pub fn with_crushing_strength(self, strength: f64) -> Self {
-        Self { solid: Solid { crushing_strength: Some(strength), ..self.solid }, ..self }
+        Self { name: name.into(), density, given: Given { friction: Some(friction), ..Given::default() } }
     }
 
     pub(crate) fn check(&self) -> Result<(), Fault> {
         positive("density", self.density)?;
-        self.solid.check()?;
-        check(&Law { kinetic_friction: self.kinetic_friction.unwrap_or(self.law.friction), ..self.law })
+        self.given.check()?;
+        MaterialPair::new(MaterialId(0), MaterialId(0)).check(std::slice::from_ref(self))
     }
-}
-
-/// Coefficients for two materials that touch, in place of the smaller of their own. Each has the
-/// meaning that it has for a [`Material`].
-#[derive(Clone, Debug, PartialEq)]
-#[must_use]
-pub struct MaterialPair {
-    /// The lower index first.
-    pub(crate) materials: [usize; 2],
-    friction: Option<f64>,
-    kinetic_friction: Option<f64>,
-    restitution: Option<f64>,
-    rolling_friction: Option<f64>,
-    spinning_friction: Option<f64>,
-    cohesion: Option<f64>,
-    solid: Solid,
 }
 
 impl MaterialPair {
     /// Two materials, or one twice, with no coefficient of their own yet.
     pub fn new(a: MaterialId, b: MaterialId) -> Self {
-        Self {
-            materials: [a.0.min(b.0), a.0.max(b.0)],
-            friction: None,
-            kinetic_friction: None,
-            restitution: None,
-            rolling_friction: None,
-            spinning_friction: None,
-            cohesion: None,
-            solid: Solid::default(),
-        }
+        Self { materials: [a.0.min(b.0), a.0.max(b.0)], given: Given::default() }
     }
 
     /// Sets the friction at rest. It also holds while sliding, unless the pair or one of its materials
     /// has a lower kinetic friction.
-    pub fn with_friction(self, coefficient: f64) -> Self {
-        Self { friction: Some(coefficient), ..self }
+    pub fn with_friction(mut self, coefficient: f64) -> Self {
+        self.given.friction = Some(coefficient);
+        self
     }
 
-    /// Sets the friction while sliding.
-    pub fn with_kinetic_friction(self, coefficient: f64) -> Self {
-        Self { kinetic_friction: Some(coefficient), ..self }
-    }
-
-    /// Sets the coefficient of restitution.
-    pub fn with_restitution(self, restitution: f64) -> Self {
-        Self { restitution: Some(restitution), ..self }
-    }
-
-    /// Sets the rolling friction, m.
-    pub fn with_rolling_friction(self, length: f64) -> Self {
-        Self { rolling_friction: Some(length), ..self }
-    }
-
-    /// Sets the spinning friction, m.
-    pub fn with_spinning_friction(self, length: f64) -> Self {
-        Self { spinning_friction: Some(length), ..self }
-    }
-
-    /// Sets the cohesion, N.
-    pub fn with_cohesion(self, force: f64) -> Self {
-        Self { cohesion: Some(force), ..self }
-    }
-
-    /// Sets Young's modulus of both sides, Pa.
-    pub fn with_youngs_modulus(self, modulus: f64) -> Self {
-        Self { solid: Solid { youngs_modulus: Some(modulus), ..self.solid }, ..self }
-    }
-
-    /// Sets Poisson's ratio of both sides.
-    pub fn with_poissons_ratio(self, ratio: f64) -> Self {
-        Self { solid: Solid { poissons_ratio: Some(ratio), ..self.solid }, ..self }
-    }
-
-    /// Sets the crushing strength of both sides, Pa.
-    pub fn with_crushing_strength(self, strength: f64) -> Self {
-        Self { solid: Solid { crushing_strength: Some(strength), ..self.solid }, ..self }
+    /// The pair's own coefficient, or else the smaller of its materials'. One that a material leaves out is zero.
+    fn smaller(&self, materials: &[Material], of: fn(&Given) -> Option<f64>) -> f64 {
+        let [a, b] = self.materials.map(|index| of(&materials[index].given).unwrap_or(0.0));
+        of(&self.given).unwrap_or(a.min(b))
     }
 
     /// The pair's law, with the lower material first, given all the world's materials.
     pub(crate) fn law(&self, materials: &[Material]) -> Law {
-        let [a, b] = self.materials.map(|index| &materials[index]);
-        let smaller = |of: fn(&Law) -> f64| of(&a.law).min(of(&b.law));
-        let friction = self.friction.unwrap_or(smaller(|law| law.friction));
-        let kinetic = [a, b].iter().filter_map(|material| material.kinetic_friction).fold(friction, f64::min);
-        let solids = [a, b].map(|material| self.solid.or(material.solid));
+        let (own, sides) = (&self.given, self.materials.map(|index| &materials[index].given));
+        let smaller = |of| self.smaller(materials, of);
+        let friction = smaller(|it| it.friction);
+        let kinetic = sides.iter().filter_map(|side| side.kinetic_friction).fold(friction, f64::min);
+        let [a, b] = sides.map(|side| side.rolling().unwrap_or([0.0, f64::INFINITY]));
+        let [rolling_friction, rolling_coefficient] =
+            own.rolling().unwrap_or([a[0].min(b[0]), a[1].min(b[1])]);
+        // Each side's part of 1/E* and 1/G*.
+        let [a, b] = sides.map(|side| {
+            let ratio = own.poissons_ratio.or(side.poissons_ratio).unwrap_or(0.3);
+            let modulus = own.youngs_modulus.or(side.youngs_modulus).unwrap_or(f64::INFINITY);
+            [(1.0 - ratio * ratio) / modulus, 2.0 * (2.0 - ratio) * (1.0 + ratio) / modulus]
+        });
+        let liquid = [smaller(|it| it.surface_tension), libm::cbrt(smaller(|it| it.bridge_volume))];
+        let [surface_tension, rupture] = if liquid.contains(&0.0) { [0.0; 2] } else { liquid };
         Law {
-            compliance: [0, 1].map(|part| solids[0].compliance()[part] + solids[1].compliance()[part]),
-            weakness: solids.map(|solid| solid.crushing_strength.map_or(0.0, f64::recip)),
             friction,
-            kinetic_friction: self.kinetic_friction.unwrap_or(kinetic),
-            restitution: self.restitution.unwrap_or(smaller(|law| law.restitution)),
-            rolling_friction: self.rolling_friction.unwrap_or(smaller(|law| law.rolling_friction)),
-            spinning_friction: self.spinning_friction.unwrap_or(smaller(|law| law.spinning_friction)),
-            cohesion: self.cohesion.unwrap_or(smaller(|law| law.cohesion)),
+            kinetic_friction: own.kinetic_friction.unwrap_or(kinetic),
+            restitution: smaller(|it| it.restitution),
+            tangential_restitution: smaller(|it| it.tangential_restitution),
+            rolling_friction,
+            rolling_coefficient,
+            spinning_friction: smaller(|it| it.spinning_friction),
+            cohesion: smaller(|it| it.cohesion),
+            work_of_adhesion: smaller(|it| it.work_of_adhesion),
+            surface_tension,
+            rupture,
+            compliance: [a[0] + b[0], a[1] + b[1]],
+            weakness: sides
+                .map(|side| own.crushing_strength.or(side.crushing_strength).map_or(0.0, f64::recip)),
         }
     }
 
     pub(crate) fn check(&self, materials: &[Material]) -> Result<(), Fault> {
         require(self.materials[1] < materials.len(), "materials", || "are not both this world's".into())?;
-        self.solid.check()?;
-        check(&self.law(materials))
+        self.given.check()?;
+        let Law { friction, kinetic_friction, .. } = self.law(materials);
+        require(kinetic_friction <= friction, "kinetic_friction", || {
+            format!("is {kinetic_friction}, must be at most the friction at rest, {friction}")
+        })?;
+        let is_dry = self.given.surface_tension == Some(0.0) || self.given.bridge_volume == Some(0.0);
+        let sides = self.materials.map(|index| &materials[index].given);
+        let has = |of: fn(&Given) -> Option<f64>| {
+            of(&self.given).is_some() || sides.iter().all(|it| of(it).is_some())
+        };
+        let wants = |of| !is_dry && self.smaller(materials, of) > 0.0;
+        require(!wants(|it| it.surface_tension) || has(|it| it.bridge_volume), "surface_tension", || {
+            "needs a `bridge_volume`, m³, whose cube root is the gap at which a bridge breaks".into()
+        })?;
+        require(!wants(|it| it.bridge_volume) || has(|it| it.surface_tension), "bridge_volume", || {
+            "needs a `surface_tension`, N/m".into()
+        })
     }
 }
 
-fn check(law: &Law) -> Result<(), Fault> {
-    not_negative("friction", law.friction)?;
-    not_negative("kinetic_friction", law.kinetic_friction)?;
-    require(law.kinetic_friction <= law.friction, "kinetic_friction", || {
-        format!("is {}, must be at most the friction at rest, {}", law.kinetic_friction, law.friction)
-    })?;
-    require((0.0..=1.0).contains(&law.restitution), "restitution", || {
-        format!("is {:?}, must lie between 0 and 1", law.restitution)
-    })?;
-    not_negative("rolling_friction", law.rolling_friction)?;
-    not_negative("spinning_friction", law.spinning_friction)?;
-    not_negative("cohesion", law.cohesion)
+/// What two materials end up with when they touch.
+#[derive(Clone, Debug)]
+pub struct Coefficients(Law);
+
+impl Coefficients {
+    /// The friction, and each other coefficient that has an effect, by its key in a scene. `contact_modulus` is Hertz's
+    /// E*, Pa. Where both rolling keys stand, a contact takes the smaller length.
+    pub fn values(&self) -> impl Iterator<Item = (&'static str, f64)> + use<> {
+        let (law, rolls) = (self.0, self.0.rolling_length(|| 1.0) > 0.0);
+        let kinetic =
+            (law.kinetic_friction < law.friction).then_some(("kinetic_friction", law.kinetic_friction));
+        let others = [
+            ("restitution", law.restitution),
+            ("tangential_restitution", law.tangential_restitution),
+            ("rolling_friction", if rolls { law.rolling_friction } else { 0.0 }),
+            ("rolling_coefficient", if rolls { law.rolling_coefficient } else { 0.0 }),
+            ("spinning_friction", law.spinning_friction),
+            ("cohesion", law.cohesion),
+            ("work_of_adhesion", law.work_of_adhesion),
+            ("surface_tension", law.surface_tension),
+            ("bridge_volume", law.rupture.powi(3)),
+            ("contact_modulus", law.compliance[0].recip()),
+        ];
+        let others = others.into_iter().filter(|it| it.1 > 0.0 && it.1.is_finite());
+        [("friction", law.friction)].into_iter().chain(kinetic).chain(others)
+    }
+}
+
+impl WorldBuilder {
+    /// The pair that was added for two materials, or else one that gives nothing.
+    pub(crate) fn pair(&self, a: usize, b: usize) -> Cow<'_, MaterialPair> {
+        let plain = MaterialPair::new(MaterialId(a), MaterialId(b));
+        self.pairs.get(&plain.materials).map_or(Cow::Owned(plain), Cow::Borrowed)
+    }
+
+    /// Each two materials that can meet, because a free body or a grain is of one and any other body of the other, with
+    /// the coefficients that they end up with.
+    pub fn meetings(&self) -> Vec<([MaterialId; 2], Coefficients)> {
+        // For each material, how many free bodies are of it, and how many others.
+        let mut counts = vec![[0usize; 2]; self.materials.len()];
+        for body in self.bodies.iter().filter(|body| !body.is_intangible) {
+            counts[body.material.0][usize::from(!body.is_free())] += 1;
+        }
+        self.grains.iter().for_each(|grains| counts[grains.material.0][0] += 2);
+        let meets =
+            |a: usize, b: usize| counts[a][0] > 0 && counts[b][0] + counts[b][1] > usize::from(a == b);
+        let pairs = (0..counts.len()).flat_map(|a| (a..counts.len()).map(move |b| [a, b]));
+        pairs
+            .filter(|&[a, b]| meets(a, b) || meets(b, a))
+            .map(|[a, b]| {
+                ([MaterialId(a), MaterialId(b)], Coefficients(self.pair(a, b).law(&self.materials)))
+            })
+            .collect()
+    }
 }

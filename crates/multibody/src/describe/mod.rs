@@ -25,7 +25,7 @@ pub use joint::{Joint, JointId, Spring};
 pub(crate) use joint::{Kind, WORLD};
 pub use lattice::Lattice;
 pub(crate) use lattice::Pattern;
-pub use material::{Material, MaterialId, MaterialPair};
+pub use material::{Coefficients, Material, MaterialId, MaterialPair};
 pub(crate) use region::Kind as RegionKind;
 pub use region::Region;
 pub(crate) use region::spread_point;

@@ -1,6 +1,7 @@
 //! The backend that keeps the free bodies on a GPU. Those that joints hold stay in the CPU's backend as well, which is
 //! here called the *host*, and has the last word on them.
 
+mod impacts;
 mod saving;
 mod setup;
 mod solve;
@@ -9,7 +10,7 @@ mod step;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use conestep_collision::Sphere;
-use conestep_gpu::engine::{Body, Engine, Mechanism};
+use conestep_gpu::engine::{self, Body, Engine, Mechanism};
 use conestep_gpu::{Gpu, GpuError};
 use conestep_math::DVec3;
 use conestep_solver::Solver;
@@ -17,7 +18,7 @@ use conestep_solver::Solver;
 pub(crate) use setup::{Scales, lacks};
 
 use crate::cpu::CpuBackend;
-use crate::kinematic::Walls;
+use crate::kinematic::{Owner, Walls};
 use crate::model::Model;
 use crate::state::NewBody;
 use crate::{BodyId, BodyState};
@@ -109,7 +110,13 @@ impl GpuBackend {
     }
 
     pub(crate) fn set_walls(&mut self, walls: &Walls) {
-        let owners: Vec<(u32, DVec3)> = walls.owners.iter().map(|owner| (owner.body, owner.offset)).collect();
+        let describe = |it: &Owner| engine::Owner {
+            group: it.body,
+            lever: it.offset,
+            rotation: it.rotation,
+            travel: it.travel,
+        };
+        let owners: Vec<_> = walls.owners.iter().map(describe).collect();
         self.engine_mut().set_walls(&walls.surfaces, &owners);
     }
 

@@ -76,6 +76,7 @@ pub(super) fn groups(model: &Model, are_held: &[bool]) -> Vec<Group> {
             material: group.material,
             form: model.forms.place(index),
             conveyor: group.conveyor,
+            anisotropy: group.anisotropy.map(|it| (it.direction, it.ratio)),
             is_grain: index >= model.named_bodies,
             is_tracked: group.tracked,
             is_held: are_held[index],
@@ -103,25 +104,20 @@ fn form(form: &crate::form::Form) -> Form {
 }
 
 fn law(law: &crate::model::Law) -> Law {
-    let &crate::model::Law {
-        friction,
-        kinetic_friction,
-        restitution,
-        rolling_friction,
-        spinning_friction,
-        cohesion,
-        compliance,
-        weakness,
-    } = law;
     Law {
-        friction,
-        kinetic_friction,
-        restitution,
-        rolling_friction,
-        spinning_friction,
-        cohesion,
-        compliance,
-        weakness,
+        friction: law.friction,
+        kinetic_friction: law.kinetic_friction,
+        restitution: law.restitution,
+        tangential_restitution: law.tangential_restitution,
+        rolling_friction: law.rolling_friction,
+        rolling_coefficient: law.rolling_coefficient,
+        spinning_friction: law.spinning_friction,
+        cohesion: law.cohesion,
+        adhesion: law.adhesion(),
+        capillarity: law.capillarity(),
+        rupture: law.rupture,
+        compliance: law.compliance,
+        weakness: law.weakness,
     }
 }
 

@@ -28,7 +28,7 @@ impl Device<'_> {
         resumes: bool,
         (effort, interrupt): (Stint, &Interrupt),
     ) -> Result<Solved, StepError> {
-        let Self { engine, settings, report, detected, impulses } = self;
+        let Self { engine, settings, report, detected, impulses, .. } = self;
         let (are_touched, goal) =
             (&detected.are_touched, if settings.tolerance() > 0.0 { settings.tolerance() } else { 1.0 });
         impulses.resize(are_touched.len(), [DVec3::ZERO; 2]);

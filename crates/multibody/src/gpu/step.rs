@@ -21,6 +21,8 @@ pub(super) struct Device<'a> {
     pub(super) settings: &'a SolverSettings,
     pub(super) report: &'a mut StepReport,
     pub(super) detected: Detected,
+    /// Those that the contacts were last given.
+    pub(super) limits: Option<engine::Limits>,
     /// The contacts' impulse and angular impulse on each held body, as last solved.
     pub(super) impulses: &'a mut Vec<[DVec3; 2]>,
 }
@@ -46,7 +48,7 @@ impl GpuBackend {
         let detected = Detected::default();
         let (settings, impulses) = (self.solver.settings(), &mut self.impulses);
         let mut stages = GpuStages {
-            device: &mut Device { engine, settings, report, detected, impulses },
+            device: &mut Device { engine, settings, report, detected, limits: None, impulses },
             held: &mut HeldStep::new(host, (model, walls), time, self.scales.least_radius),
             greatest_speeds: DVec3::ZERO,
         };
@@ -142,7 +144,15 @@ impl Stages for GpuStages<'_, '_, '_> {
     }
 
     fn limit(&mut self, &Limits { stresses, least_forces, acceleration, ceiling, at_fixed, .. }: &Limits) {
-        self.device.engine.limit(&engine::Limits { stresses, least_forces, acceleration, ceiling, at_fixed });
+        let limits = engine::Limits { stresses, least_forces, acceleration, ceiling, at_fixed };
+        self.device.engine.limit(self.device.limits.insert(limits));
+    }
+
+    fn strike(&mut self) -> Result<(), StepError> {
+        let mut seconds = self.device.report.seconds.solver;
+        let struck = timed(&mut seconds, || self.device.strike(self.held));
+        self.device.report.seconds.solver = seconds;
+        struck
     }
 
     fn solve(&mut self, resumes: bool, stint: Stint, interrupt: &Interrupt) -> Result<Solved, StepError> {
@@ -241,20 +251,11 @@ impl Stages for GpuStages<'_, '_, '_> {
         self.device.engine.remember();
     }
 
-    fn prepare_bounces(&mut self) -> Result<bool, StepError> {
-        let Device { engine, report, .. } = self.device;
-        let bounces = self.held.world().0.uses.restitution
-            && timed(&mut report.seconds.assembly, || engine.prepare_bounces())?;
-        if bounces {
-            self.held.arrive();
-        }
-        Ok(bounces)
-    }
-
     fn integrate(&mut self) -> Result<(), StepError> {
         let (Device { engine, report, .. }, (model, walls)) = (&mut *self.device, self.held.world());
         timed(&mut report.seconds.integration, || {
-            if self.held.has_arrived() {
+            engine.rebound();
+            if self.held.rebound() {
                 engine.set_held_solved(&self.held.held());
             }
             if let Some(network) = self.held.network_mut() {

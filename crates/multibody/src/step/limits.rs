@@ -13,8 +13,6 @@ use crate::model::Model;
 /// A whole body starts to yield at this many times the typical stress, and a dented one goes on at this many.
 const ONSET: f64 = 300.0;
 const RESIDUAL: f64 = 30.0;
-/// A bounce that is wedged ends at this many.
-const WEDGED: f64 = 3.0;
 /// The limits are at least this many times what the applied loads and the bodies' momenta account for.
 const SAFETY: f64 = 2.0;
 /// A whole body withstands the impact of so many of the heaviest in a row.
@@ -88,13 +86,6 @@ impl Limits {
                 + SAFETY * mass * typical_speed / model.step,
             at_fixed: self.at_fixed,
         }
-    }
-
-    /// The limits for bounces that have no answer, as those of a wedged grain, which cannot leave both its sides. What a
-    /// wall then fails to stop, the next step does, and it leaves no dent.
-    pub(super) fn for_wedges(&self) -> Self {
-        let stresses = [WEDGED * self.typical_stress; 2];
-        Self { stresses, least_forces: [self.least_forces[1]; 2], at_fixed: true, ..*self }
     }
 
     /// Whether contacts that yield with these readings should not, by `other` limits.

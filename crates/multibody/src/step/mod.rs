@@ -96,11 +96,6 @@ impl<'a> Attempt<'a> {
         self.tell_of_strain(stages, overlap)?;
         self.tell_of_elastic_pinch(stages)?;
         stages.keep_impulses();
-        if stages.prepare_bounces()? {
-            let bounced = self.bounce(stages)?;
-            solved.residual = solved.residual.max(bounced.residual);
-            solved.converged &= bounced.converged;
-        }
         stages.integrate()?;
         let report = stages.report();
         (report.converged, report.residual) = (solved.converged, solved.residual);

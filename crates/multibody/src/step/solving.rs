@@ -22,11 +22,9 @@ const PLAIN_STEPS: u32 = 32;
 /// a bed of fine grains would creep under its load, and be a tenth too weak.
 const SCALED_ERROR: f64 = 2e-4;
 
-/// What is tried in one stint of a solve. Each goes farther than the last.
+/// What is tried in one stint of a solve. The later ones go farther.
 struct Remedy {
     sweeps: u32,
-    /// Bounces are taken to be wedged.
-    limits_wedges: bool,
     /// Fixed walls are taken to pinch, and a solve that still adds energy at the end is not waited for.
     is_late: bool,
     /// Masses that were first scaled in this solve ease its test too. Sooner, a load that is new would sink in.
@@ -35,11 +33,11 @@ struct Remedy {
 
 /// The last has all the sweeps that are left.
 const REMEDIES: [Remedy; 5] = [
-    Remedy { sweeps: 100, limits_wedges: false, is_late: false, eases_at_once: false },
-    Remedy { sweeps: 100, limits_wedges: true, is_late: false, eases_at_once: false },
-    Remedy { sweeps: 200, limits_wedges: true, is_late: true, eases_at_once: false },
-    Remedy { sweeps: 200, limits_wedges: true, is_late: true, eases_at_once: true },
-    Remedy { sweeps: u32::MAX, limits_wedges: true, is_late: true, eases_at_once: true },
+    Remedy { sweeps: 100, is_late: false, eases_at_once: false },
+    Remedy { sweeps: 100, is_late: false, eases_at_once: false },
+    Remedy { sweeps: 200, is_late: true, eases_at_once: false },
+    Remedy { sweeps: 200, is_late: true, eases_at_once: true },
+    Remedy { sweeps: u32::MAX, is_late: true, eases_at_once: true },
 ];
 /// For a solve that is taken as it comes.
 const NO_REMEDY: [Remedy; 1] = [Remedy { sweeps: u32::MAX, ..REMEDIES[0] }];
@@ -49,7 +47,6 @@ const NO_REMEDY: [Remedy; 1] = [Remedy { sweeps: u32::MAX, ..REMEDIES[0] }];
 pub(super) enum Purpose {
     Positions,
     Velocities,
-    Bounces,
 }
 
 /// Whether the solver's failure to converge is to be mended, by scaled masses and by cuts. The other methods are there to
@@ -71,12 +68,12 @@ impl Attempt<'_> {
         if self.control.scaling.factor > 0.0 {
             stages.scale_masses(self.control.scaling.factor, Among::All);
         }
-        let mut solved = self.converge(stages, purpose, false)?;
+        let mut solved = self.start(stages, purpose)?;
         for _ in 0..if purpose == Purpose::Positions { 0 } else { MAX_STIFFENINGS } {
             if is_spent(stages) || !stages.stiffen_links() {
                 break;
             }
-            solved = self.converge(stages, purpose, false)?;
+            solved = self.start(stages, purpose)?;
         }
         for solves in 1..=MAX_SOLVES {
             // Bodies that a bad solve has thrown would each meet thousands of others.
@@ -96,13 +93,15 @@ impl Attempt<'_> {
         Ok(Solved { converged: false, ..solved })
     }
 
-    /// Finds the velocities that the bodies leave with.
-    pub(super) fn bounce(&mut self, stages: &mut dyn Stages) -> Result<Solved, Stop> {
-        let mut solved = self.converge(stages, Purpose::Bounces, true)?;
-        while !is_spent(stages) && stages.break_joints() {
-            solved = self.converge(stages, Purpose::Bounces, true)?;
+    /// Strikes the blows and solves, from the free velocities.
+    fn start(&mut self, stages: &mut dyn Stages, purpose: Purpose) -> Result<Solved, Stop> {
+        if purpose == Purpose::Velocities && stages.model().uses.restitution {
+            if self.has_limits(stages) {
+                stages.limit(&self.control.limits);
+            }
+            stages.strike()?;
         }
-        Ok(solved)
+        self.converge(stages, purpose, false)
     }
 
     /// One solve of the present contacts. It leaves its readings, if it needed any.
@@ -123,15 +122,11 @@ impl Attempt<'_> {
         loop {
             let (remedy, later) = (&remedies[0], &remedies[1..]);
             self.control.limits.at_fixed |= remedy.is_late && is_of_velocities;
-            if purpose == Purpose::Bounces && remedy.limits_wedges {
-                stages.limit(&self.control.limits.for_wedges());
-            } else if self.has_limits(stages) && purpose != Purpose::Positions {
+            if self.has_limits(stages) && purpose != Purpose::Positions {
                 stages.limit(&self.control.limits);
             }
             let is_eased = self.control.scaling.is_at_work() && (was_scaled || remedy.eases_at_once);
-            // The solve of the bounces moves nothing, so its error is no creep.
-            let share = if purpose == Purpose::Bounces { f64::INFINITY } else { SCALED_ERROR };
-            let error = || share * 2.0 * stages.least_radius() / stages.model().step;
+            let error = || SCALED_ERROR * 2.0 * stages.least_radius() / stages.model().step;
             let stint = Stint::new(remedy.sweeps, left)
                 .with_plain_sweeps(is_plain)
                 .with_relaxed_friction(later.is_empty() && is_hopeless)

@@ -83,6 +83,10 @@ pub(crate) trait Stages {
     /// Gives each contact that can yield its greatest force.
     fn limit(&mut self, limits: &Limits);
 
+    /// Strikes the step's blows on bodies that have their free velocities. They are left with the mean velocities of
+    /// their paths, and get the rest when they move.
+    fn strike(&mut self) -> Result<(), StepError>;
+
     /// Finds the impulses. A solve that `resumes` goes on from the last one's answer.
     fn solve(&mut self, resumes: bool, stint: Stint, interrupt: &Interrupt) -> Result<Solved, StepError>;
 
@@ -127,10 +131,6 @@ pub(crate) trait Stages {
 
     /// Keeps the impulses, for the next step to start from.
     fn keep_impulses(&mut self);
-
-    /// Says whether anything bounces. If so, the bodies will move by their present velocities, and the next solve gives
-    /// those that they leave with.
-    fn prepare_bounces(&mut self) -> Result<bool, StepError>;
 
     /// Sums the impulses on tracked bodies, and moves all bodies.
     fn integrate(&mut self) -> Result<(), StepError>;

@@ -26,6 +26,7 @@ const KEYS: &[&str] = &[
     "center_of_mass",
     "fixed",
     "surface_velocity",
+    "anisotropy",
     "motion",
     "from",
     "until",
@@ -62,6 +63,10 @@ pub(super) fn describe(
     let mut body = Body::new(name, material).with_pose(values::pose(&table)?);
     body = with_shapes(body, &table, &mut context.shapes, context.folder)?;
     body = with_movement(body, &table, context)?;
+    if let Some(field) = table.get("anisotropy") {
+        let table = field.table(&["direction", "ratio"])?;
+        body = body.with_anisotropy(table.require("direction")?.vector()?, table.require("ratio")?.number()?);
+    }
     if let Some(field) = table.get("from") {
         body = body.arriving(context.time(&field, "the body never arrives")?);
     }

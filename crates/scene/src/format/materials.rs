@@ -14,12 +14,21 @@ use crate::scene::PlannedBody;
 type Coefficient = (&'static str, fn(Material, f64) -> Material, fn(MaterialPair, f64) -> MaterialPair);
 
 /// Those that a material may leave out.
-const COEFFICIENTS: [Coefficient; 8] = [
+const COEFFICIENTS: [Coefficient; 13] = [
     ("kinetic_friction", Material::with_kinetic_friction, MaterialPair::with_kinetic_friction),
     ("restitution", Material::with_restitution, MaterialPair::with_restitution),
+    (
+        "tangential_restitution",
+        Material::with_tangential_restitution,
+        MaterialPair::with_tangential_restitution,
+    ),
+    ("rolling_coefficient", Material::with_rolling_coefficient, MaterialPair::with_rolling_coefficient),
     ("rolling_friction", Material::with_rolling_friction, MaterialPair::with_rolling_friction),
     ("spinning_friction", Material::with_spinning_friction, MaterialPair::with_spinning_friction),
     ("cohesion", Material::with_cohesion, MaterialPair::with_cohesion),
+    ("work_of_adhesion", Material::with_work_of_adhesion, MaterialPair::with_work_of_adhesion),
+    ("surface_tension", Material::with_surface_tension, MaterialPair::with_surface_tension),
+    ("bridge_volume", Material::with_bridge_volume, MaterialPair::with_bridge_volume),
     ("youngs_modulus", Material::with_youngs_modulus, MaterialPair::with_youngs_modulus),
     ("poissons_ratio", Material::with_poissons_ratio, MaterialPair::with_poissons_ratio),
     ("crushing_strength", Material::with_crushing_strength, MaterialPair::with_crushing_strength),

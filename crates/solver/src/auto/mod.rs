@@ -124,11 +124,12 @@ impl<'a> Chooser<'a> {
         self.islands.sizes[runs[0].island as usize] as usize <= SMALL_ISLAND
     }
 
-    /// `newton` knows no greatest impulse, so it is of no use where a contact yields.
+    /// `newton` knows no greatest impulse and no weak axis, so it is of no use where a contact yields or has one.
     fn suits_newton(&self, problem: &Problem, runs: &[Run]) -> bool {
         let yields = |run: &Run| {
             let group = &problem.groups[run.group as usize];
-            !group.limits.is_empty() && self.islands.contacts_of(run).any(|index| group.is_yielding(index))
+            let is_beyond = |index: usize| group.is_yielding(index) || group.weak_axis(index).is_some();
+            group.limits.len() + group.weak_axes.len() > 0 && self.islands.contacts_of(run).any(is_beyond)
         };
         contacts(runs) <= MOST_CONTACTS && !runs.iter().any(yields)
     }

@@ -77,14 +77,16 @@ impl Iteration<'_> {
                 (system.links[contact].cone, system.contact_velocity(contact), impulses[contact]);
             let link = system.links[contact];
             let ([along, across], give) = system.give(&link, before).unwrap_or_default();
-            let lift = match self.settings.friction {
-                FrictionModel::Coulomb => cone.friction() * cone.split(velocity + give).1.length(),
-                FrictionModel::Relaxed => 0.0,
-            };
+            // The lift suits only a round cone. With a weak axis, the normal part is kept instead.
+            let (axis, is_coulomb) =
+                (system.weak_axis(&link), self.settings.friction == FrictionModel::Coulomb);
+            let is_lifted = is_coulomb && axis.is_none();
+            let lift = if is_lifted { cone.friction() * cone.split(velocity + give).1.length() } else { 0.0 };
             let step = self.omega * 3.0 / (trace(system, &link) + along + 2.0 * across);
             let tip = system.links[contact].cohesion * cone.normal();
             let wanted = before + tip - step * (velocity + give + lift * cone.normal());
-            let projected = link.limited(cone.project(wanted), wanted) - tip;
+            let in_cone = if is_coulomb && !is_lifted { cone.clamp(wanted) } else { cone.project(wanted) };
+            let projected = link.limited(in_cone, wanted, axis) - tip;
             impulses[contact] = lambda * projected + (1.0 - lambda) * before;
             let change = impulses[contact] - before;
             curvature +=

@@ -50,8 +50,11 @@ impl ContactRows {
                 if row < 3 { frame[row].dot(linear) } else { frame[TURNING_AXES[row - 3]].dot(angular) }
             })
         };
-        let cohesion = f64::from(group.cohesion(index));
-        let mut biases = in_frame(-group.wall_velocity(index), -resistance.wall_spin.as_dvec3());
+        let cohesion = group.cohesion(index);
+        let mut biases = in_frame(
+            -group.wall_velocity(index) - group.surface_velocity(index).as_dvec3(),
+            -resistance.wall_spin.as_dvec3(),
+        );
         let mut impulses = in_frame(contact.impulse(), group.angular_impulse(index));
         // A contact that may close at any speed needs a finite bias here.
         biases[0] += contact.bias().min(f32::MAX.into());
@@ -107,7 +110,7 @@ pub(crate) struct IslandAnswer {
     nodes: Vec<(u32, Node)>,
     /// Each contact's impulse and angular impulse.
     impulses: Vec<([u32; 2], [DVec3; 2])>,
-    /// Whether the answer is of no use, as it ignores that some contact has a greatest impulse.
+    /// Whether the answer is of no use, as it ignores that some contact has a greatest impulse or a weak axis.
     pub(crate) fails_limits: bool,
     /// By joint and row.
     joint_impulses: Vec<([usize; 2], f64)>,
@@ -270,8 +273,9 @@ impl Island {
             (place, given.bounds.into_iter().find(is_near).unwrap_or(impulse))
         };
         let fails_limit = |(block, &[group, index]): (&super::Block, &[u32; 2])| {
-            let limit = problem.groups[group as usize].greatest_impulse(index as usize);
-            impulses[block.rows.start] * self.unit_mass > limit
+            let (group, index) = (&problem.groups[group as usize], index as usize);
+            impulses[block.rows.start] * self.unit_mass > group.greatest_impulse(index)
+                || group.weak_axis(index).is_some()
         };
         IslandAnswer {
             report,

@@ -1,10 +1,11 @@
-//! What a tile's batches have besides, if their contacts have levers, cohesion, resistance, springs or limits.
+//! What a tile's batches have besides, if their contacts have levers, cohesion, resistance, springs, limits or weak axes.
 //!
 //! Each list is empty, or has one entry for each batch. Numbers are scaled as in [`super::batch`].
 //! Arms and steps are worked out in single precision, as [`crate::block`] does for every method.
 
 use std::ops::Range;
 
+use conestep_math::WeakAxis;
 use conestep_math::glam::{Vec3, Vec3A};
 use conestep_math::lanes::Real;
 
@@ -53,6 +54,8 @@ pub(super) struct Details<R, const W: usize> {
     /// With levers, one of these two is in use.
     pub(super) arms: Vec<ArmLanes<R, W>>,
     pub(super) even_arms: Vec<EvenArmLanes<R, W>>,
+    pub(super) surface_velocities: Vec<[[R; W]; 3]>,
+    pub(super) weak_axes: Vec<[Option<WeakAxis>; W]>,
     pub(super) cohesions: Vec<[R; W]>,
     pub(super) brakes: Vec<BrakeBatch<R, W>>,
     pub(super) springs: Vec<SpringBatch<R, W>>,
@@ -68,12 +71,15 @@ impl<R: Real, const W: usize> Details<R, W> {
         self.levers.clear();
         self.arms.clear();
         self.even_arms.clear();
+        self.surface_velocities.clear();
+        self.weak_axes.clear();
         self.cohesions.clear();
         self.brakes.clear();
         self.springs.clear();
         self.limits.clear();
         let group = source.group;
         self.any = group.has_levers()
+            || !group.weak_axes.is_empty()
             || group.cohesions.len() + group.resistances.len() + group.springs.len() + group.limits.len() > 0;
         self.grow(source, batches);
     }
@@ -89,6 +95,12 @@ impl<R: Real, const W: usize> Details<R, W> {
             } else {
                 self.arms.resize(batches, arms);
             }
+        }
+        if !source.group.surface_velocities.is_empty() {
+            self.surface_velocities.resize(batches, vector);
+        }
+        if !source.group.weak_axes.is_empty() {
+            self.weak_axes.resize(batches, [None; W]);
         }
         if !source.group.cohesions.is_empty() {
             self.cohesions.resize(batches, zero);
@@ -155,8 +167,14 @@ impl<R: Real, const W: usize> Details<R, W> {
             // Until the lane is finished, its steps hold these.
             [levers.normal_step[lane], levers.tangent_step[lane]] = rim_shares;
         }
+        if let Some(velocities) = self.surface_velocities.get_mut(batch) {
+            set_vector(velocities, lane, source.group.surface_velocity(index).into());
+        }
+        if let Some(axes) = self.weak_axes.get_mut(batch) {
+            axes[lane] = source.group.weak_axis(index);
+        }
         if let Some(cohesions) = self.cohesions.get_mut(batch) {
-            cohesions[lane] = R::from(source.group.cohesion(index)) * response;
+            cohesions[lane] = R::nearest(source.group.cohesion(index)) * response;
         }
         if let Some(springs) = self.springs.get_mut(batch) {
             let spring = source.group.spring(index);

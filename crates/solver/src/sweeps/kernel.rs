@@ -8,6 +8,7 @@
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
 use conestep_math::lanes::{Lanes, Real};
+use conestep_math::{DVec3, WeakAxis};
 use fearless_simd::prelude::*;
 
 use super::arms::BatchArms;
@@ -185,7 +186,12 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
                         simd,
                         batch,
                         (&levers[i], &arms[i]),
-                        (cohesions.get(i), limits.get(i), springs.get(i)),
+                        (
+                            cohesions.get(i),
+                            limits.get(i),
+                            springs.get(i),
+                            details.surface_velocities.get(start + i),
+                        ),
                         rows,
                         carry,
                         (trial, &mut sides[i]),
@@ -210,6 +216,9 @@ pub(super) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
                 trials[i].along = trials[i].along.min(most);
                 project(simd, &batches[i], false, &mut trials[i]);
             }
+        }
+        for (i, axes) in details.weak_axes.get(start..end).unwrap_or(&[]).iter().enumerate() {
+            narrow(simd, &batches[i], axes, &mut trials[i]);
         }
         for i in 0..cohesions.len() {
             trials[i].along -= V::from_slice(simd, &cohesions[i]);
@@ -324,6 +333,31 @@ fn project<S: Simd, V: Lanes<S, W>, const W: usize>(
     }
     trial.along = along.max(V::Element::ZERO);
     trial.kept = (friction * trial.along / length).min(V::Element::ONE);
+}
+
+/// Brings the friction of the lanes that have a weak axis into its ellipse. They are few, and go one at a time.
+#[inline(always)]
+fn narrow<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    batch: &Batch<V::Element, W>,
+    axes: &[Option<WeakAxis>; W],
+    trial: &mut Trial<V>,
+) {
+    let mut lanes = [[V::Element::ZERO; W]; 5];
+    let vectors = [trial.across[0], trial.across[1], trial.across[2], trial.along, trial.kept];
+    for part in 0..5 {
+        vectors[part].store_slice(&mut lanes[part]);
+    }
+    for lane in 0..W {
+        if let Some(axis) = axes[lane] {
+            let across = DVec3::from_array([0, 1, 2].map(|part| lanes[part][lane].to_f64()));
+            let nearest = axis.nearest(across, (batch.friction[lane] * lanes[3][lane]).to_f64());
+            (0..3).for_each(|part| lanes[part][lane] = V::Element::nearest(nearest[part]));
+            lanes[4][lane] = V::Element::ONE;
+        }
+    }
+    (trial.across, trial.kept) =
+        (load(simd, &[lanes[0], lanes[1], lanes[2]]), V::from_slice(simd, &lanes[4]));
 }
 
 /// Changes both sides' rows by a change of the scaled impulse.

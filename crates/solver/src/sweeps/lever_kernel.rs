@@ -10,13 +10,14 @@ use super::details::{LeverBatch, SpringBatch};
 use super::kernel::Trial;
 use super::rows::SharedRows;
 use super::spring_kernel::{add_give, softened};
-use super::vectors::{add_turning, carry_on, dot, gather, load};
+use super::vectors::{add_turning, carry_on, dot, gather, less_surface, load};
 
 /// The rows of a batch's two sides, with a contact in each lane.
 pub(super) type Sides<V> = [[V; 8]; 2];
 
-/// A batch's cohesions, greatest impulses and springs, if its tile has them.
-type Laws<'a, R, const W: usize> = (Option<&'a [R; W]>, Option<&'a [R; W]>, Option<&'a SpringBatch<R, W>>);
+/// A batch's cohesions, greatest impulses, springs and surface velocities, if its tile has them.
+type Laws<'a, R, const W: usize> =
+    (Option<&'a [R; W]>, Option<&'a [R; W]>, Option<&'a SpringBatch<R, W>>, Option<&'a [[R; W]; 3]>);
 
 /// Adds the momentum to the impulse, and steps towards the impulse that would stop each contact dead.
 ///
@@ -27,7 +28,7 @@ pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     batch: &mut Batch<V::Element, W>,
     (levers, arms): (&LeverBatch<V::Element, W>, &impl BatchArms<V::Element, W>),
-    (cohesion, limit, springs): Laws<V::Element, W>,
+    (cohesion, limit, springs, surface): Laws<V::Element, W>,
     rows: SharedRows<V::Element>,
     carry: V::Element,
     (trial, sides): (&mut Trial<V>, &mut Sides<V>),
@@ -35,7 +36,7 @@ pub(super) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     // SAFETY: the caller's promise.
     *sides = unsafe { [gather(simd, batch, 0, rows), gather(simd, batch, 1, rows)] };
     let moving = [sides[1][0] - sides[0][0], sides[1][1] - sides[0][1], sides[1][2] - sides[0][2]];
-    let mut velocity = add_turning(simd, moving, arms, sides);
+    let mut velocity = add_turning(simd, less_surface(simd, moving, surface), arms, sides);
     let (normal, coupling): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &levers.coupling));
     let guess: [V; 3] = carry_on(simd, &batch.impulse, &mut batch.earlier, carry);
     let (mut normal_step, mut tangent_step) =

@@ -38,7 +38,8 @@ pub(super) fn bias_work<R: Real, const W: usize>(tile: &Tile<R, W>, rows: &[Row<
                 .get(number)
                 .map_or(0.0, |brakes| at(&brakes.impulse).dot(at(&brakes.bias)));
             if impulse != DVec3::ZERO || braking != 0.0 {
-                let wall = if first.inverse_mass() == R::ZERO { vector(&first.0) } else { DVec3::ZERO };
+                let surface = tile.details.surface_velocities.get(number).map_or(DVec3::ZERO, at);
+                let wall = if first.inverse_mass() == R::ZERO { vector(&first.0) } else { surface };
                 if let Some(springs) = tile.details.springs.get(number) {
                     let ([along, across], normal) =
                         (springs.compliance.map(|it| it[lane].to_f64()), at(&batch.normal));

@@ -158,7 +158,7 @@ impl Worker {
                     link.cone.project_weighted(sticking, link.tangent_response / link.normal_response)
                 }
             };
-            let impulse = link.limited(in_cone, sticking) - normal * link.cohesion;
+            let impulse = link.limited(in_cone, sticking, system.weak_axis(&link)) - normal * link.cohesion;
             system.impulses[index] = impulse;
             system.apply(index, impulse - guess);
             let correction = (impulse - guess) * speed_per_impulse;

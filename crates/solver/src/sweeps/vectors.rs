@@ -146,3 +146,15 @@ pub(super) unsafe fn masses<S: Simd, V: Lanes<S, W>, const W: usize>(
     }
     V::from_slice(simd, &response).recip()
 }
+
+/// Takes the velocities of the first sides' surfaces from the contacts', if a tile has any.
+#[inline(always)]
+pub(super) fn less_surface<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    velocity: [V; 3],
+    surface: Option<&[[V::Element; W]; 3]>,
+) -> [V; 3] {
+    let Some(surface) = surface else { return velocity };
+    let [x, y, z]: [V; 3] = load(simd, surface);
+    [velocity[0] - x, velocity[1] - y, velocity[2] - z]
+}

@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use crate::checkpoint::StoredBody;
 use crate::cpu::CpuBackend;
 use crate::cpu::bodies::{Bodies, NO_SLOT, Strain, Watch};
-use crate::cpu::forces::Kick;
 use crate::model::Model;
 
 /// A body on its way to another rank, perhaps in the middle of a step.
@@ -19,7 +18,6 @@ pub(super) struct Traveller {
     body: StoredBody,
     margin: f32,
     reach: f32,
-    kick: Option<Kick>,
     strain: Strain,
     /// Its own mass, kg, and the velocity and the angular velocity that it came into the step with.
     before: (f64, [DVec3; 2]),
@@ -27,11 +25,10 @@ pub(super) struct Traveller {
 
 impl Bodies {
     pub(super) fn traveller(&self, slot: usize) -> Traveller {
-        let (margin, reach, kick) =
-            (self.margins[slot], self.watches[slot].reach, self.kicks.get(slot).copied());
+        let (margin, reach) = (self.margins[slot], self.watches[slot].reach);
         let before = &self.before[slot];
         let before = (before.mass(), [before.velocity(), before.angular_velocity()]);
-        Traveller { body: self.body(slot).into(), margin, reach, kick, strain: self.strains[slot], before }
+        Traveller { body: self.body(slot).into(), margin, reach, strain: self.strains[slot], before }
     }
 
     /// Adds a body from another rank. `saved_slots` are by id, of those that have been here since the last save.
@@ -49,7 +46,6 @@ impl Bodies {
         self.watches[slot] = Watch { reach: traveller.reach, wall_distance, ..Watch::default() };
         self.margins[slot] = traveller.margin;
         self.saved_slots[slot] = saved_slots.get(&body.id).copied().unwrap_or(NO_SLOT);
-        self.kicks.extend(traveller.kick);
         self.strains[slot] = traveller.strain;
         let (mass, [velocity, spin]) = traveller.before;
         self.before[slot] =

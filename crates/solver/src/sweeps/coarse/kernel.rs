@@ -11,7 +11,7 @@ use crate::sweeps::kernel::apply_whole;
 use crate::sweeps::rows::SharedRows;
 use crate::sweeps::spring_kernel::add_give;
 use crate::sweeps::tile::Tile;
-use crate::sweeps::vectors::{add_turning, apply_through, dot, gather, load, masses, scaled};
+use crate::sweeps::vectors::{add_turning, apply_through, dot, gather, less_surface, load, masses, scaled};
 
 /// A contact counts as sliding beyond this share of its friction, and as open below the rest of its cohesion.
 const NEARLY_ALL: f64 = 0.999;
@@ -43,6 +43,7 @@ pub(super) unsafe fn measure<S: Simd, V: Lanes<S, W>, const W: usize>(
         let sides: [[V; 8]; 2] = unsafe { [gather(simd, batch, 0, rows), gather(simd, batch, 1, rows)] };
         let (normal, impulse): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &batch.impulse));
         let mut velocity = [sides[1][0] - sides[0][0], sides[1][1] - sides[0][1], sides[1][2] - sides[0][2]];
+        velocity = less_surface(simd, velocity, details.surface_velocities.get(i));
         match (details.arms.get(i), details.even_arms.get(i)) {
             (Some(arms), _) => velocity = add_turning(simd, velocity, arms, &sides),
             (_, Some(arms)) => velocity = add_turning(simd, velocity, arms, &sides),
@@ -82,6 +83,10 @@ pub(super) unsafe fn measure<S: Simd, V: Lanes<S, W>, const W: usize>(
         let mut works = [V::Element::ZERO; W];
         (work * mass).store_slice(&mut works);
         for lane in 0..W {
+            // The test for sticking knows only a round cone.
+            if details.weak_axes.get(i).is_some_and(|axes| axes[lane].is_some()) {
+                continue;
+            }
             let work = works[lane] * share::<V::Element>(batch.rows[lane], notes.node_count);
             for row in batch.rows[lane] {
                 // SAFETY: the caller's promise.
