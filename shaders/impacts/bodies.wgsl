@@ -25,6 +25,7 @@ fn begin(thread: Thread) {
         free[slot].rim = paths[slot].start_rim;
     }
     let motion = free[slot];
+    motions[slot] = motion;
     let path = &paths[slot];
     path.motion = motion;
     path.kick = motion.velocity - before[slot].velocity;

@@ -26,7 +26,7 @@ struct Path {
     // The slot that stands for it in a round, which is the same for a whole mechanism. NONE if it cannot be struck.
     actor: u32,
     start_rim: vec3f,
-    // Whether its contacts that do not bounce stop it in time.
+    // Whether its contacts whose laws have no blows stop it in time.
     is_awake: u32,
     // The end that its last blow with a bond was with, and `GETS_FREE`; or NONE.
     partner: u32,

@@ -94,12 +94,12 @@ fn note_push(place: u32, push: mat2x3f) {
 
 fn conclude(faded: f32) {
     var most_faded = faded;
-    var bounces = false;
+    var wakes = 0u;
     for (var index = 0u; index < stroke_count; index++) {
         for (var side = first_free_side(index); side < 2u; side++) {
             most_faded = max(most_faded, paths[strokes[index].slots[side]].faded);
         }
-        bounces = bounces || any(strokes[index].restitution > vec2f(0.0));
+        wakes |= law_between(strokes[index].view.first_group, places[strokes[index].slots.y].group).is_struck;
     }
     for (var index = 0u; index < stroke_count; index++) {
         let stroke = strokes[index];
@@ -112,7 +112,7 @@ fn conclude(faded: f32) {
                 let path = &paths[fellow_of(slot, number)];
                 path.last = max(path.last, blow_time);
                 path.faded = max(path.faded, most_faded);
-                path.is_awake |= u32(bounces);
+                path.is_awake |= wakes;
                 path.changed = stage.first + 1u;
             }
         }

@@ -8,15 +8,8 @@ fn stamped(time: f32) -> u32 {
     return ((0xfffu - stage.number) << TIME_BITS) | u32(clamp(time, 0.0, 1.0) * f32((1u << TIME_BITS) - 1u));
 }
 
-fn is_preloaded(link: u32, number: u32) -> bool {
-    if has(USES_GIVE) && is_pointed(link) {
-        return any(point_gives[axes[link].x + number].preload != vec3f(0.0));
-    }
-    return has(USES_GIVE) && any(ball_gives[link].preload != vec3f(0.0));
-}
-
-// When a contact's sides meet and when they come within touching, or HUGE. Those that do not bounce count only if
-// `is_awake`.
+// When a contact's sides meet and when they come within touching, or HUGE. Those whose laws have no blows count only
+// if `is_awake`.
 fn due_of(link: u32, slots: vec2u, number: u32, is_awake: bool) -> vec2f {
     var view = view_of(link, slots, number);
     var time = 0.0;
@@ -54,9 +47,15 @@ fn due_of(link: u32, slots: vec2u, number: u32, is_awake: bool) -> vec2f {
     }
     let law = law_between(view.first_group, places[slots.y].group);
     let speed = line.y + line.z * (time - 0.5);
-    let slowest = max(stage.speed_scale, line.z) + max(dot(view.impulse, view.normal), 0.0) * response;
+    var load = vec3f(0.0);
+    for (var other = 0u; other < contacts_in(link); other++) {
+        load += impulse_of(link, other);
+    }
+    let masses = paths[slots.y].motion.inverse_mass + select(paths[select(slots.x, slots.y, slots.x == WALLS)].motion.inverse_mass, 0.0, slots.x == WALLS);
+    let held_back = max(max(dot(view.impulse, view.normal) * response, dot(load, view.normal) * masses), max(-view.bias, 0.0));
+    let slowest = max(stage.speed_scale, line.z) + held_back;
     let is_struck = speed > SLOWEST_BOUNCE * slowest && speed * speed > 2.0 * response * faded && !is_preloaded(link, number);
-    let counts = is_awake || law.restitution + law.tangential_restitution > 0.0;
+    let counts = is_awake || law.is_struck != 0u;
     return select(vec2f(HUGE), vec2f(time, time - TOUCHING * size_of(slots) / line.y), is_struck && counts);
 }
 
@@ -76,7 +75,7 @@ fn note_pending(soonest: f32) {
     }
 }
 
-// For links that are new. The bodies of those that bounce are woken.
+// For links that are new. The bodies of those that are due are woken.
 @compute @workgroup_size(WORKGROUP)
 fn scan(thread: Thread) {
     let link = index_of(thread);

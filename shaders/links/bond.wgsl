@@ -72,16 +72,19 @@ fn is_parting(impulse: vec3f) -> bool {
     return any(abs(impulse) > vec3f(-1e-6 * PARTING));
 }
 
-// What a pair's kept impulses say: whether it has any, and the least gap of the points that held.
+// What a pair's kept impulses say: whether it has any, the least gap of the points that held, and their load.
 struct Hold {
     was_loaded: bool,
     hover: f32,
+    // The sum of the normal impulses.
+    load: f32,
 }
 
 // Adds a point to that.
-fn with_point(hold: Hold, impulse: vec3f, bias: f32) -> Hold {
+fn with_point(hold: Hold, impulse: vec3f, normal: vec3f, bias: f32) -> Hold {
     let is_loaded = any(impulse != vec3f(0.0));
-    return Hold(hold.was_loaded || is_loaded, select(hold.hover, min(hold.hover, max(bias, 0.0)), is_loaded && !is_parting(impulse)));
+    let hover = select(hold.hover, min(hold.hover, max(bias, 0.0)), is_loaded && !is_parting(impulse));
+    return Hold(hold.was_loaded || is_loaded, hover, hold.load + dot(impulse, normal));
 }
 
 // The greatest pull of a contact's pair, or zero if the contact is not bonded. It was `opening` before the forces acted.
@@ -92,10 +95,14 @@ fn pull_of(bond: Bond, hold: Hold, impulse: vec3f, bias: f32, opening: f32, resp
     if is_arriving || (gap > bond.range && all(impulse == vec3f(0.0))) {
         return 0.0;
     }
-    return bond_pull(bond, gap, opening - 2.0 * hover, response);
+    let arrears = clamp(2.0 * hover / response + hold.load, 0.0, hover / response);
+    let pull = bond_pull(bond, gap, opening - 2.0 * hover, response);
+    return select(0.0, pull + arrears, pull > 0.0);
 }
 
-// The guess for a contact with this kept impulse.
+// The guess for a contact with this kept impulse. It may be kept again before it is solved, so one that holds stays
+// short of the pull.
 fn bonded_guess(impulse: vec3f, normal: vec3f, pull: f32, is_far: bool) -> vec3f {
-    return select(impulse, -pull * normal, is_parting(impulse) || (is_far && pull == 0.0));
+    let excess = max(-dot(impulse, normal) - 0.99 * pull, 0.0) * f32(pull > 0.0);
+    return select(impulse + excess * normal, -pull * normal, is_parting(impulse) || (is_far && pull == 0.0));
 }

@@ -9,6 +9,8 @@ struct Law {
     kinetic_friction: f32,
     restitution: f32,
     tangential_restitution: f32,
+    // Whether its impacts are blows.
+    is_struck: u32,
     // Against rolling, the lesser of a length and a share of the reduced radius counts.
     rolling_friction: f32,
     rolling_coefficient: f32,

@@ -33,7 +33,7 @@ fn biased(site: Site, law: Law, last: vec3f, force: f32) -> Biased {
     let approach = approach_of(law, site.slots, site.surface, force);
     let stray = -site.gap - approach - dent_between(site.slots);
     let unmade = clamp(site.gap + approach, 0.0, approach);
-    var room = bias_of(site.gap, site.clearance, stray, size_of(site.slots), site.lag) + unmade;
+    var room = bias_of(site.gap, site.clearance, stray, size_of(site.slots), clamp(site.closing.y, 0.0, site.lag)) + unmade;
     if law.compliance == 0.0 || has(POSITIONAL) {
         return Biased(room, Give(vec3f(0.0), HUGE, vec2f(0.0)));
     }
@@ -133,7 +133,7 @@ fn pack_balls(thread: Thread) {
         }
         var brake = brake_for(law, reduced_radius(slots, 0u), twist, vec3f(0.0), 1.0 / vec2f(a.radius, b.radius));
         if coheres(law) && !has(POSITIONAL) {
-            let hold = with_point(Hold(false, HUGE), impulse, contact.bias);
+            let hold = with_point(Hold(false, HUGE, 0.0), impulse, apart.normal, contact.bias);
             let opening = dot(before[slots.y].velocity - before[slots.x].velocity, apart.normal);
             brake.cohesion = pull_of(bond_of(law, slots, 0u, 1.0), hold, impulse, contact.bias, opening, response_between(slots));
         }
@@ -267,10 +267,10 @@ fn bond_points(slots: vec2u, span: vec2u) {
         if !coheres(law) {
             continue;
         }
-        var hold = Hold(false, HUGE);
+        var hold = Hold(false, HUGE, 0.0);
         for (var other = span.x; other < span.x + span.y; other++) {
             if are_one_pair(slots, index, other) {
-                hold = with_point(hold, points[other].impulse, points[other].bias);
+                hold = with_point(hold, points[other].impulse, points[other].normal, points[other].bias);
             }
         }
         let point = points[index];

@@ -76,3 +76,11 @@ fn view_of(link: u32, slots: vec2u, number: u32) -> ContactView {
     }
     return view;
 }
+
+// Whether a contact is elastic, and was loaded when the step began.
+fn is_preloaded(link: u32, number: u32) -> bool {
+    if has(USES_GIVE) && is_pointed(link) {
+        return any(point_gives[axes[link].x + number].preload != vec3f(0.0));
+    }
+    return has(USES_GIVE) && any(ball_gives[link].preload != vec3f(0.0));
+}

@@ -47,7 +47,8 @@ fn label_drafts(index: u32, list: List, feature: u32, meeting: Meeting) {
         touch.surface = surface;
         touch.feature = feature;
         if ring.kind == RING {
-            touch = made_round(touch, ring, meeting.second.travel - meeting.first.travel);
+            let has_corners = candidates[index].b.kind >= BOX;
+            touch = made_round(touch, ring, meeting.second.travel - meeting.first.travel, meeting.second.turn * f32(has_corners));
         }
         drafts[entry].touch = followed(touch, motion, 0.0);
         entry = drafts[entry].next;

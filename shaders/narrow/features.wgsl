@@ -84,8 +84,23 @@ fn strip_of(ring: vec4f, meridian: u32, center: vec3f, travel: vec3f, radius: f3
     let is_hollow = away.x < 0.0;
     if length(away) > reach {
         return Strip(outward, 0.0, false);
+    } else if meridian == 0u && !(is_hollow && is_gentle && off_axis > 0.0) {
+        return Strip(outward, 0.0, true);
     } else if meridian == 0u {
-        return Strip(outward, select(0.0, bend * -away.x / length(away), is_hollow && is_gentle && off_axis > 0.0), true);
+        let inward = away / length(away);
+        let gap = length(away) - radius;
+        let closing = -dot(inward, vec2f(dot(travel.xy, outward), travel.z));
+        let curving = -inward.x * bend;
+        // A ball that is about to hit a hollow wall must rebound from the normal there. That is where its gap has
+        // fallen to the bend of the rest of its path.
+        if gap <= curving || gap >= closing + curving {
+            return Strip(outward, curving, true);
+        }
+        let slope = closing - 2.0 * curving;
+        let when = 2.0 * (gap - curving) / (slope + sqrt(slope * slope + 8.0 * curving * (gap - curving)));
+        let aimed = outward_of(center + travel * when);
+        let aside = dot((center + travel).xy, vec2f(-aimed.y, aimed.x));
+        return Strip(aimed, -inward.x * aside * aside / (2.0 * length(end)), true);
     } else if meridian == 1u && !is_straight && length(away) > (1.0 + SMALL) * radius {
         let touch = first_touch(ring, center, travel, radius);
         return Strip(outward_of(touch.xyz), 0.0, touch.w != 0.0);

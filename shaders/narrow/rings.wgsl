@@ -92,10 +92,10 @@ fn next_facet(fan: ptr<function, Fan>, ring: Piece, number: u32) -> Piece {
 }
 
 // Moves a touch on a hollow facet to the true surface, and allows for the wall curving in as the point slides along it
-// by `travel`.
-fn made_round(start: Touch, ring: Piece, travel: vec3f) -> Touch {
+// by `travel`. A corner also goes round with the `turn` of its body, which is zero for a point that rolls on.
+fn made_round(start: Touch, ring: Piece, travel: vec3f, turn: vec3f) -> Touch {
     // A normal whose slope is within this of the segment's is a facet's own.
-    const SAME_SLOPE = 1e-5;
+    const SAME_SLOPE = 1e-3;
     let axes = axes_of(ring);
     let point = (start.second_lever - ring.origin) * axes;
     let normal = start.normal * axes;
@@ -105,12 +105,14 @@ fn made_round(start: Touch, ring: Piece, travel: vec3f) -> Touch {
     var touch = start;
     if inward.x < 0.0 && abs(normal.z - inward.y) < SAME_SLOPE && dot(normal.xy, outward) < 0.9 * inward.x {
         let off_axis = length(point.xy);
-        let reached = turned_by((travel * axes).xy, outward * vec2f(1.0, -1.0)) + vec2f(off_axis, 0.0);
+        let swing = cross(turn, start.second_lever);
+        let curl = 0.5 * cross(turn, swing);
+        let reached = turned_by(((travel + swing + curl) * axes).xy, outward * vec2f(1.0, -1.0)) + vec2f(off_axis, 0.0);
         // The first form loses no digits on a wide wall.
         let bend = select(length(reached) - reached.x, reached.y * reached.y / (length(reached) + reached.x), reached.x > 0.0);
         touch.normal = axes * vec3f(outward * inward.x, inward.y);
         touch.gap = dot(inward, vec2f(off_axis, point.z) - ring.size.xy);
-        touch.clearance = touch.gap + bend * inward.x;
+        touch.clearance = touch.gap + bend * inward.x + dot(touch.normal, curl);
         touch.first_lever = start.second_lever - ring.origin - touch.normal * touch.gap;
     }
     return touch;

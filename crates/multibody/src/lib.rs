@@ -61,7 +61,7 @@ pub use conestep_gpu::{Adapter, Gpu, GpuError};
 pub use conestep_math::glam::DMat3;
 pub use conestep_math::{DQuat, DVec3, MassProperties, Pose};
 pub use conestep_solver::{FrictionModel, Interrupt, Method, Precision, SolverSettings};
-pub use describe::{Amount, Coefficients, Lattice, Sizes};
+pub use describe::{Amount, Lattice, Meeting, Sizes};
 pub use describe::{Assembly, Coordinate, Joint, JointId, Motor, Spring};
 pub use describe::{Body, Grain, Grains, Load, Material, MaterialId, MaterialPair, Region, Signal, Sink};
 pub use error::{ModelError, StepError, Subject, Trouble, Warning};

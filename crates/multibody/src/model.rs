@@ -54,6 +54,8 @@ pub(crate) struct Law {
     pub(crate) kinetic_friction: f64,
     pub(crate) restitution: f64,
     pub(crate) tangential_restitution: f64,
+    /// Whether its impacts are blows: it bounces, or either material has bonds that a blow may break.
+    pub(crate) is_struck: bool,
     /// The greatest torque against rolling, over the normal force, is the lesser of a length, m, and a coefficient times
     /// the reduced radius. One that is not given is infinite.
     pub(crate) rolling_friction: f64,
@@ -74,11 +76,6 @@ pub(crate) struct Law {
 }
 
 impl Law {
-    #[inline]
-    pub(crate) fn bounces(&self) -> bool {
-        self.restitution > 0.0 || self.tangential_restitution > 0.0
-    }
-
     #[inline]
     pub(crate) fn coheres(&self) -> bool {
         self.cohesion > 0.0 || self.work_of_adhesion > 0.0 || self.surface_tension > 0.0
@@ -106,7 +103,14 @@ pub(crate) struct Laws {
 
 impl Laws {
     pub(crate) fn new(count: usize, of_pair: impl Fn(usize, usize) -> Law) -> Self {
-        let table: Vec<Law> = (0..count * count).map(|entry| of_pair(entry / count, entry % count)).collect();
+        let mut table: Vec<Law> =
+            (0..count * count).map(|entry| of_pair(entry / count, entry % count)).collect();
+        let has_bonds: Vec<bool> =
+            table.chunks(count.max(1)).map(|row| row.iter().any(Law::coheres)).collect();
+        for (entry, law) in table.iter_mut().enumerate() {
+            let bounces = law.restitution > 0.0 || law.tangential_restitution > 0.0;
+            law.is_struck = bounces || has_bonds[entry / count] || has_bonds[entry % count];
+        }
         let uniform = table.first().copied().filter(|&first| table.iter().all(|&other| other == first));
         Self { count, table, uniform }
     }
@@ -122,7 +126,7 @@ impl Laws {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Uses {
     pub(crate) kinetic: bool,
-    pub(crate) restitution: bool,
+    pub(crate) blows: bool,
     /// Rolling or spinning friction.
     pub(crate) resistance: bool,
     pub(crate) cohesion: bool,
@@ -156,7 +160,7 @@ impl Uses {
         let machines = || groups.iter().filter(|group| group.role == Role::Machine);
         Self {
             kinetic: any(|law| law.kinetic_friction < law.friction),
-            restitution: any(Law::bounces),
+            blows: any(|law| law.is_struck),
             resistance: any(|law| law.rolling_length(|| 1.0) > 0.0 || law.spinning_friction > 0.0),
             cohesion: any(Law::coheres),
             bridge: used().map(|law| law.rupture).fold(0.0, f64::max),

@@ -14,6 +14,7 @@ pub struct Facts {
     groups: Vec<GroupFacts>,
     surfaces: Vec<SurfaceFacts>,
     assemblies: Vec<AssemblyFacts>,
+    pairs: Vec<PairFacts>,
     arrivals: Vec<(String, f64)>,
     pub(crate) bounds: Bounds,
     joints: usize,
@@ -62,6 +63,25 @@ pub struct AssemblyFacts {
     pub(crate) urdf: Option<UrdfFacts>,
 }
 
+/// Two materials that can touch, and the coefficients that they end up with.
+#[derive(Clone, Debug)]
+pub struct PairFacts {
+    pub(crate) materials: [String; 2],
+    pub(crate) coefficients: Vec<(&'static str, f64)>,
+}
+
+impl PairFacts {
+    /// Their names.
+    pub fn materials(&self) -> &[String; 2] {
+        &self.materials
+    }
+
+    /// As [`Meeting::coefficients`](conestep_multibody::Meeting::coefficients).
+    pub fn coefficients(&self) -> &[(&'static str, f64)] {
+        &self.coefficients
+    }
+}
+
 impl Facts {
     pub(crate) fn of(scene: &Scene) -> Self {
         let (groups, surfaces) = (groups(scene), surfaces(scene));
@@ -75,6 +95,7 @@ impl Facts {
         let late = scene.plan.bodies.iter().filter(|body| body.arrival > 0.0);
         let mut facts = Self {
             assemblies: scene.plan.assemblies.clone(),
+            pairs: scene.plan.pairs.clone(),
             arrivals: late.map(|body| (body.name.clone(), body.arrival)).collect(),
             bounds: parts.fold(Bounds::EMPTY, Bounds::union),
             groups,
@@ -107,6 +128,11 @@ impl Facts {
     /// The assemblies. Their parts are among the groups and the surfaces too.
     pub fn assemblies(&self) -> &[AssemblyFacts] {
         &self.assemblies
+    }
+
+    /// The pairs of materials that can touch.
+    pub fn pairs(&self) -> &[PairFacts] {
+        &self.pairs
     }
 
     /// Each body that arrives after time 0, with the time at which it does, s.

@@ -49,7 +49,7 @@ mod urdf;
 
 pub use built_in::BuiltInScene;
 pub use error::SceneError;
-pub use facts::{AssemblyFacts, Facts, GroupFacts, SurfaceFacts};
+pub use facts::{AssemblyFacts, Facts, GroupFacts, PairFacts, SurfaceFacts};
 pub use fclib::{FclibError, FclibFile};
 pub use run::{Observer, Progress, RunError, RunOptions};
 pub use scene::Scene;

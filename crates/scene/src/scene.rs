@@ -33,6 +33,7 @@ pub(crate) struct Plan {
     pub(crate) bodies: Vec<PlannedBody>,
     pub(crate) joint_tracks: Vec<JointTrack>,
     pub(crate) assemblies: Vec<AssemblyFacts>,
+    pub(crate) pairs: Vec<crate::PairFacts>,
     pub(crate) grains: Vec<PlannedGrains>,
     /// Each with its name.
     pub(crate) probes: Vec<(String, Probe)>,

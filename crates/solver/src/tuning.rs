@@ -116,13 +116,21 @@ shared! {
     /// wrong by the last share, something is wedged, and nothing bounces.
     const BLOW_TOLERANCE: f64 = 1e-6;
     const BLOW_SWEEPS: u32 = 200;
-    const WEDGED: f64 = 1e-3;
+    const WEDGED: f64 = 0.05;
     /// Stands for the kept normal impulse of a bond that is being pulled apart. No pull is so strong.
     const PARTING: f64 = -1e18;
     /// Overlap up to this from a missed contact is not worth another solve: the next step undoes it...
     const TOLERATED: f64 = 1e-3;
     /// ...and nor is this share of the overlap that turning leaves anyway.
     const LAG_TOLERATED: f64 = 0.5;
+    /// Overlap of more than the first of these, which turning would leave at the end of a step, is brought down to the
+    /// second, at most so often for one pair.
+    const TURNED_IN: f64 = 0.015;
+    const TURNED_BACK: f64 = 0.004;
+    const MOST_LOOKS_AHEAD: u32 = 8;
+    /// It is looked for wherever turning takes a point this far off its straight line. Where one face or line tips onto
+    /// another, the overlap is many times that.
+    const NOTABLE_LAG: f64 = 2.25e-4;
     /// A body that travels more than this share of its radius has its walls checked after each solve.
     const FAST_TRAVEL: f32 = 0.25;
     /// Contacts may turn a body from its expected path, so margins allow for this share of its motion in any direction.

@@ -149,10 +149,10 @@ impl Found {
         for candidate in &*candidates {
             let (meeting, start) = (&meetings[candidate.meeting], self.touches.len());
             self.add_candidate(meeting, candidate);
-            if let [wall @ Placed { kind: Kind::Revolved(profile), .. }, body] = &shapes[candidate.meeting] {
-                self.touches[start..]
-                    .iter_mut()
-                    .for_each(|touch| rings::make_round(touch, profile, wall, body));
+            if let both @ [Placed { kind: Kind::Revolved(profile), .. }, _] = &shapes[candidate.meeting] {
+                self.touches[start..].iter_mut().for_each(|touch| {
+                    rings::make_round(touch, profile, both, candidate.pieces[1].is_faceted())
+                });
             }
         }
         if candidates.len() > 1 || self.touches.len() > MOST_TOUCHES {

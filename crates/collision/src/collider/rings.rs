@@ -70,10 +70,10 @@ fn part_within(ends: [DVec2; 2], [low, high]: [DVec2; 2], spare: f64) -> Option<
 }
 
 /// Moves a touch on a hollow facet to the true surface, and allows for the wall curving in as the
-/// point slides along it.
-pub(super) fn make_round(touch: &mut Touch, profile: &[DVec2], wall: &Placed, body: &Placed) {
+/// point slides along it. A point that `is_corner` turns with its body, and any other rolls on.
+pub(super) fn make_round(touch: &mut Touch, profile: &[DVec2], [wall, body]: &[Placed; 2], is_corner: bool) {
     /// A normal whose slope is within this of the segment's is a facet's own.
-    const SAME_SLOPE: f64 = 1e-9;
+    const SAME_SLOPE: f64 = 1e-3;
     let [start, end] = [0, 1].map(|end| profile[touch.feature as usize + end]);
     let local = |vector: DVec3| wall.axes.mul_transpose_vec3(vector);
     let (point, normal) = (local(touch.levers[1] - wall.origin), local(touch.separation.normal));
@@ -81,10 +81,12 @@ pub(super) fn make_round(touch: &mut Touch, profile: &[DVec2], wall: &Placed, bo
     let (inward, outward) = (across * -across.x.signum(), point.truncate() / off_axis);
     if (normal.z - inward.y).abs() < SAME_SLOPE && normal.truncate().dot(outward) < 0.9 * inward.x {
         let gap = inward.dot(DVec2::new(off_axis, point.z) - start * wall.scale);
-        let reached = (point + local(body.travel - wall.travel)).truncate();
+        let swing = if is_corner { body.turn.cross(touch.levers[1]) } else { DVec3::ZERO };
+        let curl = 0.5 * body.turn.cross(swing);
+        let reached = (point + local(body.travel + swing + curl - wall.travel)).truncate();
         let bend = (reached.length() - reached.dot(outward)) * -inward.x;
         let normal = wall.axes * (outward * inward.x).extend(inward.y);
-        touch.separation = crate::Separation { normal, gap, clearance: gap - bend };
+        touch.separation = crate::Separation { normal, gap, clearance: gap - bend + normal.dot(curl) };
         touch.levers[0] = touch.levers[1] - wall.origin - normal * gap;
     }
 }

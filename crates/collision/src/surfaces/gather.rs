@@ -145,8 +145,19 @@ impl Gather<'_> {
             let bend = end.length() - end.dot(outward);
             let (is_short, is_hollow) = (travel.truncate().length() <= 0.25 * off_axis, away.x < 0.0);
             let is_gentle = is_short && bend <= GENTLE_BEND * self.radius;
-            self.add(strip(outward), number(0)).bend =
-                if is_hollow && is_gentle { bend * -away.x / away.length() } else { 0.0 };
+            let (inward, gap) = (away.normalize_or_zero(), away.length() - self.radius);
+            let (closing, curving) =
+                (-inward.dot(DVec2::new(travel.truncate().dot(outward), travel.z)), -inward.x * bend);
+            let mut meridian = outward;
+            // A sphere that is about to hit a hollow wall must rebound from the normal there. That is where its gap
+            // has fallen to the bend of the rest of its path.
+            if is_hollow && is_gentle && gap > curving && gap < closing + curving {
+                let (slope, spare) = (closing - 2.0 * curving, gap - curving);
+                let when = 2.0 * spare / (slope + (slope * slope + 8.0 * curving * spare).sqrt());
+                meridian = (local + travel * when).truncate().normalize_or(outward);
+            }
+            self.add(strip(meridian), number(0)).bend =
+                if is_hollow && is_gentle { (end.length() - end.dot(meridian)) * -inward.x } else { 0.0 };
             if !(is_short && bend <= SMALL * self.radius)
                 && away.length() > (1.0 + SMALL) * self.radius
                 && let Some(touch) = first_touch(ends, local, travel, self.radius)

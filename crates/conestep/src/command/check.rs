@@ -37,6 +37,11 @@ fn describe(arguments: &CheckArguments, scene: Scene) -> Result<(), Failure> {
             [it.copies(), it.bodies(), it.joints()].map(|count| whole(count as u64));
         [it.name().to_owned(), it.kind().to_owned(), copies, bodies, joints, real(it.mass())]
     });
+    let pairs = facts.pairs().iter().map(|pair| {
+        let values: Vec<_> =
+            pair.coefficients().iter().map(|&(key, value)| format!("{key} {}", real(value))).collect();
+        [pair.materials().join(" and "), values.join(", ")]
+    });
     let mut verdict: String =
         facts.warnings().iter().map(|warning| format!("warning: {warning}\n")).collect();
     verdict += &format!(
@@ -51,6 +56,7 @@ fn describe(arguments: &CheckArguments, scene: Scene) -> Result<(), Failure> {
         listing(["grains", "notes"], notes.collect::<Vec<_>>().into_iter()),
         listing(["fixed or driven", "extent (m)"], surfaces),
         listing(["assembly", "type", "copies", "bodies each", "joints each", "mass each (kg)"], assemblies),
+        listing(["materials that touch", "coefficients"], pairs),
         listing(["arriving at (s)", "bodies"], arrivals(&facts)),
     ];
     sections.extend(facts.assemblies().iter().filter_map(urdf).take(MOST_LISTED));

@@ -67,6 +67,8 @@ pub struct Law {
     pub kinetic_friction: f64,
     pub restitution: f64,
     pub tangential_restitution: f64,
+    /// Whether its impacts are blows.
+    pub is_struck: bool,
     /// The lesser of the length and of the coefficient times the reduced radius counts.
     pub rolling_friction: f64,
     pub rolling_coefficient: f64,

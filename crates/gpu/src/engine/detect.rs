@@ -1,17 +1,18 @@
 //! Finds the contacts of a solve, and after it those that it missed.
 
-use conestep_solver::tuning::{TOLERATED, WARM_GAP};
+use conestep_solver::tuning::{MOST_LOOKS_AHEAD, TOLERATED, WARM_GAP};
 
 use super::layout::{Counters, Stage, flag};
 use super::{Detected, Engine, Goal, Law, finite};
 use crate::GpuError;
-use crate::body::Motion;
+use crate::body::{Motion, Place};
 use crate::device::Bindings;
 use crate::narrow::{NarrowCounters, Search};
 
 impl Engine {
     /// Finds the contacts that the bodies' free motions call for, and gives them their warm starts.
     pub fn detect(&mut self, goal: &Goal) -> Result<Detected, GpuError> {
+        self.links.looks_ahead = 0;
         let counters = self.survey(goal)?;
         self.take_dents()?;
         self.link(counters)
@@ -47,14 +48,57 @@ impl Engine {
     }
 
     /// Whether the solved motions would run into something that has no contact. So nothing tunnels, however the
-    /// margins were guessed.
-    pub fn misses_contacts(&mut self) -> Result<bool, GpuError> {
+    /// margins were guessed. Unless they `are_solved`, they are the mean motions of the bodies' paths.
+    pub fn misses_contacts(&mut self, are_solved: bool) -> Result<bool, GpuError> {
         self.commands.stage("missed contacts");
         self.for_bodies(("step/margins", "raise"));
         self.for_each(("links/missed", "missed_balls"), self.links.pairs);
         let counters = self.search(true, |_| {})?;
         self.links.are_listed &= counters.unlisted == 0;
-        Ok(counters.matters | counters.unlisted != 0)
+        Ok(counters.matters | counters.unlisted != 0 || self.look_ahead(are_solved)?)
+    }
+
+    /// Adds touches where tumbling bodies would end the step too deep in each other, and says whether there are any.
+    fn look_ahead(&mut self, are_solved: bool) -> Result<bool, GpuError> {
+        if !self.has(flag::USES_SHAPES)
+            || self.links.touches == 0
+            || self.links.looks_ahead == MOST_LOOKS_AHEAD
+        {
+            return Ok(false);
+        }
+        let (bodies, pairs) = (self.stage.bodies, self.links.pairs);
+        self.commands.reserve::<Place>(&mut self.buffers.places_ahead, bodies as usize);
+        self.commands.reserve::<[f32; 4]>(&mut self.buffers.rotations_ahead, bodies as usize);
+        self.for_bodies(("links/ahead", "advance"));
+        let stage = Stage { count: self.items(), number: are_solved.into(), ..self.stage };
+        self.run(("links/ahead", "find_tumbling"), stage.count, stage);
+        let mut room = match self.count()?.listed {
+            0 => return Ok(false),
+            more => self.links.touches.saturating_add(more),
+        };
+        let search = Search { bodies, pairs, walls_move: !self.has(flag::POSITIONAL), ..Search::default() };
+        loop {
+            let Self { commands, buffers, narrow, .. } = self;
+            narrow.reserve(commands, room);
+            commands.clear::<Motion>(&buffers.earlier_motions, 0..bodies as usize);
+            let ahead = [
+                ("places", &buffers.places_ahead),
+                ("rotations", &buffers.rotations_ahead),
+                ("moving", &buffers.earlier_motions),
+            ];
+            let counters = narrow.record_ahead(commands, &[&ahead[0], &ahead[1], &ahead[2], buffers], search);
+            let found = commands.read::<NarrowCounters>(counters, 0..1)?[0].touches;
+            if found <= narrow.capacity() {
+                break;
+            }
+            room = found.saturating_add(found / 4);
+        }
+        self.run(("links/ahead", "add_deepest"), stage.count, stage);
+        let ticket = self.commands.request::<NarrowCounters>(self.narrow.counters(), 0..1);
+        let matters = self.count()?.matters != 0;
+        self.links.touches = self.commands.take(ticket)[0].touches;
+        self.links.looks_ahead += u32::from(matters);
+        Ok(matters)
     }
 
     /// Adds what was missed to the contacts, which keep their impulses.

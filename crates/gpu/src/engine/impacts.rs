@@ -13,6 +13,8 @@ const FIRST_BATCH: u32 = 2;
 const LONGEST_BATCH: u32 = 32;
 /// At most so many threads share a round's blows.
 const STRIKERS: u32 = 1 << 16;
+/// Each body has at most so many of its links relieved.
+const RELIEFS: u32 = 2;
 /// More than the number that `impacts/strike` gives any blow within one call of [`Engine::strike`].
 const NUMBERS_PER_CALL: u32 = 64 * MOST_ROUNDS;
 
@@ -144,6 +146,11 @@ impl Engine {
         if self.has(flag::STRUCK) {
             self.commands.reserve::<Motion>(&mut self.buffers.arriving, self.stage.bodies as usize);
             self.for_bodies(("impacts/bodies", "give_late"));
+            for _ in 0..RELIEFS {
+                self.for_bodies(("impacts/relief", "clear_claims"));
+                self.for_each(("impacts/relief", "claim"), self.links.count());
+                self.for_each(("impacts/relief", "relieve"), self.links.count());
+            }
         }
     }
 

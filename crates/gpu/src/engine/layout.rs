@@ -74,7 +74,7 @@ shared_struct! {
     "links/link" struct HubSide { slot: u32, parts: f32 }
     "links/graph" struct Node { degree: u32, colours: u32, bids: [u32; 3], parent: u32, island_links: u32, head: u32 }
     "links/contact" struct Law {
-        friction: f32, kinetic_friction: f32, restitution: f32, tangential_restitution: f32, rolling_friction: f32,
+        friction: f32, kinetic_friction: f32, restitution: f32, tangential_restitution: f32, is_struck: u32, rolling_friction: f32,
         rolling_coefficient: f32, spinning_friction: f32, cohesion: f32, adhesion: f32, capillarity: f32, rupture: f32,
         compliance: f32, shear_compliance: f32, first_weakness: f32, second_weakness: f32,
     }
@@ -119,7 +119,7 @@ buffers! {
         space, groups, exclusions, laws, fluid, loads, wall_owners, windows, removed,
         // The bodies' state, and what a step works out for each.
         places, rotations, free, handles, named_slots, motions, earlier_motions, before, arriving, turnings, margins,
-        strains,
+        strains, places_ahead, rotations_ahead,
         // From neighbours to links.
         pairs, keys, order, starts, ends, axes, impulses, earliers, points, ball_brakes, point_brakes, chain,
         ball_gives, point_gives,

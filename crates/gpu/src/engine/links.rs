@@ -24,6 +24,8 @@ pub(super) struct Links {
     /// The numbers of links and of touches when the warm starts were last kept.
     pub(super) kept: u32,
     pub(super) kept_touches: u32,
+    /// How often touches have been added for where the step ends.
+    pub(super) looks_ahead: u32,
     /// Whether the list of pairs is still good.
     pub(super) are_listed: bool,
     /// Where the links of each key start.
@@ -58,7 +60,7 @@ impl Links {
 }
 
 impl Engine {
-    fn items(&self) -> u32 {
+    pub(super) fn items(&self) -> u32 {
         self.stage.bodies + self.links.pairs
     }
 

@@ -197,6 +197,7 @@ fn law(law: &Law, units: &Units) -> layout::Law {
         kinetic_friction: finite(law.kinetic_friction),
         restitution: law.restitution as f32,
         tangential_restitution: law.tangential_restitution as f32,
+        is_struck: law.is_struck.into(),
         rolling_coefficient: finite(law.rolling_coefficient),
         adhesion: finite(law.adhesion * units.length / units.force()),
         capillarity: finite(law.capillarity * units.length / units.force()),

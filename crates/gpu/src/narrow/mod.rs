@@ -10,6 +10,8 @@ mod layout;
 mod tests;
 mod walls;
 
+use std::mem::swap;
+
 use conestep_collision::Surfaces;
 use conestep_math::DVec3;
 
@@ -46,6 +48,7 @@ pub(crate) struct Search {
 buffers! {
     struct NarrowBuffers {
         spans, touches, narrow_counters, narrow_demand, wall_images, form_shapes, drafts, features, candidates, looks,
+        spans_ahead, touches_ahead, counters_ahead, demand_ahead, looks_ahead,
     }
 }
 
@@ -142,6 +145,29 @@ impl NarrowPhase {
         self.record_candidates(commands, all, settings);
     }
 
+    /// Records a search whose touches are kept apart, in `spans_ahead` and `touches_ahead`. Returns its counters' buffer.
+    pub(crate) fn record_ahead(
+        &mut self,
+        commands: &mut Commands,
+        bindings: &[&dyn Bindings],
+        search: Search,
+    ) -> &Buffer {
+        commands.reserve::<Touch>(&mut self.buffers.touches_ahead, self.capacity as usize);
+        self.swap_ahead();
+        self.record(commands, bindings, search);
+        self.swap_ahead();
+        &self.buffers.counters_ahead
+    }
+
+    fn swap_ahead(&mut self) {
+        let buffers = &mut self.buffers;
+        swap(&mut buffers.spans, &mut buffers.spans_ahead);
+        swap(&mut buffers.touches, &mut buffers.touches_ahead);
+        swap(&mut buffers.narrow_counters, &mut buffers.counters_ahead);
+        swap(&mut buffers.narrow_demand, &mut buffers.demand_ahead);
+        swap(&mut buffers.looks, &mut buffers.looks_ahead);
+    }
+
     /// Takes the candidates to their touches. Kernels that could have no work are left out, and so never compiled.
     fn record_candidates(&self, commands: &mut Commands, bindings: &[&dyn Bindings], settings: Settings) {
         // Only the device knows how many candidates there are, so each that there is room for has a thread.
@@ -164,9 +190,11 @@ impl NarrowPhase {
     }
 }
 
-/// Gives `spans`, `touches` and `narrow_counters`.
+/// Gives the spans, the touches and `narrow_counters`.
 impl Bindings for NarrowPhase {
     fn find(&self, name: &str) -> Option<&Buffer> {
-        self.buffers.find(name).filter(|_| matches!(name, "spans" | "touches" | "narrow_counters"))
+        self.buffers.find(name).filter(|_| {
+            matches!(name, "spans" | "touches" | "narrow_counters" | "spans_ahead" | "touches_ahead")
+        })
     }
 }

@@ -72,6 +72,10 @@ impl Maker<'_> {
         let held = each().filter(|it| it.is_loaded() && !is_parting(it.impulse()));
         let hover = held.map(|it| it.bias().max(0.0) * step).reduce(f64::min).unwrap_or(0.0);
         let was_loaded = each().any(|it| it.is_loaded());
+        // A pair that has just begun to turn made its first step along the tangent, and now makes up for that.
+        let (turning, held) =
+            (hover / (step * response), each().map(|it| it.impulse().dot(it.normal())).sum::<f64>());
+        let arrears = (2.0 * turning + held).clamp(0.0, turning);
         // A point's gap and the speed at which it opens, if it is bonded.
         let state = |group: &ContactGroup, index: usize| {
             let (contact, bond) = (&group.contacts()[index], bond.as_ref()?);
@@ -93,7 +97,7 @@ impl Maker<'_> {
         for &index in indices {
             let contact = group.contacts()[index];
             if let Some((bond, (gap, opening))) = bond.zip(state(group, index)) {
-                let pull = bond.pull(gap, opening, response, step) / sharers as f64;
+                let pull = (bond.pull(gap, opening, response, step) + arrears) / sharers as f64;
                 group.set_cohesion(index, pull);
                 if is_parting(contact.impulse()) {
                     group.set_impulses(index, [contact.normal() * -pull, DVec3::ZERO]);

@@ -38,7 +38,7 @@ impl CpuBackend {
             starts = self.migrate(model);
             self.neighbourhood.sort(&mut self.bodies);
         }
-        set_reaches(&mut self.bodies);
+        set_reaches(&mut self.bodies, model);
         self.borrow_ghosts(model);
         self.adopt(model, starts);
         let listed = self.neighbourhood.rebuild(&self.bodies, model);

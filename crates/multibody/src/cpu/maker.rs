@@ -93,7 +93,7 @@ pub(super) struct Site {
     pub(super) separation: Separation,
     /// The smaller diameter, m.
     pub(super) size: f64,
-    /// The overlap that the last step's turning may have left, m. This step undoes as much at once.
+    /// The overlap that the last step's turning may have left, m. This step undoes up to as much at once.
     pub(super) lag: f64,
     /// From each centre of mass, unless the two are balls.
     pub(super) levers: Option<[DVec3; 2]>,
@@ -271,7 +271,10 @@ impl<'a> Maker<'a> {
         let approach = hertz.as_ref().map_or(0.0, Hertz::approach);
         let plastic = -site.separation.gap() - approach;
         let stray = plastic - self.dents.measure(site.first.body(), site.second, plastic);
-        let mut room = self.room(site.separation, stray, [site.size, site.lag]);
+        // To part faster than it closed would add energy.
+        let closing = || greater(-normal.dot(self.slip_before(site, wall_velocity)), 0.0) * model.step;
+        let lag = if stray > 0.0 && site.lag > 0.0 { lesser(site.lag, closing()) } else { site.lag };
+        let mut room = self.room(site.separation, stray, [site.size, lag]);
         // The length that the tolerance is a share of.
         let mut size = site.size;
         if let Some(hertz) = hertz {

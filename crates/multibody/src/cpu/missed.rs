@@ -22,10 +22,17 @@ use crate::StepError;
 /// Two planes whose normals have a cosine above this are the same plane.
 const SAME_PLANE: f64 = 1.0 - 1e-6;
 
+/// Whether the nodes' motions obey the contacts that are known.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Motions {
+    Solved,
+    Unsolved,
+}
+
 impl CpuBackend {
     /// Adds the missed contacts to the problem. Returns whether any of them matters, on any rank, and so whether it
     /// must be solved again.
-    pub(super) fn add_missed(&mut self, stage: Stage) -> Result<bool, StepError> {
+    pub(super) fn add_missed(&mut self, stage: Stage, motions: Motions) -> Result<bool, StepError> {
         let (bodies, model) = (&mut self.bodies, stage.model);
         let mut earlier_margins = bodies.margins.clone();
         let [outran, unlisted, fast] =
@@ -58,7 +65,7 @@ impl CpuBackend {
         let Self { bodies, neighbourhood, notes, .. } = self;
         let outran = outran || has_new_ghosts;
         let matters = (outran || fast || model.uses.shapes)
-            && look(stage, bodies, neighbourhood, notes, (&earlier_margins, outran));
+            && look(stage, bodies, neighbourhood, notes, (&earlier_margins, outran), motions);
         Ok(self.team().any(matters))
     }
 }
@@ -70,6 +77,7 @@ fn look(
     neighbourhood: &Neighbourhood,
     notes: &mut [Notes],
     (earlier_margins, outran): (&[f32], bool),
+    motions: Motions,
 ) -> bool {
     let (list, per_chunk) = (&neighbourhood.list, groups_per_chunk(stage.model));
     let (nodes, groups) = bodies.problem.resize_groups(notes.len());
@@ -95,7 +103,7 @@ fn look(
             }
             matters
                 | (stage.model.uses.shapes
-                    && shapes.add_missed(&mut scratch.collider, &mut groups[1], &mut notes[1]))
+                    && shapes.add_missed(&mut scratch.collider, &mut groups[1], &mut notes[1], motions))
         };
     let chunks = groups.par_chunks_mut(per_chunk).zip(notes.par_chunks_mut(per_chunk)).enumerate();
     chunks.map_init(Scratch::default, of_chunk).reduce(|| false, |a, b| a | b)

@@ -138,11 +138,14 @@ impl Neighbourhood {
 }
 
 /// Gives each body a reach beyond its margin, from where it is now.
-pub(super) fn set_reaches(bodies: &mut Bodies) {
+pub(super) fn set_reaches(bodies: &mut Bodies, model: &Model) {
+    // Any body may be struck, and then moves as fast as the others.
+    let typical =
+        if model.uses.blows { bodies.margins.iter().sum::<f32>() / bodies.len() as f32 } else { 0.0 };
     (&mut bodies.watches, &bodies.margins, &bodies.spheres)
         .into_par_iter()
         .with_min_len(BODIES_PER_TASK)
-        .for_each(|(watch, &margin, sphere)| renew(watch, margin, sphere));
+        .for_each(|(watch, &margin, sphere)| renew(watch, margin.max(typical), sphere));
 }
 
 fn renew(watch: &mut Watch, margin: f32, sphere: &Sphere) {

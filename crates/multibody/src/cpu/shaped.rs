@@ -11,12 +11,12 @@ use conestep_collision::{Collider, Separation, Touch};
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
 use conestep_solver::ContactGroup;
-use conestep_solver::tuning::LAG_TOLERATED;
+use conestep_solver::tuning::{LAG_TOLERATED, MOST_LOOKS_AHEAD, NOTABLE_LAG, TURNED_BACK, TURNED_IN};
 
 use super::assemble::Notes;
 use super::bodies::NO_SLOT;
 use super::maker::{Impulses, Maker, Side, Site, point_velocity};
-use super::missed::{overlap_after, tolerated};
+use super::missed::{Motions, overlap_after, tolerated};
 use super::shaped_starts::{Kept, Past};
 use super::solids::{Motion, Relative, Solids};
 use super::turning::slip_to_come;
@@ -25,11 +25,6 @@ use crate::step::Overlap;
 /// Touches at corners and edges are kept until the two bodies have moved by this share of the size.
 /// Those of curved sides are not: a body that rocks on one would be driven by the lag.
 const FRESH: f64 = 2e-3;
-/// Overlap of more than the first of these shares of the size, which turning would leave, is brought down to the second.
-const TURNED_IN: [f64; 2] = [0.015, 0.005];
-/// It is looked for wherever the lag is over this share, or over the second between bodies that have only flat faces: where
-/// one face tips onto another, the overlap is many times the lag.
-const NOTABLE_LAG: [f64; 2] = [0.015, 2.25e-4];
 const NO_CONTACT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
@@ -45,10 +40,8 @@ pub(super) struct Encounter {
     pub(super) movement: f32,
     /// How much farther the two may move before their touches must be found anew, m.
     pub(super) fresh: f32,
-    /// Whether both sides were found in this step to have only flat faces.
-    is_faceted: bool,
-    /// Whether it has been given contacts for where the step ends.
-    has_looked_ahead: bool,
+    /// How often it has been given a contact for where the step ends.
+    looks_ahead: u32,
     last_contact: u32,
 }
 
@@ -56,7 +49,8 @@ pub(super) struct Encounter {
 #[derive(Debug, Default)]
 pub(super) struct Encounters {
     pub(super) list: Vec<Encounter>,
-    /// For each contact, the one before it in its encounter.
+    /// For each contact, its encounter, and the contact before it there.
+    numbers: Vec<u32>,
     earlier: Vec<u32>,
     /// For each contact, its gap, m.
     pub(super) gaps: Vec<f32>,
@@ -65,6 +59,7 @@ pub(super) struct Encounters {
 impl Encounters {
     pub(super) fn clear(&mut self) {
         self.list.clear();
+        self.numbers.clear();
         self.earlier.clear();
         self.gaps.clear();
     }
@@ -78,8 +73,7 @@ impl Encounters {
             fresh: 0.0,
             closing: 0.0,
             movement: 0.0,
-            is_faceted: false,
-            has_looked_ahead: false,
+            looks_ahead: 0,
             last_contact: NO_CONTACT,
         });
     }
@@ -92,6 +86,11 @@ impl Encounters {
             .filter(|it| it.last_contact != NO_CONTACT)
             .map(|it| it.last_contact as usize + 1);
         ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
+    }
+
+    /// The indices of all contacts in the encounter of one, if that is in any.
+    pub(super) fn contacts_beside(&self, index: usize) -> impl Iterator<Item = usize> {
+        self.numbers.get(index).into_iter().flat_map(|&number| self.contacts(&self.list[number as usize]))
     }
 
     /// The indices of an encounter's contacts.
@@ -218,6 +217,7 @@ impl<'a> Shapes<'a> {
     ) -> f64 {
         let last = &mut notes.encounters.list[encounter].last_contact;
         notes.encounters.earlier.push(std::mem::replace(last, group.contacts().len() as u32));
+        notes.encounters.numbers.push(encounter as u32);
         notes.encounters.gaps.push(site.separation.clearance() as f32);
         self.maker.push(site, impulses, group, &mut notes.walls)
     }
@@ -242,8 +242,7 @@ impl<'a> Shapes<'a> {
             closing: 0.0,
             movement: 0.0,
             fresh: past.fresh,
-            is_faceted: false,
-            has_looked_ahead: false,
+            looks_ahead: 0,
             last_contact: NO_CONTACT,
         };
         if past.free > margin + sides.relative.reach(past.axis) {
@@ -260,7 +259,6 @@ impl<'a> Shapes<'a> {
         let touches = collider.touches();
         let lasts =
             collider.is_faceted() && touches.iter().all(|touch| touch.surface_travel() == DVec3::ZERO);
-        encounter.is_faceted = collider.is_faceted();
         encounter.fresh = if lasts { (FRESH * size) as f32 } else { 0.0 };
         encounter.note_free(collider);
         notes.encounters.list.push(encounter);
@@ -284,16 +282,24 @@ impl<'a> Shapes<'a> {
         collider: &mut Collider,
         group: &mut ContactGroup,
         notes: &mut Notes,
+        motions: Motions,
     ) -> bool {
         /// A point within this share of the size of a contact, with a like normal, is that contact.
         const SAME_POINT: f64 = 0.01;
         const SAME_NORMAL: f64 = 0.999;
         let (stage, mut matters) = (&self.maker.stage, false);
         for number in 0..notes.encounters.list.len() {
-            let Encounter { slots, is_faceted, last_contact, .. } = notes.encounters.list[number];
+            let Encounter { slots, axis, closing, movement, .. } = notes.encounters.list[number];
             let sides = self.sides(slots);
-            let notable = NOTABLE_LAG[usize::from(is_faceted)] * sides.relative.size();
-            if (last_contact != NO_CONTACT) & (sides.relative.lag() > notable) {
+            // What is looked at for the sake of others must come out as it did.
+            if movement > 0.0
+                && [closing, movement] == [sides.relative.closing(axis), sides.relative.movement()]
+            {
+                continue;
+            }
+            if sides.relative.lag() > NOTABLE_LAG * sides.relative.size()
+                && (motions == Motions::Solved || self.is_clear(&sides, &notes.encounters, number, group))
+            {
                 matters |= self.look_ahead(&sides, number, collider, group, notes);
             }
             let encounter = &mut notes.encounters.list[number];
@@ -331,6 +337,17 @@ impl<'a> Shapes<'a> {
         matters
     }
 
+    /// Whether straight lines would keep the two sides of an encounter out of each other.
+    fn is_clear(&self, sides: &Sides, encounters: &Encounters, number: usize, group: &ContactGroup) -> bool {
+        let least = -TURNED_BACK * sides.relative.size() / self.maker.stage.model.step;
+        encounters.contacts(&encounters.list[number]).all(|index| {
+            let (contact, levers) = (&group.contacts()[index], group.levers(index).unwrap_or_default());
+            let at = |slot: usize, side: usize| point_velocity(&self.maker.nodes[slot], levers[side]);
+            let first = sides.first.map_or(group.wall_velocity(index), |first| at(first, 0));
+            contact.bias() + contact.normal().dot(at(sides.second, 1) - first) > least
+        })
+    }
+
     /// A point of a tumbling body leaves the straight line that the solver takes it to move on. This looks where the solved
     /// velocities really end, and adds a contact for the deepest overlap there if that matters. It says whether it did.
     #[cold]
@@ -349,8 +366,8 @@ impl<'a> Shapes<'a> {
             .contacts(encounter)
             .map(|it| notes.encounters.gaps[it])
             .fold(encounter.free, f32::min);
-        if encounter.has_looked_ahead
-            || f64::from(sides.relative.closing(encounter.axis) - nearest) < TURNED_IN[0] * size
+        if encounter.looks_ahead >= MOST_LOOKS_AHEAD
+            || f64::from(sides.relative.closing(encounter.axis) - nearest) < TURNED_IN * size
         {
             return false;
         }
@@ -374,7 +391,7 @@ impl<'a> Shapes<'a> {
         let site = self.site(sides, [first_origin, second.origin], touch);
         let impulses = notes.encounters.contacts(encounter).map(|it| group.contacts()[it].impulse().length());
         let approach = maker.hertz(site.first, sides.second, impulses.sum()).map_or(0.0, |it| it.approach());
-        if -gap(touch) - maker.dents.of(sides.first, sides.second) - approach <= TURNED_IN[0] * size {
+        if -gap(touch) - maker.dents.of(sides.first, sides.second) - approach <= TURNED_IN * size {
             return false;
         }
         let (levers, normal) = (site.levers.unwrap_or_default(), touch.separation().normal());
@@ -382,9 +399,9 @@ impl<'a> Shapes<'a> {
         let travel =
             moved(sides.second, levers[1]) - sides.first.map_or(DVec3::ZERO, |first| moved(first, levers[0]));
         // The gap from which a straight line would end as the body does.
-        let start = touch.separation().gap() - normal.dot(travel) + TURNED_IN[1] * size + approach;
+        let start = touch.separation().gap() - normal.dot(travel) + TURNED_BACK * size + approach;
         let encounter = &mut notes.encounters.list[number];
-        (encounter.has_looked_ahead, encounter.fresh) = (true, 0.0);
+        (encounter.looks_ahead, encounter.fresh) = (encounter.looks_ahead + 1, 0.0);
         self.push(
             &Site { separation: Separation::new(normal, start), ..site },
             [DVec3::ZERO; 2],

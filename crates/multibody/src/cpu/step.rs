@@ -6,6 +6,7 @@ use conestep_solver::{Interrupt, Node, Solver, SolverSettings, Status, Stint};
 use super::assemble::assemble;
 use super::bodies::Bodies;
 use super::maker::{Level, Stage};
+use super::missed::Motions;
 use super::stage::at_rest;
 use super::{CpuBackend, network};
 use crate::kinematic::Walls;
@@ -255,7 +256,7 @@ impl Stages for CpuStages<'_> {
     }
 
     fn add_missed(&mut self) -> Result<bool, StepError> {
-        timed(&mut self.report.seconds.collision, || self.backend.add_missed(self.stage))
+        timed(&mut self.report.seconds.collision, || self.backend.add_missed(self.stage, Motions::Solved))
     }
 
     fn check_joints(&mut self) -> Result<bool, StepError> {
@@ -295,7 +296,8 @@ impl Stages for CpuStages<'_> {
     fn integrate(&mut self) -> Result<(), StepError> {
         let (stage, has_short_steps, backend) = (self.stage, self.has_short_steps(), &mut *self.backend);
         self.report.max_joint_gap = timed(&mut self.report.seconds.integration, || {
-            let (moving, mut are_fast) = (backend.impacts.rebound(&mut backend.bodies), Vec::new());
+            let (moving, mut are_fast) =
+                (backend.impacts.rebound(stage.model, &mut backend.bodies), Vec::new());
             if let Some(free) = self.free.as_ref().filter(|_| has_short_steps) {
                 are_fast = backend.bodies.are_fast(stage.model);
                 backend.fast = backend.bodies.fast_bodies(stage, &are_fast, free);

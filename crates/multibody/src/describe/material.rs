@@ -183,6 +183,7 @@ impl MaterialPair {
             kinetic_friction: own.kinetic_friction.unwrap_or(kinetic),
             restitution: smaller(|it| it.restitution),
             tangential_restitution: smaller(|it| it.tangential_restitution),
+            is_struck: false,
             rolling_friction,
             rolling_coefficient,
             spinning_friction: smaller(|it| it.spinning_friction),
@@ -218,58 +219,10 @@ impl MaterialPair {
     }
 }
 
-/// What two materials end up with when they touch.
-#[derive(Clone, Debug)]
-pub struct Coefficients(Law);
-
-impl Coefficients {
-    /// The friction, and each other coefficient that has an effect, by its key in a scene. `contact_modulus` is Hertz's
-    /// E*, Pa. Where both rolling keys stand, a contact takes the smaller length.
-    pub fn values(&self) -> impl Iterator<Item = (&'static str, f64)> + use<> {
-        let (law, rolls) = (self.0, self.0.rolling_length(|| 1.0) > 0.0);
-        let kinetic =
-            (law.kinetic_friction < law.friction).then_some(("kinetic_friction", law.kinetic_friction));
-        let others = [
-            ("restitution", law.restitution),
-            ("tangential_restitution", law.tangential_restitution),
-            ("rolling_friction", if rolls { law.rolling_friction } else { 0.0 }),
-            ("rolling_coefficient", if rolls { law.rolling_coefficient } else { 0.0 }),
-            ("spinning_friction", law.spinning_friction),
-            ("cohesion", law.cohesion),
-            ("work_of_adhesion", law.work_of_adhesion),
-            ("surface_tension", law.surface_tension),
-            ("bridge_volume", law.rupture.powi(3)),
-            ("contact_modulus", law.compliance[0].recip()),
-        ];
-        let others = others.into_iter().filter(|it| it.1 > 0.0 && it.1.is_finite());
-        [("friction", law.friction)].into_iter().chain(kinetic).chain(others)
-    }
-}
-
 impl WorldBuilder {
     /// The pair that was added for two materials, or else one that gives nothing.
     pub(crate) fn pair(&self, a: usize, b: usize) -> Cow<'_, MaterialPair> {
         let plain = MaterialPair::new(MaterialId(a), MaterialId(b));
         self.pairs.get(&plain.materials).map_or(Cow::Owned(plain), Cow::Borrowed)
-    }
-
-    /// Each two materials that can meet, because a free body or a grain is of one and any other body of the other, with
-    /// the coefficients that they end up with.
-    pub fn meetings(&self) -> Vec<([MaterialId; 2], Coefficients)> {
-        // For each material, how many free bodies are of it, and how many others.
-        let mut counts = vec![[0usize; 2]; self.materials.len()];
-        for body in self.bodies.iter().filter(|body| !body.is_intangible) {
-            counts[body.material.0][usize::from(!body.is_free())] += 1;
-        }
-        self.grains.iter().for_each(|grains| counts[grains.material.0][0] += 2);
-        let meets =
-            |a: usize, b: usize| counts[a][0] > 0 && counts[b][0] + counts[b][1] > usize::from(a == b);
-        let pairs = (0..counts.len()).flat_map(|a| (a..counts.len()).map(move |b| [a, b]));
-        pairs
-            .filter(|&[a, b]| meets(a, b) || meets(b, a))
-            .map(|[a, b]| {
-                ([MaterialId(a), MaterialId(b)], Coefficients(self.pair(a, b).law(&self.materials)))
-            })
-            .collect()
     }
 }

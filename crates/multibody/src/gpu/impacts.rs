@@ -19,8 +19,14 @@ impl Device<'_> {
         }
         self.engine.begin_blows(held.network_mut().is_some());
         let mut mechanisms = None;
-        for _ in 0..MAX_LOOKS {
-            let Some(round) = self.engine.find_blows()? else { break };
+        for look in 0..MAX_LOOKS {
+            let Some(round) = self.engine.find_blows()? else {
+                // Turning may bring shapes together where their straight lines would not, and that is a blow too.
+                if look == 0 && held.world().0.uses.shapes && self.add_missed(held)? {
+                    continue;
+                }
+                break;
+            };
             let mechanisms = match &mut mechanisms {
                 Some(mechanisms) => mechanisms,
                 none => {
@@ -34,15 +40,20 @@ impl Device<'_> {
                 return Ok(true);
             }
             self.engine.set_held(&held.held());
-            self.engine.set_held_solved(&held.held());
-            // What this finds counts as known from now on, so it is added even if none of it matters.
-            let matters = self.engine.misses_contacts()?;
-            self.detected = self.engine.add_missed()?;
-            if !matters {
+            if !self.add_missed(held)? {
                 break;
             }
-            self.limits.iter().for_each(|limits| self.engine.limit(limits));
         }
         Ok(false)
+    }
+
+    /// Adds the contacts that the bodies' mean motions call for, and says whether any of them matters.
+    fn add_missed(&mut self, held: &HeldStep) -> Result<bool, StepError> {
+        self.engine.set_held_solved(&held.held());
+        // What this finds counts as known from now on, so it is added even if none of it matters.
+        let matters = self.engine.misses_contacts(false)?;
+        self.detected = self.engine.add_missed()?;
+        self.limits.iter().for_each(|limits| self.engine.limit(limits));
+        Ok(matters)
     }
 }

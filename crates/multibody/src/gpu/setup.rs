@@ -109,6 +109,7 @@ fn law(law: &crate::model::Law) -> Law {
         kinetic_friction: law.kinetic_friction,
         restitution: law.restitution,
         tangential_restitution: law.tangential_restitution,
+        is_struck: law.is_struck,
         rolling_friction: law.rolling_friction,
         rolling_coefficient: law.rolling_coefficient,
         spinning_friction: law.spinning_friction,

@@ -234,7 +234,7 @@ impl Stages for GpuStages<'_, '_, '_> {
         let Device { engine, report, detected, .. } = self.device;
         engine.set_held_solved(&self.held.held());
         timed(&mut report.seconds.collision, || {
-            let has_missed = engine.misses_contacts()?;
+            let has_missed = engine.misses_contacts(true)?;
             if has_missed {
                 *detected = engine.add_missed()?;
             }

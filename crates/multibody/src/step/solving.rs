@@ -95,7 +95,7 @@ impl Attempt<'_> {
 
     /// Strikes the blows and solves, from the free velocities.
     fn start(&mut self, stages: &mut dyn Stages, purpose: Purpose) -> Result<Solved, Stop> {
-        if purpose == Purpose::Velocities && stages.model().uses.restitution {
+        if purpose == Purpose::Velocities && stages.model().uses.blows {
             if self.has_limits(stages) {
                 stages.limit(&self.control.limits);
             }

@@ -2,13 +2,15 @@
 
 mod cuts;
 mod elastic;
+#[path = "../common/everywhere.rs"]
+mod everywhere;
 mod heavy;
 mod machines;
 mod pinches;
 
 use conestep_multibody::{
-    Body, BodyId, DQuat, DVec3, Grains, Material, MaterialId, Pose, Region, Shape, Signal, StepReport, Team,
-    World, WorldBuilder,
+    Body, BodyId, DQuat, DVec3, Grains, Material, MaterialId, Pose, Region, Shape, Signal, StepReport, World,
+    WorldBuilder,
 };
 
 const G: f64 = 9.81;
@@ -62,18 +64,7 @@ impl Setup {
 
     /// Checks the world on each backend, and gives the outcomes.
     fn everywhere<T: Send>(&self, check: impl Fn(World) -> T + Sync) -> Vec<T> {
-        let mut outcomes = vec![check(self.build())];
-        let on_ranks =
-            Team::run_on_threads(2, |team| self.builder.clone().build_across(&team).unwrap().map(&check));
-        outcomes.extend(on_ranks.unwrap().into_iter().flatten());
-        #[cfg(feature = "gpu")]
-        if let Some(gpu) = conestep_multibody::Gpu::for_tests() {
-            let mut world = self.build();
-            world.use_gpu(&gpu).unwrap();
-            assert!(world.gpu().is_some(), "{:?}", world.take_warnings());
-            outcomes.push(check(world));
-        }
-        outcomes
+        everywhere::check(&self.builder, check)
     }
 }
 

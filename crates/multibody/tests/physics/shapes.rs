@@ -318,25 +318,22 @@ fn long_and_flat_shapes_do_not_dig_into_each_other() {
     let rock: Vec<DVec3> = (0..14)
         .map(|point| RandomStream::new(5).in_cube(point).normalize() * DVec3::new(0.02, 0.016, 0.01))
         .collect();
-    // What a slide turns the normal by goes with the side's radius, and a cone's is half its base's on
-    // average. So it needs half the step.
-    for (shape, step) in [
-        (Shape::capsule(0.008, 0.024), 0.001),
-        (Shape::cylinder(0.018, 0.012), 0.001),
-        (Shape::cone(0.014, 0.028), 0.0005),
-        (Shape::hull(&rock), 0.001),
+    for shape in [
+        Shape::capsule(0.008, 0.024),
+        Shape::cylinder(0.018, 0.012),
+        Shape::cone(0.014, 0.028),
+        Shape::hull(&rock),
     ] {
-        let mut setup = Setup::new(step, 0.4);
+        let mut setup = Setup::new(0.001, 0.4);
         setup.add("bin", Shape::bin(DVec3::new(0.2, 0.2, 1.0)).unwrap(), Body::fixed);
         let region = Region::aligned_box(DVec3::new(-0.1, -0.1, 0.0), DVec3::new(0.1, 0.1, 0.4));
         let grains = Grains::scattered("pieces", setup.material, 100, Sizes::scales(1.0, 1.0), region)
             .with_shape(shape.clone().unwrap());
         setup.builder.add_grains(grains).unwrap();
         let mut world = setup.builder.build().unwrap();
-        let worst = (0..(0.6 / step) as u32).map(|_| world.step().unwrap().max_overlap()).fold(0.0, f64::max);
-        // Turning leaves up to about twice the square of the travel in a step, here an eighth of the size.
+        let worst = (0..600).map(|_| world.step().unwrap().max_overlap()).fold(0.0, f64::max);
         assert!(
-            worst < 0.03 && world.max_overlap() < 1e-3,
+            worst < 0.02 && world.max_overlap() < 1e-3,
             "{shape:?}: {worst}, then {}",
             world.max_overlap()
         );

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use conestep_multibody::{Material, MaterialId, MaterialPair, World, WorldBuilder};
+use conestep_multibody::{Material, MaterialId, MaterialPair, WorldBuilder};
 
 use super::Context;
 use crate::SceneError;
 use crate::document::{Field, Table};
 use crate::error::suggest;
-use crate::scene::PlannedBody;
 
 /// A coefficient's key, and how a material and a pair take it.
 type Coefficient = (&'static str, fn(Material, f64) -> Material, fn(MaterialPair, f64) -> MaterialPair);
@@ -37,8 +36,6 @@ const COEFFICIENTS: [Coefficient; 13] = [
 const DENSITIES_IN_GRAMS_PER_CM3: Range<f64> = 0.9..23.0;
 /// No dry contact has more. A larger value is probably an angle of friction in degrees.
 const HIGH_FRICTION: f64 = 3.0;
-/// The softest foams are stiffer, Pa. A smaller modulus or strength is probably in MPa or GPa.
-const LOW_STRESS: f64 = 1500.0;
 
 /// Each with its name and its density, kg/m³.
 pub(super) struct Materials<'a>(Vec<(&'a str, MaterialId, f64)>);
@@ -46,6 +43,10 @@ pub(super) struct Materials<'a>(Vec<(&'a str, MaterialId, f64)>);
 impl Materials<'_> {
     pub(super) fn density(&self, id: MaterialId) -> f64 {
         self.0.iter().find(|known| known.1 == id).map_or(0.0, |known| known.2)
+    }
+
+    pub(super) fn name(&self, id: MaterialId) -> &str {
+        self.0.iter().find(|known| known.1 == id).map_or("", |known| known.0)
     }
 
     /// The material that the field names.
@@ -79,7 +80,6 @@ pub(super) fn read<'a>(
                 material = set(material, value);
             }
         }
-        remark_on_stresses(&table, context);
         materials.0.push((
             name,
             builder.add_material(material).map_err(|error| entry.blame(&error))?,
@@ -108,48 +108,14 @@ fn read_pairs(
                 pair = set(pair, value);
             }
         }
-        remark_on_stresses(&table, context);
         builder.add_pair(pair).map_err(|error| entry.blame(&error))?;
     }
     Ok(())
 }
 
-/// A remark for each rolling or spinning friction that is longer than any free body's radius. Many
-/// other codes take these as plain numbers, which they multiply by the radius.
-pub(super) fn long_levers(
-    root: &Table<'_>,
-    world: &World,
-    bodies: &[PlannedBody],
-) -> Result<Vec<SceneError>, SceneError> {
-    let materials = root.optional("materials", Field::entries)?.unwrap_or_default();
-    let entries = materials.into_iter().map(|(_, entry)| entry).chain(root.entries_of("pairs")?);
-    let fields =
-        entries.flat_map(|entry| ["rolling_friction", "spinning_friction"].map(|key| entry.get(key)));
-    let supplied = (0..world.group_names().len()).filter_map(|group| Some(world.supply(group)?.radii()[1]));
-    let named = bodies.iter().filter_map(|body| Some(body.first_state?.radius()));
-    let Some(radius) = supplied.chain(named).reduce(f64::max) else {
-        return Ok(Vec::new());
-    };
-    let remark = |field: Field<'_>| {
-        let length = field.number().ok().filter(|&length| radius > 0.0 && length > radius)?;
-        Some(field.error(format!(
-            "{length} m is more than any free body's radius; it is a length, so multiply a coefficient by the radius"
-        )))
-    };
-    Ok(fields.flatten().filter_map(remark).collect())
-}
-
 /// A table of contact coefficients and one more key.
 fn with_coefficients<'a>(entry: &Field<'a>, key: &str) -> Result<Table<'a>, SceneError> {
     entry.table(&[&[key, "friction"], &COEFFICIENTS.map(|coefficient| coefficient.0)[..]].concat())
-}
-
-fn remark_on_stresses(table: &Table<'_>, context: &mut Context<'_>) {
-    for field in ["youngs_modulus", "crushing_strength"].into_iter().filter_map(|key| table.get(key)) {
-        if let Some(stress) = field.number().ok().filter(|&stress| stress < LOW_STRESS) {
-            context.remarks.push(field.error(format!("{stress} Pa is very low; is it in MPa or GPa?")));
-        }
-    }
 }
 
 fn friction(field: &Field<'_>, context: &mut Context<'_>) -> Result<f64, SceneError> {

@@ -5,6 +5,7 @@
 
 mod assemblies;
 mod bodies;
+mod coefficients;
 mod coordinates;
 mod grains;
 mod joints;
@@ -139,6 +140,7 @@ pub(crate) fn describe<'a>(
     }
     grains::read_sinks(&root, &mut builder, &context)?;
     bodies::read_exclusions(&root, &roster, &grains, &mut builder)?;
+    let pairs = coefficients::pairs(&root, &materials, &builder.meetings(), &mut context.remarks)?;
 
     if let Some(bytes) = memory::available() {
         builder = builder.with_memory_limit(bytes / team.ranks_on_host() as u64);
@@ -162,6 +164,7 @@ pub(crate) fn describe<'a>(
             bodies,
             joint_tracks,
             assemblies,
+            pairs,
             grains,
             probes: Vec::new(),
         };
@@ -180,7 +183,7 @@ fn finish(
     context.remarks.extend(context.repeated.drain(..).map(|(first, others)| first.and_likewise(others)));
     context.remarks.extend(shapes::repairs(root, &world));
     context.remarks.extend(shapes::unscaled(root, &world));
-    context.remarks.extend(materials::long_levers(root, &world, &plan.bodies)?);
+    context.remarks.extend(coefficients::foreign_units(root, &world, &plan.bodies)?);
     context.remarks.extend(grains::empty_parts(root, &world, stage.as_ref()));
     plan.probes = probes::read(root, &world, &plan.bodies, context.folder)?;
     context.remarks.extend(stage.into_iter().flat_map(|stage| stage.remarks(&world, &plan.bodies)));

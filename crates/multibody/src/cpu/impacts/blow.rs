@@ -46,6 +46,8 @@ pub(super) struct PointLaw {
     pub(super) resistance: [f64; 2],
     /// Along the normal and across it.
     pub(super) restitution: [f64; 2],
+    /// See [`Law::is_struck`](crate::model::Law::is_struck).
+    pub(super) is_struck: bool,
     /// The greatest normal impulse, N·s.
     pub(super) limit: f64,
     pub(super) bond: Option<Bond>,

@@ -120,6 +120,7 @@ impl Gatherer<'_> {
             weak_axis: group.weak_axis(index).map(|axis| (axis.direction(), axis.share())),
             resistance: group.resistance(index),
             restitution: [rattling(law.restitution, repeats), law.tangential_restitution],
+            is_struck: law.is_struck,
             limit: group.greatest_impulse(index) - record.map_or(0.0, |it| it.impulses[0].dot(normal)),
             bond: if model.uses.cohesion { maker.bond_of(side, second) } else { None },
         };

@@ -1,6 +1,7 @@
 //! Finds the contacts of a body. A group of contacts is indexed only once a blow comes near it.
 
 use conestep_solver::ContactGroup;
+use rayon::prelude::*;
 
 /// A contact's group, and its index there.
 pub(super) type Place = [u32; 2];
@@ -11,8 +12,9 @@ const BLOCK_BITS: usize = 8;
 
 #[derive(Clone, Debug)]
 struct Indexed {
-    /// The least and the greatest slot of its contacts.
+    /// The least and the greatest slot of so many of its contacts.
     slots: [u32; 2],
+    known: usize,
     /// For each contact that is indexed, a number that the user may set. It starts as [`NONE`].
     marks: Vec<u32>,
 }
@@ -28,17 +30,25 @@ pub(super) struct Graph {
 
 impl Graph {
     pub(super) fn clear(&mut self) {
-        self.groups.iter_mut().for_each(|group| (group.slots, _) = ([NONE, 0], group.marks.clear()));
+        for group in &mut self.groups {
+            (group.slots, group.known) = ([NONE, 0], 0);
+            group.marks.clear();
+        }
         self.latest.clear();
         self.entries.clear();
     }
 
-    /// Says that there are now so many bodies, and that each group has new contacts between these slots.
-    pub(super) fn grow(&mut self, bodies: usize, slots: impl ExactSizeIterator<Item = [u32; 2]>) {
-        self.groups.resize(slots.len(), Indexed { slots: [NONE, 0], marks: Vec::new() });
-        for (group, [least, greatest]) in self.groups.iter_mut().zip(slots) {
-            group.slots = [group.slots[0].min(least), group.slots[1].max(greatest)];
-        }
+    /// Takes note of the contacts that are new, among so many bodies.
+    pub(super) fn grow(&mut self, bodies: usize, groups: &[ContactGroup]) {
+        self.groups.resize(groups.len(), Indexed { slots: [NONE, 0], known: 0, marks: Vec::new() });
+        self.groups.par_iter_mut().zip(groups).for_each(|(indexed, group)| {
+            for contact in &group.contacts()[std::mem::replace(&mut indexed.known, group.contacts().len())..]
+            {
+                let [a, b] =
+                    [contact.first().unwrap_or(contact.second()), contact.second()].map(|it| it as u32);
+                indexed.slots = [indexed.slots[0].min(a).min(b), indexed.slots[1].max(a).max(b)];
+            }
+        });
         self.are_covered.clear();
         self.are_covered.resize((bodies >> BLOCK_BITS) + 1, false);
     }

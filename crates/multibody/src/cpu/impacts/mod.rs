@@ -11,6 +11,7 @@ mod graph;
 mod held;
 mod linkage;
 mod paths;
+mod relief;
 mod rounds;
 mod seams;
 mod timing;
@@ -32,8 +33,10 @@ use super::CpuBackend;
 use super::bodies::Bodies;
 use super::jointed::held_slots;
 use super::maker::{Stage, levers_of};
+use super::missed::Motions;
 use crate::StepError;
 use crate::bond::Bond;
+use crate::model::Model;
 
 /// A step looks at most so often for the contacts that its struck bodies have come within reach of.
 pub(crate) const MAX_LOOKS: usize = 32;
@@ -94,13 +97,14 @@ impl Impacts {
 
     /// Collective. If there were blows, adds the rest of them to the nodes, and their impulses to the contacts and the
     /// joints. It then returns the nodes as they were, which the bodies must move by.
-    pub(super) fn rebound(&mut self, bodies: &mut Bodies) -> Option<Vec<Node>> {
+    pub(super) fn rebound(&mut self, model: &Model, bodies: &mut Bodies) -> Option<Vec<Node>> {
         let moving = std::mem::take(&mut self.has_blows).then(|| bodies.nodes().to_vec())?;
         self.paths.are_borne.resize(bodies.len(), 0.0);
         self.paths.share(bodies);
         for (&slot, path) in self.paths.slots.iter().zip(&self.paths.list) {
             bodies.problem.nodes_mut()[slot] = moved(&moving[slot], path.late, 1.0);
         }
+        self.relieve(model, bodies);
         let count = bodies.problem.groups().len();
         let groups = bodies.problem.resize_groups(count).1;
         for record in self.records.iter().filter(|record| record.repeats > 0) {
@@ -116,6 +120,7 @@ impl Impacts {
     /// Suits the contacts of the struck bodies to their new paths.
     fn adapt(&mut self, stage: Stage, bodies: &Bodies, groups: &mut [ContactGroup], notes: &[super::Notes]) {
         let step = stage.model.step;
+        self.graph.grow(bodies.len(), groups);
         for number in 0..self.paths.slots.len() {
             let slot = self.paths.slots[number];
             if self.paths.list[number].gain == [DVec3::ZERO; 2]
@@ -211,7 +216,7 @@ impl CpuBackend {
         impacts.paths.are_borne =
             bodies.raise(&vec![0.0; bodies.len()], |contact| [f32::from(contact.is_loaded()); 2]);
         held_slots(model, bodies).flatten().for_each(|slot| impacts.paths.are_borne[slot] = 1.0);
-        for _ in 0..MAX_LOOKS {
+        for look in 0..MAX_LOOKS {
             let Self { impacts, bodies, notes, jointed, .. } = self;
             let taken = impacts.take_rounds(World { stage, bodies, groups: bodies.problem.groups(), notes });
             let taken = taken
@@ -220,14 +225,22 @@ impl CpuBackend {
             let gives_way = linkage
                 .as_ref()
                 .is_some_and(|it| it.gives_way((model, &mut jointed.states), &mut bodies.problem, loose));
-            if !self.agree(taken.map_err(StepError::from))? {
-                break;
-            } else if self.is_so_of_joints(model, gives_way) {
+            let has_blows = self.agree(taken.map_err(StepError::from))?;
+            if has_blows && self.is_so_of_joints(model, gives_way) {
                 return Ok(true);
             }
-            self.impacts.has_blows = true;
+            self.impacts.has_blows |= has_blows;
             self.impacts.paths.give(self.bodies.problem.nodes_mut(), true);
-            self.add_missed(stage)?;
+            // Turning may bring shapes together where their straight lines would not, and that is a blow too.
+            let may_miss = if model.uses.shapes {
+                has_blows || look == 0
+            } else {
+                has_blows && self.team().any(self.impacts.paths.may_miss(model, &self.bodies))
+            };
+            if !may_miss {
+                break;
+            }
+            self.add_missed(stage, Motions::Unsolved)?;
             let Self { impacts, bodies, .. } = self;
             impacts.paths.are_borne.resize(bodies.len(), 0.0);
             bodies.share_greatest(&mut impacts.paths.are_borne);

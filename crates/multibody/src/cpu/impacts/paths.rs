@@ -5,11 +5,13 @@
 
 use conestep_math::DVec3;
 use conestep_solver::Node;
+use conestep_solver::tuning::FAST_TRAVEL;
 use serde::{Deserialize, Serialize};
 
 use super::blow::{Pair, added};
 use super::graph::NONE;
 use crate::cpu::bodies::Bodies;
+use crate::model::Model;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Path {
@@ -24,7 +26,7 @@ pub(super) struct Path {
     pub(super) last: f64,
     /// It passes on no blow that is weaker than this, J.
     pub(super) faded: f64,
-    /// Whether something has bounced off it, or is about to. Its contacts that do not bounce then stop it in time.
+    /// Whether it has had a blow, or is about to. Its contacts whose laws have none then stop it in time.
     pub(super) is_awake: bool,
 }
 
@@ -123,6 +125,17 @@ impl Paths {
             nodes[slot] =
                 moved(&nodes[slot], added(wanted, std::mem::replace(&mut path.given, wanted), -1.0), 1.0);
         }
+    }
+
+    /// Whether some ball, with its mean motion, may run into what it has no contact with.
+    pub(super) fn may_miss(&self, model: &Model, bodies: &Bodies) -> bool {
+        let may_miss = |&slot: &usize| {
+            let travel = (bodies.nodes()[slot].velocity().length() * model.step) as f32;
+            let is_fast = travel > FAST_TRAVEL * bodies.spheres[slot].radius() as f32;
+            travel > bodies.margins[slot]
+                || (is_fast && bodies.watches[slot].wall_distance <= bodies.margins[slot])
+        };
+        self.slots.iter().any(may_miss)
     }
 
     /// Collective. Gives each ghost its owner's path.

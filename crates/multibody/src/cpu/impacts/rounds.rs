@@ -77,6 +77,7 @@ impl Impacts {
         if !team.any(!seeds.is_empty()) {
             return Ok(false);
         }
+        self.graph.grow(world.bodies.len(), world.groups);
         self.rounds.spells.resize_with(SPELLS as usize, Vec::new);
         seeds.into_iter().for_each(|slot| self.note_struck(world.bodies, slot).is_awake = true);
         self.time_again(world);
@@ -101,24 +102,22 @@ impl Impacts {
         self.scanned.resize(world.groups.len(), 0);
         let (scene, is_first) = (self.scene(world), self.paths.list.is_empty());
         let of_group = |(number, (group, &scanned)): (usize, (&ContactGroup, &usize))| {
-            let (mut seeds, mut slots) = (Vec::new(), [NONE, 0]);
-            for (index, contact) in group.contacts().iter().enumerate().skip(scanned) {
-                let [a, b] =
-                    [contact.first().unwrap_or(contact.second()), contact.second()].map(|it| it as u32);
-                slots = [slots[0].min(a).min(b), slots[1].max(a).max(b)];
-                if !is_first || scene.may_be_due(group, index) {
-                    seeds.extend(scene.due([number as u32, index as u32], 0).iter().flat_map(Due::slots));
+            let mut seeds = Vec::new();
+            for index in
+                (scanned..group.contacts().len()).filter(|&index| !is_first || scene.may_be_due(group, index))
+            {
+                if let Some(due) = scene.due([number as u32, index as u32], 0) {
+                    seeds.extend(due.slots());
                 }
             }
-            (seeds, slots)
+            seeds
         };
         let found: Vec<_> = world.groups.par_iter().zip(&self.scanned).enumerate().map(of_group).collect();
         self.scanned
             .iter_mut()
             .zip(world.groups)
             .for_each(|(scanned, group)| *scanned = group.contacts().len());
-        self.graph.grow(world.bodies.len(), found.iter().map(|it| it.1));
-        found.into_iter().flat_map(|it| it.0).collect()
+        found.concat()
     }
 
     /// Has a body's contacts timed again at the end of the round.
@@ -289,7 +288,7 @@ impl Impacts {
         let loss = |restitution: f64| (FADED * (1.0 - restitution * restitution)).powi(2);
         let faded = blow.points.iter().map(|it| it.energy * loss(it.law.restitution[0])).fold(0.0, f64::max);
         let faded = blow.parties.iter().fold(faded, |most, party| most.max(party.faded));
-        let bounces = blow.points.iter().any(|point| point.law.restitution != [0.0; 2]);
+        let wakes = blow.points.iter().any(|point| point.law.is_struck);
         for (party, push) in blow.points.iter().flat_map(|point| point.pushes(point.impulses)) {
             let Some(slot) = slots[party] else { continue };
             self.held.note(slot, push, time);
@@ -302,7 +301,7 @@ impl Impacts {
                 let path = self.note_struck(bodies, to);
                 path.bend(change, time);
                 (path.last, path.faded, path.is_awake) =
-                    (path.last.max(time), faded.max(path.faded), path.is_awake | bounces);
+                    (path.last.max(time), faded.max(path.faded), path.is_awake | wakes);
             }
         }
     }
