@@ -52,7 +52,7 @@ fn due_of(link: u32, slots: vec2u, number: u32, is_awake: bool) -> vec2f {
         load += impulse_of(link, other);
     }
     let masses = paths[slots.y].motion.inverse_mass + select(paths[select(slots.x, slots.y, slots.x == WALLS)].motion.inverse_mass, 0.0, slots.x == WALLS);
-    let held_back = max(max(dot(view.impulse, view.normal) * response, dot(load, view.normal) * masses), max(-view.bias, 0.0));
+    let held_back = max(max(dot(view.impulse, view.normal) * response, dot(load, view.normal) * masses), 0.0);
     let slowest = max(stage.speed_scale, line.z) + held_back;
     let is_struck = speed > SLOWEST_BOUNCE * slowest && speed * speed > 2.0 * response * faded && !is_preloaded(link, number);
     let counts = is_awake || law.is_struck != 0u;

@@ -2,7 +2,7 @@
 
 use conestep_collision::{Separation, Sphere, SurfaceContact};
 use conestep_math::lanes::{greater, lesser};
-use conestep_math::{DQuat, DVec3, WeakAxis};
+use conestep_math::{DQuat, DVec3};
 use conestep_solver::tuning::{
     CONTACT_TOLERANCE, ELASTIC_LOAD, ELASTIC_RECOVERY, ELASTIC_TOLERANCE, SLIDING,
 };
@@ -12,7 +12,7 @@ use super::dents::Dents;
 use crate::form::Form;
 use crate::hertz::Hertz;
 use crate::kinematic::Walls;
-use crate::model::{Anisotropy, Law, Model};
+use crate::model::{Law, Model};
 use crate::stabilisation::Recovery;
 
 /// What a solve is for.
@@ -344,30 +344,6 @@ impl<'a> Maker<'a> {
             }
         };
         (first + 2.0 / self.size(second)).recip()
-    }
-
-    /// A contact's weak axis if either side is anisotropic, and the factor on its friction. The side that is more so counts.
-    #[cold]
-    fn weak_axis(&self, site: &Site) -> Option<(WeakAxis, f64)> {
-        let (Stage { model, walls, .. }, normal) = (self.stage, site.separation.normal());
-        let of = |side: Side| {
-            let Anisotropy { direction, ratio } =
-                model.groups[side.group(self.stage, self.groups) as usize].anisotropy?;
-            let rotation = match side {
-                Side::Body(slot) => self.rotations[slot],
-                Side::Wall { surface, .. } => walls.owners[surface].rotation,
-            };
-            // A face that is square to the direction is the same every way.
-            let flat = (rotation * direction).reject_from_normalized(normal);
-            let (along, ratio) = (flat.try_normalize()?, 1.0 + (ratio - 1.0) * flat.length_squared());
-            let (weak, share) =
-                if ratio < 1.0 { (along, ratio) } else { (normal.cross(along), ratio.recip()) };
-            (share < 1.0).then_some((WeakAxis::new(weak, share), ratio.max(1.0)))
-        };
-        [site.first, Side::Body(site.second)]
-            .into_iter()
-            .filter_map(of)
-            .min_by(|a, b| a.0.share().total_cmp(&b.0.share()))
     }
 
     /// A contact's elasticity, if it has any, under this normal impulse of the last step, N·s.

@@ -1,5 +1,6 @@
 //! The backend that keeps the state in main memory and steps it on the CPU's threads.
 
+mod anisotropy;
 mod assemble;
 mod bodies;
 mod bonds;

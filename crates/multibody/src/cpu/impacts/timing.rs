@@ -155,11 +155,11 @@ impl<'a> Scene<'a> {
                 response += self.bodies.problem.inverse_inertia(slot).map_or(0.0, |it| arm.dot(it * arm));
             }
         }
-        // What the last step's impulses hold back is a lasting load, such as a bed's weight. So is a hollow wall's bend.
+        // What the last step's impulses hold back is a lasting load, such as a bed's weight or a turn's pull.
         let beside = self.notes[place[0] as usize].encounters.contacts_beside(index);
         let load: f64 = beside.map(|other| group.contacts()[other].impulse().dot(normal)).sum();
         let held_back = (contact.impulse().dot(normal) * response).max(load * maker.response(side, second));
-        let held_back = held_back.max(-contact.bias()).max(0.0);
+        let held_back = held_back.max(0.0);
         let (speed, slowest) = (closing + kick * (time - 0.5), maker.stage.speed_scale.max(kick) + held_back);
         let is_struck = speed > SLOWEST_BOUNCE * slowest
             && speed * speed > 2.0 * response * faded
