@@ -94,6 +94,18 @@ fn add_deepest(thread: Thread) {
     }
     // The gap from which a straight line would end as the body does.
     touch.gap += TURNED_BACK * size_of(slots) - dot(touch.normal, travel_at(slots, touch));
+    // A contact that starts in overlap would have to add energy. It is moved to where the two have not yet turned so far
+    // apart, and so slows their turning instead.
+    var turn = motions[slots.y].rim / places[slots.y].radius;
+    if slots.x != WALLS {
+        turn -= motions[slots.x].rim / places[slots.x].radius;
+    }
+    let slope = cross(touch.normal, turn);
+    let steepness = max(length(slope), 1e-6);
+    let shift = slope / steepness * max(min(touch.gap, 0.0) / steepness, -FARTHEST_SHIFT * size_of(slots));
+    touch.first_lever += shift;
+    touch.second_lever += shift;
+    touch.gap -= dot(slope, shift);
     touch.clearance = touch.gap;
     let known = spans[item];
     let first = atomicAdd(&narrow_counters.touches, known.y + 1u);

@@ -12,6 +12,8 @@ use crate::interior::Interior;
 pub(crate) struct Form {
     /// A [solid](Shape::solid), in the body's own frame.
     pub(crate) shape: Shape,
+    /// See [`Shape::is_rounded`].
+    pub(crate) is_rounded: bool,
     /// The centre of mass, in that frame, m.
     pub(crate) center: DVec3,
     /// The centre of the volume, which is that of the mass unless the body was given another.
@@ -41,6 +43,7 @@ impl Form {
             size: 2.0 * libm::cbrt(volume / sphere_volume(1.0)),
             gyration: moments / volume,
             uniform_gyration: moments / volume,
+            is_rounded: shape.is_rounded(),
             shape,
             center,
             centroid: center,

@@ -27,6 +27,10 @@ const BUSY_MARGIN: f64 = 1.3;
 const BUSY_ALLOWANCE: u32 = 4;
 /// Islands of at most this many nodes are cheap, and are solved more tightly.
 pub(crate) const SMALL_ISLAND: usize = 64;
+/// Their tight test is there to stop creep. One that moves at so many times the speed scale is held to it only for so many
+/// sweeps, which is before `auto` would hand it to `newton`.
+const FLYING: f64 = 10.0;
+const FLYING_PATIENCE: u32 = 100;
 /// They take this many times a stint's sweeps.
 const SMALL_ISLAND_STINTS: u32 = 10;
 /// In an accurate solve, the root of the sum of all squared corrections may be this share of the
@@ -229,6 +233,13 @@ impl StoppingRule {
             self.patience = self.patience.min(HURRIED_PATIENCE);
         }
         is_hurried
+    }
+
+    /// Says how fast the island's fastest node is, m/s.
+    pub(crate) fn allow_for_motion(&mut self, speed: f64) {
+        if speed > FLYING * self.speed_scale {
+            self.patience = self.patience.min(FLYING_PATIENCE);
+        }
     }
 
     /// The correction that a contact with this tolerance may be left with, m/s.

@@ -128,6 +128,8 @@ shared! {
     const TURNED_IN: f64 = 0.015;
     const TURNED_BACK: f64 = 0.004;
     const MOST_LOOKS_AHEAD: u32 = 8;
+    /// The contact that does so lies at most this far from that overlap.
+    const FARTHEST_SHIFT: f64 = 0.5;
     /// It is looked for wherever turning takes a point this far off its straight line. Where one face or line tips onto
     /// another, the overlap is many times that.
     const NOTABLE_LAG: f64 = 2.25e-4;

@@ -209,6 +209,15 @@ impl Shape {
         }
     }
 
+    /// Whether it is curved all over: a sphere, a capsule, an ellipsoid, or a compound of such.
+    pub fn is_rounded(&self) -> bool {
+        match &self.0 {
+            Kind::Sphere(_) | Kind::Capsule { .. } | Kind::Ellipsoid(_) => true,
+            Kind::Compound(compound) => compound.parts.iter().all(|part| part.0.is_rounded()),
+            _ => false,
+        }
+    }
+
     /// The radius, if the shape is a sphere.
     pub fn sphere_radius(&self) -> Option<f64> {
         match self.0 {

@@ -82,7 +82,8 @@ impl Maker<'_> {
                 let scale = form.radius / self.spheres[slot].radius();
                 let point = lever * scale + sample.normal() * (inward * DEPTH * form.size);
                 form.shape.is_convex()
-                    || form.interior().contains(form.center + self.rotations[slot].conjugate() * point)
+                    || (!form.is_rounded
+                        && form.interior().contains(form.center + self.rotations[slot].conjugate() * point))
             })
         };
         is_solid(sample.second(), middle, 1.0)

@@ -80,7 +80,9 @@ impl Worker {
         if settings.has_max_iterations() {
             rule.heed_interrupt(settings);
         }
-        let tumbles = self.system.has_levers() && rule.allow_for_levers(self.system.fastest_node());
+        let speed = self.system.fastest_node();
+        rule.allow_for_motion(speed);
+        let tumbles = self.system.has_levers() && rule.allow_for_levers(speed);
         let budget = budget.saturating_mul(if tumbles { TUMBLING_BUDGETS } else { 1 });
         let (mut momentum, mut carry) = (Momentum::new(settings.friction, self.system.mass_ratio()), 0.0);
         while !rule.is_done() {

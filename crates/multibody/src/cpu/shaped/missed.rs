@@ -3,12 +3,17 @@
 use conestep_collision::{Collider, Separation, Touch};
 use conestep_math::DVec3;
 use conestep_solver::ContactGroup;
-use conestep_solver::tuning::{LAG_TOLERATED, MOST_LOOKS_AHEAD, NOTABLE_LAG, TURNED_BACK, TURNED_IN};
+use conestep_solver::tuning::{
+    FARTHEST_SHIFT, LAG_TOLERATED, MOST_LOOKS_AHEAD, NOTABLE_LAG, TURNED_BACK, TURNED_IN,
+};
 
 use super::{Encounter, Encounters, Shapes, Sides};
 use crate::cpu::assemble::Notes;
-use crate::cpu::maker::{Site, point_velocity};
+use crate::cpu::maker::{Side, Site, point_velocity};
 use crate::cpu::missed::{Motions, overlap_after, tolerated};
+
+/// Between rounded bodies, turning leaves at most about so many times the lag.
+const ROUNDED_ERROR: f64 = 8.0;
 
 impl Shapes<'_> {
     /// Adds the contacts that the nodes' motions call for. Returns whether any of them matters.
@@ -29,11 +34,9 @@ impl Shapes<'_> {
             {
                 continue;
             }
-            let is_tumbling = sides.relative.lag() > NOTABLE_LAG * sides.relative.size();
             matters |= self.look_again(&sides, number, collider, group, notes)
-                || (is_tumbling
-                    && (motions == Motions::Solved
-                        || self.is_clear(&sides, &notes.encounters, number, group))
+                || (sides.relative.lag() > NOTABLE_LAG * sides.relative.size()
+                    && self.may_turn_in(&sides, (&notes.encounters, number), group, motions)
                     && self.look_ahead(&sides, number, collider, group, notes));
         }
         matters
@@ -83,15 +86,34 @@ impl Shapes<'_> {
         matters
     }
 
-    /// Whether straight lines would keep the two sides of an encounter out of each other.
-    fn is_clear(&self, sides: &Sides, encounters: &Encounters, number: usize, group: &ContactGroup) -> bool {
-        let least = -TURNED_BACK * sides.relative.size() / self.maker.stage.model.step;
-        encounters.contacts(&encounters.list[number]).all(|index| {
+    /// Whether turning could leave the two sides of an encounter much deeper than straight lines would. It is not asked of
+    /// motions that break their contacts.
+    fn may_turn_in(
+        &self,
+        sides: &Sides,
+        (encounters, number): (&Encounters, usize),
+        group: &ContactGroup,
+        motions: Motions,
+    ) -> bool {
+        let (encounter, size) = (&encounters.list[number], sides.relative.size());
+        let is_rounded = |slot: usize| self.maker.form(slot).is_none_or(|form| form.is_rounded);
+        let is_rounded = is_rounded(sides.second) && sides.first.is_none_or(is_rounded);
+        let error = sides.relative.lag() * if is_rounded { ROUNDED_ERROR } else { TURNED_IN / NOTABLE_LAG };
+        if encounter.looks_ahead >= MOST_LOOKS_AHEAD || error < TURNED_IN * size {
+            return false;
+        }
+        let (mut nearest, mut nearest_after) = (encounter.free, f64::INFINITY);
+        for index in encounters.contacts(encounter) {
             let (contact, levers) = (&group.contacts()[index], group.levers(index).unwrap_or_default());
             let at = |slot: usize, side: usize| point_velocity(&self.maker.nodes[slot], levers[side]);
             let first = sides.first.map_or(group.wall_velocity(index), |first| at(first, 0));
-            contact.bias() + contact.normal().dot(at(sides.second, 1) - first) > least
-        })
+            let after = (contact.bias() + contact.normal().dot(at(sides.second, 1) - first))
+                * self.maker.stage.model.step;
+            (nearest, nearest_after) = (nearest.min(encounters.gaps[index]), nearest_after.min(after));
+        }
+        (motions == Motions::Solved || nearest_after > -TURNED_BACK * size)
+            && f64::from(encounter.closing - nearest) > TURNED_IN * size
+            && error - nearest_after.min((encounter.free - encounter.closing).into()) > TURNED_IN * size
     }
 
     /// A point of a tumbling body leaves the straight line that the solver takes it to move on. This looks where the solved
@@ -107,16 +129,6 @@ impl Shapes<'_> {
     ) -> bool {
         let (maker, encounter) = (&self.maker, &notes.encounters.list[number]);
         let (stage, size) = (&maker.stage, sides.relative.size());
-        let nearest = notes
-            .encounters
-            .contacts(encounter)
-            .map(|it| notes.encounters.gaps[it])
-            .fold(encounter.free, f32::min);
-        if encounter.looks_ahead >= MOST_LOOKS_AHEAD
-            || f64::from(sides.relative.closing(encounter.axis) - nearest) < TURNED_IN * size
-        {
-            return false;
-        }
         let end = |slot: usize| maker.spheres[slot].center() + maker.travel(slot);
         let second = self.solids.turned(sides.second);
         let first_origin = if let Some(first) = sides.first {
@@ -146,6 +158,17 @@ impl Shapes<'_> {
             moved(sides.second, levers[1]) - sides.first.map_or(DVec3::ZERO, |first| moved(first, levers[0]));
         // The gap from which a straight line would end as the body does.
         let start = touch.separation().gap() - normal.dot(travel) + TURNED_BACK * size + approach;
+        // A contact that starts in overlap would have to add energy. It is moved to where the two have not yet turned so
+        // far apart, and so slows their turning instead.
+        let turn = |slot: usize| maker.nodes[slot].angular_velocity() * stage.model.step;
+        let slope = normal.cross(turn(sides.second) - sides.first.map_or(DVec3::ZERO, turn));
+        let (direction, steepness) = slope.normalize_and_length();
+        let shift = direction * (start.min(0.0) / steepness.max(1e-6)).max(-FARTHEST_SHIFT * size);
+        let (mut site, start) = (site, start - slope.dot(shift));
+        site.levers = Some(levers.map(|lever| lever + shift));
+        if let Side::Wall { lever, .. } = &mut site.first {
+            *lever += shift;
+        }
         let encounter = &mut notes.encounters.list[number];
         (encounter.looks_ahead, encounter.fresh) = (encounter.looks_ahead + 1, 0.0);
         self.push(
