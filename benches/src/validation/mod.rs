@@ -1,8 +1,9 @@
 //! Sets the engine beside measurements and the papers' results, and writes the table and the plots of
-//! `docs/validation.md`. Nothing here is fitted: the materials are those of the built-in scenes.
+//! `docs/validation.md`. The materials are those of the built-in scenes, or the measured ones.
 
 mod beds;
 mod drum;
+mod impacts;
 mod papers;
 mod sensitivity;
 mod silo;
@@ -30,6 +31,8 @@ const EXPERIMENTS: &[Experiment] = &[
     ("tank", papers::tank),
     ("silo, at rest", silo::janssen),
     ("packing", beds::packing),
+    ("gas", impacts::gas),
+    ("oblique impact", impacts::oblique),
 ];
 
 /// The cells that follow an experiment's name: what is compared, what is expected, what came out, and the difference.
