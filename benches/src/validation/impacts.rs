@@ -161,8 +161,7 @@ pub(super) fn oblique() -> Outcome<Vec<Row>> {
             let points = (1..=62).map(|degrees| at(degrees.into())).collect::<Outcome<Vec<_>>>()?;
             lines.push(Line::new(format!("tangential restitution {tangential}"), points.into_iter()));
         }
-        let legend = if part == 0 { Legend::LowerRight } else { Legend::UpperLeft };
-        panels.push(Panel::linear(title, ["angle from the normal, °", unit], lines, legend));
+        panels.push(Panel::linear(title, ["angle from the normal, °", unit], lines, Legend::LowerRight));
     }
     plot::draw("validation-oblique", &panels)?;
     Ok(rows)
