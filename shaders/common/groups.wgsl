@@ -12,6 +12,8 @@ const MACHINE: u32 = 16u;
 const LOOSE: u32 = 32u;
 // Its shape is one convex solid.
 const CONVEX: u32 = 64u;
+// A load acts on it, or a joint holds it.
+const FORCED: u32 = 128u;
 
 // Lengths of the shape are in bounding radii, and its vectors in the body's frame.
 struct Group {

@@ -79,16 +79,25 @@ fn pressing_of(index: u32, normal: vec3f) -> f32 {
 
 // Lowers the friction of a convex body's face, whose points hold their last impulses, as far as it is twisted.
 fn even_out(slots: vec2u, span: vec2u) {
-    let flags = groups[places[slots.y].group].flags & groups[places[select(slots.x, slots.y, slots.x == WALLS)].group].flags;
+    let flags = vec2u(groups[places[slots.y].group].flags, groups[places[select(slots.x, slots.y, slots.x == WALLS)].group].flags);
     var sample = NONE;
     for (var index = span.x + span.y; index > span.x; index--) {
         sample = select(sample, index - 1u, any(points[index - 1u].impulse != vec3f(0.0)));
     }
-    if span.y < 2u || sample == NONE || (flags & CONVEX) == 0u {
+    if span.y < 2u || sample == NONE || (flags.x & flags.y & CONVEX) == 0u {
         return;
     }
     let normal = points[sample].normal;
     let size = size_of(slots);
+    var twist = before[slots.y].rim / places[slots.y].radius;
+    if slots.x == WALLS {
+        twist -= wall_owners[touches[sample].surface].spin;
+    } else {
+        twist -= before[slots.x].rim / places[slots.x].radius;
+    }
+    if abs(dot(twist, normal)) * size <= TWISTING * stage.speed_scale && ((flags.x | flags.y) & FORCED) == 0u {
+        return;
+    }
     var sums: mat3x3f;
     var load = 0.0;
     var count = 0u;

@@ -358,23 +358,27 @@ impl WorldBuilder {
             .flat_map(|link| link.bodies)
             .flatten()
             .for_each(|body| are_held[body] = true);
-        let bodies = self.bodies.iter().zip(are_held).map(|(body, is_held)| Group {
-            name: body.name.clone(),
-            material: body.material.0,
-            tracked: body.tracked,
-            form: body.form.clone(),
-            conveyor: body.surface_velocity,
-            anisotropy: body.anisotropy,
-            role: match body.mobility {
-                Mobility::Fixed if body.surface_velocity == DVec3::ZERO => Role::Fixed,
-                Mobility::Free if !is_held => Role::Loose,
-                _ => Role::Machine,
-            },
-            mass: Some(body)
-                .filter(|body| matches!(body.mobility, Mobility::Free))
-                .and_then(|body| body.as_free(0, self.materials[body.material.0].density).ok())
-                .map_or(0.0, |free| free.mass),
-        });
+        let mut are_forced = are_held.clone();
+        self.loads.iter().for_each(|load| are_forced[load.body.0 as usize] = true);
+        let bodies =
+            self.bodies.iter().zip(are_held).zip(are_forced).map(|((body, is_held), is_forced)| Group {
+                name: body.name.clone(),
+                material: body.material.0,
+                tracked: body.tracked,
+                form: body.form.clone(),
+                conveyor: body.surface_velocity,
+                anisotropy: body.anisotropy,
+                is_forced,
+                role: match body.mobility {
+                    Mobility::Fixed if body.surface_velocity == DVec3::ZERO => Role::Fixed,
+                    Mobility::Free if !is_held => Role::Loose,
+                    _ => Role::Machine,
+                },
+                mass: Some(body)
+                    .filter(|body| matches!(body.mobility, Mobility::Free))
+                    .and_then(|body| body.as_free(0, self.materials[body.material.0].density).ok())
+                    .map_or(0.0, |free| free.mass),
+            });
         let grains = self.grains.iter().map(|grains| Group {
             name: grains.name.clone(),
             material: grains.material.0,
@@ -383,6 +387,7 @@ impl WorldBuilder {
             conveyor: DVec3::ZERO,
             anisotropy: None,
             role: Role::Loose,
+            is_forced: false,
             mass: 0.0,
         });
         bodies.chain(grains).collect()

@@ -23,6 +23,8 @@ pub(crate) struct Group {
     pub(crate) conveyor: DVec3,
     pub(crate) anisotropy: Option<Anisotropy>,
     pub(crate) role: Role,
+    /// Whether a load acts on it, or a joint holds it.
+    pub(crate) is_forced: bool,
     /// Of a named free body, kg. It is zero for all others.
     pub(crate) mass: f64,
 }

@@ -96,6 +96,8 @@ shared! {
     const SAME_FACE: f64 = 0.9995;
     /// Faces twist as under an even pressure once their friction is at this share of what that allows.
     const NOTABLE_TWIST: f64 = 0.5;
+    /// Two faces turn on each other if their spin times the size is over this share of the speed scale.
+    const TWISTING: f64 = 0.1;
     /// Rolling changes a contact's velocity in a step by at most about so many times the turn, times the rims' speeds.
     const SMOOTH_ROLLING: f64 = 8.0;
     /// The slip that turning adds between two free bodies is allowed for from this share of the speed scale on.

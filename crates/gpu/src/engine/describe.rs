@@ -55,6 +55,8 @@ pub struct Group {
     /// Whether it may press with any force, or else whether it is free and yields where it is pinched.
     pub is_machine: bool,
     pub is_loose: bool,
+    /// Whether a load acts on it, or a joint holds it.
+    pub is_forced: bool,
     pub is_intangible: bool,
     /// The groups of the same or a higher number that it passes through, rising.
     pub passes: Vec<u32>,

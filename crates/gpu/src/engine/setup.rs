@@ -112,6 +112,7 @@ impl Engine {
                 group.is_machine,
                 group.is_loose,
                 group.form.is_some_and(|form| forms[form].shape.is_convex()),
+                group.is_forced,
             ];
             let of_balls = body::Group {
                 size: 2.0,

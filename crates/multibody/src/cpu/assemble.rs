@@ -122,7 +122,7 @@ pub(super) fn assemble(
             if let ([_, group], [_, notes], Level::Velocity) =
                 (&mut *filling.groups, &*filling.notes, stage.level)
             {
-                maker.even_out(group, &notes.encounters);
+                maker.even_out(group, notes);
             }
             filling.overlap
         })

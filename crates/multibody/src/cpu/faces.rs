@@ -7,11 +7,11 @@
 use std::ops::Range;
 
 use conestep_math::DVec3;
-use conestep_solver::tuning::{NOTABLE_TWIST, SAME_FACE, TOUCHING};
+use conestep_solver::tuning::{NOTABLE_TWIST, SAME_FACE, TOUCHING, TWISTING};
 use conestep_solver::{Contact, ContactGroup};
 
-use super::maker::{Maker, Side};
-use super::shaped::Encounters;
+use super::assemble::Notes;
+use super::maker::{Maker, Side, Stage};
 
 /// The mean distance from the middle of a patch over that of its corners, for a line and each regular polygon up to seven
 /// corners. Eight or more stand for a circle.
@@ -19,17 +19,36 @@ const MEAN_LEVERS: [f64; 7] = [0.5, 0.46, 0.541, 0.585, 0.608, 0.623, 2.0 / 3.0]
 
 impl Maker<'_> {
     /// For a group that has just been filled, and holds the last step's impulses.
-    pub(super) fn even_out(&self, group: &mut ContactGroup, encounters: &Encounters) {
-        for contacts in encounters.spans().filter(|span| span.len() > 1) {
-            let mut loaded = group.contacts()[contacts.clone()].iter().filter(|it| it.is_loaded());
-            if let (Some(&sample), Some(_)) = (loaded.next(), loaded.next()) {
-                self.even_out_face(group, contacts, sample);
+    pub(super) fn even_out(&self, group: &mut ContactGroup, notes: &Notes) {
+        for contacts in notes.encounters.spans().filter(|span| span.len() > 1) {
+            let mut loaded = contacts.clone().filter(|&index| group.contacts()[index].is_loaded());
+            if let (Some(index), Some(_)) = (loaded.next(), loaded.next()) {
+                let sample = group.contacts()[index];
+                let first = notes.first_side(&sample, index);
+                if self.is_twisted(first, &sample) {
+                    self.even_out_face(group, contacts, sample, first);
+                }
             }
         }
     }
 
-    fn even_out_face(&self, group: &mut ContactGroup, contacts: Range<usize>, sample: Contact) {
-        let size = self.smaller_size(Side::Body(sample.first().unwrap_or(sample.second())), sample.second());
+    /// Whether the two turn about the normal, or a load or a joint may make them. Other faces hold only the twist that
+    /// is locked into a stack, and friction that followed it would keep the stack astir.
+    fn is_twisted(&self, first: Side, sample: &Contact) -> bool {
+        let (Stage { model, walls, speed_scale, .. }, second) = (self.stage, sample.second());
+        let spin = |side: Side| match side {
+            Side::Body(slot) => self.before[slot].angular_velocity(),
+            Side::Wall { surface, .. } => walls.surfaces.list()[surface].turn() / model.step,
+        };
+        let twist = sample.normal().dot(spin(Side::Body(second)) - spin(first));
+        let is_forced = |slot: usize| model.groups[self.groups[slot] as usize].is_forced;
+        twist.abs() * self.smaller_size(first, second) > TWISTING * speed_scale
+            || is_forced(second)
+            || first.body().is_some_and(is_forced)
+    }
+
+    fn even_out_face(&self, group: &mut ContactGroup, contacts: Range<usize>, sample: Contact, first: Side) {
+        let size = self.smaller_size(first, sample.second());
         let (normal, near) = (sample.normal(), TOUCHING * size / self.stage.model.step);
         let is_on_face =
             |it: &Contact| it.normal().dot(normal) > SAME_FACE && (it.is_loaded() || it.bias() <= near);

@@ -82,6 +82,7 @@ pub(super) fn groups(model: &Model, are_held: &[bool]) -> Vec<Group> {
             is_held: are_held[index],
             is_machine: group.role == Role::Machine,
             is_loose: group.role == Role::Loose,
+            is_forced: group.is_forced,
             is_intangible,
             passes: passes.to_vec(),
         }

@@ -41,6 +41,21 @@ fn a_face_holds_a_torque_as_under_an_even_pressure() {
     }
 }
 
+/// Its faces hold twists that are locked in, and that must not keep it swaying.
+#[test]
+fn a_thin_wall_of_bricks_comes_to_rest() {
+    let mut setup = Setup::new(0.005, -G * Z, 0.4, |it| it);
+    setup.floor();
+    let places = (0..20).flat_map(|course| (0..40 - course).map(move |brick| [brick, course].map(f64::from)));
+    let bricks: Vec<_> = places
+        .map(|[brick, course]| DVec3::new(0.202 * (brick + 0.5 * course), 0.0, 0.03 + 0.06 * course))
+        .map(|place| (setup.add(cuboid(0.2, 0.1, 0.06), place, |it| it), place))
+        .collect();
+    let mut world = setup.builder.build().unwrap();
+    run(&mut world, 2.0);
+    bricks.into_iter().for_each(|(brick, place)| assert_at(state(&world, brick).position(), place, 5e-4));
+}
+
 #[test]
 fn a_table_twists_on_its_legs() {
     let mut setup = Setup::new(0.001, -G * Z, 0.3, |it| it);
