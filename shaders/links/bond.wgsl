@@ -1,5 +1,5 @@
 // Cohesion. `bond.rs` and `cpu/bonds.rs` of `conestep-multibody` give the laws and the reasons.
-//!include links/contact
+//!include links/friction
 
 struct Bond {
     dry: f32,
@@ -87,12 +87,42 @@ fn with_point(hold: Hold, impulse: vec3f, normal: vec3f, bias: f32) -> Hold {
     return Hold(hold.was_loaded || is_loaded, hover, hold.load + dot(impulse, normal));
 }
 
-// The greatest pull of a contact's pair, or zero if the contact is not bonded. It was `opening` before the forces acted.
-fn pull_of(bond: Bond, hold: Hold, impulse: vec3f, bias: f32, opening: f32, response: f32) -> f32 {
-    let hover = select(hold.hover, 0.0, hold.hover == HUGE);
+// A bond forms on touch, and does not speed up a body that is still on its way.
+fn is_arriving(gap: f32, opening: f32) -> bool {
+    return gap > 0.0 && -opening > SLOWEST_BOUNCE * stage.speed_scale;
+}
+
+// What lets a cluster of bonded bodies move as a rigid whole.
+struct Seat {
+    // The parts of the gap that turning has opened, and that are left open.
+    turned: f32,
+    slack: f32,
+    // Levers that are farther apart than this are made to meet, and the first's surface then moves by the drift.
+    notable: f32,
+    drift: vec3f,
+}
+
+// Of two free bodies. `kept` is the greatest of their kept impulses, and `nearest` the normal and the bias of their nearest point.
+fn seat_of(bond: Bond, slots: vec2u, kept: vec3f, nearest: vec4f, opening: f32) -> Seat {
+    let gap = max(nearest.w, 0.0);
+    let was_loaded = any(kept != vec3f(0.0));
+    if !was_loaded && (gap > bond.range || is_arriving(gap, opening)) {
+        return Seat(0.0, 0.0, HUGE, vec3f(0.0));
+    }
+    let travel = across(before[slots.y].velocity - before[slots.x].velocity, nearest.xyz) * f32(was_loaded);
+    let turned = dot(travel, travel) / (2.0 * max(dot(offset(places[slots.x], places[slots.y]), nearest.xyz), bond.range));
+    let excess = select(max(gap - turned, 0.0), 0.0, is_parting(kept));
+    let notable = NOTABLE_MISFIT * size_of(slots) * stage.speed_scale / (bond_force(bond, 0.0) * response_between(slots));
+    let drift = turned_along(slots) * select(0.0, min(gap, turned) / turned, turned > 0.0);
+    return Seat(min(turned, gap), excess - TIGHTENING * max(excess - bond.range, 0.0), notable, drift);
+}
+
+// The greatest pull of a contact's pair, or zero if the contact is not bonded. It was `opening` before the forces
+// acted, and its turning has opened the gap `turned`.
+fn pull_of(bond: Bond, hold: Hold, impulse: vec3f, bias: f32, opening: f32, turned: f32, response: f32) -> f32 {
+    let hover = select(hold.hover, turned, hold.hover == HUGE);
     let gap = max(bias - hover, 0.0);
-    let is_arriving = !hold.was_loaded && gap > 0.0 && -opening > SLOWEST_BOUNCE * stage.speed_scale;
-    if is_arriving || (gap > bond.range && all(impulse == vec3f(0.0))) {
+    if (!hold.was_loaded && is_arriving(gap, opening)) || (gap > bond.range && all(impulse == vec3f(0.0))) {
         return 0.0;
     }
     let arrears = clamp(2.0 * hover / response + hold.load, 0.0, hover / response);

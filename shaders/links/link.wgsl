@@ -62,6 +62,9 @@ struct Brake {
     // A direction, and the share of the friction that holds along it. It is zero if friction is the same every way.
     weak_axis: vec4f,
     inverse_radii: vec2f,
+    // Of two bonded balls: as in `ContactPoint`, and the share by which their levers are longer than their radii.
+    surface_velocity: vec3f,
+    overhang: f32,
 }
 
 // One end of a link at a hub: a body that has too many links to colour, or that joints hold.

@@ -79,7 +79,7 @@ fn friction_for(law: Law, normal: vec3f, slip: vec3f) -> f32 {
 fn brake_for(law: Law, radius: f32, impulse: vec3f, wall_spin: vec3f, inverse_radii: vec2f) -> Brake {
     let rolling = min(law.rolling_friction, law.rolling_coefficient * radius);
     let limits = vec2f(rolling, law.spinning_friction) * select(1.0, 0.0, has(POSITIONAL));
-    return Brake(impulse, limits.x, impulse, limits.y, wall_spin, 0.0, vec4f(0.0), inverse_radii);
+    return Brake(impulse, limits.x, impulse, limits.y, wall_spin, 0.0, vec4f(0.0), inverse_radii, vec3f(0.0), 0.0);
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -121,8 +121,7 @@ fn pack_balls(thread: Thread) {
         slip = velocity_at(before[slots.y], -apart.normal) - velocity_at(before[slots.x], apart.normal);
     }
     let site = Site(slots, 0u, apart.gap, apart.clearance, 0.0, -vec2f(dot(travel, apart.normal), dot(slip, apart.normal)));
-    let contact = biased(site, law, last, dot(last, apart.normal));
-    axes[link] = bitcast<vec4u>(vec4f(apart.normal, contact.bias));
+    var contact = biased(site, law, last, dot(last, apart.normal));
     if has(USES_GIVE) {
         ball_gives[link] = contact.give;
     }
@@ -133,13 +132,21 @@ fn pack_balls(thread: Thread) {
         }
         var brake = brake_for(law, reduced_radius(slots, 0u), twist, vec3f(0.0), 1.0 / vec2f(a.radius, b.radius));
         if coheres(law) && !has(POSITIONAL) {
-            let hold = with_point(Hold(false, HUGE, 0.0), impulse, apart.normal, contact.bias);
+            let bond = bond_of(law, slots, 0u, 1.0);
             let opening = dot(before[slots.y].velocity - before[slots.x].velocity, apart.normal);
-            brake.cohesion = pull_of(bond_of(law, slots, 0u, 1.0), hold, impulse, contact.bias, opening, response_between(slots));
+            let seat = seat_of(bond, slots, impulse, vec4f(apart.normal, contact.bias), opening);
+            contact.bias -= seat.slack;
+            if abs(apart.gap) > seat.notable {
+                brake.surface_velocity = across(seat.drift, apart.normal);
+                brake.overhang = apart.gap / (a.radius + b.radius);
+            }
+            let hold = with_point(Hold(false, HUGE, 0.0), impulse, apart.normal, contact.bias);
+            brake.cohesion = pull_of(bond, hold, impulse, contact.bias, opening, seat.turned, response_between(slots));
         }
         impulse = bonded_guess(impulse, apart.normal, brake.cohesion, contact.bias > WARM_GAP * size && !has(RESUMED));
         ball_brakes[link] = brake;
     }
+    axes[link] = bitcast<vec4u>(vec4f(apart.normal, contact.bias));
     impulses[link] = vec4f(impulse, friction_for(law, apart.normal, slip));
     earliers[link] = vec4f(impulse, tolerance_for(law, slots, dot(last, apart.normal)));
 }
@@ -260,7 +267,39 @@ fn are_one_pair(slots: vec2u, index: u32, other: u32) -> bool {
     return index == other || (!is_ball && first_group(slots, touches[index]) == first_group(slots, touches[other]));
 }
 
+// Returns the gap that the turning of two free bodies has opened.
+fn seat_points(slots: vec2u, span: vec2u) -> f32 {
+    if slots.x == WALLS || span.y == 0u {
+        return 0.0;
+    }
+    let law = law_between(places[slots.x].group, places[slots.y].group);
+    if !coheres(law) {
+        return 0.0;
+    }
+    var nearest = points[span.x];
+    var greatest = vec3f(0.0);
+    for (var index = span.x; index < span.x + span.y; index++) {
+        greatest = max(greatest, abs(points[index].impulse));
+        if points[index].bias < nearest.bias {
+            nearest = points[index];
+        }
+    }
+    let slip = velocity_at(before[slots.y], nearest.second_arm) - velocity_at(before[slots.x], nearest.first_arm);
+    let seat = seat_of(bond_of(law, slots, 0u, 1.0), slots, greatest, vec4f(nearest.normal, nearest.bias), dot(slip, nearest.normal));
+    for (var index = span.x; index < span.x + span.y; index++) {
+        points[index].bias -= seat.slack;
+        let misfit = offset(places[slots.x], places[slots.y]) - touches[index].first_lever + touches[index].second_lever;
+        if length(misfit) > seat.notable {
+            points[index].first_arm += 0.5 * misfit / places[slots.x].radius;
+            points[index].second_arm -= 0.5 * misfit / places[slots.y].radius;
+            points[index].surface_velocity = across(seat.drift, points[index].normal);
+        }
+    }
+    return seat.turned;
+}
+
 fn bond_points(slots: vec2u, span: vec2u) {
+    let turned = seat_points(slots, span);
     var is_bonded = false;
     for (var index = span.x; index < span.x + span.y; index++) {
         let law = law_between(first_group(slots, touches[index]), places[slots.y].group);
@@ -280,7 +319,7 @@ fn bond_points(slots: vec2u, span: vec2u) {
         }
         let opening = dot(velocity_at(before[slots.y], point.second_arm) - first, point.normal);
         let bond = bond_of(law, slots, touches[index].surface, 1.0);
-        point_brakes[index].cohesion = pull_of(bond, hold, point.impulse, point.bias, opening, response_between(slots));
+        point_brakes[index].cohesion = pull_of(bond, hold, point.impulse, point.bias, opening, turned, response_between(slots));
         is_bonded = true;
     }
     for (var index = span.x; index < span.x + span.y; index++) {

@@ -12,8 +12,12 @@ fn solve_balls(link: u32, work: Pass) -> vec4f {
     if work.has_gives {
         cone.limit = ball_gives[link].limit;
     }
+    var arm = cone.normal;
+    var surface_velocity = vec3f(0.0);
     if work.has_brakes {
         cone.cohesion = ball_brakes[link].cohesion;
+        arm += ball_brakes[link].overhang * cone.normal;
+        surface_velocity = ball_brakes[link].surface_velocity;
     }
     let pushing = a.inverse_mass + b.inverse_mass;
     var response = Response(pushing, pushing + a.inverse_rim_mass + b.inverse_rim_mass, vec3f(0.0));
@@ -32,7 +36,7 @@ fn solve_balls(link: u32, work: Pass) -> vec4f {
         stepped = Stepped(impulse, activity_of(opening, impulse * pushing, max(speed_of(first), speed_of(second))));
     } else {
         guess = last.xyz + work.carry * (last.xyz - earlier.xyz);
-        var velocity = b.velocity - a.velocity + cross(cone.normal, a.rim + b.rim) + axis.w * cone.normal;
+        var velocity = b.velocity - a.velocity + cross(arm, a.rim + b.rim) + axis.w * cone.normal - surface_velocity;
         if work.has_gives {
             velocity += given(ball_gives[link], cone.normal, guess);
             response = softened(response, ball_gives[link], work);
@@ -46,10 +50,10 @@ fn solve_balls(link: u32, work: Pass) -> vec4f {
         let change = stepped.impulse - guess;
         a.velocity -= change * a.inverse_mass;
         b.velocity += change * b.inverse_mass;
-        a.rim += cross(change, cone.normal) * a.inverse_rim_mass;
-        b.rim += cross(change, cone.normal) * b.inverse_rim_mass;
+        a.rim += cross(change, arm) * a.inverse_rim_mass;
+        b.rim += cross(change, arm) * b.inverse_rim_mass;
     }
-    var twists = mat2x3f(cross(stepped.impulse, cone.normal), cross(stepped.impulse, cone.normal));
+    var twists = mat2x3f(cross(stepped.impulse, arm), cross(stepped.impulse, arm));
 
     if work.has_brakes {
         let brake = ball_brakes[link];

@@ -120,10 +120,10 @@ impl From<conestep_collision::ShapeError> for Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Trouble {
-    /// A machine presses on a whole bed of rigid bodies.
+    /// A machine, or too tight a start, presses on a whole bed of rigid bodies.
     #[error(
-        "a machine presses on rigid bodies that have no room to move, so their forces have no answer; give their \
-         material a `youngs_modulus` or a `crushing_strength`, or drive the machine by a force or a `max_effort`"
+        "rigid bodies are pressed and have no room to move, so their forces have no answer; give their material a \
+         `youngs_modulus` or a `crushing_strength`, or drive any machine there by a force or a `max_effort`"
     )]
     NoRoom,
     /// A named body has yielded by half its size. A grain is taken away then.

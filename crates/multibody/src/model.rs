@@ -117,6 +117,12 @@ impl Laws {
         Self { count, table, uniform }
     }
 
+    /// Of any bond with this reduced radius, m: N.
+    pub(crate) fn strongest_pull(&self, radius: f64) -> f64 {
+        let bonds = self.table.iter().filter_map(|law| crate::bond::Bond::new(law, radius, 2.0 * radius));
+        bonds.map(|bond| bond.force(0.0)).fold(0.0, f64::max)
+    }
+
     /// Row by row.
     #[cfg(feature = "gpu")]
     pub(crate) fn table(&self) -> &[Law] {

@@ -147,6 +147,17 @@ impl ContactGroup {
         }
     }
 
+    /// Gives the contact of two bodies with this index, if there is one, [levers](ContactDetails::with_levers) and a
+    /// [surface velocity](ContactDetails::with_surface_velocity).
+    pub fn set_levers(&mut self, index: usize, levers: [DVec3; 2], surface_velocity: DVec3) {
+        if self.contacts.get(index).is_some_and(|contact| contact.first < WALL) {
+            self.levers.resize(self.levers.len().max(index + 1), NO_LEVERS);
+            self.surface_velocities.resize(self.surface_velocities.len().max(index + 1), Vec3::ZERO);
+            self.levers[index] = levers.map(|lever| lever.as_vec3());
+            self.surface_velocities[index] = surface_velocity.as_vec3();
+        }
+    }
+
     /// Changes the [greatest impulse](ContactDetails::with_greatest_impulse) of the contact with this index, if there is one.
     #[inline]
     pub fn set_greatest_impulse(&mut self, index: usize, impulse: f64) {

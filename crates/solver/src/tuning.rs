@@ -92,6 +92,10 @@ shared! {
     const BRIDGE_SQUARE: f64 = 2.5;
     /// A bond that is idle, or whose work a blow has done, has this share of its pull, by which the next step knows it.
     const TRACE: f64 = 1e-6;
+    /// A bond that holds closes this share in a step of any gap beyond that, unless its turning has opened it.
+    const TIGHTENING: f64 = 0.1;
+    /// The gap between a bond's levers is closed if, under its whole pull, it would add this share of the speed scale.
+    const NOTABLE_MISFIT: f64 = 0.02;
     /// Contacts whose normals have a cosine above this lie on one face.
     const SAME_FACE: f64 = 0.9995;
     /// Faces twist as under an even pressure once their friction is at this share of what that allows.

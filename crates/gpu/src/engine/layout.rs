@@ -69,7 +69,7 @@ shared_struct! {
     }
     "links/link" struct Brake {
         impulse: [f32; 3], rolling: f32, earlier: [f32; 3], spinning: f32, wall_spin: [f32; 3], cohesion: f32,
-        weak_axis: [f32; 4], inverse_radii: [f32; 2], _a: [u32; 2],
+        weak_axis: [f32; 4], inverse_radii: [f32; 2], _a: [u32; 2], surface_velocity: [f32; 3], overhang: f32,
     }
     "links/link" struct HubSide { slot: u32, parts: f32 }
     "links/graph" struct Node { degree: u32, colours: u32, bids: [u32; 3], parent: u32, island_links: u32, head: u32 }

@@ -6,7 +6,7 @@
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
 use conestep_solver::ContactGroup;
-use conestep_solver::tuning::{AT_THE_LIMIT, PARTING, SLOWEST_BOUNCE, TRACE, WARM_GAP};
+use conestep_solver::tuning::{AT_THE_LIMIT, NOTABLE_MISFIT, PARTING, SLOWEST_BOUNCE, TIGHTENING, TRACE, WARM_GAP};
 
 use super::assemble::Notes;
 use super::maker::{Maker, Side, levers_of, point_velocity};
@@ -30,6 +30,14 @@ pub(super) fn kept_impulse(group: &ContactGroup, index: usize) -> Vec3 {
         contact.impulse()
     }
     .as_vec3()
+}
+
+/// What the last step left of a pair.
+#[derive(Clone, Copy, PartialEq)]
+enum Past {
+    Apart,
+    Held,
+    Parting,
 }
 
 impl Maker<'_> {
@@ -62,16 +70,74 @@ impl Maker<'_> {
         }
     }
 
+    /// The speed at which a contact opened before the step's forces acted, m/s.
+    fn opening_before(&self, group: &ContactGroup, index: usize) -> f64 {
+        let (contact, levers) = (&group.contacts()[index], levers_of(group, index, self.spheres));
+        let at = |slot: usize, side: usize| point_velocity(&self.before[slot], levers[side]);
+        let first = contact.first().map_or(group.wall_velocity(index), |first| at(first, 0));
+        contact.normal().dot(at(contact.second(), 1) - first)
+    }
+
+    /// A bond forms on touch, and does not speed up a body that is still on its way.
+    fn is_arriving(&self, group: &ContactGroup, index: usize) -> bool {
+        group.contacts()[index].bias() > 0.0
+            && -self.opening_before(group, index) > SLOWEST_BOUNCE * self.stage.speed_scale
+    }
+
+    /// Lets a cluster of bonded bodies move as a rigid whole, with no strain in it. `slots` are those of one pair.
+    ///
+    /// A bond may be 10,000 times stronger than the weight or the inertia that it holds. A misfit in a ring of them then
+    /// loads each up to its pull, and the slightest error in a lever turns that load into a spin. So the pair closes only
+    /// the gap that its turning has opened, its friction allows for the same turning, and its levers meet. It
+    /// returns that gap, m.
+    fn seat(&self, indices: &[usize], slots: [usize; 2], (bond, past): (Bond, Past), group: &mut ContactGroup) -> f64 {
+        let (model, step, first) = (self.stage.model, self.stage.model.step, Side::Body(slots[0]));
+        let bias = |group: &ContactGroup, index: usize| group.contacts()[index].bias();
+        let Some(&nearest) = indices.iter().min_by(|&&a, &&b| bias(group, a).total_cmp(&bias(group, b))) else {
+            return 0.0;
+        };
+        let (gap, normal) = (bias(group, nearest).max(0.0) * step, group.contacts()[nearest].normal());
+        if past == Past::Apart && (gap > bond.range || self.is_arriving(group, nearest)) {
+            return 0.0;
+        }
+        let offset = model.periodicity.offset(self.spheres[slots[0]].center(), self.spheres[slots[1]].center());
+        let travel = (self.before[slots[1]].velocity() - self.before[slots[0]].velocity()) * step;
+        let across = if past == Past::Apart { 0.0 } else { travel.reject_from_normalized(normal).length_squared() };
+        let turned = across / (2.0 * offset.dot(normal).max(bond.range));
+        let excess = if past == Past::Parting { 0.0 } else { (gap - turned).max(0.0) };
+        let slack = excess - TIGHTENING * (excess - bond.range).max(0.0);
+        // A pair that has just begun to turn, or whose last step was shorter, has only a share of that gap.
+        let drift = self.turning_slip(slots) * if turned > 0.0 { (gap / turned).min(1.0) } else { 0.0 };
+        let jolt = bond.force(0.0) * step * self.response(first, slots[1]);
+        let notable = NOTABLE_MISFIT * self.smaller_size(first, slots[1]) * self.stage.speed_scale / jolt;
+        for &index in indices {
+            group.set_bias(index, bias(group, index) - slack / step);
+            let (levers, normal) = (levers_of(group, index, self.spheres), group.contacts()[index].normal());
+            let misfit = offset - levers[0] + levers[1];
+            if misfit.length_squared() > notable * notable {
+                let levers = [levers[0] + 0.5 * misfit, levers[1] - 0.5 * misfit];
+                group.set_levers(index, levers, drift.reject_from_normalized(normal));
+            }
+        }
+        turned.min(gap)
+    }
+
     /// The points of two bodies share one bond.
     fn bond_pair(&self, indices: &[usize], group: &mut ContactGroup, notes: &Notes) {
         let (step, sample) = (self.stage.model.step, group.contacts()[indices[0]]);
         let (first, second) = (notes.first_side(&sample, indices[0]), sample.second());
         let (bond, response) = (self.bond_of(first, second), self.response(first, second));
-        let each = || indices.iter().map(|&index| &group.contacts()[index]);
         let is_parting = |impulse: DVec3| impulse.length_squared() > 1e-6 * PARTING * PARTING;
+        let impulses = || indices.iter().map(|&index| group.contacts()[index].impulse());
+        let was_loaded = impulses().any(|it| it != DVec3::ZERO);
+            let if_not_parting = if was_loaded { Past::Held } else { Past::Apart };
+            let past = if impulses().any(is_parting) { Past::Parting } else { if_not_parting };
+        let turned = bond.zip(first.body()).map_or(0.0, |(bond, first)| {
+            self.seat(indices, [first, second], (bond, past), group)
+        });
+        let each = || indices.iter().map(|&index| &group.contacts()[index]);
         let held = each().filter(|it| it.is_loaded() && !is_parting(it.impulse()));
-        let hover = held.map(|it| it.bias().max(0.0) * step).reduce(f64::min).unwrap_or(0.0);
-        let was_loaded = each().any(|it| it.is_loaded());
+        let hover = held.map(|it| it.bias().max(0.0) * step).reduce(f64::min).unwrap_or(turned);
         // A pair that has just begun to turn made its first step along the tangent, and now makes up for that.
         let (turning, held) =
             (hover / (step * response), each().map(|it| it.impulse().dot(it.normal())).sum::<f64>());
@@ -83,14 +149,8 @@ impl Maker<'_> {
             if gap > bond.range && !(contact.is_loaded() && bond.force(gap) > 0.0) {
                 return None;
             }
-            let levers = levers_of(group, index, self.spheres);
-            let of_first = first
-                .body()
-                .map_or(group.wall_velocity(index), |it| point_velocity(&self.before[it], levers[0]));
-            let opening = contact.normal().dot(point_velocity(&self.before[second], levers[1]) - of_first);
-            // A bond forms on touch, and does not speed up a body that is still on its way.
-            let is_arriving = !was_loaded && gap > 0.0 && -opening > SLOWEST_BOUNCE * self.stage.speed_scale;
-            (!is_arriving).then_some((gap, opening - 2.0 * hover / step))
+            (was_loaded || !self.is_arriving(group, index))
+                .then(|| (gap, self.opening_before(group, index) - 2.0 * hover / step))
         };
         let sharers =
             if indices.len() > 1 { indices.iter().filter_map(|&it| state(group, it)).count() } else { 1 };

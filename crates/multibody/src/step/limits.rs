@@ -1,7 +1,7 @@
 //! The forces at which rigid bodies yield where a machine leaves them no room.
 //!
 //! Such a pinch has no rigid answer, and whatever force it takes passes through a contact of the machine. So only those
-//! contacts get a limit. It lies far above the typical stress on the machines, and above all that weights, loads and
+//! contacts get a limit. It lies far above the typical stress on the machines, and above all that weights, loads, bonds and
 //! impacts can cause. A load that is spread over a machine raises the typical stress and so the limit, up to a ceiling
 //! that statics cannot reach. A pinch is a few contacts among many, and does not.
 
@@ -63,14 +63,15 @@ impl Limits {
             .max(self.acceleration * mass)
     }
 
-    /// The limits that suit a solve with these readings. `speed_scale` is the solver's, m/s.
-    pub(super) fn after(&self, readings: &Readings, model: &Model, speed_scale: f64) -> Self {
+    /// The limits that suit a solve with these readings. `speed_scale` is the solver's, m/s, and `pull` that of a
+    /// bond, N.
+    pub(super) fn after(&self, readings: &Readings, model: &Model, speed_scale: f64, pull: f64) -> Self {
         let Readings { mass, heaviest, applied, pressed, .. } = *readings;
         let typical_stress =
             if pressed > 0 { libm::exp2(readings.log_stress / pressed as f64) } else { self.typical_stress };
         // That of gravity, or without it the least that the solver resolves; and that which stops the fastest body.
         let (gravity, stopping) = (speed_scale / model.step, readings.fastest / model.step);
-        let steady = applied.steady + heaviest * gravity;
+        let steady = applied.steady + heaviest * gravity + LEVERAGE * pull;
         let sudden = applied.mass * stopping + readings.inertial_force.length();
         // A few loose grains of a pressed bed are far faster than the rest.
         let typical_speed = (2.0 * readings.kinetic_energy / mass).sqrt().min(readings.fastest);

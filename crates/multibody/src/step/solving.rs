@@ -182,7 +182,9 @@ impl Attempt<'_> {
         let is_thorough = !solved.converged || stages.model().uses.elasticity;
         let readings: Readings = stages.read(&self.control.limits, is_thorough.then_some(f64::INFINITY))?;
         self.control.scaling.note(&readings, readings.load(stages.model().gravity.length()));
-        let limits = self.control.limits.after(&readings, stages.model(), stages.speed_scale());
+        let (model, speed_scale) = (stages.model(), stages.speed_scale());
+        let pull = if model.uses.cohesion { model.laws.strongest_pull(stages.least_radius()) } else { 0.0 };
+        let limits = self.control.limits.after(&readings, model, speed_scale, pull);
         let are_raised = self.control.limits.are_too_low(&limits, &readings);
         (self.readings, self.next_limits) = (Some(readings), Some(limits));
         if are_raised || !solved.converged && readings.pinched == 0 {

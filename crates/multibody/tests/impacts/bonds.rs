@@ -28,6 +28,32 @@ fn a_spinning_pair_holds_up_to_its_force() {
     }
 }
 
+/// Its bonds are a thousand times stronger than they need be, and it turns by 0.1 rad in a step.
+#[test]
+fn a_spinning_agglomerate_keeps_its_shape_and_its_angular_momentum() {
+    let spin = DVec3::new(0.0, 60.0, 80.0);
+    for shape in [ball(5e-5), Shape::ellipsoid(DVec3::new(5e-5, 5e-5, 4.99999e-5)).unwrap()] {
+        let mut setup = Setup::new(0.001, O, 0.5, |it| it.with_work_of_adhesion(0.05));
+        let cells = (0..125).map(|it| [it % 5 - 2, it / 5 % 5 - 2, it / 25 - 2]);
+        let cells = cells.filter(|it| it.iter().sum::<i32>() % 2 == 0);
+        let mut add = |place: DVec3| {
+            setup.add(shape.clone(), place, |it| it.with_velocity(spin.cross(place)).with_angular_velocity(spin));
+        };
+        cells.for_each(|it| add(DVec3::from(it.map(f64::from)) * 5e-5 * 2f64.sqrt()));
+        let measure = |world: &World| {
+            let momentum = |it: BodyState| it.position().cross(it.velocity()) + 1e-9 * it.angular_velocity();
+            let spread: f64 = world.states().map(|it| it.position().length_squared()).sum();
+            (world.states().map(momentum).sum::<DVec3>(), spread)
+        };
+        setup.after(0.0, |world| {
+            let (momentum, spread) = measure(world);
+            run(world, 0.05);
+            assert_at(measure(world).0, momentum, 0.01 * momentum.length());
+            assert_near(measure(world).1, spread, 0.015);
+        });
+    }
+}
+
 #[test]
 fn a_ball_circles_a_fixed_one_up_to_its_force() {
     // It needs 0.5 N.

@@ -17,7 +17,7 @@ use crate::islands::{Islands, Run};
 use crate::rows::{Island, IslandAnswer};
 use crate::stopping::SMALL_ISLAND;
 use crate::sweeps::Sweeps;
-use crate::{Contact, Node, Problem, SolveReport, SolverSettings, Stint};
+use crate::{Contact, Node, Problem, SolveReport, SolverSettings};
 
 /// The sweeps after which a small island is handed over.
 const SMALL_BUDGET: u32 = 150;
@@ -149,8 +149,11 @@ impl<'a> Chooser<'a> {
         if self.is_small(runs) {
             return Some(of_failure);
         }
+        // Bonds make rigid rings, which `newton` takes five times the sweeps' greatest cost to solve. A shorter step is cheaper.
+        let has_bonds = runs.iter().any(|run| !problem.groups[run.group as usize].cohesions.is_empty());
+        let is_last = self.settings.stint.is_none_or(|stint| stint.is_last() && !has_bonds);
         let worth = match swept.longest {
-            _ if !swept.converged() && self.settings.stint.is_none_or(Stint::is_last) => of_failure,
+            _ if !swept.converged() && is_last => of_failure,
             DOUBTFUL_SWEEPS.. if self.is_loaded_chain(problem, runs, nodes) => of_failure,
             DOUBTFUL_SWEEPS.. if has_resting_giant(problem, nodes) => most_sweeps,
             _ => swept.iterations(),
