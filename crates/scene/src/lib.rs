@@ -35,6 +35,7 @@ mod error;
 mod facts;
 mod fclib;
 mod format;
+mod hints;
 mod memory;
 mod mistakes;
 mod pattern;

@@ -100,7 +100,27 @@ fn a_wall_that_cancels_a_key_by_leaving_it_out_is_warned_of() {
         assert_eq!(warnings(&[&given, &format!("materials.steel.{key}=0")]), [""; 0]);
         assert_eq!(warnings(&[&given, &pair(&format!("{key} = 0"))]), [""; 0]);
     }
-    assert_eq!(warnings(&["materials.steel.restitution=0.9"]), [""; 0]);
+}
+
+#[test]
+fn a_key_that_only_a_wall_has_is_warned_of() {
+    let given = "materials.steel.restitution=0.9";
+    let said = warnings(&[given]);
+    assert!(matches!(&said[..], [only] if only.contains("steel.restitution: has no effect")), "{said:?}");
+    assert_eq!(warnings(&[given, "materials.glass.restitution=0"]), [""; 0]);
+}
+
+#[test]
+fn a_key_of_another_table_or_program_is_told_where_to_go() {
+    for (given, advice) in [
+        ("materials.glass.surface_energy=0.03", "`work_of_adhesion`, which is twice"),
+        ("materials.glass.coefficient_of_restitution=0.5", "`restitution`"),
+        ("materials.glass.anisotropy=2", "[[bodies]]"),
+        ("bodies.ball.restitution=0.5", "[materials.NAME]"),
+    ] {
+        let error = load(&[given]).unwrap_err();
+        assert!(error.cause().contains(advice), "{error}");
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ use conestep_multibody::{DVec3, ModelError};
 
 use super::{Node, Value, excerpt};
 use crate::error::{SceneError, suggest};
+use crate::hints::hint;
 
 /// A value, and the dotted path that leads to it.
 #[derive(Clone, Debug)]
@@ -219,7 +220,9 @@ impl<'a> Field<'a> {
     pub(crate) fn table(&self, known: &[&str]) -> Result<Table<'a>, SceneError> {
         match self.entries()?.into_iter().find(|(key, _)| !known.contains(key)) {
             Some((key, field)) => {
-                Err(field.error(format!("unknown key; {}", suggest(key, known.iter().copied()))))
+                let advice =
+                    hint(key, known).map_or_else(|| suggest(key, known.iter().copied()), str::to_owned);
+                Err(field.error(format!("unknown key; {advice}")))
             }
             None => Ok(Table(self.clone())),
         }

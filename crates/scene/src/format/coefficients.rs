@@ -31,7 +31,8 @@ const HIGH_TENSION: f64 = 2.0;
 /// The lever would be as long as the grain is wide.
 const HIGH_ROLLING: f64 = 2.0;
 
-/// Each pair's coefficients. It remarks on each wall whose material cancels one of what it holds by leaving it out.
+/// Each pair's coefficients. It remarks on each wall whose material cancels one of what it holds by leaving it out, and on
+/// each that has one to no effect for the converse reason.
 pub(super) fn pairs(
     root: &Table<'_>,
     materials: &Materials<'_>,
@@ -47,20 +48,35 @@ pub(super) fn pairs(
         }
     }
     let (mut facts, mut remarked) = (Vec::new(), BTreeSet::new());
+    // By a material and a key that it gives: whether it is a wall to all that it meets, and they all leave the key out.
+    let mut are_idle = BTreeMap::new();
     for meeting in meetings {
         let names = meeting.materials().map(|id| materials.name(id));
         let pair = given_pairs.get(&BTreeSet::from(names));
-        for side in (0..2).filter(|&side| meeting.are_walls()[side]) {
+        for side in 0..2 {
             let (wall, held) = (names[side], names[1 - side]);
             let [Some(of_wall), Some(of_held)] = [wall, held].map(|name| entries.get(name)) else { continue };
             let gives = |entry: &Field<'_>, keys: &[&str]| keys.iter().any(|key| entry.get(key).is_some());
             let is_left_out =
-                |keys: &&&[&str]| !gives(of_wall, keys) && !pair.is_some_and(|pair| gives(pair, keys));
-            let is_positive =
-                |key: &&&str| of_held.get(key).is_some_and(|it| it.number().is_ok_and(|it| it > 0.0));
-            let keys = CANCELLED.iter().filter(is_left_out).flat_map(|keys| keys.iter()).filter(is_positive);
-            let keys: Vec<_> =
-                keys.filter(|&&key| remarked.insert((wall, key))).map(|key| format!("`{key}`")).collect();
+                |entry, keys| !gives(entry, keys) && !pair.is_some_and(|pair| gives(pair, keys));
+            let is_positive = |entry: &Field<'_>, key| {
+                entry.get(key).is_some_and(|it| it.number().is_ok_and(|it| it > 0.0))
+            };
+            let (is_wall, mut keys) = (meeting.are_walls()[side], Vec::new());
+            for (alike, &key) in
+                CANCELLED.into_iter().flat_map(|alike| alike.iter().map(move |key| (alike, key)))
+            {
+                if is_positive(of_wall, key) {
+                    *are_idle.entry((wall, key)).or_insert(true) &= is_wall && is_left_out(of_held, alike);
+                }
+                if is_wall
+                    && is_left_out(of_wall, alike)
+                    && is_positive(of_held, key)
+                    && remarked.insert((wall, key))
+                {
+                    keys.push(format!("`{key}`"));
+                }
+            }
             if !keys.is_empty() {
                 remarks.push(of_wall.error(format!(
                     "leaves out {}, which cancels that of `{held}` where the two touch: a pair takes the smaller value; \
@@ -74,6 +90,13 @@ pub(super) fn pairs(
             coefficients: meeting.coefficients().collect(),
         });
     }
+    let idle =
+        are_idle.into_iter().filter(|it| it.1).filter_map(|((wall, key), _)| entries.get(wall)?.get(key));
+    remarks.extend(idle.map(|field| {
+        field.error(
+            "has no effect, as all that this material touches leaves it out: a pair takes the smaller value",
+        )
+    }));
     Ok(facts)
 }
 
