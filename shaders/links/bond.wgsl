@@ -100,21 +100,30 @@ struct Seat {
     // Levers that are farther apart than this are made to meet, and the first's surface then moves by the drift.
     notable: f32,
     drift: vec3f,
+    // Turns the kept impulses with the pair.
+    rotation: vec4f,
 }
 
 // Of two free bodies. `kept` is the greatest of their kept impulses, and `nearest` the normal and the bias of their nearest point.
 fn seat_of(bond: Bond, slots: vec2u, kept: vec3f, nearest: vec4f, opening: f32) -> Seat {
     let gap = max(nearest.w, 0.0);
     let was_loaded = any(kept != vec3f(0.0));
+    let unturned = vec4f(0.0, 0.0, 0.0, 1.0);
     if !was_loaded && (gap > bond.range || is_arriving(gap, opening)) {
-        return Seat(0.0, 0.0, HUGE, vec3f(0.0));
+        return Seat(0.0, 0.0, HUGE, vec3f(0.0), unturned);
     }
     let travel = across(before[slots.y].velocity - before[slots.x].velocity, nearest.xyz) * f32(was_loaded);
-    let turned = dot(travel, travel) / (2.0 * max(dot(offset(places[slots.x], places[slots.y]), nearest.xyz), bond.range));
+    let way = offset(places[slots.x], places[slots.y]);
+    let turn = shared_spin(slots) * f32(was_loaded);
+    let rotation = exp_map(turn);
+    let bend = swept_by(rotation, way) - cross(turn, way);
+    let slid = dot(travel, travel) / (2.0 * max(dot(way, nearest.xyz), bond.range));
+    let turned = max(-dot(bend, nearest.xyz), SLID_SHARE * slid);
     let excess = select(max(gap - turned, 0.0), 0.0, is_parting(kept));
     let notable = NOTABLE_MISFIT * size_of(slots) * stage.speed_scale / (bond_force(bond, 0.0) * response_between(slots));
-    let drift = turned_along(slots) * select(0.0, min(gap, turned) / turned, turned > 0.0);
-    return Seat(min(turned, gap), excess - TIGHTENING * max(excess - bond.range, 0.0), notable, drift);
+    let drift = bend * select(0.0, min(gap, turned) / turned, turned > 0.0);
+    let slack = excess - TIGHTENING * max(excess - bond.range, 0.0);
+    return Seat(min(turned, gap), slack, notable, drift, select(rotation, unturned, has(RESUMED)));
 }
 
 // The greatest pull of a contact's pair, or zero if the contact is not bonded. It was `opening` before the forces

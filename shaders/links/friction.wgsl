@@ -16,10 +16,14 @@ fn carried_velocity(slot: u32, touch: Touch) -> vec3f {
     return owner.travel + swept_by(turn, center) + cross(owner.spin, touch.second_lever + 0.5 * astray);
 }
 
+// The spin of two free bodies as a pair, before the forces acted.
+fn shared_spin(slots: vec2u) -> vec3f {
+    return (before[slots.x].rim + before[slots.y].rim) / (places[slots.x].radius + places[slots.y].radius);
+}
+
 // What to add to the velocity of a free first side's surface, if the contact stays with the smaller body.
 fn turned_along(slots: vec2u) -> vec3f {
-    let spin = (before[slots.x].rim + before[slots.y].rim) / (places[slots.x].radius + places[slots.y].radius);
-    return 0.5 * cross(spin, before[slots.y].velocity - before[slots.x].velocity);
+    return 0.5 * cross(shared_spin(slots), before[slots.y].velocity - before[slots.x].velocity);
 }
 
 // The slip that a contact gains in half a step, if it rolls on smoothly from what turning added to its velocity in the

@@ -136,6 +136,9 @@ fn pack_balls(thread: Thread) {
             let opening = dot(before[slots.y].velocity - before[slots.x].velocity, apart.normal);
             let seat = seat_of(bond, slots, impulse, vec4f(apart.normal, contact.bias), opening);
             contact.bias -= seat.slack;
+            impulse = rotate(seat.rotation, impulse);
+            brake.impulse = rotate(seat.rotation, twist);
+            brake.earlier = brake.impulse;
             if abs(apart.gap) > seat.notable {
                 brake.surface_velocity = across(seat.drift, apart.normal);
                 brake.overhang = apart.gap / (a.radius + b.radius);
@@ -288,6 +291,8 @@ fn seat_points(slots: vec2u, span: vec2u) -> f32 {
     let seat = seat_of(bond_of(law, slots, 0u, 1.0), slots, greatest, vec4f(nearest.normal, nearest.bias), dot(slip, nearest.normal));
     for (var index = span.x; index < span.x + span.y; index++) {
         points[index].bias -= seat.slack;
+        points[index].impulse = rotate(seat.rotation, points[index].impulse);
+        point_brakes[index].impulse = rotate(seat.rotation, point_brakes[index].impulse);
         let misfit = offset(places[slots.x], places[slots.y]) - touches[index].first_lever + touches[index].second_lever;
         if length(misfit) > seat.notable {
             points[index].first_arm += 0.5 * misfit / places[slots.x].radius;

@@ -33,7 +33,7 @@ fn solve_balls(link: u32, work: Pass) -> vec4f {
         let first = unconstrained(slot_at(both.x));
         let second = unconstrained(slot_at(both.y));
         let opening = dot(second.velocity - first.velocity, cone.normal) + axis.w;
-        stepped = Stepped(impulse, activity_of(opening, impulse * pushing, max(speed_of(first), speed_of(second))));
+        stepped = Stepped(impulse, activity_of(cone, opening, impulse, pushing, max(speed_of(first), speed_of(second))));
     } else {
         guess = last.xyz + work.carry * (last.xyz - earlier.xyz);
         var velocity = b.velocity - a.velocity + cross(arm, a.rim + b.rim) + axis.w * cone.normal - surface_velocity;

@@ -107,8 +107,11 @@ fn step_contact(cone: Cone, response: Response, velocity: vec3f, guess: vec3f, l
 }
 
 // A warm start's sums for one contact, which would open at this speed under no impulses.
-fn activity_of(opening: f32, impulse_as_speed: vec3f, fastest: f32) -> vec4f {
-    let closing = max(-opening, 0.0);
+fn activity_of(cone: Cone, opening: f32, impulse: vec3f, response: f32, fastest: f32) -> vec4f {
+    // A bond that holds may not open either.
+    let holds = cone.cohesion > 0.0 && -dot(impulse, cone.normal) < AT_THE_LIMIT * cone.cohesion;
+    let closing = select(max(-opening, 0.0), abs(opening), holds);
+    let impulse_as_speed = impulse * response;
     return vec4f(closing * closing, dot(impulse_as_speed, impulse_as_speed), closing, fastest);
 }
 

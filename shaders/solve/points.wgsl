@@ -69,7 +69,7 @@ fn solve_points(link: u32, work: Pass) -> vec4f {
             let impulse = project(cone, point.impulse, 0.0);
             let b_free = unconstrained(slot_at(both.y));
             let opening = dot(relative_velocity(point, a_free, b_free, is_wall), point.normal);
-            stepped = Stepped(impulse, activity_of(opening, impulse * response.normal, max(speed_of(a_free), speed_of(b_free))));
+            stepped = Stepped(impulse, activity_of(cone, opening, impulse, response.normal, max(speed_of(a_free), speed_of(b_free))));
         } else {
             guess = point.impulse + work.carry * (point.impulse - point.earlier);
             var response = Response(point.normal_response, point.tangent_response, point.coupling);

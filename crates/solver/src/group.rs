@@ -179,6 +179,14 @@ impl ContactGroup {
         self.limits.get(index).map_or(f64::INFINITY, |&limit| limit.into())
     }
 
+    /// The speed at which a contact would be violated if it opened at this one. A bond that holds may not open either.
+    #[inline]
+    pub(crate) fn violation(&self, index: usize, opening: f64) -> f64 {
+        let (contact, pull) = (&self.contacts[index], self.cohesion(index));
+        let holds = pull > 0.0 && -contact.impulse().dot(contact.normal()) < AT_THE_LIMIT * pull;
+        if holds { opening.abs() } else { (-opening).max(0.0) }
+    }
+
     /// Whether the contact with this index holds its greatest impulse.
     #[inline]
     pub fn is_yielding(&self, index: usize) -> bool {

@@ -250,7 +250,8 @@ impl ScalarSystem {
         let tip = link.cone.normal() * link.cohesion;
         self.impulses.push(link.cone.clamp(contact.impulse() + tip) - tip);
         self.links.push(link);
-        self.activity.add_contact(self.contact_velocity(self.links.len() - 1).dot(link.cone.normal()));
+        let opening = self.contact_velocity(self.links.len() - 1).dot(link.cone.normal());
+        self.activity.add_contact(group.violation(index, opening));
     }
 
     fn warm_start(&mut self) {

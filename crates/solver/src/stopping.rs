@@ -43,17 +43,16 @@ const ACCURATE_TIGHTENING: f64 = 1e-3;
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Activity {
     pub(crate) contacts: usize,
-    /// The sum of the squared speeds at which contacts would close beyond their bias.
+    /// The sum of the squared speeds at which contacts would close beyond their bias, or bonds that hold would open.
     pub(crate) closing_squares: f64,
     pub(crate) hardest_impact: f64,
     pub(crate) fastest_node: f64,
 }
 
 impl Activity {
-    /// Counts a contact whose normal velocity, bias included, would be `opening` with no impulses.
+    /// Counts a contact that would be violated at this speed with no impulses.
     #[inline]
-    pub(crate) fn add_contact(&mut self, opening: f64) {
-        let closing = if opening < 0.0 { -opening } else { 0.0 };
+    pub(crate) fn add_contact(&mut self, closing: f64) {
         self.contacts += 1;
         self.closing_squares += closing * closing;
         if closing > self.hardest_impact {

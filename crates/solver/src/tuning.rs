@@ -94,6 +94,8 @@ shared! {
     const TRACE: f64 = 1e-6;
     /// A bond that holds closes this share in a step of any gap beyond that, unless its turning has opened it.
     const TIGHTENING: f64 = 0.1;
+    /// That turning is told from the spins, or from the velocities where this share of what they tell is more.
+    const SLID_SHARE: f64 = 0.9;
     /// The gap between a bond's levers is closed if, under its whole pull, it would add this share of the speed scale.
     const NOTABLE_MISFIT: f64 = 0.02;
     /// Contacts whose normals have a cosine above this lie on one face.
@@ -134,7 +136,9 @@ shared! {
     const TURNED_IN: f64 = 0.015;
     const TURNED_BACK: f64 = 0.004;
     const MOST_LOOKS_AHEAD: u32 = 8;
-    /// The contact that does so lies at most this far from that overlap.
+    /// If it is still over this then, the step is cut.
+    const TURNED_TOO_FAR: f64 = 0.02;
+    /// The contact that brings it down lies at most this far from that overlap.
     const FARTHEST_SHIFT: f64 = 0.5;
     /// It is looked for wherever turning takes a point this far off its straight line. Where one face or line tips onto
     /// another, the overlap is many times that.

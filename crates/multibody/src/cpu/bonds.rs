@@ -3,10 +3,12 @@
 //! A bond *holds* if the last step had it and did not pull it apart. It then counts as closed, whatever gap the step's
 //! straight lines have left. One that was pulled apart is *parting*, and lasts only within its range.
 
-use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
+use conestep_math::{DVec3, exp_map};
 use conestep_solver::ContactGroup;
-use conestep_solver::tuning::{AT_THE_LIMIT, NOTABLE_MISFIT, PARTING, SLOWEST_BOUNCE, TIGHTENING, TRACE, WARM_GAP};
+use conestep_solver::tuning::{
+    AT_THE_LIMIT, NOTABLE_MISFIT, PARTING, SLID_SHARE, SLOWEST_BOUNCE, TIGHTENING, TRACE, WARM_GAP,
+};
 
 use super::assemble::Notes;
 use super::maker::{Maker, Side, levers_of, point_velocity};
@@ -88,30 +90,45 @@ impl Maker<'_> {
     ///
     /// A bond may be 10,000 times stronger than the weight or the inertia that it holds. A misfit in a ring of them then
     /// loads each up to its pull, and the slightest error in a lever turns that load into a spin. So the pair closes only
-    /// the gap that its turning has opened, its friction allows for the same turning, and its levers meet. It
-    /// returns that gap, m.
-    fn seat(&self, indices: &[usize], slots: [usize; 2], (bond, past): (Bond, Past), group: &mut ContactGroup) -> f64 {
+    /// the gap that its turning has opened, its friction allows for the same turning, its kept impulses turn with it, and
+    /// its levers meet. It returns that gap, m.
+    fn seat(
+        &self,
+        indices: &[usize],
+        slots: [usize; 2],
+        (bond, past): (Bond, Past),
+        group: &mut ContactGroup,
+    ) -> f64 {
         let (model, step, first) = (self.stage.model, self.stage.model.step, Side::Body(slots[0]));
         let bias = |group: &ContactGroup, index: usize| group.contacts()[index].bias();
-        let Some(&nearest) = indices.iter().min_by(|&&a, &&b| bias(group, a).total_cmp(&bias(group, b))) else {
+        let Some(&nearest) = indices.iter().min_by(|&&a, &&b| bias(group, a).total_cmp(&bias(group, b)))
+        else {
             return 0.0;
         };
         let (gap, normal) = (bias(group, nearest).max(0.0) * step, group.contacts()[nearest].normal());
         if past == Past::Apart && (gap > bond.range || self.is_arriving(group, nearest)) {
             return 0.0;
         }
-        let offset = model.periodicity.offset(self.spheres[slots[0]].center(), self.spheres[slots[1]].center());
+        let offset =
+            model.periodicity.offset(self.spheres[slots[0]].center(), self.spheres[slots[1]].center());
         let travel = (self.before[slots[1]].velocity() - self.before[slots[0]].velocity()) * step;
-        let across = if past == Past::Apart { 0.0 } else { travel.reject_from_normalized(normal).length_squared() };
-        let turned = across / (2.0 * offset.dot(normal).max(bond.range));
+        let turn = if past == Past::Apart { DVec3::ZERO } else { self.shared_spin(slots) * step };
+        let rotation = exp_map(turn);
+        // What the chord of that turn adds to its tangent. A pair that slides round opens more than its spins say.
+        let bend = rotation * offset - offset - turn.cross(offset);
+        let slid = travel.reject_from_normalized(normal).length_squared()
+            / (2.0 * offset.dot(normal).max(bond.range));
+        let turned = if past == Past::Apart { 0.0 } else { (-bend.dot(normal)).max(SLID_SHARE * slid) };
         let excess = if past == Past::Parting { 0.0 } else { (gap - turned).max(0.0) };
         let slack = excess - TIGHTENING * (excess - bond.range).max(0.0);
         // A pair that has just begun to turn, or whose last step was shorter, has only a share of that gap.
-        let drift = self.turning_slip(slots) * if turned > 0.0 { (gap / turned).min(1.0) } else { 0.0 };
+        let drift = bend / step * if turned > 0.0 { (gap / turned).min(1.0) } else { 0.0 };
         let jolt = bond.force(0.0) * step * self.response(first, slots[1]);
         let notable = NOTABLE_MISFIT * self.smaller_size(first, slots[1]) * self.stage.speed_scale / jolt;
         for &index in indices {
             group.set_bias(index, bias(group, index) - slack / step);
+            let kept = [group.contacts()[index].impulse(), group.angular_impulse(index)];
+            group.set_impulses(index, kept.map(|impulse| rotation * impulse));
             let (levers, normal) = (levers_of(group, index, self.spheres), group.contacts()[index].normal());
             let misfit = offset - levers[0] + levers[1];
             if misfit.length_squared() > notable * notable {
@@ -130,11 +147,11 @@ impl Maker<'_> {
         let is_parting = |impulse: DVec3| impulse.length_squared() > 1e-6 * PARTING * PARTING;
         let impulses = || indices.iter().map(|&index| group.contacts()[index].impulse());
         let was_loaded = impulses().any(|it| it != DVec3::ZERO);
-            let if_not_parting = if was_loaded { Past::Held } else { Past::Apart };
-            let past = if impulses().any(is_parting) { Past::Parting } else { if_not_parting };
-        let turned = bond.zip(first.body()).map_or(0.0, |(bond, first)| {
-            self.seat(indices, [first, second], (bond, past), group)
-        });
+        let if_not_parting = if was_loaded { Past::Held } else { Past::Apart };
+        let past = if impulses().any(is_parting) { Past::Parting } else { if_not_parting };
+        let turned = bond
+            .zip(first.body())
+            .map_or(0.0, |(bond, first)| self.seat(indices, [first, second], (bond, past), group));
         let each = || indices.iter().map(|&index| &group.contacts()[index]);
         let held = each().filter(|it| it.is_loaded() && !is_parting(it.impulse()));
         let hover = held.map(|it| it.bias().max(0.0) * step).reduce(f64::min).unwrap_or(turned);

@@ -22,18 +22,24 @@ impl Maker<'_> {
         (owner.travel + owner.turn * center - center + turn.cross(own_lever + 0.5 * astray)) / step
     }
 
-    /// The slip that half a step of turning adds between two free bodies, if the contact stays with the smaller, m/s.
+    /// The angular velocity of the line between two free bodies that do not slip, rad/s.
     #[inline]
-    pub(super) fn turning_slip(&self, slots: [usize; 2]) -> DVec3 {
+    pub(super) fn shared_spin(&self, slots: [usize; 2]) -> DVec3 {
         let [a, b] = slots.map(|slot| (&self.before[slot], self.spheres[slot].radius()));
-        let spin = (a.0.angular_velocity() * a.1 + b.0.angular_velocity() * b.1) / (a.1 + b.1);
-        0.5 * self.stage.model.step * spin.cross(b.0.velocity() - a.0.velocity())
+        (a.0.angular_velocity() * a.1 + b.0.angular_velocity() * b.1) / (a.1 + b.1)
     }
 
-    /// What to add to the velocity of a free first side's surface: that slip, unless the contact's past tells better, m/s.
+    /// What to add to the velocity of a free first side's surface, m/s. Unless the contact's past tells better, it is
+    /// taken to stay with the smaller body.
     #[inline]
     pub(super) fn turned_along(&self, site: &Site, first: usize) -> DVec3 {
-        let drift = site.slip_to_come.map_or_else(|| self.turning_slip([first, site.second]), |slip| -slip);
+        let drift = site.slip_to_come.map_or_else(
+            || {
+                let velocity = self.before[site.second].velocity() - self.before[first].velocity();
+                0.5 * self.stage.model.step * self.shared_spin([first, site.second]).cross(velocity)
+            },
+            |slip| -slip,
+        );
         let is_notable = drift.length_squared() > (NOTABLE_DRIFT * self.stage.speed_scale).powi(2);
         if is_notable { drift.reject_from_normalized(site.separation.normal()) } else { DVec3::ZERO }
     }

@@ -3,7 +3,7 @@
 use conestep_multibody::{Team, World, WorldBuilder};
 
 /// On one CPU, on two ranks and on a GPU. It gives the outcomes.
-pub fn check<T: Send>(builder: &WorldBuilder, check: impl Fn(World) -> T + Sync) -> Vec<T> {
+pub(crate) fn check<T: Send>(builder: &WorldBuilder, check: impl Fn(World) -> T + Sync) -> Vec<T> {
     let mut outcomes = vec![check(builder.clone().build().unwrap())];
     let on_ranks = Team::run_on_threads(2, |team| builder.clone().build_across(&team).unwrap().map(&check));
     outcomes.extend(on_ranks.unwrap().into_iter().flatten());

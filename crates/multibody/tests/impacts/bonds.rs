@@ -37,7 +37,9 @@ fn a_spinning_agglomerate_keeps_its_shape_and_its_angular_momentum() {
         let cells = (0..125).map(|it| [it % 5 - 2, it / 5 % 5 - 2, it / 25 - 2]);
         let cells = cells.filter(|it| it.iter().sum::<i32>() % 2 == 0);
         let mut add = |place: DVec3| {
-            setup.add(shape.clone(), place, |it| it.with_velocity(spin.cross(place)).with_angular_velocity(spin));
+            setup.add(shape.clone(), place, |it| {
+                it.with_velocity(spin.cross(place)).with_angular_velocity(spin)
+            });
         };
         cells.for_each(|it| add(DVec3::from(it.map(f64::from)) * 5e-5 * 2f64.sqrt()));
         let measure = |world: &World| {

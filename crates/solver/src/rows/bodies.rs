@@ -178,7 +178,7 @@ impl Island {
             }
             let first = system.len() - law.width();
             system.free[first..].copy_from_slice(&free[..law.width()]);
-            activity.add_contact(free[0]);
+            activity.add_contact(problem.groups[source[0] as usize].violation(source[1] as usize, free[0]));
         }
         let mut joint_rows = JointRows {
             system: &mut system,

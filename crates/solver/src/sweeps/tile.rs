@@ -156,7 +156,10 @@ impl<R: Real, const W: usize> Tile<R, W> {
                 arms.get(place as usize),
             ) + contact.bias;
             (touched[a / BLOCK], touched[b / BLOCK]) = (true, true);
-            let closing = if opening < 0.0 { -opening } else { 0.0 };
+            let mut closing = if opening < 0.0 { -opening } else { 0.0 };
+            if may_pull {
+                closing = source.group.violation(source.index(place), opening.into()) as f32;
+            }
             closing_squares += closing * closing;
             hardest = if closing > hardest { closing } else { hardest };
             tolerance = if contact.speed_tolerance < tolerance { contact.speed_tolerance } else { tolerance };
