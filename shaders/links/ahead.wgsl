@@ -4,6 +4,7 @@
 //!include links/elastic
 //!include links/graph
 //!include narrow/counters
+//!include step/inertia
 
 // By slot, where the step would leave each body. The radius of one that need not be looked at is zero.
 var<storage, read_write> places_ahead: array<Place>;
@@ -53,7 +54,7 @@ fn advance(thread: Thread) {
     if slot < stage.bodies {
         let end = point_sum(point_of(places[slot]), point_from(motions[slot].velocity));
         places_ahead[slot] = Place(end.high, 0.0, end.low, places[slot].group);
-        rotations_ahead[slot] = compose(exp_map(motions[slot].rim / max(places[slot].radius, 1e-6)), rotations[slot]);
+        rotations_ahead[slot] = compose(turn_of(moments_of(slot, motions[slot]), motions[slot].rim / max(places[slot].radius, 1e-6)), rotations[slot]);
     }
 }
 
@@ -74,6 +75,7 @@ fn gap_after(touch: Touch) -> f32 {
     return touch.gap - dot(touch.normal, touch.wall_travel);
 }
 
+// It sets `matters` to 1 if it adds a touch, and to 2 if that is deeper than a step may end.
 @compute @workgroup_size(WORKGROUP)
 fn add_deepest(thread: Thread) {
     let item = index_of(thread);
@@ -89,7 +91,8 @@ fn add_deepest(thread: Thread) {
     }
     // How deep an elastic contact may end is not known here.
     let is_rigid = law_between(first_group(slots, touch), places[slots.y].group).compliance == 0.0;
-    if !is_rigid || -gap_after(touch) - dent_between(slots) <= TURNED_IN * size_of(slots) {
+    let overlap = (-gap_after(touch) - dent_between(slots)) / size_of(slots);
+    if !is_rigid || overlap <= TURNED_IN {
         return;
     }
     // The gap from which a straight line would end as the body does.
@@ -114,5 +117,5 @@ fn add_deepest(thread: Thread) {
     }
     touches[first + known.y] = touch;
     spans[item] = vec2u(first, known.y + 1u);
-    atomicStore(&counters.matters, 1u);
+    atomicMax(&counters.matters, 1u + u32(overlap > TURNED_TOO_FAR));
 }

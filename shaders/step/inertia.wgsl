@@ -51,3 +51,40 @@ fn store_turning(slot: u32, moments: Moments) {
         turnings[slot] = Turning(diagonal, vec3f(dot(y * z, inverse), dot(z * x, inverse), dot(x * y, inverse)));
     }
 }
+
+// The turn, about its principal axes, of a free body whose moments differ. The implicit midpoint rule on Euler's
+// equations keeps both its energy and its angular momentum.
+fn free_turn(principal: vec3f, spin: vec3f) -> vec4f {
+    // A longer turn than this, rad, is taken in parts, so that the iteration converges.
+    const LONGEST_TURN: f32 = 0.25;
+    let parts = clamp(ceil(length(spin) / LONGEST_TURN), 1.0, 256.0);
+    let coupling = (principal.yzx - principal.zxy) / principal;
+    var turn = spin / parts;
+    var whole = vec4f(0.0, 0.0, 0.0, 1.0);
+    for (var done = 0.0; done < parts; done += 1.0) {
+        // The rule turns by twice the arctangent of half the angle, which this series undoes.
+        let square = min(0.25 * dot(turn, turn), LONGEST_TURN);
+        let start = turn * 0.5 * (1.0 + square * (1.0 / 3.0 + square * (2.0 / 15.0 + square * 17.0 / 315.0)));
+        var middle = start;
+        for (var tries = 0; tries < 12 && square < LONGEST_TURN; tries++) {
+            let next = start + coupling * middle.yzx * middle.zxy;
+            let change = next - middle;
+            middle = next;
+            if dot(change, change) <= 1e-15 * square {
+                break;
+            }
+        }
+        let part = normalize(vec4f(middle, 1.0));
+        turn = rotate_back(part, principal * turn) / principal;
+        whole = compose(whole, part);
+    }
+    return whole;
+}
+
+// The turn of any free body, in the world frame.
+fn turn_of(moments: Moments, spin: vec3f) -> vec4f {
+    if !moments.is_uneven {
+        return exp_map(spin);
+    }
+    return compose(moments.axes, compose(free_turn(moments.principal, rotate_back(moments.axes, spin)), conjugate(moments.axes)));
+}

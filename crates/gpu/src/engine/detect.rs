@@ -12,7 +12,7 @@ use crate::narrow::{NarrowCounters, Search};
 impl Engine {
     /// Finds the contacts that the bodies' free motions call for, and gives them their warm starts.
     pub fn detect(&mut self, goal: &Goal) -> Result<Detected, GpuError> {
-        self.links.looks_ahead = 0;
+        (self.links.looks_ahead, self.links.ends_deep) = (0, false);
         let counters = self.survey(goal)?;
         self.take_dents()?;
         self.link(counters)
@@ -95,10 +95,16 @@ impl Engine {
         }
         self.run(("links/ahead", "add_deepest"), stage.count, stage);
         let ticket = self.commands.request::<NarrowCounters>(self.narrow.counters(), 0..1);
-        let matters = self.count()?.matters != 0;
+        let matters = self.count()?.matters;
         self.links.touches = self.commands.take(ticket)[0].touches;
-        self.links.looks_ahead += u32::from(matters);
-        Ok(matters)
+        self.links.looks_ahead += u32::from(matters > 0);
+        self.links.ends_deep = matters > 1;
+        Ok(matters > 0)
+    }
+
+    /// Whether tumbling bodies were still found too deep in each other at the last look that a step may take.
+    pub fn turn_too_far(&self) -> bool {
+        self.links.looks_ahead == MOST_LOOKS_AHEAD && self.links.ends_deep
     }
 
     /// Adds what was missed to the contacts, which keep their impulses.

@@ -26,6 +26,8 @@ pub(super) struct Links {
     pub(super) kept_touches: u32,
     /// How often touches have been added for where the step ends.
     pub(super) looks_ahead: u32,
+    /// Whether the last of those looks found more overlap than a step may leave.
+    pub(super) ends_deep: bool,
     /// Whether the list of pairs is still good.
     pub(super) are_listed: bool,
     /// Where the links of each key start.

@@ -259,6 +259,10 @@ impl Stages for CpuStages<'_> {
         timed(&mut self.report.seconds.collision, || self.backend.add_missed(self.stage, Motions::Solved))
     }
 
+    fn turn_too_far(&self) -> bool {
+        self.team().any(self.backend.notes.iter().any(|notes| notes.encounters.turn_too_far))
+    }
+
     fn check_joints(&mut self) -> Result<bool, StepError> {
         if !self.backend.has_joints(self.stage.model) {
             return Ok(true);

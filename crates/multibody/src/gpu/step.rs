@@ -242,6 +242,10 @@ impl Stages for GpuStages<'_, '_, '_> {
         })
     }
 
+    fn turn_too_far(&self) -> bool {
+        self.device.engine.turn_too_far()
+    }
+
     fn check_joints(&mut self) -> Result<bool, StepError> {
         self.held.check()
     }

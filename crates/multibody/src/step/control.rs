@@ -17,7 +17,7 @@ const RESIGNATION: u32 = 32;
 /// Overlap shows only in the step after the one that left it. While it grows beyond this share of the size, the next step
 /// is halved once more, up to so often.
 const DEEP_OVERLAP: f64 = 0.05;
-const HALVINGS_FOR_OVERLAP: u32 = 3;
+pub(super) const HALVINGS_FOR_OVERLAP: u32 = 3;
 /// Longer parts are tried again after a number of parts that doubles with each cut, up to this.
 const LONGEST_HOLD: u32 = 32;
 

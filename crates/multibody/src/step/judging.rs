@@ -4,6 +4,7 @@
 
 use conestep_solver::tuning::CONTACT_TOLERANCE;
 
+use super::control::HALVINGS_FOR_OVERLAP;
 use super::solving::{Purpose, wants_remedies};
 use super::{Attempt, MOST_HALVINGS, Readings, Solved, Stages, Stop, blame};
 use crate::{StepError, Trouble};
@@ -96,6 +97,13 @@ impl Attempt<'_> {
         } else {
             Ok(true)
         }
+    }
+
+    /// Cuts a step in which shapes turn too far for straight lines to keep them apart.
+    pub(super) fn judge_turning(&self, stages: &dyn Stages) -> Result<(), Stop> {
+        let may_help =
+            self.may_cut() && self.halvings < HALVINGS_FOR_OVERLAP && wants_remedies(stages.settings());
+        if may_help && stages.model().uses.shapes && stages.turn_too_far() { Err(Stop::Cut) } else { Ok(()) }
     }
 
     /// Fails if the yielding of pinched bodies has spread through a bed, whose forces then mean nothing.

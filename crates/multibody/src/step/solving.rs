@@ -83,7 +83,11 @@ impl Attempt<'_> {
             stages.shut_joints()?;
             let is_last = solves == MAX_SOLVES || is_spent(stages);
             let has_broken = purpose == Purpose::Velocities && !is_last && stages.break_joints();
-            if !(has_broken || stages.add_missed()?) {
+            let has_changed = has_broken || stages.add_missed()?;
+            if purpose == Purpose::Velocities {
+                self.judge_turning(stages)?;
+            }
+            if !has_changed {
                 return Ok(solved);
             } else if is_last {
                 break;

@@ -126,6 +126,9 @@ pub(crate) trait Stages {
     /// Adds the contacts that the solved velocities call for, and says whether any matters enough to solve again.
     fn add_missed(&mut self) -> Result<bool, StepError>;
 
+    /// Whether shapes turn into each other so fast that no such contacts keep them apart.
+    fn turn_too_far(&self) -> bool;
+
     /// Says whether every joint is shut. Joints that go on contradicting each other are an error.
     fn check_joints(&mut self) -> Result<bool, StepError>;
 

@@ -105,3 +105,23 @@ fn an_elastic_ball_keeps_its_angle_as_it_skips_round_a_pipe() {
         assert_near(end.position().cross(end.velocity()).z, 0.17, 1e-3);
     }
 }
+
+/// They come to turn by over a radian in a step, and their axes wander within it.
+#[test]
+fn elastic_shapes_that_tumble_in_a_box_stay_within_two_percent() {
+    for shape in [cuboid(0.02, 0.012, 0.008), Shape::capsule(0.004, 0.016).unwrap()] {
+        let mut setup = Setup::new(0.004, -G * Z, 0.0, |it| it.with_restitution(1.0));
+        setup.add(Shape::bin(DVec3::new(0.06, 0.06, 1.0)).unwrap(), O, Body::fixed);
+        for number in 0..16 {
+            let cell = DVec3::from([number % 2, number / 2 % 2, number / 4].map(f64::from));
+            let spin = 30.0 * DVec3::new(f64::from(number).sin(), f64::from(number).cos(), 0.5);
+            setup.add(shape.clone(), 0.028 * (cell + DVec3::new(-0.5, -0.5, 4.0)), |it| {
+                it.with_angular_velocity(spin)
+            });
+        }
+        setup.after(0.0, |world| {
+            let worst = (0..120).map(|_| world.step().unwrap().max_overlap()).fold(0.0, f64::max);
+            assert!((0.005..0.02).contains(&worst), "{worst}");
+        });
+    }
+}

@@ -4,7 +4,7 @@ use conestep_collision::{Collider, Separation, Touch};
 use conestep_math::DVec3;
 use conestep_solver::ContactGroup;
 use conestep_solver::tuning::{
-    FARTHEST_SHIFT, LAG_TOLERATED, MOST_LOOKS_AHEAD, NOTABLE_LAG, TURNED_BACK, TURNED_IN,
+    FARTHEST_SHIFT, LAG_TOLERATED, MOST_LOOKS_AHEAD, NOTABLE_LAG, TURNED_BACK, TURNED_IN, TURNED_TOO_FAR,
 };
 
 use super::{Encounter, Encounters, Shapes, Sides};
@@ -34,10 +34,14 @@ impl Shapes<'_> {
             {
                 continue;
             }
-            matters |= self.look_again(&sides, number, collider, group, notes)
+            let has_gained = self.look_again(&sides, number, collider, group, notes)
                 || (sides.relative.lag() > NOTABLE_LAG * sides.relative.size()
                     && self.may_turn_in(&sides, (&notes.encounters, number), group, motions)
                     && self.look_ahead(&sides, number, collider, group, notes));
+            if has_gained {
+                // Even if the new contacts change no motion, the end is yet to be looked at.
+                (matters, notes.encounters.list[number].movement) = (true, 0.0);
+            }
         }
         matters
     }
@@ -149,7 +153,8 @@ impl Shapes<'_> {
         let site = self.site(sides, [first_origin, second.origin], touch);
         let impulses = notes.encounters.contacts(encounter).map(|it| group.contacts()[it].impulse().length());
         let approach = maker.hertz(site.first, sides.second, impulses.sum()).map_or(0.0, |it| it.approach());
-        if -gap(touch) - maker.dents.of(sides.first, sides.second) - approach <= TURNED_IN * size {
+        let overlap = -gap(touch) - maker.dents.of(sides.first, sides.second) - approach;
+        if overlap <= TURNED_IN * size {
             return false;
         }
         let (levers, normal) = (site.levers.unwrap_or_default(), touch.separation().normal());
@@ -171,6 +176,8 @@ impl Shapes<'_> {
         }
         let encounter = &mut notes.encounters.list[number];
         (encounter.looks_ahead, encounter.fresh) = (encounter.looks_ahead + 1, 0.0);
+        notes.encounters.turn_too_far |=
+            encounter.looks_ahead == MOST_LOOKS_AHEAD && overlap > TURNED_TOO_FAR * size;
         self.push(
             &Site { separation: Separation::new(normal, start), ..site },
             [DVec3::ZERO; 2],

@@ -54,6 +54,8 @@ pub(super) struct Encounters {
     earlier: Vec<u32>,
     /// For each contact, its gap, m.
     pub(super) gaps: Vec<f32>,
+    /// Whether some pair was still found too deep at its last look ahead.
+    pub(super) turn_too_far: bool,
 }
 
 impl Encounters {
@@ -62,6 +64,7 @@ impl Encounters {
         self.numbers.clear();
         self.earlier.clear();
         self.gaps.clear();
+        self.turn_too_far = false;
     }
 
     /// Adds one of which nothing is known yet.
