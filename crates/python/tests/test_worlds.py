@@ -159,13 +159,13 @@ def test_a_lid_that_jams_warns_and_raises_and_leaves_the_last_step(tables):
         {"name": "beads", "material": "glass", "radius": (0.0045, 0.0055), "packing": 0.52, "region": region}
     ]
     del tables["joints"], tables["output"], tables["simulation"]["step"]
-    world = conestep.Scene(tables).world()
-    with (
-        pytest.warns(conestep.ConestepWarning, match="pinched"),
-        pytest.raises(conestep.RunError, match='"lid"'),
-    ):
-        world.run(until=1)
-    assert world.step_size == 0.002 and 0 < world.time < 0.3 and world.kinetic_energy() < 0.1
+    # One bed in about fifteen jams as a whole before any grain yields, and so has no pinch to warn of.
+    with pytest.warns(conestep.ConestepWarning, match="pinched"):
+        for seed in range(1, 5):
+            world = conestep.Scene(tables).set("simulation.seed", seed).world()
+            with pytest.raises(conestep.RunError, match='"lid"'):
+                world.run(until=1)
+            assert world.step_size == 0.002 and 0 < world.time < 0.3 and world.kinetic_energy() < 0.1
 
 
 def test_unconverged_steps_are_counted_and_warned_of(tables):
