@@ -131,5 +131,6 @@ fn movement_of(first: Course, second: Course) -> f32 {
 // and each face to keep its direction, so turning leaves a lag in any case.
 fn tolerated_between(first: Course, second: Course) -> f32 {
     let lag = 0.5 * (length(first.turn) + length(second.turn)) * movement_of(first, second);
-    return search.tolerated_share * min(first.diameter, second.diameter) + LAG_TOLERATED * lag;
+    let size = min(first.diameter, second.diameter);
+    return search.tolerated_share * size + min(LAG_TOLERATED * lag, TURNED_IN * size);
 }

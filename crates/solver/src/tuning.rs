@@ -129,7 +129,7 @@ shared! {
     const PARTING: f64 = -1e18;
     /// Overlap up to this from a missed contact is not worth another solve: the next step undoes it...
     const TOLERATED: f64 = 1e-3;
-    /// ...and nor is this share of the overlap that turning leaves anyway.
+    /// ...and nor is this share of the overlap that turning leaves anyway, up to `TURNED_IN`.
     const LAG_TOLERATED: f64 = 0.5;
     /// Overlap of more than the first of these, which turning would leave at the end of a step, is brought down to the
     /// second, at most so often for one pair.

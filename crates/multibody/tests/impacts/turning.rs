@@ -125,3 +125,17 @@ fn elastic_shapes_that_tumble_in_a_box_stay_within_two_percent() {
         });
     }
 }
+
+/// The blow comes with the solve, so no contact with the floor was foreseen. The top turns by 3 rad in a step.
+#[test]
+fn a_spinning_top_that_is_struck_does_not_pass_a_thin_floor() {
+    let [_, _, (mesh, _), _] = tables();
+    for (speed, height) in [(12.0, 0.006), (12.0, 0.012), (16.0, 0.012), (25.0, 0.016)] {
+        let mut setup = Setup::bouncy(0.001, 0.0);
+        setup.add(mesh.clone(), O, Body::fixed);
+        let disc = Shape::cylinder(0.005, 0.004).unwrap();
+        let top = setup.add(disc, height * Z, |it| it.with_angular_velocity(3000.0 * Z));
+        setup.add(ball(0.002), (height + 0.004) * Z, |it| it.with_mass(0.01).with_velocity(-speed * Z));
+        setup.end_of(top, 0.006).iter().for_each(|end| assert_near(end.position().z, 0.002, 0.01));
+    }
+}

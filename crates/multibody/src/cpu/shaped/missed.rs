@@ -61,7 +61,7 @@ impl Shapes<'_> {
         const SAME_NORMAL: f64 = 0.999;
         let (stage, encounter) = (&self.maker.stage, &mut notes.encounters.list[number]);
         let (size, is_new) = (sides.relative.size(), encounter.free == f32::NEG_INFINITY);
-        let tolerated = tolerated(stage, size) + LAG_TOLERATED * sides.relative.lag();
+        let tolerated = tolerated(stage, size) + (LAG_TOLERATED * sides.relative.lag()).min(TURNED_IN * size);
         encounter.closing = sides.relative.closing(encounter.axis);
         encounter.movement = sides.relative.movement();
         if !is_new & (f64::from(encounter.closing - encounter.free.max(0.0)) <= tolerated) {
