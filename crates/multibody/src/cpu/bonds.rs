@@ -7,7 +7,7 @@ use conestep_math::glam::Vec3;
 use conestep_math::{DVec3, exp_map};
 use conestep_solver::ContactGroup;
 use conestep_solver::tuning::{
-    AT_THE_LIMIT, NOTABLE_MISFIT, PARTING, SLID_SHARE, SLOWEST_BOUNCE, TIGHTENING, TRACE, WARM_GAP,
+    NOTABLE_MISFIT, PARTING, SLID_SHARE, SLOWEST_BOUNCE, TIGHTENING, TRACE, WARM_GAP,
 };
 
 use super::assemble::Notes;
@@ -24,7 +24,7 @@ pub(super) fn is_kept(group: &ContactGroup, index: usize) -> bool {
 #[inline(always)]
 pub(super) fn kept_impulse(group: &ContactGroup, index: usize) -> Vec3 {
     let (contact, pull) = (&group.contacts()[index], group.cohesion(index));
-    if pull > 0.0 && -contact.impulse().dot(contact.normal()) >= AT_THE_LIMIT * pull {
+    if group.is_parting(index) {
         contact.normal() * PARTING
     } else if pull > 0.0 && !contact.is_loaded() {
         contact.normal() * -TRACE * pull
@@ -145,10 +145,10 @@ impl Maker<'_> {
         let (first, second) = (notes.first_side(&sample, indices[0]), sample.second());
         let (bond, response) = (self.bond_of(first, second), self.response(first, second));
         let is_parting = |impulse: DVec3| impulse.length_squared() > 1e-6 * PARTING * PARTING;
-        let impulses = || indices.iter().map(|&index| group.contacts()[index].impulse());
-        let was_loaded = impulses().any(|it| it != DVec3::ZERO);
+        let was_loaded = indices.iter().any(|&index| group.contacts()[index].is_loaded());
+        let was_parting = indices.iter().any(|&index| is_parting(group.contacts()[index].impulse()));
         let if_not_parting = if was_loaded { Past::Held } else { Past::Apart };
-        let past = if impulses().any(is_parting) { Past::Parting } else { if_not_parting };
+        let past = if was_parting { Past::Parting } else { if_not_parting };
         let turned = bond
             .zip(first.body())
             .map_or(0.0, |(bond, first)| self.seat(indices, [first, second], (bond, past), group));

@@ -8,14 +8,13 @@ use rayon::prelude::*;
 
 use super::bodies::{BODIES_PER_TASK, Bodies, Watch};
 use super::maker::Stage;
-use super::spin::Moments;
+use super::spin::{Moments, turn_in_step};
 use crate::model::Model;
 
 impl Bodies {
     /// The turn that [`Bodies::integrate`] would give a body with this angular velocity.
     pub(super) fn turn(&self, model: &Model, slot: usize, spin: DVec3) -> DQuat {
-        self.moments(model, slot)
-            .map_or_else(|| exp_map(spin * model.step), |it| it.free_turn(spin, model.step))
+        turn_in_step(self.moments(model, slot), spin, model.step)
     }
 
     /// Moves the bodies by their own velocities, or by those of `drive`. Their energies stay as they are, and so do their

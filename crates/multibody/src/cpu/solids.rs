@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use conestep_collision::{Placed, Sphere};
 use conestep_math::glam::{Vec3, Vec3A};
-use conestep_math::{DQuat, DVec3, Pose, exp_map};
+use conestep_math::{DQuat, DVec3, Pose};
 use conestep_solver::tuning::STRAY;
 use rayon::prelude::*;
 
 use super::bodies::{BODIES_PER_TASK, NO_SLOT};
 use super::maker::{Maker, Stage};
-use super::spin::Moments;
+use super::spin::{Moments, turn_in_step};
 
 /// A free body, with its centre of mass at zero.
 #[derive(Clone, Copy)]
@@ -118,10 +118,7 @@ impl<'a> Solids<'a> {
         let (maker, node, rotation) = (&self.maker, &self.maker.nodes[slot], self.maker.rotations[slot]);
         let radius = maker.spheres[slot].radius();
         let moments = maker.form(slot).and_then(|form| Moments::of(form, rotation, node.mass(), radius));
-        let turn = moments.map_or_else(
-            || exp_map(self.turn(slot)),
-            |it| it.free_turn(node.angular_velocity(), maker.stage.model.step),
-        );
+        let turn = turn_in_step(moments, node.angular_velocity(), maker.stage.model.step);
         self.at_rest(slot, (turn * rotation).normalize())
     }
 

@@ -4,9 +4,15 @@
 //! rotation that matches it, keeps both the energy and the angular momentum to rounding.
 
 use conestep_math::glam::Vec3Swizzles;
-use conestep_math::{DQuat, DVec3};
+use conestep_math::{DQuat, DVec3, exp_map};
 
 use crate::form::Form;
+
+/// The turn, in the world frame, of any free body that starts a step with this angular velocity.
+#[inline]
+pub(super) fn turn_in_step(moments: Option<Moments>, spin: DVec3, step: f64) -> DQuat {
+    moments.map_or_else(|| exp_map(spin * step), |it| it.free_turn(spin, step))
+}
 
 /// A body's principal moments, kg·m², and the turn from their axes to the world's.
 #[derive(Clone, Copy, Debug)]
