@@ -47,57 +47,88 @@ pub(super) fn pairs(
             given_pairs.insert(BTreeSet::from([a.text()?, b.text()?]), entry);
         }
     }
-    let (mut facts, mut remarked) = (Vec::new(), BTreeSet::new());
-    // By a material and a key that it gives: whether it is a wall to all that it meets, and they all leave the key out.
-    let mut are_idle = BTreeMap::new();
+    let (mut facts, mut sides) = (Vec::new(), Vec::new());
     for meeting in meetings {
         let names = meeting.materials().map(|id| materials.name(id));
-        let pair = given_pairs.get(&BTreeSet::from(names));
-        for side in 0..2 {
-            let (wall, held) = (names[side], names[1 - side]);
-            let [Some(of_wall), Some(of_held)] = [wall, held].map(|name| entries.get(name)) else { continue };
-            let gives = |entry: &Field<'_>, keys: &[&str]| keys.iter().any(|key| entry.get(key).is_some());
-            let is_left_out =
-                |entry, keys| !gives(entry, keys) && !pair.is_some_and(|pair| gives(pair, keys));
-            let is_positive = |entry: &Field<'_>, key| {
-                entry.get(key).is_some_and(|it| it.number().is_ok_and(|it| it > 0.0))
-            };
-            let (is_wall, mut keys) = (meeting.are_walls()[side], Vec::new());
-            for (alike, &key) in
-                CANCELLED.into_iter().flat_map(|alike| alike.iter().map(move |key| (alike, key)))
-            {
-                if is_positive(of_wall, key) {
-                    *are_idle.entry((wall, key)).or_insert(true) &= is_wall && is_left_out(of_held, alike);
-                }
-                if is_wall
-                    && is_left_out(of_wall, alike)
-                    && is_positive(of_held, key)
-                    && remarked.insert((wall, key))
-                {
-                    keys.push(format!("`{key}`"));
-                }
-            }
-            if !keys.is_empty() {
-                remarks.push(of_wall.error(format!(
-                    "leaves out {}, which cancels that of `{held}` where the two touch: a pair takes the smaller value; \
-                     give it here or under [[pairs]], as 0 if that is meant",
-                    keys.join(", ")
-                )));
-            }
+        if let [Some(first), Some(second)] = names.map(|name| entries.get_key_value(name)) {
+            let pair = given_pairs.get(&BTreeSet::from(names));
+            let both = [[first, second], [second, first]].into_iter().zip(meeting.are_walls());
+            sides.extend(both.map(|([(&name, entry), (&other_name, other)], is_wall)| Side {
+                name,
+                entry,
+                is_wall,
+                other_name,
+                other,
+                pair,
+            }));
         }
         facts.push(PairFacts {
             materials: names.map(str::to_owned),
             coefficients: meeting.coefficients().collect(),
         });
     }
-    let idle =
-        are_idle.into_iter().filter(|it| it.1).filter_map(|((wall, key), _)| entries.get(wall)?.get(key));
-    remarks.extend(idle.map(|field| {
+    remarks.extend(cancelling_walls(&sides));
+    remarks.extend(idle_keys(&sides));
+    Ok(facts)
+}
+
+/// One of two materials that meet.
+struct Side<'a> {
+    name: &'a str,
+    entry: &'a Field<'a>,
+    is_wall: bool,
+    other_name: &'a str,
+    other: &'a Field<'a>,
+    /// The entry of the two under `[[pairs]]`.
+    pair: Option<&'a Field<'a>>,
+}
+
+impl Side<'_> {
+    /// The keys that `giver` sets above 0, each with whether both `partner` and the pair leave it out.
+    fn keys_of(&self, giver: &Field<'_>, partner: &Field<'_>) -> impl Iterator<Item = (&'static str, bool)> {
+        let is_positive = |key: &&&str| giver.get(key).is_some_and(|it| it.number().is_ok_and(|it| it > 0.0));
+        CANCELLED.into_iter().flat_map(move |alike| {
+            let gives = |entry: &Field<'_>| alike.iter().any(|key| entry.get(key).is_some());
+            let is_left_out = !gives(partner) && !self.pair.is_some_and(gives);
+            alike.iter().filter(is_positive).map(move |&key| (key, is_left_out))
+        })
+    }
+}
+
+/// A remark for each wall that leaves out keys of what it holds. It names each key of a wall once.
+fn cancelling_walls(sides: &[Side<'_>]) -> impl Iterator<Item = SceneError> {
+    let mut remarked = BTreeSet::new();
+    sides.iter().filter(|side| side.is_wall).filter_map(move |side| {
+        let keys: Vec<_> = side
+            .keys_of(side.other, side.entry)
+            .filter(|&(key, is_left_out)| is_left_out && remarked.insert((side.name, key)))
+            .map(|(key, _)| format!("`{key}`"))
+            .collect();
+        (!keys.is_empty()).then(|| {
+            side.entry.error(format!(
+                "leaves out {}, which cancels that of `{}` where the two touch: a pair takes the smaller value; \
+                 give it here or under [[pairs]], as 0 if that is meant",
+                keys.join(", "),
+                side.other_name
+            ))
+        })
+    })
+}
+
+/// A remark for each key of a material that is a wall to all that it meets, where they all leave the key out.
+fn idle_keys(sides: &[Side<'_>]) -> impl Iterator<Item = SceneError> {
+    let mut keys = BTreeMap::new();
+    for side in sides {
+        for (key, is_left_out) in side.keys_of(side.entry, side.other) {
+            let (_, is_idle) = keys.entry((side.name, key)).or_insert((side.entry.get(key), true));
+            *is_idle &= side.is_wall && is_left_out;
+        }
+    }
+    keys.into_values().filter_map(|(field, is_idle)| field.filter(|_| is_idle)).map(|field| {
         field.error(
             "has no effect, as all that this material touches leaves it out: a pair takes the smaller value",
         )
-    }));
-    Ok(facts)
+    })
 }
 
 /// A remark for each coefficient that is plainly in another program's units.

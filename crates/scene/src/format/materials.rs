@@ -127,3 +127,17 @@ fn friction(field: &Field<'_>, context: &mut Context<'_>) -> Result<f64, SceneEr
     }
     Ok(friction)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::COEFFICIENTS;
+    use crate::hints::hint;
+
+    /// The hints lie below this module, and so keep their own list.
+    #[test]
+    fn each_coefficient_on_a_body_is_sent_to_the_material() {
+        for (key, ..) in COEFFICIENTS {
+            assert!(hint(key, &["material"]).is_some_and(|it| it.contains("[materials.NAME]")), "{key}");
+        }
+    }
+}
