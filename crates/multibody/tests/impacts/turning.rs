@@ -136,6 +136,13 @@ fn a_spinning_top_that_is_struck_does_not_pass_a_thin_floor() {
         let disc = Shape::cylinder(0.005, 0.004).unwrap();
         let top = setup.add(disc, height * Z, |it| it.with_angular_velocity(3000.0 * Z));
         setup.add(ball(0.002), (height + 0.004) * Z, |it| it.with_mass(0.01).with_velocity(-speed * Z));
-        setup.end_of(top, 0.006).iter().for_each(|end| assert_near(end.position().z, 0.002, 0.01));
+        // It lands in the first step and stops in the second. No weight then keeps it from floating off.
+        for duration in [0.001, 0.002] {
+            setup.end_of(top, duration).iter().for_each(|end| assert_near(end.position().z, 0.002, 0.01));
+        }
+        for end in setup.end_of(top, 0.006) {
+            assert!(end.position().z > 0.99 * 0.002, "{}", end.position());
+            assert!(end.velocity().z.abs() < 1e-3 * speed, "{}", end.velocity());
+        }
     }
 }
