@@ -182,13 +182,13 @@ impl ContactGroup {
     /// The speed at which a contact would be violated if it opened at this one. A bond that holds may not open either.
     #[inline]
     pub(crate) fn violation(&self, index: usize, opening: f64) -> f64 {
-        let holds = self.cohesion(index) > 0.0 && !self.is_parting(index);
+        let holds = self.cohesion(index) > 0.0 && !self.is_at_full_pull(index);
         if holds { opening.abs() } else { (-opening).max(0.0) }
     }
 
     /// Whether the contact with this index is a bond that pulls with all that it has.
     #[inline]
-    pub fn is_parting(&self, index: usize) -> bool {
+    pub fn is_at_full_pull(&self, index: usize) -> bool {
         let pull = self.cohesion(index);
         let pulling = |contact: &Contact| -contact.impulse().dot(contact.normal());
         pull > 0.0 && self.contacts.get(index).is_some_and(|it| pulling(it) >= AT_THE_LIMIT * pull)

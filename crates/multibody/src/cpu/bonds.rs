@@ -24,7 +24,7 @@ pub(super) fn is_kept(group: &ContactGroup, index: usize) -> bool {
 #[inline(always)]
 pub(super) fn kept_impulse(group: &ContactGroup, index: usize) -> Vec3 {
     let (contact, pull) = (&group.contacts()[index], group.cohesion(index));
-    if group.is_parting(index) {
+    if group.is_at_full_pull(index) {
         contact.normal() * PARTING
     } else if pull > 0.0 && !contact.is_loaded() {
         contact.normal() * -TRACE * pull
