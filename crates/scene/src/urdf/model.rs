@@ -96,6 +96,8 @@ pub(super) struct Connection {
     pub(super) axis: DVec3,
     pub(super) limits: Option<[f64; 2]>,
     pub(super) effort: Option<f64>,
+    /// The greatest speed that its motor may have, rad/s or m/s.
+    pub(super) velocity: Option<f64>,
     pub(super) damping: f64,
     pub(super) friction: f64,
     pub(super) mimic: Option<Mimic>,

@@ -140,6 +140,7 @@ fn joint(
         axis: DVec3::X,
         limits: None,
         effort: None,
+        velocity: None,
         damping: 0.0,
         friction: 0.0,
         mimic: None,
@@ -178,12 +179,11 @@ fn joint(
 
 fn read_limit(limit: Element<'_>, joint: &mut Connection) -> Result<(), SceneError> {
     limit.expect_attributes(&["lower", "upper", "effort", "velocity"]);
-    if limit.has("velocity") {
-        limit.note_unused("velocity limits");
-    }
-    // Exporters write an effort of 0 or -1 where none was given.
-    let [effort] = limit.bounds("effort", Some([0.0]))?;
-    joint.effort = Some(effort).filter(|effort| *effort > 0.0 && effort.is_finite());
+    // Exporters write 0 or -1 where no limit was given.
+    let greatest = |name| {
+        limit.bounds(name, Some([0.0])).map(|[most]| Some(most).filter(|it| *it > 0.0 && it.is_finite()))
+    };
+    (joint.effort, joint.velocity) = (greatest("effort")?, greatest("velocity")?);
     if joint.kind == Kind::Continuous {
         return Ok(());
     }
