@@ -68,6 +68,7 @@ pub use error::{ModelError, StepError, Subject, Trouble, Warning};
 pub use fluid::Fluid;
 pub use joints::{JointReaction, JointState};
 pub use machines::{Axle, Forklift, Pallet, ScrewAnchor, TrackedVehicle, Wheel, WheelRig, WheeledVehicle};
+pub use plan::BYTES_PER_GRAIN;
 pub use probe::{Measurement, Probe};
 pub use report::{StageSeconds, StepReport};
 pub use stabilisation::Stabilisation;

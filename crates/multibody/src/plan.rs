@@ -4,7 +4,7 @@ use conestep_cluster::Team;
 use conestep_collision::Sphere;
 use conestep_math::{DQuat, DVec3, RandomStream};
 
-use crate::cpu::{BYTES_PER_BODY, MAX_BODIES};
+use crate::cpu::MAX_BODIES;
 use crate::describe::{Origin, Quantity, Rate, require};
 use crate::error::Fault;
 use crate::feed::{Feed, FeedProgress, Mould};
@@ -13,6 +13,10 @@ use crate::model::Model;
 use crate::placement::{DENSEST_PACKING, Obstacles, Request, Room, Stack};
 use crate::state::NewBody;
 use crate::{Grain, Grains, ModelError, Region, Subject, Supply, WorldBuilder};
+
+/// The memory that a grain takes in a flowing bed, bytes, with its contacts and the solver's scratch. A bed at rest
+/// takes about half of it. [`WorldBuilder::with_memory_limit`] reckons with this much for each body.
+pub const BYTES_PER_GRAIN: u64 = 1300;
 
 /// A group of grains, with what it takes to make each of them.
 pub(crate) struct Plan {
@@ -174,7 +178,7 @@ pub(crate) fn plan(
             fits_period(model, plan.grains.size_key(), grading.range()[1])?;
             let ranks = obstacles.team().size() as u64;
             let (needed, limit) =
-                (present as f64 * BYTES_PER_BODY, builder.memory_limit as f64 * ranks as f64);
+                (present as f64 * BYTES_PER_GRAIN as f64, builder.memory_limit as f64 * ranks as f64);
             require(needed <= limit, key, || {
                 format!(
                     "{present} bodies need about {:.2} GB of memory, and {:.2} GB are available",

@@ -65,8 +65,6 @@ use warm_start::WarmStarts;
 #[cfg(feature = "gpu")]
 pub(crate) use {held_step::HeldStep, impacts::MAX_LOOKS};
 
-/// The memory that a grain of a packed bed takes, contacts included.
-pub(crate) const BYTES_PER_BODY: f64 = 700.0;
 /// The solver's limit.
 pub(crate) const MAX_BODIES: u64 = (1 << 28) - 1;
 
