@@ -1,7 +1,83 @@
 //! What to say of an unknown key that is no misspelling: one of another table, or of another program.
 
+/// Each key of ours, with what LIGGGHTS, Chrono, Yade, MuJoCo, Rapier or plain habit call it, [spelt alike](plain).
+const SYNONYMS: [(&str, &[&str]); 44] = [
+    ("step", &["dt", "timestep", "stepsize", "deltat", "h"]),
+    ("duration", &["endtime", "tend", "tmax", "totaltime", "time", "stoptime", "run", "end"]),
+    ("gravity", &["g", "gravitationalacceleration"]),
+    ("seed", &["randomseed"]),
+    ("periodic", &["boundary", "pbc", "periodicity"]),
+    ("start", &["restart", "readrestart", "initialstate", "qpos"]),
+    ("simulation", &["sim", "option", "settings", "world", "system"]),
+    ("grains", &["particles", "atoms", "spheres"]),
+    ("bodies", &["walls", "wall", "objects", "worldbody", "meshes"]),
+    ("joints", &["constraints", "links"]),
+    ("method", &["solver", "algorithm", "type"]),
+    ("tolerance", &["tol", "eps", "accuracy"]),
+    ("max_iterations", &["iterations", "maxiter", "maxiters", "niter"]),
+    ("density", &["rho"]),
+    (
+        "friction",
+        &[
+            "mu",
+            "coefficientoffriction",
+            "coefficientfriction",
+            "staticfriction",
+            "slidingfriction",
+            "frictioncoefficient",
+            "frictionloss",
+        ],
+    ),
+    ("kinetic_friction", &["dynamicfriction", "muk"]),
+    (
+        "restitution",
+        &[
+            "coefficientofrestitution",
+            "coefficientrestitution",
+            "restitutioncoefficient",
+            "cor",
+            "e",
+            "en",
+            "bounciness",
+            "elasticity",
+        ],
+    ),
+    ("rolling_coefficient", &["coefficientrollingfriction", "mur"]),
+    ("spinning_friction", &["torsionalfriction", "twistingfriction"]),
+    ("youngs_modulus", &["young", "youngs", "modulus", "elasticmodulus"]),
+    ("poissons_ratio", &["nu", "poisson"]),
+    ("shape", &["geometry", "geom", "collider", "mesh"]),
+    ("type", &["kind", "style", "shape"]),
+    ("size", &["dimensions", "extents", "lengths"]),
+    ("length", &["height"]),
+    ("radius", &["r", "radii"]),
+    ("position", &["pos", "location", "translation", "origin", "center", "centre", "xyz"]),
+    ("center", &["position", "pos", "origin"]),
+    ("rotation", &["orientation", "ori", "quat", "quaternion", "euler", "rpy"]),
+    ("velocity", &["vel", "v", "linvel", "linearvelocity", "initialvelocity"]),
+    ("angular_velocity", &["omega", "angvel", "spin"]),
+    ("surface_velocity", &["surfacevel", "conveyor"]),
+    ("fixed", &["static", "isfixed", "isstatic"]),
+    ("center_of_mass", &["com", "cog"]),
+    ("motion", &["move", "kinematic"]),
+    ("count", &["n", "number", "num", "nparticles", "numparticles", "particlesinregion"]),
+    ("packing", &["volumefraction", "volumefractionregion", "solidfraction", "packingfraction"]),
+    ("rate", &["particlerate"]),
+    ("file", &["path", "filename"]),
+    ("length_unit", &["unit", "units"]),
+    ("columns", &["names", "header", "usecols"]),
+    ("anchor", &["pivot", "point", "position", "pos"]),
+    ("limits", &["range"]),
+    ("every", &["interval", "period", "outputinterval", "dumpevery"]),
+];
+
 /// Keys, one that the table they were found in has, if that matters, and the advice.
-const HINTS: [(&[&str], &str, &str); 7] = [
+const HINTS: [(&[&str], &str, &str); 9] = [
+    (&["diameter", "d"], "radius", "give `radius`, which is half of it"),
+    (&["half_extents", "half_size"], "size", "give `size`, the full edge lengths"),
+    (&["friction_angle"], "friction", "give `friction`, which is the tangent of it"),
+    (&["steps", "nsteps", "num_steps"], "duration", "give `duration`, in seconds"),
+    (&["fps", "frequency"], "every", "give `every`, the time between rows"),
     (
         &["surface_energy", "surface_energy_density", "jkr_surface_energy"],
         "work_of_adhesion",
@@ -12,17 +88,6 @@ const HINTS: [(&[&str], &str, &str); 7] = [
         "cohesion",
         "give `cohesion`, a force, or `work_of_adhesion`, an energy for each unit of area",
     ),
-    (
-        &["coefficient_of_restitution", "coefficientrestitution", "cor"],
-        "restitution",
-        "did you mean `restitution`?",
-    ),
-    (
-        &["coefficient_of_friction", "coefficientfriction", "static_friction"],
-        "restitution",
-        "did you mean `friction`?",
-    ),
-    (&["interval", "period"], "every", "did you mean `every`?"),
     (&["anisotropy"], "", "only an entry of [[bodies]] has it"),
     (
         &[
@@ -48,10 +113,33 @@ const HINTS: [(&[&str], &str, &str); 7] = [
 ];
 
 /// For a key that a table with the `known` ones does not have.
-pub(crate) fn hint(key: &str, known: &[&str]) -> Option<&'static str> {
-    let key = key.to_lowercase();
-    let applies = |keys: &[&str], beside: &str| {
-        keys.contains(&key.as_str()) && (beside.is_empty() || known.contains(&beside))
-    };
-    HINTS.iter().find(|it| applies(it.0, it.1)).map(|it| it.2)
+pub(crate) fn hint(key: &str, known: &[&str]) -> Option<String> {
+    let key = plain(key);
+    let is_among = |words: &[&str]| words.iter().any(|word| plain(word) == key);
+    let advice = HINTS.iter().find(|it| is_among(it.0) && (it.1.is_empty() || known.contains(&it.1)));
+    let ours = known.iter().copied().find(|&ours| plain(ours) == key);
+    let ours =
+        ours.or_else(|| SYNONYMS.iter().find(|it| known.contains(&it.0) && is_among(it.1)).map(|it| it.0));
+    ours.map(|ours| format!("did you mean `{ours}`?")).or(advice.map(|it| it.2.to_owned()))
+}
+
+/// In lower case and without punctuation, so that `youngsModulus` and `youngs_modulus` are the same.
+fn plain(word: &str) -> String {
+    word.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_engines_word_leads_to_ours_where_the_table_has_it() {
+        for (key, ours) in
+            [("timeStep", "step"), ("coefficientFriction", "friction"), ("YoungsModulus", "youngs_modulus")]
+        {
+            assert_eq!(hint(key, &["name", ours]), Some(format!("did you mean `{ours}`?")));
+            assert_eq!(hint(key, &["name"]), None);
+        }
+        assert!(hint("diameter", &["radius"]).unwrap().contains("half"));
+    }
 }

@@ -29,6 +29,8 @@ fn load(overrides: &[&str]) -> Result<Scene, SceneError> {
         ("cube.obj", CUBE),
         ("cup.obj", &CUBE.replace("f 7 8 6 5\n", "")),
         ("pair.csv", "x,y,z,d\n0,0,0,2\n1,0,0,2\n"),
+        ("map.asc", "ncols 3\nnrows 2\nxllcorner 500\nyllcorner 0\ncellsize 2\n0 0 0\n0 0 1\n"),
+        ("survey.txt", "0 0 0\n4000 0 0\n4000 2000 1000\n0 2000 0\n700 900 0\n"),
         ("map.csv", "0;0;0\n0;0;0,5\n"),
     ] {
         fs::write(folder.path().join(name), text).unwrap();
@@ -117,7 +119,11 @@ fn faults_in_a_shape_name_its_key() {
         ("{ type = 'clump', count = 5000, shape = { type = 'sphere', radius = 1 } }", ".count", "1 to 1000"),
         ("{ type = 'clump', spheres = [[0, 0, 0, 1], [1, 0, 0, -1]] }", ".spheres", "sphere 2"),
         ("{ type = 'terrain', heights = [[0, 0], [0]], size = [1, 1] }", ".heights", "row 2"),
-        ("{ type = 'terrain', file = 'pair.csv', size = [1, 1] }", ".file", "pair.csv:1"),
+        (
+            "{ type = 'terrain', file = 'pair.csv', size = [1, 1] }",
+            ".file",
+            "pair.csv: its points cover no area",
+        ),
         ("{ type = 'bin', size = [1, 1, 1] }", "", "cannot be free"),
     ] {
         let error = load(&[&format!("bodies.it.shape={shape}")]).unwrap_err();
@@ -253,4 +259,22 @@ fn the_network_and_the_pressure_carry_the_weight() {
     assert_near(pressures[1], 10.0 / 2.0, 1e-3);
     assert_near(shear[3], 2.0 / 2.0, 1e-3);
     assert_near(singles(&pressure, "force")[5], -10.0, 1e-3);
+}
+
+#[test]
+fn a_map_with_coordinates_has_its_own_size_about_the_origin() {
+    for (keys, high, warning) in [
+        ("file = 'map.asc'", [2.0, 1.0, 1.0], "has its middle at x = 503, y = 2"),
+        ("file = 'map.asc', size = [8, 2]", [4.0, 1.0, 1.0], "spans 4 by 2"),
+        ("file = 'survey.txt', length_unit = 'mm', height_scale = 3", [2.0, 1.0, 3.0], "x = 2, y = 1"),
+    ] {
+        let scene = load(&[&format!("bodies.floor.shape={{ type = 'terrain', {keys} }}")]).unwrap();
+        let bounds = scene.world().surfaces().next().unwrap().1.bounds().unwrap();
+        assert_eq!(bounds, [DVec3::new(-high[0], -high[1], 0.0), high.into()]);
+        assert!(
+            scene.facts().warnings().iter().any(|it| it.contains(warning)),
+            "{:?}",
+            scene.facts().warnings()
+        );
+    }
 }

@@ -7,6 +7,7 @@ use conestep_multibody::{DVec3, ModelError};
 use super::{Node, Value, excerpt};
 use crate::error::{SceneError, suggest};
 use crate::hints::hint;
+use crate::readers::NOT_UTF8;
 
 /// A value, and the dotted path that leads to it.
 #[derive(Clone, Debug)]
@@ -162,6 +163,7 @@ impl<'a> Field<'a> {
 
     pub(crate) fn text(&self) -> Result<&'a str, SceneError> {
         match &self.node.value {
+            Value::Text(text) if text.contains(char::REPLACEMENT_CHARACTER) => Err(self.error(NOT_UTF8)),
             Value::Text(text) => Ok(text),
             _ => Err(self.expected("text in quotes")),
         }
@@ -220,8 +222,7 @@ impl<'a> Field<'a> {
     pub(crate) fn table(&self, known: &[&str]) -> Result<Table<'a>, SceneError> {
         match self.entries()?.into_iter().find(|(key, _)| !known.contains(key)) {
             Some((key, field)) => {
-                let advice =
-                    hint(key, known).map_or_else(|| suggest(key, known.iter().copied()), str::to_owned);
+                let advice = hint(key, known).unwrap_or_else(|| suggest(key, known.iter().copied()));
                 Err(field.error(format!("unknown key; {advice}")))
             }
             None => Ok(Table(self.clone())),

@@ -2,10 +2,10 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use conestep_multibody::{Body, DMat3, Load, MaterialId, Pose, Shape, WorldBuilder};
 
+use super::folder::Folder;
 use super::materials::Materials;
 use super::{Context, Roster, shapes, values};
 use crate::SceneError;
@@ -84,7 +84,7 @@ fn with_shapes(
     body: Body,
     table: &Table<'_>,
     known: &mut KnownShapes,
-    scene_folder: &Path,
+    folder: &Folder,
 ) -> Result<Body, SceneError> {
     let (key, field) = table.one_of(["shape", "shapes"])?;
     let is_free = is_free(table.field())?;
@@ -92,8 +92,8 @@ fn with_shapes(
         Entry::Occupied(parts) => parts.into_mut(),
         Entry::Vacant(place) => {
             let mut parts = match key {
-                "shape" => vec![(shapes::read(&field, &[], scene_folder)?.0, Pose::IDENTITY)],
-                _ => shapes::parts(&field, scene_folder)?,
+                "shape" => vec![(shapes::read(&field, &[], folder)?.0, Pose::IDENTITY)],
+                _ => shapes::parts(&field, folder)?,
             };
             if is_free && parts.len() > 1 {
                 let whole = Shape::compound(parts).map_err(|error| field.error(error.to_string()))?;

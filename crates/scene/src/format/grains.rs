@@ -4,6 +4,7 @@ use conestep_multibody::{
     Amount, DVec3, Grain, Grains, Lattice, Region, Shape, Sink, Sizes, Subject, World, WorldBuilder,
 };
 
+use super::folder::{TABLE_KEYS, table_format};
 use super::materials::Materials;
 use super::{Context, Stage, regions, shapes, values};
 use crate::document::{Field, Table};
@@ -14,8 +15,7 @@ use crate::{SceneError, readers};
 const KIND: &[&str] = &["name", "material", "shape", "shapes", "radius", "scale", "sieve", "log_normal"];
 const SIZES: &[&str] = &["radius", "scale", "sieve", "log_normal"];
 const SCATTERING: &[&str] = &["count", "mass", "packing", "rate", "mass_rate", "mixture"];
-const OTHERS: &[&str] =
-    &["region", "lattice", "file", "only", "timestep", "length_unit", "velocity", "rotation"];
+const OTHERS: &[&str] = &["region", "lattice", "file", "only", "timestep", "velocity", "rotation"];
 
 pub(super) fn read(
     root: &Table<'_>,
@@ -26,7 +26,7 @@ pub(super) fn read(
 ) -> Result<Vec<PlannedGrains>, SceneError> {
     let mut planned = Vec::new();
     for entry in root.entries_of("grains")? {
-        let table = entry.table(&[KIND, SCATTERING, OTHERS].concat())?;
+        let table = entry.table(&[KIND, SCATTERING, OTHERS, &TABLE_KEYS].concat())?;
         values::name(&table)?;
         let region = table.optional("region", |field| regions::read(field, root, context.folder))?;
         let velocity = table.optional("velocity", Field::vector)?.unwrap_or(DVec3::ZERO);
@@ -139,7 +139,7 @@ impl<'a> Group<'a, '_> {
                 listed(table, &file, (shape.is_some(), density), context)?,
             )
         } else {
-            table.forbid(&["only", "timestep", "length_unit"], "goes with `file`")?;
+            table.forbid(&[&["only", "timestep"], &TABLE_KEYS[..]].concat(), "goes with `file`")?;
             if let Some(field) = table.get("lattice") {
                 table.forbid(
                     SCATTERING,
@@ -206,8 +206,6 @@ fn listed(
     (has_shape, density): (bool, f64),
     context: &mut Context<'_>,
 ) -> Result<Vec<(u64, Grain)>, SceneError> {
-    /// Densities that differ by less than this share are the same, but for rounding.
-    const ALIKE: f64 = 1e-3;
     let name = |only: &Field<'_>| {
         only.whole::<u64>().map(|kind| kind.to_string()).or_else(|_| only.text().map(Into::into))
     };
@@ -215,16 +213,14 @@ fn listed(
     let wanted = readers::Wanted {
         only: only.as_deref(),
         timestep: table.optional("timestep", Field::whole)?,
-        per_metre: table.optional("length_unit", |unit| unit.choice(&readers::LENGTH_UNITS))?,
+        format: &table_format(table, None)?,
         has_shape,
-        is_state: false,
         share: readers::Share::of(context.team),
+        ..Default::default()
     };
     let list = readers::read_grains(&path, wanted).map_err(|error| file.error(error.describe(&path)))?;
-    let other = list.densities.into_iter().flatten().find(|own| (own - density).abs() > ALIKE * density);
-    let other =
-        other.map(|own| format!("has atoms of {own} kg/m³, but all grains get their material's {density}"));
-    context.remarks.extend(list.remarks.into_iter().chain(other).map(|remark| file.error(remark)));
+    let other = list.check_density(density).map_err(|error| file.error(error.describe(&path)))?;
+    context.folder.remark(file, list.remarks.into_iter().chain(other));
     Ok(list.places.into_iter().zip(list.grains).collect())
 }
 

@@ -7,6 +7,7 @@ mod assemblies;
 mod bodies;
 mod coefficients;
 mod coordinates;
+mod folder;
 mod grains;
 mod joints;
 mod machines;
@@ -20,12 +21,12 @@ mod roster;
 mod settings;
 mod shapes;
 mod stage;
+mod terrain;
 mod values;
-
-use std::path::Path;
 
 use conestep_multibody::{ModelError, Subject, Team, World};
 
+pub(crate) use self::folder::Folder;
 use self::roster::Roster;
 use self::stage::Stage;
 use crate::document::{Field, Node, Table};
@@ -57,7 +58,7 @@ const SECTIONS: &[&str] = &[
 /// What the readers of the sections share.
 struct Context<'a> {
     /// Where the scene's file paths start from.
-    folder: &'a Path,
+    folder: &'a Folder,
     /// Each of these ranks keeps a part of the grains that files list.
     team: &'a Team,
     /// Seconds to simulate.
@@ -105,7 +106,7 @@ impl Description<'_> {
 
 pub(crate) fn describe<'a>(
     document: &'a Node,
-    folder: &'a Path,
+    folder: &std::path::Path,
     team: &'a Team,
 ) -> Result<Description<'a>, SceneError> {
     let root = Field::root(document);
@@ -116,8 +117,9 @@ pub(crate) fn describe<'a>(
     let root = root.table(SECTIONS)?;
 
     let settings::Settings { mut builder, duration } = settings::read(&root)?;
+    let folder = Folder::new(folder);
     let mut context = Context {
-        folder,
+        folder: &folder,
         team,
         duration,
         remarks: Vec::new(),
@@ -146,7 +148,9 @@ pub(crate) fn describe<'a>(
         builder = builder.with_memory_limit(bytes / team.ranks_on_host() as u64);
     }
     let bodies = roster.into_bodies();
+    let Context { remarks, repeated, shapes, .. } = context;
     Ok(Description(Box::new(move || {
+        let mut context = Context { folder: &folder, team, duration, remarks, repeated, shapes };
         let Some(world) = builder.build_across(team).map_err(|error| place(&root, &error))? else {
             return Ok(None);
         };
@@ -186,6 +190,7 @@ fn finish(
     context.remarks.extend(coefficients::foreign_units(root, &world, &plan.bodies)?);
     context.remarks.extend(grains::empty_parts(root, &world, stage.as_ref()));
     plan.probes = probes::read(root, &world, &plan.bodies, context.folder)?;
+    context.remarks.splice(..0, context.folder.take_remarks());
     context.remarks.extend(stage.into_iter().flat_map(|stage| stage.remarks(&world, &plan.bodies)));
     Ok((world, plan, context.remarks))
 }

@@ -1,10 +1,10 @@
 //! `[[probes]]`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use conestep_multibody::{Probe, World};
 
+use super::folder::Folder;
 use super::{output, regions, values};
 use crate::SceneError;
 use crate::document::{Field, Table};
@@ -16,7 +16,7 @@ pub(super) fn read(
     root: &Table<'_>,
     world: &World,
     bodies: &[PlannedBody],
-    scene_folder: &Path,
+    folder: &Folder,
 ) -> Result<Vec<(String, Probe)>, SceneError> {
     let mut probes: Vec<(String, Probe)> = Vec::new();
     let known: BTreeMap<&str, usize> = world.group_names().zip(0..).collect();
@@ -31,8 +31,8 @@ pub(super) fn read(
             return Err(field.error(format!("`{name}` would share its file with the earlier `{other}`")));
         }
         let blame = |error| entry.blame(&error);
-        let mut probe = Probe::new(world, regions::read(&table.require("region")?, root, scene_folder)?)
-            .map_err(blame)?;
+        let mut probe =
+            Probe::new(world, regions::read(&table.require("region")?, root, folder)?).map_err(blame)?;
         if let Some(list) = table.get("groups") {
             probe = probe.with_groups(&groups(&list, &known, bodies)?).map_err(blame)?;
         }

@@ -1,9 +1,8 @@
 //! The `region` of grains, of a sink or of a probe.
 
-use std::path::Path;
-
 use conestep_multibody::Region;
 
+use super::folder::Folder;
 use super::{shapes, values};
 use crate::SceneError;
 use crate::document::{Field, Table};
@@ -13,7 +12,7 @@ const BOX: &[&str] = &["type", "min", "max"];
 const CYLINDER: &[&str] = &["type", "center", "radius", "inner_radius", "length"];
 const INSIDE: &[&str] = &["type", "body", "shape", "position", "rotation", "heights", "hollow"];
 
-pub(super) fn read(field: &Field<'_>, root: &Table<'_>, scene_folder: &Path) -> Result<Region, SceneError> {
+pub(super) fn read(field: &Field<'_>, root: &Table<'_>, folder: &Folder) -> Result<Region, SceneError> {
     let kind = values::type_of(field, &[BOX, CYLINDER, INSIDE].concat())?;
     let keys = kind.choice(&[("box", BOX), ("cylinder", CYLINDER), ("inside", INSIDE)])?;
     let table = field.table(keys)?;
@@ -25,11 +24,11 @@ pub(super) fn read(field: &Field<'_>, root: &Table<'_>, scene_folder: &Path) -> 
             table.require("radius")?.positive()?,
             table.require("length")?.positive()?,
         )),
-        _ => inside(&table, root, scene_folder),
+        _ => inside(&table, root, folder),
     }
 }
 
-fn inside(table: &Table<'_>, root: &Table<'_>, scene_folder: &Path) -> Result<Region, SceneError> {
+fn inside(table: &Table<'_>, root: &Table<'_>, folder: &Folder) -> Result<Region, SceneError> {
     let owner = match table.one_of(["body", "shape"])? {
         ("body", name) => {
             table.forbid(&["position", "rotation"], "goes with `shape`; a `body` has its own")?;
@@ -37,7 +36,7 @@ fn inside(table: &Table<'_>, root: &Table<'_>, scene_folder: &Path) -> Result<Re
         }
         _ => table.clone(),
     };
-    let (shape, pose) = (shapes::read(&owner.require("shape")?, &[], scene_folder)?.0, values::pose(&owner)?);
+    let (shape, pose) = (shapes::read(&owner.require("shape")?, &[], folder)?.0, values::pose(&owner)?);
     let region = match table.optional("hollow", Field::boolean)? {
         Some(true) => Region::hollow_of(&shape, pose),
         _ => Region::inside(&shape, pose),

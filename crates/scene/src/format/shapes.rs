@@ -1,11 +1,11 @@
 //! A body's `shape`, or one part of its `shapes`.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use conestep_multibody::{DQuat, DVec3, Pose, Shape, ShapeError, World};
 
-use super::{assemblies, grains, values};
+use super::folder::{Folder, TABLE_KEYS, table_format};
+use super::{assemblies, grains, terrain, values};
 use crate::document::{Field, Table};
 use crate::{SceneError, readers};
 
@@ -61,8 +61,30 @@ impl Kind {
             Self::Hull => &["type", "points", "file", "scale"],
             Self::Compound => &["type", "shapes"],
             Self::Mesh => &["type", "file", "scale"],
-            Self::Clump => &["type", "spheres", "file", "scale", "shape", "count", "fit"],
-            Self::Terrain => &["type", "heights", "file", "size", "height_scale"],
+            Self::Clump => &[
+                "type",
+                "spheres",
+                "file",
+                "scale",
+                "shape",
+                "count",
+                "fit",
+                "columns",
+                "decimal_mark",
+                "length_unit",
+            ],
+            Self::Terrain => &[
+                "type",
+                "heights",
+                "file",
+                "size",
+                "height_scale",
+                "layout",
+                "fill_gaps",
+                "columns",
+                "decimal_mark",
+                "length_unit",
+            ],
             Self::Plane => &["type"],
             Self::Revolved => &["type", "profile"],
         }
@@ -73,7 +95,7 @@ impl Kind {
 pub(super) fn read<'a>(
     field: &Field<'a>,
     other_keys: &[&str],
-    scene_folder: &Path,
+    folder: &Folder,
 ) -> Result<(Shape, Table<'a>), SceneError> {
     let kind = Kind::of(field)?;
     let table = field.table(&[kind.keys(), other_keys].concat())?;
@@ -86,14 +108,14 @@ pub(super) fn read<'a>(
         Kind::Cone => Shape::cone(number("radius")?, number("length")?),
         Kind::Capsule => Shape::capsule(number("radius")?, number("length")?),
         Kind::Ellipsoid => Shape::ellipsoid(vector("radii")?),
-        Kind::Hull => Shape::hull(&hull_points(&table, scene_folder)?),
-        Kind::Compound => Shape::compound(parts(&table.require("shapes")?, scene_folder)?),
+        Kind::Hull => Shape::hull(&hull_points(&table, folder)?),
+        Kind::Compound => Shape::compound(parts(&table.require("shapes")?, folder)?),
         Kind::Mesh => {
-            let mesh = scaled_mesh(&table, scene_folder)?;
+            let mesh = scaled_mesh(&table, folder)?;
             Shape::mesh(mesh.vertices, mesh.triangles)
         }
-        Kind::Clump => return Ok((clump(&table, scene_folder)?, table)),
-        Kind::Terrain => Shape::terrain(&heights(&table, scene_folder)?, table.require("size")?.numbers()?),
+        Kind::Clump => return Ok((clump(&table, folder)?, table)),
+        Kind::Terrain => terrain::read(&table, folder)?,
         Kind::Plane => Ok(Shape::plane()),
         Kind::Bin => Shape::bin(vector("size")?),
         Kind::Revolved => Shape::revolved(&table.require("profile")?.points()?),
@@ -169,9 +191,9 @@ pub(super) fn unscaled(root: &Table<'_>, world: &World) -> Vec<SceneError> {
 }
 
 /// A list of shapes, each with its pose.
-pub(super) fn parts(list: &Field<'_>, scene_folder: &Path) -> Result<Vec<(Shape, Pose)>, SceneError> {
+pub(super) fn parts(list: &Field<'_>, folder: &Folder) -> Result<Vec<(Shape, Pose)>, SceneError> {
     let part = |field| {
-        let (shape, table) = read(&field, POSE_KEYS, scene_folder)?;
+        let (shape, table) = read(&field, POSE_KEYS, folder)?;
         Ok((shape, values::pose(&table)?))
     };
     list.list()?.into_iter().map(part).collect()
@@ -193,26 +215,29 @@ fn scale(table: &Table<'_>) -> Result<f64, SceneError> {
     Ok(table.optional("scale", Field::positive)?.unwrap_or(1.0))
 }
 
-fn hull_points(table: &Table<'_>, scene_folder: &Path) -> Result<Vec<DVec3>, SceneError> {
+fn hull_points(table: &Table<'_>, folder: &Folder) -> Result<Vec<DVec3>, SceneError> {
     if let ("points", points) = table.one_of(["points", "file"])? {
         let scale = scale(table)?;
         return points.list()?.iter().map(|point| Ok(point.vector()? * scale)).collect();
     }
     // A file may hold vertices that no face uses, which are no part of what its author sees.
-    let mesh = scaled_mesh(table, scene_folder)?;
+    let mesh = scaled_mesh(table, folder)?;
     let used: BTreeSet<u32> = mesh.triangles.into_iter().flatten().collect();
     Ok(used.into_iter().map(|vertex| mesh.vertices[vertex as usize]).collect())
 }
 
 /// A clump that is fitted to a `shape`, or whose spheres are listed.
-fn clump(table: &Table<'_>, scene_folder: &Path) -> Result<Shape, SceneError> {
+fn clump(table: &Table<'_>, folder: &Folder) -> Result<Shape, SceneError> {
     let refused = |error| refusal(table, &error);
+    if table.get("file").is_none() {
+        table.forbid(&TABLE_KEYS, "goes with `file`")?;
+    }
     if let Some(field) = table.get("shape") {
         table.forbid(
             &["spheres", "file", "scale"],
             "cannot go with `shape`, to which the spheres are fitted",
         )?;
-        let (shape, inner) = read(&field, &[], scene_folder)?;
+        let (shape, inner) = read(&field, &[], folder)?;
         let count = table.require("count")?.whole()?;
         let fit = table.optional("fit", |fit| fit.choice(&[("volume", true), ("surface", false)]))?;
         let clump =
@@ -227,9 +252,14 @@ fn clump(table: &Table<'_>, scene_folder: &Path) -> Result<Shape, SceneError> {
     let spheres: Vec<[f64; 4]> = if key == "spheres" {
         field.list()?.iter().map(Field::numbers).collect::<Result<_, _>>()?
     } else {
-        let path = values::path(&field, scene_folder)?;
-        let rows = readers::read_grains(&path, Default::default())
-            .map_err(|error| field.error(error.describe(&path)))?;
+        let path = values::path(&field, folder)?;
+        let wanted = readers::Wanted {
+            format: &table_format(table, Some("scale"))?,
+            share: readers::Share::of(&Default::default()),
+            ..Default::default()
+        };
+        let rows = readers::read_grains(&path, wanted).map_err(|error| field.error(error.describe(&path)))?;
+        folder.remark(&field, rows.remarks);
         let spheres = rows.grains.iter().map(|row| Some(row.position().extend(row.radius()?).to_array()));
         spheres.collect::<Option<_>>().ok_or_else(|| field.error("has no column `radius` or `diameter`"))?
     };
@@ -240,25 +270,9 @@ fn clump(table: &Table<'_>, scene_folder: &Path) -> Result<Shape, SceneError> {
     Shape::compound(spheres.into_iter().zip(1..).map(part).collect::<Result<_, _>>()?).map_err(refused)
 }
 
-fn heights(table: &Table<'_>, scene_folder: &Path) -> Result<Vec<Vec<f64>>, SceneError> {
-    let mut rows: Vec<Vec<f64>> = match table.one_of(["heights", "file"])? {
-        ("heights", rows) => {
-            let row = |row: &Field<'_>| row.list()?.iter().map(Field::number).collect();
-            rows.list()?.iter().map(row).collect::<Result<_, _>>()?
-        }
-        (_, file) => {
-            let path = values::path(&file, scene_folder)?;
-            readers::read_heights(&path).map_err(|error| file.error(error.describe(&path)))?
-        }
-    };
-    let scale = table.optional("height_scale", Field::number)?.unwrap_or(1.0);
-    rows.iter_mut().flatten().for_each(|height| *height *= scale);
-    Ok(rows)
-}
-
-fn scaled_mesh(table: &Table<'_>, scene_folder: &Path) -> Result<readers::Mesh, SceneError> {
+fn scaled_mesh(table: &Table<'_>, folder: &Folder) -> Result<readers::Mesh, SceneError> {
     let file = table.require("file")?;
-    let (path, scale) = (values::path(&file, scene_folder)?, scale(table)?);
+    let (path, scale) = (values::path(&file, folder)?, scale(table)?);
     let mut mesh = readers::read_mesh(&path).map_err(|error| file.error(error.describe(&path)))?;
     for vertex in &mut mesh.vertices {
         *vertex *= scale;

@@ -1,9 +1,10 @@
 //! Values that several sections use: names, paths, poses and signals.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use conestep_multibody::{DQuat, DVec3, Pose, Signal};
 
+use super::folder::Folder;
 use crate::SceneError;
 use crate::document::{Field, Table};
 
@@ -17,8 +18,8 @@ pub(super) fn name<'a>(table: &Table<'a>) -> Result<&'a str, SceneError> {
     Ok(name)
 }
 
-pub(super) fn path(field: &Field<'_>, scene_folder: &Path) -> Result<PathBuf, SceneError> {
-    Ok(scene_folder.join(field.text()?))
+pub(super) fn path(field: &Field<'_>, folder: &Folder) -> Result<PathBuf, SceneError> {
+    Ok(folder.join(field.text()?))
 }
 
 /// The table's `position` and `rotation`.

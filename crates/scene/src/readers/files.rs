@@ -5,7 +5,15 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 /// The most that a file may hold if all of it is kept in memory: a scene, a robot, a mesh or a height map.
-pub(crate) const WHOLE_FILE_BYTES: u64 = 2_000_000_000;
+const WHOLE_FILE_BYTES: u64 = 2_000_000_000;
+/// The memory that a byte of a file takes once it has been read: as a tree of TOML or XML, and as a mesh with its hierarchy.
+pub(super) const TREE_BYTES: u64 = 40;
+pub(super) const MESH_BYTES: u64 = 8;
+
+/// The most that such a file may hold here, if each of its bytes takes so many of memory.
+pub(super) fn most_bytes(memory_per_byte: u64) -> u64 {
+    crate::memory::available().map_or(WHOLE_FILE_BYTES, |bytes| WHOLE_FILE_BYTES.min(bytes / memory_per_byte))
+}
 
 /// The file's bytes, unpacked if it is in gzip's format. Reading past `most` of them is an error.
 pub(crate) fn open(path: &Path, most: u64) -> io::Result<impl Read + use<>> {
@@ -27,7 +35,11 @@ pub(crate) fn open(path: &Path, most: u64) -> io::Result<impl Read + use<>> {
 }
 
 fn too_large(most: u64) -> io::Error {
-    io::Error::other(format!("it holds over {} GB, which is the limit for such a file", most as f64 / 1e9))
+    let reason = if most < WHOLE_FILE_BYTES { " in the available memory" } else { "" };
+    io::Error::other(format!(
+        "it holds over {} MB, which is the limit for such a file{reason}",
+        most / 1_000_000
+    ))
 }
 
 /// For pipes and packed files, whose length is not known beforehand.

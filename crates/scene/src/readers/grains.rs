@@ -1,32 +1,33 @@
 //! A file of grains, in whichever format its first lines show: a table, or a dump or a data file of LAMMPS.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::path::Path;
 
-use conestep_multibody::{Grain, Team};
+use conestep_multibody::{BYTES_PER_GRAIN, Grain, Team};
 
 use super::columns::Entry;
-use super::text::Lines;
-use super::{ReadError, files, lammps_data, lammps_dump, table};
+use super::text::{LONGEST_LINE, Text};
+use super::{Format, ReadError, files, lammps_data, lammps_dump, table};
+use crate::memory;
 use crate::results::unguarded;
 
 /// As many as one rank can hold.
 const MOST_GRAINS: u64 = (1 << 28) - 1;
-const LONGEST_LINE: usize = 1_000_000;
-/// So much of a file shows its format.
-const TELLING_BYTES: u64 = 8192;
 
 /// The part of a list that one rank keeps. The ranks take turns. By default there is just one.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Share {
     rank: u64,
     others: u64,
+    /// The bytes of memory that each can have, if that is known.
+    memory: Option<u64>,
 }
 
 impl Share {
     pub(crate) fn of(team: &Team) -> Self {
-        Self { rank: team.rank() as u64, others: team.size() as u64 - 1 }
+        let memory = memory::available().map(|bytes| bytes / team.ranks_on_host() as u64);
+        Self { rank: team.rank() as u64, others: team.size() as u64 - 1, memory }
     }
 
     /// Whether it has the item with this number, from 0.
@@ -39,9 +40,14 @@ impl Share {
         self.has(id.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32)
     }
 
-    /// The longest list that the ranks can hold.
-    pub(super) fn most_grains(self) -> u64 {
-        MOST_GRAINS * (self.others + 1)
+    /// Refuses a list of so many grains if the ranks could not simulate it.
+    pub(super) fn check(self, grains: u64) -> Result<(), String> {
+        let (ranks, fitting) = (self.others + 1, self.memory.map_or(u64::MAX, |it| it / BYTES_PER_GRAIN));
+        match fitting.min(MOST_GRAINS) * ranks {
+            most if grains <= most => Ok(()),
+            most if fitting > MOST_GRAINS => Err(format!("has too many grains: the limit is {most}")),
+            most => Err(format!("has more than the {most} grains that fit in the available memory")),
+        }
     }
 }
 
@@ -52,12 +58,13 @@ pub(crate) struct Wanted<'a> {
     pub(crate) only: Option<&'a str>,
     /// This snapshot of a dump.
     pub(crate) timestep: Option<u64>,
-    /// The number of the file's units of length in a metre, if the scene says.
-    pub(crate) per_metre: Option<f64>,
+    pub(crate) format: &'a Format,
     /// A shape has a size of its own, so the file need not give one.
     pub(crate) has_shape: bool,
     /// The whole state that a run ended in, whose rows must have names and masses.
     pub(crate) is_state: bool,
+    /// Whether a column `mass` is read.
+    pub(crate) masses: bool,
     pub(crate) share: Share,
 }
 
@@ -74,13 +81,22 @@ pub(super) struct Atoms {
     pub(super) rows: Vec<Row>,
     /// Of all the file's, and the names of those that other ranks keep.
     pub(super) count: u64,
-    other_names: BTreeSet<Option<Box<str>>>,
+    pub(super) other_names: BTreeSet<Option<Box<str>>>,
+    /// The least and the greatest of those that have one, kg/m³.
+    pub(super) densities: Option<[f64; 2]>,
+    pub(super) assumes_si: bool,
+    pub(super) remarks: Vec<String>,
 }
 
 impl Atoms {
     pub(super) fn add(&mut self, row: Row, share: Share) {
         self.count += 1;
         if share.has_atom(row.id) { self.rows.push(row) } else { _ = self.other_names.insert(row.name) }
+    }
+
+    pub(super) fn add_density(&mut self, density: f64) {
+        let [least, most] = self.densities.unwrap_or([density; 2]);
+        self.densities = Some([least.min(density), most.max(density)]);
     }
 
     /// LAMMPS writes them in an order that depends on its processes. If an id is given twice, says so.
@@ -111,7 +127,38 @@ pub(crate) struct Listed {
     /// What the file's author may not expect.
     pub(crate) remarks: Vec<String>,
     /// The least and the greatest density, if the file gives any, kg/m³.
-    pub(crate) densities: Option<[f64; 2]>,
+    densities: Option<[f64; 2]>,
+    /// Whether it is of LAMMPS, and is taken to be in SI units though neither it nor the scene says so.
+    assumes_si: bool,
+}
+
+impl Listed {
+    /// Compares the file's densities with the material's, kg/m³, which also tells the units of a file that states none.
+    /// Returns a remark if they differ, or if the units remain a guess.
+    pub(crate) fn check_density(&self, density: f64) -> Result<Option<String>, ReadError> {
+        /// Densities that differ by less than this share are the same, but for rounding.
+        const ALIKE: f64 = 1e-3;
+        /// In g/cm³ they are a thousandth of the material's, give or take the difference between common solids.
+        const IN_CGS: std::ops::Range<f64> = 0.3e-3..3e-3;
+        const UNSTATED: &str = "does not state its units";
+        let other = self.densities.into_iter().flatten().find(|own| (own - density).abs() > ALIKE * density);
+        match other {
+            Some(own) if self.assumes_si && IN_CGS.contains(&(own / density)) => {
+                Err(ReadError::new(format!(
+                    "{UNSTATED}, and its density of {} suggests cgs; give length_unit = \"cm\", or \"m\"",
+                    own as f32
+                )))
+            }
+            Some(own) => Ok(Some(format!(
+                "has atoms of {} kg/m³, but all grains get their material's {density}",
+                own as f32
+            ))),
+            None if self.assumes_si && self.densities.is_none() => {
+                Ok(Some(format!("{UNSTATED}, and is read in metres; a `length_unit` settles that")))
+            }
+            None => Ok(None),
+        }
+    }
 }
 
 pub(crate) fn read_grains(path: &Path, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
@@ -121,51 +168,39 @@ pub(crate) fn read_grains(path: &Path, wanted: Wanted<'_>) -> Result<Listed, Rea
 /// Every row of a run's `final.csv`, by name.
 pub(crate) fn read_state(path: &Path, share: Share) -> Result<BTreeMap<String, Namesakes>, ReadError> {
     let mut rows: BTreeMap<String, Namesakes> = BTreeMap::new();
-    let lines = Lines::new(files::open(path, u64::MAX)?)?.with_longest(LONGEST_LINE);
-    table::each_row(lines, Wanted { is_state: true, share, ..Wanted::default() }, |name, entry| {
-        let rows = rows.entry(unguarded(name.unwrap_or_default()).replace("\"\"", "\"")).or_default();
+    let (wanted, mut count) = (Wanted { is_state: true, masses: true, share, ..Wanted::default() }, 0);
+    table::each_row(Text::new(files::open(path, u64::MAX)?)?, wanted, |name, entry| {
+        let rows = rows.entry(unguarded(name.unwrap_or_default()).to_owned()).or_default();
         rows.own.extend(share.has(rows.count).then(|| (rows.count, entry.grain())));
         (rows.only, rows.mass, rows.count) =
             ((rows.count == 0).then_some(entry), rows.mass + entry.mass, rows.count + 1);
+        count += 1;
+        share.check(count)
     })?;
     if rows.is_empty() { Err(ReadError::new("holds no bodies below its header")) } else { Ok(rows) }
 }
 
-pub(super) fn parse(mut source: impl Read, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
-    let mut start = Vec::new();
-    source.by_ref().take(TELLING_BYTES).read_to_end(&mut start)?;
-    let first_lines = super::decode(&start[..])?;
-    let lines = Lines::new(Cursor::new(start).chain(source))?.with_longest(LONGEST_LINE);
-    let mut picker = Picker::new(wanted.only);
-    if lammps_dump::is_one(&first_lines) {
-        let (mut rows, remark) = lammps_dump::parse(lines, wanted)?;
-        // Real dumps of LIGGGHTS have such twins, and nothing here goes by the id.
-        let twins = rows.sort_by_id().map(|cause| format!("{cause}; both are taken"));
-        picker.listed.remarks.extend(remark.into_iter().chain(twins));
-        return picker.of_atoms(rows);
+pub(super) fn parse(source: impl Read, wanted: Wanted<'_>) -> Result<Listed, ReadError> {
+    let (text, mut picker) = (Text::new(source)?, Picker::new(wanted.only));
+    if lammps_dump::is_one(&text.start) {
+        return picker.of_atoms(lammps_dump::parse(text.lines(LONGEST_LINE), wanted)?);
     } else if wanted.timestep.is_some() {
         return Err(ReadError::new("is not a dump of LAMMPS or LIGGGHTS, which `timestep` is for"));
-    } else if lammps_data::is_one(&first_lines) {
-        let data = lammps_data::parse(lines, wanted)?;
-        picker.listed.densities = data.densities;
-        picker
-            .listed
-            .remarks
-            .extend(data.passed_over.iter().map(|it| format!("has `{it}`, which are not read")));
-        return picker.of_atoms(data.atoms);
+    } else if lammps_data::is_one(&text.start) {
+        return picker.of_atoms(lammps_data::parse(text.lines(LONGEST_LINE), wanted)?);
     }
-    table::each_row(lines, wanted, |name, entry| {
+    let passed_over = table::each_row(text, wanted, |name, entry| {
         let is_own = wanted.share.has(picker.found);
         picker.take(name.map(unguarded), is_own.then_some((picker.found, &entry)));
+        wanted.share.check(picker.found)
     })?;
+    picker.listed.remarks.extend(passed_over);
     picker.finish(["rows named", "name"])
 }
 
 /// Keeps the rows that are wanted, and notes what it sees of their names.
 struct Picker<'a> {
     only: Option<&'a str>,
-    /// The same, with its quotes doubled as in a cell.
-    quoted: Option<String>,
     listed: Listed,
     /// The wanted rows so far, kept or not.
     found: u64,
@@ -177,13 +212,12 @@ struct Picker<'a> {
 
 impl<'a> Picker<'a> {
     fn new(only: Option<&'a str>) -> Self {
-        let quoted = only.map(|name| name.replace('"', "\"\""));
-        Self { only, quoted, listed: Listed::default(), found: 0, names: Vec::new(), near_miss: None }
+        Self { only, listed: Listed::default(), found: 0, names: Vec::new(), near_miss: None }
     }
 
     /// A row that is another rank's has no place and entry.
     fn take(&mut self, name: Option<&str>, entry: Option<(u64, &Entry)>) {
-        if self.only.is_none() || name == self.quoted.as_deref() || name == self.only {
+        if self.only.is_none() || name == self.only {
             self.listed.grains.extend(entry.map(|it| it.1.grain()));
             self.listed.places.extend(entry.map(|it| it.0));
             self.found += 1;
@@ -195,6 +229,8 @@ impl<'a> Picker<'a> {
     }
 
     fn of_atoms(mut self, atoms: Atoms) -> Result<Listed, ReadError> {
+        let Atoms { densities, assumes_si, remarks, .. } = atoms;
+        self.listed = Listed { densities, assumes_si, remarks, ..self.listed };
         atoms
             .rows
             .into_iter()
@@ -278,7 +314,8 @@ mod tests {
         assert_same(&last.grains, &[Grain::new(DVec3::ONE, 2.0)]);
         assert!(last.remarks[0].contains("3 snapshots, from timestep 0 to 99"));
         let twins = read(&snapshot(0, 2, &ATOMS.replace("7 2", "4 2")), Wanted::default());
-        assert!(twins.grains.len() == 2 && twins.remarks[0].contains("two atoms with the id 4"));
+        assert!(twins.remarks[0].ends_with("passed over: `v_x`"));
+        assert!(twins.grains.len() == 2 && twins.remarks[1].contains("two atoms with the id 4"));
         let cut = &text[..text.len() - 20];
         assert_same(&read(cut, Wanted { timestep: Some(50), ..Wanted::default() }).grains, &both());
         assert!(parse(cut.as_bytes(), Wanted::default()).unwrap_err().cause.contains("timestep = 50"));
@@ -288,14 +325,56 @@ mod tests {
     fn ranks_share_out_the_grains_of_any_file() {
         let (dump, table) = (snapshot(0, 2, ATOMS), "x y z r\n0 0 0 1\n0 0 5 2\n");
         for (text, places) in [(DATA, [3, 6]), (&dump, [3, 6]), (table, [0, 1])] {
-            let parts = (0..5)
-                .map(|rank| read(text, Wanted { share: Share { rank, others: 4 }, ..Wanted::default() }));
+            let parts = (0..5).map(|rank| {
+                read(text, Wanted { share: Share { rank, others: 4, memory: None }, ..Wanted::default() })
+            });
             let parts = parts.inspect(|part| assert!(part.grains.len() < 2));
             let all: BTreeMap<u64, Grain> =
                 parts.flat_map(|part| part.places.into_iter().zip(part.grains)).collect();
             assert!(all.keys().eq(&places));
             assert_same(&Vec::from_iter(all.into_values()), &read(text, Wanted::default()).grains);
         }
+    }
+
+    #[test]
+    fn more_grains_than_fit_in_memory_are_refused_as_soon_as_that_shows() {
+        let share = Share { memory: Some(1000 * BYTES_PER_GRAIN), ..Share::default() };
+        let endless = "x,y,z,r\n".as_bytes().chain(Repeated(b"0,0,0,1\n"));
+        let error = parse(endless, Wanted { share, ..Wanted::default() }).unwrap_err();
+        assert!(error.line == Some(1002) && error.cause.contains("1000 grains that fit"), "{error:?}");
+        let error =
+            parse(snapshot(0, 1001, ATOMS).as_bytes(), Wanted { share, ..Wanted::default() }).unwrap_err();
+        assert!(error.line == Some(9) && error.cause.contains("1000 grains that fit"), "{error:?}");
+    }
+
+    struct Repeated(&'static [u8]);
+
+    impl Read for Repeated {
+        fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+            { self.0 }.read(buffer)
+        }
+    }
+
+    #[test]
+    fn a_dump_tells_its_density_and_the_scene_may_rename_its_columns() {
+        let text = snapshot(0, 1, "x y z c_size mass\n0 0 0 2 8\n");
+        let format = &Format {
+            columns: Some(["x", "y", "z", "d", "mass"].map(str::to_owned).to_vec()),
+            ..Format::default()
+        };
+        let listed = read(&text, Wanted { format, ..Wanted::default() });
+        assert_same(&listed.grains, &[Grain::new(DVec3::ZERO, 1.0)]);
+        assert!(
+            listed.assumes_si && (listed.densities.unwrap()[0] - 6.0 / std::f64::consts::PI).abs() < 1e-12
+        );
+        assert!(listed.check_density(2500.0).unwrap_err().cause.contains("suggests cgs"));
+        assert_eq!(listed.check_density(1.91).unwrap(), None);
+    }
+
+    #[test]
+    fn a_data_file_may_have_a_box_of_three_edges() {
+        let general = DATA.replace("-1 9 xlo xhi", "9 0 0 avec\n0 9 0 bvec\n0 0 9 cvec\n0 0 0 abc origin");
+        assert_same(&read(&general, Wanted::default()).grains, &both());
     }
 
     #[test]
@@ -324,7 +403,14 @@ mod tests {
             assert_same(&read(text, Wanted::default()).grains, &at_rest);
         }
         assert_same(
-            &read("1500 -2000 250 125", Wanted { per_metre: Some(1000.0), ..Wanted::default() }).grains,
+            &read(
+                "1500 -2000 250 125",
+                Wanted {
+                    format: &Format { per_metre: Some(1000.0), ..Format::default() },
+                    ..Wanted::default()
+                },
+            )
+            .grains,
             &at_rest,
         );
     }
@@ -334,7 +420,7 @@ mod tests {
         let dump = snapshot(0, 2, ATOMS);
         for (text, cause) in [
             (DATA.replace("2 atoms", "3 atoms"), "announces 3 atoms, but has 2"),
-            (DATA.replace("2 atoms", "3000000000 atoms"), "up to 268435455"),
+            (DATA.replace("2 atoms", "3000000000 atoms"), "the limit is 268435455"),
             (DATA.replace("# sphere", "# full"), "`full` has no diameters"),
             (DATA.replace("Atoms # sphere", "Masses\n\n1 12\n\nAtoms"), "masses by type"),
             (DATA.replace("\n7 0 0", "\n8 0 0"), "atom 7 lacks"),
@@ -343,14 +429,19 @@ mod tests {
             (snapshot(0, 3, ATOMS), "2 of its 3 atoms"),
             (snapshot(0, 1, ATOMS), "more rows"),
             (snapshot(0, 300_000_000, ATOMS), "the limit is"),
-            (dump.replace("radius", "q"), "no `radius` or `diameter`"),
+            (dump.replace("radius", "q"), "no column `radius` or `diameter`"),
             (dump.replace("4.5", "nan"), "y: `nan`"),
             (dump.replace("ATOMS\n", "ENTRIES\n"), "not part of a dump of atoms"),
             (format!("ITEM: UNITS\nlj\n{dump}"), "give a `length_unit`"),
             (format!("{dump}ITEM: TIMESTEP\n5\n"), "cut short"),
+            (snapshot(0, 1, "x y z radius\n0 0 0 0.01"), "cut short in its last number"),
+            (
+                DATA.replace("two balls", "LAMMPS data file via write_data").trim_end().into(),
+                "in its last number",
+            ),
             ("x,y,z,D (mm)\n0,0,0,1".into(), "`x` has no unit"),
             ("0 0 0 1 -1\n0 0 3 1 0\n".into(), "belongs to a clump"),
-            ("7".repeat(LONGEST_LINE + 1), "over 1000000 bytes"),
+            ("7".repeat(2 * LONGEST_LINE as usize), "over 1000000 bytes"),
         ] {
             let error = parse(text.as_bytes(), Wanted::default()).unwrap_err();
             assert!(error.cause.contains(cause), "{cause}: {error:?}");

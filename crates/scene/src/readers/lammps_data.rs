@@ -4,14 +4,18 @@ use conestep_multibody::{DQuat, DVec3};
 
 use super::columns::Entry;
 use super::grains::{Atoms, Row, Share, Wanted};
-use super::text::{Lines, Numbers};
+use super::numbers::Numbers;
+use super::text::Lines;
 use super::{ReadError, units};
 use crate::document::excerpt;
+
+/// Of the sections that are passed over.
+const MOST_NAMED: usize = 10;
 
 /// Whether a line among the first gives the number of atoms, and another the box.
 pub(super) fn is_one(start: &str) -> bool {
     let has = |word: &str| start.lines().any(|line| words(line).last() == Some(word));
-    has("atoms") && has("xhi")
+    has("atoms") && (has("xhi") || has("avec"))
 }
 
 fn words(line: &str) -> std::str::SplitWhitespace<'_> {
@@ -19,13 +23,11 @@ fn words(line: &str) -> std::str::SplitWhitespace<'_> {
 }
 
 #[derive(Default)]
-pub(super) struct Data {
+struct Data {
     /// In the file's units until the end.
-    pub(super) atoms: Atoms,
-    /// The least and the greatest, kg/m³.
-    pub(super) densities: Option<[f64; 2]>,
-    /// The sections that say something of the atoms which is not read.
-    pub(super) passed_over: Vec<String>,
+    atoms: Atoms,
+    /// The first sections that say something of the atoms which is not read.
+    passed_over: Vec<String>,
     count: Option<u64>,
     /// This rank's, and the number of all.
     motions: Vec<(u64, [DVec3; 2])>,
@@ -43,20 +45,26 @@ enum Section {
     Other,
 }
 
-pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<Data, ReadError> {
+pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<Atoms, ReadError> {
+    if wanted.format.columns.is_some() {
+        return Err(ReadError::new("is a data file of LAMMPS, whose style fixes its `columns`"));
+    }
     let (mut data, mut line, mut section) =
         (Data { share: wanted.share, ..Data::default() }, String::new(), Section::Header);
     // The first line is a title, in which LAMMPS names its units.
     lines.read(&mut line)?;
     let style =
         line.split_once("units =").and_then(|(_, rest)| rest.split([' ', ',']).find(|it| !it.is_empty()));
-    let per_metre = units::of_lammps(style, wanted.per_metre).map_err(|cause| ReadError::at(1, cause))?;
-    let density_factor = match (style, per_metre) {
-        (Some("cgs"), _) => Some(1000.0),
-        (_, 1.0) => Some(1.0),
-        _ => None,
-    };
+    let per_metre =
+        units::of_lammps(style, wanted.format.per_metre).map_err(|cause| ReadError::at(1, cause))?;
+    let density_factor = units::per_lammps_density(style, per_metre);
+    data.atoms.assumes_si = style.is_none() && wanted.format.per_metre.is_none();
+    // People leave out the last line's ending, but LAMMPS does not.
+    let is_by_lammps = line.contains("via write_data");
     while lines.read(&mut line)? {
+        if is_by_lammps && !lines.has_ending() {
+            return Err(ReadError::at(lines.number(), "is cut short in its last number"));
+        }
         data.take(&line, &mut section).map_err(|cause| ReadError::at(lines.number(), cause))?;
     }
     let (count, found) = (data.count.unwrap_or(0), data.atoms.count);
@@ -83,8 +91,10 @@ pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<Data, Re
     for Row { entry, .. } in &mut data.atoms.rows {
         (entry.position, entry.radius) = (entry.position / per_metre, entry.radius.map(|it| it / per_metre));
     }
-    data.densities = data.densities.zip(density_factor).map(|(range, factor)| range.map(|it| it * factor));
-    Ok(data)
+    let remarks = data.passed_over.iter().map(|it| format!("has `{it}`, which are not read")).collect();
+    let densities =
+        data.atoms.densities.zip(density_factor).map(|(range, factor)| range.map(|it| it * factor));
+    Ok(Atoms { densities, remarks, ..data.atoms })
 }
 
 impl Data {
@@ -107,19 +117,21 @@ impl Data {
                 return Err("has masses by type, so its atoms are not of the style `sphere`".into());
             }
             (_, [first, ..]) if first.starts_with(char::is_uppercase) => {
-                self.passed_over.extend((cells.last() != Some(&"Coeffs")).then(|| excerpt(&cells.join(" "))));
+                let is_named = cells.last() != Some(&"Coeffs") && self.passed_over.len() < MOST_NAMED;
+                self.passed_over.extend(is_named.then(|| excerpt(&cells.join(" "))));
                 *section = Section::Other;
             }
-            (Section::Header, [count, "atoms"]) => match count.parse() {
-                Ok(count) if count <= self.share.most_grains() => self.count = Some(count),
-                _ => {
-                    return Err(format!(
-                        "`{}` is not a count of up to {} atoms",
-                        excerpt(count),
-                        self.share.most_grains()
-                    ));
-                }
-            },
+            (Section::Header, [count, "atoms"]) => {
+                let count =
+                    count.parse().map_err(|_| format!("`{}` is not a count of atoms", excerpt(count)))?;
+                self.share.check(*self.count.insert(count))?;
+            }
+            (Section::Atoms(_), _) if Some(self.atoms.count) >= self.count => {
+                return Err(format!("announces {} atoms, but has more", self.atoms.count));
+            }
+            (Section::Velocities, _) if Some(self.velocities) >= self.count => {
+                return Err(format!("announces {} atoms, but has more velocities", self.velocities));
+            }
             (Section::Header | Section::Other, _) => {}
             (Section::Atoms(before), _) => self.take_atom(&cells, before)?,
             (Section::Velocities, [id, rest @ ..]) if rest.len() == 6 => {
@@ -149,8 +161,7 @@ impl Data {
         if diameter <= 0.0 {
             return Err(format!("diameter: is {diameter}, but must be above 0"));
         }
-        let [least, most] = self.densities.unwrap_or([density; 2]);
-        self.densities = Some([least.min(density), most.max(density)]);
+        self.atoms.add_density(density);
         let entry = Entry {
             position: self.numbers.point(&mut [x, y, z].into_iter())?,
             radius: Some(0.5 * diameter),

@@ -2,26 +2,17 @@
 
 use conestep_multibody::{DMat3, DVec3};
 
-use super::cells::Cells;
 use super::columns::{Columns, Entry};
 use super::grains::{Atoms, Row, Share, Wanted};
-use super::text::{Lines, Numbers};
+use super::headings::Headings;
+use super::numbers::Numbers;
+use super::text::Lines;
 use super::{ReadError, units};
 use crate::document::excerpt;
 
-/// The dump's names for the columns that are read, and a table's. Positions and sizes have several.
-const NAMES: [(&str, &str); 16] = [
+/// The dump's names for columns that are read, and a table's.
+const NAMES: [(&str, &str); 6] = [
     ("type", "name"),
-    ("vx", "vx"),
-    ("vy", "vy"),
-    ("vz", "vz"),
-    ("omegax", "wx"),
-    ("omegay", "wy"),
-    ("omegaz", "wz"),
-    ("quatw", "qw"),
-    ("quati", "qx"),
-    ("quatj", "qy"),
-    ("quatk", "qz"),
     ("quat1", "qw"),
     ("quat2", "qx"),
     ("quat3", "qy"),
@@ -39,14 +30,13 @@ pub(super) fn is_one(start: &str) -> bool {
 #[derive(Default)]
 struct Snapshot {
     timestep: u64,
-    count: Option<usize>,
+    count: Option<u64>,
     /// The box's corner, and its edges.
     cell: Option<(DVec3, DMat3)>,
 }
 
-/// Returns the wanted snapshot, or else the last, with a remark if that was a choice.
-pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<(Atoms, Option<String>), ReadError> {
-    let most = wanted.share.most_grains();
+/// Returns the wanted snapshot, or else the last.
+pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<Atoms, ReadError> {
     let (mut line, mut snapshot, mut style) = (String::new(), Snapshot::default(), None);
     let (mut timesteps, mut rows, mut is_whole) = (Vec::new(), None, true);
     while lines.read(&mut line)? {
@@ -61,10 +51,7 @@ pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<(Atoms, 
             ["ITEM:", "TIMESTEP"] => {
                 snapshot = Snapshot { timestep: whole(&mut lines)?, ..Snapshot::default() }
             }
-            ["ITEM:", "NUMBER", "OF", "ATOMS"] => match whole(&mut lines)? {
-                count if count <= most => snapshot.count = Some(count as usize),
-                count => return Err(at(format!("has {count} atoms, and the limit is {most}"))),
-            },
+            ["ITEM:", "NUMBER", "OF", "ATOMS"] => snapshot.count = Some(whole(&mut lines)?),
             ["ITEM:", "BOX", "BOUNDS", ref flags @ ..] => snapshot.cell = Some(cell(&mut lines, flags)?),
             ["ITEM:", "ATOMS", ref names @ ..] => {
                 let count =
@@ -72,11 +59,15 @@ pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<(Atoms, 
                 timesteps.push(snapshot.timestep);
                 is_whole = true;
                 if wanted.timestep.is_some_and(|it| it != snapshot.timestep) {
-                    (0..count).try_for_each(|_| lines.read(&mut line).map(drop))?;
+                    let mut left = count;
+                    while left > 0 && lines.read(&mut line)? {
+                        left -= 1;
+                    }
                     continue;
                 }
-                let per_metre = units::of_lammps(style.as_deref(), wanted.per_metre).map_err(at)?;
-                let layout = Layout::new(names, &snapshot, Wanted { per_metre: Some(per_metre), ..wanted });
+                wanted.share.check(count).map_err(at)?;
+                drop(rows.take());
+                let layout = Layout::new(names, &snapshot, style.as_deref(), wanted);
                 let read = layout.map_err(at).and_then(|layout| layout.read(&mut lines, count, wanted.share));
                 rows = Some(read.map_err(|error| error.with_hint(&timesteps))?);
                 if wanted.timestep.is_some() {
@@ -92,9 +83,12 @@ pub(super) fn parse(mut lines: Lines<'_>, wanted: Wanted<'_>) -> Result<(Atoms, 
         return Err(ReadError::at(lines.number(), "is cut short before its atoms").with_hint(&timesteps));
     };
     let range = format!("{} snapshots, from timestep {first} to {last}", timesteps.len());
-    let rows = rows.ok_or_else(|| ReadError::new(format!("has no such `timestep` among its {range}")))?;
+    let mut atoms: Atoms =
+        rows.ok_or_else(|| ReadError::new(format!("has no such `timestep` among its {range}")))?;
     let has_chosen = timesteps.len() > 1 && wanted.timestep.is_none();
-    Ok((rows, has_chosen.then(|| format!("has {range}, of which the last is taken; `timestep` picks one"))))
+    let choice = has_chosen.then(|| format!("has {range}, of which the last is taken; `timestep` picks one"));
+    atoms.remarks.splice(..0, choice);
+    Ok(Atoms { assumes_si: style.is_none() && wanted.format.per_metre.is_none(), ..atoms })
 }
 
 impl ReadError {
@@ -148,55 +142,80 @@ struct Layout {
     id: Option<usize>,
     /// If positions are shares of the box: its corner, m, and its edges in the file's unit.
     cell: Option<(DVec3, DMat3)>,
+    /// The density, kg/m³, of a ball of 1 m radius and the file's unit of mass, if that is known.
+    per_mass: Option<f64>,
 }
 
 impl Layout {
-    fn new(names: &[&str], snapshot: &Snapshot, wanted: Wanted<'_>) -> Result<Self, String> {
+    fn new(
+        names: &[&str],
+        snapshot: &Snapshot,
+        style: Option<&str>,
+        wanted: Wanted<'_>,
+    ) -> Result<Self, String> {
+        let given: Option<Vec<&str>> =
+            wanted.format.columns.as_ref().map(|it| it.iter().map(String::as_str).collect());
+        let names = given.as_deref().unwrap_or(names);
+        let per_metre = units::of_lammps(style, wanted.format.per_metre)?;
         let has = |name: &str| names.contains(&name);
         let ending = POSITIONS
             .into_iter()
             .find(|ending| ["x", "y", "z"].iter().all(|it| has(&format!("{it}{ending}"))));
         let ending = ending.ok_or("the atoms have no columns `x`, `y` and `z`")?;
-        let size = if has("radius") { "radius" } else { "diameter" };
-        if !has(size) && !wanted.has_shape {
-            return Err(
-                "the atoms have no `radius` or `diameter`; dump one, or give the grains a `shape`".into()
-            );
-        }
         let renamed = names.iter().map(|&name| match name.strip_suffix(ending) {
             Some(axis @ ("x" | "y" | "z")) => axis,
-            _ if name == size => size,
-            _ => NAMES.iter().find(|known| known.0 == name).map_or("other", |known| known.1),
+            _ if name == "diameter" && has("radius") => "",
+            _ => NAMES.iter().find(|known| known.0 == name).map_or(name, |known| known.1),
         });
-        let columns = Columns::named(&renamed.collect::<Vec<_>>(), wanted)?;
+        let mut headings = Headings::new(renamed, Some(per_metre));
+        // A variable or a compute, such as `v_x`, means whatever its script says.
+        headings.pass_over(|name| given.is_none() && name.get(1..2) == Some("_"));
+        let columns =
+            Columns::new(headings, Wanted { masses: !wanted.has_shape, ..wanted }).map_err(|cause| {
+                format!("{cause}; `columns` gives them other names, and a `shape` needs no size")
+            })?;
         let cell = match (ending.contains('s'), snapshot.cell) {
             (true, None) => return Err("the positions are shares of a box, but there is none".into()),
-            (true, Some((corner, edges))) => Some((corner / wanted.per_metre.unwrap_or(1.0), edges)),
-            (false, _) => None,
+            (is_scaled, cell) => {
+                cell.filter(|_| is_scaled).map(|(corner, edges)| (corner / per_metre, edges))
+            }
         };
-        Ok(Self { columns, id: names.iter().position(|&name| name == "id"), cell })
+        let per_mass =
+            units::per_lammps_density(style, per_metre).filter(|_| has("mass") && !wanted.has_shape);
+        let per_mass = per_mass.map(|it| it / (4.0 / 3.0 * std::f64::consts::PI * per_metre.powi(3)));
+        Ok(Self { columns, id: names.iter().position(|&name| name == "id"), cell, per_mass })
     }
 
-    fn read(&self, lines: &mut Lines<'_>, count: usize, share: Share) -> Result<Atoms, ReadError> {
-        let (mut rows, mut line, mut cells, mut numbers) =
-            (Atoms::default(), String::new(), Cells::default(), Numbers::default());
-        while rows.count < count as u64 {
+    fn read(self, lines: &mut Lines<'_>, count: u64, share: Share) -> Result<Atoms, ReadError> {
+        let (mut atoms, mut line, mut numbers) = (Atoms::default(), String::new(), Numbers::default());
+        while atoms.count < count {
             if !lines.read(&mut line)? || is_one(&line) {
-                let cause = format!("is cut short: the snapshot has {} of its {count} atoms", rows.count);
+                let cause = format!("is cut short: the snapshot has {} of its {count} atoms", atoms.count);
                 return Err(ReadError::at(lines.number(), cause));
-            } else if line.trim().is_empty() {
-                continue;
             }
-            cells.split(&line, b' ');
-            let at = |cause| ReadError::at(lines.number(), cause);
-            let entry = self.columns.entry(&line, &cells, &mut numbers).map_err(at)?;
+            let (cells, at): (Vec<&str>, _) =
+                (line.split_ascii_whitespace().collect(), |cause| ReadError::at(lines.number(), cause));
+            if cells.is_empty() {
+                continue;
+            } else if !lines.has_ending() && !line.ends_with(' ') {
+                return Err(at("may be cut short in its last number, as the line has no ending".into()));
+            }
+            let entry = self.columns.entry(&cells, &mut numbers).map_err(at)?;
             let position =
                 self.cell.map_or(entry.position, |(corner, edges)| corner + edges * entry.position);
-            let id =
-                self.id.map_or(Ok(rows.count as f64 + 1.0), |index| numbers.parse(cells.get(&line, index)));
-            let name = self.columns.name(&line, &cells).map(Into::into);
-            rows.add(Row { id: id.map_err(at)? as u64, name, entry: Entry { position, ..entry } }, share);
+            if let Some((per_mass, radius)) = self.per_mass.zip(entry.radius) {
+                atoms.add_density(per_mass * entry.mass / radius.powi(3));
+            }
+            let id = self
+                .id
+                .map_or(Ok(atoms.count as f64 + 1.0), |index| numbers.parse(cells.get(index).unwrap_or(&"")));
+            let name = self.columns.name(&cells).map(Into::into);
+            atoms.add(Row { id: id.map_err(at)? as u64, name, entry: Entry { position, ..entry } }, share);
         }
-        Ok(rows)
+        atoms.remarks.extend(self.columns.passed_over);
+        // Real dumps of LIGGGHTS have such twins, and nothing here goes by the id.
+        let twins = atoms.sort_by_id().map(|cause| format!("{cause}; both are taken"));
+        atoms.remarks.extend(twins);
+        Ok(atoms)
     }
 }

@@ -2,35 +2,57 @@
 //!
 //! They accept what real exporters and spreadsheets write, and refuse what could be read in two ways.
 
-mod cells;
+mod collada;
 mod columns;
 mod files;
 mod grains;
+mod headings;
 mod heights;
 mod lammps_data;
 mod lammps_dump;
+mod mesh;
+mod numbers;
 mod obj;
+mod rows;
 mod stl;
 mod table;
 mod text;
 mod units;
+pub(crate) mod xml;
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
-use conestep_multibody::DVec3;
-
 pub(crate) use grains::{Namesakes, Share, Wanted, read_grains, read_state};
-pub(crate) use heights::read_heights;
-use text::decode;
-pub(crate) use text::read_text;
+pub(crate) use heights::{Ground, LAYOUTS, Survey, read_heights};
+pub(crate) use mesh::{Mesh, read_mesh};
+pub(crate) use numbers::DECIMAL_MARKS;
+pub(crate) use text::{NOT_UTF8, read_text};
 pub(crate) use units::LENGTH_UNITS;
+
+/// What a scene says of a table, to settle what the file leaves open.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Format {
+    /// A heading for each column, in place of the file's.
+    pub(crate) columns: Option<Vec<String>>,
+    pub(crate) decimal_mark: Option<char>,
+    /// The number of the file's units of length in a metre.
+    pub(crate) per_metre: Option<f64>,
+    /// Whether the scene scales the numbers afterwards, and so has seen to their unit.
+    pub(crate) is_scaled: bool,
+}
+
+impl Default for &Format {
+    fn default() -> Self {
+        &Format { columns: None, decimal_mark: None, per_metre: None, is_scaled: false }
+    }
+}
 
 /// What is wrong with a data file, and on which line, counted from 1.
 #[derive(Debug)]
 pub(crate) struct ReadError {
-    line: Option<usize>,
-    cause: String,
+    pub(crate) line: Option<usize>,
+    pub(crate) cause: String,
 }
 
 impl ReadError {
@@ -54,34 +76,4 @@ impl From<io::Error> for ReadError {
     fn from(error: io::Error) -> Self {
         Self::new(format!("cannot be read: {error}"))
     }
-}
-
-/// Triangles in the file's own units, with no promise about their winding.
-#[derive(Debug, Default)]
-pub(crate) struct Mesh {
-    pub(crate) vertices: Vec<DVec3>,
-    pub(crate) triangles: Vec<[u32; 3]>,
-}
-
-/// Reads an STL or OBJ file, as its extension says.
-pub(crate) fn read_mesh(path: &Path) -> Result<Mesh, ReadError> {
-    let extension = path.extension().unwrap_or_default();
-    let mesh = if extension.eq_ignore_ascii_case("stl") {
-        let mut bytes = Vec::new();
-        files::open(path, files::WHOLE_FILE_BYTES)?.read_to_end(&mut bytes)?;
-        stl::parse(&bytes)?
-    } else if extension.eq_ignore_ascii_case("obj") {
-        obj::parse(files::open(path, files::WHOLE_FILE_BYTES)?)?
-    } else {
-        return Err(ReadError::new(
-            "a mesh must be an STL or OBJ file, with a name that ends in .stl or .obj",
-        ));
-    };
-    if mesh.triangles.is_empty() {
-        return Err(ReadError::new("holds no triangles"));
-    }
-    if u32::try_from(mesh.vertices.len()).is_err() {
-        return Err(ReadError::new(format!("holds more than {} vertices", u32::MAX)));
-    }
-    Ok(mesh)
 }

@@ -3,9 +3,9 @@
 use std::io::Read;
 
 use conestep_multibody::DVec3;
-use earcut::Earcut;
 
-use super::text::{Lines, Numbers};
+use super::numbers::Numbers;
+use super::text::Text;
 use super::{Mesh, ReadError};
 use crate::document::excerpt;
 
@@ -33,7 +33,7 @@ const WITHOUT_SURFACE: &[&str] = &[
 ];
 
 pub(super) fn parse(source: impl Read) -> Result<Mesh, ReadError> {
-    let mut lines = Lines::new(source)?;
+    let mut lines = Text::new(source)?.lines(u64::MAX);
     let (mut line, mut continuation) = (String::new(), String::new());
     let mut polygons = Polygons::default();
     while lines.read(&mut line)? {
@@ -42,7 +42,8 @@ pub(super) fn parse(source: impl Read) -> Result<Mesh, ReadError> {
         while let Some(head) = line.trim_end().strip_suffix('\\')
             && lines.read(&mut continuation)?
         {
-            line = format!("{head} {}", continuation.split('#').next().unwrap_or_default());
+            line.truncate(head.len());
+            line.extend([" ", continuation.split('#').next().unwrap_or_default()]);
         }
         polygons.take_statement(&line, number).map_err(|cause| ReadError::at(number, cause))?;
     }
@@ -114,27 +115,10 @@ impl Polygons {
                     format!("the face uses vertex {number}, but the file has {held}"),
                 ));
             }
-            triangulate(face, &mesh.vertices, &mut mesh.triangles);
+            mesh.add_polygon(face);
         }
         Ok(mesh)
     }
-}
-
-fn triangulate(face: &[u32], vertices: &[DVec3], triangles: &mut Vec<[u32; 3]>) {
-    let from_first = |index: u32| vertices[index as usize] - vertices[face[0] as usize];
-    let fan = face[1..].windows(2).map(|edge| [face[0], edge[0], edge[1]]);
-    let area_vector = |[_, b, c]: [u32; 3]| from_first(b).cross(from_first(c));
-    let normal = fan.clone().map(area_vector).sum::<DVec3>().normalize_or_zero();
-    // A fan covers the polygon exactly unless one of its triangles is turned over.
-    if fan.clone().all(|triangle| area_vector(triangle).dot(normal) >= 0.0) {
-        triangles.extend(fan);
-        return;
-    }
-    let (across, along) = normal.any_orthonormal_pair();
-    let outline = face.iter().map(|&index| [from_first(index).dot(across), from_first(index).dot(along)]);
-    let mut corners: Vec<usize> = Vec::new();
-    Earcut::new().earcut(outline, &[], &mut corners);
-    triangles.extend(corners.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|corner| face[corner])));
 }
 
 #[cfg(test)]

@@ -4,7 +4,8 @@
 
 use conestep_multibody::DVec3;
 
-use super::text::{Lines, Numbers};
+use super::numbers::Numbers;
+use super::text::{Text, decode};
 use super::{Mesh, ReadError};
 use crate::document::excerpt;
 
@@ -18,13 +19,10 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Mesh, ReadError> {
         bytes.get(HEADER_BYTES - 4..).and_then(<[u8]>::first_chunk).map(|count| u32::from_le_bytes(*count));
     let held = bytes.len().saturating_sub(HEADER_BYTES) / FACET_BYTES;
     let vertices = match declared {
-        // Less than one facet may follow the last: some exporters pad the file or add a line ending.
+        // Less than one facet may follow the last: some exporters add a line ending.
         Some(declared) if declared as usize == held => binary_corners(&bytes[HEADER_BYTES..])?,
-        Some(declared) if !is_text(bytes)? => {
-            let fault = if declared as usize > held { "is cut short" } else { "is damaged" };
-            return Err(ReadError::new(format!(
-                "{fault}, or is not STL: its header announces {declared} triangles, but it has room for {held}"
-            )));
+        Some(declared) if !is_text(bytes) => {
+            binary_corners(facets(&bytes[HEADER_BYTES..], declared as usize)?)?
         }
         _ => text_corners(bytes)?,
     };
@@ -34,9 +32,23 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Mesh, ReadError> {
 }
 
 /// A binary file has zero bytes in its count or its first facets. UTF-16 text has them too, until decoded.
-fn is_text(bytes: &[u8]) -> Result<bool, ReadError> {
-    let start = &bytes[..bytes.len().min(HEADER_BYTES + 10 * FACET_BYTES)];
-    Ok(!super::decode(start)?.contains('\0'))
+fn is_text(bytes: &[u8]) -> bool {
+    decode(&bytes[..bytes.len().min(HEADER_BYTES + 10 * FACET_BYTES)]).is_ok_and(|text| !text.contains('\0'))
+}
+
+/// The facets of a binary file whose header announces another number than it has room for.
+fn facets(body: &[u8], declared: usize) -> Result<&[u8], ReadError> {
+    let held = body.len() / FACET_BYTES;
+    match body.split_at_checked(declared * FACET_BYTES) {
+        // An exporter that writes to a stream cannot go back to fill in the count.
+        _ if declared == 0 && body.len().is_multiple_of(FACET_BYTES) => Ok(body),
+        // Others fill their last block with one byte.
+        Some((facets, padding)) if padding.iter().all(|&byte| byte == padding[0]) => Ok(facets),
+        split => Err(ReadError::new(format!(
+            "{}, or is not STL: its header announces {declared} triangles, but it has room for {held}",
+            if split.is_none() { "is cut short" } else { "is damaged" }
+        ))),
+    }
 }
 
 fn binary_corners(facets: &[u8]) -> Result<Vec<DVec3>, ReadError> {
@@ -59,7 +71,7 @@ fn binary_corners(facets: &[u8]) -> Result<Vec<DVec3>, ReadError> {
 }
 
 fn text_corners(bytes: &[u8]) -> Result<Vec<DVec3>, ReadError> {
-    let mut lines = Lines::new(bytes)?;
+    let mut lines = Text::new(bytes)?.lines(u64::MAX);
     let mut line = String::new();
     let mut solid = TextSolid::default();
     while lines.read(&mut line)? {
@@ -140,6 +152,16 @@ mod tests {
         let mesh = parse(&binary(4)).unwrap();
         assert_eq!(mesh.triangles.len(), 4);
         assert_eq!(mesh.vertices[11], DVec3::new(0.0, 2.0, 3.0));
+    }
+
+    #[test]
+    fn binary_may_be_padded_or_lack_its_count() {
+        let (mut uncounted, mut miscounted) = (binary(4), binary(4));
+        (uncounted[80], miscounted[80]) = (0, 2);
+        for bytes in [[binary(4), vec![0; 228]].concat(), uncounted] {
+            assert_eq!(parse(&bytes).unwrap().vertices, parse(&binary(4)).unwrap().vertices);
+        }
+        assert!(parse(&miscounted).unwrap_err().cause.contains("is damaged"));
     }
 
     #[test]

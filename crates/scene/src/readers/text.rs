@@ -1,157 +1,123 @@
-//! Text as editors and spreadsheets save it: UTF-8 or UTF-16, any line ending, either decimal mark.
+//! A file's bytes as text: UTF-8, or UTF-16 behind its byte order mark, with any line ending.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use conestep_multibody::DVec3;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::files;
-use crate::document::excerpt;
 
-/// Turns UTF-16 into UTF-8 and drops a byte order mark. Other bytes pass unchanged.
-fn as_utf8<'a>(mut source: impl Read + 'a) -> io::Result<impl Read + 'a> {
-    let mut start = Vec::new();
-    source.by_ref().take(2).read_to_end(&mut start)?;
-    // Without a byte order mark, UTF-16 shows in the zero half of its first character.
-    let encoding = match start[..] {
-        [1..=255, 0] => Some(encoding_rs::UTF_16LE),
-        [0, 1..=255] => Some(encoding_rs::UTF_16BE),
-        _ => None,
-    };
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    Ok(decoder.encoding(encoding).utf8_passthru(true).strip_bom(true).build(Cursor::new(start).chain(source)))
+/// So much of a text shows its format.
+const START_BYTES: u64 = 1 << 17;
+/// Longer lines are refused. Without that, a file that is no text could fill the memory.
+pub(super) const LONGEST_LINE: u64 = 1_000_000;
+
+/// The cause for a value that holds U+FFFD.
+pub(crate) const NOT_UTF8: &str = "holds a character of another encoding; save the file as UTF-8";
+
+/// A stream of UTF-8 in which `\n` ends each line. Bytes of an old code page become U+FFFD, which may stand in a title
+/// or a comment, and which no number, keyword or name may hold.
+pub(super) struct Text<'a> {
+    /// The first whole lines, which the stream still begins with.
+    pub(super) start: String,
+    pub(super) stream: Box<dyn Read + 'a>,
 }
 
-/// A whole file's text, as [`decode`] gives it.
-pub(crate) fn read_text(path: &std::path::Path) -> io::Result<String> {
-    decode(files::open(path, files::WHOLE_FILE_BYTES)?)
-}
-
-/// The whole text, with `\n` ending each line.
-pub(super) fn decode(source: impl Read) -> io::Result<String> {
-    let mut lines = Lines::new(source)?;
-    let mut text = String::new();
-    let mut line = String::new();
-    while lines.read(&mut line)? {
-        text.push_str(&line);
-        text.push('\n');
+impl<'a> Text<'a> {
+    pub(super) fn new(bytes: impl Read + 'a) -> io::Result<Self> {
+        let source = DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding_rs::UTF_8))
+            .bom_override(true)
+            .build(bytes);
+        let (mut rest, mut first) = (LineFeeds { source, after_return: false }, Vec::new());
+        let is_whole = rest.by_ref().take(START_BYTES).read_to_end(&mut first)? < START_BYTES as usize;
+        if first.iter().take(4).any(|&byte| byte == 0) {
+            return Err(io::Error::other(
+                "it is not text, or is UTF-16 without a byte order mark; save it as UTF-8",
+            ));
+        }
+        let end = first.iter().rposition(|&byte| byte == b'\n').filter(|_| !is_whole).unwrap_or(first.len());
+        let start = String::from_utf8_lossy(&first[..end]).into_owned();
+        Ok(Self { start, stream: Box::new(Cursor::new(first).chain(rest)) })
     }
-    Ok(text)
+
+    pub(super) fn lines(self, longest: u64) -> Lines<'a> {
+        Lines { source: BufReader::with_capacity(1 << 16, self.stream), number: 0, longest, has_ending: true }
+    }
+}
+
+/// The whole text of a scene or of an XML file.
+pub(crate) fn read_text(path: &std::path::Path) -> io::Result<String> {
+    decode(files::open(path, files::most_bytes(files::TREE_BYTES))?)
+}
+
+pub(crate) fn decode(bytes: impl Read) -> io::Result<String> {
+    io::read_to_string(Text::new(bytes)?.stream)
+}
+
+/// Turns `\r\n` and `\r` into `\n`, so that every reader counts lines as an editor does.
+struct LineFeeds<R> {
+    source: R,
+    after_return: bool,
+}
+
+impl<R: Read> Read for LineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let (count, mut kept) = (self.source.read(buffer)?, 0);
+            if count == 0 || !(self.after_return || buffer[..count].contains(&b'\r')) {
+                return Ok(count);
+            }
+            for place in 0..count {
+                let byte = buffer[place];
+                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                kept += usize::from(!(self.after_return && byte == b'\n'));
+                self.after_return = byte == b'\r';
+            }
+            if kept > 0 {
+                return Ok(kept);
+            }
+        }
+    }
 }
 
 /// Streams the lines of a text, and counts them.
 pub(super) struct Lines<'a> {
     source: BufReader<Box<dyn Read + 'a>>,
-    bytes: Vec<u8>,
     number: usize,
     /// In bytes.
-    longest: usize,
+    longest: u64,
+    has_ending: bool,
 }
 
-impl<'a> Lines<'a> {
-    pub(super) fn new(source: impl Read + 'a) -> io::Result<Self> {
-        Ok(Self {
-            source: BufReader::with_capacity(1 << 16, Box::new(as_utf8(source)?)),
-            bytes: Vec::new(),
-            number: 0,
-            longest: usize::MAX,
-        })
-    }
-
-    /// Makes a line of more bytes an error. Without that, a file that is no text could fill the memory.
-    pub(super) fn with_longest(self, longest: usize) -> Self {
-        Self { longest, ..self }
-    }
-
+impl Lines<'_> {
     /// The number of the line last read, from 1.
     pub(super) fn number(&self) -> usize {
         self.number
     }
 
+    /// False if the text stops within the line last read, as one that was cut short does.
+    pub(super) fn has_ending(&self) -> bool {
+        self.has_ending
+    }
+
     /// Replaces `line` by the next one, without its ending. False at the end of the text.
-    ///
-    /// Bytes that are not UTF-8, such as an accent from an old code page in a title, become U+FFFD, which
-    /// no number or keyword can hold.
     pub(super) fn read(&mut self, line: &mut String) -> io::Result<bool> {
-        self.bytes.clear();
-        loop {
-            let buffered = self.source.fill_buf()?;
-            if buffered.is_empty() {
-                if self.bytes.is_empty() {
-                    return Ok(false);
-                }
-                break;
-            }
-            let length =
-                buffered.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(buffered.len());
-            let ending = buffered.get(length).copied();
-            self.bytes.extend_from_slice(&buffered[..length]);
-            if self.bytes.len() > self.longest {
-                return Err(io::Error::other(format!(
-                    "line {} has over {} bytes",
-                    self.number + 1,
-                    self.longest
-                )));
-            }
-            self.source.consume(length + usize::from(ending.is_some()));
-            if ending == Some(b'\r') && self.source.fill_buf()?.first() == Some(&b'\n') {
-                self.source.consume(1);
-            }
-            if ending.is_some() {
-                break;
-            }
+        line.clear();
+        let mut limited = self.source.by_ref().take(self.longest);
+        let outcome = limited.read_line(line);
+        if limited.limit() == 0 {
+            return Err(io::Error::other(format!(
+                "line {} has over {} bytes",
+                self.number + 1,
+                self.longest
+            )));
+        } else if outcome? == 0 {
+            return Ok(false);
         }
         self.number += 1;
-        line.clear();
-        line.push_str(&String::from_utf8_lossy(&self.bytes));
+        self.has_ending = line.ends_with('\n') && line.pop().is_some();
         Ok(true)
     }
-}
-
-/// Reads the numbers of one file, which may use a decimal point or a decimal comma.
-///
-/// A file that uses both is refused: one of the two would be a thousands separator.
-#[derive(Debug, Default)]
-pub(super) struct Numbers {
-    decimal_mark: Option<char>,
-}
-
-impl Numbers {
-    pub(super) fn parse(&mut self, word: &str) -> Result<f64, String> {
-        let (parsed, mark) = match word.parse::<f64>() {
-            Ok(number) => (Some(number), word.contains('.').then_some('.')),
-            Err(_) => {
-                // Typesetting gives the long minus sign, and Fortran the exponent letter D.
-                let plain = word.replace(',', ".").replace('\u{2212}', "-").replace(['D', 'd'], "e");
-                (plain.parse().ok(), word.chars().find(|c| matches!(c, '.' | ',')))
-            }
-        };
-        let number = parsed
-            .filter(|number| number.is_finite())
-            .ok_or_else(|| format!("`{}` is not a plain, finite number", excerpt(word)))?;
-        if let Some(mark) = mark
-            && *self.decimal_mark.get_or_insert(mark) != mark
-        {
-            return Err(format!(
-                "`{}` is ambiguous, since the file has both `.` and `,` in its numbers; \
-                 use one decimal mark and no thousands separators",
-                excerpt(word)
-            ));
-        }
-        Ok(number)
-    }
-
-    /// Takes three coordinates from `words`.
-    pub(super) fn point<'w>(&mut self, words: &mut impl Iterator<Item = &'w str>) -> Result<DVec3, String> {
-        let mut coordinate = || self.parse(words.next().ok_or("a vertex needs three coordinates")?);
-        Ok(DVec3::new(coordinate()?, coordinate()?, coordinate()?))
-    }
-}
-
-/// Whether text starts with `#`, other than as a spreadsheet writes it in place of a number.
-pub(super) fn starts_comment(text: &str) -> bool {
-    const FAILED_FORMULAS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
-    text.starts_with('#') && !FAILED_FORMULAS.iter().any(|word| text.starts_with(word))
 }
 
 #[cfg(test)]
@@ -160,31 +126,19 @@ mod tests {
 
     #[test]
     fn every_line_ending_and_encoding_gives_the_same_text() {
-        let plain = "é = 1\n\nb\n";
+        let plain = "é = 1\n\nb\n".repeat(30_000);
         let marked = format!("\u{feff}{plain}");
         let forms = [
             plain.replace('\n', "\r\n").into_bytes(),
             plain.replace('\n', "\r").into_bytes(),
-            plain.trim_end().into(),
             marked.clone().into_bytes(),
             marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            plain.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            plain.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         ];
-        for form in forms {
-            assert_eq!(decode(&form[..]).unwrap(), plain, "{form:?}");
+        for (number, form) in forms.iter().enumerate() {
+            assert!(decode(&form[..]).unwrap() == plain, "form {number}");
         }
-    }
-
-    #[test]
-    fn one_file_has_one_decimal_mark() {
-        let mut numbers = Numbers::default();
-        assert_eq!(numbers.parse("12"), Ok(12.0));
-        assert_eq!(numbers.parse("\u{2212}1,5E-2"), Ok(-0.015));
-        assert!(numbers.parse("1.234").unwrap_err().contains("ambiguous"));
-        for word in ["1.234,5", "nan", "inf", "1e999", "5 mm", ""] {
-            assert!(numbers.parse(word).unwrap_err().contains("not a plain"), "{word}");
-        }
+        let unmarked: Vec<u8> = plain.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert!(decode(&unmarked[..]).unwrap_err().to_string().contains("save it as UTF-8"));
     }
 }

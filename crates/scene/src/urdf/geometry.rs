@@ -70,11 +70,25 @@ impl<'a> Shapes<'a> {
         }
     }
 
+    /// An address may be percent-encoded, as its standard asks, or written as the file is named, as is common.
     fn locate(&self, file: &str) -> Result<PathBuf, String> {
         // Exporters on Windows write backslashes, which no other system takes for separators.
-        let file = file.replace('\\', "/");
+        let written = file.replace('\\', "/");
+        let decoded = percent_encoding::percent_decode_str(&written).decode_utf8_lossy();
+        let literal = self.resolve(&written);
+        if literal.as_ref().is_ok_and(|path| path.is_file()) { literal } else { self.resolve(&decoded) }
+    }
+
+    fn resolve(&self, file: &str) -> Result<PathBuf, String> {
         let (package, inner) = match file.split_once("://") {
-            None => return Ok(self.folder.join(&file)),
+            None => return Ok(self.folder.join(file)),
+            // `file:///C:/robot` has a slash before the drive.
+            Some(("file", path)) if path.get(2..4) == Some(":/") && path.starts_with('/') => {
+                return Ok(path[1..].into());
+            }
+            Some(("file", path)) if path.starts_with("localhost/") => {
+                return Ok(path["localhost".len()..].into());
+            }
             Some(("file", path)) => return Ok(self.folder.join(path)),
             Some(("package" | "model", path)) => path.split_once('/').unwrap_or((path, "")),
             Some(_) => return Err(format!("`{file}` is not a path, or a file:// or package:// address")),

@@ -4,18 +4,18 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use conestep_multibody::{DQuat, DVec3, Pose};
-use roxmltree::{Document, Node};
 
 use super::at;
 use crate::SceneError;
 use crate::document::excerpt;
 use crate::error::suggest;
+use crate::readers::NOT_UTF8;
+use crate::readers::xml::{Node, Tree};
 
 const EXPAND: &str = "expand the file with xacro first, or write in what it stands for";
 
 pub(super) struct Xml<'a> {
-    document: Document<'a>,
-    line_ends: Vec<usize>,
+    tree: Tree<'a>,
     pub(super) notes: RefCell<Notes>,
 }
 
@@ -30,89 +30,49 @@ pub(super) struct Notes {
 
 #[derive(Clone, Copy)]
 pub(super) struct Element<'a> {
-    node: Node<'a, 'a>,
+    node: Node<'a>,
     xml: &'a Xml<'a>,
 }
 
 impl<'a> Xml<'a> {
     pub(super) fn parse(text: &'a str) -> Result<Self, SceneError> {
-        // Blank lines before the declaration are against the standard, but other readers of URDF take them.
-        let body = text.trim_start();
-        let skipped = text[..text.len() - body.len()].matches('\n').count();
-        let ends = body.match_indices('\n').map(|(offset, _)| offset);
-        let line_ends: Vec<usize> = std::iter::repeat_n(0, skipped).chain(ends.map(|end| end + 1)).collect();
-        if let Some(offset) = too_deep(body) {
+        let tree = Tree::parse(text).map_err(|error| at(error.line.unwrap_or(1), "", error.cause))?;
+        // Stray bytes after the root are harmless, but a robot that is closed too early would lose its limbs.
+        let outside_comments = tree.rest.split("-->").filter_map(|piece| piece.split("<!--").next());
+        if let Some(part) =
+            outside_comments.flat_map(|it| it.matches("<link ").chain(it.matches("<joint "))).next()
+        {
             return Err(at(
-                line_at(&line_ends, offset),
+                tree.line_of(part),
                 "",
-                format!("elements are nested more than {MOST_NESTED} deep"),
+                format!("`{}>` stands after the end of the robot", part.trim_end()),
             ));
         }
-        let document = Document::parse(body).map_err(|error| {
-            let is_cut_short =
-                matches!(error, roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream);
-            let line = if is_cut_short { line_ends.len() } else { error.pos().row as usize + skipped };
-            at(line.max(1), "", format!("not valid XML: {error}"))
-        })?;
-        Ok(Self { document, line_ends, notes: RefCell::default() })
+        Ok(Self { tree, notes: RefCell::default() })
     }
 
     pub(super) fn root(&'a self) -> Element<'a> {
-        Element { node: self.document.root_element(), xml: self }
-    }
-}
-
-/// `line_ends` holds the offset just past each line break.
-fn line_at(line_ends: &[usize], offset: usize) -> usize {
-    line_ends.partition_point(|&end| end <= offset) + 1
-}
-
-const MOST_NESTED: usize = 100;
-
-/// The offset of the first element that lies too deep. The parser recurses, and would overflow its stack.
-fn too_deep(text: &str) -> Option<usize> {
-    let (mut depth, mut rest) = (0usize, text);
-    loop {
-        rest = &rest[rest.find('<')?..];
-        let skipped = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>"), ("</", ">"), ("<!", ">")];
-        if let Some((open, close)) = skipped.into_iter().find(|(open, _)| rest.starts_with(open)) {
-            depth = depth.saturating_sub(usize::from(open == "</"));
-            rest = rest[open.len()..].split_once(close)?.1;
-            continue;
-        }
-        let mut quote = None;
-        let end = rest.find(|c| {
-            if quote.is_none() && matches!(c, '"' | '\'') {
-                quote = Some(c);
-            } else if quote == Some(c) {
-                quote = None;
-            }
-            c == '>' && quote.is_none()
-        })?;
-        depth += usize::from(!rest[..end].ends_with('/'));
-        if depth > MOST_NESTED {
-            return Some(text.len() - rest.len());
-        }
-        rest = &rest[end..];
+        Element { node: self.tree.root(), xml: self }
     }
 }
 
 impl<'a> Element<'a> {
     pub(super) fn tag(self) -> &'a str {
-        self.node.tag_name().name()
+        self.node.tag()
     }
 
     pub(super) fn line(self) -> usize {
-        line_at(&self.xml.line_ends, self.node.range().start)
+        self.node.line()
     }
 
     /// The link or joint that it belongs to, and its own tag.
     fn subject(self) -> String {
-        let owner = self.node.ancestors().find(|node| matches!(node.tag_name().name(), "link" | "joint"));
-        match owner.and_then(|owner| Some((owner, excerpt(owner.attribute("name")?)))) {
-            Some((owner, name)) if owner == self.node => format!("{} `{name}`", self.tag()),
-            Some((owner, name)) => format!("{} `{name}`: <{}>", owner.tag_name().name(), self.tag()),
-            None => format!("<{}>", self.tag()),
+        let owner = self.node.ancestors().find(|node| matches!(node.tag(), "link" | "joint"));
+        let tag = excerpt(self.tag());
+        match owner.and_then(|owner| Some((owner, excerpt(&owner.attribute("name")?)))) {
+            Some((owner, name)) if owner.place() == self.node.place() => format!("{tag} `{name}`"),
+            Some((owner, name)) => format!("{} `{name}`: <{tag}>", owner.tag()),
+            None => format!("<{tag}>"),
         }
     }
 
@@ -121,8 +81,7 @@ impl<'a> Element<'a> {
     }
 
     fn error_in(self, attribute: &str, cause: &str) -> SceneError {
-        let offset = self.node.attribute_node(attribute).map_or(self.node.range(), |it| it.range()).start;
-        at(line_at(&self.xml.line_ends, offset), self.subject(), format!("{attribute}: {cause}"))
+        at(self.node.line_of(attribute), self.subject(), format!("{attribute}: {cause}"))
     }
 
     pub(super) fn remark(self, cause: String) {
@@ -136,14 +95,14 @@ impl<'a> Element<'a> {
     }
 
     pub(super) fn elements(self) -> impl Iterator<Item = Self> {
-        self.node.children().filter(Node::is_element).map(move |node| Self { node, ..self })
+        self.node.elements().map(move |node| Self { node, ..self })
     }
 
     /// Notes the children that are `unused`, and remarks on those that are not `used` either.
     pub(super) fn expect_children(self, used: &[&str], unused: &[&str]) -> Result<Self, SceneError> {
         for child in self.elements() {
             let tag = child.tag();
-            if child.node.tag_name().namespace().is_some_and(|space| space.contains("xacro")) {
+            if tag.starts_with("xacro:") {
                 return Err(child.error(format!("is an unexpanded macro; {EXPAND}")));
             } else if unused.contains(&tag) {
                 child.note_unused(&format!("<{tag}>"));
@@ -157,8 +116,7 @@ impl<'a> Element<'a> {
 
     /// Remarks on the attributes that are not `known`, since a misspelt one would silently take its default.
     pub(super) fn expect_attributes(self, known: &[&str]) -> Self {
-        for name in self.node.attributes().map(|attribute| attribute.name()).filter(|it| !known.contains(it))
-        {
+        for name in self.node.attribute_names().filter(|it| !known.contains(it) && !it.starts_with("xmlns")) {
             let hint = suggest(name, known.iter().copied());
             self.remark(format!("the attribute `{name}` is unknown here, and is passed over; {hint}"));
         }
@@ -181,11 +139,11 @@ impl<'a> Element<'a> {
     }
 
     pub(super) fn has(self, attribute: &str) -> bool {
-        self.node.has_attribute(attribute)
+        self.node.attribute_names().any(|name| name == attribute)
     }
 
-    pub(super) fn text(self, attribute: &str) -> Result<&'a str, SceneError> {
-        match self.node.attribute(attribute).map(str::trim) {
+    pub(super) fn text(self, attribute: &str) -> Result<String, SceneError> {
+        match self.node.attribute(attribute).as_deref().map(str::trim) {
             None | Some("") => Err(self.error(format!("needs a value for `{attribute}`"))),
             Some(text) if text.contains("$(") || text.contains("${") => {
                 Err(self
@@ -194,7 +152,10 @@ impl<'a> Element<'a> {
             Some(text) if text.contains(char::is_control) => {
                 Err(self.error_in(attribute, "holds a control character"))
             }
-            Some(text) => Ok(text),
+            Some(text) if text.contains(char::REPLACEMENT_CHARACTER) => {
+                Err(self.error_in(attribute, NOT_UTF8))
+            }
+            Some(text) => Ok(text.to_owned()),
         }
     }
 
@@ -214,7 +175,7 @@ impl<'a> Element<'a> {
             let wanted =
                 if N == 1 { "a number".to_owned() } else { format!("{N} numbers with spaces between them") };
             let hint = if text.contains(',') { "; URDF takes decimal points, and no commas" } else { "" };
-            self.error_in(attribute, &format!("expected {wanted}, found `{}`{hint}", excerpt(text)))
+            self.error_in(attribute, &format!("expected {wanted}, found `{}`{hint}", excerpt(&text)))
         })
     }
 
@@ -239,15 +200,22 @@ impl<'a> Element<'a> {
         self.finite(attribute, default.map(|it| it.to_array())).map(DVec3::from_array)
     }
 
-    /// The pose in its `<origin>`: rolled, pitched and then yawed, each about the parent's axes.
+    /// The pose in its `<origin>`: turned by a quaternion, or rolled, pitched and then yawed about the parent's axes.
     pub(super) fn origin(self) -> Result<Pose, SceneError> {
         let Some(origin) = self.child("origin")? else { return Ok(Pose::IDENTITY) };
-        let origin = origin.expect_attributes(&["xyz", "rpy"]);
-        let (angles, position) =
-            (origin.vector("rpy", Some(DVec3::ZERO))?, origin.vector("xyz", Some(DVec3::ZERO))?);
-        let turn = DQuat::from_rotation_z(angles.z)
-            * DQuat::from_rotation_y(angles.y)
-            * DQuat::from_rotation_x(angles.x);
-        Ok(Pose::new(position, turn))
+        let origin = origin.expect_attributes(&["xyz", "rpy", "quat_xyzw"]);
+        let position = origin.vector("xyz", Some(DVec3::ZERO))?;
+        if !origin.has("quat_xyzw") {
+            let angles = origin.vector("rpy", Some(DVec3::ZERO))?;
+            let turn = DQuat::from_rotation_z(angles.z)
+                * DQuat::from_rotation_y(angles.y)
+                * DQuat::from_rotation_x(angles.x);
+            return Ok(Pose::new(position, turn));
+        }
+        match DQuat::from_array(origin.finite("quat_xyzw", None)?) {
+            _ if origin.has("rpy") => Err(origin.error("give `rpy` or `quat_xyzw`, not both")),
+            turn if turn.length().is_normal() => Ok(Pose::new(position, turn.normalize())),
+            _ => Err(origin.error_in("quat_xyzw", "is not a rotation; it needs a length near 1")),
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! The elements of a URDF file.
 
+mod moments;
+
 use std::collections::BTreeMap;
 
 use conestep_multibody::{DMat3, DVec3};
@@ -27,7 +29,7 @@ pub(super) fn parse(text: &str) -> Result<Model, SceneError> {
         return Err(link.error(format!("is past the limit of {MOST_LINKS} links")));
     }
     let (link_places, joint_places) = (places(robot, "link")?, places(robot, "joint")?);
-    let links: Vec<Link> = robot.children("link").map(link).collect::<Result<_, _>>()?;
+    let mut links: Vec<Link> = robot.children("link").map(link).collect::<Result<_, _>>()?;
     if links.is_empty() {
         return Err(robot.error("has no links"));
     }
@@ -36,7 +38,8 @@ pub(super) fn parse(text: &str) -> Result<Model, SceneError> {
     let (root, outwards) = tree::order(&links, &joints)?;
 
     let notes = xml.notes.take();
-    let remarks = notes.remarks.into_values().map(|(first, others)| first.and_likewise(others)).collect();
+    let remarks = notes.remarks.into_values().map(|(first, others)| first.and_likewise(others));
+    let remarks = remarks.chain(moments::mend(&mut links, &joints)).collect();
     Ok(Model { links, joints, joint_places, root, outwards, unused: notes.unused, remarks })
 }
 
@@ -44,7 +47,7 @@ pub(super) fn parse(text: &str) -> Result<Model, SceneError> {
 fn places<'a>(robot: Element<'a>, tag: &'a str) -> Result<BTreeMap<String, usize>, SceneError> {
     let mut places = BTreeMap::new();
     for (place, element) in robot.children(tag).enumerate() {
-        if places.insert(element.text("name")?.to_owned(), place).is_some() {
+        if places.insert(element.text("name")?, place).is_some() {
             return Err(element.error(format!("an earlier {tag} has this name")));
         }
     }
@@ -54,10 +57,10 @@ fn places<'a>(robot: Element<'a>, tag: &'a str) -> Result<BTreeMap<String, usize
 /// The link or the joint that the attribute of that name refers to.
 fn find(element: Element<'_>, what: &str, places: &BTreeMap<String, usize>) -> Result<usize, SceneError> {
     let name = element.text(what)?;
-    places.get(name).copied().ok_or_else(|| {
+    places.get(&name).copied().ok_or_else(|| {
         element.error(format!(
             "no {what} is named `{name}`; {}",
-            suggest(name, places.keys().map(String::as_str))
+            suggest(&name, places.keys().map(String::as_str))
         ))
     })
 }
@@ -65,7 +68,7 @@ fn find(element: Element<'_>, what: &str, places: &BTreeMap<String, usize>) -> R
 fn link(element: Element<'_>) -> Result<Link, SceneError> {
     element.expect_children(&["inertial", "collision"], &["visual", "contact"])?;
     Ok(Link {
-        name: element.text("name")?.to_owned(),
+        name: element.text("name")?,
         line: element.line(),
         inertial: element.child("inertial")?.map(inertial).transpose()?,
         collisions: element.children("collision").map(collision).collect::<Result<_, _>>()?,
@@ -84,9 +87,6 @@ fn inertial(element: Element<'_>) -> Result<Inertial, SceneError> {
     let [xy, xz, yz] = ["ixy", "ixz", "iyz"].map(|name| inertia.number(name, Some(0.0)));
     let (xy, xz, yz) = (xy?, xz?, yz?);
     let tensor = DMat3::from_cols_array(&[xx?, xy, xz, xy, yy?, yz, xz, yz, zz?]);
-    if tensor.diagonal().min_element() < 0.0 {
-        return Err(inertia.error("has a negative moment"));
-    }
     Ok(Inertial { line: inertia.line(), mass, center: DVec3::ZERO, tensor }.placed(element.origin()?))
 }
 
@@ -103,7 +103,7 @@ fn collision(element: Element<'_>) -> Result<Collision, SceneError> {
         "capsule" => round().map(Geometry::Capsule)?,
         "sphere" => Geometry::Sphere(shape.number("radius", None)?),
         "mesh" => Geometry::Mesh {
-            file: shape.expect_attributes(&["filename", "scale"]).text("filename")?.to_owned(),
+            file: shape.expect_attributes(&["filename", "scale"]).text("filename")?,
             scale: shape.vector("scale", Some(DVec3::ONE))?,
         },
         other => {
@@ -125,11 +125,11 @@ fn joint(
     let word = element.text("type")?;
     let Some(&(_, kind)) = KINDS.iter().find(|kind| kind.0 == word) else {
         return Err(
-            element.error(format!("the type `{word}` is unknown; {}", suggest(word, KINDS.map(|it| it.0))))
+            element.error(format!("the type `{word}` is unknown; {}", suggest(&word, KINDS.map(|it| it.0))))
         );
     };
     let mut joint = Connection {
-        name: element.text("name")?.to_owned(),
+        name: element.text("name")?,
         line: element.line(),
         kind,
         links: [
@@ -178,7 +178,18 @@ fn joint(
 }
 
 fn read_limit(limit: Element<'_>, joint: &mut Connection) -> Result<(), SceneError> {
-    limit.expect_attributes(&["lower", "upper", "effort", "velocity"]);
+    limit.expect_attributes(&[
+        "lower",
+        "upper",
+        "effort",
+        "velocity",
+        "acceleration",
+        "deceleration",
+        "jerk",
+    ]);
+    if ["acceleration", "deceleration", "jerk"].iter().any(|name| limit.has(name)) {
+        limit.note_unused("limits on acceleration and jerk");
+    }
     // Exporters write 0 or -1 where no limit was given.
     let greatest = |name| {
         limit.bounds(name, Some([0.0])).map(|[most]| Some(most).filter(|it| *it > 0.0 && it.is_finite()))
