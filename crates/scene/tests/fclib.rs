@@ -148,7 +148,9 @@ fn every_layout_of_a_matrix_gives_the_same_answer() {
 fn one_triangle_of_a_mass_matrix_stands_for_both() {
     let read = |beside: &[(u32, u32, f64)]| {
         let entries = [&[(0, 0, 2.0), (1, 1, 2.0), (2, 2, 2.0)], beside].concat();
-        let file = Raw::global().with_triplets("M", [3, 3], &entries).read().unwrap();
+        let by_rows: [(&str, &[f64]); 3] =
+            [("H/nz", &[-2.0]), ("H/p", &[0.0, 1.0, 2.0, 3.0]), ("H/i", &[1.0, 2.0, 0.0])];
+        let file = Raw::global().with_all(&by_rows).with_triplets("M", [3, 3], &entries).read().unwrap();
         (file.problem().velocities().to_vec(), file.warnings().concat())
     };
     let (whole, upper, lower) =
@@ -323,4 +325,22 @@ fn a_file_that_is_cut_short_is_refused_and_no_damage_panics() {
         }
     }
     assert!(refused > 100, "{refused}");
+}
+
+#[test]
+fn triplets_are_read_in_the_order_that_fits() {
+    // A fourth velocity makes H oblong, and is the one along the normal.
+    let mass: Vec<_> = (0..4).map(|place| (place, place, 2.0)).collect();
+    let by_columns = Raw::global()
+        .with("vectors/f", &[10.0, 0.0, 0.0, -2.0])
+        .with_triplets("M", [4, 4], &mass)
+        .with_triplets("H", [4, 3], &[(3, 0, 1.0), (0, 1, 1.0), (1, 2, 1.0)]);
+    let [p, i] = ["H/p", "H/i"].map(|name| by_columns.datasets[name].clone());
+    assert_answer(&by_columns, &[2.0, -1.0, 0.0], &[0.0, 4.5, 0.0]);
+    let by_rows = by_columns.with("H/p", &i).with("H/i", &p);
+    assert_answer(&by_rows, &[2.0, -1.0, 0.0], &[0.0, 4.5, 0.0]);
+    assert!(
+        by_rows.read().unwrap().warnings().is_empty() && Raw::local().read().unwrap().warnings().is_empty()
+    );
+    assert!(Raw::global().read().unwrap().warnings()[0].contains("fit in either order"));
 }

@@ -160,8 +160,30 @@ impl Datasets {
         Ok(starts)
     }
 
+    pub(super) fn has_triplets(&self, group: &str) -> bool {
+        self.whole(&format!("{group}/nz")).is_ok_and(|count| count >= 0)
+    }
+
+    /// Whether `p` holds the rows, if this group has triplets that fit their matrix in just one order.
+    pub(super) fn has_rows_in_p(&self, group: &str) -> Option<bool> {
+        let [rows, columns, count] =
+            ["m", "n", "nz"].map(|name| usize::try_from(self.whole(&format!("{group}/{name}")).ok()?).ok());
+        let (rows, columns, count) = (rows? as f64, columns? as f64, count?);
+        let greatest =
+            |name| Some(self.first(&format!("{group}/{name}"), count).ok()?.into_iter().fold(-1.0, f64::max));
+        let (p, i) = (rows != columns).then(|| greatest("p").zip(greatest("i")))??;
+        let (by_rows, by_columns) = (p < rows && i < columns, i < rows && p < columns);
+        (by_rows != by_columns).then_some(by_rows)
+    }
+
     /// The matrix in this group, which must have `size` rows and columns. `reason` says why.
-    pub(super) fn matrix(&self, group: &str, size: [usize; 2], reason: &str) -> Result<SparseMatrix, Fault> {
+    pub(super) fn matrix(
+        &self,
+        group: &str,
+        size: [usize; 2],
+        reason: &str,
+        rows_in_p: bool,
+    ) -> Result<SparseMatrix, Fault> {
         if !self.has(group)? {
             return Err(Fault::at(group, "is missing"));
         }
@@ -175,10 +197,9 @@ impl Datasets {
             return Err(Fault::at(group, cause));
         }
         let (row_of, column_of) = match self.whole(&nz)? {
-            // In the files `p` is the column, though the C library's header says that it is the row.
             count @ 0.. => (
-                self.indices(&i, count as usize, rows, "row")?,
-                self.indices(&p, count as usize, columns, "column")?,
+                self.indices(if rows_in_p { &p } else { &i }, count as usize, rows, "row")?,
+                self.indices(if rows_in_p { &i } else { &p }, count as usize, columns, "column")?,
             ),
             COMPRESSED_ROWS => {
                 let starts = self.starts(&p, rows)?;

@@ -67,7 +67,16 @@ impl FclibFile {
     /// # Errors
     /// If the file cannot be read, is damaged, holds no such problem, or needs more memory than there is.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, FclibError> {
-        read::read(path.as_ref()).map_err(|fault| fault.in_file(path.as_ref()))
+        read::read(path.as_ref(), None).map_err(|fault| fault.in_file(path.as_ref()))
+    }
+
+    /// The same for a file whose triplets are known to have their rows in `p`, as the header of the C library says, or
+    /// their columns, as the public collection has. [`Self::read`] takes the order in which they fit, and else the second.
+    ///
+    /// # Errors
+    /// As for [`Self::read`].
+    pub fn read_with_triplets(path: impl AsRef<Path>, rows_in_p: bool) -> Result<Self, FclibError> {
+        read::read(path.as_ref(), Some(rows_in_p)).map_err(|fault| fault.in_file(path.as_ref()))
     }
 
     /// Writes the file, replacing any of that name once the new one is complete.

@@ -7,7 +7,10 @@ use conestep_solver::{Constraints, MatrixProblem, SolverError, SparseMatrix};
 use super::datasets::Datasets;
 use super::{Fault, FclibFile, GLOBAL, INFO, LOCAL, ROLLING};
 
-pub(super) fn read(path: &Path) -> Result<FclibFile, Fault> {
+/// W is symmetric but for its writer's rounding if no entry differs from its mirror image by this share of the greatest.
+const SYMMETRIC: f64 = 0.01;
+
+pub(super) fn read(path: &Path, rows_in_p: Option<bool>) -> Result<FclibFile, Fault> {
     let datasets = Datasets::open(path)?;
     let names = datasets.top_names()?;
     let mut groups =
@@ -22,7 +25,10 @@ pub(super) fn read(path: &Path) -> Result<FclibFile, Fault> {
     };
     let warnings =
         groups.map(|other| format!("{other} is left out, as the file also holds {group}")).collect();
-    let mut reader = Reader { datasets, group, warnings };
+    // One writer has one order, which any of its oblong matrices shows.
+    let shown = || ["H", "G", "V"].iter().find_map(|name| datasets.has_rows_in_p(&format!("{group}/{name}")));
+    let rows_in_p = rows_in_p.or_else(shown);
+    let mut reader = Reader { datasets, group, rows_in_p, warnings };
     let constraints = reader.contacts()?;
     let problem = if group == LOCAL { reader.local(constraints)? } else { reader.global(constraints)? };
     let info = INFO.map(|name| {
@@ -37,6 +43,8 @@ struct Reader {
     datasets: Datasets,
     /// The group that holds the problem.
     group: &'static str,
+    /// The order of the triplets, if the caller or the file tells it.
+    rows_in_p: Option<bool>,
     warnings: Vec<String>,
 }
 
@@ -49,8 +57,19 @@ impl Reader {
         self.datasets.vector(&self.place(&format!("vectors/{name}")))
     }
 
-    fn matrix(&self, name: &str, size: [usize; 2], reason: &str) -> Result<SparseMatrix, Fault> {
-        self.datasets.matrix(&self.place(name), size, reason)
+    fn matrix(&mut self, name: &str, size: [usize; 2], reason: &str) -> Result<SparseMatrix, Fault> {
+        let place = self.place(name);
+        let matrix = self.datasets.matrix(&place, size, reason, self.rows_in_p == Some(true))?;
+        if self.rows_in_p.is_none()
+            && name != "M"
+            && self.datasets.has_triplets(&place)
+            && !is_symmetric(&matrix, size)
+        {
+            self.warnings.push(format!(
+                "the triplets of {place} fit in either order, and `p` is taken for the columns; --triplets says which it holds"
+            ));
+        }
+        Ok(matrix)
     }
 
     fn has_any(&self, names: &[&str]) -> Result<bool, Fault> {
@@ -93,7 +112,7 @@ impl Reader {
         Err(Fault::at(&self.place(&format!("vectors/{name}")), cause))
     }
 
-    fn local(&self, mut constraints: Constraints) -> Result<MatrixProblem, Fault> {
+    fn local(&mut self, mut constraints: Constraints) -> Result<MatrixProblem, Fault> {
         let mut free_velocities = self.contact_vector("q", &constraints)?;
         let rows = free_velocities.len();
         let mut delassus = self.matrix("W", [rows, rows], "q")?;
@@ -180,6 +199,15 @@ type Entry = (usize, usize, f64);
 
 fn shifted(matrix: &SparseMatrix, [down, right]: [usize; 2]) -> impl Iterator<Item = Entry> + Clone {
     matrix.entries().map(move |(row, column, value)| (row + down, column + right, value))
+}
+
+fn is_symmetric(matrix: &SparseMatrix, size: [usize; 2]) -> bool {
+    let greatest =
+        |matrix: &SparseMatrix| matrix.entries().fold(0.0, |most: f64, entry| most.max(entry.2.abs()));
+    let opposite = matrix.entries().map(|(row, column, value)| (column, row, -value));
+    let side = size[0].max(size[1]);
+    SparseMatrix::from_triplets(side, side, matrix.entries().chain(opposite))
+        .is_ok_and(|difference| greatest(&difference) <= SYMMETRIC * greatest(matrix))
 }
 
 fn mirrored((row, column, value): Entry) -> Entry {

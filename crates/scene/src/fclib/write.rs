@@ -149,7 +149,13 @@ impl Part {
         part
     }
 
+    /// Readers disagree on which of `p` and `i` holds the rows. So if the matrix would fit transposed, as only M may
+    /// without harm, it is written by rows.
     fn write_triplets(&self, parent: &H5Group, name: &str) -> Result<(), Hdf5Error> {
+        let side = self.size[0].min(self.size[1]);
+        if name != "M" && self.rows.iter().chain(&self.columns).all(|&index| index < side) {
+            return self.write_by_rows(parent, name);
+        }
         self.write(&parent.create_group(name)?, self.values.len() as i32, &self.columns, &self.rows)
     }
 
