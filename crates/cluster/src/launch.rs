@@ -8,8 +8,12 @@ const VARIABLES: [[&str; 2]; 4] = [
     ["OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"],
     ["MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_RANK"],
     ["PMI_SIZE", "PMI_RANK"],
-    ["SLURM_STEP_NUM_TASKS", "PMIX_RANK"],
+    [SLURM_TASKS, PMIX_RANK],
 ];
+/// `srun` sets this whether or not it starts MPI.
+const SLURM_TASKS: &str = "SLURM_STEP_NUM_TASKS";
+/// Some launchers set only this, and leave it to MPI to tell the number of ranks.
+const PMIX_RANK: &str = "PMIX_RANK";
 
 /// Why ranks could not be started.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,6 +25,11 @@ pub enum LaunchError {
          build it with --features mpi, or launch just one"
     )]
     BuiltWithoutMpi(usize),
+    /// `srun` started so many tasks, but gave them no way to reach each other.
+    #[error(
+        "srun started {0} tasks without MPI, so each would do all the work alone; launch them with srun --mpi=pmix"
+    )]
+    LaunchedWithoutMpi(usize),
     /// MPI did not start as it should.
     #[error("MPI cannot be used: {0}")]
     Mpi(String),
@@ -37,10 +46,14 @@ pub struct Launch {
     session: Option<crate::processes::Session>,
 }
 
-/// The number of ranks and this one's, as the launcher gives them.
-fn launched() -> Option<[usize; 2]> {
-    let number = |name: &str| std::env::var(name).ok()?.parse().ok();
-    VARIABLES.iter().find_map(|[size, rank]| Some([number(size)?, number(rank)?]))
+fn number(variable: &str) -> Option<usize> {
+    std::env::var(variable).ok()?.parse().ok()
+}
+
+/// The number of ranks, if the launcher gives it, and this one's.
+fn launched() -> Option<(Option<usize>, usize)> {
+    let told = VARIABLES.iter().find_map(|[size, rank]| Some((Some(number(size)?), number(rank)?)));
+    told.or_else(|| Some((None, number(PMIX_RANK)?)))
 }
 
 impl Launch {
@@ -49,20 +62,36 @@ impl Launch {
     /// # Errors
     /// If there are others, and the feature `mpi` is off or MPI cannot reach them.
     pub fn join() -> Result<Self, LaunchError> {
-        let size = launched().map(|[size, _]| size).filter(|&size| size > 1);
-        #[cfg(feature = "mpi")]
-        {
-            let (session, team) = size.map(crate::processes::start).transpose()?.unzip();
-            Ok(Self { team: team.unwrap_or_default(), session })
+        match launched() {
+            None => match number(SLURM_TASKS) {
+                Some(tasks @ 2..) => Err(LaunchError::LaunchedWithoutMpi(tasks)),
+                _ => Ok(Self::alone()),
+            },
+            Some((Some(..=1), _)) => Ok(Self::alone()),
+            #[cfg(feature = "mpi")]
+            Some((size, _)) => {
+                crate::processes::start(size).map(|(session, team)| Self { team, session: Some(session) })
+            }
+            #[cfg(not(feature = "mpi"))]
+            Some((None, 0)) => Ok(Self::alone()),
+            #[cfg(not(feature = "mpi"))]
+            Some((size, rank)) => Err(LaunchError::BuiltWithoutMpi(size.unwrap_or(rank + 1))),
         }
-        #[cfg(not(feature = "mpi"))]
-        size.map_or(Ok(Self { team: Team::default() }), |size| Err(LaunchError::BuiltWithoutMpi(size)))
+    }
+
+    /// A team of one, whatever started this process: for a task of a farm, or a child of another program's rank.
+    pub fn alone() -> Self {
+        Self {
+            team: Team::default(),
+            #[cfg(feature = "mpi")]
+            session: None,
+        }
     }
 
     /// Whether this process is the first of those launched, or alone: the one that should speak for all. It can be
     /// asked without joining.
     pub fn is_first() -> bool {
-        launched().is_none_or(|[_, rank]| rank == 0)
+        launched().is_none_or(|(_, rank)| rank == 0)
     }
 
     /// How many threads this rank can run without getting in the others' way.

@@ -28,15 +28,15 @@ pub(crate) struct Session {
 #[derive(Debug)]
 struct Processes(Arc<Mutex<bool>>);
 
-/// Starts MPI in one of so many processes.
-pub(crate) fn start(launched: usize) -> Result<(Session, Team), LaunchError> {
+/// Starts MPI in one of so many processes, if the launcher has told their number.
+pub(crate) fn start(launched: Option<usize>) -> Result<(Session, Team), LaunchError> {
     let (universe, threading) = mpi::initialize_with_threading(Threading::Serialized)
         .ok_or(LaunchError::Mpi("it has been started before in this process".into()))?;
     let world = universe.world();
     let (rank, size) = (world.rank() as usize, world.size() as usize);
     if threading < Threading::Serialized {
         return Err(LaunchError::Mpi("this MPI library was built without support for threads".into()));
-    } else if size != launched {
+    } else if let Some(launched) = launched.filter(|&it| it != size) {
         return Err(LaunchError::Mpi(format!(
             "{launched} ranks were launched, but MPI sees {size}; launch with the MPI that the program was built with"
         )));

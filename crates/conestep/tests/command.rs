@@ -340,3 +340,29 @@ fn completions_know_the_options() {
     let script = conestep(Path::new("."), "completions bash", 0).0;
     assert!(script.contains("--resume") && script.contains("complete -F"), "{script}");
 }
+
+#[test]
+fn tasks_of_a_plain_srun_must_say_that_they_work_alone() {
+    let folder = tempdir().unwrap();
+    let task = |words: &str, alone: &str| {
+        let variables = [("SLURM_STEP_NUM_TASKS", "4"), ("CONESTEP_ALONE", alone)];
+        command(folder.path(), words).envs(variables).output().unwrap()
+    };
+    let refused = task(SHORT_RUN, "0");
+    assert!(refused.status.code() == Some(2) && String::from_utf8_lossy(&refused.stderr).contains("--alone"));
+    assert!(!folder.path().join("results").exists());
+    assert!(
+        task("check packing --alone", "").status.success() && task("check packing", "1").status.success()
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_limit_on_file_size_ends_the_run_with_its_summary() {
+    let folder = tempdir().unwrap();
+    let script = format!("ulimit -f 16; exec \"$0\" {SHORT_RUN} --out .");
+    let mut shell = Command::new("sh");
+    let output =
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_conestep")]).current_dir(&folder).output().unwrap();
+    assert_eq!((output.status.code(), &summary(folder.path())["status"]), (Some(1), &"failed".into()));
+}

@@ -155,3 +155,19 @@ fn a_fault_on_any_rank_ends_all_with_one_message() {
         assert!(said.matches("error: ").count() == 1 && said.contains(cause), "{words}\n{said}");
     }
 }
+
+#[test]
+fn tasks_with_jobs_of_their_own_do_them_or_fail() {
+    let folder = folder();
+    let (folder, run) = (folder.path(), "@ run bed.toml --set simulation.duration=0.01");
+    assert!(mpirun(folder, &format!("-n 1 {run} --out a : -n 1 {run} --out b"), 2).contains("--alone"));
+    mpirun(folder, &format!("-n 1 {run} --out a --alone : -n 1 {run} --out b --alone"), 0);
+    mpirun(folder, "-n 1 @ render a --time 0 --size 64x64 : -n 1 @ render b --time 0 --size 64x64", 0);
+    for results in ["a", "b"].map(|name| folder.join(name)) {
+        assert!(summary(&results)["ranks"] == 1 && results.join("pictures/frame_000000.png").exists());
+    }
+    // Each task notes its own exit status.
+    fs::write(folder.join("task.sh"), "\"$@\"; echo $? >> statuses").unwrap();
+    mpirun(folder, "-n 3 sh task.sh @ run missing.toml", 0);
+    assert_eq!(fs::read_to_string(folder.join("statuses")).unwrap(), "2\n2\n2\n");
+}

@@ -14,6 +14,9 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 pub(super) struct Arguments {
     #[command(subcommand)]
     pub(super) command: Command,
+    /// Work alone, even as one of several tasks of srun or mpirun: for a farm of separate jobs
+    #[arg(long, global = true, env = "CONESTEP_ALONE", value_parser = clap::builder::FalseyValueParser::new())]
+    pub(super) alone: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -56,7 +59,7 @@ pub(super) struct SceneArguments {
     scene: PathBuf,
     /// Change one value of the scene, as in grains.sand.count=5000; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE")]
-    overrides: Vec<String>,
+    pub(super) overrides: Vec<String>,
 }
 
 impl SceneArguments {
@@ -148,6 +151,9 @@ pub(super) struct SolveArguments {
     /// Stop after this many iterations [default: by the size of the problem]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), allow_negative_numbers = true)]
     pub(super) max_iterations: Option<u32>,
+    /// What the dataset `p` of triplets holds [default: the one that fits, or else columns]
+    #[arg(long, value_enum, value_name = "WHAT")]
+    pub(super) triplets: Option<Triplets>,
     /// Start from the file's first guess, rather than from zero
     #[arg(long)]
     pub(super) guess: bool,
@@ -166,6 +172,14 @@ pub(super) enum Friction {
     Coulomb,
     /// Its convex relaxation, in which sliding contacts open
     Relaxed,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(super) enum Triplets {
+    /// As the header of the C library says
+    Rows,
+    /// As in the public collection
+    Columns,
 }
 
 fn methods() -> impl TypedValueParser<Value = Method> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use crate::cluster::Launch;
 use crate::multibody::DVec3;
 use crate::render::{Picture, Style};
 use crate::scene::{AssemblyFacts, Facts, GroupFacts, Scene};
@@ -15,8 +16,8 @@ use super::{Failure, ranks, terminal};
 /// A scene made by a script may name thousands of bodies. The totals cover those that are not listed.
 const MOST_LISTED: usize = 30;
 
-pub(super) fn check(arguments: &CheckArguments) -> Result<(), Failure> {
-    ranks::with_scene((&arguments.scene, None), |_| Ok(()), |scene, _, ()| describe(arguments, scene))
+pub(super) fn check(arguments: &CheckArguments, launch: &Launch) -> Result<(), Failure> {
+    ranks::with_scene(launch, &arguments.scene, None, |_| Ok(()), |scene, _, ()| describe(arguments, scene))
 }
 
 fn describe(arguments: &CheckArguments, scene: Scene) -> Result<(), Failure> {

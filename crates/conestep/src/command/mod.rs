@@ -42,7 +42,7 @@ impl fmt::Display for Failure {
 
 impl From<LaunchError> for Failure {
     fn from(error: LaunchError) -> Self {
-        Self::BadInput(error.to_string())
+        Self::BadInput(format!("{error}{}", ranks::FARM_ADVICE))
     }
 }
 
@@ -68,27 +68,48 @@ impl From<RenderError> for Failure {
 }
 
 /// Does what the arguments say, the first of which is the command's name, and returns the exit status.
-///
-/// Of several ranks only the first speaks, and the others end with 0: a launcher that saw one fail would kill the first
-/// before it had said why.
-pub fn main(arguments: Vec<OsString>) -> u8 {
-    let is_first = Launch::is_first();
-    let command = match Arguments::try_parse_from(arguments) {
-        Ok(arguments) => arguments.command,
-        Err(error) if is_first => error.exit(),
-        Err(_) => return 0,
+pub fn main(words: Vec<OsString>) -> u8 {
+    threads::outlive_the_file_size_limit();
+    let arguments = Arguments::try_parse_from(&words);
+    let is_alone = match &arguments {
+        Ok(Arguments {
+            command: Command::Scenes { .. } | Command::Devices | Command::Completions { .. },
+            ..
+        }) => true,
+        Ok(arguments) => arguments.alone,
+        Err(error) => !error.use_stderr() || words.iter().any(|word| word == "--alone"),
     };
-    let outcome = match command {
-        Command::Run(arguments) => run::run(&arguments),
-        Command::Check(arguments) => check::check(&arguments),
-        _ if !is_first => Ok(()),
-        Command::Render(arguments) => render::render(&arguments),
-        Command::Scenes { scene } => scenes(scene.as_deref()),
-        Command::Solve(arguments) => solve::solve(&arguments),
-        Command::Devices => devices::list(),
-        Command::Completions { shell } => completions(shell),
+    let launch = match (if is_alone { Ok(Launch::alone()) } else { Launch::join() }, &arguments) {
+        (Ok(launch), Ok(_)) => launch,
+        (Ok(launch), Err(_)) if launch.team().size() > 1 => launch,
+        (_, Err(error)) => error.exit(),
+        (Err(error), Ok(_)) => return status(Err(error.into())),
     };
-    let Some(failure) = outcome.err().filter(|_| is_first) else { return 0 };
+    let refused = |error: clap::Error| {
+        Failure::BadInput(error.to_string().trim_start_matches("error: ").trim_end().into())
+    };
+    let outcome =
+        match launch.team().agree(arguments.map_err(refused), ranks::failure_of).map(|it| it.command) {
+            Err(failure) => Err(failure),
+            Ok(Command::Run(arguments)) => run::run(&arguments, &launch),
+            Ok(Command::Check(arguments)) => check::check(&arguments, &launch),
+            Ok(Command::Render(arguments)) => {
+                return status(ranks::once(launch, &words, || render::render(&arguments)));
+            }
+            Ok(Command::Solve(arguments)) => {
+                return status(ranks::once(launch, &words, || solve::solve(&arguments)));
+            }
+            Ok(Command::Scenes { scene }) => scenes(scene.as_deref()),
+            Ok(Command::Devices) => devices::list(),
+            Ok(Command::Completions { shell }) => completions(shell),
+        };
+    // Only the first rank speaks, and all end as it does. They wait for that, as a launcher kills the rest once one fails.
+    launch.team().first((launch.team().rank() == 0).then(|| status(outcome))).unwrap_or(1)
+}
+
+/// Says what went wrong, if anything did.
+fn status(outcome: Result<(), Failure>) -> u8 {
+    let Err(failure) = outcome else { return 0 };
     terminal::note(&format!("error: {failure}"));
     if let Failure::Unfinished(_) = failure { 1 } else { 2 }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::cluster::Team;
+use crate::cluster::{Launch, Team};
 use crate::gpu::Gpu;
 use crate::multibody::StepError;
 use crate::render::write_report;
@@ -13,10 +13,16 @@ use super::figures::{clock, counted, real, rough, whole};
 use super::progress::ProgressDisplay;
 use super::{Failure, devices, ranks, terminal, threads};
 
-pub(super) fn run(arguments: &RunArguments) -> Result<(), Failure> {
+pub(super) fn run(arguments: &RunArguments, launch: &Launch) -> Result<(), Failure> {
+    if ranks::differ(launch.team(), format!("{:?}", arguments.out)) {
+        return Err(Failure::BadInput(format!(
+            "the ranks of one run need the same --out{}",
+            ranks::FARM_ADVICE
+        )));
+    }
     // A large scene takes minutes to load, which a mistyped device must not waste.
     let open = |team: &Team| devices::open(arguments, team.size());
-    ranks::with_scene((&arguments.scene, arguments.threads), open, |scene, source, gpu| {
+    ranks::with_scene(launch, &arguments.scene, arguments.threads, open, |scene, source, gpu| {
         run_scene(arguments, scene, source, gpu)
     })
 }

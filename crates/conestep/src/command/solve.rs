@@ -2,13 +2,13 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
 use crate::scene::FclibFile;
 use crate::solver::{FrictionModel, MatrixForm, MatrixProblem, Solver, SolverSettings, Status};
 
-use super::arguments::{Friction, SolveArguments};
+use super::arguments::{Friction, SolveArguments, Triplets};
 use super::figures::{counted, real, rough};
 use super::{Failure, terminal};
 
@@ -95,7 +95,11 @@ pub(super) fn solve(arguments: &SolveArguments) -> Result<(), Failure> {
 /// Reads the problem, and says what it is.
 fn read(arguments: &SolveArguments) -> Result<MatrixProblem, Failure> {
     let name = arguments.file.display();
-    let file = FclibFile::read(&arguments.file).map_err(|error| Failure::BadInput(error.to_string()))?;
+    let file = match arguments.triplets {
+        None => FclibFile::read(&arguments.file),
+        Some(triplets) => FclibFile::read_with_triplets(&arguments.file, matches!(triplets, Triplets::Rows)),
+    };
+    let file = file.map_err(|error| Failure::BadInput(error.to_string()))?;
     file.warnings().iter().for_each(|warning| terminal::note(&format!("warning: {name}: {warning}")));
     let guess = file.guess().map(<[f64]>::to_vec);
     let mut problem = file.into_problem().with_tolerance(arguments.tolerance);
@@ -122,7 +126,7 @@ fn read(arguments: &SolveArguments) -> Result<MatrixProblem, Failure> {
 
 /// Makes sure, before a solve that may be long, that its results can be written and destroy no input.
 fn check_outputs(arguments: &SolveArguments) -> Result<(), Failure> {
-    let mut taken: Vec<PathBuf> = arguments.file.canonicalize().into_iter().collect();
+    let mut taken = Vec::new();
     for path in [&arguments.out, &arguments.convergence].into_iter().flatten() {
         // A pipe or a device is left alone until there is something to write.
         if path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
@@ -135,7 +139,7 @@ fn check_outputs(arguments: &SolveArguments) -> Result<(), Failure> {
             if is_new {
                 fs::remove_file(&true_path)?;
             }
-            if taken.contains(&true_path) {
+            if taken.contains(&true_path) || same_file::is_same_file(path, &arguments.file).unwrap_or(false) {
                 return Err(io::Error::other("that file is the problem, or the other result"));
             }
             Ok(true_path)

@@ -25,6 +25,13 @@ pub(super) fn pool(threads: Option<u16>) -> Result<rayon::ThreadPool, Failure> {
     })
 }
 
+/// Under `ulimit -f` the system kills a process that writes too much, unless it listens. The write then fails as on a
+/// full disk, and the run ends in good order.
+pub(super) fn outlive_the_file_size_limit() {
+    #[cfg(unix)]
+    drop(flag::register(signal_hook::consts::SIGXFSZ, Arc::default()));
+}
+
 /// A flag that is raised by Ctrl-C, by the request to end that batch systems send at their time limit, or by SIGUSR1, which
 /// is the one that `mpirun` passes on without killing the ranks. A second Ctrl-C ends the process at once.
 pub(super) fn stop_on_signals() -> Result<Interrupt, Failure> {
