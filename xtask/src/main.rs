@@ -1,6 +1,7 @@
-//! The workspace's chores: `cargo xtask` with `check`, `test`, `shaders`, `bench` or `validate`.
+//! The workspace's chores: `cargo xtask` with `check`, `test`, `shaders`, `bench`, `fuzz` or `validate`.
 #![allow(clippy::print_stderr)]
 
+mod fuzz;
 mod layers;
 mod python;
 
@@ -17,6 +18,7 @@ const USAGE: &str =
        cargo xtask bench [WORD]...   all benchmarks and studies, or those whose names hold a word
        cargo xtask bench --gpu       a GPU beside the CPU; add --help for the options
        cargo xtask bench --peers [ENGINE]... the race against Rapier, Chrono and LIGGGHTS
+       cargo xtask fuzz [KIND]...    ten minutes of cargo-fuzz on each reader of files, or on those named
        cargo xtask validate [WORD]... the experiments of docs/validation.md, whose table and plots it rewrites";
 
 fn main() -> ExitCode {
@@ -27,6 +29,7 @@ fn main() -> ExitCode {
         Some((task, [flag])) if task == "test" && flag == "--python" => python::test(),
         Some((task, [])) if task == "shaders" => shaders(),
         Some((task, filter)) if task == "bench" => bench(filter),
+        Some((task, kinds)) if task == "fuzz" => fuzz::fuzz(kinds),
         Some((task, words)) if task == "validate" => {
             run(cargo("run --release --package conestep-benches -- --validate").args(words))
         }
@@ -81,6 +84,9 @@ fn check() -> Outcome<()> {
     run(cargo("fmt --check").current_dir(&adapter))?;
     let mut clippy = cargo("clippy --locked -- --deny warnings");
     run(clippy.current_dir(adapter).env("CARGO_TARGET_DIR", target_folder()?.join("adapter")))?;
+    let fuzzer = root().join("xtask/fuzz");
+    run(cargo("fmt --check").current_dir(&fuzzer))?;
+    run(cargo("clippy -- --deny warnings").current_dir(fuzzer).env("CARGO_TARGET_DIR", target_folder()?))?;
     python::check()?;
     shaders()
 }

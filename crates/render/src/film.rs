@@ -80,13 +80,12 @@ impl Recording {
         if let [only] = frames[..] {
             return still(only).map(|_| still_path(&folder, only, "png"));
         }
-        // Those of an earlier, longer run would pass for the end of this one.
-        for stale in
-            (count..).map(|number| still_path(&folder, number, "png")).take_while(|path| path.exists())
-        {
+        // Those of an earlier, longer run would pass for the end of this one. Without its film they are a user's own.
+        let path = folder.join("film.html");
+        let later = (count..).map(|number| still_path(&folder, number, "png"));
+        for stale in later.take_while(|still| path.exists() && still.exists()) {
             fs::remove_file(&stale).map_err(unwritable(&stale))?;
         }
-        let path = folder.join("film.html");
         write_whole(&path, |file| {
             let title = self.folder.file_name().unwrap_or_default().to_string_lossy();
             write!(file, "{}{PLAYER}", html::page_start(&title, "'unsafe-inline'"))

@@ -1,7 +1,7 @@
 //! `conestep solve`.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 use std::time::Instant;
 
@@ -127,7 +127,8 @@ fn read(arguments: &SolveArguments) -> Result<MatrixProblem, Failure> {
 /// Makes sure, before a solve that may be long, that its results can be written and destroy no input.
 fn check_outputs(arguments: &SolveArguments) -> Result<(), Failure> {
     let mut taken = Vec::new();
-    for path in [&arguments.out, &arguments.convergence].into_iter().flatten() {
+    for (path, start) in [(&arguments.out, "{\n  \"status\""), (&arguments.convergence, "solve,island,")] {
+        let Some(path) = path else { continue };
         // A pipe or a device is left alone until there is something to write.
         if path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
             continue;
@@ -141,6 +142,13 @@ fn check_outputs(arguments: &SolveArguments) -> Result<(), Failure> {
             }
             if taken.contains(&true_path) || same_file::is_same_file(path, &arguments.file).unwrap_or(false) {
                 return Err(io::Error::other("that file is the problem, or the other result"));
+            }
+            let mut first = Vec::new();
+            if !is_new
+                && File::open(path)?.take(start.len() as u64).read_to_end(&mut first)? > 0
+                && first != start.as_bytes()
+            {
+                return Err(io::Error::other("a file that is no earlier result is in the way"));
             }
             Ok(true_path)
         };
