@@ -14,6 +14,8 @@ const LOOSE: u32 = 32u;
 const CONVEX: u32 = 64u;
 // A load acts on it, or a joint holds it.
 const FORCED: u32 = 128u;
+// Tracked, and the host is also told of each contact on it.
+const MERGED: u32 = 256u;
 
 // Lengths of the shape are in bounding radii, and its vectors in the body's frame.
 struct Group {

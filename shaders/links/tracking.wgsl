@@ -1,4 +1,4 @@
-// Sums the contact impulses on tracked bodies, step after step.
+// Sums the contact impulses on tracked bodies, and lists those on the bodies whose merged links are tracked.
 //
 // The sums are 96-bit whole numbers. So they are exact, and the order in which threads add to them does not matter.
 //!include impacts/record
@@ -11,6 +11,27 @@ const COPIES: u32 = 16u;
 
 // By body and copy: the impulse and the angular impulse about the body's origin, each part lowest word first.
 var<storage, read_write> tracked_sums: array<atomic<u32>>;
+
+// What one contact does to one body.
+struct ListedPush {
+    // The body's, if it is free.
+    rotation: vec4f,
+    // From its origin to the contact.
+    lever: vec3f,
+    group: u32,
+    // The normal that points out of it.
+    outward: vec3f,
+    // With `number` and `is_blow` it gives an order that repeats.
+    link: u32,
+    impulse: vec3f,
+    number: u32,
+    // About its origin.
+    angular_impulse: vec3f,
+    is_blow: u32,
+}
+
+// What does not fit is only counted.
+var<storage, read_write> listed_pushes: array<ListedPush>;
 
 fn add_exactly(first_word: u32, value: f32) {
     let size = min(abs(ldexp(value, FRACTION_BITS)), 0x1p94f);
@@ -36,22 +57,59 @@ fn lever_from_origin(slot: u32, arm: vec3f) -> vec3f {
     return (arm - rotate(rotations[slot], groups[places[slot].group].origin)) * places[slot].radius;
 }
 
+// Whether a side of a contact is loaded, and of a group with this flag.
+fn is_pushed(slots: vec2u, view: ContactView, side: u32, flag: u32) -> bool {
+    let group = select(view.first_group, places[slots.y].group, side == 1u);
+    return (groups[group].flags & flag) != 0u && any(view.impulse != vec3f(0.0));
+}
+
+fn push_on(slots: vec2u, view: ContactView, side: u32) -> ListedPush {
+    let is_second = side == 1u;
+    let sign = select(-1.0, 1.0, is_second);
+    var push: ListedPush;
+    push.group = select(view.first_group, places[slots.y].group, is_second);
+    push.rotation = vec4f(0.0, 0.0, 0.0, 1.0);
+    push.lever = view.wall_lever;
+    if slots[side] != WALLS {
+        push.rotation = rotations[slots[side]];
+        push.lever = lever_from_origin(slots[side], select(view.first_arm, view.second_arm, is_second));
+    }
+    push.outward = -sign * view.normal;
+    push.impulse = sign * view.impulse;
+    push.angular_impulse = sign * (cross(push.lever, view.impulse) + view.angular_impulse);
+    return push;
+}
+
+// Whether a link may have a side with this flag. The walls of one link may be those of several bodies.
+fn may_have(slots: vec2u, flag: u32) -> bool {
+    return slots.x == WALLS || ((groups[places[slots.x].group].flags | groups[places[slots.y].group].flags) & flag) != 0u;
+}
+
 fn track_contact(thread: Thread, slots: vec2u, view: ContactView) {
     for (var side = 0u; side < 2u; side++) {
-        let is_second = side == 1u;
-        let group = select(view.first_group, places[slots.y].group, is_second);
-        if (groups[group].flags & TRACKED) == 0u || all(view.impulse == vec3f(0.0)) {
+        if !is_pushed(slots, view, side, TRACKED) {
             continue;
         }
-        var lever = view.wall_lever;
-        if slots[side] != WALLS {
-            lever = lever_from_origin(slots[side], select(view.first_arm, view.second_arm, is_second));
-        }
-        let sign = select(-1.0, 1.0, is_second);
-        let angular = cross(lever, view.impulse) + view.angular_impulse;
-        let sum = 18u * (groups[group].tracked * COPIES + group_of(thread) % COPIES);
+        let push = push_on(slots, view, side);
+        let sum = 18u * (groups[push.group].tracked * COPIES + group_of(thread) % COPIES);
         for (var part = 0u; part < 6u; part++) {
-            add_exactly(sum + 3u * part, sign * stage.parts * select(view.impulse[part % 3u], angular[part % 3u], part >= 3u));
+            add_exactly(sum + 3u * part, stage.parts * select(push.impulse[part % 3u], push.angular_impulse[part % 3u], part >= 3u));
+        }
+    }
+}
+
+fn list_sides(slots: vec2u, view: ContactView, link: u32, number: u32, is_blow: bool) {
+    for (var side = 0u; side < 2u; side++) {
+        if !is_pushed(slots, view, side, MERGED) {
+            continue;
+        }
+        var push = push_on(slots, view, side);
+        push.link = link;
+        push.number = number;
+        push.is_blow = u32(is_blow);
+        let index = atomicAdd(&counters.listed, 1u);
+        if index < arrayLength(&listed_pushes) {
+            listed_pushes[index] = push;
         }
     }
 }
@@ -63,7 +121,7 @@ fn track(thread: Thread) {
         return;
     }
     let slots = slots_of(link);
-    if slots.x != WALLS && ((groups[places[slots.x].group].flags | groups[places[slots.y].group].flags) & TRACKED) == 0u {
+    if !may_have(slots, TRACKED) {
         return;
     }
     for (var number = 0u; number < contacts_in(link); number++) {
@@ -75,5 +133,28 @@ fn track(thread: Thread) {
 fn track_blows(thread: Thread) {
     if index_of(thread) < stage.count {
         track_contact(thread, blows[index_of(thread)].slots, blows[index_of(thread)].view);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn list_pushes(thread: Thread) {
+    let link = index_of(thread);
+    if link >= stage.count {
+        return;
+    }
+    let slots = slots_of(link);
+    if !may_have(slots, MERGED) {
+        return;
+    }
+    for (var number = 0u; number < contacts_in(link); number++) {
+        list_sides(slots, view_of(link, slots, number), link, number, false);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn list_pushes_of_blows(thread: Thread) {
+    if index_of(thread) < stage.count {
+        let blow = blows[index_of(thread)];
+        list_sides(blow.slots, blow.view, blow.link, blow.number, true);
     }
 }

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use conestep_cluster::Team;
 use conestep_collision::Periodicity;
-use conestep_math::DVec3;
+use conestep_math::{DVec3, sphere_moment};
 use conestep_solver::{Solver, SolverSettings};
 
-use crate::describe::{Mobility, apportion, bounded, measurable, positive, require};
+use crate::describe::{Mobility, WORLD, apportion, bounded, measurable, positive, require};
 use crate::error::Fault;
 use crate::exclusions::Exclusions;
 use crate::form::Forms;
 use crate::joints::Joints;
+use crate::merged_links::MergedLinks;
 use crate::model::{Group, Law, Laws, Model, Role, Uses};
 use crate::stabilisation::Recovery;
 use crate::{
@@ -44,6 +45,8 @@ pub struct WorldBuilder {
     pub(crate) grains: Vec<Grains>,
     /// Of bodies and groups of grains together, each with its id if it is a body's.
     names: BTreeMap<String, Option<BodyId>>,
+    /// The body of each merged link.
+    merged_links: BTreeMap<String, BodyId>,
     pub(crate) joints: Joints,
     sinks: Vec<Sink>,
     loads: Vec<Load>,
@@ -68,6 +71,7 @@ impl Default for WorldBuilder {
             bodies: Vec::new(),
             grains: Vec::new(),
             names: BTreeMap::new(),
+            merged_links: BTreeMap::new(),
             joints: Joints::default(),
             sinks: Vec::new(),
             loads: Vec::new(),
@@ -180,6 +184,9 @@ impl WorldBuilder {
         check().map_err(|fault| fault.about(Subject::Body(body.name.clone())))?;
         let id = BodyId(self.bodies.len() as u64);
         self.names.insert(body.name.clone(), Some(id));
+        for link in &body.merged_links {
+            self.merged_links.entry(link.name.clone()).or_insert(id);
+        }
         self.bodies.push(body);
         Ok(id)
     }
@@ -195,7 +202,10 @@ impl WorldBuilder {
     /// If its description makes no sense, its name is empty or taken by a joint, or neither body is free.
     pub fn add_joint(&mut self, joint: Joint) -> Result<JointId, ModelError> {
         let subject = Subject::Joint(joint.name.clone());
-        let body = |name: &str| self.names.get(name).copied().flatten().map(|id| id.0 as usize);
+        let link = |name: &str| self.merged_links.get(name).copied().filter(|_| name != WORLD);
+        let body = |name: &str| {
+            self.names.get(name).copied().flatten().or_else(|| link(name)).map(|id| id.0 as usize)
+        };
         self.joints.add(joint, &self.bodies, body).map_err(|fault| fault.about(subject))
     }
 
@@ -344,6 +354,7 @@ impl WorldBuilder {
             forms: Forms::new(groups.iter().map(|group| group.form.as_ref())),
             groups,
             named_bodies: self.bodies.len(),
+            merged_links: MergedLinks::new(&self.bodies),
             loads: self.loads.clone(),
             sinks: self.sinks.clone(),
         };
@@ -360,11 +371,15 @@ impl WorldBuilder {
             .for_each(|body| are_held[body] = true);
         let mut are_forced = are_held.clone();
         self.loads.iter().for_each(|load| are_forced[load.body.0 as usize] = true);
-        let bodies =
-            self.bodies.iter().zip(are_held).zip(are_forced).map(|((body, is_held), is_forced)| Group {
+        let bodies = self.bodies.iter().zip(are_held).zip(are_forced).map(|((body, is_held), is_forced)| {
+            let density = self.materials[body.material.0].density;
+            let free =
+                Some(body).filter(|body| body.is_free()).and_then(|body| body.as_free(0, density).ok());
+            Group {
                 name: body.name.clone(),
                 material: body.material.0,
                 tracked: body.tracked,
+                has_tracked_links: body.has_tracked_links(),
                 form: body.form.clone(),
                 conveyor: body.surface_velocity,
                 anisotropy: body.anisotropy,
@@ -374,21 +389,27 @@ impl WorldBuilder {
                     Mobility::Free if !is_held => Role::Loose,
                     _ => Role::Machine,
                 },
-                mass: Some(body)
-                    .filter(|body| matches!(body.mobility, Mobility::Free))
-                    .and_then(|body| body.as_free(0, self.materials[body.material.0].density).ok())
-                    .map_or(0.0, |free| free.mass),
-            });
+                mass: free.map_or(0.0, |free| free.mass),
+                ball: free.filter(|_| body.form.is_none()).map(|ball| {
+                    let radius = ball.sphere.radius();
+                    [radius, ball.moment.unwrap_or(sphere_moment(ball.mass, radius))]
+                }),
+                density,
+            }
+        });
         let grains = self.grains.iter().map(|grains| Group {
             name: grains.name.clone(),
             material: grains.material.0,
             tracked: false,
+            has_tracked_links: false,
             form: grains.form.clone(),
             conveyor: DVec3::ZERO,
             anisotropy: None,
             role: Role::Loose,
             is_forced: false,
             mass: 0.0,
+            ball: None,
+            density: self.materials[grains.material.0].density,
         });
         bodies.chain(grains).collect()
     }

@@ -21,6 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod account;
 mod bond;
 mod builder;
 mod checkpoint;
@@ -39,6 +40,7 @@ mod interior;
 mod joints;
 mod kinematic;
 mod machines;
+mod merged_links;
 mod model;
 mod placement;
 mod plan;
@@ -62,7 +64,7 @@ pub use conestep_math::glam::DMat3;
 pub use conestep_math::{DQuat, DVec3, MassProperties, Pose};
 pub use conestep_solver::{FrictionModel, Interrupt, Method, Precision, SolverSettings};
 pub use describe::{Amount, Lattice, Meeting, Sizes};
-pub use describe::{Assembly, Coordinate, Joint, JointId, Motor, Spring};
+pub use describe::{Assembly, Coordinate, Joint, JointId, MergedLink, Motor, Spring};
 pub use describe::{Body, Grain, Grains, Load, Material, MaterialId, MaterialPair, Region, Signal, Sink};
 pub use error::{ModelError, StepError, Subject, Trouble, Warning};
 pub use fluid::Fluid;

@@ -8,6 +8,7 @@ use crate::exclusions::Exclusions;
 use crate::fluid::Fluid;
 use crate::form::{Form, Forms};
 use crate::joints::Joints;
+use crate::merged_links::MergedLinks;
 use crate::stabilisation::Recovery;
 use crate::{Load, Sink, Stabilisation};
 
@@ -17,6 +18,7 @@ pub(crate) struct Group {
     pub(crate) name: String,
     pub(crate) material: usize,
     pub(crate) tracked: bool,
+    pub(crate) has_tracked_links: bool,
     /// `None` for walls, and for balls about their origin with equal moments.
     pub(crate) form: Option<Form>,
     /// The velocity of a fixed body's surface: world frame, m/s. It is zero for all others.
@@ -27,6 +29,18 @@ pub(crate) struct Group {
     pub(crate) is_forced: bool,
     /// Of a named free body, kg. It is zero for all others.
     pub(crate) mass: f64,
+    /// Of a named free body that is a plain ball: its radius, m, and its moment of inertia, kg·m².
+    pub(crate) ball: Option<[f64; 2]>,
+    /// Of its material, kg/m³.
+    pub(crate) density: f64,
+}
+
+impl Group {
+    /// Whether its contacts count towards some tracked sum.
+    #[inline]
+    pub(crate) fn is_watched(&self) -> bool {
+        self.tracked | self.has_tracked_links
+    }
 }
 
 /// Friction that differs along a direction of a body's surface.
@@ -205,6 +219,7 @@ pub(crate) struct Model {
     pub(crate) groups: Vec<Group>,
     pub(crate) forms: Forms,
     pub(crate) named_bodies: usize,
+    pub(crate) merged_links: MergedLinks,
     pub(crate) loads: Vec<Load>,
     pub(crate) sinks: Vec<Sink>,
 }

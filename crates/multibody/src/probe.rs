@@ -135,6 +135,7 @@ impl Probe {
     }
 
     /// Measures the present state, and the forces of the last step if it was [recorded](World::record_contacts).
+    /// If the state was lost with a GPU, no body is counted and every other figure is NaN.
     pub fn measure(&self, world: &World) -> Measurement {
         let _turn = world.order(|| Order::Measure(Box::new(self.into())));
         let (periodicity, team) = (world.periodicity(), world.team());
@@ -146,6 +147,9 @@ impl Probe {
             1 => world.states().filter_map(member).collect(),
             _ => world.dealt_by_id(|state| member(state).is_some()).into_iter().filter_map(member).collect(),
         };
+        if world.has_failed() {
+            return Measurement::LOST;
+        }
         let total = |of: fn(&BodyState) -> f64| {
             team.reduce(members.iter().fold(0.0, |sum, body| sum + body.share * of(&body.state)), |a, b| {
                 a + b
@@ -284,6 +288,16 @@ fn outer(a: DVec3, b: DVec3) -> DMat3 {
 }
 
 impl Measurement {
+    const LOST: Self = Self {
+        count: 0,
+        mass: f64::NAN,
+        packing: f64::NAN,
+        velocity: Some(DVec3::NAN),
+        coordination: Some(f64::NAN),
+        stress: Some(DMat3::NAN),
+        mixing: Some(f64::NAN),
+    };
+
     /// The number of grains whose centres of mass are in the region.
     pub fn count(&self) -> u64 {
         self.count

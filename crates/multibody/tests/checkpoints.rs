@@ -228,8 +228,8 @@ fn damage_and_later_formats_are_told_apart() {
         }
     }
     let mut later = bytes;
-    later[20] = 2;
-    assert!(matches!(Checkpoint::from_bytes(sealed(later)), Err(CheckpointError::TooNew(2))));
+    later[20] = 3;
+    assert!(matches!(Checkpoint::from_bytes(sealed(later)), Err(CheckpointError::TooNew(3))));
 }
 
 /// With the checksum that fits the rest.
@@ -255,4 +255,105 @@ fn a_checkpoint_that_is_refused_changes_nothing() {
         assert!(matches!(world.restore(&cut), Err(CheckpointError::Damaged(_))), "{length}");
     }
     assert_eq!((world.steps(), world.state_hash()), (10, hash));
+}
+
+/// The figures that a small world is built from.
+#[derive(Clone, Copy)]
+struct Recipe {
+    friction: f64,
+    density: f64,
+    seed: u64,
+    period: f64,
+    wall: DVec3,
+    wall_at: DVec3,
+    wall_from: f64,
+    ball_radius: f64,
+    ball_mass: f64,
+    ball_at: DVec3,
+    /// From the ball's centre.
+    anchor: DVec3,
+    count: u64,
+    radii: [f64; 2],
+    grain: DVec3,
+}
+
+const RECIPE: Recipe = Recipe {
+    friction: 0.4,
+    density: 2500.0,
+    seed: 1,
+    period: 1.0,
+    wall: DVec3::new(0.5, 0.5, 0.1),
+    wall_at: DVec3::new(0.0, 0.0, -0.05),
+    wall_from: 0.0,
+    ball_radius: 0.03,
+    ball_mass: 1.0,
+    ball_at: DVec3::new(0.2, 0.0, 0.3),
+    anchor: DVec3::new(0.1, 0.0, 0.0),
+    count: 20,
+    radii: [0.009, 0.011],
+    grain: DVec3::new(1.0, 1.0, 1.5),
+};
+
+impl Recipe {
+    fn builder(self) -> WorldBuilder {
+        let mut builder = WorldBuilder::new(0.004).with_seed(self.seed).with_periodic(1, -0.5, self.period);
+        let stuff = builder.add_material(Material::new("stuff", self.density, self.friction)).unwrap();
+        let body = |name, shape, at| {
+            Body::new(name, stuff).with_shape(shape).with_pose(Pose::new(at, DQuat::IDENTITY))
+        };
+        let wall = body("wall", Shape::cuboid(self.wall).unwrap(), self.wall_at);
+        builder.add_body(wall.fixed().arriving(self.wall_from)).unwrap();
+        let ball = body("ball", Shape::sphere(self.ball_radius).unwrap(), self.ball_at);
+        builder.add_body(ball.with_mass(self.ball_mass)).unwrap();
+        let post = body("post", Shape::sphere(0.01).unwrap(), self.ball_at + 0.1 * Z);
+        builder.add_body(post.with_mass(1.0)).unwrap();
+        builder.add_joint(Joint::revolute("hinge", ["post", "ball"], self.ball_at + self.anchor, Z)).unwrap();
+        let region = Region::aligned_box(DVec3::ZERO, DVec3::splat(0.1));
+        let grains = Grains::scattered("chips", stuff, self.count, self.radii, region);
+        builder.add_grains(grains.with_shape(Shape::cuboid(self.grain).unwrap())).unwrap();
+        builder
+    }
+
+    fn after(self, steps: u64) -> World {
+        let mut world = self.builder().build().unwrap();
+        (0..steps).for_each(|_| _ = world.step().unwrap());
+        world
+    }
+}
+
+#[test]
+fn a_world_with_other_parts_refuses_the_state_and_names_the_difference() {
+    let checkpoint = saved(&RECIPE.after(5));
+    for (recipe, difference) in [
+        (Recipe { radii: [0.009, 0.012], ..RECIPE }, "`chips` differs in its radius"),
+        (Recipe { grain: DVec3::new(1.0, 1.5, 1.0), ..RECIPE }, "`chips` differs in its shape"),
+        (Recipe { density: 2501.0, ..RECIPE }, "density, which is 2500 kg/m³ there and 2501 kg/m³ here"),
+        (Recipe { count: 21, ..RECIPE }, "`chips` differs in its number of grains"),
+        (Recipe { wall: DVec3::new(0.5, 0.6, 0.1), ..RECIPE }, "`wall` differs in its shape"),
+        (Recipe { wall_at: -0.06 * Z, ..RECIPE }, "`wall` differs in its position"),
+        (Recipe { wall_from: 1.0, ..RECIPE }, "`wall` differs in its `from`"),
+        (Recipe { ball_radius: 0.031, ..RECIPE }, "`ball` differs in its radius"),
+        (Recipe { ball_mass: 1.001, ..RECIPE }, "`ball` differs in its mass"),
+        (Recipe { anchor: 0.11 * DVec3::X, ..RECIPE }, "the joint `hinge` differs in its anchor"),
+        (Recipe { period: 2.0, ..RECIPE }, "the periodic axis y differs"),
+    ] {
+        let mut world = recipe.after(2);
+        let before = bytes_of(&world);
+        let error = world.restore(&checkpoint).unwrap_err();
+        assert!(
+            matches!(&error, CheckpointError::OtherWorld(cause) if cause.contains(difference)),
+            "{error}"
+        );
+        assert!(bytes_of(&world) == before, "{difference}");
+    }
+}
+
+#[test]
+fn a_study_may_change_coefficients_and_first_places() {
+    let settled = RECIPE.after(5);
+    let study =
+        Recipe { friction: 0.1, seed: 2, ball_at: DVec3::new(-0.3, 0.1, 0.7), wall_from: 0.01, ..RECIPE };
+    let mut world = study.builder().with_gravity(-Z).build().unwrap();
+    world.restore(&saved(&settled)).unwrap();
+    assert_eq!(world.state_hash(), settled.state_hash());
 }

@@ -29,6 +29,9 @@ pub enum RenderError {
     /// The style or an option makes no sense, or does not suit this run.
     #[error("{0}")]
     Request(String),
+    /// A world's bodies could not be read from its GPU.
+    #[error(transparent)]
+    World(#[from] conestep_multibody::StepError),
 }
 
 /// For `map_err`.

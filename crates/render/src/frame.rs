@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use conestep_math::glam::Quat;
 use conestep_math::{DVec3, Pose};
-use conestep_multibody::{BodyId, BodyState, Shape, World};
+use conestep_multibody::{BodyId, BodyState, Shape, StepError, World};
 
 use crate::camera::Camera;
 use crate::mesh::Mesh;
@@ -98,7 +98,7 @@ impl Cast {
 }
 
 /// A world as it stands, with its recorded contacts if they are wanted.
-pub(crate) fn of_world(world: &World, wants_links: bool) -> (Cast, Frame) {
+pub(crate) fn of_world(world: &World, wants_links: bool) -> Result<(Cast, Frame), StepError> {
     let names: Vec<String> = world.group_names().map(str::to_owned).collect();
     let (mut shapes, mut known) = (vec![Mesh::default()], HashMap::new());
     let mut latest: Vec<(&Shape, usize)> = Vec::new();
@@ -129,7 +129,7 @@ pub(crate) fn of_world(world: &World, wants_links: bool) -> (Cast, Frame) {
         shape: shape_of[state.group()],
         scale: state.scale() as f32,
     };
-    let bodies: Vec<Body> = world.states().map(body).collect();
+    let bodies: Vec<Body> = world.snapshot().states()?.into_iter().map(body).collect();
     let links = world.contacts().filter(|_| wants_links).map(|contact| {
         let (point, [first, second]) = (contact.point(), contact.levers());
         let start = if contact.wall_feature().is_some() { point } else { point - first };
@@ -137,7 +137,7 @@ pub(crate) fn of_world(world: &World, wants_links: bool) -> (Cast, Frame) {
     });
     let frame = Frame { time: world.time(), walls: walls_of(world), bodies, links: links.collect() };
     let named_bodies = (0..names.len()).take_while(|&group| world.supply(group).is_none()).count();
-    (Cast { names, named_bodies, shapes }, frame)
+    Ok((Cast { names, named_bodies, shapes }, frame))
 }
 
 fn walls_of(world: &World) -> Vec<Wall> {

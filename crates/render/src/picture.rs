@@ -24,10 +24,10 @@ impl Picture {
     ///
     /// # Errors
     /// If the style makes no sense, follows what is not there, or shows forces that were not
-    /// [recorded](World::record_contacts).
+    /// [recorded](World::record_contacts), or if the world's GPU has failed.
     pub fn of(world: &World, style: &Style) -> Result<Self, RenderError> {
         style.check()?;
-        let (cast, frame) = frame::of_world(world, style.shows_forces);
+        let (cast, frame) = frame::of_world(world, style.shows_forces)?;
         if style.shows_forces && frame.links.is_empty() {
             return Err(RenderError::Request("force chains need a step whose contacts were recorded".into()));
         }

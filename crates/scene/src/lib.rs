@@ -52,7 +52,7 @@ pub use built_in::BuiltInScene;
 pub use error::SceneError;
 pub use facts::{AssemblyFacts, Facts, GroupFacts, PairFacts, SurfaceFacts};
 pub use fclib::{FclibError, FclibFile};
-pub use run::{Observer, Progress, RunError, RunOptions};
+pub use run::{LastControl, Observer, Progress, RunError, RunOptions};
 pub use scene::Scene;
 pub use source::SceneSource;
 pub use summary::{Status, Summary};

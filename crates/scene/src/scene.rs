@@ -43,7 +43,8 @@ pub(crate) struct Plan {
 pub(crate) struct PlannedBody {
     pub(crate) name: String,
     pub(crate) id: BodyId,
-    pub(crate) tracked: bool,
+    /// Those of its own name and its merged links' that get a file in `track/`.
+    pub(crate) tracks: Vec<String>,
     /// Whether it belongs to an assembly.
     pub(crate) is_part: bool,
     /// When it enters the world, s.

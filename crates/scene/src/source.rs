@@ -19,13 +19,22 @@ pub struct SceneSource {
     folder: PathBuf,
     text: String,
     overrides: Vec<String>,
+    /// Whether a program wrote the text, so that its lines mean nothing to the user.
+    is_generated: bool,
 }
 
 impl SceneSource {
     /// A scene held in memory. File paths in it start from the working directory.
     pub fn from_text(name: impl Into<String>, text: impl Into<String>) -> Self {
         let name = name.into();
-        Self { label: name.clone(), name, folder: PathBuf::new(), text: text.into(), overrides: Vec::new() }
+        Self {
+            label: name.clone(),
+            name,
+            folder: PathBuf::new(),
+            text: text.into(),
+            overrides: Vec::new(),
+            is_generated: false,
+        }
     }
 
     /// Reads a scene file. File paths in it start from its folder.
@@ -74,6 +83,12 @@ impl SceneSource {
         Self { folder: folder.into(), ..self }
     }
 
+    /// Says that a program wrote the text, and nobody has seen it. Errors and warnings then give the key, and no line.
+    #[must_use]
+    pub fn generated(self) -> Self {
+        Self { is_generated: true, ..self }
+    }
+
     /// Sets one value, as `--set` does: `solver.tolerance=0.1`, or `grains.sand.count=5000` for the entry of
     /// a list by its name. Later overrides win. They are checked by [`Self::load`].
     #[must_use]
@@ -114,6 +129,9 @@ impl SceneSource {
         let in_file = |error: SceneError| error.in_file(&self.label);
         let parse = || {
             let mut document = Node::parse(self.text.trim_start_matches('\u{feff}'))?;
+            if self.is_generated {
+                document.forget_lines();
+            }
             self.overrides.iter().try_for_each(|assignment| document.apply_override(assignment))?;
             Ok(document)
         };

@@ -271,3 +271,16 @@ fn a_run_that_was_stored_in_format_1_goes_on() {
         assert!((1..4).all(|axis| (got[axis] - wanted[axis]).abs() < 0.01 * wanted[radius]), "{got:?}");
     }
 }
+
+#[test]
+fn a_checkpoint_of_format_1_is_refused_by_a_world_with_other_grains() {
+    let file = fs::read(stored().join("results/checkpoints/step_000048.checkpoint")).unwrap();
+    let checkpoint = conestep_multibody::Checkpoint::from_bytes(file).unwrap();
+    let restored =
+        |change| scene(&[change]).into_world().restore(&checkpoint).map_err(|error| error.to_string());
+    assert_eq!(restored("materials.stone.friction=0.2"), Ok(()));
+    assert!(
+        restored("grains.balls.radius=[0.003, 0.004]").unwrap_err().contains("`balls` differs in its radius")
+    );
+    assert!(restored("materials.stone.density=2700").unwrap_err().contains("differs in its"));
+}

@@ -25,6 +25,11 @@ impl Engine {
         self.roster.len()
     }
 
+    /// What is known of the bodies without the device, in order of id. Their poses and velocities are NaN.
+    pub fn unread_bodies(&self) -> Vec<Body> {
+        self.roster.unread_bodies()
+    }
+
     /// Adds bodies. After an error none was added.
     pub fn insert(&mut self, bodies: &[Body]) -> Result<(), GpuError> {
         let (start, units) = (self.stage.bodies as usize, self.units);

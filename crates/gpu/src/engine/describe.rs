@@ -38,6 +38,28 @@ pub struct Form {
     pub thinness: f64,
 }
 
+/// What one contact does to one body in a step.
+#[derive(Clone, Copy, Debug)]
+pub struct BodyPush {
+    pub group: u32,
+    /// The body's, if it is free.
+    pub rotation: DQuat,
+    /// From its origin to the contact, and the unit normal that points out of it there.
+    pub lever: DVec3,
+    pub outward: DVec3,
+    /// The impulse, and the angular impulse about its origin.
+    pub impulses: [DVec3; 2],
+}
+
+/// What the host learns as the bodies are moved.
+#[derive(Clone, Debug)]
+pub struct Moved {
+    /// In a periodic box, along each axis.
+    pub greatest_speeds: DVec3,
+    /// Each tracked group, with its contacts' impulse in this step and their angular impulse about its origin.
+    pub tracked: Vec<(u32, [DVec3; 2])>,
+}
+
 /// A named body, fixed or free, or a group of grains. The named bodies come first.
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -50,6 +72,8 @@ pub struct Group {
     pub anisotropy: Option<(DVec3, f64)>,
     pub is_grain: bool,
     pub is_tracked: bool,
+    /// Whether it is tracked, and the host is also told of each contact on it, to share them out among its merged links.
+    pub is_merged: bool,
     /// Whether the host keeps its state, because joints hold it.
     pub is_held: bool,
     /// Whether it may press with any force, or else whether it is free and yields where it is pinched.

@@ -1,10 +1,10 @@
 //! What follows a step's solve: tracked sums, the list of contacts, and the move.
 
 use conestep_math::DVec3;
-use conestep_math::glam::Vec3;
+use conestep_math::glam::{Quat, Vec3};
 
-use super::layout::{LoadedContact, Stage, flag};
-use super::{Contact, Engine};
+use super::layout::{ListedPush, LoadedContact, Stage, flag};
+use super::{BodyPush, Contact, Engine, Moved};
 use crate::GpuError;
 use crate::body::NONE;
 
@@ -15,34 +15,61 @@ const COUNTS_PER_IMPULSE: f64 = (1u64 << 40) as f64;
 const LINKS_PER_FETCH: u32 = 1 << 17;
 
 impl Engine {
-    /// Adds the contacts' impulses to the tracked sums, unless the solve was positional, and moves the bodies. In a
-    /// periodic box, returns the greatest speed along each axis, m/s.
-    pub fn integrate(&mut self) -> Result<DVec3, GpuError> {
+    /// Sums the contacts' impulses on the tracked bodies, unless the solve was positional, and moves the bodies.
+    pub fn integrate(&mut self) -> Result<Moved, GpuError> {
         self.commands.stage("integration");
-        if !(self.tracked.is_empty() || self.has(flag::POSITIONAL)) {
+        let sums = (!(self.tracked.is_empty() || self.has(flag::POSITIONAL))).then(|| {
             self.for_each(("links/tracking", "track"), self.links.count());
             self.for_each(("links/tracking", "track_blows"), self.recorded_blows());
-        }
+            let ticket =
+                self.commands.request::<TrackedSums>(&self.buffers.tracked_sums, 0..self.tracked.len());
+            self.commands.clear::<TrackedSums>(&self.buffers.tracked_sums, 0..self.tracked.len());
+            ticket
+        });
         self.for_bodies(("step/integrate", "integrate"));
         let counters = self.count_soundly()?;
         self.links.are_listed &= counters.unlisted == 0;
         self.drift += f64::from(f32::from_bits(counters.drift));
-        Ok(self.units.metres(counters.speeds.map(f32::from_bits)) / self.units.time)
+        let sums = sums.map(|ticket| self.commands.take(ticket)).unwrap_or_default();
+        Ok(Moved {
+            greatest_speeds: self.units.metres(counters.speeds.map(f32::from_bits)) / self.units.time,
+            tracked: self
+                .tracked
+                .iter()
+                .zip(&sums)
+                .map(|(&group, copies)| (group, self.total(copies)))
+                .collect(),
+        })
     }
 
-    /// The contacts' impulse on a tracked body since the last call, and their angular impulse about its origin.
-    pub fn take_tracked(&mut self, group: u32) -> Result<[DVec3; 2], GpuError> {
-        let Ok(index) = self.tracked.binary_search(&group) else { return Ok([DVec3::ZERO; 2]) };
-        let ticket = self.commands.request::<TrackedSums>(&self.buffers.tracked_sums, index..index + 1);
-        self.commands.clear::<TrackedSums>(&self.buffers.tracked_sums, index..index + 1);
-        self.commands.wait()?;
-        Ok(self.total(&self.commands.take(ticket)[0]))
-    }
-
-    /// What [`Engine::take_tracked`] would give for each tracked group.
-    pub fn tracked_so_far(&mut self) -> Result<Vec<(u32, [DVec3; 2])>, GpuError> {
-        let sums = self.commands.read::<TrackedSums>(&self.buffers.tracked_sums, 0..self.tracked.len())?;
-        Ok(self.tracked.iter().zip(&sums).map(|(&group, copies)| (group, self.total(copies))).collect())
+    /// What each loaded contact and each blow does to the [merged](super::Group::is_merged) bodies, before they are
+    /// moved. The order repeats.
+    pub fn pushes_on_merged(&mut self) -> Result<Vec<BodyPush>, GpuError> {
+        if !self.has_merged {
+            return Ok(Vec::new());
+        }
+        let mut listed = loop {
+            self.for_each(("links/tracking", "list_pushes"), self.links.count());
+            self.for_each(("links/tracking", "list_pushes_of_blows"), self.recorded_blows());
+            match self.count()?.listed as usize {
+                0 => return Ok(Vec::new()),
+                found if found <= self.buffers.listed_pushes.capacity::<ListedPush>() => {
+                    break self.commands.read::<ListedPush>(&self.buffers.listed_pushes, 0..found)?;
+                }
+                found => self.commands.reserve::<ListedPush>(&mut self.buffers.listed_pushes, found),
+            }
+        };
+        listed.sort_unstable_by_key(|push| (push.is_blow, push.link, push.number, push.group));
+        let (units, vector) = (&self.units, |parts| Vec3::from(parts).as_dvec3());
+        let push = |listed: &ListedPush| BodyPush {
+            group: listed.group,
+            rotation: Quat::from_array(listed.rotation).as_dquat().normalize(),
+            lever: units.metres(listed.lever),
+            outward: vector(listed.outward),
+            impulses: [vector(listed.impulse), units.metres(listed.angular_impulse)]
+                .map(|it| it * units.impulse()),
+        };
+        Ok(listed.iter().map(push).collect())
     }
 
     fn total(&self, copies: &TrackedSums) -> [DVec3; 2] {
@@ -50,7 +77,8 @@ impl Engine {
             i128::from(high as i32) << 64 | i128::from(middle) << 32 | i128::from(low)
         };
         let part = |part: usize| {
-            copies.iter().map(|copy| whole(copy[part])).sum::<i128>() as f64 / COUNTS_PER_IMPULSE
+            copies.iter().map(|copy| whole(copy[part])).sum::<i128>() as f64
+                / (COUNTS_PER_IMPULSE * f64::from(self.stage.parts))
         };
         let [impulse, angular] =
             [[0, 1, 2], [3, 4, 5]].map(|parts| DVec3::from_array(parts.map(part)) * self.units.impulse());

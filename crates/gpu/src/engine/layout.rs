@@ -90,6 +90,10 @@ shared_struct! {
         place: Place, normal: [f32; 3], link: u32, impulse: [f32; 3], number: u32, first_lever: [f32; 3], first: u32,
         second_lever: [f32; 3], second: u32, wall: [u32; 2], _a: [u32; 2],
     }
+    "links/tracking" struct ListedPush {
+        rotation: [f32; 4], lever: [f32; 3], group: u32, outward: [f32; 3], link: u32, impulse: [f32; 3], number: u32,
+        angular_impulse: [f32; 3], is_blow: u32,
+    }
     "solve/control" struct Control {
         is_done: u32, sweeps: u32, residual: f32, loaded: f32, carry: f32, omega: f32, impact: f32, alone_weight: f32,
         speed_scale: f32, largest_speed: f32, closing_squares: f32, first_rms: f32, patience: u32, cap: f32,
@@ -131,6 +135,6 @@ buffers! {
         side_ends, side_slots, spare_ends, spare_slots, hub_sides, side_impulses, side_twists, totals,
         held, held_groups, held_degrees, touched, answers, touched_impulses,
         // Sums and lists.
-        counters, control, sums, tracked_sums, energies, picked, loaded_contacts, readings,
+        counters, control, sums, tracked_sums, energies, picked, loaded_contacts, listed_pushes, readings,
     }
 }

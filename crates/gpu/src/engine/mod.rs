@@ -22,8 +22,8 @@ mod strain;
 mod undo;
 
 pub use describe::{
-    Body, Contact, Detected, Fluid, Form, Goal, Group, Held, Law, Limits, Mechanism, Owner, Readings, Setup,
-    Solved,
+    Body, BodyPush, Contact, Detected, Fluid, Form, Goal, Group, Held, Law, Limits, Mechanism, Moved, Owner,
+    Readings, Setup, Solved,
 };
 pub use impacts::Pushes;
 pub(crate) use layout::LAYOUTS;
@@ -65,6 +65,8 @@ pub struct Engine {
     named_bodies: usize,
     /// The groups of the tracked bodies, rising.
     tracked: Vec<u32>,
+    /// Whether any of those is [merged](Group::is_merged).
+    has_merged: bool,
     /// The bounding radius of each held body.
     held_radii: Vec<(u32, f64)>,
     /// A point near the bodies.

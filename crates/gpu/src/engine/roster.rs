@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use conestep_math::DVec3;
 use conestep_math::glam::Quat;
+use conestep_math::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::Body;
@@ -16,6 +16,7 @@ use crate::units::Units;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub(super) id: u64,
+    group: u32,
     radius: f64,
     mass: f64,
     moment: f64,
@@ -47,8 +48,8 @@ impl Roster {
         &self.entries[handle as usize]
     }
 
-    pub(super) fn add(&mut self, &Body { id, radius, mass, moment, .. }: &Body) -> u32 {
-        let (entries, entry) = (Arc::make_mut(&mut self.entries), Entry { id, radius, mass, moment });
+    pub(super) fn add(&mut self, &Body { id, group, radius, mass, moment, .. }: &Body) -> u32 {
+        let (entries, entry) = (Arc::make_mut(&mut self.entries), Entry { id, group, radius, mass, moment });
         self.masses = Some(self.masses.map_or([mass; 2], |[least, most]| [least.min(mass), most.max(mass)]));
         let handle = self.spare.pop().unwrap_or(entries.len() as u32);
         entries.resize(entries.len().max(handle as usize + 1), entry);
@@ -64,8 +65,22 @@ impl Roster {
         self.masses.map_or(1.0, |[least, most]| most / least)
     }
 
+    /// Every body in order of id, with NaN for all that only the device knows.
+    pub(super) fn unread_bodies(&self) -> Vec<Body> {
+        let mut entries: Vec<Option<&Entry>> = self.entries.iter().map(Some).collect();
+        self.spare.iter().for_each(|&handle| entries[handle as usize] = None);
+        let body = |&Entry { id, group, radius, mass, moment }: &Entry| {
+            let ([center, velocity, spin], rotation) = ([DVec3::NAN; 3], DQuat::NAN);
+            Body { id, group, center, radius, rotation, velocity, spin, mass, moment }
+        };
+        let mut bodies: Vec<Body> = entries.into_iter().flatten().map(body).collect();
+        bodies.sort_unstable_by_key(|body| body.id);
+        bodies
+    }
+
     pub(super) fn body(&self, units: &Units, handle: u32, state: (&Place, [f32; 4], &Motion)) -> Body {
-        let (&Entry { id, radius, mass, moment }, (place, rotation, motion)) = (self.entry(handle), state);
+        let (&Entry { id, radius, mass, moment, .. }, (place, rotation, motion)) =
+            (self.entry(handle), state);
         Body {
             id,
             group: place.group,

@@ -76,6 +76,7 @@ impl Engine {
             mark: None,
             named_bodies,
             tracked,
+            has_merged: setup.groups.iter().any(|group| group.is_merged),
             held_radii,
             near: setup.near,
             drift: f64::INFINITY,
@@ -113,6 +114,7 @@ impl Engine {
                 group.is_loose,
                 group.form.is_some_and(|form| forms[form].shape.is_convex()),
                 group.is_forced,
+                group.is_merged,
             ];
             let of_balls = body::Group {
                 size: 2.0,

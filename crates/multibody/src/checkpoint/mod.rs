@@ -1,6 +1,7 @@
 //! A world's state as bytes: the container. `world/saving.rs` says what goes into it.
 //!
-//! In order, a checkpoint is [`MAGIC`], the version, a [`Header`], the *state*, the *cache*, and a CRC-32 of all that.
+//! In order, a checkpoint is [`MAGIC`], the version, a [`Header`], a [`Preface`], the *state*, the *cache*, and a CRC-32
+//! of all that. Version 1 has no preface.
 //! The version and the sum are four bytes each, little-endian, and the rest is in postcard's wire format.
 //!
 //! The state is all that has a physical meaning. Its layout is fixed for each version, and every later release must
@@ -8,21 +9,26 @@
 //! only to go on to the same bits, so a release that lays it out otherwise raises its [`Cache`] number, and passes
 //! over older ones.
 
+mod inventory;
 mod records;
 mod streams;
 
+use std::borrow::Cow;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use inventory::{Aspect, Figure, Inventory};
 pub(crate) use records::{Outline, StoredBody, StoredContact, StoredCoordinate};
 pub(crate) use streams::{Reader, Writer};
 use streams::{Seekable, Source, read_span};
 
+use crate::cpu::CallersSums;
+
 const MAGIC: &[u8; 20] = b"conestep checkpoint\n";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Bytes are read and written about so many at a time.
 const BUFFER_BYTES: usize = 1 << 20;
 
@@ -34,7 +40,7 @@ pub(crate) enum Cache {
     Contacts = 1,
     Cpu = 4,
     #[cfg(feature = "gpu")]
-    Gpu = 5,
+    Gpu = 7,
     /// That of the CPU, for each of several ranks. Its number is raised with the CPU's.
     Ranks = 6,
 }
@@ -53,7 +59,9 @@ pub enum CheckpointError {
     #[error("the checkpoint is damaged: {0}")]
     Damaged(String),
     /// A later release wrote it, in this version of the format.
-    #[error("the checkpoint is in format {0}, but this version of conestep reads only format {VERSION}")]
+    #[error(
+        "the checkpoint is in format {0}, but this version of conestep reads only formats 1 to {VERSION}"
+    )]
     TooNew(u32),
     /// It was saved from a world that was built otherwise.
     #[error("the checkpoint is of another world: {0}")]
@@ -76,12 +84,20 @@ pub(crate) struct Header {
     pub(crate) note: Vec<u8>,
 }
 
+/// What only rank 0 needs of a checkpoint.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Preface<'a> {
+    pub(crate) inventory: Cow<'a, Inventory>,
+    pub(crate) callers_sums: CallersSums,
+}
+
 /// What [`World::save`](crate::World::save) wrote, checked and ready to be [restored](crate::World::restore).
 #[derive(Clone)]
 pub struct Checkpoint {
     pub(crate) header: Header,
+    version: u32,
     source: Source,
-    /// Where the state starts, and where the cache ends.
+    /// Where the header ends, and where the cache ends.
     span: Range<u64>,
 }
 
@@ -100,11 +116,11 @@ impl Checkpoint {
     /// # Errors
     /// As for [`Checkpoint::from_bytes`], or if the reader fails.
     pub fn from_reader(mut reader: impl Read + Seek + Send + 'static) -> Result<Self, CheckpointError> {
-        let span = content_of(&mut reader)?;
+        let (version, span) = content_of(&mut reader)?;
         let source: Source = Arc::new(Mutex::new(reader));
         let mut reader = Reader::new(source.clone(), span.clone());
         let header = reader.take()?;
-        Ok(Self { header, source, span: span.end - reader.left()..span.end })
+        Ok(Self { header, version, source, span: span.end - reader.left()..span.end })
     }
 
     /// The number of steps that the world had taken.
@@ -122,13 +138,30 @@ impl Checkpoint {
         &self.header.note
     }
 
+    /// Reads the preface, if there is one, and gives what follows it.
+    pub(crate) fn open(&self) -> Result<(Option<Preface<'static>>, Stored), CheckpointError> {
+        let mut reader = Reader::new(self.source.clone(), self.span.clone());
+        let preface = (self.version > 1).then(|| reader.take()).transpose()?;
+        let span = self.span.end - reader.left()..self.span.end;
+        Ok((preface, Stored { steps: self.steps(), source: self.source.clone(), span }))
+    }
+}
+
+/// A checkpoint's state and cache, which may be read any number of times.
+pub(crate) struct Stored {
+    pub(crate) steps: u64,
+    source: Source,
+    span: Range<u64>,
+}
+
+impl Stored {
     pub(crate) fn reader(&self) -> Reader {
         Reader::new(self.source.clone(), self.span.clone())
     }
 }
 
-/// Checks the start and the sum, and says what lies between them.
-fn content_of(source: &mut dyn Seekable) -> Result<Range<u64>, CheckpointError> {
+/// Checks the start and the sum, and gives the version and what lies between the two.
+fn content_of(source: &mut dyn Seekable) -> Result<(u32, Range<u64>), CheckpointError> {
     let damaged = |cause: &str| Err(CheckpointError::Damaged(cause.into()));
     let length = source.seek(SeekFrom::End(0)).map_err(CheckpointError::Read)?;
     let (mut bytes, start) = (Vec::new(), MAGIC.len() + size_of::<u32>());
@@ -146,12 +179,13 @@ fn content_of(source: &mut dyn Seekable) -> Result<Range<u64>, CheckpointError> 
         sum.update(&bytes);
     }
     read_span(source, end..length, &mut bytes)?;
+    let version = u32::from_le_bytes(version);
     if !bytes.ends_with(&sum.finalize().to_le_bytes()) {
         return damaged("its checksum is wrong, so it was cut short or altered");
-    } else if u32::from_le_bytes(version) != VERSION {
-        return Err(CheckpointError::TooNew(u32::from_le_bytes(version)));
+    } else if !(1..=VERSION).contains(&version) {
+        return Err(CheckpointError::TooNew(version));
     }
-    Ok(start as u64..end)
+    Ok((version, start as u64..end))
 }
 
 impl std::fmt::Debug for Checkpoint {

@@ -92,6 +92,11 @@ impl<'a> HeldStep<'a> {
         self.host.network.as_mut()
     }
 
+    /// See [`CpuBackend::add_tracked`].
+    pub(crate) fn add_tracked(&mut self, key: u32, impulses: [DVec3; 2]) {
+        self.host.add_tracked(key, impulses);
+    }
+
     pub(crate) fn is_first(&self) -> bool {
         self.host.steps == 0
     }

@@ -4,6 +4,7 @@ use conestep_solver::{Solver, SolverError, SolverSettings};
 
 use super::CpuBackend;
 use super::maker::Stage;
+use crate::account::Account;
 use crate::kinematic::Walls;
 use crate::model::Model;
 use crate::step::AppliedLoads;
@@ -45,8 +46,13 @@ impl CpuBackend {
         self.jointed.states.state(&model.joints, id.0)
     }
 
-    pub(crate) fn take_joint_reaction(&mut self, id: JointId, time: f64) -> Option<JointReaction> {
-        self.jointed.states.take_reaction(id.0, time)
+    pub(crate) fn take_joint_reaction(
+        &mut self,
+        id: JointId,
+        account: Account,
+        time: f64,
+    ) -> Option<JointReaction> {
+        self.jointed.states.take_reaction(id.0, account, time)
     }
 
     /// The names of joints that could not all hold in a world's first step, with no contacts.
@@ -79,8 +85,8 @@ impl CpuBackend {
     }
 
     /// Collective. The first joint whose motor stands still at its greatest effort in the last solve.
-    pub(crate) fn stalled_motor(&self) -> Option<usize> {
-        self.team().first(self.jointed.states.stalled(&self.bodies.problem).next())
+    pub(crate) fn stalled_motor(&self, model: &Model) -> Option<usize> {
+        self.team().first(self.jointed.states.stalled(&model.joints, &self.bodies.problem).next())
     }
 
     /// Looks at the last solve.

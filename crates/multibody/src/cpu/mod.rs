@@ -46,6 +46,7 @@ use conestep_math::DQuat;
 use conestep_solver::{Problem, Solver};
 use rayon::prelude::*;
 
+use crate::account::Account;
 use crate::checkpoint::StoredBody;
 use crate::model::Model;
 use crate::state::NewBody;
@@ -58,6 +59,7 @@ use multirate::FastBody;
 use neighbourhood::Neighbourhood;
 use ranks::Domain;
 pub(crate) use ranks::Page;
+pub(crate) use saving::CallersSums;
 pub(crate) use setting::SetState;
 use tracking::Tracker;
 use undo::Mark;
@@ -229,7 +231,7 @@ impl CpuBackend {
         self.network.as_deref().unwrap_or_default()
     }
 
-    pub(crate) fn take_contact_wrench(&mut self, id: BodyId, step: f64) -> Option<Wrench> {
-        self.tracker.take(id, self.steps, step)
+    pub(crate) fn take_contact_wrench(&mut self, key: u32, account: Account, step: f64) -> Option<Wrench> {
+        self.tracker.take(key, account, self.steps, step)
     }
 }

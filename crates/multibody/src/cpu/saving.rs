@@ -4,13 +4,24 @@ use std::io;
 
 use conestep_math::DVec3;
 use conestep_solver::{MethodChoice, Node, Solver};
+use serde::{Deserialize, Serialize};
 
 use super::CpuBackend;
 use super::bodies::{Bodies, NO_SLOT};
+use super::tracking::Sums;
 use crate::ContactForce;
+use crate::account::Account;
 use crate::checkpoint::{CheckpointError, Reader, StoredBody, StoredContact, Writer, ensure};
+use crate::joints::ReactionSum;
 use crate::model::Model;
 use crate::state::NewBody;
+
+/// The impulses on the tracked bodies and in the joints since the caller last took their means.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct CallersSums {
+    wrenches: Sums,
+    reactions: Vec<ReactionSum>,
+}
 
 impl CpuBackend {
     /// Writes the bodies, with `others` after its own, and then the joints and the tracked sums.
@@ -24,10 +35,10 @@ impl CpuBackend {
     /// Writes the joints and the tracked sums.
     pub(crate) fn save_joints(&self, writer: &mut Writer) -> io::Result<()> {
         self.jointed.save(writer)?;
-        writer.put(&self.tracker)
+        writer.put(self.tracker.sums(Account::Results))
     }
 
-    /// The backend must be new.
+    /// The backend must be new. The caller's sums are those of the results, until they are restored too.
     pub(crate) fn restore_joints(
         &mut self,
         model: &Model,
@@ -35,8 +46,20 @@ impl CpuBackend {
         reader: &mut Reader,
     ) -> Result<(), CheckpointError> {
         self.jointed.restore(model, reader)?;
-        let fresh = std::mem::replace(&mut self.tracker, reader.take()?);
-        ensure(self.tracker.fits(&fresh, steps), "tracked sums")
+        let sums = reader.take()?;
+        [Account::Results, Account::Caller]
+            .into_iter()
+            .try_for_each(|it| self.tracker.restore(it, &sums, steps))
+    }
+
+    pub(crate) fn callers_sums(&self) -> CallersSums {
+        let wrenches = self.tracker.sums(Account::Caller).clone();
+        CallersSums { wrenches, reactions: self.jointed.states.callers_sums() }
+    }
+
+    pub(crate) fn restore_callers_sums(&mut self, sums: &CallersSums) -> Result<(), CheckpointError> {
+        self.tracker.restore(Account::Caller, &sums.wrenches, self.steps)?;
+        self.jointed.states.restore_callers_sums(&sums.reactions)
     }
 
     /// A backend with the state that was saved after so many steps, and no cache. It must then [settle](Self::settle).
@@ -127,9 +150,9 @@ impl CpuBackend {
         self.keeps_problem = other.keeps_problem;
     }
 
-    /// Adds an impulse and an angular impulse to the sums of a tracked body, by its group.
-    pub(crate) fn add_tracked(&mut self, group: u32, impulses: [DVec3; 2]) {
-        self.tracker.add_to(group, impulses);
+    /// Adds an impulse and an angular impulse to the sums of a tracked body or link, by its key.
+    pub(crate) fn add_tracked(&mut self, key: u32, impulses: [DVec3; 2]) {
+        self.tracker.add_to(key, impulses);
     }
 }
 

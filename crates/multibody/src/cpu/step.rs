@@ -226,7 +226,7 @@ impl Stages for CpuStages<'_> {
     }
 
     fn stalled_motor(&self) -> Option<usize> {
-        self.backend.stalled_motor()
+        self.backend.stalled_motor(self.stage.model)
     }
 
     fn stiffen_links(&mut self) -> bool {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use conestep_math::{DVec3, Pose};
 
-use super::joint::Kind;
+use super::joint::{Kind, WORLD};
 use super::{Body, Joint, Mobility, Spring, unit};
 use crate::{ModelError, Subject, WorldBuilder};
 
@@ -15,11 +15,11 @@ use crate::{ModelError, Subject, WorldBuilder};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Assembly {
-    bodies: Vec<Body>,
+    pub(super) bodies: Vec<Body>,
     /// Springs among them.
-    joints: Vec<Joint>,
+    pub(super) joints: Vec<Joint>,
     /// Sets of bodies that pass through each other.
-    exclusions: Vec<Vec<String>>,
+    pub(super) exclusions: Vec<Vec<String>>,
 }
 
 impl Assembly {
@@ -125,7 +125,10 @@ impl Assembly {
 
     /// Puts a name before that of each part, wherever the part is named.
     fn named(mut self, prefix: &str) -> Self {
-        let bodies: BTreeSet<String> = self.bodies.iter().map(|body| body.name.clone()).collect();
+        let links = self.bodies.iter().flat_map(|body| &body.merged_links).map(|link| &link.name);
+        // A joint that names the world means the ground, even if a link has that name too.
+        let names = self.bodies.iter().map(|body| &body.name).chain(links.filter(|&name| name != WORLD));
+        let bodies: BTreeSet<String> = names.cloned().collect();
         let joints: BTreeSet<String> = self.joints.iter().map(|joint| joint.name.clone()).collect();
         let rename = |name: &mut String, own: &BTreeSet<String>| {
             if !name.is_empty() && own.contains(name) {
@@ -133,6 +136,9 @@ impl Assembly {
             }
         };
         self.bodies.iter_mut().for_each(|body| rename(&mut body.name, &bodies));
+        for link in self.bodies.iter_mut().flat_map(|body| &mut body.merged_links) {
+            link.name = format!("{prefix}.{}", link.name);
+        }
         self.exclusions.iter_mut().flatten().for_each(|name| rename(name, &bodies));
         for joint in &mut self.joints {
             rename(&mut joint.name, &joints);

@@ -4,7 +4,9 @@ use conestep_collision::{Shape, Sphere};
 use conestep_math::glam::DMat3;
 use conestep_math::{DQuat, DVec3, MassProperties, Pose, sphere_moment, sphere_volume};
 
-use super::{MaterialId, Signal, bounded, measurable, not_negative, positive, require, unit, weighable};
+use super::{
+    MaterialId, MergedLink, Signal, bounded, measurable, not_negative, positive, require, unit, weighable,
+};
 use crate::error::Fault;
 use crate::form::Form;
 use crate::model::Anisotropy;
@@ -46,6 +48,7 @@ pub struct Body {
     pub(crate) until: Option<f64>,
     pub(crate) is_intangible: bool,
     pub(crate) tracked: bool,
+    pub(crate) merged_links: Vec<MergedLink>,
 }
 
 impl Body {
@@ -69,6 +72,7 @@ impl Body {
             until: None,
             is_intangible: false,
             tracked: false,
+            merged_links: Vec::new(),
         }
     }
 
@@ -202,6 +206,28 @@ impl Body {
         Self { tracked: true, ..self }
     }
 
+    /// Names one of the links that the body was merged from. Each contact counts for the link whose shapes are
+    /// nearest, so give the shapes that are no other link's to one with the body's own name. That name still stands
+    /// for the whole body.
+    pub fn with_merged_link(mut self, link: MergedLink) -> Self {
+        self.merged_links.push(link);
+        self
+    }
+
+    /// The links that it was merged from.
+    pub fn merged_links(&self) -> &[MergedLink] {
+        &self.merged_links
+    }
+
+    /// Passes each of those through a function: to have some of them tracked, say.
+    pub fn map_merged_links(self, change: impl FnMut(MergedLink) -> MergedLink) -> Self {
+        Self { merged_links: self.merged_links.into_iter().map(change).collect(), ..self }
+    }
+
+    pub(crate) fn has_tracked_links(&self) -> bool {
+        self.merged_links.iter().any(|link| link.tracked)
+    }
+
     /// Checks the description, brings its rotations to unit length, and gives a free body its form.
     pub(crate) fn check(&mut self, density: f64) -> Result<(), Fault> {
         require(!self.parts.is_empty(), "shape", || "is missing".into())?;
@@ -209,6 +235,7 @@ impl Body {
             bounded("position", pose.position())?;
             *pose = Pose::new(pose.position(), unit(pose.rotation())?);
         }
+        self.merged_links.iter_mut().try_for_each(MergedLink::check)?;
         self.mass.map_or(Ok(()), |mass| positive("mass", mass))?;
         self.inertia.map_or(Ok(()), check_inertia)?;
         self.center_of_mass.map_or(Ok(()), |center| bounded("center_of_mass", center))?;

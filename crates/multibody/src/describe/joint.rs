@@ -81,6 +81,8 @@ pub struct Joint {
     pub(crate) from: f64,
     pub(crate) until: Option<f64>,
     pub(crate) collides: bool,
+    /// Of any motor along the first coordinate, m/s or rad/s.
+    pub(crate) max_speed: f64,
 }
 
 impl Joint {
@@ -97,6 +99,7 @@ impl Joint {
             strength: [f64::INFINITY; 2],
             from: 0.0,
             until: None,
+            max_speed: f64::INFINITY,
         }
     }
 
@@ -173,6 +176,18 @@ impl Joint {
     pub fn with_motor(mut self, motor: Motor) -> Self {
         self.coordinates[0].motor = Some(motor);
         self
+    }
+
+    /// Sets the greatest speed at which any motor drives the first coordinate, m/s or rad/s, even one that is
+    /// [set later](crate::World::set_motor). A motor that exerts an effort stops pushing there. Other forces may still
+    /// move the joint faster. By default it is infinite.
+    pub fn with_max_speed(self, max_speed: f64) -> Self {
+        Self { max_speed, ..self }
+    }
+
+    /// The greatest speed of a motor along the coordinate with this number.
+    pub(crate) fn max_speed_of(&self, number: usize) -> f64 {
+        if number == 0 { self.max_speed } else { f64::INFINITY }
     }
 
     /// Moves the first body's anchor by these signals, m, along what are x, y and z at the start. The
@@ -256,8 +271,11 @@ impl Joint {
                 "is a linear spring, which has only a stiffness and damping; use a distance joint".into()
             })?;
         }
-        for (key, strength) in ["breaking_force", "breaking_torque"].into_iter().zip(self.strength) {
-            require(strength > 0.0, key, || format!("is {strength:?}, must be positive"))?;
+        let [force, torque] = self.strength;
+        for (key, most) in
+            [("breaking_force", force), ("breaking_torque", torque), ("max_speed", self.max_speed)]
+        {
+            require(most > 0.0, key, || format!("is {most:?}, must be positive"))?;
         }
         self.path.iter().flat_map(|path| &path.0).try_for_each(|signal| signal.check("path"))?;
         not_negative("from", self.from)?;

@@ -86,13 +86,15 @@ pub(crate) fn motions_under(mechanism: &Mechanism, impulses: impl Fn(usize) -> [
 }
 
 impl GpuBackend {
-    /// Does something on the device. If that fails, or anything did before, it gives the default.
-    pub(crate) fn ask<T: Default>(&self, work: impl FnOnce(&mut Engine) -> Result<T, GpuError>) -> T {
+    /// Does something on the device. If that fails it gives `None`, and the failure is kept.
+    pub(crate) fn read<T>(&self, work: impl FnOnce(&mut Engine) -> Result<T, GpuError>) -> Option<T> {
         let outcome = work(&mut self.engine.lock().unwrap_or_else(PoisonError::into_inner));
-        outcome.unwrap_or_else(|error| {
-            self.failure.get_or_init(|| error);
-            T::default()
-        })
+        outcome.map_err(|error| self.failure.get_or_init(|| error)).ok()
+    }
+
+    /// The same, with the default in place of `None`. It is for the work of a step, which then ends with the failure.
+    pub(crate) fn ask<T: Default>(&self, work: impl FnOnce(&mut Engine) -> Result<T, GpuError>) -> T {
+        self.read(work).unwrap_or_default()
     }
 
     pub(crate) fn health(&self) -> Result<(), GpuError> {
@@ -158,19 +160,21 @@ impl GpuBackend {
         Fetch { device: engine.snapshot(), held: host.bodies().collect() }
     }
 
-    /// Every body, in order of id. There are none if they cannot be fetched.
+    /// Every body, in order of id. If they cannot be fetched, their poses and velocities are NaN.
     pub(crate) fn bodies(&self, host: &CpuBackend) -> Vec<NewBody> {
         let fetch = self.snapshot(host);
-        self.ask(|_| fetch.wait())
+        self.read(|_| fetch.wait())
+            .unwrap_or_else(|| with_held(self.ask(|engine| Ok(engine.unread_bodies())), host.bodies()))
     }
 
     pub(crate) fn state(&self, host: &CpuBackend, model: &Model, id: BodyId) -> Option<BodyState> {
+        let among_all = || self.bodies(host).into_iter().find(|body| body.id == id.0);
         let body = if id.0 >= model.named_bodies as u64 {
-            self.bodies(host).into_iter().find(|body| body.id == id.0)
+            among_all()
         } else if self.is_held(id.0 as u32) {
             return host.own_body(id).map(|body| body.state(model));
         } else {
-            self.ask(|engine| engine.named(id.0 as u32)).map(from_device)
+            self.read(|engine| engine.named(id.0 as u32)).map_or_else(among_all, |body| body.map(from_device))
         };
         body.map(|body| body.state(model))
     }
@@ -200,12 +204,17 @@ pub(crate) struct Fetch {
 impl Fetch {
     /// In order of id.
     pub(crate) fn wait(self) -> Result<Vec<NewBody>, GpuError> {
-        let mut bodies: Vec<NewBody> = self.device?.wait()?.into_iter().map(from_device).collect();
-        for held in self.held {
-            if let Ok(place) = bodies.binary_search_by_key(&held.id, |body| body.id) {
-                bodies[place] = held;
-            }
-        }
-        Ok(bodies)
+        Ok(with_held(self.device?.wait()?, self.held))
     }
+}
+
+/// The device's bodies, which are in order of id, with the host's word on the held ones.
+fn with_held(on_device: Vec<Body>, held: impl IntoIterator<Item = NewBody>) -> Vec<NewBody> {
+    let mut bodies: Vec<NewBody> = on_device.into_iter().map(from_device).collect();
+    for held in held {
+        if let Ok(place) = bodies.binary_search_by_key(&held.id, |body| body.id) {
+            bodies[place] = held;
+        }
+    }
+    bodies
 }

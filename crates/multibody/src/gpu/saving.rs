@@ -3,7 +3,6 @@
 use std::sync::PoisonError;
 
 use conestep_gpu::{Gpu, GpuError};
-use conestep_math::DVec3;
 
 use super::GpuBackend;
 use crate::checkpoint::{CheckpointError, Reader, Writer};
@@ -19,11 +18,6 @@ impl GpuBackend {
         let mut bodies = self.snapshot(host).wait()?;
         bodies.retain(|body| !self.is_held(body.group));
         Ok(bodies)
-    }
-
-    /// Each tracked group's impulse and angular impulse since they were last taken. They stay on the device.
-    pub(crate) fn tracked_so_far(&self) -> Result<Vec<(u32, [DVec3; 2])>, GpuError> {
-        self.engine.lock().unwrap_or_else(PoisonError::into_inner).tracked_so_far()
     }
 
     pub(crate) fn save_cache(&self, writer: &mut Writer) -> Result<(), CheckpointError> {

@@ -3,13 +3,15 @@
 use std::sync::PoisonError;
 
 use conestep_cluster::Team;
-use conestep_gpu::engine::{self, Contact, Detected, Engine};
+use conestep_collision::SurfaceQuery;
+use conestep_gpu::engine::{self, BodyPush, Contact, Detected, Engine};
 use conestep_math::DVec3;
 use conestep_solver::{Interrupt, SolverSettings, Stint};
 
 use super::GpuBackend;
 use crate::cpu::{CpuBackend, HeldStep};
 use crate::kinematic::Walls;
+use crate::merged_links::Push;
 use crate::model::Model;
 use crate::report::timed;
 use crate::step::{Among, Attempt, Limits, Overlap, Readings, Solved, Stages, Stop};
@@ -211,7 +213,7 @@ impl Stages for GpuStages<'_, '_, '_> {
     }
 
     fn stalled_motor(&self) -> Option<usize> {
-        self.held.host().stalled_motor()
+        self.held.host().stalled_motor(self.model())
     }
 
     fn stiffen_links(&mut self) -> bool {
@@ -265,11 +267,23 @@ impl Stages for GpuStages<'_, '_, '_> {
             if let Some(network) = self.held.network_mut() {
                 *network = engine.contacts()?.iter().map(|contact| force_of(contact, model, walls)).collect();
             }
-            self.greatest_speeds = engine.integrate()?;
+            let mut query = SurfaceQuery::default();
+            for listed in engine.pushes_on_merged()? {
+                let ascribed = model.merged_links.ascribe(&push_of(&listed, walls), &mut query);
+                ascribed.into_iter().for_each(|(key, impulses)| self.held.add_tracked(key, impulses));
+            }
+            let moved = engine.integrate()?;
+            self.greatest_speeds = moved.greatest_speeds;
+            moved.tracked.into_iter().for_each(|(group, impulses)| self.held.add_tracked(group, impulses));
             report.max_joint_gap = self.held.finish();
             Ok(())
         })
     }
+}
+
+fn push_of(&BodyPush { group, rotation, lever, outward, impulses }: &BodyPush, walls: &Walls) -> Push {
+    let rotation = walls.mover(group as usize, 0.0).map_or(rotation, |wall| wall.rotation);
+    Push { body: group, rotation, lever, outward, impulses }
 }
 
 fn force_of(contact: &Contact, model: &Model, walls: &Walls) -> ContactForce {

@@ -136,6 +136,7 @@ impl Lawgiver<'_> {
     fn motor(&mut self, number: usize, motor: &Motor, position: f64, speeds: [f64; 2]) -> bool {
         let (Moment { time, step, is_positional }, measure) = (self.moment, Measure::Travel(number));
         let most = motor.max_effort.as_ref().map_or(f64::INFINITY, |effort| effort.at(self.moment.middle()));
+        let max_speed = self.gauge.joints.links[self.index].joint.max_speed_of(number);
         let speed = match motor.goal {
             _ if is_positional => {
                 let holds = motor.goal != Goal::Effort
@@ -148,8 +149,11 @@ impl Lawgiver<'_> {
             }
             Goal::Effort => {
                 let impulse = motor.signal.at(self.moment.middle()).clamp(-most, most) * step;
-                let law = JointRow::new().with_bounds(impulse, impulse).with_impulse(impulse);
-                self.add(measure, Role::Motor(number), 0.0, law);
+                // With a greatest speed it aims at that, by any effort from none up to its own.
+                let (offset, least) =
+                    if max_speed.is_finite() { (-max_speed.copysign(impulse), 0.0) } else { (0.0, impulse) };
+                let law = JointRow::new().with_bounds(impulse.min(least), impulse.max(least));
+                self.add(measure, Role::Motor(number), offset, law.with_impulse(impulse));
                 return false;
             }
             Goal::Speed => motor.signal.at(self.moment.middle()),
@@ -163,6 +167,7 @@ impl Lawgiver<'_> {
                 wanted.max(-fastest).min(fastest)
             }
         };
+        let speed = speed.clamp(-max_speed, max_speed);
         let speed = if most.is_finite() { speed } else { speed.max(speeds[0]).min(speeds[1]) };
         self.add(measure, Role::Motor(number), -speed, self.limited(most));
         most.is_infinite()

@@ -16,4 +16,4 @@ mod states;
 pub(crate) use list::{HeldBody, Joints, Link};
 pub use reaction::{JointReaction, JointState};
 pub(crate) use stance::Mover;
-pub(crate) use states::{JointStates, Moment};
+pub(crate) use states::{JointStates, Moment, ReactionSum};

@@ -3,6 +3,7 @@
 use conestep_math::DVec3;
 
 use super::{Order, World};
+use crate::account::Account;
 use crate::placement::Obstacles;
 use crate::state::NewBody;
 use crate::{BodyId, BodyState, StepError, Wrench};
@@ -73,15 +74,16 @@ impl World {
         self.backend.total()
     }
 
-    /// The kinetic energy of the free bodies and grains, spin included, J.
+    /// The kinetic energy of the free bodies and grains, spin included, J. It is NaN if their GPU has failed.
     pub fn kinetic_energy(&self) -> f64 {
         let _turn = self.order(|| Order::KineticEnergy);
         let on_host = self.backend.kinetic_energy(&self.model);
-        on_gpu!(&self.gpu, gpu => return on_host + gpu.ask(|engine| engine.kinetic_energy()));
+        on_gpu!(&self.gpu, gpu => return on_host + gpu.read(|engine| engine.kinetic_energy()).unwrap_or(f64::NAN));
         on_host
     }
 
-    /// The deepest overlap now, as a share of the smaller body's diameter. It looks at every contact.
+    /// The deepest overlap now, as a share of the smaller body's diameter. It looks at every contact, and is NaN
+    /// if their GPU has failed.
     pub fn max_overlap(&self) -> f64 {
         let _turn = self.order(|| Order::MaxOverlap);
         self.deepest_overlap()
@@ -89,11 +91,12 @@ impl World {
 
     /// The same where every rank asks by itself.
     pub(super) fn deepest_overlap(&self) -> f64 {
-        on_gpu!(&self.gpu, gpu => return gpu.ask(|engine| engine.deepest_overlap()));
+        on_gpu!(&self.gpu, gpu => return gpu.read(|engine| engine.deepest_overlap()).unwrap_or(f64::NAN));
         self.backend.max_overlap(&self.model, &self.walls, self.time())
     }
 
-    /// The state of each free body and grain that is present, in order of id.
+    /// The state of each free body and grain that is present, in order of id. Poses and velocities that were lost with
+    /// a GPU are NaN; a [snapshot](World::snapshot) gives the error instead.
     pub fn states(&self) -> impl ExactSizeIterator<Item = BodyState> + '_ {
         type States<'a> = Box<dyn ExactSizeIterator<Item = BodyState> + Send + Sync + 'a>;
         on_gpu!(&self.gpu, gpu => return Box::new(gpu.bodies(&self.backend).into_iter().map(|it| it.state(&self.model))) as States);
@@ -105,20 +108,38 @@ impl World {
     }
 
     /// The state of one body, if it is present. Finding a grain takes a search through all of them.
+    ///
+    /// For a [merged link](crate::MergedLink) the pose and the velocity are those of its frame. All else is its body's.
     pub fn state(&self, id: BodyId) -> Option<BodyState> {
-        if let Ok(place) = self.kinematics.binary_search_by_key(&id.0, |body| body.index as u64) {
+        if let Some(body) = self.merged_into(id) {
+            return self.model.merged_links.state(id, self.state(body)?, &self.model.periodicity);
+        } else if let Ok(place) = self.kinematics.binary_search_by_key(&id.0, |body| body.index as u64) {
             return Some(self.kinematics[place].state(self.time()));
         }
         on_gpu!(&self.gpu, gpu => return gpu.state(&self.backend, &self.model, id));
         self.find_across(id)
     }
 
-    /// The mean contact force and torque on a [tracked](crate::Body::tracked) body since the last
-    /// call for it, or zero if there was no step since. `None` if the body is not tracked.
+    /// Whether a read from a GPU has failed.
+    pub(crate) fn has_failed(&self) -> bool {
+        on_gpu!(&self.gpu, gpu => return gpu.health().is_err());
+        false
+    }
+
+    /// The mean contact force and torque on a [tracked](crate::Body::tracked) body or
+    /// [merged link](crate::MergedLink::tracked) since the last call for it, or zero if there was no step since.
+    /// `None` if it is not tracked. A run's track files have means of their own, so neither changes the other.
     pub fn take_contact_wrench(&mut self, id: BodyId) -> Option<Wrench> {
-        on_gpu!(self.gpu.as_ref().zip(u32::try_from(id.0).ok()), found => {
-            self.backend.add_tracked(found.1, found.0.ask(|engine| engine.take_tracked(found.1)))
-        });
-        self.backend.take_contact_wrench(id, self.model.step)
+        self.take_wrench(id, Account::Caller)
+    }
+
+    /// The same for a row of a track file.
+    #[doc(hidden)]
+    pub fn take_wrench_for_results(&mut self, id: BodyId) -> Option<Wrench> {
+        self.take_wrench(id, Account::Results)
+    }
+
+    fn take_wrench(&mut self, id: BodyId, account: Account) -> Option<Wrench> {
+        self.backend.take_contact_wrench(self.model.merged_links.key_of(id)?, account, self.model.step)
     }
 }

@@ -52,8 +52,9 @@ impl World {
         self.gpu.as_ref().map(|backend| &backend.gpu)
     }
 
-    /// Says whether all that was read from the GPU so far is sound. A read that fails gives no bodies, or zero, and the
-    /// next step then ends with the same error.
+    /// Says whether all that was read from the GPU so far is sound. A read that fails gives NaN for each number that was
+    /// lost, and the next step then ends with the same error. The number of bodies, the joints and the tracked forces are
+    /// kept on the host, and stay those of the last whole step.
     ///
     /// # Errors
     /// The first failure of such a read.
@@ -85,9 +86,6 @@ impl World {
 
     pub(super) fn return_to_cpu(&mut self) -> Result<(), GpuError> {
         let Some(gpu) = &self.gpu else { return Ok(()) };
-        for group in (0..).zip(&self.model.groups).filter(|it| it.1.tracked).map(|it| it.0) {
-            self.backend.add_tracked(group, gpu.ask(|engine| engine.take_tracked(group)));
-        }
         let bodies = gpu.bodies(&self.backend);
         gpu.health()?;
         self.backend.insert(&self.model, bodies.into_iter().filter(|body| !gpu.is_held(body.group)));

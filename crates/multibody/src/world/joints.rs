@@ -1,6 +1,7 @@
 //! A running world's joints: reading them, and driving them between steps.
 
 use super::World;
+use crate::account::Account;
 use crate::error::Fault;
 use crate::{Coordinate, Joint, JointId, JointReaction, JointState, ModelError, Motor, Subject};
 
@@ -20,13 +21,20 @@ impl World {
         self.backend.joint_state(&self.model, id)
     }
 
-    /// The mean of what a joint has exerted since the last call for it, or zero if there was no step since.
+    /// The mean of what a joint has exerted since the last call for it, or zero if there was no step since. A run's
+    /// track files have means of their own, so neither changes the other.
     pub fn take_joint_reaction(&mut self, id: JointId) -> Option<JointReaction> {
-        self.backend.take_joint_reaction(id, self.time())
+        self.backend.take_joint_reaction(id, Account::Caller, self.time())
+    }
+
+    /// The same for a row of a track file.
+    #[doc(hidden)]
+    pub fn take_reaction_for_results(&mut self, id: JointId) -> Option<JointReaction> {
+        self.backend.take_joint_reaction(id, Account::Results, self.time())
     }
 
     /// Gives a joint's first coordinate this motor from the next step on, in place of any that it had. Signals go
-    /// by the world's time.
+    /// by the world's time. The joint's [greatest speed](Joint::with_max_speed) holds for it.
     ///
     /// # Errors
     /// If the joint is not this world's or takes no motor, or the motor makes no sense. Nothing has then changed.

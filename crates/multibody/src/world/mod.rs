@@ -5,6 +5,7 @@ mod cutting;
 mod events;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod inventory;
 mod joints;
 mod ranks;
 mod saving;
@@ -13,6 +14,8 @@ mod snapshot;
 mod substeps;
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::OnceLock;
 
 use conestep_collision::{Periodicity, Shape};
 use conestep_math::{DVec3, Pose, RandomStream};
@@ -24,6 +27,7 @@ use ranks::Leader;
 pub(crate) use ranks::Order;
 pub use snapshot::Snapshot;
 
+use crate::checkpoint::Inventory;
 use crate::cpu::CpuBackend;
 use crate::describe::LIMIT;
 use crate::feed::Feed;
@@ -70,6 +74,8 @@ pub struct World {
     warnings: Vec<Warning>,
     has_warned_of_period: bool,
     records_convergence: bool,
+    /// From the first checkpoint that is saved or restored on.
+    inventory: OnceLock<Inventory>,
     /// On rank 0, if there are others.
     leader: Option<Leader>,
 }
@@ -109,6 +115,7 @@ impl World {
             #[cfg(feature = "gpu")]
             gpu: None,
             records_convergence: false,
+            inventory: OnceLock::new(),
             leader: None,
         };
         let arrived = world.keep_schedule();
@@ -245,10 +252,17 @@ impl World {
         self.model.periodicity
     }
 
-    /// The named body of this name, present or not. It takes a search through all of them.
+    /// The named body of this name, present or not, or else the [merged link](crate::MergedLink). It takes a search
+    /// through all of them.
     pub fn body(&self, name: &str) -> Option<BodyId> {
         let named = &self.model.groups[..self.model.named_bodies];
-        named.iter().position(|group| group.name == name).map(|index| BodyId(index as u64))
+        let body = named.iter().position(|group| group.name == name).map(|index| BodyId(index as u64));
+        body.or_else(|| self.model.merged_links.find(name))
+    }
+
+    /// If the id is that of a [merged link](crate::MergedLink), the body that it is a part of.
+    pub fn merged_into(&self, id: BodyId) -> Option<BodyId> {
+        self.model.merged_links.body_of(id)
     }
 
     /// The names of the groups: each named body in the order added, then each group of grains.
@@ -347,7 +361,8 @@ impl World {
         std::mem::take(&mut self.warnings)
     }
 
-    /// A hash of every free body's id, pose and velocities, to the bit: for telling runs apart.
+    /// A hash of every free body's id, pose and velocities, to the bit: for telling runs apart. If the state was lost
+    /// with a GPU, each call gives another, so that no such run passes for a repeat.
     pub fn state_hash(&self) -> u64 {
         let hash = self.states().fold(RandomStream::new(self.steps), |hash, state| {
             let vectors =
@@ -355,6 +370,6 @@ impl World {
             let numbers = vectors.into_iter().flatten().chain(state.rotation.to_array());
             numbers.fold(hash.branch(state.id.0), |hash, number| hash.branch(number.to_bits()))
         });
-        hash.bits(0)
+        if self.has_failed() { RandomState::new().hash_one(self.steps) } else { hash.bits(0) }
     }
 }

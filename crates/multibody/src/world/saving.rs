@@ -1,5 +1,6 @@
 //! Saves a world between two steps, and puts it back.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Write;
 
@@ -9,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, World, on_gpu};
 use crate::checkpoint::{
-    Cache, Checkpoint, CheckpointError, Header, Outline, Reader, StoredCoordinate, Writer, ensure,
+    Cache, Checkpoint, CheckpointError, Header, Outline, Preface, Reader, StoredCoordinate, Writer, ensure,
 };
-use crate::cpu::CpuBackend;
+use crate::cpu::{CallersSums, CpuBackend};
 use crate::feed::FeedProgress;
 use crate::kinematic::Kinematic;
 use crate::step::Control;
@@ -27,7 +28,7 @@ pub(super) struct Own {
     removed: Vec<f64>,
     /// The joints that a controller has changed, by their indices.
     steered: Vec<(usize, [StoredCoordinate; 2])>,
-    /// What a GPU has summed for each tracked group, and the backend has not been given yet.
+    /// Impulses on tracked groups that are not in the backend's sums yet. Only version 1 has any, from a GPU.
     tracked: Vec<(u32, [DVec3; 2])>,
     has_warned_of_period: bool,
 }
@@ -82,6 +83,10 @@ impl World {
     fn save_to(&self, note: &[u8], target: &mut dyn Write) -> Result<(), CheckpointError> {
         let header = Header { steps: self.steps, outline: self.outline(), note: note.to_vec() };
         let mut writer = Writer::start(target, &header)?;
+        writer.put(&Preface {
+            inventory: Cow::Borrowed(self.inventory()),
+            callers_sums: self.backend.callers_sums(),
+        })?;
         let coordinates =
             |&index: &usize| self.model.joints.links[index].joint.coordinates.clone().map(Into::into);
         let own = Own {
@@ -96,8 +101,8 @@ impl World {
             tracked: Vec::new(),
             has_warned_of_period: self.has_warned_of_period,
         };
+        writer.put(&own)?;
         on_gpu!(&self.gpu, gpu => {
-            writer.put(&Own { tracked: gpu.tracked_so_far()?, ..own })?;
             self.backend.save_state(&gpu.loose_bodies(&self.backend)?, &mut writer)?;
             self.backend.save_contacts(&mut writer)?;
             writer.put(&(Cache::Gpu as u32))?;
@@ -105,7 +110,6 @@ impl World {
             gpu.save_cache(&mut writer)?;
             return Ok(writer.finish()?);
         });
-        writer.put(&own)?;
         if self.ranks() > 1 {
             self.save_across(&mut writer)?;
         } else {
@@ -126,31 +130,45 @@ impl World {
     }
 
     /// Takes the state of a checkpoint, earlier or later than its own. The checkpoint must be of this world, or of one
-    /// that was built in the same way; of that, only the step and the parts' names can be checked here.
+    /// with the same step, periodic ranges, bodies, grains, walls and joints: in name, shape, size, mass and number.
+    /// Coefficients of contact, gravity, loads, motors, the walls' motions and the free bodies' first places may differ.
     ///
     /// The world then goes on to the same bits as the one that was saved, if this release saved it from the same kind
     /// of processor or GPU. From another backend or number of ranks, or a release with other working data, it takes the
     /// whole state but finds the contacts' forces anew, and says so in a [warning](Warning::RestoredCold).
     ///
     /// # Errors
-    /// If the checkpoint is of another world, or makes no sense; nothing has then changed. If the world's GPU fails,
-    /// the world is restored, and is on the CPU.
+    /// If the checkpoint is of another world, with the first difference, or makes no sense; nothing has then changed.
+    /// If the world's GPU fails, the world is restored, and is on the CPU.
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
         checkpoint.header.outline.check(&self.outline())?;
+        let (preface, stored) = checkpoint.open()?;
+        if let Some(preface) = &preface {
+            preface.inventory.check(self.inventory(), &self.model, checkpoint.time())?;
+        }
+        let callers_sums = preface.as_ref().map(|preface| &preface.callers_sums);
         if self.ranks() > 1 {
-            self.restore_across(checkpoint)
+            self.restore_across(&stored, callers_sums)
         } else {
-            self.restore_from(checkpoint.steps(), &mut checkpoint.reader())
+            self.restore_from(stored.steps, &mut stored.reader(), callers_sums)
         }
     }
 
-    fn read_state(&self, steps: u64, reader: &mut Reader) -> Result<Restored, CheckpointError> {
+    fn read_state(
+        &self,
+        steps: u64,
+        reader: &mut Reader,
+        callers_sums: Option<&CallersSums>,
+    ) -> Result<Restored, CheckpointError> {
         let own: Own = reader.take()?;
         let (kinematics, steered) = (self.walls_at(&own)?, self.steered_as(&own)?);
         let feeds_fit = self.feeds.iter().zip(&own.feeds).all(|(feed, progress)| feed.could_reach(progress));
         let counts_fit = own.feeds.len() == self.feeds.len() && own.removed.len() == self.removed.len();
         ensure(feeds_fit && counts_fit, "feeds and sinks")?;
         let mut backend = CpuBackend::with_state((&self.model, self.new_solver()?), steps, reader)?;
+        backend.bodies().try_for_each(|body| self.check_stored(&body))?;
+        callers_sums.map_or(Ok(()), |sums| backend.restore_callers_sums(sums))?;
+        own.tracked.iter().for_each(|&(group, impulses)| backend.add_tracked(group, impulses));
         backend.restore_contacts(reader)?;
         backend.join_like(&self.backend);
         backend.record_like(&self.backend);
@@ -175,10 +193,15 @@ impl World {
     }
 
     /// Collective. Each rank reads its own share.
-    pub(super) fn restore_from(&mut self, steps: u64, reader: &mut Reader) -> Result<(), CheckpointError> {
+    pub(super) fn restore_from(
+        &mut self,
+        steps: u64,
+        reader: &mut Reader,
+        callers_sums: Option<&CallersSums>,
+    ) -> Result<(), CheckpointError> {
         let of_other = |rank, message| nonsense(format!("on rank {rank}: {message}"));
         let Restored { own, kinematics, steered, mut backend, short_steps, cache, control } =
-            self.team().agree(self.read_state(steps, reader), of_other)?;
+            self.team().agree(self.read_state(steps, reader, callers_sums), of_other)?;
         // Settling sorts the bodies, whose order a GPU's cache counts on.
         if !self.takes_gpu_cache(cache) {
             backend.settle(&self.model).map_err(nonsense)?;
@@ -194,7 +217,7 @@ impl World {
         (self.removed, self.has_warned_of_period) = (own.removed, own.has_warned_of_period);
         self.past_events = self.events.partition_point(|event| self.model.has_come(event.0, self.time()));
         self.warnings.clear();
-        self.take_up_backend((cache, reader), &own.tracked)
+        self.take_up_backend(cache, reader)
     }
 
     #[cfg_attr(not(feature = "gpu"), allow(unused_variables))]
@@ -205,11 +228,7 @@ impl World {
 
     /// Ends a restore on the backend that the world had, with the cache that is still to be read.
     #[cfg_attr(not(feature = "gpu"), allow(unused_variables, unused_mut))]
-    fn take_up_backend(
-        &mut self,
-        (cache, reader): (u32, &mut Reader),
-        tracked: &[(u32, [DVec3; 2])],
-    ) -> Result<(), CheckpointError> {
+    fn take_up_backend(&mut self, cache: u32, reader: &mut Reader) -> Result<(), CheckpointError> {
         #[cfg(feature = "gpu")]
         let gpu = self.gpu.take().map(|backend| backend.gpu.clone());
         self.place_walls();
@@ -226,7 +245,6 @@ impl World {
         } else {
             (is_warm, outcome) = (false, self.use_gpu(gpu).map_err(Into::into));
         });
-        tracked.iter().for_each(|&(group, impulses)| self.backend.add_tracked(group, impulses));
         if !is_warm && self.steps > 0 {
             self.warnings.push(Warning::RestoredCold { time: self.time() });
         }
@@ -251,7 +269,7 @@ impl World {
     }
 
     /// Every fixed and driven body that is ever present, as it is built.
-    fn all_walls(&self) -> impl Iterator<Item = &Kinematic> {
+    pub(super) fn all_walls(&self) -> impl Iterator<Item = &Kinematic> {
         let late = self
             .events
             .iter()

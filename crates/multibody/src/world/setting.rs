@@ -35,6 +35,10 @@ impl BodyState {
     }
 }
 
+fn failed(error: &dyn std::fmt::Display) -> ModelError {
+    Fault::new("state", error.to_string()).about(Subject::Simulation)
+}
+
 impl World {
     /// Gives free bodies the poses and velocities of these states, which were read from this world and then changed. A
     /// state that has not changed leaves its body as it is, to the bit.
@@ -57,8 +61,6 @@ impl World {
     }
 
     pub(super) fn take_states(&mut self, changed: &[SetState]) -> Result<(), ModelError> {
-        let failed =
-            |error: &dyn std::fmt::Display| Fault::new("state", error.to_string()).about(Subject::Simulation);
         #[cfg(feature = "gpu")]
         let gpu = self.gpu().cloned();
         #[cfg(feature = "gpu")]
@@ -78,6 +80,8 @@ impl World {
     /// Checks states that are in order of id. Returns those that differ from the present ones.
     fn changed_among(&self, states: &[BodyState]) -> Result<Vec<SetState>, ModelError> {
         let (mut present, mut changed) = (self.states(), Vec::new());
+        #[cfg(feature = "gpu")]
+        self.check_gpu().map_err(|error| failed(&error))?;
         for state in states {
             let name = self.group_name(state.group).unwrap_or_default().to_owned();
             let subject = || {
@@ -90,6 +94,13 @@ impl World {
             let refuse = |key, cause: &str| {
                 Err(Fault::new(key, format!("{cause}, for the id {}", state.id.0)).about(subject()))
             };
+            if self.merged_into(state.id).is_some() {
+                return Err(Fault::new(
+                    "id",
+                    "is that of a link that was merged into this body; set the body's state",
+                )
+                .about(subject()));
+            }
             let Some(old) = present.find(|old| old.id == state.id).filter(|old| old.group == state.group)
             else {
                 return refuse("id", "is given twice, or is not that of a free body that is present");

@@ -58,10 +58,28 @@ fn too_little_memory_is_an_error_that_leaves_the_state_to_be_read() {
 fn a_lost_device_ends_the_step_and_spoils_no_read_unnoticed() {
     let Some(shared) = Gpu::for_tests() else { return };
     let gpu = Gpu::open(shared.adapter()).unwrap();
-    let mut world = falling_pile(SolverSettings::default()).on(&gpu);
+    let mut setup = Setup::new(0.002);
+    setup.pile(20, 1.0);
+    setup.floor();
+    let ball = setup.ball("ball", 0.01, DVec3::new(1.0, 0.0, 0.01), DVec3::ZERO);
+    let mut world = setup.on(&gpu);
+    run(&mut world, 1);
+    let known: Vec<_> = world.states().map(|it| (it.id(), it.mass())).collect();
+    let probe = conestep_multibody::Probe::new(&world, Region::aligned_box(-DVec3::ONE, DVec3::ONE)).unwrap();
     gpu.close();
     assert!(matches!(world.step(), Err(StepError::Gpu(GpuError::Lost(_)))));
-    assert!(world.states().len() == 0 && matches!(world.check_gpu(), Err(GpuError::Lost(_))));
+    assert!(world.kinetic_energy().is_nan() && world.max_overlap().is_nan());
+    assert!(matches!(world.check_gpu(), Err(GpuError::Lost(_))));
+    let lost: Vec<BodyState> = world.states().collect();
+    assert!(lost.iter().map(|it| (it.id(), it.mass())).eq(known) && world.body_count() == lost.len());
+    for state in lost.iter().copied().chain([state(&world, ball)]) {
+        assert!(state.position().is_nan() && state.velocity().is_nan(), "{state:?}");
+    }
+    assert!(world.snapshot().states().is_err() && world.state_hash() != world.state_hash());
+    assert!(probe.measure(&world).packing().is_nan());
+    assert!(world.set_states(lost).unwrap_err().to_string().contains("closed"));
+    // The step before the loss is whole.
+    assert_near(world.take_contact_wrench(ball).unwrap().force().z, state(&world, ball).mass() * G, 1e-3);
 }
 
 #[test]

@@ -32,6 +32,46 @@ fn a_speed_motor_gains_at_its_limit_and_then_carries_the_load() {
     assert_near(run.reaction("axle").effort(), 2.0, 1e-8);
 }
 
+/// The same wheel, whose motors turn it at 2 rad/s at most.
+fn governed(motor: Motor) -> Rig {
+    let mut rig = Rig::new(0.002);
+    rig.ball("wheel", 250.0, O, plain);
+    rig.join(Joint::revolute("axle", ["world", "wheel"], O, Y).with_motor(motor).with_max_speed(2.0));
+    rig
+}
+
+#[test]
+fn no_motor_drives_a_joint_past_its_greatest_speed() {
+    for sign in [1.0, -1.0] {
+        for motor in [Motor::speed(sign * 9.0), Motor::position(sign * 50.0), Motor::effort(sign * 9.0)] {
+            // It gains 4 rad/s² against its load, and then only carries that.
+            let mut run = governed(motor.with_max_effort(5.0)).load("wheel", O, -sign * Y).run(0.25);
+            assert_near(run.joint("axle").speed(), sign, SINGLE);
+            run.until(0.6);
+            run.reaction("axle");
+            assert_small(run.worst(1.0, |run| run.joint("axle").speed() - sign * 2.0), 1e-8);
+            assert_near(run.reaction("axle").effort(), sign, 1e-6);
+        }
+    }
+}
+
+#[test]
+fn an_effort_at_the_greatest_speed_neither_brakes_nor_counts_as_stalled() {
+    // Both give 4 rad/s² for half a second, and then the load alone 1 rad/s².
+    assert_near(governed(Motor::effort(3.0)).load("wheel", O, Y).run(1.5).joint("axle").speed(), 3.0, SINGLE);
+    let mut held = governed(Motor::effort(3.0)).load("wheel", O, -3.0 * Y).run(1.0);
+    assert_small(held.joint("axle").speed(), 1e-6);
+    assert_eq!(held.world.take_warnings(), []);
+}
+
+#[test]
+fn a_position_motor_brakes_in_time_after_cruising_at_its_greatest_speed() {
+    // It takes 0.4 s to reach that speed and 0.8 s to stop, and so cruises for 4.4 s.
+    let mut run = governed(Motor::position(10.0).with_max_effort(5.0)).start();
+    assert_small(run.watch(5.7, |run| run.joint("axle").position())[1] - 10.0, 1e-4);
+    assert_small(run.joint("axle").position() - 10.0, 1e-4);
+}
+
 #[test]
 fn a_brake_stops_a_wheel_and_holds_what_it_can() {
     let lever = Signal::table(vec![[1.0, 0.0], [1.0, 3.0]]);

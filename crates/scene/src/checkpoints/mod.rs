@@ -44,6 +44,9 @@ pub(crate) struct Note {
     pub(crate) tally: Tally,
     pub(crate) marks: Marks,
     pub(crate) observer: Vec<u8>,
+    /// Whether the controller has been called for the coming step.
+    #[serde(default)]
+    pub(crate) is_controlled: bool,
 }
 
 /// What `--resume` has found in the folder.

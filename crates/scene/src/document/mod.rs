@@ -79,6 +79,16 @@ impl Node {
         Self { origin, value }
     }
 
+    /// Leaves each value with no place but its key.
+    pub(crate) fn forget_lines(&mut self) {
+        self.origin = Origin::Scene;
+        match &mut self.value {
+            Value::List(items) => items.iter_mut().for_each(Self::forget_lines),
+            Value::Table(entries) => entries.iter_mut().for_each(|entry| entry.1.forget_lines()),
+            _ => {}
+        }
+    }
+
     fn get(&self, key: &str) -> Option<&Self> {
         match &self.value {
             Value::Table(entries) => entries.iter().find(|(name, _)| name == key).map(|(_, node)| node),

@@ -43,15 +43,14 @@ pub(super) fn read(
         let kind = table.require("type")?;
         kind.choice(&types)?;
         let kind = kind.text()?;
-        let (assembly, imported) = match kind {
+        let (assembly, urdf) = match kind {
             "parts" => (parts::read(&entry, &common_keys, materials, roster, context)?, None),
             "urdf" => {
                 let (urdf, robot) = robots::read(&entry, &common_keys, materials, context)?;
-                (robot.assembly().clone(), Some((urdf, robot)))
+                (robot.into_assembly(), Some(urdf))
             }
             _ => (machines::read(kind, &entry, root, &common_keys, materials)?, None),
         };
-        let (urdf, robot) = imported.unzip();
         let name = values::name(&table)?;
         if name.is_empty() || !names.insert(name) {
             let cause = if name.is_empty() { "must not be empty" } else { "is used twice" };
@@ -66,9 +65,6 @@ pub(super) fn read(
             let name = if places.len() > 1 { format!("{name}-{number}") } else { name.to_owned() };
             let copy = assembly.clone().placed(place.pose).moving(place.velocity).arriving(place.from);
             mass = roster.add_assembly(&name, copy, builder).map_err(|error| blame(&entry, &name, &error))?;
-            for (link, body) in robot.iter().flat_map(|robot| robot.merged_links()) {
-                roster.note_merged(format!("{name}.{link}"), format!("{name}.{body}"));
-            }
         }
         let (name, kind, copies) = (name.to_owned(), kind.to_owned(), places.len());
         all.push(AssemblyFacts {

@@ -8,7 +8,8 @@ use crate::document::{Field, Table};
 
 pub(super) const COORDINATE: &[&str] =
     &["limits", "motor", "damping", "friction", "stiffness", "rest", "start"];
-pub(super) const OTHERS: &[&str] = &["second", "path", "breaking_force", "breaking_torque", "from", "until"];
+pub(super) const OTHERS: &[&str] =
+    &["max_speed", "second", "path", "breaking_force", "breaking_torque", "from", "until"];
 
 /// Sets what the table gives, and keeps the rest. `max_effort` is that of a motor on the first coordinate
 /// which states none.
@@ -23,6 +24,9 @@ pub(super) fn apply(
     if let Some(field) = table.get("second") {
         let second = coordinate(joint.second_coordinate().clone(), &field.table(COORDINATE)?, None)?;
         joint = joint.with_second_coordinate(second);
+    }
+    if let Some(speed) = table.optional("max_speed", Field::bound)? {
+        joint = joint.with_max_speed(speed);
     }
     if table.get("path").is_some() {
         joint = joint.with_path(values::signals(table, "path")?);
@@ -74,6 +78,10 @@ fn coordinate(
 
 /// A motor, which has this `max_effort` unless it states its own.
 pub(super) fn motor_within(field: &Field<'_>, max_effort: Option<f64>) -> Result<Motor, SceneError> {
+    if let Some(misplaced) = field.get("max_speed") {
+        return Err(misplaced
+            .error("belongs to the joint, and holds for any motor that it gets; put it beside `motor`"));
+    }
     let table = field.table(&["position", "speed", "effort", "max_effort"])?;
     let mut goals =
         ["position", "speed", "effort"].into_iter().filter_map(|key| Some((key, table.get(key)?)));

@@ -70,7 +70,12 @@ impl<'s> Scope<'s> {
 
     fn bodies<'a>(&self, table: &Table<'a>) -> Result<[&'a str; 2], SceneError> {
         let body = |field: Field<'a>| match field.text()? {
-            name if self.bodies.contains(name) || self.roster.has_body(name) => Ok(name),
+            name if self.bodies.contains(name)
+                || self.roster.has_body(name)
+                || self.roster.has_merged_link(name) =>
+            {
+                Ok(name)
+            }
             _ => {
                 let known = self.bodies.iter().copied().chain(self.roster.body_names());
                 Err(self.roster.unknown(&field, "body", known))

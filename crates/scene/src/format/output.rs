@@ -101,7 +101,7 @@ impl Output<'_> {
     }
 }
 
-/// Checks that each name in `track` is a body's or a joint's, and returns the joints.
+/// Checks that each name in `track` is a body's, a merged link's or a joint's, and returns the joints.
 pub(super) fn joint_tracks(
     output: &Output<'_>,
     roster: &Roster<'_>,
@@ -112,12 +112,13 @@ pub(super) fn joint_tracks(
     for Tracked { name, field } in &output.tracked {
         let file = match (roster.has_body(name), roster.has_joint(name)) {
             (true, false) => continue,
+            (false, false) if roster.has_merged_link(name) => continue,
             (false, true) => name.to_string(),
             (false, false) => {
                 return Err(roster.unknown(
                     field,
                     "body or joint",
-                    roster.body_names().chain(roster.joint_names()),
+                    roster.body_names().chain(roster.merged_link_names()).chain(roster.joint_names()),
                 ));
             }
             (true, true) => {

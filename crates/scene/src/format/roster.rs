@@ -40,7 +40,7 @@ impl<'a> Roster<'a> {
 
     pub(super) fn add_body(&mut self, body: Body, builder: &mut WorldBuilder) -> Result<(), ModelError> {
         let (name, arrival) = (body.name().to_owned(), body.arrival());
-        builder.add_body(self.prepare(&name, body))?;
+        builder.add_body(self.prepare(body, str::to_owned))?;
         self.note_body(name, arrival, false, builder);
         Ok(())
     }
@@ -59,33 +59,48 @@ impl<'a> Roster<'a> {
         if let Some(stage) = &mut self.stage {
             stage.note_joined(assembly.joined_bodies().map(full));
         }
-        builder.add_assembly(name, assembly.map_bodies(|body| self.prepare(&full(body.name()), body)))?;
+        builder.add_assembly(name, assembly.map_bodies(|body| self.prepare(body, full)))?;
         let first = self.bodies.len();
         bodies.into_iter().for_each(|(name, arrival)| self.note_body(name, arrival, true, builder));
         Ok(self.bodies[first..].iter().filter_map(|body| Some(body.first_state?.mass())).sum())
     }
 
-    /// Gives a body what the other sections ask of the one with this name.
-    fn prepare(&mut self, name: &str, mut body: Body) -> Body {
+    /// Gives a body what the other sections ask of it and of its merged links. `full` gives their names in the scene.
+    fn prepare(&mut self, body: Body, full: impl Fn(&str) -> String) -> Body {
+        let name = full(body.name());
+        let mut body = body.map_merged_links(|link| {
+            let own = full(link.name());
+            if own == name {
+                return link;
+            }
+            self.stage.iter_mut().for_each(|stage| stage.note_merged(&own, &name));
+            let is_tracked = self.tracked.contains(&*own) && !self.has_joint(&own);
+            self.merged.insert(own, name.clone());
+            if is_tracked { link.tracked() } else { link }
+        });
         if let Some(stage) = &mut self.stage {
-            body = stage.resume(name, body);
+            body = stage.resume(&name, body);
         }
-        if self.tracked.contains(name) { body.tracked() } else { body }
+        if self.tracked.contains(&*name) { body.tracked() } else { body }
     }
 
     fn note_body(&mut self, name: String, arrival: f64, is_part: bool, builder: &WorldBuilder) {
         let id = builder.body(&name).expect("the body has just been added");
-        let (tracked, first_state) = (self.tracked.contains(&*name), builder.first_state(id));
+        let (tracks, first_state) = (Vec::new(), builder.first_state(id));
         self.places.insert(name.clone(), self.bodies.len());
-        self.bodies.push(PlannedBody { name, id, tracked, is_part, arrival, first_state });
+        self.bodies.push(PlannedBody { name, id, tracks, is_part, arrival, first_state });
     }
 
     pub(super) fn note_joint(&mut self, name: &str) {
         self.joints.insert(name.to_owned());
     }
 
-    pub(super) fn note_merged(&mut self, link: String, body: String) {
-        self.merged.insert(link, body);
+    pub(super) fn has_merged_link(&self, name: &str) -> bool {
+        self.merged.contains_key(name)
+    }
+
+    pub(super) fn merged_link_names(&self) -> impl Iterator<Item = &str> {
+        self.merged.keys().map(String::as_str)
     }
 
     pub(super) fn has_body(&self, name: &str) -> bool {
@@ -128,7 +143,7 @@ impl<'a> Roster<'a> {
     /// The end of a message about an unknown name.
     pub(super) fn hint<'k>(&self, name: &str, known: impl Iterator<Item = &'k str>) -> String {
         if let Some(body) = self.merged.get(name) {
-            return format!("that link is fixed to `{body}`, and is a part of that body");
+            return format!("that link is fixed to `{body}`, and is a part of that body; name the body here");
         }
         let known: Vec<&str> = known.collect();
         let [whole, part] = [format!("{name}."), format!(".{name}")];
@@ -138,7 +153,14 @@ impl<'a> Roster<'a> {
         }
     }
 
-    pub(super) fn into_bodies(self) -> Vec<PlannedBody> {
+    pub(super) fn into_bodies(mut self) -> Vec<PlannedBody> {
+        for &name in &self.tracked {
+            // A body or a joint with the name of a merged link comes before it.
+            let body_of_link = || self.places.get(self.merged.get(name).filter(|_| !self.has_joint(name))?);
+            if let Some(&place) = self.places.get(name).or_else(body_of_link) {
+                self.bodies[place].tracks.push(name.to_owned());
+            }
+        }
         self.bodies
     }
 }

@@ -50,6 +50,13 @@ impl<'a> Stage<'a> {
         self.joined.extend(bodies);
     }
 
+    /// A joint that names a merged link holds its body.
+    pub(super) fn note_merged(&mut self, link: &str, body: &str) {
+        if self.joined.contains(link) {
+            self.joined.insert(body.to_owned());
+        }
+    }
+
     /// Gives the body with this name its earlier state, if it has one and is free to take it.
     pub(super) fn resume(&mut self, name: &str, body: Body) -> Body {
         match self.rows.remove(name) {

@@ -35,6 +35,7 @@ pub(crate) use self::frames::{FrameExtras, frame_bytes_per_body};
 pub(crate) use self::lock::Lock;
 pub(crate) use self::marks::Marks;
 pub(crate) use self::tables::LastSolve;
+use crate::scene::PlannedBody;
 use crate::{Facts, RunError, Scene, Summary, backend};
 
 /// A failure to write or remove a file.
@@ -76,14 +77,20 @@ pub(crate) struct Results {
 impl Results {
     /// Names the files, and touches none. They are then to be [started](Self::start) or [taken up](Self::take_up).
     pub(crate) fn new(results: &Path, scene: &Scene) -> Self {
-        let tracks = scene.plan.bodies.iter().filter(|body| body.tracked);
+        let tracks =
+            scene.plan.bodies.iter().flat_map(|body| body.tracks.iter().map(move |name| (body, name)));
+        let id = |body: &PlannedBody, name: &str| {
+            if name == body.name { Some(body.id) } else { scene.world.body(name) }
+        };
         let joints = scene.plan.joint_tracks.iter();
         let probes = scene.plan.probes.iter();
         Self {
             folder: results.to_owned(),
             scene: scene.overrides.iter().fold(scene.name.clone(), |words, it| format!("{words} --set {it}")),
             chosen: scene.plan.chosen.clone(),
-            tracks: tracks.map(|body| (body.id, folder::track(results, &body.name))).collect(),
+            tracks: tracks
+                .filter_map(|(body, name)| Some((id(body, name)?, folder::track(results, name))))
+                .collect(),
             joints: joints
                 .filter_map(|it| Some((scene.world.joint(&it.joint)?, folder::track(results, &it.file))))
                 .collect(),

@@ -69,7 +69,7 @@ pub(super) fn history_row(world: &World, solve: LastSolve, max_overlap: f64) -> 
 
 /// `None` before the body arrives, and once it has left. Its sums start anew all the same.
 pub(super) fn track_row(world: &mut World, body: BodyId) -> Option<String> {
-    let wrench = world.take_contact_wrench(body)?;
+    let wrench = world.take_wrench_for_results(body)?;
     let state = world.state(body)?;
     let mut row = Row::default();
     row.reals([world.time()]).reals(pose_and_velocities(&state));
@@ -83,7 +83,7 @@ pub(super) fn joint_header(world: &World, joint: JointId) -> String {
 }
 
 pub(super) fn joint_row(world: &mut World, joint: JointId) -> Option<String> {
-    let (state, reaction) = (world.joint_state(joint)?, world.take_joint_reaction(joint)?);
+    let (state, reaction) = (world.joint_state(joint)?, world.take_reaction_for_results(joint)?);
     let mut row = Row::default();
     row.reals([world.time(), state.position(), state.speed(), reaction.effort()]);
     row.reals(reaction.wrench().force().to_array())

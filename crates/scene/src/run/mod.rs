@@ -54,8 +54,8 @@ impl RunOptions {
 
 /// Follows a run, and may steer or stop it. `()` is the observer that does none of these.
 pub trait Observer {
-    /// Called before every step, to read the state and set motors. It should not step the world itself. A
-    /// reaction or a contact wrench that it takes is missing from the means in that part's track.
+    /// Called before every step, to read the state and set motors. It should not step the world itself. What
+    /// it reads changes no result file.
     ///
     /// # Errors
     /// An error ends the run as a failed step does.
@@ -66,6 +66,11 @@ pub trait Observer {
     /// Called after [`Self::control`]. If it is true the step is not taken, and the run ends as on a `Break`.
     fn must_stop(&mut self) -> bool {
         false
+    }
+
+    /// Called if that is true, to ask how far the last call of [`Self::control`] came.
+    fn last_control(&mut self) -> LastControl {
+        LastControl::Whole
     }
 
     /// Called after every step. On `Break`, the run writes its results as they stand and returns.
@@ -84,10 +89,24 @@ pub trait Observer {
     /// Called before the first step of a run that goes on from a checkpoint, with what was [saved](Self::save) in it.
     ///
     /// # Errors
-    /// An error refuses the checkpoint, and leaves the folder as it is.
-    fn resume(&mut self, _world: &World, _saved: &[u8]) -> io::Result<()> {
-        Ok(())
+    /// An error refuses the checkpoint, and leaves the folder as it is. By default that is so if anything was saved,
+    /// since the run would go on without it.
+    fn resume(&mut self, _world: &World, saved: &[u8]) -> io::Result<()> {
+        let cause = "the run there has a controller with a memory, so only its own program can resume it";
+        if saved.is_empty() { Ok(()) } else { Err(io::Error::other(cause)) }
     }
+}
+
+/// How far a controller came with a step that was then not taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LastControl {
+    /// To its end. A resumed run takes that step without calling it again.
+    Whole,
+    /// It changed nothing that a second call would change further. A resumed run calls it again.
+    Repeatable,
+    /// Only part of the way. No checkpoint is written, so a resumed run goes on from the one before.
+    Partial,
 }
 
 impl Observer for () {}

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use conestep_multibody::{Interrupt, StepError, StepReport, World};
 
-use super::{Observer, Progress, RunError, RunOptions};
+use super::{LastControl, Observer, Progress, RunError, RunOptions};
 use crate::checkpoints::{self, Checkpoints, Found, Note};
 use crate::results::{FileError, LastSolve, Lock, Results};
 use crate::schedule::Schedule;
@@ -44,6 +44,8 @@ struct Run<'a> {
     last_solve: LastSolve,
     /// The step after which a row was last written.
     last_row: Option<u64>,
+    /// How far the controller has come with the coming step, if it has been called for it.
+    control: Option<LastControl>,
     /// Since when the summary lacks the clock's time, and how much of that went to writing.
     uncounted: (Instant, Duration),
     _lock: Option<Lock>,
@@ -72,7 +74,7 @@ impl<'a> Run<'a> {
             Some(found) => found?,
         };
         let (mut summary, mut schedule) = (Summary::begin(&scene, &facts), scene.plan.schedule);
-        let (mut last_solve, mut last_row) = (LastSolve::default(), None);
+        let (mut last_solve, mut last_row, mut control) = (LastSolve::default(), None, None);
         match found {
             Found::Nothing => results.start(&scene, &facts, options.force)?,
             Found::OnlyTheStart => {
@@ -88,6 +90,7 @@ impl<'a> Run<'a> {
                 summary.take_up(note.tally, scene.world.steps());
                 (schedule.between_rows, last_solve) = (note.rows, note.last_solve);
                 last_row = note.has_row.then(|| scene.world.steps());
+                control = note.is_controlled.then_some(LastControl::Whole);
             }
         }
         let lock = if lock.is_some() { lock } else { Lock::take(&options.folder)? };
@@ -113,6 +116,7 @@ impl<'a> Run<'a> {
             interrupt: options.interrupt.clone(),
             last_solve,
             last_row,
+            control,
             _lock: lock,
         })
     }
@@ -123,8 +127,11 @@ impl<'a> Run<'a> {
             self.write_row()?;
         }
         while self.world.steps() < self.schedule.steps() {
-            self.observer.control(&mut self.world).map_err(RunError::Control)?;
+            if self.control.replace(LastControl::Whole).is_none() {
+                self.observer.control(&mut self.world).map_err(RunError::Control)?;
+            }
             if self.observer.must_stop() {
+                self.control = Some(self.observer.last_control());
                 break;
             }
             if self.records_for_rows {
@@ -135,6 +142,7 @@ impl<'a> Run<'a> {
                 Err(RunError::Step(StepError::Interrupted { .. })) => break,
                 stepped => stepped?,
             };
+            self.control = None;
             self.summary.add_step(&report);
             self.results.add_step(&self.world);
             self.last_solve = LastSolve::of(&report);
@@ -177,7 +185,8 @@ impl<'a> Run<'a> {
 
     /// Writes a checkpoint, if one is due.
     fn write_checkpoint(&mut self, is_last: bool) -> Result<(), RunError> {
-        if !self.checkpoints.is_due(self.world.steps(), is_last) {
+        if !self.checkpoints.is_due(self.world.steps(), is_last) || self.control == Some(LastControl::Partial)
+        {
             return Ok(());
         }
         self.count_seconds();
@@ -190,6 +199,7 @@ impl<'a> Run<'a> {
                 tally: run.summary.tally(),
                 marks: run.results.mark()?,
                 observer: run.observer.save(),
+                is_controlled: run.control == Some(LastControl::Whole),
             };
             run.checkpoints.write(&run.world, &note)
         })

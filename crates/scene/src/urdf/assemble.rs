@@ -41,6 +41,7 @@ pub(super) fn assemble(model: &Model, path: &Path, options: &UrdfOptions) -> Res
             Kind::Revolute | Kind::Continuous => Joint::revolute(name, bodies, anchor, axis),
             Kind::Prismatic => Joint::prismatic(name, bodies, anchor, axis),
         };
+        let made = joint.velocity.into_iter().fold(made, Joint::with_max_speed);
         Some((joint, made.with_coordinate(coordinate(joint, starts[place], options.holds))))
     });
     let gears = model.joints.iter().filter_map(|joint| {
@@ -61,12 +62,16 @@ pub(super) fn assemble(model: &Model, path: &Path, options: &UrdfOptions) -> Res
             joint.error("has no effort limit, so it is held with any effort").and_likewise(strong.count()),
         );
     }
+    assembly = exclude(assembly, &clusters, options);
+    if options.collides_with_itself {
+        assembly = exclude_overlaps(assembly, &clusters, &mut remarks);
+    }
     remarks.sort_by_key(SceneError::line);
 
     let names = model.links.iter().enumerate().map(|(place, link)| [&link.name, name_of(place)]);
     let merged =
         names.filter(|[link, body]| link != body && *body != WORLD).map(|names| names.map(str::to_owned));
-    Ok(Robot { merged: merged.collect(), assembly: exclude(assembly, &clusters, options), remarks })
+    Ok(Robot { merged: merged.collect(), assembly, remarks })
 }
 
 fn is_held(joint: &Connection) -> bool {
@@ -116,4 +121,21 @@ fn exclude(assembly: Assembly, clusters: &[Cluster<'_>], options: &UrdfOptions) 
         (between > 0).then(|| [cluster.name(), clusters[place].name()])
     });
     neighbours.fold(assembly, Assembly::with_exclusion)
+}
+
+/// Lets the links that overlap at the start pass through each other. Their joints would fight the contacts that part them.
+fn exclude_overlaps(assembly: Assembly, clusters: &[Cluster<'_>], remarks: &mut Vec<SceneError>) -> Assembly {
+    const MOST_NAMED: usize = 50;
+    let pairs: Vec<[String; 2]> =
+        assembly.overlapping_bodies().into_iter().map(|pair| pair.map(str::to_owned)).collect();
+    let Some(first) = pairs.first().and_then(|[name, _]| clusters.iter().find(|it| it.name() == name)) else {
+        return assembly;
+    };
+    let named: Vec<String> = pairs.iter().take(MOST_NAMED).map(|[a, b]| format!("`{a}` and `{b}`")).collect();
+    let cause = format!(
+        "these links overlap at the start, so they never collide with each other: {}",
+        named.join(", ")
+    );
+    remarks.push(first.error(cause).and_likewise(pairs.len() - named.len()));
+    pairs.into_iter().fold(assembly, Assembly::with_exclusion)
 }

@@ -1,6 +1,8 @@
 //! Links that are fixed to each other, and the one body that they make.
 
-use conestep_multibody::{Body, DMat3, DVec3, MassProperties, MaterialId, ModelError, Pose, Shape};
+use conestep_multibody::{
+    Body, DMat3, DVec3, MassProperties, MaterialId, MergedLink, ModelError, Pose, Shape,
+};
 
 use super::geometry::Shapes;
 use super::model::{Inertial, Kind, Link, Model};
@@ -23,6 +25,8 @@ pub(super) struct Cluster<'a> {
     shapes: Vec<(Shape, Pose)>,
     /// What a body without a collision shape is drawn as.
     stand_in: Option<(Shape, Pose)>,
+    /// All of its links, if it has several.
+    merged: Vec<MergedLink>,
 }
 
 /// Returns the clusters, the root's first, and the one that each link belongs to. `poses` are the links'.
@@ -56,14 +60,15 @@ pub(super) fn gather<'a>(
                 pose.rotation().inverse() * poses[link].rotation(),
             ),
         };
-        let mut parts = Vec::new();
+        let (mut parts, mut merged) = (Vec::new(), Vec::new());
         for (&place, link) in links.iter().map(|place| (place, &model.links[*place])) {
+            let mut own = MergedLink::new(&link.name, within(place));
             for collision in &link.collisions {
-                parts.push((
-                    shapes.make(link, collision, !is_fixed, remarks)?,
-                    within(place) * collision.pose,
-                ));
+                let shape = shapes.make(link, collision, !is_fixed, remarks)?;
+                parts.push((shape.clone(), within(place) * collision.pose));
+                own = own.with_part(shape, collision.pose);
             }
+            merged.extend((links.len() > 1).then_some(own));
         }
         let link = &model.links[main];
         // Copies of the robot then share one compound, whose volume is found once.
@@ -85,6 +90,7 @@ pub(super) fn gather<'a>(
             inertial,
             shapes: parts,
             stand_in: None,
+            merged,
         });
     }
     fill_in(&mut clusters, remarks)?;
@@ -171,7 +177,7 @@ impl Cluster<'_> {
         let parts = self.shapes.iter().chain(&self.stand_in);
         let mut body =
             parts.fold(Body::new(self.name(), material), |body, part| body.with_part(part.0.clone(), part.1));
-        body = body.with_pose(self.pose);
+        body = self.merged.iter().cloned().fold(body.with_pose(self.pose), Body::with_merged_link);
         if self.is_fixed {
             return body.fixed();
         }
@@ -182,6 +188,10 @@ impl Cluster<'_> {
             }
         }
         if self.is_tangible() { body } else { body.intangible() }
+    }
+
+    pub(super) fn error(&self, cause: String) -> SceneError {
+        self.link.error(self.link.line, cause)
     }
 
     pub(super) fn blame(&self, error: &ModelError) -> SceneError {

@@ -122,12 +122,13 @@ impl UrdfOptions {
         self
     }
 
-    /// Gives each hinge and slide a motor that holds it at its start, within the file's effort limit.
+    /// Gives each hinge and slide a motor that holds it at its start, within the file's limits of effort and velocity.
     pub fn holding(self) -> Self {
         Self { holds: true, ..self }
     }
 
-    /// Lets the links collide, but for those that are joined to each other.
+    /// Lets the links collide, but for those that are joined to each other or overlap at the start. A
+    /// [remark](Robot::remarks) names the latter.
     pub fn self_colliding(self) -> Self {
         Self { collides_with_itself: true, ..self }
     }
@@ -155,7 +156,8 @@ impl Robot {
         &self.remarks
     }
 
-    /// Each link that is not a body of its own, with the body that it is a part of.
+    /// Each link that is not a body of its own, with the body that it is a part of. That body has it as a
+    /// [`MergedLink`](conestep_multibody::MergedLink).
     pub fn merged_links(&self) -> impl Iterator<Item = (&str, &str)> {
         self.merged.iter().map(|[link, body]| (link.as_str(), body.as_str()))
     }

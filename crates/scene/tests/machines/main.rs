@@ -1,14 +1,16 @@
 //! Joints, assemblies, robots and stages, from scene files.
 
 mod assemblies;
+mod controllers;
 mod joints;
+mod links;
 mod stages;
 mod urdf;
 
 use std::fs;
 use std::path::Path;
 
-use conestep_multibody::{BodyState, DVec3, World};
+use conestep_multibody::{BodyState, DVec3, Team, World};
 use conestep_scene::{Scene, SceneError, SceneSource};
 
 /// Two lines, so that a scene's own begin at the third.
@@ -25,6 +27,28 @@ fn load_in(folder: &Path, text: &str, overrides: &[&str]) -> Result<Scene, Scene
     fs::write(folder.join("scene.toml"), format!("{HEAD}{text}")).unwrap();
     let source = SceneSource::from_file(folder.join("scene.toml"))?;
     overrides.iter().copied().fold(source, SceneSource::with_override).load()
+}
+
+/// Makes one check on the CPU, on two ranks and on a GPU. The scene's files are in the folder.
+fn on_each_backend(folder: &Path, text: &str, check: impl Fn(&dyn Fn(&[&str], &(dyn Fn(Scene) + Sync)))) {
+    let source = |overrides: &[&str]| {
+        let source = SceneSource::from_text("test", format!("{HEAD}{text}")).with_folder(folder);
+        overrides.iter().copied().fold(source, SceneSource::with_override)
+    };
+    check(&|overrides, work| work(source(overrides).load().unwrap()));
+    check(&|overrides, work| {
+        let source = source(overrides);
+        Team::run_on_threads(2, |team| source.load_across(&team).unwrap().map(work)).unwrap();
+    });
+    #[cfg(feature = "gpu")]
+    if let Some(gpu) = conestep_multibody::Gpu::for_tests() {
+        check(&|overrides, work| {
+            let mut scene = source(overrides).load().unwrap();
+            scene.use_gpu(&gpu).unwrap();
+            assert!(scene.world().gpu().is_some());
+            work(scene);
+        });
+    }
 }
 
 /// The number of the first line of a loaded text that holds the words.

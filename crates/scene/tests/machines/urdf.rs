@@ -1,4 +1,4 @@
-use conestep_multibody::DMat3;
+use conestep_multibody::{DMat3, Motor};
 use conestep_scene::Urdf;
 use tempfile::tempdir;
 
@@ -23,7 +23,7 @@ fn the_file_is_counted_before_its_links_are_merged() {
     assert_near(facts.mass(), 8.1, 1e-12);
     assert!(facts.joints().eq([("revolute", 1), ("prismatic", 1), ("fixed", 2)]));
     assert!(facts.shapes().eq([("box", 1), ("cylinder", 1), ("sphere", 1)]));
-    assert!(facts.unused().eq([("<visual>", 7), ("velocity limits", 29)]));
+    assert!(facts.unused().eq([("<visual>", 7)]));
 }
 
 #[test]
@@ -115,7 +115,9 @@ fn faults_name_the_line_of_the_urdf_file() {
         ("assemblies.arm.start.shoulder=3", "[-2, 2]"),
         ("assemblies.arm.start.sholder=1", "did you mean `shoulder`?"),
         ("assemblies.arm.start.gauge=0", "mimic"),
-        ("output.track=['arm.weight']", "fixed to `arm.upper`"),
+        ("output.track=['arm.wieght']", "did you mean `arm.weight`?"),
+        ("assemblies.arm.joint_settings.shoulder.max_speed=0", "must be positive"),
+        ("assemblies.arm.joint_settings.shoulder.motor={ speed = 1, max_speed = 2 }", "beside `motor`"),
     ] {
         let error = robot(ARM, &[assignment]).unwrap_err();
         assert!(error.assignment() == Some(assignment) && error.cause().contains(cause), "{error}");
@@ -137,6 +139,26 @@ fn motors_hold_within_the_effort_limit_and_mimics_follow() {
         let (sag, moment) = (position(&world, "arm.shoulder"), 0.023 + 0.03 + 4.0 * 0.35 * 0.35 + 0.1 * 0.01);
         assert_near(sag, 0.5 * (4.0 * 9.81 * 0.35 - 10.0) / moment * 0.04, 0.02);
         assert_near(position(&world, "arm.gauge"), 0.02 + 0.1 * sag, 1e-3);
+    }
+}
+
+#[test]
+fn motors_keep_within_the_velocity_limit_unless_it_is_lifted_or_none() {
+    // Rows are shut to 1e-7 rad in a step of 2 ms.
+    const SHUT: f64 = 1e-7 / 0.002 / 3.0;
+    let speed = |urdf: &str, overrides: &[&str], later: Option<Motor>| {
+        let mut world = robot(urdf, overrides).unwrap().into_world();
+        let shoulder = world.joint("arm.shoulder").unwrap();
+        later.into_iter().for_each(|motor| world.set_motor(shoulder, motor).unwrap());
+        (0..80).for_each(|_| _ = world.step().unwrap());
+        world.joint_state(shoulder).unwrap().speed()
+    };
+    let fast = "assemblies.arm.joint_settings.shoulder.motor.speed=5";
+    assert_near(speed(ARM, &[fast], None), 3.0, SHUT);
+    assert_near(speed(ARM, &["assemblies.arm.hold=true"], Some(Motor::position(-1.5))), -3.0, SHUT);
+    assert_near(speed(ARM, &[fast, "assemblies.arm.joint_settings.shoulder.max_speed=inf"], None), 5.0, SHUT);
+    for none in ["velocity=\"0\"", "velocity=\"-1\""] {
+        assert_near(speed(&ARM.replace("velocity=\"3\"", none), &[fast], None), 5.0, SHUT);
     }
 }
 

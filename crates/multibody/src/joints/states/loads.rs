@@ -3,7 +3,9 @@
 use conestep_solver::Problem;
 
 use super::{JointStates, Phase};
+use crate::Joint;
 use crate::describe::{Goal, Kind};
+use crate::joints::Joints;
 use crate::joints::laws::Role;
 use crate::model::Model;
 use crate::step::AppliedLoads;
@@ -12,6 +14,12 @@ use crate::step::AppliedLoads;
 const STALLED: f64 = 0.02;
 /// A torque counts as a force at this share of the radius of its joint's smaller body.
 const LEVER: f64 = 0.5;
+
+/// Whether a row is that of a motor which is told an effort, and so asks for no motion.
+fn is_set_effort(joint: &Joint, role: Role) -> bool {
+    let Role::Motor(number) = role else { return false };
+    joint.coordinates[number].motor.as_ref().is_some_and(|motor| motor.goal == Goal::Effort)
+}
 
 impl JointStates {
     /// By id, whether fixed joints and motors tie each named body's motion to the ground, which then bears its weight.
@@ -50,7 +58,7 @@ impl JointStates {
                 let lever =
                     if row.measure.is_length(&joint.kind) { 1.0 } else { LEVER * self.memories[index].size };
                 let [least, greatest] = solved.bounds().map(|impulse| impulse / (model.step * lever));
-                if least == greatest || solved.compliance() > 0.0 {
+                if least == greatest || solved.compliance() > 0.0 || is_set_effort(joint, row.role) {
                     loads.steady += solved.impulse().abs() / (model.step * lever);
                 } else if (greatest - least).is_finite() {
                     loads.limited += least.abs().max(greatest.abs());
@@ -61,11 +69,12 @@ impl JointStates {
     }
 
     /// The joints whose motors stand still at their greatest effort in the last solve.
-    pub(crate) fn stalled(&self, problem: &Problem) -> impl Iterator<Item = usize> {
+    pub(crate) fn stalled(&self, joints: &Joints, problem: &Problem) -> impl Iterator<Item = usize> {
         let has_stalled = |&index: &usize| {
             self.rows[index].iter().zip(problem.joints()[index].rows()).any(|(row, solved)| {
                 let Role::Motor(number) = row.role else { return false };
                 solved.is_saturated()
+                    && !is_set_effort(&joints.links[index].joint, row.role)
                     && self.memories[index].speeds[number].abs() < STALLED * row.offset.abs()
             })
         };

@@ -21,6 +21,7 @@ use super::measure::Measure;
 use super::stance::{Mounts, Mover, Stance};
 use super::{JointReaction, JointState, Joints, Link};
 use crate::Wrench;
+use crate::account::Account;
 use crate::describe::Goal;
 
 /// The least number of joints that is worth handing to another thread.
@@ -76,9 +77,17 @@ pub(super) struct Memory {
     pub(super) catching_up: [f64; 2],
     /// The last step's impulse in each row.
     impulses: Vec<f64>,
-    /// The impulses since the reaction was last taken, and the time of that, s.
+    /// One for each [`Account`]. The caller's is stored apart.
+    results_sum: ReactionSum,
+    #[serde(skip)]
+    callers_sum: ReactionSum,
+}
+
+/// A joint's impulses since its reaction was last taken, and the time of that, s.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ReactionSum {
     #[serde(with = "saving::StoredReaction")]
-    sum: JointReaction,
+    impulses: JointReaction,
     since: f64,
 }
 
@@ -229,11 +238,20 @@ impl JointStates {
         })
     }
 
-    /// The mean since the last call, given the time now, s.
-    pub(crate) fn take_reaction(&mut self, index: usize, time: f64) -> Option<JointReaction> {
+    /// The mean since the account's last call, given the time now, s.
+    pub(crate) fn take_reaction(
+        &mut self,
+        index: usize,
+        account: Account,
+        time: f64,
+    ) -> Option<JointReaction> {
         let memory = self.memories.get_mut(index)?;
-        let JointReaction { efforts, wrench } = std::mem::take(&mut memory.sum);
-        let duration = (time - std::mem::replace(&mut memory.since, time)).max(f64::MIN_POSITIVE);
+        let sum = match account {
+            Account::Results => &mut memory.results_sum,
+            Account::Caller => &mut memory.callers_sum,
+        };
+        let JointReaction { efforts, wrench } = std::mem::take(&mut sum.impulses);
+        let duration = (time - std::mem::replace(&mut sum.since, time)).max(f64::MIN_POSITIVE);
         let wrench = Wrench { force: wrench.force / duration, torque: wrench.torque / duration };
         Some(JointReaction { efforts: efforts.map(|effort| effort / duration), wrench })
     }
@@ -276,9 +294,11 @@ impl Memory {
     ) {
         let JointReaction { efforts, wrench } = impulses_of(link, rows, solved, now);
         self.push = [wrench.force, wrench.torque];
-        self.sum.efforts = [0, 1].map(|number| self.sum.efforts[number] + efforts[number]);
-        self.sum.wrench.force += wrench.force;
-        self.sum.wrench.torque += wrench.torque;
+        for sum in [&mut self.results_sum.impulses, &mut self.callers_sum.impulses] {
+            sum.efforts = [0, 1].map(|number| sum.efforts[number] + efforts[number]);
+            sum.wrench.force += wrench.force;
+            sum.wrench.torque += wrench.torque;
+        }
         self.impulses.clear();
         self.impulses.extend(solved.rows().iter().map(|row| row.impulse()));
         let drift = (next.separation - now.separation) / moment.step;
@@ -298,7 +318,16 @@ impl Memory {
                     && lag * (speeds[number] - before[number]) > 0.0;
                 // A motor that has sped up at its limit for some time needs as long to stop. Allowing that time, and
                 // letting it run out at half the rate, brakes with half the effort: so the goal is not overshot.
-                let change = if hastens { moment.step } else { -0.5 * moment.step };
+                // None of that time runs out while it cruises at its greatest speed.
+                let cruises = row.offset.abs() >= link.joint.max_speed_of(number);
+                let change = moment.step
+                    * if hastens {
+                        1.0
+                    } else if cruises {
+                        0.0
+                    } else {
+                        -0.5
+                    };
                 self.catching_up[number] =
                     if gains { (self.catching_up[number] + change).max(0.0) } else { 0.0 };
             }

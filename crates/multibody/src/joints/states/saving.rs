@@ -3,7 +3,7 @@
 use conestep_math::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{JointStates, Search};
+use super::{JointStates, ReactionSum, Search};
 use crate::checkpoint::{CheckpointError, Reader, Writer, ensure};
 use crate::{JointReaction, Wrench};
 
@@ -30,10 +30,20 @@ impl JointStates {
         writer.list(self.searches.iter().map(|search| search.has_failed))
     }
 
-    /// The states must be new.
+    pub(crate) fn callers_sums(&self) -> Vec<ReactionSum> {
+        self.memories.iter().map(|memory| memory.callers_sum).collect()
+    }
+
+    pub(crate) fn restore_callers_sums(&mut self, sums: &[ReactionSum]) -> Result<(), CheckpointError> {
+        self.memories.iter_mut().zip(sums).for_each(|(memory, sum)| memory.callers_sum = *sum);
+        ensure(sums.len() == self.memories.len(), "joints")
+    }
+
+    /// The states must be new. The caller's sums are those of the results, until they are restored too.
     pub(crate) fn restore(&mut self, reader: &mut Reader) -> Result<(), CheckpointError> {
         let (joints, mechanisms) = (self.memories.len(), self.failures.len());
         (self.memories, self.now, self.failures) = reader.take()?;
+        self.memories.iter_mut().for_each(|memory| memory.callers_sum = memory.results_sum);
         self.searches = reader.take::<Vec<bool>>()?.into_iter().map(Search::ended).collect();
         ensure(
             [self.memories.len(), self.now.len(), self.failures.len()] == [joints, joints, mechanisms],

@@ -7,10 +7,8 @@ use std::io;
 
 use super::Order;
 use crate::World;
-use crate::checkpoint::{
-    Cache, Checkpoint, CheckpointError, Reader, StoredBody, StoredContact, Writer, ensure,
-};
-use crate::cpu::CpuBackend;
+use crate::checkpoint::{Cache, CheckpointError, Reader, Stored, StoredBody, StoredContact, Writer, ensure};
+use crate::cpu::{CallersSums, CpuBackend};
 use crate::world::saving::Own;
 
 /// What the leader learns on its first pass through a checkpoint.
@@ -56,12 +54,13 @@ impl World {
 
     pub(in crate::world) fn restore_across(
         &mut self,
-        checkpoint: &Checkpoint,
+        stored: &Stored,
+        callers_sums: Option<&CallersSums>,
     ) -> Result<(), CheckpointError> {
-        let (survey, team, steps) = (self.survey(checkpoint)?, self.team().clone(), checkpoint.steps());
+        let (survey, team, steps) = (self.survey(stored)?, self.team().clone(), stored.steps);
         drop(self.order(|| Order::Restore { steps }));
         // Should the file fail now, the others still get their parts, and find them empty.
-        let (mut reader, mut fault, mut own) = (checkpoint.reader(), None, Vec::new());
+        let (mut reader, mut fault, mut own) = (stored.reader(), None, Vec::new());
         for (part, rank) in PARTS.into_iter().flat_map(|part| (0..team.size()).map(move |rank| (part, rank)))
         {
             let bytes =
@@ -69,7 +68,7 @@ impl World {
             let bytes = bytes.map_err(|error| fault = Some(error)).unwrap_or_default();
             if rank == 0 { own.extend(bytes) } else { drop(team.exchange(&[(rank, &bytes)], &[])) }
         }
-        let restored = self.restore_from(steps, &mut Reader::of_bytes(own));
+        let restored = self.restore_from(steps, &mut Reader::of_bytes(own), callers_sums);
         fault.map_or(restored, Err)
     }
 
@@ -78,13 +77,13 @@ impl World {
         let [mut bytes, contacts, cache] = PARTS.map(|_| self.team().exchange(&[], &[0]).concat());
         bytes.extend(Writer::bytes(|writer| self.backend.save_joints(writer))?);
         bytes.extend(contacts.into_iter().chain(cache));
-        self.restore_from(steps, &mut Reader::of_bytes(bytes))
+        self.restore_from(steps, &mut Reader::of_bytes(bytes), None)
     }
 
-    fn survey(&self, checkpoint: &Checkpoint) -> Result<Survey, CheckpointError> {
+    fn survey(&self, checkpoint: &Stored) -> Result<Survey, CheckpointError> {
         let (reader, ranks) = (&mut checkpoint.reader(), self.ranks());
         let (own, bodies) = (reader.take()?, reader.pass_over::<StoredBody>()?);
-        let jointed = self.take_joints(checkpoint.steps(), reader)?;
+        let jointed = self.take_joints(checkpoint.steps, reader)?;
         let (has_recorded, contacts) = (reader.take()?, reader.pass_over::<StoredContact>()?);
         let stored: Vec<[usize; 2]> =
             if reader.take::<u32>()? == Cache::Ranks as u32 { reader.take()? } else { Vec::new() };
