@@ -3,9 +3,11 @@
 
 mod arrays;
 mod errors;
+mod forks;
 mod layers;
 mod pictures;
 mod scene;
+mod steering;
 mod stepped;
 mod threads;
 mod world;

@@ -45,7 +45,11 @@ impl Style {
 }
 
 pub(crate) fn error(error: RenderError) -> PyErr {
-    if matches!(error, RenderError::Write { .. }) { failed(error) } else { input(error) }
+    if matches!(error, RenderError::Write { .. } | RenderError::World(_)) {
+        failed(error)
+    } else {
+        input(error)
+    }
 }
 
 pub(crate) fn drawn<'py>(py: Python<'py>, picture: &Picture) -> PyResult<Drawn<'py>> {

@@ -10,6 +10,7 @@ use pyo3::types::{PyBytes, PyDict};
 
 use crate::arrays::{column, rows, table, values, vectors};
 use crate::errors::{choice, failed, input};
+use crate::forks;
 use crate::pictures::{self, Drawn, Style};
 use crate::stepped::Stepped;
 use crate::threads::{Caller, compute};
@@ -20,6 +21,17 @@ pub(crate) struct World {
     inner: Mutex<Option<multibody::World>>,
     is_lent: bool,
     threads: usize,
+    /// The process that put it on a GPU, if one did.
+    gpu_process: Option<u32>,
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        // To free a parent's device would wait for its driver.
+        if self.is_forked() {
+            std::mem::forget(self.inner.get_mut().unwrap_or_else(PoisonError::into_inner).take());
+        }
+    }
 }
 
 /// A joint's position, speed and gap, whether it is closed, and whether it broke.
@@ -31,7 +43,12 @@ type Rows<'py> = Option<PyReadonlyArray2<'py, f64>>;
 impl World {
     /// Without a world, it is to be lent one.
     pub(crate) fn new(world: Option<multibody::World>, threads: usize) -> Self {
-        Self { is_lent: world.is_none(), inner: Mutex::new(world), threads }
+        let gpu_process = world.as_ref().and_then(multibody::World::gpu).map(|_| std::process::id());
+        Self { is_lent: world.is_none(), inner: Mutex::new(world), threads, gpu_process }
+    }
+
+    fn is_forked(&self) -> bool {
+        self.gpu_process.is_some_and(|process| process != std::process::id())
     }
 
     fn waited_for(&self) -> MutexGuard<'_, Option<multibody::World>> {
@@ -48,6 +65,12 @@ impl World {
 
     /// For work that takes no time to speak of. Waiting for another thread here would hold the GIL against it.
     fn with<T>(&self, work: impl FnOnce(&mut multibody::World) -> PyResult<T>) -> PyResult<T> {
+        if self.is_forked() {
+            return Err(input(format!(
+                "this world is on a GPU of the process that this one was forked from; {}, and make each one's world there",
+                forks::REMEDY
+            )));
+        }
         let mut guard = match self.inner.try_lock() {
             Err(TryLockError::WouldBlock) => return Err(input("the world is in use by another thread")),
             Err(TryLockError::Poisoned(_)) => {
@@ -58,8 +81,9 @@ impl World {
         let world = guard
             .as_mut()
             .ok_or_else(|| input("a run's world can be used only while its controller is called"))?;
-        let outcome = work(world)?;
-        world.check_gpu().map(|()| outcome).map_err(failed)
+        // What a failed read gave is neither a value nor the caller's fault.
+        let outcome = work(world);
+        world.check_gpu().map_err(failed).and(outcome)
     }
 
     /// For work that does.
@@ -110,6 +134,19 @@ fn arrays<'py>(py: Python<'py>, states: &[BodyState]) -> PyResult<Bound<'py, PyD
 
 #[pymethods]
 impl World {
+    #[staticmethod]
+    fn to_be_lent(threads: usize) -> Self {
+        Self::new(None, threads)
+    }
+
+    /// If the name is that of a merged link, the name of the body that it is a part of.
+    fn body_of_link(&self, name: &str) -> PyResult<Option<String>> {
+        self.with(|world| {
+            let body = world.body(name).and_then(|id| world.merged_into(id));
+            Ok(body.and_then(|body| world.group_name(body.to_u64() as usize)).map(str::to_owned))
+        })
+    }
+
     /// The time, the steps taken, the length of one, and the number of free bodies.
     fn counts(&self) -> PyResult<(f64, u64, f64, usize)> {
         self.with(|world| Ok((world.time(), world.steps(), world.step_size(), world.body_count())))
@@ -157,7 +194,7 @@ impl World {
         })
     }
 
-    /// The arrays of the body with this name, or else of all free bodies.
+    /// The arrays of the body or the merged link with this name, or else of all free bodies.
     fn state<'py>(&self, py: Python<'py>, name: Option<&str>) -> PyResult<Bound<'py, PyDict>> {
         let states =
             match self.with(|world| Ok(name.and_then(|name| world.body(name)).map(|id| world.state(id))))? {

@@ -44,6 +44,21 @@ def test_faults_carry_the_engines_message_and_place(scene):
         scene.world(threads=0)
 
 
+def test_a_scene_from_tables_names_keys_and_no_lines(tables, tmp_path):
+    tables["output"]["every"] = 0.0001
+    scene = conestep.Scene(tables).set("simulation.duration", 0.004)
+    assert scene.check()[0].startswith("scene: output.every: is shorter")
+    with pytest.warns(conestep.ConestepWarning, match=r"^scene: output\.every"):
+        scene.run(tmp_path)
+    tables["grains"][0]["count"] = 61
+    with pytest.raises(conestep.SceneError, match=r"^scene: grains\.beads\.count: is 61, but was 60"):
+        conestep.Scene(tables).run(tmp_path, resume=True)
+    tables["loads"] = [{"body": "ball", "force": "up"}]
+    with pytest.raises(conestep.SceneError, match=r"^scene: loads\.0\.force: ") as caught:
+        conestep.Scene(tables).set("simulation.seed", 2).check()
+    assert (caught.value.key, caught.value.line) == ("loads.0.force", None)
+
+
 def test_likely_mistakes_are_warnings_at_the_callers_line(scene, tmp_path):
     light = scene.set("materials.glass.density", 2.5)
     assert "g/cm³" in light.check()[0]

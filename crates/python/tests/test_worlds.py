@@ -2,6 +2,9 @@
 
 import _thread
 import math
+import os
+import subprocess
+import sys
 import threading
 import time
 
@@ -108,6 +111,53 @@ def test_a_checkpoint_gives_the_same_bits_again(scene, tmp_path):
         world.restore(saved[:-1])
     with pytest.raises(conestep.InputError, match="another world"):
         conestep.Scene.load("packing").world().restore(saved)
+    with pytest.raises(conestep.InputError, match="`beads` differs in its radius"):
+        scene.set("grains.beads.radius", (0.007, 0.01)).world().restore(saved)
+
+
+def test_a_merged_link_is_read_by_its_name(tables, tmp_path):
+    inertial = "<inertial><mass value='1'/><inertia ixx='1' iyy='1' izz='1' ixy='0' ixz='0' iyz='0'/></inertial>"
+    ball = "<collision><geometry><sphere radius='0.02'/></geometry></collision>"
+    (tmp_path / "leg.urdf").write_text(
+        f"<robot name='leg'><link name='shank'>{inertial}{ball}</link><link name='foot'>{inertial}{ball}</link>"
+        "<joint name='ankle' type='fixed'><parent link='shank'/><child link='foot'/><origin xyz='0 0 -0.1'/>"
+        "</joint></robot>"
+    )
+    leg = {"name": "leg", "type": "urdf", "file": "leg.urdf", "material": "glass", "position": (0.1, -0.1, 0.12)}
+    tables["assemblies"], tables["output"]["track"] = [leg], ["leg.foot"]
+    world = conestep.Scene(tables, folder=tmp_path).world()
+    world.step(5)
+    assert world.state("leg.foot").position[0] == pytest.approx([0.1, -0.1, 0.02], abs=1e-6)
+    assert world.take_force("leg.foot").force == pytest.approx([0, 0, 2 * 9.81], abs=1e-3)
+    with pytest.raises(conestep.InputError, match=r"fixed to `leg\.shank`"):
+        world.set_state("leg.foot", velocity=0)
+
+
+FORKING = """
+import os, sys, warnings, conestep
+warnings.simplefilter("ignore")
+try:
+    world = conestep.Scene.load("packing").world(backend="gpu")
+except conestep.InputError:
+    sys.exit("no GPU")
+if os.fork() == 0:
+    try:
+        world.step()
+    except conestep.InputError as error:
+        print(error, flush=True)
+    del world
+    os._exit(0)
+os.wait()
+print(world.step().converged)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is a fork the default")
+def test_a_gpu_world_in_a_forked_child_says_to_spawn():
+    done = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True, timeout=300)
+    if "no GPU" in done.stderr and not os.environ.get("CONESTEP_REQUIRE_GPU"):
+        pytest.skip("there is no GPU")
+    assert '"spawn"' in done.stdout and done.stdout.endswith("True\n"), done.stderr
 
 
 def test_python_runs_on_while_a_world_steps_and_ctrl_c_stops_it(scene):

@@ -1,10 +1,12 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._control import Steering
 
 _Path: TypeAlias = str | PathLike[str]
 _Reals: TypeAlias = NDArray[np.float64]
@@ -46,7 +48,7 @@ class Style:
 
 @final
 class Source:
-    def __new__(cls, name: str, text: str, folder: _Path, overrides: list[str]) -> Source: ...
+    def __new__(cls, name: str, text: str, folder: _Path, overrides: list[str], is_generated: bool) -> Source: ...
     @staticmethod
     def find(path_or_name: _Path) -> tuple[str, str]: ...
     def check(self) -> list[str]: ...
@@ -55,12 +57,15 @@ class Source:
         self,
         where: tuple[_Path, bool, bool],
         on: tuple[int, str | None],
-        hooks: tuple[Callable[[World], object] | None, Callable[[str], object]],
+        hooks: tuple[Steering, World | None],
         /,
     ) -> None: ...
 
 @final
 class World:
+    @staticmethod
+    def to_be_lent(threads: int) -> World: ...
+    def body_of_link(self, name: str) -> str | None: ...
     def counts(self) -> tuple[float, int, float, int]: ...
     def names(self) -> tuple[list[str], list[str]]: ...
     def removed(self) -> list[tuple[str, float]]: ...

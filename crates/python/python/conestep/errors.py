@@ -14,7 +14,7 @@ class SceneError(InputError):
 
     Attributes:
         key: The dotted path of the key that is at fault, if one is.
-        line: Its line in the scene's text, from 1, if it has one.
+        line: Its line in the scene's text, from 1. A scene that was built from tables has none.
     """
 
     def __init__(self, message: str, key: str | None = None, line: int | None = None) -> None:

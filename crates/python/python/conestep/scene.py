@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import os
-import signal
-import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import copy
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +13,7 @@ import tomli_w
 
 from . import _arguments, _native
 from ._arguments import PathLike
+from ._control import Steering
 from .errors import InputError
 from .results import Results
 from .world import World
@@ -49,20 +47,6 @@ def _inline(value: Any) -> str:
     return tomli_w.dumps({"v": value}).removeprefix("v = ").rstrip("\n")
 
 
-@contextmanager
-def _exiting_on_sigterm() -> Iterator[None]:
-    """Makes a batch system's request to end an exception, unless the script handles that itself."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
 class Scene:
     """The description of a simulation, with the keys of a scene file.
 
@@ -79,6 +63,7 @@ class Scene:
     def __init__(self, tables: Mapping[str, Any], *, name: str = "scene", folder: PathLike = ".") -> None:
         self._name = name
         self._text = tomli_w.dumps(_plain(tables, ""))
+        self._is_generated = True
         self._folder = Path(folder).absolute()
         self._overrides: tuple[str, ...] = ()
 
@@ -86,7 +71,7 @@ class Scene:
     def from_toml(cls, text: str, *, name: str = "scene", folder: PathLike = ".") -> Scene:
         """Takes the text of a scene file. `name` and `folder` are as for the constructor."""
         scene = cls({}, name=name, folder=folder)
-        scene._text = text
+        scene._text, scene._is_generated = text, False
         return scene
 
     @classmethod
@@ -116,7 +101,7 @@ class Scene:
             key: A dotted path, in which the entries of a list go by name: `grains.sand.count`.
             value: A number, a text, a list, or a whole table as a dict.
         """
-        scene = self.from_toml(self._text, name=self._name, folder=self._folder)
+        scene = copy.copy(self)
         scene._overrides = (*self._overrides, f"{key}={_inline(_plain(value, key))}")
         return scene
 
@@ -158,6 +143,7 @@ class Scene:
         force: bool = False,
         resume: bool = False,
         control: Callable[[World], object] | None = None,
+        restart_control: bool = False,
         threads: int | None = None,
         backend: Literal["cpu", "gpu"] | None = None,
         device: str | int | None = None,
@@ -165,33 +151,36 @@ class Scene:
         """Runs the scene as the command does: to result files, checkpoints and a report.
 
         On Ctrl-C, SIGTERM or an exception in `control`, the run ends at a whole step, writes its results
-        and a checkpoint, and then raises that; for SIGTERM it is `SystemExit`.
+        and a checkpoint, and then raises that; for SIGTERM it is `SystemExit`. An exception may leave a
+        controller's memory half changed, so a run whose controller has one resumes from the checkpoint before.
 
         Args:
             out: The folder for the results. The default is `results/NAME`.
             force: Whether to replace an earlier run's results there.
             resume: Whether to go on from the latest checkpoint there.
-            control: Is called with the world before each step, to read it and set its motors.
+            control: Is called with the world before each step, to read it and set its motors. What it
+                changes in its attributes, its closure and its globals is stored in each checkpoint, and is
+                given back to it on `resume`.
+            restart_control: Whether a resumed run takes `control` as it is, without that memory.
             threads: As for `world`, and so are `backend` and `device`.
 
         Raises:
             SceneError: For the scene's first fault, or the key that has changed since the checkpoint.
-            InputError: If the folder holds results, or cannot be used.
+            InputError: If the folder holds results or cannot be used, or the controller cannot be resumed.
             RunError: If a step fails, or a result cannot be written.
         """
         folder = Path("results", self._name) if out is None else Path(out)
         on = _arguments.count("threads", threads), _arguments.device(backend, device)
-        hook = None if control is None else lambda native: control(World(native, 0))
-        with _exiting_on_sigterm():
-            self._source().run(
-                (folder, force, resume), on, (hook, lambda message: _arguments.warn([message]))
-            )
+        lent = _native.World.to_be_lent(on[0])
+        steering = Steering(control, lent, folder, resumes=resume, restarts=restart_control)
+        with steering.running():
+            self._source().run((folder, force, resume), on, (steering, None if control is None else lent))
         results = Results(folder)
         _arguments.warn_of_unconverged(results.summary()["unconverged_steps"])
         return results
 
     def _source(self) -> _native.Source:
-        return _native.Source(self._name, self._text, self._folder, list(self._overrides))
+        return _native.Source(self._name, self._text, self._folder, list(self._overrides), self._is_generated)
 
     def __repr__(self) -> str:
         return " --set ".join([f"<Scene {self._name}", *self._overrides]) + ">"

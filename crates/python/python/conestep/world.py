@@ -20,12 +20,15 @@ class World:
     """Bodies and grains at some time. `Scene.world` makes one.
 
     Its work releases the GIL, so worlds can be stepped side by side in threads. One world serves one thread
-    at a time. A name that it does not know raises an `InputError`.
+    at a time. A name that it does not know raises an `InputError`. A read of what was lost with a GPU
+    raises a `RunError`.
     """
 
     def __init__(self, native: _native.World, planned_steps: int) -> None:
         self._native = native
         self._planned_steps = planned_steps
+        # Counts the calls that would not have the same effect if they were made again.
+        self._marks = 0
 
     @property
     def time(self) -> float:
@@ -96,10 +99,16 @@ class World:
         return self.step(max(steps - self.steps, 0))
 
     def state(self, name: str | None = None) -> State:
-        """Returns all free bodies and grains, or one group, or one body, which may be a fixed one."""
+        """Returns all free bodies and grains, or one group, or one body, which may be a fixed one.
+
+        A robot's link that was merged into a body has the pose and velocity of its own frame, and the group,
+        radius and mass of that body.
+        """
         groups = [] if name is None else self.groups
         if name is not None and name not in groups:
-            raise InputError(f"no body or group of grains is named `{name}`")
+            if self._native.body_of_link(name) is None:
+                raise InputError(f"no body or group of grains is named `{name}`")
+            return State(**self._native.state(name))
         state = State(**self._native.state(name))
         return state if name is None else state[state.group == groups.index(name)]
 
@@ -134,16 +143,23 @@ class World:
             given = {key: getattr(bodies, key) if rows is None else rows for key, rows in given.items()}
             bodies = bodies.id
         elif isinstance(bodies, str):
+            if body := self._native.body_of_link(bodies):
+                raise InputError(f"`{bodies}` is a link that is fixed to `{body}`; set the state of that body")
             bodies = self.state(bodies).id
         ids = _arguments.wholes("bodies", bodies).astype(np.uint64).reshape(-1)
         arrays = [
             None if rows is None else _arguments.reals(key, rows, len(ids), 4 if key == "rotation" else 3)
             for key, rows in given.items()
         ]
+        self._marks += 1
         self._native.set_state(ids, (arrays[0], arrays[1]), (arrays[2], arrays[3]))
 
     def take_force(self, body: str) -> Wrench:
-        """Returns the mean of the contacts' force on a body of `output.track`, since the last call for it."""
+        """Returns the mean of the contacts' force on a body or a link of `output.track`.
+
+        The mean is over the steps since the last call for it. A run's track files have means of their own.
+        """
+        self._marks += 1
         force, torque = self._native.take_force(body)
         return Wrench(force=np.array(force), torque=np.array(torque))
 
@@ -154,6 +170,7 @@ class World:
 
     def take_reaction(self, joint: str) -> Reaction:
         """Returns the mean of what a joint has exerted since the last call for it."""
+        self._marks += 1
         effort, (force, torque) = self._native.take_reaction(joint)
         return Reaction(effort=effort, force=np.array(force), torque=np.array(torque))
 
@@ -167,6 +184,8 @@ class World:
         max_effort: float | None = None,
     ) -> None:
         """Gives a joint a motor from the next step on, in place of any that it had.
+
+        It keeps within the joint's `max_speed`, which a URDF file's velocity limit sets.
 
         Args:
             joint: Its name.
@@ -214,12 +233,13 @@ class World:
     def restore(self, checkpoint: bytes | PathLike) -> None:
         """Takes the state of a checkpoint, from `save` or from a run, and goes on from it to the same bits.
 
-        Only the step and the parts' names are checked, so a study may settle a bed once, and restore it into
-        worlds with other friction, restitution or loads. Masses, sizes and places are the checkpoint's, and
-        the walls must be the same.
+        The world must have the same step, bodies, grains, walls and joints: in name, shape, size, mass and
+        number. So a study may settle a bed once, and restore it into worlds with other friction, restitution,
+        gravity, loads or motors.
 
         Raises:
-            InputError: If it is damaged, or of a world with other parts. Nothing has then changed.
+            InputError: If it is damaged, or of a world with other parts. It names the first difference, and
+                nothing has then changed.
         """
         self._native.restore(checkpoint if isinstance(checkpoint, bytes) else Path(checkpoint).read_bytes())
         _arguments.warn(self._native.take_warnings())
