@@ -169,7 +169,9 @@ def test_a_resumed_controller_gives_the_bytes_of_an_unbroken_run(scene, tmp_path
 
 def test_a_controller_that_only_reads_changes_no_result(scene, tmp_path):
     read = []
-    scene.run(tmp_path / "read", control=lambda it: read.append([it.take_force("ball"), it.take_reaction("axle")]))
+    scene.run(
+        tmp_path / "read", control=lambda it: read.append([it.take_force("ball"), it.take_reaction("axle")])
+    )
     scene.run(tmp_path / "unread")
     assert tables(tmp_path / "read") == tables(tmp_path / "unread")
     assert [wrench.force[2] for wrench, _ in read[1:]] == pytest.approx([2 * 9.81] * 99, rel=1e-4)
@@ -222,5 +224,7 @@ def test_an_open_log_and_changed_settings_are_no_part_of_the_memory(scene, tmp_p
 
     with open(tmp_path / "log", "a") as file:
         scene.set("simulation.duration", 0.004).run(tmp_path / "out", control=logging(file, "low"))
-        scene.set("simulation.duration", 0.006).run(tmp_path / "out", control=logging(file, "high"), resume=True)
+        scene.set("simulation.duration", 0.006).run(
+            tmp_path / "out", control=logging(file, "high"), resume=True
+        )
     assert (tmp_path / "log").read_text().splitlines() == ["1 low", "2 low", "3 high"]

@@ -116,14 +116,23 @@ def test_a_checkpoint_gives_the_same_bits_again(scene, tmp_path):
 
 
 def test_a_merged_link_is_read_by_its_name(tables, tmp_path):
-    inertial = "<inertial><mass value='1'/><inertia ixx='1' iyy='1' izz='1' ixy='0' ixz='0' iyz='0'/></inertial>"
+    inertial = (
+        "<inertial><mass value='1'/><inertia ixx='1' iyy='1' izz='1' ixy='0' ixz='0' iyz='0'/></inertial>"
+    )
     ball = "<collision><geometry><sphere radius='0.02'/></geometry></collision>"
     (tmp_path / "leg.urdf").write_text(
-        f"<robot name='leg'><link name='shank'>{inertial}{ball}</link><link name='foot'>{inertial}{ball}</link>"
+        f"<robot name='leg'><link name='shank'>{inertial}{ball}</link>"
+        f"<link name='foot'>{inertial}{ball}</link>"
         "<joint name='ankle' type='fixed'><parent link='shank'/><child link='foot'/><origin xyz='0 0 -0.1'/>"
         "</joint></robot>"
     )
-    leg = {"name": "leg", "type": "urdf", "file": "leg.urdf", "material": "glass", "position": (0.1, -0.1, 0.12)}
+    leg = {
+        "name": "leg",
+        "type": "urdf",
+        "file": "leg.urdf",
+        "material": "glass",
+        "position": (0.1, -0.1, 0.12),
+    }
     tables["assemblies"], tables["output"]["track"] = [leg], ["leg.foot"]
     world = conestep.Scene(tables, folder=tmp_path).world()
     world.step(5)

@@ -21,8 +21,8 @@ _Handler: TypeAlias = Callable[[int, FrameType | None], Any]
 _REMEDY = "give the controller a __getstate__ and a __setstate__ for plain data"
 _OVERRIDE = "pass restart_control=True to go on without that memory"
 _KEPT_RUNS = 16
-# By folder, what the latest runs of this process did to their controllers. A script that resumes with the same
-# objects, as a notebook does, has them put back first.
+# By folder, what the latest runs of this process did to their controllers. A script that resumes with the
+# same objects, as a notebook does, has them put back first.
 _changes: dict[Path, list[Change]] = {}
 
 
@@ -38,7 +38,13 @@ class Steering:
     """
 
     def __init__(
-        self, control: Callable[[World], object] | None, lent: _native.World, folder: Path, *, resumes: bool, restarts: bool
+        self,
+        control: Callable[[World], object] | None,
+        lent: _native.World,
+        folder: Path,
+        *,
+        resumes: bool,
+        restarts: bool,
     ) -> None:
         self._control, self._world = control, World(lent, 0)
         self._folder, self._resumes, self._restarts = folder.resolve(), resumes, restarts

@@ -13,6 +13,7 @@ from __future__ import annotations
 import base64
 import enum
 import json
+import random
 import types
 from collections import deque
 from collections.abc import Iterator
@@ -27,6 +28,8 @@ from ._slots import DIGEST, GONE, Key, Slots
 
 _ATOMS = frozenset({type(None), bool, int, float, str})
 _SCALARS = (bytes, complex, range, PurePath, np.generic)
+# Any library that it calls may draw from these.
+_SHARED = [(random, "random"), (np.random, "numpy.random")]
 # A controller may come to hold objects of these without naming them.
 _CLASSES = (
     *(state.State, state.JointState, state.Wrench, state.Reaction, state.ContactForces),
@@ -70,7 +73,7 @@ def _label(key: Key, place: int) -> str:
     kind, name = key
     if kind == "key":
         return f"[{name!r}]" if type(name) in _ATOMS else f"[#{place}]"
-    return "" if name is None else "." + (".".join(name) if kind == "module" else name)
+    return "" if name is None else f".{name}"
 
 
 def _objects(value: Any, path: str) -> Iterator[tuple[Any, str]]:
@@ -108,7 +111,7 @@ class Memory:
         self._package = _package_of(control)
         given = [(world, "world"), *((kind, kind.__name__) for kind in _CLASSES)]
         self._nodes = {id(thing): _Node(thing, path, {}) for thing, path in given}
-        waiting, paths = deque(_objects(control, "control")), set()
+        waiting, paths = deque([*_objects(control, "control"), *_SHARED]), set()
         while waiting:
             thing, path = waiting.popleft()
             if id(thing) in self._nodes:
@@ -138,7 +141,7 @@ class Memory:
         return changes
 
     def undo(self, changes: list[Change]) -> None:
-        """Takes back an earlier run's changes, but for slots that had been set again by the start of this one."""
+        """Takes back an earlier run's changes, but for slots that have been set again since."""
         for change in sorted(changes, key=lambda change: _slots.turn(change.key)):
             now = self._nodes[id(change.thing)].slots.get(change.key, GONE)
             if change.key != DIGEST and (change.key[0] == "state" or _is_same(now, change.new)):

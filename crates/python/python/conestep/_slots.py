@@ -12,11 +12,11 @@ import enum
 import functools
 import hashlib
 import io
+import itertools
 import json
 import logging
 import pickle
 import random
-import site
 import struct
 import sys
 import sysconfig
@@ -38,11 +38,8 @@ GONE = object()
 DIGEST: Key = ("digest", None)
 """The one slot of an object that cannot be looked into. It is None if not even a change would show."""
 
-_LIBRARIES = (
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    site.getusersitepackages(),
-    str(Path(__file__).parent),
-)
+_LIBRARIES = (sysconfig.get_path("stdlib"), str(Path(__file__).parent))
+_PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 _LOCKS = (type(threading.Lock()), type(threading.RLock()))
 _CONTAINERS = {
     kind.__name__: kind for kind in (list, set, bytearray, dict, OrderedDict, Counter, types.SimpleNamespace)
@@ -63,12 +60,20 @@ _PARTS: list[tuple[type, tuple[str, ...]]] = [
 
 
 def read(thing: Any, package: str) -> Slots:
-    """Globals and class attributes count only in the user's own code, and in this package."""
+    """Globals and class attributes count only in the user's own code, and in the package with this name."""
+    try:
+        return _read(thing, package)
+    except Exception:
+        # An object that will not be looked into must not end the run.
+        return {DIGEST: None}
+
+
+def _read(thing: Any, package: str) -> Slots:
     if isinstance(thing, types.FunctionType):
         return _of_function(thing, package)
     if isinstance(thing, type):
         return _of_class(thing) if _is_own(sys.modules.get(thing.__module__), package) else {}
-    if thing is random or isinstance(thing, random.Random) and not isinstance(thing, random.SystemRandom):
+    if thing is random or (isinstance(thing, random.Random) and not isinstance(thing, random.SystemRandom)):
         return {("random", None): thing.getstate()}
     if thing is np.random or isinstance(thing, np.random.RandomState):
         return {("numpy", None): _as_text(thing.get_state(legacy=False))}
@@ -79,6 +84,10 @@ def read(thing: Any, package: str) -> Slots:
     for kind, names in _PARTS:
         if isinstance(thing, kind):
             return {("part", name): getattr(thing, name) for name in names}
+    if _is_own(thing, package):
+        return {
+            ("attribute", name): value for name, value in vars(thing).items() if not name.startswith("__")
+        }
     if isinstance(thing, types.ModuleType) or _is_output(thing):
         return {}
     if isinstance(thing, dict):
@@ -100,10 +109,8 @@ def write(thing: Any, key: Key, value: Any) -> None:
         _store(vars(thing), name, value)
     elif kind == "key":
         _store(thing, name, value)
-    elif kind == "global" and name in _names(thing.__code__)[0]:
+    elif kind == "global" and name in _globals_of(thing.__code__):
         _store(thing.__globals__, name, value)
-    elif kind == "module" and name[1] in _names(thing.__code__)[1]:
-        _store(vars(thing.__globals__[name[0]]), name[1], value)
     elif kind == "cell":
         cell = thing.__closure__[thing.__code__.co_freevars.index(name)]
         delattr(cell, "cell_contents") if value is GONE else setattr(cell, "cell_contents", value)
@@ -193,17 +200,18 @@ def _is_own(module: Any, package: str) -> bool:
     if not isinstance(module, types.ModuleType):
         return False
     name, path = module.__name__.partition(".")[0], vars(module).get("__file__") or ""
-    return name in (package, "__main__") or not (name in sys.stdlib_module_names or path.startswith(_LIBRARIES))
+    is_installed = path.startswith(_LIBRARIES) or not _PACKAGE_FOLDERS.isdisjoint(Path(path).parts)
+    return name == "__main__" or (
+        name not in sys.stdlib_module_names and (name == package or not is_installed)
+    )
 
 
 @functools.lru_cache(maxsize=4096)
-def _names(code: types.CodeType) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The globals that some code names, and all names but those of its own variables."""
-    used = [step.argval for step in dis.get_instructions(code) if step.opname.endswith(("_GLOBAL", "_NAME"))]
-    every = list(code.co_names)
-    for inner in (_names(each) for each in code.co_consts if isinstance(each, types.CodeType)):
-        used, every = [*used, *inner[0]], [*every, *inner[1]]
-    return tuple(dict.fromkeys(used)), tuple(dict.fromkeys(every))
+def _globals_of(code: types.CodeType) -> tuple[str, ...]:
+    """The globals that some code names, with those of the functions within it."""
+    names = [step.argval for step in dis.get_instructions(code) if step.opname.endswith(("_GLOBAL", "_NAME"))]
+    inner = (_globals_of(each) for each in code.co_consts if isinstance(each, types.CodeType))
+    return tuple(dict.fromkeys(itertools.chain(names, *inner)))
 
 
 def _of_function(function: Any, package: str) -> Slots:
@@ -216,13 +224,8 @@ def _of_function(function: Any, package: str) -> Slots:
     module = sys.modules.get(function.__globals__.get("__name__"))
     if module is not None and not _is_own(module, package):
         return slots
-    used, every = _names(function.__code__)
-    for name in (name for name in used if name in function.__globals__):
-        value = slots["global", name] = function.__globals__[name]
-        if value is np and "random" in every:
-            slots["part", "random"] = np.random
-        elif _is_own(value, package):
-            slots.update({("module", (name, each)): vars(value)[each] for each in every if each in vars(value)})
+    for name in (name for name in _globals_of(function.__code__) if name in function.__globals__):
+        slots["global", name] = function.__globals__[name]
     return slots
 
 
@@ -255,7 +258,9 @@ def _attributes(thing: Any) -> Slots:
 def _is_plain(kind: type) -> bool:
     """Whether its objects have no room for anything but their attributes."""
     pointers = len(list(_members(kind))) + (kind.__dictoffset__ > 0) + (kind.__weakrefoffset__ > 0)
-    return not kind.__itemsize__ and kind.__basicsize__ <= object.__basicsize__ + pointers * struct.calcsize("P")
+    return not kind.__itemsize__ and kind.__basicsize__ <= object.__basicsize__ + pointers * struct.calcsize(
+        "P"
+    )
 
 
 def _says_its_state(kind: type, package: str) -> bool:

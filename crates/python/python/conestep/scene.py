@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import copy
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -152,7 +152,8 @@ class Scene:
 
         On Ctrl-C, SIGTERM or an exception in `control`, the run ends at a whole step, writes its results
         and a checkpoint, and then raises that; for SIGTERM it is `SystemExit`. An exception may leave a
-        controller's memory half changed, so a run whose controller has one resumes from the checkpoint before.
+        controller's memory half changed, so a run whose controller has one is resumed from the checkpoint
+        before.
 
         Args:
             out: The folder for the results. The default is `results/NAME`.

@@ -144,7 +144,9 @@ class World:
             bodies = bodies.id
         elif isinstance(bodies, str):
             if body := self._native.body_of_link(bodies):
-                raise InputError(f"`{bodies}` is a link that is fixed to `{body}`; set the state of that body")
+                raise InputError(
+                    f"`{bodies}` is a link that is fixed to `{body}`; set the state of that body"
+                )
             bodies = self.state(bodies).id
         ids = _arguments.wholes("bodies", bodies).astype(np.uint64).reshape(-1)
         arrays = [
