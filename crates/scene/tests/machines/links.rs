@@ -114,6 +114,38 @@ output.track = ["r.front", "r.left"]
 }
 
 #[test]
+fn a_link_takes_the_momentum_of_a_ball_that_bounces_off_it_in_whole_cut_or_short_steps() {
+    // The ball hits the top of the front foot at 1 m/s. The rotor only turns too far for a whole step.
+    let text = r#"
+bodies = [
+    { name = "ball", material = "m", mass = 2, shape = { type = "sphere", radius = 0.03 }, position = [0.32, 0, 0.1333], velocity = [0, 0, -1] },
+    { name = "rotor", material = "m", shape = { type = "box", size = [0.1, 0.1, 0.1] }, position = [5, 0, 0], motion.angular_velocity = [0, 0, 0] },
+]
+assemblies = [{ name = "r", type = "urdf", material = "m", file = "r.urdf", rotation = { axis = [1, 0, 0], degrees = 180 } }]
+joints = [{ name = "weld", type = "fixed", bodies = ["world", "r.beam"], anchor = [0, 0, 0] }]
+output.track = ["r.beam", "r.front"]
+"#;
+    let bounce = |scene: Scene, parts: u32| {
+        let mut world = scene.into_world();
+        (0..5).for_each(|_| assert_eq!(world.step().unwrap().parts(), parts));
+        assert_close(state(&world, "ball").velocity(), 0.5 * DVec3::Z, 1.0);
+        for name in ["r.beam", "r.front"] {
+            let force = world.take_contact_wrench(world.body(name).unwrap()).unwrap().force();
+            assert_close(force * world.time(), -2.0 * 1.5 * DVec3::Z, 3.0);
+        }
+    };
+    let (folder, [weightless, lively]) =
+        (stool(), ["simulation.gravity=[0, 0, 0]", "materials.m.restitution=0.5"]);
+    on_each_backend(folder.path(), text, |with_scene| {
+        with_scene(&[weightless, lively], &|scene| bounce(scene, 1));
+        with_scene(&[weightless, lively, "bodies.rotor.motion.angular_velocity=[0, 0, 400]"], &|scene| {
+            bounce(scene, 4)
+        });
+    });
+    bounce(load_in(folder.path(), text, &[weightless, lively, "simulation.substeps=3"]).unwrap(), 1);
+}
+
+#[test]
 fn a_merged_link_has_the_pose_and_the_velocity_of_its_frame_also_in_its_track() {
     let (folder, out) = (stool(), tempdir().unwrap());
     let spun = [

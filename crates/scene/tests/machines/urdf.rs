@@ -70,7 +70,9 @@ fn meshes_are_found_by_path_and_by_package() {
         0.006,
         1e-9,
     );
-    for (address, cause) in [("package://other/cube.obj", "packages = { other"), ("base.dae", "STL or OBJ")] {
+    for (address, cause) in
+        [("package://other/cube.obj", "packages = { other"), ("base.ply", "STL, OBJ or COLLADA")]
+    {
         let error = volume(address, &[]).unwrap_err();
         assert!(
             error.cause().contains("arm.urdf:6: link `base`") && error.cause().contains(cause),
@@ -102,7 +104,7 @@ fn faults_name_the_line_of_the_urdf_file() {
         ("damping=\"0\"", "damping=\"-1\"", 27, "damping"),
         ("lower=\"-2\"", "lower=\"3\"", 29, "above `upper`"),
         ("<mass value=\"3\"/>", "<mass value=\"3\">", 18, "not valid XML"),
-        ("</robot>", &deep, 40, "nested"),
+        ("</robot>", &deep, 40, "cut short"),
     ] {
         let error = robot(&ARM.replace(old, new), &[]).unwrap_err();
         assert_eq!(error.key(), Some("assemblies.arm.file"), "{error}");
