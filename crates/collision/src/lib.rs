@@ -39,5 +39,9 @@ pub use error::{CollisionError, ShapeError};
 pub use periodicity::Periodicity;
 pub use separation::Separation;
 pub use shape::Shape;
+#[doc(hidden)]
+pub use shape::Shell;
 pub use sphere::Sphere;
+#[doc(hidden)]
+pub use surfaces::Step;
 pub use surfaces::{Surface, SurfaceContact, SurfaceQuery, Surfaces};

@@ -118,6 +118,14 @@ impl Shape {
     }
 }
 
+/// The chord of a ball, for a line whose direction has this squared length's inverse. It needs no change of frame.
+#[inline]
+pub(super) fn ball_chord(center: DVec3, radius: f64, line: Line, inverse_square: f64) -> Option<Chord> {
+    let nearest = (center - line.start).dot(line.direction) * inverse_square;
+    let square = (radius * radius - line.at(nearest).distance_squared(center)) * inverse_square;
+    (square > 0.0).then(|| [nearest - square.sqrt(), nearest + square.sqrt()])
+}
+
 fn ellipsoid_chord(radii: DVec3, line: Line) -> Option<Chord> {
     let line = Line { start: line.start / radii, direction: line.direction / radii };
     let square = line.direction.length_squared();

@@ -18,6 +18,10 @@ pub(crate) struct Compound {
     pub(crate) tree: BoxTree,
     /// Whether all the parts are spheres.
     pub(crate) is_clump: bool,
+    /// Whether any part is a mesh.
+    pub(super) has_mesh: bool,
+    /// See [`Shape::shortfall`].
+    pub(super) shortfall: Option<f64>,
     pub(super) repairs: Vec<String>,
     /// These two are kept for the next body that shares the compound.
     pub(super) union: OnceLock<Result<Union, ShapeError>>,
@@ -26,6 +30,7 @@ pub(crate) struct Compound {
 
 impl Compound {
     pub(super) fn new(given: Vec<(Shape, Pose)>) -> Result<Self, ShapeError> {
+        let shortfall = given.iter().filter_map(|part| part.0.shortfall()).reduce(f64::max);
         let (mut parts, mut repairs) = (Vec::new(), Vec::new());
         for (number, (shape, pose)) in (1..).zip(given) {
             let refusal = |cause| Err(ShapeError::new("shapes", format!("part {number} {cause}")));
@@ -59,6 +64,8 @@ impl Compound {
         let boxes: Vec<_> = parts.iter().map(|(shape, pose)| shape.bounds_at(*pose)).collect();
         let is_clump = parts.iter().all(|part| part.0.sphere_radius().is_some());
         Ok(Self {
+            has_mesh: parts.iter().any(|part| part.0.has_mesh()),
+            shortfall,
             parts,
             tree: BoxTree::new(&boxes),
             is_clump,

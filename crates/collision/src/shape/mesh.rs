@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use conestep_math::{DVec3, MassProperties};
 
+use super::enclosure::Shells;
 use super::{BoxTree, Shape, bounds_of};
 use crate::ShapeError;
 
@@ -23,6 +24,8 @@ pub(crate) struct Mesh {
     pub(super) repairs: Vec<String>,
     /// What [`Shape::solid`] makes of any other, kept for the next body that shares this mesh.
     pub(super) solid: OnceLock<Result<Shape, ShapeError>>,
+    /// They are found when they are first needed.
+    pub(super) shells: OnceLock<Box<Shells>>,
 }
 
 impl Mesh {
@@ -58,6 +61,7 @@ impl Mesh {
             mass: None,
             repairs: Vec::new(),
             solid: OnceLock::new(),
+            shells: OnceLock::new(),
         })
     }
 
@@ -76,6 +80,11 @@ impl Mesh {
             self.triangles().flatten().map(|corner| corner.distance(mass.center())).fold(0.0, f64::max);
         let skin = (SKIN[0] * radius).min(SKIN[1] * mass.volume() / self.area());
         Self { skin, mass: Some(mass), ..self }
+    }
+
+    /// The number of triangles.
+    pub(super) fn len(&self) -> usize {
+        self.triangles.len()
     }
 
     pub(super) fn area(&self) -> f64 {

@@ -3,6 +3,7 @@
 mod chords;
 mod clump;
 mod compound;
+mod enclosure;
 mod extent;
 mod hull;
 mod mass;
@@ -25,8 +26,10 @@ use conestep_math::{DVec3, Pose};
 
 use crate::ShapeError;
 pub(crate) use compound::Compound;
+pub use enclosure::Shell;
 pub(crate) use mesh::Mesh;
 pub(crate) use polyhedron::{Face, Polyhedron};
+pub(crate) use round::clip;
 pub(crate) use tree::BoxTree;
 
 /// A checked shape. Clones share their data.

@@ -93,7 +93,7 @@ impl Stack {
 }
 
 /// Narrows a range of t to where `height + t · slope` is at most zero. An empty range ends before it starts.
-pub(super) fn clip(range: &mut [f64; 2], height: f64, slope: f64) {
+pub(crate) fn clip(range: &mut [f64; 2], height: f64, slope: f64) {
     if slope > 0.0 {
         range[1] = range[1].min(-height / slope);
     } else if slope < 0.0 {

@@ -1,8 +1,11 @@
 //! Ground from a grid of heights.
 
+use std::sync::Arc;
+
 use conestep_math::DVec3;
 
-use super::Shape;
+use super::enclosure::Shells;
+use super::{Kind, Mesh, Shape};
 use crate::ShapeError;
 
 impl Shape {
@@ -50,7 +53,10 @@ impl Shape {
             if rise(a, c) <= rise(b, d) { [[a, b, c], [a, c, d]] } else { [[a, b, d], [b, c, d]] }
         };
         let triangles = cells.flat_map(halves).map(|corners| corners.map(|corner| corner as u32)).collect();
-        Self::mesh(vertices, triangles)
+        let mut mesh = Mesh::new(vertices, triangles)?;
+        // Ground encloses nothing, which spares welding its millions of triangles.
+        mesh.shells = Box::new(Shells::none()).into();
+        Ok(Self(Kind::Mesh(Arc::new(mesh))))
     }
 }
 

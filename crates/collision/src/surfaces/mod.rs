@@ -5,6 +5,7 @@
 //! it. This one rule removes the seams of a mesh, whether or not its triangles share vertices, and
 //! the seams between fixed shapes too, while real corners keep a contact for each face.
 
+mod cut;
 mod feature;
 mod gather;
 
@@ -12,7 +13,8 @@ use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, Pose, exp_map};
 
 use crate::shape::Kind;
-use crate::{Periodicity, Placed, Separation, Shape, Sphere};
+use crate::{Periodicity, Placed, Separation, Shape, Shell, Sphere};
+pub use cut::Step;
 use gather::{Candidate, Gather};
 
 /// A feature may stand this share of the sphere's radius above a plane, and still be hidden by it.
@@ -221,6 +223,25 @@ impl Surfaces {
     /// What to add to a point to look at each periodic image of one surface.
     pub(crate) fn images(&self, index: usize) -> &[DVec3] {
         self.extents.get(index).map_or(&[], |extent| &extent.images)
+    }
+
+    /// Visits the shells that hold a point. Each comes with its surface's index, a number that no other shell of that
+    /// surface has, and its pose in the world.
+    #[doc(hidden)]
+    pub fn visit_shells_around(&self, point: DVec3, mut visit: impl FnMut(usize, u64, &Shell, Pose)) {
+        let wrapped = self.periodicity.wrap(point);
+        for (index, (surface, Extent { bounds, images })) in self.list.iter().zip(&self.extents).enumerate() {
+            let has_shells = surface.shape.has_mesh() || matches!(surface.shape.0, Kind::Revolved(_));
+            for image in images.iter().filter(|_| has_shells).map(|&shift| wrapped + shift) {
+                if image.cmpge(bounds[0]).all() && image.cmple(bounds[1]).all() {
+                    let pose = Pose::new(surface.pose.position() + point - image, surface.pose.rotation());
+                    let own = surface.pose.inverse_transform_point(image);
+                    surface.shape.visit_shells_around(own, |number, shell, part| {
+                        visit(index, number, shell, pose * part)
+                    });
+                }
+            }
+        }
     }
 
     /// The most by which the step brings any surface nearer to a point between these two corners, m.

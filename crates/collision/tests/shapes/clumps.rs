@@ -56,3 +56,31 @@ fn spheres_on_an_open_surface_cover_it_and_stay_near_it() {
         assert!(sheet.clump_of_volume(50).unwrap_err().to_string().contains("on its surface"));
     }
 }
+
+#[test]
+fn a_fit_says_how_far_a_fin_stands_out_of_it() {
+    let ball = Shape::sphere(1.0).unwrap();
+    let fin = (cuboid([2.0, 0.5, 0.001]), at([1.0, 0.0, 0.0]));
+    let finned = Shape::compound(vec![(ball.clone(), Pose::IDENTITY), fin]).unwrap();
+    // The fin's corners are 1.016 beyond a ball of diameter 2.
+    assert_near(finned.clump_of_volume(1).unwrap().shortfall().unwrap(), 0.508, 0.02);
+    assert!(ball.clump_of_volume(1).unwrap().shortfall().unwrap() < 0.01);
+    assert_eq!(finned.clump_of_surface(9).unwrap().shortfall(), None);
+}
+
+#[test]
+fn a_thousand_spheres_that_all_overlap_weigh_what_their_union_does() {
+    let ball = Shape::sphere(1.0).unwrap();
+    // So close together, they make a capsule. In the longer rows each overlaps a part of the others.
+    for (length, seed) in [(1.0, 1), (8.0, 2), (40.0, 3)] {
+        let pose = random_pose(RandomStream::new(seed), 1.0);
+        let part = |index: i32| {
+            (ball.clone(), pose * at([0.0, 0.0, length * (f64::from(index * 7 % 1000) / 999.0 - 0.5)]))
+        };
+        let row = Shape::compound((0..1000).map(part).collect()).unwrap();
+        let capsule = Shape::compound(vec![(Shape::capsule(1.0, length).unwrap(), pose)]).unwrap();
+        assert_same_mass(&row.mass_properties().unwrap(), &capsule.mass_properties().unwrap(), 5e-4);
+        let below = |shape: &Shape| shape.volume_below(DVec3::X, pose.position().x).unwrap().0;
+        assert_near(below(&row), below(&capsule), 0.02);
+    }
+}

@@ -90,3 +90,53 @@ fn nonsense_is_refused_by_its_key() {
         assert_eq!(shape.unwrap_err().key(), key);
     }
 }
+
+/// A regular polygon of radius 1 at a height.
+fn polygon(corners: u32, height: f64) -> impl Iterator<Item = DVec3> {
+    let angles =
+        (0..corners).map(move |corner| std::f64::consts::TAU * f64::from(corner) / f64::from(corners));
+    angles.map(move |angle| DVec3::new(angle.cos(), angle.sin(), height))
+}
+
+#[test]
+fn thousands_of_points_in_one_plane_have_their_hull() {
+    let prism: Vec<DVec3> = polygon(8000, 0.0).chain(polygon(8000, 1.0)).collect();
+    let cone: Vec<DVec3> = polygon(16_000, 0.0).chain([DVec3::Z]).collect();
+    let spindle: Vec<DVec3> = polygon(16_000, 0.0).chain([DVec3::Z, -0.1 * DVec3::Z]).collect();
+    let grid = (0..16_200)
+        .map(|index| DVec3::new((index % 90).into(), (index / 90 % 90).into(), (index / 8100).into()));
+    let pi = std::f64::consts::PI;
+    for (points, wanted) in
+        [(prism, pi), (cone, pi / 3.0), (spindle, 1.1 * pi / 3.0), (grid.collect(), 89.0 * 89.0)]
+    {
+        let pose = random_pose(RandomStream::new(3), 1.0);
+        let rounded: Vec<DVec3> =
+            points.iter().map(|&it| pose.transform_point(it).as_vec3().as_dvec3()).collect();
+        assert_near(volume(&Shape::hull(&points).unwrap()), wanted, 2e-5);
+        assert_near(volume(&Shape::hull(&rounded).unwrap()), wanted, 1e-4);
+    }
+}
+
+#[test]
+fn a_hull_has_the_volume_of_parrys() {
+    for seed in 0..200 {
+        let random = RandomStream::new(seed);
+        // A cloud, a sphere, and points of a coarse grid, of which many share a plane or a line.
+        let place = [|it| it, DVec3::normalize, |it: DVec3| (it * 3.0).round()][seed as usize % 3];
+        let points: Vec<DVec3> = (0..12 + 2 * seed).map(|index| place(random.in_cube(index))).collect();
+        let (corners, triangles) = parry3d_f64::transformation::convex_hull(&points);
+        let tetrahedra = triangles.iter().map(|it| it.map(|corner| corners[corner as usize]));
+        let wanted: f64 = tetrahedra.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum();
+        assert_near(volume(&Shape::hull(&points).unwrap()), wanted, 1e-6);
+    }
+}
+
+#[test]
+fn a_finely_cut_ball_is_a_convex_solid() {
+    let triangles = Shape::sphere(1.0).unwrap().facets(0.0, 256);
+    let rounded: Triangles =
+        triangles.iter().map(|it| it.map(|corner| corner.as_vec3().as_dvec3())).collect();
+    let solid = soup(&rounded).solid().unwrap();
+    assert!(solid.is_convex());
+    assert_near(volume(&solid), conestep_math::sphere_volume(1.0), 3e-4);
+}

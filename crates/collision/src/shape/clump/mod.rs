@@ -6,7 +6,7 @@ mod volume;
 use std::sync::Arc;
 
 use conestep_math::glam::DVec4;
-use conestep_math::{DQuat, DVec3, Pose};
+use conestep_math::{DQuat, DVec3, Pose, sphere_volume};
 
 use self::volume::Grid;
 use super::{Compound, Kind, Shape};
@@ -32,24 +32,32 @@ impl Shape {
         let axes = axes * DQuat::from_rotation_arc(DVec3::Z, DVec3::AXES[moments.min_position()]);
         let frame = Pose::new(mass.center(), axes);
         let balls = Grid::new(&solid, frame, 1500 + 12 * count).fit(count, mass.volume());
-        let scaled = |factor: f64| {
-            let placed = |ball: &Ball| frame.transform_point(ball.truncate()).extend(factor * ball.w);
-            clump(balls.iter().map(placed), solid.repairs())
+        let scaled = |logarithm: f64| -> Vec<Ball> {
+            let placed =
+                |ball: &Ball| frame.transform_point(ball.truncate()).extend(libm::exp(logarithm) * ball.w);
+            balls.iter().map(placed).collect()
         };
         // The secant method, on the logarithms of the factor and of the volume.
         let (mut factor, mut slope, mut last) = (0.0, 3.0, None);
         for _ in 0..8 {
-            let clump = scaled(libm::exp(factor))?;
-            let error = libm::log(clump.mass_properties()?.volume() / mass.volume());
+            let volume = clump(&scaled(factor), Vec::new(), None)?.mass_properties()?.volume();
+            let error = libm::log(volume / mass.volume());
             if error.abs() < 1e-5 {
-                return Ok(clump);
+                break;
             }
             if let Some((earlier, its_error)) = last.replace((factor, error)) {
                 slope = f64::clamp((error - its_error) / (factor - earlier), 1.0, 3.0);
             }
             factor -= error / slope;
         }
-        scaled(libm::exp(factor))
+        let (balls, size) = (scaled(factor), 2.0 * libm::cbrt(mass.volume() / sphere_volume(1.0)));
+        clump(&balls, solid.repairs(), Some(surface::farthest_from(&balls, solid.facets(0.0, 16)) / size))
+    }
+
+    /// For a [clump that was fitted to a volume](Shape::clump_of_volume), how far the solid stands out of the spheres at
+    /// most, over the diameter of the ball of equal volume. Fins and spikes hold little volume, and may get no sphere.
+    pub fn shortfall(&self) -> Option<f64> {
+        if let Kind::Compound(compound) = &self.0 { compound.shortfall } else { None }
     }
 
     /// A clump of at most `count` spheres that are spread evenly over the surface, and together cover it.
@@ -62,7 +70,7 @@ impl Shape {
         if self.bounds().is_none() {
             return Err(ShapeError::new("shape", "is a plane, which no clump can cover"));
         }
-        clump(surface::cover(self.triangles(0.0), count).into_iter(), Vec::new())
+        clump(&surface::cover(self.triangles(0.0), count), Vec::new(), None)
     }
 }
 
@@ -73,11 +81,11 @@ fn check_count(count: usize) -> Result<(), ShapeError> {
     Ok(())
 }
 
-fn clump(balls: impl Iterator<Item = Ball>, repairs: Vec<String>) -> Result<Shape, ShapeError> {
-    let part = |ball: Ball| Ok((Shape::sphere(ball.w)?, Pose::new(ball.truncate(), DQuat::IDENTITY)));
-    let parts: Vec<_> = balls.map(part).collect::<Result<_, ShapeError>>()?;
+fn clump(balls: &[Ball], repairs: Vec<String>, shortfall: Option<f64>) -> Result<Shape, ShapeError> {
+    let part = |ball: &Ball| Ok((Shape::sphere(ball.w)?, Pose::new(ball.truncate(), DQuat::IDENTITY)));
+    let parts: Vec<_> = balls.iter().map(part).collect::<Result<_, ShapeError>>()?;
     if parts.is_empty() {
         return Err(ShapeError::new("shape", "is too thin to hold spheres; fit them to its surface"));
     }
-    Ok(Shape(Kind::Compound(Arc::new(Compound { repairs, ..Compound::new(parts)? }))))
+    Ok(Shape(Kind::Compound(Arc::new(Compound { repairs, shortfall, ..Compound::new(parts)? }))))
 }

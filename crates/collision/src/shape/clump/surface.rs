@@ -34,6 +34,20 @@ pub(super) fn cover(triangles: Vec<[DVec3; 3]>, count: usize) -> Vec<Ball> {
     balls
 }
 
+/// The greatest distance of a surface from the nearest of some balls, m.
+pub(super) fn farthest_from(balls: &[Ball], triangles: Vec<[DVec3; 3]>) -> f64 {
+    let gap = |point: DVec3, ball: &Ball| point.distance(ball.truncate()) - ball.w;
+    let (mut farthest, mut nearest) = (0.0, 0);
+    for point in crumbs(triangles, 2000 + 40 * balls.len()).into_flattened() {
+        // The ball that was nearest to the last point mostly shows at once that this one is no farther.
+        if balls.get(nearest).is_some_and(|ball| gap(point, ball) > farthest) {
+            nearest = least(balls.iter().map(|ball| gap(point, ball)));
+            farthest = gap(point, &balls[nearest]).max(farthest);
+        }
+    }
+    farthest
+}
+
 /// The index of the first of the least values.
 fn least(values: impl Iterator<Item = f64>) -> usize {
     values.enumerate().fold((0, f64::INFINITY), |best, next| if next.1 < best.1 { next } else { best }).0

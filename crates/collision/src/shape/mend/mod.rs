@@ -18,8 +18,6 @@ use crate::ShapeError;
 /// A shell is closed up if its holes have at most this share of its area. A cube that lacks a
 /// triangle is mended, and one that lacks a whole side is taken to be a cup.
 const SMALL_HOLES: f64 = 0.1;
-/// A hole of any size is closed if another shell lies within this share of the size beyond it.
-const HIDING_GAP: f64 = 1e-3;
 /// Surfaces that enclose nothing are left out if they have at most this share of the whole area.
 const STRAY: f64 = 0.01;
 /// A shell that passes through itself is reported if that changes its volume by this share.
@@ -57,18 +55,84 @@ impl Changes {
 }
 
 /// A closed shell, wound outwards.
-struct Closed {
-    mesh: Mesh,
+pub(super) struct Closed {
+    pub(super) mesh: Mesh,
+    /// How many of its triangles come before the lids.
+    pub(super) own_triangles: usize,
+    /// The area of the largest hole that has been closed, m². Cracks and hidden holes do not count.
+    pub(super) opening: f64,
     volume: f64,
     faced_inwards: bool,
 }
 
+impl Closed {
+    /// The shell with lids on its holes, if it then has this volume, m³, which is negative if it faces inwards.
+    fn new(shell: &Shell, volume: f64, opening: f64) -> Result<Self, ShapeError> {
+        let outwards =
+            shell.with_lids().map(|corners| if volume < 0.0 { turned_over(corners) } else { corners });
+        let (mesh, own_triangles) = (Mesh::of_corners(outwards)?, shell.triangles.len());
+        Ok(Self { mesh, own_triangles, opening, volume: volume.abs(), faced_inwards: volume < 0.0 })
+    }
+}
+
+/// The shells of a surface that enclose some space, with lids on their holes, and the triangles of the rest.
+pub(super) fn enclosing(mesh: &Mesh) -> (Vec<Closed>, Vec<[DVec3; 3]>) {
+    let mut changes = Changes::default();
+    let mut shells = shells::find(&weld::weld(mesh, &mut changes), &mut changes).unwrap_or_default();
+    shells.sort_by_cached_key(|shell| shell.opening() > 0.0);
+    let whole = shells.partition_point(|shell| shell.opening() == 0.0);
+    let (mut closed, mut rest) = (Vec::<Closed>::new(), Vec::new());
+    let mut add = |shells: &[Shell], closed: &mut Vec<Closed>| {
+        let hiders = Hiders::new(closed);
+        let close = |shell: &Shell| {
+            let closed = shell.volume().and_then(|volume| {
+                let opening = if hiders.hide_holes(shell, volume) { 0.0 } else { shell.opening() };
+                Closed::new(shell, volume, opening).ok()
+            });
+            rest.extend(shell.triangles.iter().filter(|_| closed.is_none()));
+            closed
+        };
+        let more: Vec<Closed> = shells.iter().filter_map(close).collect();
+        closed.extend(more);
+    };
+    add(&shells[..whole], &mut closed);
+    add(&shells[whole..], &mut closed);
+    (closed, rest)
+}
+
+/// Closed shells that may hide the holes of others. Modellers leave out the face by which one piece stands on another.
+struct Hiders<'a> {
+    shells: &'a [Closed],
+    tree: BoxTree,
+}
+
+impl<'a> Hiders<'a> {
+    fn new(shells: &'a [Closed]) -> Self {
+        Self {
+            shells,
+            tree: BoxTree::new(&shells.iter().map(|shell| shell.mesh.bounds()).collect::<Vec<_>>()),
+        }
+    }
+
+    fn hide_holes(&self, shell: &Shell, volume: f64) -> bool {
+        shell.are_holes_hidden(volume, |point| {
+            let mut is_hidden = false;
+            self.tree.visit_near(point, 0.0, |other| {
+                is_hidden = is_hidden || contains(&self.shells[other as usize].mesh, point);
+            });
+            is_hidden
+        })
+    }
+}
+
 pub(super) fn solid(mesh: &Mesh) -> Result<Shape, ShapeError> {
     let mut changes = Changes::default();
-    let surface = weld::weld(mesh, &mut changes);
-    let mut closed = close(shells::find(&surface, &mut changes)?, mesh.area(), &mut changes)?;
+    let shells = shells::find(&weld::weld(mesh, &mut changes), &mut changes)?;
+    let mut closed = close(shells, mesh.area(), &mut changes)?;
     closed.sort_by(|a, b| b.volume.total_cmp(&a.volume));
-    let pieces = nest(&closed, &mut changes).into_iter().map(|triangles| piece(triangles, &mut changes));
+    let pieces = nest(&closed, &mut changes);
+    drop(closed);
+    let pieces = pieces.into_iter().map(|triangles| piece(triangles, &mut changes));
     let mut pieces: Vec<Piece> = pieces.collect::<Result<_, _>>()?;
     let repairs = changes.in_words();
     if let [_] = pieces[..] {
@@ -91,28 +155,16 @@ fn close(mut shells: Vec<Shell>, area: f64, changes: &mut Changes) -> Result<Vec
     let is_too_open = |shell: &Shell| shell.open_area() > SMALL_HOLES * shell.area();
     shells.sort_by_cached_key(is_too_open);
     for shell in shells {
-        let [low, high] = bounds_of(shell.triangles.iter().flatten().copied());
-        let whole = || shell.triangles.iter().chain(shell.holes.iter().flatten()).copied();
-        let volume = Moments::within(whole(), 0.5 * (low + high)).volume;
-        let is_flat = volume.abs() <= FLATNESS * low.distance(high) * shell.area();
-        // Modellers leave out the face by which one piece stands on another.
-        let is_hidden = |&[a, b, c]: &[DVec3; 3]| {
-            let outwards = (b - a).cross(c - a).normalize_or_zero() * volume.signum();
-            let beyond = (a + b + c) / 3.0 + outwards * HIDING_GAP * low.distance(high);
-            closed.iter().any(|other| contains(&other.mesh, beyond))
-        };
-        if is_flat || (is_too_open(&shell) && !shell.holes.iter().flatten().all(is_hidden)) {
+        let is_covered = |point: DVec3| closed.iter().any(|other| contains(&other.mesh, point));
+        let can_close = |&volume: &f64| !is_too_open(&shell) || shell.are_holes_hidden(volume, is_covered);
+        let Some(volume) = shell.volume().filter(can_close) else {
             useless.push(shell);
             continue;
-        }
+        };
         // A crack between triangles that do not quite meet is no hole to speak of.
-        changes.holes += shell.holes.iter().filter(|lid| area_of(lid) > FLATNESS * shell.area()).count();
-        let outwards = whole().map(|corners| if volume < 0.0 { turned_over(corners) } else { corners });
-        closed.push(Closed {
-            mesh: Mesh::of_corners(outwards)?,
-            volume: volume.abs(),
-            faced_inwards: volume < 0.0,
-        });
+        let crack = FLATNESS * shell.area();
+        changes.holes += shell.holes.iter().filter(|lid| area_of(lid) > crack).count();
+        closed.push(Closed::new(&shell, volume, 0.0)?);
     }
     if let Some(worst) = useless.iter().max_by(|a, b| a.area().total_cmp(&b.area()))
         && (closed.is_empty() || useless.iter().map(Shell::area).sum::<f64>() > STRAY * area)
@@ -175,9 +227,16 @@ fn holds(outer: &Mesh, inner: &Mesh) -> bool {
     inner.triangles().flat_map(|[a, b, c]| [a, b, c, (a + b + c) / 3.0]).all(|point| contains(outer, point))
 }
 
-fn contains(mesh: &Mesh, start: DVec3) -> bool {
-    /// Two lines, in case one slips through a crack.
-    const ASKEW: [DVec3; 2] = [DVec3::new(0.5377, 0.3188, 0.7806), DVec3::new(-0.4336, 0.8622, 0.2621)];
+/// Two directions, in case a line along one slips through a crack.
+pub(super) const ASKEW: [DVec3; 2] =
+    [DVec3::new(0.5377, 0.3188, 0.7806), DVec3::new(-0.4336, 0.8622, 0.2621)];
+
+/// Whether a point lies in a closed mesh that is wound outwards.
+pub(super) fn contains(mesh: &Mesh, start: DVec3) -> bool {
+    let [low, high] = mesh.bounds();
+    if start.cmplt(low).any() || start.cmpgt(high).any() {
+        return false;
+    }
     let mut stretches = ASKEW.into_iter().flat_map(|direction| windings(mesh, Line { start, direction }));
     stretches.any(|([from, to], turns)| turns > 0 && from < 0.0 && to > 0.0)
 }
@@ -200,7 +259,8 @@ impl Piece {
 }
 
 fn piece(triangles: Vec<[DVec3; 3]>, changes: &mut Changes) -> Result<Piece, ShapeError> {
-    let mesh = Mesh::of_corners(triangles.iter().copied())?;
+    let convex = hull(triangles.as_flattened());
+    let mesh = Mesh::of_corners(triangles.into_iter())?;
     let [low, high] = mesh.bounds();
     let origin = 0.5 * (low + high);
     let mut moments = Moments::within(mesh.triangles(), origin);
@@ -210,7 +270,7 @@ fn piece(triangles: Vec<[DVec3; 3]>, changes: &mut Changes) -> Result<Piece, Sha
         moments = moments + excess * -1.0;
     }
     let slack = FLATNESS * low.distance(high) * mesh.area();
-    Ok(match hull(triangles.as_flattened()) {
+    Ok(match convex {
         Ok(convex) if (convex.mass.volume() - moments.volume).abs() <= slack => Piece::Convex(convex),
         _ => Piece::Concave(mesh.into_solid(moments.properties(origin))),
     })

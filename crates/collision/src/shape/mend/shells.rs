@@ -7,10 +7,16 @@ use std::collections::BTreeMap;
 
 use conestep_math::DVec3;
 
+use super::super::bounds_of;
+use super::super::hull::FLATNESS;
 use super::super::mesh::area;
+use super::super::moments::Moments;
 use super::weld::{Side, Surface, edges};
 use super::{Changes, area_of, refusal, turned_over};
 use crate::ShapeError;
+
+/// A hole of any size is closed if another shell lies within this share of the size beyond it.
+const HIDING_GAP: f64 = 1e-3;
 
 #[derive(Default)]
 pub(super) struct Shell {
@@ -24,11 +30,45 @@ impl Shell {
         area_of(&self.triangles)
     }
 
-    /// The area of the holes, each seen square on. A long crack has next to none.
-    pub(super) fn open_area(&self) -> f64 {
+    /// The area of each hole, seen square on. A long crack has next to none.
+    fn hole_areas(&self) -> impl Iterator<Item = f64> {
         let doubled =
             |lid: &Vec<[DVec3; 3]>| lid.iter().map(|&[a, b, c]| (b - a).cross(c - a)).sum::<DVec3>();
-        self.holes.iter().map(|lid| 0.5 * doubled(lid).length()).sum()
+        self.holes.iter().map(move |lid| 0.5 * doubled(lid).length())
+    }
+
+    pub(super) fn open_area(&self) -> f64 {
+        self.hole_areas().sum()
+    }
+
+    /// The area of the largest hole, or zero if there are only cracks.
+    pub(super) fn opening(&self) -> f64 {
+        let largest = self.holes.iter().map(|lid| area_of(lid)).fold(0.0, f64::max);
+        if largest > 0.0 && self.open_area() > FLATNESS * self.area() { largest } else { 0.0 }
+    }
+
+    pub(super) fn with_lids(&self) -> impl Iterator<Item = [DVec3; 3]> {
+        self.triangles.iter().chain(self.holes.iter().flatten()).copied()
+    }
+
+    fn bounds(&self) -> [DVec3; 2] {
+        bounds_of(self.triangles.iter().flatten().copied())
+    }
+
+    /// What it holds with its lids, m³: negative if it faces inwards, and `None` if it is flat.
+    pub(super) fn volume(&self) -> Option<f64> {
+        let [low, high] = self.bounds();
+        let volume = Moments::within(self.with_lids(), 0.5 * (low + high)).volume;
+        (volume.abs() > FLATNESS * low.distance(high) * self.area()).then_some(volume)
+    }
+
+    /// Whether the points just beyond its lids are all covered, if it has this [volume](Shell::volume).
+    pub(super) fn are_holes_hidden(&self, volume: f64, is_covered: impl Fn(DVec3) -> bool) -> bool {
+        let [low, high] = self.bounds();
+        self.holes.iter().flatten().all(|&[a, b, c]| {
+            let outwards = (b - a).cross(c - a).normalize_or_zero() * volume.signum();
+            is_covered((a + b + c) / 3.0 + outwards * HIDING_GAP * low.distance(high))
+        })
     }
 }
 

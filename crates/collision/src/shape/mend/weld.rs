@@ -1,6 +1,6 @@
 //! Finds out which triangles of a mesh meet along which edges.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use conestep_math::DVec3;
 
@@ -37,7 +37,7 @@ pub(super) fn edges(sides: &[Side]) -> impl Iterator<Item = &[Side]> {
 }
 
 pub(super) fn weld(mesh: &Mesh, changes: &mut Changes) -> Surface {
-    let (mut points, mut index_of) = (Vec::new(), BTreeMap::new());
+    let (mut points, mut index_of) = (Vec::new(), HashMap::new());
     let mut index = |point: DVec3| {
         // Adding zero makes the two zeros one.
         *index_of.entry((point + 0.0).to_array().map(f64::to_bits)).or_insert_with(|| {
@@ -77,7 +77,7 @@ fn sides(triangles: &[[u32; 3]]) -> Vec<Side> {
 /// unless the whole surface is doubled so as to be seen from both sides.
 fn drop_repeats(triangles: &mut Vec<[u32; 3]>) -> usize {
     let key = |[a, b, c]: [u32; 3]| [a, b, c].min([b, c, a]).min([c, a, b]);
-    let (before, mut seen) = (triangles.len(), BTreeSet::new());
+    let (before, mut seen) = (triangles.len(), HashSet::with_capacity(triangles.len()));
     triangles.retain(|&triangle| seen.insert(key(triangle)));
     if triangles.iter().all(|&triangle| seen.contains(&key(turned_over(triangle)))) {
         triangles.retain(|&triangle| seen.remove(&key(turned_over(triangle))) && seen.remove(&key(triangle)));

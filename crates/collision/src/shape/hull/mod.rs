@@ -1,11 +1,12 @@
-//! The convex hull of some points. Parry finds its triangles, and those that lie in one plane are
+//! The convex hull of some points. Quickhull finds its triangles, and those that lie in one plane are
 //! merged here into one face, so that a flat side rests on its whole outline.
 
-use std::collections::BTreeMap;
+mod quickhull;
 
-use conestep_math::glam::DMat3;
+use conestep_math::glam::{DMat3, I64Vec3};
 use conestep_math::{DVec3, MassProperties};
 
+use self::quickhull::Facet;
 use super::moments::outer;
 use super::{Face, Polyhedron, bounds_of};
 use crate::ShapeError;
@@ -25,9 +26,9 @@ pub(super) fn hull(points: &[DVec3]) -> Result<Polyhedron, ShapeError> {
     let round = rounded(&unit).ok_or_else(|| {
         ShapeError::new("points", "enclose no volume: a hull needs four points that are not in one plane")
     })?;
-    // Parry can trip over many points in one plane. A coarser grid rounds them differently.
-    let grids = [40, 32, 26, 22].map(|bits| (1u64 << bits) as f64);
-    let outlines = grids.into_iter().find_map(|grid| outlines(&unit, &triangles(&round, grid)?));
+    // Points that nearly coincide can make slivers that fit no face. A coarser grid merges them.
+    let grids = [quickhull::BITS, 32, 26, 22].map(|bits| (1u64 << bits) as f64);
+    let outlines = grids.into_iter().find_map(|grid| outlines(&unit, &facets(&round, grid)?));
     let outlines = outlines.ok_or_else(|| {
         ShapeError::new("points", "have no hull that rounding lets one find; leave out near duplicates")
     })?;
@@ -61,15 +62,18 @@ fn rounded(points: &[DVec3]) -> Option<Vec<DVec3>> {
 }
 
 /// The hull's triangles, by the points' indices, after rounding to one over `grid`.
-fn triangles(points: &[DVec3], grid: f64) -> Option<Vec<[u32; 3]>> {
-    let cell = |point: DVec3| (point * grid).round().to_array().map(|number| number as i64);
-    let index_of: BTreeMap<[i64; 3], u32> = points.iter().map(|&point| cell(point)).zip(0..).collect();
-    let distinct: Vec<DVec3> =
-        index_of.keys().map(|cell| DVec3::from_array(cell.map(|number| number as f64)) / grid).collect();
-    let (vertices, triangles) = parry3d_f64::transformation::try_convex_hull(&distinct).ok()?;
-    let indices: Vec<u32> =
-        vertices.iter().map(|&vertex| index_of.get(&cell(vertex)).copied()).collect::<Option<_>>()?;
-    Some(triangles.iter().map(|triangle| triangle.map(|vertex| indices[vertex as usize])).collect())
+fn facets(points: &[DVec3], grid: f64) -> Option<Vec<Facet>> {
+    let cell = |point: &DVec3| (point * grid).round().as_i64vec3().to_array();
+    let mut cells: Vec<([i64; 3], u32)> = points.iter().map(cell).zip(0..).collect();
+    cells.sort_unstable();
+    cells.dedup_by_key(|cell| cell.0);
+    let distinct: Vec<I64Vec3> = cells.iter().map(|cell| cell.0.into()).collect();
+    let mut facets = quickhull::facets(&distinct)?;
+    facets
+        .iter_mut()
+        .flat_map(|facet| &mut facet.corners)
+        .for_each(|corner| *corner = cells[*corner as usize].1);
+    Some(facets)
 }
 
 /// Twice the polygon's area, along its normal.
@@ -79,36 +83,31 @@ fn area_vector(points: &[DVec3], polygon: &[u32]) -> DVec3 {
 }
 
 /// The corners of each face. `None` unless the triangles close up into a convex solid.
-fn outlines(points: &[DVec3], triangles: &[[u32; 3]]) -> Option<Vec<Vec<u32>>> {
-    let edges = |[a, b, c]: [u32; 3]| [[a, b], [b, c], [c, a]];
-    let owners: BTreeMap<[u32; 2], usize> = (triangles.iter().enumerate())
-        .flat_map(|(index, &triangle)| edges(triangle).map(|edge| (edge, index)))
-        .collect();
-    let across = |&triangle: &[u32; 3]| {
-        let [a, b, c] = edges(triangle).map(|[from, to]| owners.get(&[to, from]).copied());
-        Some([a?, b?, c?])
-    };
-    let across: Vec<[usize; 3]> = triangles.iter().map(across).collect::<Option<_>>()?;
-    let mut flatness = vec![FLATNESS; triangles.len()];
+fn outlines(points: &[DVec3], facets: &[Facet]) -> Option<Vec<Vec<u32>>> {
+    let mut flatness = vec![FLATNESS; facets.len()];
     // On a finely curved surface a patch may be flat enough and yet not convex. It is cut up again.
     for _ in 0..6 {
-        let (patch_of, count) = patches(points, triangles, &across, &flatness);
-        let mut borders = vec![BTreeMap::new(); count];
-        let (mut sides, mut is_sound) = (vec![0; points.len()], vec![true; count]);
-        for (index, &triangle) in triangles.iter().enumerate() {
-            for ([from, to], other) in edges(triangle).into_iter().zip(across[index]) {
-                if patch_of[other] != patch_of[index] {
-                    is_sound[patch_of[index]] &= borders[patch_of[index]].insert(from, to).is_none();
+        let (patch_of, count) = patches(points, facets, &flatness);
+        // The edges round each patch, as the patch and their two ends.
+        let (mut borders, mut sides) = (Vec::new(), vec![0; points.len()]);
+        for (&Facet { corners: [a, b, c], across }, &patch) in facets.iter().zip(&patch_of) {
+            for ([from, to], other) in [[a, b], [b, c], [c, a]].into_iter().zip(across) {
+                if patch_of[other as usize] != patch {
+                    borders.push([patch as u32, from, to]);
                     sides[from as usize] += 1;
                 }
             }
         }
-        let mut outlines = Vec::new();
-        for (border, is_sound) in borders.iter().zip(&mut is_sound) {
-            let start = *border.keys().next()?;
-            let next = |point: &u32| border.get(point).copied().filter(|&next| next != start);
+        borders.sort_unstable();
+        let (mut outlines, mut is_sound) = (Vec::new(), vec![true; count]);
+        for border in borders.chunk_by(|a, b| a[0] == b[0]) {
+            let ([patch, start, _], onward) =
+                (border[0], |point| border.binary_search_by_key(&point, |it| it[1]));
+            let next = |&point: &u32| Some(border[onward(point).ok()?][2]).filter(|&next| next != start);
             let mut outline: Vec<u32> = std::iter::successors(Some(start), next).take(border.len()).collect();
-            *is_sound &= outline.len() == border.len();
+            let is_sound = &mut is_sound[patch as usize];
+            *is_sound =
+                outline.len() == border.len() && border.windows(2).all(|pair| pair[0][1] != pair[1][1]);
             // A point between just two faces lies along their edge.
             outline.retain(|&point| sides[point as usize] > 2);
             if outline.len() > 2 {
@@ -128,29 +127,25 @@ fn outlines(points: &[DVec3], triangles: &[[u32; 3]]) -> Option<Vec<Vec<u32>>> {
 
 /// Grows flat patches from the largest triangles, whose planes are the surest. Returns each triangle's
 /// patch, and their number.
-fn patches(
-    points: &[DVec3],
-    triangles: &[[u32; 3]],
-    across: &[[usize; 3]],
-    flatness: &[f64],
-) -> (Vec<usize>, usize) {
-    let areas: Vec<DVec3> = triangles.iter().map(|triangle| area_vector(points, triangle)).collect();
-    let mut seeds: Vec<usize> = (0..triangles.len()).collect();
-    seeds.sort_by(|&a, &b| areas[b].length_squared().total_cmp(&areas[a].length_squared()));
-    let (mut patch_of, mut count) = (vec![usize::MAX; triangles.len()], 0);
+fn patches(points: &[DVec3], facets: &[Facet], flatness: &[f64]) -> (Vec<usize>, usize) {
+    let areas: Vec<DVec3> = facets.iter().map(|facet| area_vector(points, &facet.corners)).collect();
+    let mut seeds: Vec<usize> = (0..facets.len()).collect();
+    // The bits of numbers that are not negative are in their order.
+    seeds.sort_by_cached_key(|&seed| std::cmp::Reverse(areas[seed].length_squared().to_bits()));
+    let (mut patch_of, mut count) = (vec![usize::MAX; facets.len()], 0);
     for seed in seeds {
         if patch_of[seed] != usize::MAX {
             continue;
         }
-        let (mut area, anchor) = (areas[seed], points[triangles[seed][0] as usize]);
+        let (mut area, anchor) = (areas[seed], points[facets[seed].corners[0] as usize]);
         let mut frontier = vec![seed];
         patch_of[seed] = count;
         while let Some(triangle) = frontier.pop() {
-            for other in across[triangle] {
+            for other in facets[triangle].across.map(|other| other as usize) {
                 let is_in_plane = |&point: &u32| {
                     area.dot(points[point as usize] - anchor).abs() <= flatness[seed] * area.length()
                 };
-                if patch_of[other] == usize::MAX && triangles[other].iter().all(is_in_plane) {
+                if patch_of[other] == usize::MAX && facets[other].corners.iter().all(is_in_plane) {
                     patch_of[other] = count;
                     area += areas[other];
                     frontier.push(other);
@@ -172,17 +167,23 @@ fn is_convex(points: &[DVec3], outline: &[u32]) -> bool {
 
 /// Whether each edge has a face on its other side, and that one bends inwards.
 fn holds_its_neighbours(points: &[DVec3], outlines: &[Vec<u32>]) -> bool {
-    let mut beyond = BTreeMap::new();
-    for outline in outlines {
+    let plane = |outline: &Vec<u32>| {
         let middle =
             outline.iter().map(|&point| points[point as usize]).sum::<DVec3>() / outline.len() as f64;
-        let normal = area_vector(points, outline).normalize();
-        for (&from, &to) in outline.iter().zip(outline.iter().cycle().skip(1)) {
-            beyond.insert([from, to], (middle, normal));
-        }
-    }
-    let bends_inwards = |(&[from, to], &(middle, normal)): (&[u32; 2], &(DVec3, DVec3))| {
-        beyond.get(&[to, from]).is_some_and(|other| normal.dot(other.0 - middle) <= 4.0 * FLATNESS)
+        (middle, area_vector(points, outline).normalize())
     };
-    outlines.len() >= 4 && beyond.iter().all(bends_inwards)
+    let planes: Vec<(DVec3, DVec3)> = outlines.iter().map(plane).collect();
+    // Each edge's ends in rising order, whether its face runs along it that way, and the face.
+    let mut sides = Vec::new();
+    for (outline, face) in outlines.iter().zip(0u32..) {
+        let edges = outline.iter().zip(outline.iter().cycle().skip(1));
+        sides.extend(edges.map(|(&from, &to)| ([from.min(to), from.max(to)], from < to, face)));
+    }
+    sides.sort_unstable();
+    let bends_inwards = |own: u32, other: u32| {
+        let (middle, normal) = planes[own as usize];
+        normal.dot(planes[other as usize].0 - middle) <= 4.0 * FLATNESS
+    };
+    let is_sound = |edge: &[([u32; 2], bool, u32)]| matches!(*edge, [(_, false, a), .., (_, true, b)] if bends_inwards(a, b) && bends_inwards(b, a));
+    outlines.len() >= 4 && sides.chunk_by(|a, b| a.0 == b.0).all(is_sound)
 }
