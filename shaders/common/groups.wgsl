@@ -48,25 +48,41 @@ struct Group {
 }
 
 var<storage, read_write> groups: array<Group>;
-// For each group, those of the same or a higher number that it passes through, rising.
+// For each group, those of the same or a higher number that it passes through, and then its marks; all rising. Two
+// groups with a mark in common pass through each other too.
 var<storage, read_write> exclusions: array<u32>;
+const FIRST_MARK: u32 = 0x80000000u;
+
+// Whether a group's range of `exclusions` has an entry.
+fn excludes(group: u32, entry: u32) -> bool {
+    var start = groups[group].first_exclusion;
+    var end = start + groups[group].exclusion_count;
+    while start < end {
+        let middle = (start + end) / 2u;
+        let other = exclusions[middle];
+        if other == entry {
+            return true;
+        }
+        start = select(start, middle + 1u, other < entry);
+        end = select(middle, end, other < entry);
+    }
+    return false;
+}
 
 fn collides(a: u32, b: u32) -> bool {
     let lower = min(a, b);
     let higher = max(a, b);
-    if ((groups[a].flags | groups[b].flags) & INTANGIBLE) != 0u {
+    if ((groups[a].flags | groups[b].flags) & INTANGIBLE) != 0u || excludes(lower, higher) {
         return false;
     }
-    var start = groups[lower].first_exclusion;
-    var end = start + groups[lower].exclusion_count;
-    while start < end {
-        let middle = (start + end) / 2u;
-        let other = exclusions[middle];
-        if other == higher {
+    for (var left = select(groups[higher].exclusion_count, 0u, a == b); left > 0u; left--) {
+        let mark = exclusions[groups[higher].first_exclusion + left - 1u];
+        if mark < FIRST_MARK {
+            break;
+        }
+        if excludes(lower, mark) {
             return false;
         }
-        start = select(start, middle + 1u, other < higher);
-        end = select(middle, end, other < higher);
     }
     return true;
 }

@@ -28,11 +28,11 @@ fn list(slot: u32) {
     }
 }
 
-// Whether a box about a body's centre, plus `shift`, meets any of the `count` windows.
-fn is_seen(place: Place, shift: vec3f, half: vec3f) -> bool {
+// Whether a box about a body's centre meets any of the `count` windows.
+fn is_seen(place: Place, half: vec3f) -> bool {
     for (var index = 0u; index < stage.count; index++) {
         let window = windows[index];
-        let away = abs(offset(Place(window.high, 0.0, window.low, 0u), place) + shift);
+        let away = abs(offset(Place(window.high, 0.0, window.low, 0u), place));
         // Rounding must not hide a body.
         if all(away <= (window.half + half) * 1.00001) {
             return true;
@@ -41,13 +41,13 @@ fn is_seen(place: Place, shift: vec3f, half: vec3f) -> bool {
     return false;
 }
 
-// The grains whose last step led into or through a window.
+// The grains whose last step may have led into or through a window.
 @compute @workgroup_size(WORKGROUP)
 fn crossing(thread: Thread) {
     let slot = index_of(thread);
     if slot < stage.bodies && places[slot].radius > 0.0 && (groups[places[slot].group].flags & GRAIN) != 0u {
-        let half_way = 0.5 * free[slot].velocity;
-        if is_seen(places[slot], -half_way, abs(half_way)) {
+        // The box reaches both ways, as the path may have crossed another image of a window than the nearest.
+        if is_seen(places[slot], abs(free[slot].velocity)) {
             list(slot);
         }
     }
@@ -57,7 +57,7 @@ fn crossing(thread: Thread) {
 @compute @workgroup_size(WORKGROUP)
 fn reaching(thread: Thread) {
     let slot = index_of(thread);
-    if slot < stage.bodies && places[slot].radius > 0.0 && is_seen(places[slot], vec3f(0.0), vec3f(places[slot].radius)) {
+    if slot < stage.bodies && places[slot].radius > 0.0 && is_seen(places[slot], vec3f(places[slot].radius)) {
         list(slot);
     }
 }

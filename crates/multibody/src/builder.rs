@@ -40,7 +40,7 @@ pub struct WorldBuilder {
     pub(crate) memory_limit: u64,
     pub(crate) materials: Vec<Material>,
     pub(crate) pairs: BTreeMap<[usize; 2], MaterialPair>,
-    exclusions: Vec<[String; 2]>,
+    exclusions: Vec<Vec<String>>,
     pub(crate) bodies: Vec<Body>,
     pub(crate) grains: Vec<Grains>,
     /// Of bodies and groups of grains together, each with its id if it is a body's.
@@ -163,11 +163,24 @@ impl WorldBuilder {
     /// # Errors
     /// If a name is not that of a body or a group that has been added.
     pub fn add_exclusion(&mut self, a: &str, b: &str) -> Result<(), ModelError> {
-        if let Some(name) = [a, b].into_iter().find(|&name| !self.names.contains_key(name)) {
+        self.add_exclusion_among([a, b])
+    }
+
+    /// Lets each of some named bodies or groups of grains pass through each other one. The cost grows with their number,
+    /// and not with that of their pairs.
+    ///
+    /// # Errors
+    /// As for [`WorldBuilder::add_exclusion`].
+    pub fn add_exclusion_among(
+        &mut self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<(), ModelError> {
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        if let Some(name) = names.iter().find(|&name| !self.names.contains_key(name)) {
             let cause = format!("no body or group of grains is named \"{name}\"");
             return Err(Fault::new("between", cause).about(Subject::Exclusion));
         }
-        self.exclusions.push([a.into(), b.into()]);
+        self.exclusions.push(names);
         Ok(())
     }
 
@@ -416,10 +429,11 @@ impl WorldBuilder {
 
     fn excluded_groups(&self, groups: &[Group]) -> Exclusions {
         let index: BTreeMap<&str, u32> = groups.iter().map(|group| group.name.as_str()).zip(0..).collect();
-        let pairs = self.exclusions.iter().map(|names| names.each_ref().map(|name| index[name.as_str()]));
+        let sets =
+            self.exclusions.iter().map(|names| names.iter().map(|name| index[name.as_str()]).collect());
         let is_intangible = |group: usize| self.bodies.get(group).is_some_and(|body| body.is_intangible);
         let mut exclusions = Exclusions::new((0..groups.len()).map(is_intangible));
-        pairs.for_each(|pair| exclusions.set(pair, true));
+        sets.for_each(|set| exclusions.add_set(set));
         exclusions
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Region;
 use crate::describe::Rate;
 use crate::grading::cube;
-use crate::placement::{Obstacles, Request, Room, Spot};
+use crate::placement::{Enclosures, Obstacles, Request, Room, Spot};
 use crate::state::NewBody;
 
 /// A grain that finds no room in this many throws waits for the next step.
@@ -45,6 +45,7 @@ impl Mould {
 pub(crate) struct Feed {
     pub(crate) mould: Mould,
     pub(crate) region: Region,
+    pub(crate) enclosures: Enclosures,
     pub(crate) request: Request,
     /// `None` if the group was placed at the start.
     pub(crate) rate: Option<Rate>,
@@ -97,6 +98,7 @@ impl Feed {
         if !self.is_due(time) {
             return (grains, false);
         }
+        let obstacles = obstacles.with_enclosures(&self.enclosures);
         let mut room = Room::new(&self.region, self.request.grading.range()[1], obstacles);
         while let Some((number, radius)) = self.next_due(time) {
             let random = self.request.random.branch(4).branch(number).branch(steps);

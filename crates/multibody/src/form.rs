@@ -3,9 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use conestep_collision::{Shape, ShapeError};
-use conestep_math::{DQuat, DVec3, Pose, sphere_volume};
-
-use crate::interior::Interior;
+use conestep_math::{DQuat, DVec3, sphere_volume};
 
 /// A free body that is not a plain ball. A body's scale is its sphere's radius over `radius`.
 #[derive(Clone, Debug)]
@@ -28,9 +26,9 @@ pub(crate) struct Form {
     pub(crate) axes: DQuat,
     /// The principal moments over the mass, m².
     pub(crate) gyration: DVec3,
-    pub(crate) interior: Arc<OnceLock<Interior>>,
     /// The same for a uniform solid, whatever inertia the body was given.
     pub(crate) uniform_gyration: DVec3,
+    pub(crate) inner_point: Arc<OnceLock<DVec3>>,
 }
 
 impl Form {
@@ -49,7 +47,7 @@ impl Form {
             centroid: center,
             volume,
             axes,
-            interior: Arc::default(),
+            inner_point: Arc::default(),
         })
     }
 
@@ -65,9 +63,9 @@ impl Form {
         rotation * (self.center * (-radius / self.radius))
     }
 
-    /// What the shape encloses, in the body's frame. It is found when it is first needed.
-    pub(crate) fn interior(&self) -> &Interior {
-        self.interior.get_or_init(|| Interior::new(&self.shape, Pose::IDENTITY, false))
+    /// A point of the solid, in the body's frame. It is found when it is first needed.
+    pub(crate) fn inner_point(&self) -> DVec3 {
+        *self.inner_point.get_or_init(|| self.shape.inner_point().unwrap_or(self.centroid))
     }
 
     /// The least edge of the box that has the shape's moments, m.

@@ -6,7 +6,7 @@ use conestep_math::{DQuat, DVec3, Pose, exp_map};
 
 use crate::describe::{Mobility, vector_at};
 use crate::joints::Mover;
-use crate::{Body, BodyId, BodyState};
+use crate::{Body, BodyId, BodyState, Signal};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Kinematic {
@@ -89,6 +89,12 @@ impl Kinematic {
             Mobility::Driven(signals) => signals.each_ref().map(|signals| vector_at(signals, time)),
             Mobility::Free | Mobility::Fixed => [DVec3::ZERO; 2],
         }
+    }
+
+    /// The means of those in the long run.
+    pub(crate) fn lasting_velocities(&self) -> [DVec3; 2] {
+        let Mobility::Driven(signals) = &self.mobility else { return [DVec3::ZERO; 2] };
+        signals.each_ref().map(|signals| DVec3::from_array(signals.each_ref().map(Signal::lasting)))
     }
 
     /// The travel and turn of one step. Signals are read at its middle, which follows a ramp exactly.

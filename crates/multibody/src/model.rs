@@ -255,7 +255,9 @@ impl Model {
     /// The first sink that a grain's last step led into or through.
     #[inline]
     pub(crate) fn sink_that_takes(&self, center: DVec3, velocity: DVec3) -> Option<usize> {
-        self.sinks.iter().position(|sink| sink.region.is_crossed(center, velocity * -self.step))
+        self.sinks
+            .iter()
+            .position(|sink| sink.region.is_crossed(&self.periodicity, center, velocity * -self.step))
     }
 
     /// Whether what is `due` at one time happens by another, s.

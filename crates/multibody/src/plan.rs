@@ -10,7 +10,7 @@ use crate::error::Fault;
 use crate::feed::{Feed, FeedProgress, Mould};
 use crate::grading::{Grading, Spectrum};
 use crate::model::Model;
-use crate::placement::{DENSEST_PACKING, Obstacles, Request, Room, Stack};
+use crate::placement::{DENSEST_PACKING, Enclosures, Obstacles, Request, Room, Scenery, Stack};
 use crate::state::NewBody;
 use crate::{Grain, Grains, ModelError, Region, Subject, Supply, WorldBuilder};
 
@@ -25,15 +25,34 @@ pub(crate) struct Plan {
     /// For a stack it has a grain for each site, free or not.
     pub(crate) request: Request,
     pub(crate) stack: Option<Stack>,
+    pub(crate) enclosures: Enclosures,
 }
 
 impl Plan {
-    fn new(mut grains: Grains, mould: Mould, random: RandomStream, obstacles: Obstacles) -> Self {
+    fn new(
+        mut grains: Grains,
+        mould: Mould,
+        random: RandomStream,
+        obstacles: Obstacles,
+        scenery: Scenery,
+    ) -> Self {
         let team = obstacles.team();
-        if let (Spectrum::Even(range), Some(_)) = (&mut grains.spectrum, &grains.places) {
-            *range = team.reduce(*range, |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-        }
         let (spectrum, fullness, mut stack) = (&grains.spectrum, grains.fullness(), None);
+        if let Origin::Stacked(lattice, _) = &grains.origin {
+            let bounds = grains.region.as_ref().map(Region::bounds).unwrap_or_default();
+            let rotation = grains.rotation.unwrap_or(DQuat::IDENTITY);
+            let stack = stack.insert(Stack::new(
+                lattice,
+                grains.form.as_ref(),
+                spectrum.range()[1],
+                rotation,
+                bounds,
+            ));
+            grains.region.get_or_insert_with(|| stack.region());
+        }
+        let enclosures =
+            grains.region.as_ref().map(|region| Enclosures::new(region, scenery)).unwrap_or_default();
+        let obstacles = obstacles.with_enclosures(&enclosures);
         let grading = match &grains.origin {
             Origin::Listed(list) if grains.places.is_some() => {
                 Grading::of_count(spectrum, team.count_before(list.len() as u64).1)
@@ -50,23 +69,11 @@ impl Plan {
                     .map_or(0.0, |region| Room::new(region, spectrum.range()[1], obstacles).free_volume());
                 Grading::of_cubes(spectrum, share * grains.packing.unwrap_or(0.0) * space / fullness)
             }
-            Origin::Stacked(lattice, _) => {
-                let bounds = grains.region.as_ref().map(Region::bounds).unwrap_or_default();
-                let rotation = grains.rotation.unwrap_or(DQuat::IDENTITY);
-                let stack = stack.insert(Stack::new(
-                    lattice,
-                    grains.form.as_ref(),
-                    spectrum.range()[1],
-                    rotation,
-                    bounds,
-                ));
-                grains.region.get_or_insert_with(|| stack.region());
-                Grading::of_count(spectrum, stack.count())
-            }
+            Origin::Stacked(..) => Grading::of_count(spectrum, stack.as_ref().map_or(0, Stack::count)),
         };
         let request =
             Request { grading, form: grains.form.clone(), fullness, rotation: grains.rotation, random };
-        Self { grains, mould, request, stack }
+        Self { grains, mould, request, stack, enclosures }
     }
 
     pub(crate) fn error(&self, fault: Fault) -> ModelError {
@@ -121,7 +128,14 @@ impl Plan {
 
     pub(crate) fn feed(&self) -> Option<Feed> {
         let (region, rate, request) = (self.grains.region.clone()?, self.grains.rate, self.request.clone());
-        Some(Feed { mould: self.mould, region, request, rate, progress: FeedProgress::default() })
+        Some(Feed {
+            mould: self.mould,
+            region,
+            enclosures: self.enclosures.clone(),
+            request,
+            rate,
+            progress: FeedProgress::default(),
+        })
     }
 
     /// `placed` is the number and the mass of the grains that are there at the start.
@@ -141,6 +155,7 @@ impl Plan {
                 .range()
                 .map(|radius| radius * self.grains.form.as_ref().map_or(2.0, |form| form.size / form.radius)),
             region: self.grains.region.clone(),
+            doubts: self.enclosures.doubts.clone(),
             sieve_error: grading.departure(),
             empty_sites: if has_counts { grading.count() - count } else { 0 },
             feed_time: self.grains.rate.map_or(0.0, |rate| match rate {
@@ -151,12 +166,25 @@ impl Plan {
     }
 }
 
+/// Collective. Gives listed grains that are shared out among ranks the range of all their sizes. Returns the least diameter
+/// of any grain's ball of equal volume, m.
+pub(crate) fn agree_on_sizes(builder: &mut WorldBuilder, model: &Model, team: &Team) -> f64 {
+    let least = |(grains, group): (&mut Grains, u32)| {
+        if let (Spectrum::Even(range), Some(_)) = (&mut grains.spectrum, &grains.places) {
+            *range = team.reduce(*range, |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        }
+        model.size(group, grains.spectrum.range()[0])
+    };
+    builder.grains.iter_mut().zip(model.named_bodies as u32..).map(least).fold(f64::INFINITY, f64::min)
+}
+
 /// Takes the builder's groups. The obstacles are the named bodies.
 pub(crate) fn plan(
     builder: &mut WorldBuilder,
-    model: &Model,
     obstacles: Obstacles,
+    scenery: Scenery,
 ) -> Result<Vec<Plan>, ModelError> {
+    let model = scenery.model;
     let mut plans: Vec<Plan> = Vec::new();
     let (mut next_id, mut present) = (builder.bodies.len() as u64, builder.bodies.len() as u64);
     for (number, grains) in std::mem::take(&mut builder.grains).into_iter().enumerate() {
@@ -166,7 +194,13 @@ pub(crate) fn plan(
             mass_per_cube: builder.materials[grains.material.0].density * grains.fullness(),
             velocity: grains.velocity,
         };
-        let plan = Plan::new(grains, mould, RandomStream::new(builder.seed).branch(number as u64), obstacles);
+        let plan = Plan::new(
+            grains,
+            mould,
+            RandomStream::new(builder.seed).branch(number as u64),
+            obstacles,
+            scenery,
+        );
         present = present.saturating_add(plan.first_count());
         next_id = next_id.saturating_add(plan.request.count());
         let (key, grading) = (plan.grains.amount_key(), &plan.request.grading);

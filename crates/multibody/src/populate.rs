@@ -8,8 +8,8 @@ use crate::describe::Mobility;
 use crate::error::{Fault, contradiction};
 use crate::kinematic::{Kinematic, Walls};
 use crate::model::Model;
-use crate::placement::{self, Misfit, Obstacles, Request, Spot};
-use crate::plan::{Plan, fits_period, plan};
+use crate::placement::{self, Burial, Misfit, Obstacles, Request, Scenery, Solid, Spot};
+use crate::plan::{Plan, agree_on_sizes, fits_period, plan};
 use crate::state::NewBody;
 use crate::world::Event;
 use crate::{ModelError, Region, Subject, World, WorldBuilder};
@@ -21,6 +21,8 @@ pub(crate) fn populate(
     team: &Team,
 ) -> Result<World, ModelError> {
     let (mut kinematics, mut events, mut named) = (Vec::new(), Vec::new(), Vec::new());
+    // The tangible bodies, however late they come.
+    let (mut all_walls, mut all_free) = (Vec::new(), Vec::new());
     for (index, body) in builder.bodies.iter().enumerate() {
         let is_late = !model.has_come(body.from, 0.0);
         if matches!(body.mobility, Mobility::Free) {
@@ -28,12 +30,14 @@ pub(crate) fn populate(
             let key = if body.form.is_some() { "shape" } else { "radius" };
             let free = free.and_then(|free| fits_period(&model, key, free.sphere.radius()).map(|()| free));
             let free = free.map_err(|fault| fault.about(Subject::Body(body.name.clone())))?;
+            all_free.extend((!body.is_intangible).then_some((index, free.sphere, free.rotation)));
             if is_late { events.push((body.from, Event::Free(Box::new(free)))) } else { named.push(free) }
         } else if is_late {
             events.push((body.from, Event::Wall(Box::new(Kinematic::new(index, body)))));
         } else {
             kinematics.push(Kinematic::new(index, body));
         }
+        all_walls.extend((!body.is_free() && !body.is_intangible).then(|| Kinematic::new(index, body)));
         events.extend(body.until.map(|time| (time, Event::Departure(index))));
     }
     let joint_times = model.joints.links.iter().flat_map(|link| [Some(link.joint.from), link.joint.until]);
@@ -44,7 +48,21 @@ pub(crate) fn populate(
     backend.insert(&model, named);
     close_joints(&mut model, &mut backend, &kinematics)?;
     backend.join(team, &mut model);
-    let mut plans = plan(&mut builder, &model, Obstacles::new(&backend, &model, &walls))?;
+    let finest_grain = agree_on_sizes(&mut builder, &model, team);
+    let named_sizes = all_free.iter().map(|&(group, sphere, _)| model.size(group as u32, sphere.radius()));
+    placement::check_cut_walls(&all_walls, model.periodicity, named_sizes.fold(finest_grain, f64::min))
+        .map_err(|fault| blame(&model, fault))?;
+    let solid = |(group, sphere, rotation): (usize, _, _)| {
+        (group, Solid::new(sphere, rotation, model.groups[group].form.as_ref()))
+    };
+    let mut meshes: Vec<_> = all_free.into_iter().map(solid).filter(|body| body.1.has_mesh()).collect();
+    let scenery = Scenery {
+        model: &model,
+        walls: &Walls::new(&all_walls, model.periodicity, 0.0, 0.0),
+        meshes: &meshes,
+        tightness: 0.25 * std::f64::consts::PI * finest_grain * finest_grain,
+    };
+    let mut plans = plan(&mut builder, Obstacles::new(&backend, &model, &walls), scenery)?;
     backend.reserve(plans.iter().map(|plan| team.share_of(plan.first_count()).count()).sum());
 
     let mut site = Site { model: &model, walls: &walls, backend, placed: vec![(0, 0.0); plans.len()] };
@@ -52,6 +70,9 @@ pub(crate) fn populate(
         let grains = plan.take_listed(team);
         site.insert(grains.into_iter().map(|(number, grain)| plan.listed(number, grain)));
     }
+    meshes.retain(|body| model.has_come(builder.bodies[body.0].from, 0.0));
+    site.check_given_places(&meshes, builder.memory_limit as f64 * team.size() as f64)
+        .map_err(|fault| blame(&model, fault))?;
     plans.iter().try_for_each(|plan| site.stack(plan))?;
     site.scatter(&plans)?;
 
@@ -61,6 +82,12 @@ pub(crate) fn populate(
     let supplies = plans.iter().zip(placed).map(|(plan, placed)| plan.supply(placed)).collect();
     World::new(model, backend, kinematics, events, plans.iter().filter_map(Plan::feed).collect(), supplies)
         .map_err(|error| Fault::new("step", error.to_string()).about(Subject::Simulation))
+}
+
+/// For a fault of the named body or the grains of a group.
+fn blame(model: &Model, (group, fault): (usize, Fault)) -> ModelError {
+    let name = model.groups[group].name.clone();
+    fault.about(if group < model.named_bodies { Subject::Body(name) } else { Subject::Grains(name) })
 }
 
 /// Closes the joints that hold from the start, and refuses those that contradict each other.
@@ -95,6 +122,27 @@ impl Site<'_> {
         Obstacles::new(&self.backend, self.model, self.walls)
     }
 
+    /// Collective. Refuses named bodies and listed grains that cannot be pushed apart. `meshes` are the free bodies with
+    /// one, and `memory` is that of all ranks, bytes.
+    fn check_given_places(&self, meshes: &[(usize, Solid)], memory: f64) -> Result<(), (usize, Fault)> {
+        let (obstacles, team) = (self.obstacles(), self.backend.team());
+        let travels: Vec<f64> =
+            self.backend.bodies().map(|body| body.velocity.length() * self.model.step).collect();
+        placement::check_crowding(obstacles, &travels, memory)?;
+        let burials = [obstacles.buried_in(meshes), obstacles.buried_in_walls(|_| true, team)].concat();
+        let first = burials.first().map(|&Burial { group, place, host }| (group, place, host));
+        let Some((group, place, host)) = team.first(first) else { return Ok(()) };
+        let (key, what) =
+            if group < self.model.named_bodies { ("position", "the body") } else { ("file", "a grain") };
+        let cause = format!(
+            "{what} at {:?} m is buried in the mesh of \"{}\", where nothing would push it out; start the two clear of \
+             each other, or build \"{1}\" of solid shapes",
+            place.as_vec3().to_array(),
+            self.model.groups[host].name
+        );
+        Err((group, Fault::new(key, cause)))
+    }
+
     fn insert(&mut self, grains: impl Iterator<Item = NewBody>) {
         let tally = |grain: &NewBody| {
             let (count, mass) = &mut self.placed[grain.group as usize - self.model.named_bodies];
@@ -110,7 +158,7 @@ impl Site<'_> {
 
     fn stack(&mut self, plan: &Plan) -> Result<(), ModelError> {
         let (Some(stack), Some(region)) = (&plan.stack, &plan.grains.region) else { return Ok(()) };
-        let spots = stack.place(&plan.request, region, self.obstacles());
+        let spots = stack.place(&plan.request, region, self.obstacles().with_enclosures(&plan.enclosures));
         if !self.backend.team().any(!spots.is_empty()) {
             let cause = "has no site at which a grain lies within the region and overlaps nothing";
             return Err(plan.error(Fault::new("lattice", cause)));
@@ -127,10 +175,11 @@ impl Site<'_> {
                 waiting.extract_if(.., |plan| plan.grains.region.as_ref() == Some(region)).collect();
             let requests: Vec<Request> = together.iter().map(|plan| plan.request.clone()).collect();
             let last = together[together.len() - 1];
+            let obstacles = self.obstacles().with_enclosures(&last.enclosures);
             let placed = match last.grains.packing {
-                Some(packing) => placement::pack(&requests, region, Some(packing), self.obstacles())
+                Some(packing) => placement::pack(&requests, region, Some(packing), obstacles)
                     .map_err(|misfit| not_packed(misfit, packing, last.grains.amount_key())),
-                None => placement::scatter(&requests, region, self.obstacles())
+                None => placement::scatter(&requests, region, obstacles)
                     .ok_or_else(|| no_room(&requests, region, last.grains.amount_key())),
             };
             let placed = placed.map_err(|fault| last.error(fault))?;

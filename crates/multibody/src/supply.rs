@@ -13,6 +13,7 @@ pub struct Supply {
     pub(crate) sieve_error: Option<f64>,
     pub(crate) empty_sites: u64,
     pub(crate) feed_time: f64,
+    pub(crate) doubts: Vec<String>,
 }
 
 impl Supply {
@@ -49,6 +50,11 @@ impl Supply {
     /// How many sites of a lattice with counts were left empty, because something was in the way.
     pub fn empty_sites(&self) -> u64 {
         self.empty_sites
+    }
+
+    /// In words, each closed surface in their region that could be either a vessel or a solid, and what it was taken for.
+    pub fn doubts(&self) -> &[String] {
+        &self.doubts
     }
 
     /// How long a feed that is never blocked takes to pour them all, s. It is zero without a feed.

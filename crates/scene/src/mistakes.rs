@@ -2,7 +2,9 @@
 //!
 //! Those that belong to one key are remarked on where that key is read.
 
-use conestep_multibody::World;
+use std::collections::BTreeSet;
+
+use conestep_multibody::{BodyId, Shape, World};
 
 use crate::{Facts, GroupFacts};
 
@@ -18,6 +20,8 @@ const BULK: u64 = 100;
 const VAST_SURFACE: f64 = 5000.0;
 /// As a share of the mass.
 const NOTABLE_SIEVE_ERROR: f64 = 0.02;
+/// As a share of the diameter of the ball of equal volume.
+const NOTABLE_SHORTFALL: f64 = 0.1;
 const MUCH_DISK_BYTES: u64 = 20_000_000_000;
 
 pub(crate) fn in_whole_scene(facts: &Facts, world: &World) -> Vec<String> {
@@ -32,6 +36,7 @@ pub(crate) fn in_whole_scene(facts: &Facts, world: &World) -> Vec<String> {
         ));
     }
     warnings.extend(facts.groups().iter().flat_map(in_group));
+    warnings.extend(in_geometry(facts, world));
     warnings.extend(long_travel(facts, world).or_else(|| coarse_step(facts, world)));
     for surface in facts.surfaces() {
         let width = surface.extent().map_or(0.0, |[min, max]| (max - min).max_element());
@@ -68,6 +73,48 @@ fn in_group(group: &GroupFacts) -> impl Iterator<Item = String> {
         )
     });
     missed.into_iter().chain(gaps)
+}
+
+/// Where the shapes that are simulated may not be those that were meant.
+fn in_geometry(facts: &Facts, world: &World) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let mut shortfalls = Vec::new();
+    for (group, name) in world.group_names().enumerate() {
+        let doubts = world.supply(group).into_iter().flat_map(|supply| supply.doubts());
+        warnings.extend(doubts.map(|doubt| format!("for the grains `{name}`, {doubt}")));
+        shortfalls.extend(world.shape(group).and_then(Shape::shortfall).map(|share| (name, share)));
+    }
+    let name_of = |body: BodyId| world.state(body).and_then(|state| world.group_name(state.group()));
+    shortfalls.extend(
+        world
+            .surfaces()
+            .filter_map(|(body, shape, _)| shape.shortfall().and_then(|it| Some((name_of(body)?, it)))),
+    );
+    // Bodies that share a clump are named once.
+    let mut seen = BTreeSet::new();
+    for (name, share) in
+        shortfalls.into_iter().filter(|it| it.1 > NOTABLE_SHORTFALL && seen.insert(it.1.to_bits()))
+    {
+        warnings.push(format!(
+            "the shape that the clump of `{name}` is fitted to stands out of its spheres by up to {:.0}% of its size; \
+             raise its `count`, or for fins and spikes take fit = \"surface\"",
+            100.0 * share
+        ));
+    }
+    let finest = facts
+        .groups()
+        .iter()
+        .map(|group| group.size()[0])
+        .filter(|&size| size > 0.0)
+        .fold(f64::MAX, f64::min);
+    warnings.extend(world.parts_left_out(finest).into_iter().map(|(body, place)| {
+        format!(
+            "`{}` is longer than the periodic range, and its part near {:?} m lies outside that, where no body meets it",
+            name_of(body).unwrap_or_default(),
+            place.as_vec3().to_array()
+        )
+    }));
+    warnings
 }
 
 fn long_travel(facts: &Facts, world: &World) -> Option<String> {

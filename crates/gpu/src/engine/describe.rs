@@ -82,7 +82,8 @@ pub struct Group {
     /// Whether a load acts on it, or a joint holds it.
     pub is_forced: bool,
     pub is_intangible: bool,
-    /// The groups of the same or a higher number that it passes through, rising.
+    /// The groups of the same or a higher number that it passes through, and then its marks, which are from 2³¹ on; all
+    /// rising. Two groups with a mark in common pass through each other too.
     pub passes: Vec<u32>,
 }
 

@@ -102,7 +102,7 @@ impl Maker<'_> {
                 let point = lever * scale + sample.normal() * (inward * DEPTH * form.size);
                 form.shape.is_convex()
                     || (!form.is_rounded
-                        && form.interior().contains(form.center + self.rotations[slot].conjugate() * point))
+                        && form.shape.contains(form.center + self.rotations[slot].conjugate() * point))
             })
         };
         is_solid(sample.second(), middle, 1.0)

@@ -123,6 +123,12 @@ impl Assembly {
         self.exclusions.iter().map(|names| names.len() * names.len().saturating_sub(1) / 2).sum()
     }
 
+    /// How many names its exclusions hold together.
+    #[doc(hidden)]
+    pub fn excluded_names(&self) -> usize {
+        self.exclusions.iter().map(Vec::len).sum()
+    }
+
     /// Puts a name before that of each part, wherever the part is named.
     fn named(mut self, prefix: &str) -> Self {
         let links = self.bodies.iter().flat_map(|body| &body.merged_links).map(|link| &link.name);
@@ -162,11 +168,6 @@ impl WorldBuilder {
         let Assembly { bodies, joints, exclusions } = assembly.named(name);
         bodies.into_iter().try_for_each(|body| self.add_body(body).map(drop))?;
         joints.into_iter().try_for_each(|joint| self.add_joint(joint).map(drop))?;
-        for names in &exclusions {
-            for (place, first) in names.iter().enumerate() {
-                names[place + 1..].iter().try_for_each(|second| self.add_exclusion(first, second))?;
-            }
-        }
-        Ok(())
+        exclusions.into_iter().try_for_each(|names| self.add_exclusion_among(names))
     }
 }

@@ -60,7 +60,7 @@ impl Region {
     }
 
     /// What a shape at a pose encloses. It may be open: a cup, a hopper, a bin, or a mesh with holes.
-    /// Its openings must face along one of its own axes, and its parts must not overlap.
+    /// Its openings must face along its own axes. Closed parts may overlap.
     pub fn inside(shape: &Shape, pose: Pose) -> Self {
         Self::of_interior(shape, pose, false)
     }
@@ -235,10 +235,32 @@ impl Region {
         }
     }
 
-    /// Whether any point of the straight path from `start` by `travel` lies inside. For the inside of a
-    /// shape, only 17 of them are tried.
+    /// Whether any point of the straight path from `start` by `travel`, or of a periodic image of it, lies inside.
     #[inline]
-    pub(crate) fn is_crossed(&self, start: DVec3, travel: DVec3) -> bool {
+    pub(crate) fn is_crossed(&self, periodicity: &Periodicity, start: DVec3, travel: DVec3) -> bool {
+        /// A path that spans more periods is followed through so many.
+        const MOST_IMAGES: f64 = 8.0;
+        if periodicity.shortest_period().is_infinite() {
+            return self.is_crossed_here(start, travel);
+        }
+        let ([low, high], end) = (self.bounds(), start + travel);
+        let shifts = |axis: usize| {
+            let (period, first, last) = periodicity.range(axis).map_or((0.0, 0.0, 0.0), |[min, max]| {
+                let ends = [low[axis] - start[axis].max(end[axis]), high[axis] - start[axis].min(end[axis])];
+                let [first, last] = ends.map(|shift| shift / (max - min));
+                let first = first.ceil().max(last.floor().min(0.0) - MOST_IMAGES);
+                (max - min, first, last.floor().min(first.max(0.0) + MOST_IMAGES))
+            });
+            (first as i64..=last as i64).map(move |turns| turns as f64 * period)
+        };
+        shifts(0).any(|x| {
+            shifts(1).any(|y| shifts(2).any(|z| self.is_crossed_here(start + DVec3::new(x, y, z), travel)))
+        })
+    }
+
+    /// Whether any point of the path itself does.
+    #[inline]
+    fn is_crossed_here(&self, start: DVec3, travel: DVec3) -> bool {
         let ([low, high], end) = (self.bounds(), start + travel);
         if start.max(end).cmplt(low).any() | start.min(end).cmpgt(high).any() {
             return false;
@@ -249,10 +271,9 @@ impl Region {
             let [a, b] = [low, high].map(|face| (face[axis] - start[axis]) / travel[axis]);
             (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
         }
-        if let Kind::Inside { .. } = self.0 {
-            let at =
-                |part: u32| start + travel * (enters + (leaves - enters) * (f64::from(part) + 0.5) / 16.0);
-            return enters <= leaves && (self.contains(start) || (0..16).any(|part| self.contains(at(part))));
+        if let Kind::Inside { interior, .. } = &self.0 {
+            return enters <= leaves
+                && interior.is_crossed([enters, leaves].map(|share| start + travel * share));
         }
         let Kind::Ring { center, inner_radius, radius, .. } = self.0 else { return enters <= leaves };
         let (offset, travel) = ((start - center).truncate(), travel.truncate());

@@ -73,6 +73,11 @@ impl Signal {
         })
     }
 
+    /// Its mean in the long run.
+    pub(crate) fn lasting(&self) -> f64 {
+        if let Course::Sine { offset, .. } = self.0 { offset } else { self.at(f64::MAX) }
+    }
+
     /// That of a sine, s.
     pub(crate) fn period(&self) -> Option<f64> {
         if let Course::Sine { frequency, .. } = self.0 { Some(1.0 / frequency.abs()) } else { None }

@@ -1,4 +1,4 @@
-//! Places grains in their regions, overlapping nothing.
+//! Places grains in their regions, overlapping nothing, and checks the places of the bodies that are given theirs.
 //!
 //! Grains go on randomly chosen sites of a lattice, each shaken within the room that it has. Every
 //! draw is a function of the seed and the site, so the result does not depend on any order of
@@ -9,8 +9,12 @@
 //! On several ranks, each makes a part. All but a packed bed come out the same on any number of them. Only
 //! throwing needs a list of all the grains on each.
 
+mod buried;
+mod crowding;
 mod dense;
+mod enclosures;
 mod lattice;
+mod periodic;
 mod room;
 mod solid;
 mod stack;
@@ -24,7 +28,11 @@ use conestep_math::{DQuat, RandomStream, sphere_volume};
 use crate::Region;
 use crate::form::Form;
 use crate::grading::Grading;
+pub(crate) use buried::Burial;
+pub(crate) use crowding::check_crowding;
 pub(crate) use dense::{Misfit, pack};
+pub(crate) use enclosures::{Enclosures, Scenery};
+pub(crate) use periodic::check_cut_walls;
 pub(crate) use room::Room;
 pub(crate) use solid::{Obstacles, Solid};
 pub(crate) use stack::Stack;

@@ -11,7 +11,7 @@ use conestep_math::glam::I64Vec3;
 use super::{Obstacles, Solid};
 use crate::Region;
 
-/// A body more than this many cells in radius is not binned.
+/// A body more than this many cells in radius is not binned. Nor is a vessel, which matters to all.
 const HUGE: f64 = 4.0;
 
 /// A region, and what stands in it. On several ranks each knows a part of that, and they vote on what is free.
@@ -87,7 +87,7 @@ impl<'a> Room<'a> {
     fn add(&mut self, solid: Solid<'a>) {
         let index = self.solids.len();
         self.solids.push(solid);
-        if solid.sphere.radius() > HUGE * self.cell {
+        if solid.sphere.radius() > HUGE * self.cell || solid.is_vessel() {
             return self.huge.push(index);
         }
         for cell in self.cells_of(solid.sphere) {
@@ -100,7 +100,7 @@ impl<'a> Room<'a> {
         self.region.holds(sphere.center(), sphere.radius()) && self.is_clear(&Solid::ball(sphere), collider)
     }
 
-    /// Whether a grain overlaps nothing.
+    /// Whether a grain overlaps nothing, and is on the right side of each closed surface.
     pub(super) fn is_clear(&self, grain: &Solid, collider: &mut Collider) -> bool {
         let mut meets =
             |others: &Vec<usize>| others.iter().any(|&other| grain.overlaps(&self.solids[other], collider));
@@ -108,7 +108,7 @@ impl<'a> Room<'a> {
             || (!self.cells.is_empty()
                 && self.cells_of(grain.sphere).filter_map(|cell| self.cells.get(&cell)).any(meets));
         let wrapped = || grain.at(self.obstacles.periodicity.wrap(grain.sphere.center()));
-        !is_taken && !self.obstacles.walls_cross(&wrapped(), collider)
+        !is_taken && !self.obstacles.walls_cross(&wrapped(), collider) && self.obstacles.allow(grain)
     }
 
     /// Collective. The heights of evenly spread points that no solid covers, and the volume that each stands for, m³.

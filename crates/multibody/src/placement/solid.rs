@@ -1,9 +1,10 @@
 //! Bodies as placement sees them, and those that are in the world already.
 
 use conestep_cluster::{Cover, Halo, Team};
-use conestep_collision::{Collider, Periodicity, Placed, Sphere, Surfaces, Touch};
+use conestep_collision::{Collider, Periodicity, Placed, Shape, Sphere, Surfaces, Touch};
 use conestep_math::{DQuat, DVec3, Pose};
 
+use super::Enclosures;
 use crate::cpu::CpuBackend;
 use crate::form::Form;
 use crate::kinematic::Walls;
@@ -17,15 +18,30 @@ pub(crate) struct Solid<'a> {
     pub(crate) rotation: DQuat,
     /// `None` for a ball.
     pub(crate) form: Option<&'a Form>,
+    /// Whether the grains that are being placed belong in its cavity.
+    is_vessel: bool,
 }
 
 impl<'a> Solid<'a> {
+    pub(crate) fn new(sphere: Sphere, rotation: DQuat, form: Option<&'a Form>) -> Self {
+        Self { sphere, rotation, form, is_vessel: false }
+    }
+
     pub(super) fn ball(sphere: Sphere) -> Self {
-        Self { sphere, rotation: DQuat::IDENTITY, form: None }
+        Self::new(sphere, DQuat::IDENTITY, None)
+    }
+
+    pub(super) fn is_vessel(&self) -> bool {
+        self.is_vessel
     }
 
     pub(super) fn at(self, center: DVec3) -> Self {
-        Self { sphere: Sphere::new(center, self.sphere.radius()), ..self }
+        self.in_ball(Sphere::new(center, self.sphere.radius()))
+    }
+
+    /// Moved and scaled, so that this is its ball.
+    pub(super) fn in_ball(self, sphere: Sphere) -> Self {
+        Self { sphere, ..self }
     }
 
     /// Whether the box round its ball reaches another.
@@ -37,6 +53,11 @@ impl<'a> Solid<'a> {
     /// The radius of the ball of equal volume, m.
     pub(crate) fn girth(&self) -> f64 {
         self.sphere.radius() * self.form.map_or(1.0, |form| 0.5 * form.size / form.radius)
+    }
+
+    /// The area of that ball's section, m². It passes no smaller hole.
+    pub(super) fn section(&self) -> f64 {
+        std::f64::consts::PI * self.girth() * self.girth()
     }
 
     /// From the shape's origin to the centre of mass, m.
@@ -65,18 +86,52 @@ impl<'a> Solid<'a> {
 
     pub(super) fn overlaps(&self, other: &Solid, collider: &mut Collider) -> bool {
         let reach = self.sphere.radius() - self.rounding() + other.sphere.radius();
+        if other.is_vessel && !other.encloses(self.inner_point()) {
+            return true;
+        }
+        // A mesh is only a surface to the collider, which misses what lies wholly within.
+        let buries = |host: &Solid, guest: &Solid| {
+            host.has_mesh() && {
+                let point = guest.inner_point();
+                host.contains(point) || (!host.is_vessel && host.encloses(point))
+            }
+        };
         self.sphere.center().distance_squared(other.sphere.center()) < reach * reach
             && ((self.form.is_none() && other.form.is_none())
                 || self.is_deep(collider.between(&other.placed(), &self.placed(), 0.0))
-                || (other.girth() > self.girth() && other.surrounds(self.sphere.center())))
+                || buries(other, self)
+                || (self.has_mesh() && self.contains(other.inner_point())))
     }
 
-    /// Whether a point is inside. A mesh is only a surface to the collider, which misses what lies wholly within.
-    fn surrounds(&self, point: DVec3) -> bool {
-        self.form.is_some_and(|form| {
-            let offset = self.rotation.conjugate() * (point - self.sphere.center());
-            form.interior().contains(form.center + offset * (form.radius / self.sphere.radius()))
-        })
+    pub(crate) fn has_mesh(&self) -> bool {
+        self.form.is_some_and(|form| form.shape.has_mesh())
+    }
+
+    /// A point of its solid, which the centre of a ring is not.
+    pub(super) fn inner_point(&self) -> DVec3 {
+        let offset = |form: &Form| (form.inner_point() - form.center) * (self.sphere.radius() / form.radius);
+        self.sphere.center() + self.form.map_or(DVec3::ZERO, |form| self.rotation * offset(form))
+    }
+
+    /// Its shape, and a point of its ball in that shape's frame. `None` for a ball, or a point beyond.
+    fn seen(&self, point: DVec3) -> Option<(&Shape, DVec3)> {
+        let form = self.form.filter(|_| point.distance(self.sphere.center()) <= self.sphere.radius())?;
+        let offset = self.rotation.conjugate() * (point - self.sphere.center());
+        Some((&form.shape, form.center + offset * (form.radius / self.sphere.radius())))
+    }
+
+    /// Whether a point is in the solid of a shaped body.
+    pub(super) fn contains(&self, point: DVec3) -> bool {
+        self.seen(point).is_some_and(|(shape, point)| shape.contains(point))
+    }
+
+    /// Whether a point is within one of its meshes, be that in the solid or in a cavity.
+    pub(super) fn encloses(&self, point: DVec3) -> bool {
+        let mut encloses = false;
+        self.seen(point)
+            .into_iter()
+            .for_each(|(shape, point)| shape.visit_shells_around(point, |_, _, _| encloses = true));
+        encloses
     }
 }
 
@@ -84,9 +139,10 @@ impl<'a> Solid<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Obstacles<'a> {
     /// Each free body's place and size, its group and its rotation.
-    bodies: (&'a [Sphere], &'a [u32], &'a [DQuat]),
-    model: &'a Model,
-    walls: &'a Walls,
+    pub(super) bodies: (&'a [Sphere], &'a [u32], &'a [DQuat]),
+    pub(super) model: &'a Model,
+    pub(super) walls: &'a Walls,
+    enclosures: Option<&'a Enclosures>,
     team: Option<&'a Team>,
     pub(crate) periodicity: Periodicity,
 }
@@ -101,7 +157,33 @@ impl<'a> Obstacles<'a> {
         model: &'a Model,
         walls: &'a Walls,
     ) -> Self {
-        Self { bodies, model, walls, team: None, periodicity: model.periodicity }
+        Self { bodies, model, walls, enclosures: None, team: None, periodicity: model.periodicity }
+    }
+
+    /// The same, as the grains of one region meet them.
+    pub(crate) fn with_enclosures(self, enclosures: &'a Enclosures) -> Self {
+        Self { enclosures: Some(enclosures), ..self }
+    }
+
+    /// Whether a grain is on the right side of the walls' closed shells.
+    pub(super) fn allow(self, grain: &Solid) -> bool {
+        self.enclosures
+            .is_none_or(|it| it.allow(grain.inner_point(), self.walls, |body| self.is_tangible(body)))
+    }
+
+    fn solid(self, sphere: Sphere, rotation: DQuat, group: usize) -> Solid<'a> {
+        let is_vessel = self.enclosures.is_some_and(|enclosures| enclosures.is_vessel(group));
+        Solid { sphere, rotation, form: self.model.groups[group].form.as_ref(), is_vessel }
+    }
+
+    pub(super) fn body(self, slot: usize) -> Solid<'a> {
+        let (spheres, groups, rotations) = self.bodies;
+        self.solid(spheres[slot], rotations[slot], groups[slot] as usize)
+    }
+
+    /// This rank's free bodies by slot, each with its group.
+    pub(super) fn all(self) -> impl Iterator<Item = (usize, Solid<'a>)> {
+        self.bodies.1.iter().enumerate().map(move |(slot, &group)| (group as usize, self.body(slot)))
     }
 
     pub(crate) fn team(self) -> Team {
@@ -118,10 +200,8 @@ impl<'a> Obstacles<'a> {
         let ball = |slot: usize| (spheres[slot].center(), spheres[slot].radius());
         let pack = |slot: usize| (ball(slot), rotations[slot], groups[slot] as usize);
         let near = Halo::new(self.team(), spheres.len()).borrow(cover, |_, _| true, ball, pack);
-        let solid = |((center, radius), rotation, group): ((DVec3, f64), DQuat, usize)| Solid {
-            sphere: Sphere::new(center, radius),
-            rotation,
-            form: self.model.groups[group].form.as_ref(),
+        let solid = |((center, radius), rotation, group): ((DVec3, f64), DQuat, usize)| {
+            self.solid(Sphere::new(center, radius), rotation, group)
         };
         near.into_iter().filter(|body| self.is_tangible(body.2)).map(solid).collect()
     }
@@ -157,9 +237,8 @@ impl<'a> Obstacles<'a> {
                     return None;
                 }
                 let (group, rotation) = (self.bodies.1[slot] as usize, self.bodies.2[slot]);
-                let form = self.model.groups[group].form.as_ref();
                 self.is_tangible(group)
-                    .then(|| (slot, Solid { sphere: Sphere::new(center, radius), rotation, form }))
+                    .then(|| (slot, self.solid(Sphere::new(center, radius), rotation, group)))
             })
         })
     }

@@ -98,7 +98,7 @@ impl Stack {
         // A region that fills a period keeps its ends, or a staggered row would meet itself.
         let boundary = Surfaces::new(region.boundary(&Periodicity::default()), Periodicity::default());
         let free = |collider: &mut Collider, (sphere, rotation): Spot| {
-            let grain = Solid { sphere, rotation, form: request.form.as_ref() };
+            let grain = Solid::new(sphere, rotation, request.form.as_ref());
             let is_inside = region.contains(sphere.center()) && !grain.crosses(&boundary, collider);
             (is_inside && room.is_clear(&grain, collider)).then_some((sphere, rotation))
         };

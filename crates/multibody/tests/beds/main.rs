@@ -3,7 +3,11 @@
 #![allow(clippy::print_stdout, reason = "the manual quotes what some of them measure")]
 
 mod dense;
+mod enclosures;
+#[path = "../common/everywhere.rs"]
+mod everywhere;
 mod lattices;
+mod limits;
 mod probes;
 mod regions;
 mod shaped;
@@ -46,6 +50,14 @@ fn cube(edge: f64) -> Region {
 
 fn at(position: DVec3) -> Pose {
     Pose::new(position, DQuat::IDENTITY)
+}
+
+fn as_mesh(triangles: &[[DVec3; 3]]) -> Shape {
+    Shape::mesh(
+        triangles.concat(),
+        (0..triangles.len() as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect(),
+    )
+    .unwrap()
 }
 
 fn unscaled() -> Sizes {

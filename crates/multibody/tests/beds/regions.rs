@@ -6,14 +6,6 @@ use conestep_multibody::{Grain, Sink};
 
 use super::*;
 
-fn as_mesh(triangles: &[[DVec3; 3]]) -> Shape {
-    Shape::mesh(
-        triangles.concat(),
-        (0..triangles.len() as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect(),
-    )
-    .unwrap()
-}
-
 /// Fills the region, and checks its volume and each grain, which `holds` gets with its radius.
 #[track_caller]
 fn check(region: Region, volume: f64, packing: f64, holds: impl Fn(DVec3, f64) -> bool) {
@@ -93,6 +85,70 @@ fn a_sink_in_the_shape_of_a_ball_takes_the_grains_that_fly_through_it() {
     let mut world = try_build(plain(), describe).unwrap();
     world.step().unwrap();
     assert_eq!(world.states().map(|grain| grain.id().to_u64()).collect::<Vec<_>>(), [2, 3]);
+}
+
+/// Which of some grains a sink takes in one step. Each is given by where it starts and how far it goes.
+fn taken(builder: WorldBuilder, sink: Region, paths: &[[DVec3; 2]]) -> Vec<bool> {
+    let describe = |builder: &mut WorldBuilder, stone| {
+        let grains =
+            paths.iter().map(|&[start, travel]| Grain::new(start, 1e-4).with_velocity(1000.0 * travel));
+        builder.add_grains(Grains::listed("dust", stone, grains.collect()))?;
+        builder.add_exclusion("dust", "dust")?;
+        builder.add_sink(Sink::new("sink", sink))
+    };
+    let mut world = try_build(builder.with_gravity(DVec3::ZERO), describe).unwrap();
+    world.step().unwrap();
+    let left: Vec<u64> = world.states().map(|grain| grain.id().to_u64()).collect();
+    (0..paths.len() as u64).map(|id| !left.contains(&id)).collect()
+}
+
+#[test]
+fn a_sink_inside_a_turned_plate_or_bin_takes_just_what_a_box_would() {
+    let (random, pose) =
+        (conestep_math::RandomStream::new(1), Pose::new(DVec3::X, DQuat::from_rotation_y(0.7)));
+    let paths: Vec<_> = (0..1000).map(|i| [random.in_cube(2 * i), 2.0 * random.in_cube(2 * i + 1)]).collect();
+    let turned: Vec<_> =
+        paths.iter().map(|it| [pose.transform_point(it[0]), pose.rotation() * it[1]]).collect();
+    let size = DVec3::new(1.0, 1.0, 0.001);
+    for shape in [Shape::cuboid(size).unwrap(), Shape::bin(size).unwrap(), Shape::bin(DVec3::ONE).unwrap()] {
+        let [low, high] = shape.bounds().unwrap();
+        let wanted = taken(plain(), Region::aligned_box(low, high), &paths);
+        assert!(wanted.iter().filter(|&&is_taken| is_taken).count() > 30);
+        assert_eq!(taken(plain(), Region::inside(&shape, pose), &turned), wanted);
+    }
+}
+
+#[test]
+fn a_sink_takes_a_grain_that_passes_it_and_then_a_periodic_face() {
+    let mut builder = periodic(1, 1.0).with_gravity(DVec3::ZERO);
+    let stone = builder.add_material(Material::new("stone", DENSITY, 0.5)).unwrap();
+    let grains = [0.5, 1.5, 2.5, 3.5].map(|y| Grain::new(DVec3::new(0.89, y, 0.5), 0.01)).to_vec();
+    builder.add_grains(Grains::listed("row", stone, grains).with_velocity(240.0 * DVec3::X)).unwrap();
+    // One is thin, one is wide, and one lies beyond the face.
+    for (y, [start, end]) in
+        [(0.0, [0.95, 0.951]), (1.0, [0.2, 0.9]), (2.0, [1.05, 1.06]), (3.0, [0.14, 0.88])]
+    {
+        let region = Region::aligned_box(DVec3::new(start, y, 0.0), DVec3::new(end, y + 1.0, 1.0));
+        builder.add_sink(Sink::new(y.to_string(), region)).unwrap();
+    }
+    everywhere::check(&builder, |mut world| {
+        world.step().unwrap();
+        assert_eq!(world.states().map(|grain| grain.id().to_u64()).collect::<Vec<_>>(), [3]);
+    });
+}
+
+#[test]
+fn shells_that_overlap_make_one_region_and_a_trough_makes_one_too() {
+    let bar = |size: [f64; 3]| Shape::cuboid(size.into()).unwrap();
+    let bars = [bar([2.0, 0.9, 0.9]), bar([1.0, 2.0, 1.0])];
+    let mesh = as_mesh(&bars.each_ref().map(|bar| bar.triangles(0.0)).concat());
+    let compound = Shape::compound(bars.map(|bar| (bar, Pose::IDENTITY)).to_vec()).unwrap();
+    let trough = Shape::terrain(&[[1.0, -1.0, 1.0]; 2], [2.5, 2.0]).unwrap();
+    let points = [DVec3::ZERO, DVec3::new(0.7, 0.0, 0.3), 0.9 * DVec3::Y, DVec3::new(0.8, 0.8, 0.0)];
+    for shape in [mesh, compound, trough] {
+        let paths = points.map(|point| [point, DVec3::ZERO]);
+        assert_eq!(taken(plain(), Region::inside(&shape, Pose::IDENTITY), &paths), [true, true, true, false]);
+    }
 }
 
 #[test]

@@ -13,8 +13,8 @@ use crate::{AssemblyFacts, SceneError, Urdf, pattern};
 
 const PLACE: &[&str] = &["position", "rotation", "velocity", "from"];
 const SHARED: &[&str] = &["name", "type", "material", "copies", "places", "joint_settings"];
-/// The most bodies and joints in all copies of all assemblies, and the most pairs that they exclude.
-const LIMITS: [(f64, &str); 2] = [(1e6, "bodies and joints"), (1e7, "pairs that pass through each other")];
+/// The most bodies and joints in all copies of all assemblies, and the most names in their exclusions.
+const LIMITS: [(f64, &str); 2] = [(1e6, "bodies and joints"), (1e7, "names in exclusions")];
 
 /// Where one copy goes.
 #[derive(Clone, Copy)]
@@ -59,7 +59,7 @@ pub(super) fn read(
         let assembly = with_settings(assembly, &table, |joint| urdf.as_ref()?.effort_limit(joint), context)?;
         let (bodies, joints) = (assembly.bodies().len(), assembly.joints().len());
         let places =
-            places(&table, [(bodies + joints).max(1), assembly.excluded_pairs()], &mut totals, context)?;
+            places(&table, [(bodies + joints).max(1), assembly.excluded_names()], &mut totals, context)?;
         let mut mass = 0.0;
         for (number, place) in places.iter().enumerate() {
             let name = if places.len() > 1 { format!("{name}-{number}") } else { name.to_owned() };

@@ -213,11 +213,7 @@ pub(super) fn read_exclusions(
         if names.len() < 2 {
             return Err(between.error("needs two names or more; a group named twice passes through itself"));
         }
-        for (place, first) in names.iter().enumerate() {
-            for second in &names[place + 1..] {
-                builder.add_exclusion(first, second).map_err(|error| entry.blame(&error))?;
-            }
-        }
+        builder.add_exclusion_among(names).map_err(|error| entry.blame(&error))?;
     }
     Ok(())
 }

@@ -135,7 +135,7 @@ impl<'a> Heap<'a> {
         match look {
             _ if grain.form.is_none() => grain,
             Look::Balls => Solid::ball(ball(grain.girth())),
-            Look::Shapes(growth) => Solid { sphere: ball(growth * grain.sphere.radius()), ..grain },
+            Look::Shapes(growth) => grain.in_ball(ball(growth * grain.sphere.radius())),
         }
     }
 
@@ -195,8 +195,9 @@ impl<'a> Heap<'a> {
         let motions = self.springs.relax(&limits, self.drag, &mut self.speeds, halo);
         self.grains.par_iter_mut().zip(motions).for_each(|(grain, Motion { shift, turn })| {
             let center = periodicity.wrap(grain.sphere.center() + self.unit * shift.as_dvec3());
-            // The bed's walls are thin, and would keep out a grain that was pressed through.
-            if self.bed.contains(self.bed.image_of(center, &periodicity)) {
+            // The bed's walls and meshes are thin, and would keep out a grain that was pressed through.
+            let is_allowed = || self.obstacles.allow(&Solid::ball(grain.at(center).sphere));
+            if self.bed.contains(self.bed.image_of(center, &periodicity)) && is_allowed() {
                 *grain = grain.at(center);
             }
             if turn != Vec3::ZERO {

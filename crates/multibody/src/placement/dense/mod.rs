@@ -50,10 +50,7 @@ fn sent(grain: Solid, group: u32) -> SentGrain {
 }
 
 fn received((center, radius, rotation, group): SentGrain, requests: &[Request]) -> (Solid<'_>, u32) {
-    (
-        Solid { sphere: Sphere::new(center, radius), rotation, form: requests[group as usize].form.as_ref() },
-        group,
-    )
+    (Solid::new(Sphere::new(center, radius), rotation, requests[group as usize].form.as_ref()), group)
 }
 
 /// Packs groups that share a region, mixed. With a `packing` they take its lower part, or else all of it.
@@ -70,7 +67,7 @@ pub(crate) fn pack(
         let numbers = team.share_of(request.count());
         waiting.extend(request.radii(numbers.clone()).into_iter().zip(numbers).map(|(radius, number)| {
             let (sphere, rotation) = (Sphere::new(DVec3::ZERO, radius), request.rotation_of(number));
-            (Solid { sphere, rotation, form: request.form.as_ref() }, group)
+            (Solid::new(sphere, rotation, request.form.as_ref()), group)
         }));
     }
     shuffle(&mut waiting, random);
