@@ -28,6 +28,7 @@ fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match &words[..] {
         [word] if word == CHILD => measure(),
+        [flag, number, size] if flag == studies::limits::CHILD => studies::limits::measure(number, size),
         [flag, words @ ..] if flag == "--validate" => validation::run(words),
         [flag, words @ ..] if flag == "--peers" => peers::run(words),
         _ if words.iter().any(|word| word == "--gpu") => gpu::run(),

@@ -1,7 +1,8 @@
-//! Studies of the solvers. Each draws its plots into `docs/plots`, and prints the figures behind them.
+//! Studies of the solvers and of large inputs. Each prints its figures, and draws any plots into `docs/plots`.
 
 mod curve;
 mod depth;
+pub(crate) mod limits;
 mod methods;
 mod multirate;
 mod overlap;
@@ -32,6 +33,7 @@ const STUDIES: &[Study] = &[
     ("study of soil, shear cell", soil::shear_cell),
     ("study of soil, wheel rig", soil::wheel_rig),
     ("study of soil, anchor", soil::anchor),
+    ("study of limits", limits::study),
 ];
 
 /// Runs, on one thread, the studies whose names are picked. Returns how many there were.
