@@ -133,7 +133,7 @@ fn a_hull_has_the_volume_of_parrys() {
 
 #[test]
 fn a_finely_cut_ball_is_a_convex_solid() {
-    let triangles = Shape::sphere(1.0).unwrap().facets(0.0, 256);
+    let triangles = Shape::sphere(1.0).unwrap().facets(0.0, 500);
     let rounded: Triangles =
         triangles.iter().map(|it| it.map(|corner| corner.as_vec3().as_dvec3())).collect();
     let solid = soup(&rounded).solid().unwrap();

@@ -84,77 +84,118 @@ fn area_vector(points: &[DVec3], polygon: &[u32]) -> DVec3 {
 
 /// The corners of each face. `None` unless the triangles close up into a convex solid.
 fn outlines(points: &[DVec3], facets: &[Facet]) -> Option<Vec<Vec<u32>>> {
-    let mut flatness = vec![FLATNESS; facets.len()];
-    // On a finely curved surface a patch may be flat enough and yet not convex. It is cut up again.
-    for _ in 0..6 {
-        let (patch_of, count) = patches(points, facets, &flatness);
-        // The edges round each patch, as the patch and their two ends.
-        let (mut borders, mut sides) = (Vec::new(), vec![0; points.len()]);
-        for (&Facet { corners: [a, b, c], across }, &patch) in facets.iter().zip(&patch_of) {
-            for ([from, to], other) in [[a, b], [b, c], [c, a]].into_iter().zip(across) {
-                if patch_of[other as usize] != patch {
-                    borders.push([patch as u32, from, to]);
-                    sides[from as usize] += 1;
-                }
-            }
-        }
+    /// Patches are only ever cut up, so few rounds are needed.
+    const MAX_ROUNDS: usize = 32;
+    let (mut patches, mut outlines) = (Patches::new(points, facets), Vec::new());
+    for _ in 0..MAX_ROUNDS {
+        patches.grow();
+        // Only the new patches and their neighbours have new outlines.
+        let (mut is_stale, mut sides) = (vec![false; patches.count], vec![0; points.len()]);
+        patches.visit_borders(|[patch, other], [from, _]| {
+            is_stale[patch] |= patch.max(other) >= outlines.len();
+            sides[from as usize] += 1;
+        });
+        let mut borders = Vec::new();
+        patches.visit_borders(|[patch, _], edge| borders.extend(is_stale[patch].then_some((patch, edge))));
         borders.sort_unstable();
-        let (mut outlines, mut is_sound) = (Vec::new(), vec![true; count]);
-        for border in borders.chunk_by(|a, b| a[0] == b[0]) {
-            let ([patch, start, _], onward) =
-                (border[0], |point| border.binary_search_by_key(&point, |it| it[1]));
-            let next = |&point: &u32| Some(border[onward(point).ok()?][2]).filter(|&next| next != start);
+        outlines.resize(patches.count, Vec::new());
+        let mut is_sound = vec![true; patches.count];
+        for border in borders.chunk_by(|a, b| a.0 == b.0) {
+            let (patch, [start, _]) = border[0];
+            let onward =
+                |point: u32| Some(border[border.binary_search_by_key(&point, |it| it.1[0]).ok()?].1[1]);
+            let next = |&point: &u32| onward(point).filter(|&next| next != start);
             let mut outline: Vec<u32> = std::iter::successors(Some(start), next).take(border.len()).collect();
-            let is_sound = &mut is_sound[patch as usize];
-            *is_sound =
-                outline.len() == border.len() && border.windows(2).all(|pair| pair[0][1] != pair[1][1]);
+            let is_one_loop = outline.len() == border.len() && border.is_sorted_by(|a, b| a.1[0] < b.1[0]);
             // A point between just two faces lies along their edge.
             outline.retain(|&point| sides[point as usize] > 2);
-            if outline.len() > 2 {
-                *is_sound &= is_convex(points, &outline);
-                outlines.push(outline);
-            }
+            is_sound[patch] = is_one_loop && (outline.len() <= 2 || is_convex(points, &outline));
+            outlines[patch] = if is_sound[patch] { outline } else { Vec::new() };
         }
         if is_sound.iter().all(|&is_sound| is_sound) {
+            outlines.retain(|outline| outline.len() > 2);
             return holds_its_neighbours(points, &outlines).then_some(outlines);
         }
-        for (flatness, &patch) in flatness.iter_mut().zip(&patch_of) {
-            *flatness *= if is_sound[patch] { 1.0 } else { 0.03 };
-        }
+        // On a finely curved surface a patch may be flat enough and yet not convex.
+        patches.dissolve(&is_sound);
     }
     None
 }
 
-/// Grows flat patches from the largest triangles, whose planes are the surest. Returns each triangle's
-/// patch, and their number.
-fn patches(points: &[DVec3], facets: &[Facet], flatness: &[f64]) -> (Vec<usize>, usize) {
-    let areas: Vec<DVec3> = facets.iter().map(|facet| area_vector(points, &facet.corners)).collect();
-    let mut seeds: Vec<usize> = (0..facets.len()).collect();
-    // The bits of numbers that are not negative are in their order.
-    seeds.sort_by_cached_key(|&seed| std::cmp::Reverse(areas[seed].length_squared().to_bits()));
-    let (mut patch_of, mut count) = (vec![usize::MAX; facets.len()], 0);
-    for seed in seeds {
-        if patch_of[seed] != usize::MAX {
-            continue;
+/// Sets of facets that hang together and lie in one plane.
+struct Patches<'a> {
+    points: &'a [DVec3],
+    facets: &'a [Facet],
+    /// For each facet, its patch, and how far it may lie from the plane of the next that it joins.
+    patch_of: Vec<usize>,
+    flatness: Vec<f64>,
+    /// Dissolved patches keep their numbers.
+    count: usize,
+}
+
+impl<'a> Patches<'a> {
+    const NONE: usize = usize::MAX;
+
+    fn new(points: &'a [DVec3], facets: &'a [Facet]) -> Self {
+        Self {
+            points,
+            facets,
+            patch_of: vec![Self::NONE; facets.len()],
+            flatness: vec![FLATNESS; facets.len()],
+            count: 0,
         }
-        let (mut area, anchor) = (areas[seed], points[facets[seed].corners[0] as usize]);
-        let mut frontier = vec![seed];
-        patch_of[seed] = count;
-        while let Some(triangle) = frontier.pop() {
-            for other in facets[triangle].across.map(|other| other as usize) {
-                let is_in_plane = |&point: &u32| {
-                    area.dot(points[point as usize] - anchor).abs() <= flatness[seed] * area.length()
-                };
-                if patch_of[other] == usize::MAX && facets[other].corners.iter().all(is_in_plane) {
-                    patch_of[other] = count;
-                    area += areas[other];
-                    frontier.push(other);
+    }
+
+    /// Gives a patch to each facet that has none. They grow from the largest facets, whose planes are the surest.
+    fn grow(&mut self) {
+        let Self { points, facets, patch_of, flatness, count } = self;
+        let area_of = |facet: usize| area_vector(points, &facets[facet].corners);
+        let mut seeds: Vec<usize> =
+            (0..facets.len()).filter(|&facet| patch_of[facet] == Self::NONE).collect();
+        // The bits of numbers that are not negative are in their order.
+        seeds.sort_by_cached_key(|&seed| std::cmp::Reverse(area_of(seed).length_squared().to_bits()));
+        let mut frontier = Vec::new();
+        for seed in seeds {
+            if patch_of[seed] != Self::NONE {
+                continue;
+            }
+            let (mut area, anchor) = (area_of(seed), points[facets[seed].corners[0] as usize]);
+            patch_of[seed] = *count;
+            frontier.push(seed);
+            while let Some(facet) = frontier.pop() {
+                for other in facets[facet].across.map(|other| other as usize) {
+                    let reach = flatness[seed].min(flatness[other]) * area.length();
+                    let is_in_plane = |&point: &u32| area.dot(points[point as usize] - anchor).abs() <= reach;
+                    if patch_of[other] == Self::NONE && facets[other].corners.iter().all(is_in_plane) {
+                        patch_of[other] = *count;
+                        area += area_of(other);
+                        frontier.push(other);
+                    }
                 }
             }
+            *count += 1;
         }
-        count += 1;
     }
-    (patch_of, count)
+
+    /// Visits each edge between two patches from both sides: its own patch and the other, and its two ends.
+    fn visit_borders(&self, mut visit: impl FnMut([usize; 2], [u32; 2])) {
+        for (&Facet { corners: [a, b, c], across }, &patch) in self.facets.iter().zip(&self.patch_of) {
+            let others = across.map(|other| self.patch_of[other as usize]);
+            for (edge, other) in [[a, b], [b, c], [c, a]].into_iter().zip(others).filter(|it| it.1 != patch) {
+                visit([patch, other], edge);
+            }
+        }
+    }
+
+    /// Frees the facets of the patches that are not sound. They must then form flatter ones, and in the end none at all.
+    fn dissolve(&mut self, is_sound: &[bool]) {
+        for (patch, flatness) in
+            self.patch_of.iter_mut().zip(&mut self.flatness).filter(|it| !is_sound[*it.0])
+        {
+            *patch = Self::NONE;
+            *flatness = if *flatness > 0.01 * FLATNESS { 0.03 * *flatness } else { -1.0 };
+        }
+    }
 }
 
 fn is_convex(points: &[DVec3], outline: &[u32]) -> bool {
