@@ -107,21 +107,57 @@ impl fmt::Display for SceneError {
 
 impl std::error::Error for SceneError {}
 
-/// The end of a message about an unknown word: the nearest of the `known` words, and all of them if none is
-/// much like it.
+/// The end of a message about an unknown word: one of the `known` words that is much like it, or else the choice.
 pub(crate) fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    /// Below this likeness, from 0 to 1, the nearest word is unlikely to be the one that was meant.
-    const ALIKE: f64 = 0.6;
-    const MOST_LISTED: usize = 20;
+    /// Below this likeness, from 0 to 1, a word is unlikely to be the one that was meant.
+    const ALIKE: f64 = 0.66;
+    const MOST_LISTED: usize = 30;
+    /// Longer words are no slips of the pen, and comparing them takes quadratic time.
+    const MOST_COMPARED: usize = 200;
 
     let known: Vec<&str> = known.into_iter().collect();
-    let word = word.to_lowercase();
-    let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&word, &other.to_lowercase());
-    match known.iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a))) {
-        None => "there are none".to_owned(),
-        Some(nearest) if likeness(nearest) >= ALIKE => format!("did you mean `{nearest}`?"),
-        Some(only) if known.len() == 1 => format!("the only one is `{only}`"),
-        Some(nearest) if known.len() > MOST_LISTED => format!("the nearest is `{nearest}`"),
-        Some(nearest) => format!("the nearest is `{nearest}`, out of: {}", known.join(", ")),
+    let word: String = word.to_lowercase().chars().take(MOST_COMPARED).collect();
+    let likeness = |other: &str| {
+        let other: String = other.to_lowercase().chars().take(MOST_COMPARED).collect();
+        // So `wheel` finds `cart.wheel`, and `initial_velocity` finds `velocity`.
+        let is_part =
+            |part: &str, whole: &str| part.len() > 3 && whole.split(['_', '.', '-']).any(|it| it == part);
+        let least = if is_part(&word, &other) || is_part(&other, &word) { ALIKE } else { 0.0 };
+        let edits = strsim::osa_distance(&word, &other) as f64
+            / word.chars().count().max(other.chars().count()).max(1) as f64;
+        least + (1.0 - least) * (1.0 - edits)
+    };
+    let nearest = known.iter().map(|&other| (other, likeness(other))).min_by(|a, b| b.1.total_cmp(&a.1));
+    match (nearest, &known[..]) {
+        (Some((nearest, ALIKE..)), _) => format!("did you mean `{nearest}`?"),
+        (_, []) => "there are none".to_owned(),
+        (_, [only]) => format!("the only one is `{only}`"),
+        _ if known.len() > MOST_LISTED => format!(
+            "none is like it, among {} and {} more",
+            known[..MOST_LISTED].join(", "),
+            known.len() - MOST_LISTED
+        ),
+        _ => format!("the choice is: {}", known.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_word_that_is_near_is_suggested() {
+        let known = ["step", "seed", "velocity", "angular_velocity", "cart.wheel"];
+        for (word, meant) in [
+            ("stpe", "step"),
+            ("Velocty", "velocity"),
+            ("start_velocity", "velocity"),
+            ("wheel", "cart.wheel"),
+        ] {
+            assert_eq!(suggest(word, known), format!("did you mean `{meant}`?"));
+        }
+        for word in ["dt", "viscosity", "sleep"] {
+            assert!(suggest(word, known).starts_with("the choice is: step, seed"), "{word}");
+        }
     }
 }

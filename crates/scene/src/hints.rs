@@ -1,7 +1,9 @@
-//! What to say of an unknown key that is no misspelling: one of another table, or of another program.
+//! What to say of an unknown key: it may be misspelt, or belong to another table or to another program.
 
-/// Each key of ours, with what LIGGGHTS, Chrono, Yade, MuJoCo, Rapier or plain habit call it, [spelt alike](plain).
-const SYNONYMS: [(&str, &[&str]); 44] = [
+use crate::error::suggest;
+
+/// Each key or `type` of ours, with what LIGGGHTS, Chrono, Yade, MuJoCo, Rapier or plain habit call it, [spelt alike](plain).
+const SYNONYMS: [(&str, &[&str]); 50] = [
     ("step", &["dt", "timestep", "stepsize", "deltat", "h"]),
     ("duration", &["endtime", "tend", "tmax", "totaltime", "time", "stoptime", "run", "end"]),
     ("gravity", &["g", "gravitationalacceleration"]),
@@ -68,6 +70,12 @@ const SYNONYMS: [(&str, &[&str]); 44] = [
     ("columns", &["names", "header", "usecols"]),
     ("anchor", &["pivot", "point", "position", "pos"]),
     ("limits", &["range"]),
+    ("box", &["cube", "cuboid", "block"]),
+    ("terrain", &["heightfield", "hfield", "heightmap"]),
+    ("clump", &["multisphere"]),
+    ("revolute", &["hinge", "continuous"]),
+    ("prismatic", &["slide", "slider"]),
+    ("spherical", &["ball"]),
     ("every", &["interval", "period", "outputinterval", "dumpevery"]),
 ];
 
@@ -112,15 +120,19 @@ const HINTS: [(&[&str], &str, &str); 9] = [
     ),
 ];
 
-/// For a key that a table with the `known` ones does not have.
-pub(crate) fn hint(key: &str, known: &[&str]) -> Option<String> {
-    let key = plain(key);
+/// For a key or a choice that is none of the `known` ones.
+pub(crate) fn hint(word: &str, known: &[&str]) -> String {
+    let key = plain(word);
     let is_among = |words: &[&str]| words.iter().any(|word| plain(word) == key);
     let advice = HINTS.iter().find(|it| is_among(it.0) && (it.1.is_empty() || known.contains(&it.1)));
     let ours = known.iter().copied().find(|&ours| plain(ours) == key);
     let ours =
         ours.or_else(|| SYNONYMS.iter().find(|it| known.contains(&it.0) && is_among(it.1)).map(|it| it.0));
-    ours.map(|ours| format!("did you mean `{ours}`?")).or(advice.map(|it| it.2.to_owned()))
+    match (ours.filter(|_| !key.is_empty()), advice) {
+        (Some(ours), _) => format!("did you mean `{ours}`?"),
+        (None, Some(advice)) => advice.2.to_owned(),
+        (None, None) => suggest(word, known.iter().copied()),
+    }
 }
 
 /// In lower case and without punctuation, so that `youngsModulus` and `youngs_modulus` are the same.
@@ -137,9 +149,9 @@ mod tests {
         for (key, ours) in
             [("timeStep", "step"), ("coefficientFriction", "friction"), ("YoungsModulus", "youngs_modulus")]
         {
-            assert_eq!(hint(key, &["name", ours]), Some(format!("did you mean `{ours}`?")));
-            assert_eq!(hint(key, &["name"]), None);
+            assert_eq!(hint(key, &["name", ours]), format!("did you mean `{ours}`?"));
+            assert_eq!(hint(key, &["name"]), "the only one is `name`");
         }
-        assert!(hint("diameter", &["radius"]).unwrap().contains("half"));
+        assert!(hint("diameter", &["radius"]).contains("half"));
     }
 }

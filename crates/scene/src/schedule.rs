@@ -2,6 +2,7 @@
 //!
 //! Both follow from the step's number alone, so nothing drifts however long the run.
 
+use conestep_multibody::World;
 use serde::{Deserialize, Serialize};
 
 /// Quotients such as 0.3 / 0.1 miss their whole number by rounding. This relative slack makes up for that.
@@ -60,6 +61,11 @@ impl Schedule {
     }
 }
 
+/// The world's time as results give it, s. Rounding to 15 digits undoes the error of multiplying the step by a count,
+/// so that 276 steps of 0.01 s read 2.76.
+pub(crate) fn time_of(world: &World) -> f64 {
+    format!("{:.14e}", world.time()).parse().unwrap_or(world.time())
+}
 #[cfg(test)]
 mod tests {
     use super::*;

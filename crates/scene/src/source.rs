@@ -17,6 +17,8 @@ pub struct SceneSource {
     label: String,
     /// The folder that the scene's file paths start from. Empty for the working directory.
     folder: PathBuf,
+    /// The scene's file, if it has one.
+    path: Option<PathBuf>,
     text: String,
     overrides: Vec<String>,
     /// Whether a program wrote the text, so that its lines mean nothing to the user.
@@ -31,6 +33,7 @@ impl SceneSource {
             label: name.clone(),
             name,
             folder: PathBuf::new(),
+            path: None,
             text: text.into(),
             overrides: Vec::new(),
             is_generated: false,
@@ -48,7 +51,7 @@ impl SceneSource {
             .map_err(|error| SceneError::of_whole_scene(&label, format!("cannot be read: {error}")))?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let folder = path.parent().map(Path::to_owned).unwrap_or_default();
-        Ok(Self { label, folder, ..Self::from_text(name, text) })
+        Ok(Self { label, folder, path: Some(path.to_owned()), ..Self::from_text(name, text) })
     }
 
     /// One of [`BuiltInScene::all`].
@@ -140,13 +143,19 @@ impl SceneSource {
         let unlike = || SceneError::of_whole_scene(&self.label, "is not the same scene as on rank 0");
         let document =
             team.agree(if differs { Err(unlike()) } else { parse().map_err(in_file) }, of_other)?;
+        let folder = format::Folder::new(&self.folder);
         let description =
-            team.agree(format::describe(&document, &self.folder, team).map_err(in_file), of_other)?;
+            team.agree(format::describe(&document, &folder, team).map_err(in_file), of_other)?;
+        let identity = Identity::of(&document, &folder, &self.label, self.path.as_deref());
+        if team.size() > 1 {
+            let first = team.first(Some(identity.keys())).unwrap_or_default();
+            team.agree(identity.check_copies(&first), of_other)?;
+        }
         let Some((world, plan, remarks)) = description.build().map_err(in_file)? else { return Ok(None) };
         Ok(Some(Scene {
             name: self.name.clone(),
             overrides: self.overrides.clone(),
-            identity: Identity::of(&document, &self.folder, &self.label),
+            identity,
             world,
             plan,
             remarks: remarks.into_iter().map(|remark| in_file(remark).to_string()).collect(),

@@ -3,6 +3,7 @@
 use conestep_multibody::{StepReport, Traffic, World};
 use serde::{Deserialize, Serialize};
 
+use crate::schedule::time_of;
 use crate::{Facts, Scene, backend};
 
 /// Raised when a result file changes in a way that could break a script which reads it.
@@ -251,7 +252,7 @@ impl Summary {
             None => Status::Completed,
         };
         self.failure = failure;
-        self.time = world.time();
+        self.time = time_of(world);
         self.bodies = world.body_count();
         self.state_hash = state_hash.map(|hash| format!("{hash:016x}"));
         self.mean_contacts = self.sums.contacts as f64 / self.steps.max(1) as f64;

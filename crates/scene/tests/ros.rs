@@ -66,6 +66,9 @@ fn what_ros_loads_loads() {
     );
     assert_reaches(&robot("ixx='0.004' iyy='0.002' izz='0.0063'", BOX), upright, Some("are mended"));
     assert_reaches(&robot("ixx='-3e-20' iyy='-3e-20' izz='0'", BOX), upright, Some("are mended"));
+    let point = "<link name='b'><inertial><mass value='0.1'/><inertia ixx='0' iyy='0' izz='0'/></inertial></link>\
+                 <joint name='j' type='continuous'><parent link='a'/><child link='b'/></joint>";
+    assert_reaches(&within(point), upright, Some("is a point mass"));
     assert_reaches(&robot(INERTIA, &format!("<origin quat_xyzw='1 0 0 1'/>{BOX}")), [0.05, 0.15, 0.1], None);
 }
 

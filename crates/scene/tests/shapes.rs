@@ -106,7 +106,7 @@ fn each_type_of_shape_gets_its_volume() {
 #[test]
 fn faults_in_a_shape_name_its_key() {
     for (shape, key, cause) in [
-        ("{ type = 'cube' }", ".type", "the nearest is"),
+        ("{ type = 'cube' }", ".type", "did you mean `box`?"),
         ("{ type = 'cone', radius = 1, length = 0 }", ".length", "must be positive"),
         ("{ type = 'hull', points = [[0, 0, 0], [1, 1, 1]] }", ".points", "enclose no volume"),
         ("{ type = 'mesh', file = 'cup.obj' }", "", "it is open"),

@@ -289,6 +289,11 @@ impl World {
         self.backend.record_contacts(records);
     }
 
+    /// Whether it [keeps the contacts](Self::record_contacts) of each step.
+    pub fn records_contacts(&self) -> bool {
+        self.backend.records_contacts()
+    }
+
     /// This rank's recorded contacts.
     pub(crate) fn own_contacts(&self) -> &[ContactForce] {
         self.backend.contacts()

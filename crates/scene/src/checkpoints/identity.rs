@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::document::{Field, Node, excerpt};
+use crate::format::Folder;
 use crate::{SceneError, results};
 
 const DURATION: &str = "simulation.duration";
@@ -21,12 +22,17 @@ pub(crate) struct Identity {
     label: String,
     /// In the order written: an error with no cause yet at each key, and the value.
     leaves: Vec<(SceneError, String)>,
+    /// Every file that was read, at the key that leads to it.
+    pub(crate) inputs: Vec<(SceneError, PathBuf)>,
+    /// For each mesh of a robot: its place among the inputs, a key of its own, and its checksum.
+    meshes: Vec<(usize, String, String)>,
 }
 
 impl Identity {
-    /// Of a document that has been checked. Its file paths start from `folder`.
-    pub(crate) fn of(document: &Node, folder: &Path, label: &str) -> Self {
-        let mut leaves = Vec::new();
+    /// Of a document that has been read through `folder`, from the file at `path` if it has one.
+    pub(crate) fn of(document: &Node, folder: &Folder, label: &str, path: Option<&Path>) -> Self {
+        let (mut leaves, mut meshes) = (Vec::new(), Vec::new());
+        let mut inputs = Vec::from_iter(path.map(|path| (SceneError::at_key(""), path.to_owned())));
         Field::root(document).visit_leaves(&mut |field, mut value| {
             let place = field.error("");
             let is_file =
@@ -34,17 +40,42 @@ impl Identity {
             if let Some(path) = field.text().ok().filter(|_| is_file).map(|text| folder.join(text)) {
                 let path = if path.is_dir() { path.join(results::FINAL) } else { path };
                 value.extend(checksum(&path).map(|sum| format!("{CONTENTS}{sum:08x}")));
+                inputs.push((place.clone(), path));
             }
             leaves.push((place, value));
         });
-        Self { label: label.into(), leaves }
+        for (place, path) in folder.take_meshes() {
+            let key = format!("{}, mesh {}", place.key().unwrap_or_default(), meshes.len() + 1);
+            meshes.extend(checksum(&path).map(|sum| (inputs.len(), key, format!("{sum:08x}"))));
+            inputs.push((place, path));
+        }
+        Self { label: label.into(), leaves, inputs, meshes }
     }
 
     pub(crate) fn keys(&self) -> Keys {
         self.leaves
             .iter()
             .map(|(place, value)| (place.key().unwrap_or_default().into(), value.clone()))
+            .chain(self.meshes.iter().map(|(_, key, sum)| (key.clone(), sum.clone())))
             .collect()
+    }
+
+    /// An error at one of its keys.
+    pub(crate) fn error(&self, place: &SceneError, cause: String) -> SceneError {
+        place.clone().with_cause(cause).in_file(&self.label)
+    }
+
+    /// Names the first file that differs from its copy on another rank, which has the same scene.
+    pub(crate) fn check_copies(&self, other: &Keys) -> Result<(), SceneError> {
+        let leaves = self.leaves.iter().map(|(place, value)| (place, place.key().unwrap_or_default(), value));
+        let meshes = self.meshes.iter().map(|(input, key, sum)| (&self.inputs[*input].0, &**key, sum));
+        let differing = leaves
+            .filter(|it| it.2.contains(CONTENTS))
+            .chain(meshes)
+            .find(|&(_, key, value)| other.get(key) != Some(value));
+        differing.map_or(Ok(()), |it| {
+            Err(self.error(it.0, "leads to a file that is not the same as on rank 0".into()))
+        })
     }
 
     /// Names the first key that differs from an earlier scene's. Only the duration may, by growing.
@@ -52,7 +83,7 @@ impl Identity {
         let refuse = |place: &SceneError, cause: String| {
             let cause =
                 format!("{cause}; a run can be resumed only with the same scene, or a longer duration");
-            Err(place.clone().with_cause(cause).in_file(&self.label))
+            Err(self.error(place, cause))
         };
         let short = |value: &str| excerpt(value.split(CONTENTS).next().unwrap_or_default());
         for (place, value) in &self.leaves {
@@ -69,6 +100,13 @@ impl Identity {
                 Some(_) => return refuse(place, "has changed".into()),
                 None => return refuse(place, "is new".into()),
             }
+        }
+        // Checkpoints of format 1 have no sums of meshes.
+        if let Some(&(input, ..)) =
+            self.meshes.iter().find(|(_, key, sum)| earlier.get(key).is_some_and(|old| old != sum))
+        {
+            let (place, path) = &self.inputs[input];
+            return refuse(place, format!("names the mesh {}, which has changed", path.display()));
         }
         let own = self.keys();
         match earlier.iter().find(|(key, _)| !own.contains_key(*key)) {

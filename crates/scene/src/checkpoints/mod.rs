@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::identity::Identity;
 use self::identity::Keys;
 use crate::results::{FileError, LastSolve, Marks, Results, at, folder, write_whole};
-use crate::schedule::Interval;
+use crate::schedule::{Interval, time_of};
 use crate::summary::Tally;
 use crate::{RunError, Scene};
 
@@ -68,19 +68,25 @@ pub(crate) struct Checkpoints {
 }
 
 impl Checkpoints {
-    /// For results that have been started or taken up. Until there is a checkpoint, a file of the scene's keys tells
-    /// that the run is young enough to be started anew.
-    pub(crate) fn begin(results: &Path, scene: &Scene) -> Result<Self, FileError> {
+    pub(crate) fn new(results: &Path, scene: &Scene) -> Self {
         let (folder, pace, keys) =
             (results.join(folder::CHECKPOINTS), scene.plan.checkpoints, scene.identity.keys());
-        if !matches!(pace, Pace::Never) && scene.world.steps() == 0 {
-            fs::create_dir_all(&folder).map_err(at(&folder))?;
-            write_whole(&folder.join(folder::SCENE_KEYS), |file| {
-                serde_json::to_writer_pretty(&mut *file, &keys)?;
-                file.write_all(b"\n")
-            })?;
+        Self { folder, pace, keys, last: (scene.world.steps(), Instant::now()) }
+    }
+
+    /// Comes before any result is written or removed. Until there is a checkpoint, a file of the scene's keys tells that
+    /// the run is young enough to be started anew. Returns its path, unless the scene wants no checkpoints.
+    pub(crate) fn announce(&self) -> Result<Option<PathBuf>, FileError> {
+        if matches!(self.pace, Pace::Never) {
+            return Ok(None);
         }
-        Ok(Self { folder, pace, keys, last: (scene.world.steps(), Instant::now()) })
+        let path = self.folder.join(folder::SCENE_KEYS);
+        fs::create_dir_all(&self.folder).map_err(at(&self.folder))?;
+        write_whole(&path, |file| {
+            serde_json::to_writer_pretty(&mut *file, &self.keys)?;
+            file.write_all(b"\n")
+        })?;
+        Ok(Some(path))
     }
 
     /// Whether one is to be written after so many steps, which may be the run's last.
@@ -134,7 +140,7 @@ pub(crate) fn find(
     for (_, path) in folder::checkpoints(&folder).map_err(FileError::before_the_run)? {
         match restore(&path, scene, results) {
             Ok(note) => {
-                let time = scene.world.time();
+                let time = time_of(&scene.world);
                 warnings.extend(
                     faults.iter().map(|it| format!("{it}; the run goes on from the one before, at {time} s")),
                 );

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use conestep_multibody::{DVec3, ModelError};
 
 use super::{Node, Value, excerpt};
-use crate::error::{SceneError, suggest};
+use crate::error::SceneError;
 use crate::hints::hint;
 use crate::readers::NOT_UTF8;
 
@@ -173,10 +173,8 @@ impl<'a> Field<'a> {
     pub(crate) fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, SceneError> {
         let word = self.text()?;
         choices.iter().find(|(name, _)| *name == word).map(|(_, choice)| *choice).ok_or_else(|| {
-            self.error(format!(
-                "`{word}` is unknown; {}",
-                suggest(word, choices.iter().map(|(name, _)| *name))
-            ))
+            let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
+            self.error(format!("`{word}` is unknown; {}", hint(word, &names)))
         })
     }
 
@@ -221,10 +219,7 @@ impl<'a> Field<'a> {
     /// A table that has no keys but the `known` ones.
     pub(crate) fn table(&self, known: &[&str]) -> Result<Table<'a>, SceneError> {
         match self.entries()?.into_iter().find(|(key, _)| !known.contains(key)) {
-            Some((key, field)) => {
-                let advice = hint(key, known).unwrap_or_else(|| suggest(key, known.iter().copied()));
-                Err(field.error(format!("unknown key; {advice}")))
-            }
+            Some((key, field)) => Err(field.error(format!("unknown key; {}", hint(key, known)))),
             None => Ok(Table(self.clone())),
         }
     }

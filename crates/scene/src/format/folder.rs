@@ -15,11 +15,13 @@ pub(crate) struct Folder {
     path: PathBuf,
     /// What the readers have said of the files.
     remarks: RefCell<Vec<SceneError>>,
+    /// The meshes that robots' files name, each at the key of its robot's file.
+    meshes: RefCell<Vec<(SceneError, PathBuf)>>,
 }
 
 impl Folder {
     pub(crate) fn new(path: &Path) -> Self {
-        Self { path: path.to_owned(), remarks: RefCell::default() }
+        Self { path: path.to_owned(), remarks: RefCell::default(), meshes: RefCell::default() }
     }
 
     pub(crate) fn join(&self, path: &str) -> PathBuf {
@@ -28,6 +30,14 @@ impl Folder {
 
     pub(super) fn remark(&self, file: &Field<'_>, causes: impl IntoIterator<Item = String>) {
         self.remarks.borrow_mut().extend(causes.into_iter().map(|cause| file.error(cause)));
+    }
+
+    pub(super) fn note_meshes(&self, robot_file: &Field<'_>, paths: &[PathBuf]) {
+        self.meshes.borrow_mut().extend(paths.iter().map(|path| (robot_file.error(""), path.clone())));
+    }
+
+    pub(crate) fn take_meshes(&self) -> Vec<(SceneError, PathBuf)> {
+        self.meshes.take()
     }
 
     pub(super) fn take_remarks(&self) -> Vec<SceneError> {

@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn each_coefficient_on_a_body_is_sent_to_the_material() {
         for (key, ..) in COEFFICIENTS {
-            assert!(hint(key, &["material"]).is_some_and(|it| it.contains("[materials.NAME]")), "{key}");
+            assert!(hint(key, &["material"]).contains("[materials.NAME]"), "{key}");
         }
     }
 }

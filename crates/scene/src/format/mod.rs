@@ -106,7 +106,7 @@ impl Description<'_> {
 
 pub(crate) fn describe<'a>(
     document: &'a Node,
-    folder: &std::path::Path,
+    folder: &'a Folder,
     team: &'a Team,
 ) -> Result<Description<'a>, SceneError> {
     let root = Field::root(document);
@@ -117,9 +117,8 @@ pub(crate) fn describe<'a>(
     let root = root.table(SECTIONS)?;
 
     let settings::Settings { mut builder, duration } = settings::read(&root)?;
-    let folder = Folder::new(folder);
     let mut context = Context {
-        folder: &folder,
+        folder,
         team,
         duration,
         remarks: Vec::new(),
@@ -148,9 +147,7 @@ pub(crate) fn describe<'a>(
         builder = builder.with_memory_limit(bytes / team.ranks_on_host() as u64);
     }
     let bodies = roster.into_bodies();
-    let Context { remarks, repeated, shapes, .. } = context;
     Ok(Description(Box::new(move || {
-        let mut context = Context { folder: &folder, team, duration, remarks, repeated, shapes };
         let Some(world) = builder.build_across(team).map_err(|error| place(&root, &error))? else {
             return Ok(None);
         };

@@ -39,5 +39,6 @@ pub(super) fn read(
     }
     let robot = urdf.assemble(&options).map_err(|error| within(&error))?;
     context.remarks.extend(robot.remarks().iter().map(within));
+    context.folder.note_meshes(&file, &robot.mesh_files);
     Ok((urdf, robot))
 }

@@ -8,6 +8,7 @@ use conestep_multibody::{BodyState, DVec3, Periodicity, World};
 use super::background::Background;
 use super::{FileError, at, folder, marks, write_whole};
 use crate::bounds::Bounds;
+use crate::schedule::time_of;
 use crate::{RunError, backend};
 
 /// About what a body takes in a dump, with shortest digits that read back exactly.
@@ -46,7 +47,7 @@ impl Dumps {
         self.writer.wait()?;
         let path = self.folder.join(folder::dump(self.count));
         let heading = Heading {
-            time: world.time(),
+            time: time_of(world),
             steps: world.steps(),
             bounds: self.bounds,
             periodicity: world.periodicity(),

@@ -92,6 +92,26 @@ pub(super) fn result_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     Ok(files)
 }
 
+/// Whether it is all that a run leaves which is killed as it writes its very first file.
+pub(super) fn is_first_trace(path: &Path) -> bool {
+    path.ends_with(unfinished(&Path::new(CHECKPOINTS).join(SCENE_KEYS)))
+}
+
+/// Whether one of the [`result_files`] is more than a namesake. Anyone may call a file `summary.json`.
+pub(super) fn is_surely_a_result(path: &Path) -> bool {
+    const MARKS: [(&str, &str); 5] = [
+        (FINAL, "qw"),
+        (HISTORY, "max_overlap"),
+        (SUMMARY, "result_format"),
+        ("report.html", "conestep"),
+        (COLLECTION, "frames/"),
+    ];
+    let Some((_, mark)) = MARKS.iter().find(|it| path.ends_with(it.0)) else { return true };
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start)).is_ok()
+        && (start.is_empty() || String::from_utf8_lossy(&start).contains(mark))
+}
+
 /// Those of them that are begun only after so many steps and so many frames.
 pub(super) fn later_files(folder: &Path, steps: u64, frames: u64) -> Result<Vec<PathBuf>, FileError> {
     let mut files = AT_THE_END.map(|name| folder.join(name)).to_vec();

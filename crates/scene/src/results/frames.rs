@@ -18,6 +18,7 @@ use super::vtp::Section::{CellData, PointData, Points, Polys, Verts};
 use super::vtp::{self, Array};
 use super::{FileError, at, marks, network, write_whole};
 use crate::bounds::Bounds;
+use crate::schedule::time_of;
 use crate::{RunError, Scene, backend};
 
 const COLLECTION_HEADER: &str = "<?xml version=\"1.0\"?>\n\
@@ -188,7 +189,7 @@ impl Frames {
             .pressure
             .as_mut()
             .map(|sums| files.write_part(pressure, number, |path| sums.write(path, world)));
-        let frame = BegunFrame { number, time: world.time(), surfaces, pressure: pressure.transpose()? };
+        let frame = BegunFrame { number, time: time_of(world), surfaces, pressure: pressure.transpose()? };
         let contacts = self.has_contacts.then(|| world.contacts());
         if backend::adapter(world).is_none() {
             files.finish(frame, || world.states(), contacts)?;

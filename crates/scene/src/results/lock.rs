@@ -15,8 +15,9 @@ pub(crate) struct Lock {
 }
 
 impl Lock {
-    /// `None` if the folder is not there yet, or takes no file. Writing the results will then say why.
+    /// Makes the folder if need be. `None` if it takes no file; writing the results will then say why.
     pub(crate) fn take(results: &Path) -> Result<Option<Self>, RunError> {
+        fs::create_dir_all(results).map_err(|cause| RunError::Unusable { path: results.into(), cause })?;
         let path = results.join(folder::LOCK);
         let Ok(file) = File::options().append(true).create(true).open(&path) else { return Ok(None) };
         match file.try_lock() {

@@ -106,7 +106,40 @@ impl Results {
 
     /// Whether the folder holds an earlier run's results.
     pub(crate) fn is_occupied(&self) -> Result<bool, RunError> {
-        Ok(!folder::result_files(&self.folder).map_err(FileError::before_the_run)?.is_empty())
+        Ok(self.earlier()?.iter().any(|path| !folder::is_first_trace(path)))
+    }
+
+    /// An earlier run's files, in order. One that was killed as it made a time series has left that empty.
+    fn earlier(&self) -> Result<Vec<PathBuf>, RunError> {
+        let mut files = folder::result_files(&self.folder).map_err(FileError::before_the_run)?;
+        files.extend(
+            self.series().filter(|path| path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0)),
+        );
+        files.sort();
+        files.dedup();
+        Ok(files)
+    }
+
+    /// Refuses a scene that reads one of the files which starting or resuming would remove or change.
+    pub(crate) fn spare_inputs(&self, scene: &Scene) -> Result<(), RunError> {
+        let earlier = self.earlier()?;
+        let is_result = |input: &Path| {
+            // A link leads to a file of another name.
+            let target = input.canonicalize().unwrap_or_default();
+            let alike = earlier
+                .iter()
+                .filter(|it| [input, &target].iter().any(|own| own.file_name() == it.file_name()));
+            alike.into_iter().any(|result| same_file::is_same_file(result, input).unwrap_or(false))
+        };
+        let Some((place, input)) = scene.identity.inputs.iter().find(|it| is_result(&it.1)) else {
+            return Ok(());
+        };
+        let cause = format!(
+            "{} is among the results in {}, which this run would replace; give it another folder",
+            input.display(),
+            self.folder.display()
+        );
+        Err(RunError::OwnInput(scene.identity.error(place, cause)))
     }
 
     /// The files that get a row at a time.
@@ -116,25 +149,40 @@ impl Results {
         std::iter::once(self.folder.join(folder::HISTORY)).chain(others)
     }
 
-    /// Claims the folder, and starts each time series with its header. `force` removes earlier results.
-    pub(crate) fn start(&mut self, scene: &Scene, facts: &Facts, force: bool) -> Result<(), RunError> {
-        let mut earlier = folder::result_files(&self.folder).map_err(FileError::before_the_run)?;
-        earlier.sort();
-        if !earlier.is_empty() && !force {
-            return Err(RunError::Occupied { folder: self.folder.clone() });
-        }
-        if let Some(path) = self.series().find(|path| path.exists() && earlier.binary_search(path).is_err()) {
+    /// Starts each time series with its header. `force` removes earlier results. `announce` is called before anything
+    /// is touched, and may write a file that is to stay.
+    pub(crate) fn start(
+        &mut self,
+        scene: &Scene,
+        facts: &Facts,
+        force: bool,
+        announce: impl FnOnce() -> Result<Option<PathBuf>, FileError>,
+    ) -> Result<(), RunError> {
+        let earlier = self.earlier()?;
+        let foreign = self.series().find(|path| path.exists() && earlier.binary_search(path).is_err());
+        let namesake =
+            earlier.first().filter(|_| !earlier.iter().any(|path| folder::is_surely_a_result(path)));
+        if let Some(path) = namesake.cloned().or(foreign.filter(|_| force || earlier.is_empty())) {
             let cause =
                 io::Error::new(io::ErrorKind::AlreadyExists, "a file that is not a result is in the way");
             return Err(RunError::Unusable { path, cause });
+        } else if !force && self.is_occupied()? {
+            return Err(RunError::Occupied { folder: self.folder.clone() });
         }
-        folder::remove(&self.folder, &earlier)
-            .and_then(|()| self.start_files(scene, facts))
-            .map_err(FileError::before_the_run)
+        // In this order a run that is killed at any point can be resumed: no old checkpoint outlasts its results, and no
+        // results are without a checkpoint or the scene's keys.
+        let attempt = || {
+            let keys = announce()?;
+            let (first, rest): (Vec<PathBuf>, _) = (earlier.into_iter())
+                .filter(|path| Some(path) != keys.as_ref() && path.symlink_metadata().is_ok())
+                .partition(|path| path.starts_with(self.folder.join(folder::CHECKPOINTS)));
+            folder::remove(&self.folder, &[first, rest].concat())?;
+            self.start_files(scene, facts)
+        };
+        attempt().map_err(FileError::before_the_run)
     }
 
     fn start_files(&mut self, scene: &Scene, facts: &Facts) -> Result<(), FileError> {
-        fs::create_dir_all(&self.folder).map_err(at(&self.folder))?;
         // Of two runs that start in one folder at the same moment, only one can make this file.
         start_file(&self.folder.join(folder::HISTORY), &tables::history_header(&scene.world))?;
         let tracks = self.tracks.iter().map(|(_, path)| (path, tables::TRACK_HEADER.to_owned()));

@@ -3,6 +3,7 @@
 use conestep_multibody::{DVec3, Probe, World};
 
 use super::csv::Row;
+use crate::schedule::time_of;
 
 pub(super) const HEADER: &str =
     "time,count,mass,packing,coordination,vx,vy,vz,sxx,syy,szz,sxy,sxz,syz,mixing\n";
@@ -12,7 +13,7 @@ pub(super) fn row(world: &World, probe: &Probe) -> String {
     let found = probe.measure(world);
     let [x, y, z] = found.stress().unwrap_or([[f64::NAN; 3]; 3]);
     Row::default()
-        .reals([world.time()])
+        .reals([time_of(world)])
         .whole(found.count())
         .reals([found.mass(), found.packing(), found.coordination().unwrap_or(f64::NAN)])
         .reals(found.velocity().unwrap_or(DVec3::NAN).to_array())

@@ -6,6 +6,7 @@ use conestep_multibody::{BodyId, BodyState, JointId, StepReport, World};
 use serde::{Deserialize, Serialize};
 
 use super::csv::Row;
+use crate::schedule::time_of;
 
 const FINAL_HEADER: &str = "id,name,x,y,z,qw,qx,qy,qz,vx,vy,vz,wx,wy,wz,radius,mass\n";
 pub(super) const TRACK_HEADER: &str = "time,x,y,z,qw,qx,qy,qz,vx,vy,vz,wx,wy,wz,fx,fy,fz,tx,ty,tz\n";
@@ -57,7 +58,7 @@ impl LastSolve {
 
 pub(super) fn history_row(world: &World, solve: LastSolve, max_overlap: f64) -> String {
     Row::default()
-        .reals([world.time()])
+        .reals([time_of(world)])
         .whole(world.body_count() as u64)
         .whole(solve.contacts)
         .whole(solve.iterations)
@@ -72,7 +73,7 @@ pub(super) fn track_row(world: &mut World, body: BodyId) -> Option<String> {
     let wrench = world.take_wrench_for_results(body)?;
     let state = world.state(body)?;
     let mut row = Row::default();
-    row.reals([world.time()]).reals(pose_and_velocities(&state));
+    row.reals([time_of(world)]).reals(pose_and_velocities(&state));
     Some(row.reals(wrench.force().to_array()).reals(wrench.torque().to_array()).end().to_owned())
 }
 
@@ -85,7 +86,7 @@ pub(super) fn joint_header(world: &World, joint: JointId) -> String {
 pub(super) fn joint_row(world: &mut World, joint: JointId) -> Option<String> {
     let (state, reaction) = (world.joint_state(joint)?, world.take_reaction_for_results(joint)?);
     let mut row = Row::default();
-    row.reals([world.time(), state.position(), state.speed(), reaction.effort()]);
+    row.reals([time_of(world), state.position(), state.speed(), reaction.effort()]);
     row.reals(reaction.wrench().force().to_array())
         .reals(reaction.wrench().torque().to_array())
         .reals([state.gap()]);

@@ -27,7 +27,7 @@ impl RunOptions {
     }
 
     /// Whether to remove an earlier run's result files from the folder, rather than refuse to start.
-    /// Other files are never touched.
+    /// Other files are never touched, and nor are results that the scene reads.
     #[must_use]
     pub fn with_force(mut self, force: bool) -> Self {
         self.force = force;
@@ -153,6 +153,9 @@ pub enum RunError {
     /// The scene is not the one that the run in the folder began with. Nothing was changed.
     #[error(transparent)]
     SceneChanged(SceneError),
+    /// The scene reads a file that is among the folder's results, and would lose it. Nothing was changed.
+    #[error(transparent)]
+    OwnInput(SceneError),
     /// The folder holds results, but no checkpoint that can be used. Nothing was changed.
     #[error("cannot resume in {}: {cause}", folder.display())]
     #[non_exhaustive]

@@ -65,6 +65,7 @@ impl<'a> Run<'a> {
         warnings.extend(backend::software_warning(&scene.world));
         warnings.extend(scene.world.take_warnings().iter().map(ToString::to_string));
         let (lock, mut results) = (Lock::take(&options.folder)?, Results::new(&options.folder, &scene));
+        results.spare_inputs(&scene)?;
         let found = match options.resume.then(|| checkpoints::find(&mut scene, &results, &mut warnings)) {
             None => Found::Nothing,
             Some(Err(error @ RunError::CannotResume { .. })) if options.force => {
@@ -75,13 +76,14 @@ impl<'a> Run<'a> {
         };
         let (mut summary, mut schedule) = (Summary::begin(&scene, &facts), scene.plan.schedule);
         let (mut last_solve, mut last_row, mut control) = (LastSolve::default(), None, None);
+        let checkpoints = Checkpoints::new(&options.folder, &scene);
         match found {
-            Found::Nothing => results.start(&scene, &facts, options.force)?,
+            Found::Nothing => results.start(&scene, &facts, options.force, || checkpoints.announce())?,
             Found::OnlyTheStart => {
                 warnings.push(
                     "the earlier run ended before its first checkpoint, so this one starts anew".into(),
                 );
-                results.start(&scene, &facts, true)?;
+                results.start(&scene, &facts, true, || checkpoints.announce())?;
             }
             Found::Checkpoint(note) => {
                 let refused = |cause| RunError::Unusable { path: options.folder.clone(), cause };
@@ -93,8 +95,6 @@ impl<'a> Run<'a> {
                 control = note.is_controlled.then_some(LastControl::Whole);
             }
         }
-        let lock = if lock.is_some() { lock } else { Lock::take(&options.folder)? };
-        let checkpoints = Checkpoints::begin(&options.folder, &scene).map_err(FileError::before_the_run)?;
         if scene.plan.extras.need_contacts() {
             scene.world.record_contacts(true);
         }
@@ -126,7 +126,12 @@ impl<'a> Run<'a> {
         if self.world.steps() == 0 {
             self.write_row()?;
         }
+        // Contacts that are kept only for a row are no concern of the controller's, nor is its own choice the row's.
+        let mut records_for_row = false;
         while self.world.steps() < self.schedule.steps() {
+            if records_for_row {
+                self.world.record_contacts(false);
+            }
             if self.control.replace(LastControl::Whole).is_none() {
                 self.observer.control(&mut self.world).map_err(RunError::Control)?;
             }
@@ -134,8 +139,10 @@ impl<'a> Run<'a> {
                 self.control = Some(self.observer.last_control());
                 break;
             }
-            if self.records_for_rows {
-                self.world.record_contacts(self.schedule.has_row_after(self.world.steps() + 1));
+            let ends_in_a_row = self.schedule.has_row_after(self.world.steps() + 1);
+            records_for_row = self.records_for_rows && ends_in_a_row && !self.world.records_contacts();
+            if records_for_row {
+                self.world.record_contacts(true);
             }
             self.summary.add_backend(&self.world);
             let report = match self.step() {

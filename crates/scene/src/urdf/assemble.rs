@@ -71,7 +71,7 @@ pub(super) fn assemble(model: &Model, path: &Path, options: &UrdfOptions) -> Res
     let names = model.links.iter().enumerate().map(|(place, link)| [&link.name, name_of(place)]);
     let merged =
         names.filter(|[link, body]| link != body && *body != WORLD).map(|names| names.map(str::to_owned));
-    Ok(Robot { merged: merged.collect(), assembly, remarks })
+    Ok(Robot { merged: merged.collect(), assembly, remarks, mesh_files: shapes.files })
 }
 
 fn is_held(joint: &Connection) -> bool {

@@ -117,6 +117,17 @@ fn fill_in(clusters: &mut [Cluster<'_>], remarks: &mut Vec<SceneError>) -> Resul
             (Some(inertial), true) if inertial.tensor == DMat3::ZERO => {
                 remark(inertial.line, "its inertia is 0, so it takes that of its collision shapes");
             }
+            (Some(inertial), false) if inertial.tensor == DMat3::ZERO => {
+                let tensor = lightest.map_or(DMat3::ZERO, token_tensor);
+                cluster.inertial = Some(Inertial { tensor, ..inertial });
+                remark(
+                    inertial.line,
+                    &format!(
+                        "is a point mass with no shape, so it is given moments of {:.1e} kg·m²",
+                        tensor.x_axis.x
+                    ),
+                );
+            }
             (None, true) => remark(
                 link.line,
                 "moves but has no mass, so it takes that of its collision shapes, at the material's density",
@@ -129,7 +140,7 @@ fn fill_in(clusters: &mut [Cluster<'_>], remarks: &mut Vec<SceneError>) -> Resul
                     ));
                 };
                 let mass = TOKEN_SHARE * lightest.mass;
-                let tensor = DMat3::IDENTITY * (TOKEN_SHARE * lightest.tensor.diagonal().min_element());
+                let tensor = token_tensor(lightest);
                 cluster.inertial = Some(Inertial { line: link.line, mass, center: DVec3::ZERO, tensor });
                 let hint = if cluster.parent.is_none() { "; should it be fixed?" } else { "" };
                 remark(
@@ -145,6 +156,10 @@ fn fill_in(clusters: &mut [Cluster<'_>], remarks: &mut Vec<SceneError>) -> Resul
         }
     }
     Ok(())
+}
+
+fn token_tensor(lightest: Inertial) -> DMat3 {
+    DMat3::IDENTITY * (TOKEN_SHARE * lightest.tensor.diagonal().min_element())
 }
 
 /// The uniform box with this inertia, or nearly so where that would be flat.

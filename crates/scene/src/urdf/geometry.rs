@@ -14,6 +14,8 @@ pub(super) struct Shapes<'a> {
     packages: &'a [(String, PathBuf)],
     /// By file, the bits of the scale, and whether for a free body.
     meshes: BTreeMap<(&'a str, [u64; 3], bool), Shape>,
+    /// Those that have been read.
+    pub(super) files: Vec<PathBuf>,
 }
 
 impl<'a> Shapes<'a> {
@@ -22,6 +24,7 @@ impl<'a> Shapes<'a> {
             folder: urdf.parent().map(Path::to_owned).unwrap_or_default(),
             packages,
             meshes: BTreeMap::new(),
+            files: Vec::new(),
         }
     }
 
@@ -52,9 +55,10 @@ impl<'a> Shapes<'a> {
     }
 
     /// The shape, and a remark if it is not the file's.
-    fn mesh(&self, file: &str, scale: DVec3, is_free: bool) -> Result<(Shape, Option<String>), String> {
+    fn mesh(&mut self, file: &str, scale: DVec3, is_free: bool) -> Result<(Shape, Option<String>), String> {
         let path = self.locate(file)?;
         let mesh = readers::read_mesh(&path).map_err(|error| error.describe(&path))?;
+        self.files.push(path);
         let vertices = mesh.vertices.into_iter().map(|vertex| vertex * scale).collect();
         let shape = Shape::mesh(vertices, mesh.triangles).map_err(|error| format!("{file}: {error}"))?;
         match is_free.then(|| shape.solid()) {

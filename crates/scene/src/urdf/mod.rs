@@ -58,6 +58,7 @@ pub struct Robot {
     assembly: Assembly,
     remarks: Vec<SceneError>,
     merged: Vec<[String; 2]>,
+    pub(crate) mesh_files: Vec<PathBuf>,
 }
 
 impl Urdf {

@@ -118,3 +118,32 @@ fn a_resumed_controller_is_called_once_for_each_step_unless_it_asks_for_a_repeat
         assert_eq!(counter.0, calls, "{last:?}");
     }
 }
+
+#[test]
+fn the_contacts_that_a_controller_sees_do_not_depend_on_probes() {
+    struct Counter(bool, Vec<usize>);
+
+    impl Observer for Counter {
+        fn control(&mut self, world: &mut World) -> Result<(), ModelError> {
+            self.1.push(world.contacts().len());
+            if world.steps() == 0 {
+                world.record_contacts(self.0);
+            }
+            Ok(())
+        }
+    }
+
+    let counts = |records: bool, probes: &str| {
+        let text = format!(
+            "simulation = {{ step = 0.002, duration = 0.05 }}\nmaterials.m = {{ density = 1000, friction = 0.5 }}{SCENE}{probes}"
+        );
+        let (scene, mut counter) =
+            (SceneSource::from_text("scene", text).load().unwrap(), Counter(records, Vec::new()));
+        scene.run(&RunOptions::new(tempdir().unwrap().path()), &mut counter).unwrap();
+        counter.1
+    };
+    let probes =
+        "probes = [{ name = 'p', region = { type = 'box', min = [0, 0, 0], max = [0.1, 0.1, 0.1] } }]";
+    assert!(counts(true, "").last() > Some(&0));
+    assert_eq!([true, false].map(|it| counts(it, probes)), [true, false].map(|it| counts(it, "")));
+}
