@@ -20,7 +20,7 @@ pub struct Shell {
 #[derive(Debug)]
 enum Skin {
     /// Wound outwards, with lids on its holes.
-    Mesh(Mesh),
+    Mesh(Box<Mesh>),
     /// A polygon in the plane of the distance from the axis and the height.
     Revolved(Arc<[DVec2]>),
 }
@@ -103,7 +103,7 @@ impl Shells {
             } else if are_several {
                 rest.extend(shell.mesh.triangles().take(shell.own_triangles));
             }
-            list.push(Shell { skin: Skin::Mesh(shell.mesh), opening: shell.opening, depth });
+            list.push(Shell { skin: Skin::Mesh(Box::new(shell.mesh)), opening: shell.opening, depth });
         }
         sheets.extend(are_several.then_some((None, rest)));
         Self { list, tree, sheets }

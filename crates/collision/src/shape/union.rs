@@ -19,6 +19,8 @@ use crate::ShapeError;
 const LINES: f64 = 32_768.0;
 /// ...and at least this many.
 const FEWEST_LINES: usize = 1024;
+/// A batch gets the lines of at most so many parts.
+const BATCH_LINES: usize = 4;
 /// A part is crowded if its box meets those of more than so many others that have at least half its volume.
 const CROWD: usize = 32;
 /// The box round a batch is at most so many times as long as that of its smallest part.
@@ -64,7 +66,7 @@ impl Union {
                     }
                 },
             );
-            let lines = (count * parts.len()).min(LINES as usize);
+            let lines = (count * parts.len().min(BATCH_LINES)).min(LINES as usize);
             Batch { compound, masses: &masses, parts, earlier }.share(origin, lines)
         };
         let mut shares: Vec<(Share, &Vec<usize>)> =
