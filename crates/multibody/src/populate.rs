@@ -129,8 +129,8 @@ impl Site<'_> {
         let travels: Vec<f64> =
             self.backend.bodies().map(|body| body.velocity.length() * self.model.step).collect();
         placement::check_crowding(obstacles, &travels, memory)?;
-        let burials = [obstacles.buried_in(meshes), obstacles.buried_in_walls(|_| true, team)].concat();
-        let first = burials.first().map(|&Burial { group, place, host }| (group, place, host));
+        let burials = [obstacles.buried_in(meshes, true), obstacles.buried_in_walls(|_| true, team)].concat();
+        let first = burials.first().map(|&Burial { group, place, host, .. }| (group, place, host));
         let Some((group, place, host)) = team.first(first) else { return Ok(()) };
         let (key, what) =
             if group < self.model.named_bodies { ("position", "the body") } else { ("file", "a grain") };

@@ -1,4 +1,5 @@
 //! Bodies that lie wholly within a mesh. The collider meets only a mesh's triangles, so nothing would push them out.
+//! They are refused at the start, and moved out when a body arrives.
 
 use std::collections::BTreeMap;
 
@@ -8,14 +9,16 @@ use conestep_math::DVec3;
 
 use super::{Obstacles, Solid};
 
-/// A body within a mesh.
+/// A body within another.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Burial {
     /// The body's group, and a point of it.
     pub(crate) group: usize,
     pub(crate) place: DVec3,
-    /// The named body that the mesh belongs to.
+    /// The named body that it lies in.
     pub(crate) host: usize,
+    /// That of the buried body, unless it is a wall.
+    pub(super) slot: Option<usize>,
 }
 
 /// What may be buried: a free body, by its slot, or a wall.
@@ -26,8 +29,9 @@ enum Guest<'a> {
 }
 
 impl Obstacles<'_> {
-    /// This rank's free bodies, and the walls, that lie within the solid of one of these free bodies.
-    pub(crate) fn buried_in(self, hosts: &[(usize, Solid)]) -> Vec<Burial> {
+    /// This rank's free bodies, and the walls, that lie within the solid of one of these free bodies. If `wholly`, those
+    /// that touch its surface do not count.
+    pub(crate) fn buried_in(self, hosts: &[(usize, Solid)], wholly: bool) -> Vec<Burial> {
         if hosts.is_empty() {
             return Vec::new();
         }
@@ -63,6 +67,7 @@ impl Obstacles<'_> {
             let is_mounted = matches!(guest, Guest::Wall(_)) && self.model.is_held(host as u32);
             if host != group
                 && !is_mounted
+                && (solid.has_mesh() || solid.girth() > ball.radius())
                 && self.model.collides([host as u32, group as u32])
                 && solid.contains(place)
             {
@@ -70,8 +75,9 @@ impl Obstacles<'_> {
                     Guest::Free(slot) => self.body(slot).placed(),
                     Guest::Wall(wall) => Placed::new(wall.shape(), wall.pose()),
                 };
-                let is_free = collider.between(&solid.placed(), &placed, 0.0).is_empty();
-                burials.extend(is_free.then_some(Burial { group, place, host }));
+                let counts = !wholly || collider.between(&solid.placed(), &placed, 0.0).is_empty();
+                let slot = if let Guest::Free(slot) = guest { Some(slot) } else { None };
+                burials.extend(counts.then_some(Burial { group, place, host, slot }));
             }
         }
         burials
@@ -112,12 +118,17 @@ impl Obstacles<'_> {
         }
         let cuts = team.reduce(cuts, |a, b| a.into_iter().zip(b).map(|(a, b)| a | b).collect());
         let mut burials = Vec::new();
-        for (group, body) in self.all() {
+        for (slot, (group, body)) in self.all().enumerate() {
             let mut around = None;
             visit_shells(group, &body, &mut |shell| {
                 around = around.or((cuts[shell.0] && counts.contains_key(&shell)).then_some(host(shell.0)));
             });
-            burials.extend(around.map(|host| Burial { group, place: body.inner_point(), host }));
+            burials.extend(around.map(|host| Burial {
+                group,
+                place: body.inner_point(),
+                host,
+                slot: Some(slot),
+            }));
         }
         burials
     }

@@ -18,6 +18,7 @@ mod periodic;
 mod room;
 mod solid;
 mod stack;
+mod unbury;
 
 use std::f64::consts::PI;
 use std::ops::Range;

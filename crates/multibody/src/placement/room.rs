@@ -84,7 +84,7 @@ impl<'a> Room<'a> {
         })
     }
 
-    fn add(&mut self, solid: Solid<'a>) {
+    pub(super) fn add(&mut self, solid: Solid<'a>) {
         let index = self.solids.len();
         self.solids.push(solid);
         if solid.sphere.radius() > HUGE * self.cell || solid.is_vessel() {

@@ -120,9 +120,10 @@ impl<'a> Solid<'a> {
         Some((&form.shape, form.center + offset * (form.radius / self.sphere.radius())))
     }
 
-    /// Whether a point is in the solid of a shaped body.
+    /// Whether a point is in its solid.
     pub(super) fn contains(&self, point: DVec3) -> bool {
-        self.seen(point).is_some_and(|(shape, point)| shape.contains(point))
+        let is_in_ball = self.form.is_none() && point.distance(self.sphere.center()) < self.sphere.radius();
+        is_in_ball || self.seen(point).is_some_and(|(shape, point)| shape.contains(point))
     }
 
     /// Whether a point is within one of its meshes, be that in the solid or in a cavity.

@@ -27,6 +27,12 @@ impl World {
         self.backend.insert(&self.model, bodies);
     }
 
+    /// This rank's free bodies.
+    pub(super) fn own_bodies(&self) -> Vec<NewBody> {
+        on_gpu!(&self.gpu, gpu => return gpu.bodies(&self.backend));
+        self.backend.bodies().collect()
+    }
+
     /// Removes a named body, if it is a free one that is present.
     pub(super) fn remove_named(&mut self, index: usize) {
         on_gpu!(&self.gpu, gpu => gpu.ask(|engine| engine.remove_named(index as u32)));

@@ -1,9 +1,15 @@
 //! What happens at set times: bodies arrive and leave, and joints close and let go.
 
+use conestep_collision::Shape;
+use conestep_math::DVec3;
+
 use super::{World, on_gpu};
+use crate::cpu::SetState;
 use crate::kinematic::Kinematic;
+use crate::model::Group;
+use crate::placement::Obstacles;
 use crate::state::NewBody;
-use crate::{StepError, Warning};
+use crate::{BodyId, BodyState, StepError, Warning};
 
 /// A body that arrives this deep in another, as a share of the smaller diameter, was put in the wrong place.
 const MISPLACED: f64 = 0.1;
@@ -58,15 +64,53 @@ impl World {
         arrived
     }
 
+    /// Collective. Moves out the bodies that the latest arrivals have buried. Unless some `overlap` deeply, only a mesh
+    /// can have done that.
+    fn unbury(&mut self, overlap: bool) -> Result<(), StepError> {
+        let (model, last_step) = (&self.model, self.time() - self.model.step);
+        let latest =
+            self.events[..self.past_events].iter().rev().take_while(|it| !model.has_come(it.0, last_step));
+        let group = |event: &(f64, Event)| match &event.1 {
+            Event::Free(body) => Some(body.group as usize),
+            Event::Wall(body) => Some(body.index),
+            Event::Departure(_) | Event::Joint => None,
+        };
+        let arrived: Vec<usize> = latest.filter_map(group).collect();
+        let has_mesh = |group: &Group| group.form.as_ref().is_some_and(|form| form.shape.has_mesh());
+        let is_hollow = |(body, shape, _): (BodyId, &Shape, _)| {
+            arrived.contains(&(body.0 as usize)) && !shape.is_convex()
+        };
+        if !(overlap
+            || model.groups[..model.named_bodies].iter().any(has_mesh)
+            || self.surfaces().any(is_hollow))
+        {
+            return Ok(());
+        }
+        let bodies = self.own_bodies();
+        let (spheres, groups, rotations): (Vec<_>, Vec<_>, Vec<_>) =
+            bodies.iter().map(|it| (it.sphere, it.group, it.rotation)).collect();
+        let obstacles = Obstacles::among((&spheres, &groups, &rotations), model, &self.walls);
+        let moved = |(slot, shift): (usize, DVec3)| {
+            let BodyState { id, position, rotation, velocity, angular_velocity, .. } =
+                bodies[slot].state(model);
+            SetState { id: id.0, pose: Some((position + shift, rotation)), velocity, angular_velocity }
+        };
+        let own: Vec<SetState> =
+            obstacles.ways_out(&arrived, self.backend.team()).into_iter().map(moved).collect();
+        let mut states = self.backend.team().gather(own).concat();
+        states.sort_by_key(|state| state.id);
+        if states.is_empty() { Ok(()) } else { self.put_states(&states) }
+    }
+
     /// Makes the world ready for the next step, after a body of this group has perhaps arrived.
     pub(super) fn settle(&mut self, arrived: Option<usize>) -> Result<(), StepError> {
         self.settle_backend()?;
-        if let Some((group, overlap)) =
-            arrived.map(|it| (it, self.deepest_overlap())).filter(|it| it.1 > MISPLACED)
-        {
+        let Some(group) = arrived else { return Ok(()) };
+        let overlap = self.deepest_overlap();
+        if overlap > MISPLACED {
             let name = self.model.groups[group].name.clone();
             self.warnings.push(Warning::ArrivedInOverlap { name, overlap, time: self.time() });
         }
-        Ok(())
+        self.unbury(overlap > MISPLACED)
     }
 }

@@ -6,7 +6,7 @@ use super::{Order, World};
 use crate::cpu::SetState;
 use crate::describe::LIMIT;
 use crate::error::Fault;
-use crate::{BodyState, DQuat, DVec3, ModelError, Subject};
+use crate::{BodyState, DQuat, DVec3, ModelError, StepError, Subject};
 
 impl BodyState {
     /// The same body with its origin somewhere else, for [`World::set_states`].
@@ -61,19 +61,24 @@ impl World {
     }
 
     pub(super) fn take_states(&mut self, changed: &[SetState]) -> Result<(), ModelError> {
+        self.put_states(changed).map_err(|error| failed(&error))
+    }
+
+    /// Collective. The states are in order of id.
+    pub(super) fn put_states(&mut self, changed: &[SetState]) -> Result<(), StepError> {
         #[cfg(feature = "gpu")]
         let gpu = self.gpu().cloned();
         #[cfg(feature = "gpu")]
-        self.return_to_cpu().map_err(|error| failed(&error))?;
+        self.return_to_cpu()?;
         let time = self.time();
         self.backend.set_states((&self.model, &self.walls), time, changed);
         // The short steps keep their own copies of the jointed bodies.
         if let Some(short) = &mut self.short_steps {
-            **short = self.backend.for_short_steps(&self.model).map_err(|error| failed(&error))?;
+            **short = self.backend.for_short_steps(&self.model)?;
         }
-        self.backend.settle(&self.model).map_err(|error| failed(&error))?;
+        self.backend.settle(&self.model)?;
         #[cfg(feature = "gpu")]
-        gpu.iter().try_for_each(|gpu| self.use_gpu(gpu)).map_err(|error| failed(&error))?;
+        gpu.iter().try_for_each(|gpu| self.use_gpu(gpu))?;
         Ok(())
     }
 

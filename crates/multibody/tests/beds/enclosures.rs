@@ -190,3 +190,40 @@ fn listed_grains_may_fill_several_drums_but_not_a_stirrer_that_cuts_their_bed() 
     let error = build(&[centred([0.5; 3])]).unwrap_err();
     assert!(error.key() == "file" && error.cause().contains("buried"), "{error}");
 }
+
+#[test]
+fn a_body_that_arrives_in_a_bed_keeps_no_grain_within_it() {
+    // Each stands on the floor, through which no way out may lead.
+    let size = DVec3::new(0.5, 0.5, 0.3);
+    let ring =
+        Shape::revolved(&[[0.1, -0.15], [0.3, -0.15], [0.3, 0.15], [0.1, 0.15], [0.1, -0.15]]).unwrap();
+    let is_in_box = |point: DVec3| point.abs().cmplt(0.5 * size).all();
+    let is_in_ring = |point: DVec3| (0.1..0.3).contains(&point.truncate().length()) && point.z.abs() < 0.15;
+    let shapes: [(Shape, &(dyn Fn(DVec3) -> bool + Sync)); 3] = [
+        (Shape::cuboid(size).unwrap(), &is_in_box),
+        (mesh_of(&[[-0.5 * size, 0.5 * size]]), &is_in_box),
+        (as_mesh(&ring.triangles(0.0)), &is_in_ring),
+    ];
+    for (case, (shape, holds)) in shapes.iter().chain(&shapes).enumerate() {
+        let mut builder = plain().with_gravity(DVec3::ZERO);
+        let stone = builder.add_material(Material::new("stone", DENSITY, 0.5)).unwrap();
+        let late = Body::new("late", stone)
+            .with_shape(shape.clone())
+            .with_pose(at(MIDDLE.with_z(0.15)))
+            .arriving(0.001);
+        let late = builder.add_body(if case < shapes.len() { late.fixed() } else { late }).unwrap();
+        builder.add_body(Body::new("floor", stone).with_shape(Shape::plane()).fixed()).unwrap();
+        builder.add_grains(Grains::scattered("bed", stone, 1000, [RADIUS; 2], cube(1.0))).unwrap();
+        everywhere::check(&builder, |mut world| {
+            run_until(&mut world, 0.03);
+            let pose = world.state(late).map(|it| Pose::new(it.position(), it.rotation())).unwrap();
+            let mut grains = world.states().filter(|it| it.id() != late);
+            assert!(grains.all(|it| !holds(pose.inverse_transform_point(it.position()))), "case {case}");
+            assert!(
+                world.states().all(|it| it.position().z > 0.0 && it.velocity().length() < 1e-3),
+                "case {case}"
+            );
+            assert!(world.max_overlap() < 0.02, "{} in case {case}", world.max_overlap());
+        });
+    }
+}
