@@ -86,7 +86,9 @@ fn check() -> Outcome<()> {
     run(clippy.current_dir(adapter).env("CARGO_TARGET_DIR", target_folder()?.join("adapter")))?;
     let fuzzer = root().join("xtask/fuzz");
     run(cargo("fmt --check").current_dir(&fuzzer))?;
-    run(cargo("clippy -- --deny warnings").current_dir(fuzzer).env("CARGO_TARGET_DIR", target_folder()?))?;
+    run(cargo("clippy --locked -- --deny warnings")
+        .current_dir(fuzzer)
+        .env("CARGO_TARGET_DIR", target_folder()?))?;
     python::check()?;
     shaders()
 }

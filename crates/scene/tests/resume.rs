@@ -247,11 +247,15 @@ fn a_folder_is_safe_from_a_second_run() {
     assert!(intruder.1.unwrap().contains("another run is writing there"));
 }
 
-/// The folder `results` was written by the first release, and must never be written again.
 #[test]
-fn a_run_that_was_stored_in_format_1_goes_on() {
+fn a_run_that_was_stored_in_any_format_goes_on() {
+    ["format-1", "format-2"].into_iter().for_each(|format| assert_goes_on(&stored().with_file_name(format)));
+}
+
+/// Each folder `results` is of the same scene, was written in its format's day, and must never be written again.
+fn assert_goes_on(stored: &Path) {
     let folder = tempdir().unwrap();
-    for (path, bytes) in all_files(&stored().join("results")) {
+    for (path, bytes) in all_files(&stored.join("results")) {
         fs::create_dir_all(folder.path().join(&path).parent().unwrap()).unwrap();
         fs::write(folder.path().join(path), bytes).unwrap();
     }
@@ -263,7 +267,7 @@ fn a_run_that_was_stored_in_format_1_goes_on() {
         let row = |row: &str| row.split(',').filter_map(|cell| cell.parse().ok()).collect();
         fs::read_to_string(path).unwrap().lines().skip(1).map(row).collect()
     };
-    let (got, wanted) = (numbers(folder.path().join("final.csv")), numbers(stored().join("final.csv")));
+    let (got, wanted) = (numbers(folder.path().join("final.csv")), numbers(stored.join("final.csv")));
     assert_eq!(got.len(), wanted.len());
     for (got, wanted) in got.iter().zip(&wanted) {
         let (radius, mass) = (14, 15);

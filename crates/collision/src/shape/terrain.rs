@@ -9,6 +9,9 @@ use super::{Kind, Mesh, Shape};
 use crate::ShapeError;
 
 impl Shape {
+    /// The most heights of a [terrain](Self::terrain): a grid of 5,000 by 5,000, whose mesh takes several gigabytes.
+    pub const MOST_HEIGHTS: usize = 25_000_000;
+
     /// A [mesh](Shape::mesh) through a grid of heights, m, that spans `size` in x and y about the origin.
     /// The rows are laid out as on a map: the first is at the greatest y, and each runs towards greater x.
     ///
@@ -24,8 +27,8 @@ impl Shape {
         if width < 2 || rows.len() < 2 {
             return refusal("needs at least two rows of two heights".into());
         }
-        if width.saturating_mul(rows.len()) > MAX_HEIGHTS {
-            return refusal(format!("has more than the limit of {MAX_HEIGHTS} heights"));
+        if width.saturating_mul(rows.len()) > Self::MOST_HEIGHTS {
+            return refusal(format!("has more than the limit of {} heights", Self::MOST_HEIGHTS));
         }
         let mut vertices = Vec::new();
         let share = |index: usize, count: usize| index as f64 / (count - 1) as f64 - 0.5;
@@ -59,6 +62,3 @@ impl Shape {
         Ok(Self(Kind::Mesh(Arc::new(mesh))))
     }
 }
-
-/// A grid of 5,000 by 5,000, whose mesh takes several gigabytes.
-const MAX_HEIGHTS: usize = 25_000_000;

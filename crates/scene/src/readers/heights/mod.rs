@@ -9,16 +9,14 @@ mod sheet;
 use std::io::Read;
 use std::path::Path;
 
-use conestep_multibody::DVec3;
+use conestep_multibody::{DVec3, Shape};
 
 pub(crate) use self::labels::LAYOUTS;
 use self::labels::Layout;
 use super::text::Text;
 use super::{Format, Mesh, ReadError, files};
 
-/// As many as a terrain may have.
-const MOST_HEIGHTS: usize = 25_000_000;
-/// The memory that one takes as a part of a terrain's mesh.
+/// The memory that a height takes as a part of a terrain's mesh.
 const HEIGHT_BYTES: u64 = 400;
 
 /// What a scene says of its height map.
@@ -70,11 +68,13 @@ pub(super) fn parse(source: impl Read, survey: Survey<'_>) -> Result<(Ground, Ve
 
 /// The most heights that can be taken here.
 fn most_heights() -> usize {
-    crate::memory::available().map_or(MOST_HEIGHTS, |bytes| MOST_HEIGHTS.min((bytes / HEIGHT_BYTES) as usize))
+    crate::memory::available()
+        .map_or(Shape::MOST_HEIGHTS, |bytes| Shape::MOST_HEIGHTS.min((bytes / HEIGHT_BYTES) as usize))
 }
 
 fn too_many(most: usize) -> String {
-    let reason = if most < MOST_HEIGHTS { "that fit in the available memory" } else { "that are the limit" };
+    let reason =
+        if most < Shape::MOST_HEIGHTS { "that fit in the available memory" } else { "that are the limit" };
     format!("has more than the {most} heights {reason}")
 }
 
