@@ -194,7 +194,8 @@ fn no_room(requests: &[Request], region: &Region, key: &'static str) -> Fault {
     let share = 100.0 * requests.iter().map(Request::volume).sum::<f64>() / region.volume();
     let cause = format!(
         "found no room for {count} grains in their region, of which they would fill {share:.0}%; \
-         enlarge it, move it clear of other bodies, or pour them in with a rate"
+         enlarge it, move it clear of other bodies, or pour them in with a rate{}",
+        region.advice()
     );
     Fault::new(key, cause)
 }

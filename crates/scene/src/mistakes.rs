@@ -42,7 +42,8 @@ pub(crate) fn in_whole_scene(facts: &Facts, world: &World) -> Vec<String> {
         let width = surface.extent().map_or(0.0, |[min, max]| (max - min).max_element());
         if width > VAST_SURFACE * 2.0 * largest_radius {
             warnings.push(format!(
-                "`{}` is {:.0} times as wide as the largest free body; a mesh in millimetres needs scale = 0.001",
+                "`{}` is {:.0} times as wide as the largest free body; a mesh in millimetres needs scale = 0.001, \
+                 and a terrain length_unit = \"mm\"",
                 surface.name(),
                 width / (2.0 * largest_radius)
             ));

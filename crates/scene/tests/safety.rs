@@ -61,6 +61,24 @@ fn no_run_removes_a_file_that_it_reads() {
 }
 
 #[test]
+fn a_stage_whose_mesh_would_bury_the_earlier_grains_is_refused_at_its_start() {
+    let job = job();
+    let bed: String =
+        (0..1000).map(|it| format!("{},{},{},0.049\n", it % 10, it / 10 % 10, it / 100)).collect();
+    let bed = format!("x (cm),y (cm),z (cm),r (m)\n{}", bed.replace(',', "0,"));
+    fs::write(job.path().join("bed.csv"), bed).unwrap();
+    let still = ["simulation.gravity=[0, 0, 0]", "simulation.duration=0.01"];
+    run(job.path(), &still, false, false).unwrap();
+    let stirrer = "bodies=[{ name = 's', material = 'm', fixed = true, shape = { type = 'mesh', file = 'a.obj' }, position = [0.02, 0.02, 0.02] }]";
+    let error =
+        source(job.path()).with_override(stirrer).with_override("simulation.start=out").load().unwrap_err();
+    assert!(
+        error.key() == Some("simulation.start") && error.to_string().contains("the pose in which"),
+        "{error}"
+    );
+}
+
+#[test]
 fn force_spares_a_users_file_with_the_name_of_a_result() {
     let job = job();
     let own = job.path().join("out/summary.json");
@@ -68,6 +86,20 @@ fn force_spares_a_users_file_with_the_name_of_a_result() {
     fs::write(&own, "{\"mine\": 1}").unwrap();
     assert!(run(job.path(), &[], true, false).unwrap_err().to_string().contains("not a result"));
     assert_eq!(fs::read_to_string(own).unwrap(), "{\"mine\": 1}");
+}
+
+#[test]
+fn force_spares_a_users_copy_of_a_track() {
+    let job = job();
+    let (job, out) = (job.path(), job.path().join("out"));
+    run(job, &[], false, false).unwrap();
+    let (track, copy) = (out.join("track/r.a.csv"), out.join("track/first try.csv"));
+    fs::copy(&track, &copy).unwrap();
+    run(job, &[], true, false).unwrap();
+    // Results of version 0.1.0 have no list.
+    fs::remove_file(out.join(".conestep-series")).unwrap();
+    run(job, &[], true, false).unwrap();
+    assert_eq!(fs::read(copy).unwrap(), fs::read(track).unwrap());
 }
 
 #[test]

@@ -165,6 +165,23 @@ impl Region {
         }
     }
 
+    /// Says so if it is a hollow that may well be the inside of a stirrer in a vessel with a single skin.
+    pub(crate) fn doubt(&self) -> Option<String> {
+        /// As a share of the box round the shape.
+        const SMALL: f64 = 0.1;
+        let Kind::Inside { interior, .. } = &self.0 else { return None };
+        let [min, max] = interior.is_hollow().then(|| interior.bounds())?;
+        let whole = Self(Kind::Inside { interior: interior.clone(), min, max });
+        let share = whole.volume() / (max - min).element_product();
+        (share < SMALL).then(|| {
+            format!(
+                "their region is a hollow that takes only {:.1}% of the box round its shape; leave out `hollow` if the \
+                 vessel's wall is a single skin",
+                100.0 * share
+            )
+        })
+    }
+
     pub(crate) fn fits_period(&self, periodicity: &Periodicity) -> Result<(), Fault> {
         let [low, high] = self.bounds();
         ["x", "y", "z"].into_iter().enumerate().try_for_each(|(axis, name)| {

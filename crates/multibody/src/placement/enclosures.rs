@@ -50,7 +50,7 @@ pub(crate) struct Enclosures {
 impl Enclosures {
     pub(crate) fn new(region: &Region, scenery: Scenery) -> Self {
         let Scenery { model, walls, meshes, tightness } = scenery;
-        let mut enclosures = Self { tightness, ..Self::default() };
+        let mut enclosures = Self { tightness, doubts: Vec::from_iter(region.doubt()), ..Self::default() };
         if meshes.is_empty() && walls.surfaces.list().iter().all(|surface| surface.shape().is_convex()) {
             return enclosures;
         }

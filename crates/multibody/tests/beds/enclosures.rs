@@ -109,6 +109,15 @@ fn a_vessel_is_filled_round_a_stirrer_in_the_same_mesh() {
 }
 
 #[test]
+fn a_hollow_that_is_only_the_stirrer_of_a_thin_vessel_is_doubted() {
+    let doubts_of = |inner: f64| {
+        let hollow = Region::hollow_of(&mesh_of(&[centred([1.0; 3]), centred([inner; 3])]), Pose::IDENTITY);
+        doubts(&world_of(plain(), |stone| Grains::scattered("bed", stone, 5, [RADIUS; 2], hollow)).unwrap())
+    };
+    assert_eq!([0.3, 0.8].map(doubts_of), [1, 0]);
+}
+
+#[test]
 fn grains_keep_inside_a_vessel_that_their_region_sticks_out_of() {
     let cavity = centred([1.2, 0.8, 0.8]);
     let thick = |outer| as_mesh(&[block(centred(outer)), inside_out(block(cavity))].concat());

@@ -148,7 +148,9 @@ pub(crate) fn describe<'a>(
     }
     let bodies = roster.into_bodies();
     Ok(Description(Box::new(move || {
-        let Some(world) = builder.build_across(team).map_err(|error| place(&root, &error))? else {
+        let blame =
+            |error| stage.as_ref().and_then(|it| it.blame(&error)).unwrap_or_else(|| place(&root, &error));
+        let Some(world) = builder.build_across(team).map_err(blame)? else {
             return Ok(None);
         };
         // Only now is the step known, if it was left out.

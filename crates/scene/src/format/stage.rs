@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use conestep_multibody::{Body, Grain, Pose, World};
+use conestep_multibody::{Body, Grain, ModelError, Pose, Subject, World};
 
 use super::{Context, values};
 use crate::document::{Field, Table};
@@ -90,6 +90,17 @@ impl<'a> Stage<'a> {
 
     pub(super) fn has_taken(&self, name: &str) -> bool {
         self.taken.contains_key(name)
+    }
+
+    /// The refusal, if it is of the places of grains that were taken up.
+    pub(super) fn blame(&self, error: &ModelError) -> Option<SceneError> {
+        let is_own = matches!(error.subject(), Subject::Grains(name) if self.has_taken(name));
+        (is_own && error.key() == "file").then(|| {
+            self.field.error(format!(
+                "{}. A fixed or driven body starts as described, so give it the pose in which that run left it",
+                error.cause()
+            ))
+        })
     }
 
     /// Refuses results that have nothing to do with the scene, whose names are the `known` ones.

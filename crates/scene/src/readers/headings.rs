@@ -31,9 +31,11 @@ pub(super) const POSITION: Quantity<3> = Quantity {
         "*coord",
         "coordinates#",
         "easting northing elevation",
+        "easting northing elev",
         "easting northing height",
         "easting northing z",
         "x y elevation",
+        "x y elev",
         "x y height",
     ],
     dimension: Dimension::Length,
@@ -86,7 +88,7 @@ pub(super) struct Headings {
     is_taken: Vec<bool>,
     /// The number of the file's units of length in a metre, if the scene says.
     per_metre: Option<f64>,
-    /// The first length that was taken with no unit, and the first with another than the metre.
+    /// The first length that was taken with no unit, and the first with another than the scene's, or else the metre.
     bare: Option<usize>,
     foreign: Option<usize>,
 }
@@ -99,7 +101,9 @@ impl Headings {
 
     /// `None` unless the row names the three coordinates. A comment need not part its names as the rows do their cells.
     pub(super) fn of_row(row: &Row<'_>, separator: u8, per_metre: Option<f64>) -> Option<Self> {
-        let by_cells = (separator != b' ').then(|| Self::new(&row.cells, per_metre));
+        let cells = row.cells.strip_prefix(&["#"]).filter(|_| separator == b' ').unwrap_or(&row.cells);
+        let has_quoted_spaces = cells.iter().any(|cell| cell.contains(' '));
+        let by_cells = (separator != b' ' || has_quoted_spaces).then(|| Self::new(cells, per_metre));
         let by_words = || {
             let text = row.cells.join(" ");
             // Yade names its columns as in `#format x_y_z_r`. With `attrs`, the next line names them all.
@@ -192,14 +196,11 @@ impl Headings {
                         excerpt(unit)
                     ));
                 }
-                Some((_, Some(own))) if given.is_some_and(|it| it != own) => {
-                    return Err(format!("the column `{text}` is in another unit than `length_unit`"));
-                }
                 Some((_, Some(own))) => own,
             };
-            if dimension.has_length() && given.is_none() {
+            if dimension.has_length() {
                 self.bare = self.bare.or(unit.is_none().then_some(*index));
-                self.foreign = self.foreign.or((per_unit != 1.0).then_some(*index));
+                self.foreign = self.foreign.or((per_unit != given.unwrap_or(1.0)).then_some(*index));
             }
             self.is_taken[*index] = true;
             columns.push(Column { index: *index, name, per_unit });
@@ -210,14 +211,18 @@ impl Headings {
     /// Whether some length that was taken is in metres only because nothing says otherwise.
     ///
     /// # Errors
-    /// If another is in millimetres, say, for then it may well be in those too.
+    /// If another is in millimetres, say, for then it may well be in those too. Or if the scene gives a unit that no length
+    /// lacks and one contradicts.
     pub(super) fn assumes_metres(&self) -> Result<bool, String> {
-        match self.foreign.zip(self.bare).map(|(foreign, bare)| [foreign, bare].map(|it| &self.all[it].text))
-        {
-            Some([foreign, bare]) => Err(format!(
+        let [foreign, bare] = [self.foreign, self.bare].map(|index| index.map(|it| &self.all[it].text));
+        match (foreign, bare, self.per_metre) {
+            (Some(foreign), None, Some(_)) => {
+                Err(format!("the column `{foreign}` is in another unit than `length_unit`"))
+            }
+            (Some(foreign), Some(bare), None) => Err(format!(
                 "the column `{foreign}` has a unit, and `{bare}` has no unit; give it one, or give a `length_unit`"
             )),
-            None => Ok(self.bare.is_some()),
+            _ => Ok(bare.is_some() && self.per_metre.is_none()),
         }
     }
 
@@ -268,10 +273,29 @@ impl Column {
 pub(super) fn check_width(cells: &[&str], [least, most]: [usize; 2]) -> Result<(), String> {
     let has_surplus = cells.iter().skip(most).any(|cell| !cell.is_empty());
     if has_surplus || cells.len() < least {
-        let hint = if has_surplus { "; decimal commas need another separator than the comma" } else { "" };
+        let hint = if has_surplus {
+            "; `columns` can name them all, and decimal commas need another separator than the comma"
+        } else {
+            ""
+        };
         return Err(format!("the row has {} cells, but there are {least} columns{hint}", cells.len()));
     }
     Ok(())
+}
+
+/// The number of columns that a comment would name, if its words look like names of coordinates: `xc yc zc dp`, `N E H`.
+pub(super) fn width_named_by(comment: &Row<'_>) -> Option<usize> {
+    let text = comment.cells.join(" ").to_lowercase();
+    let names = text.split([' ', '\t', ',', ';', '|', '#']).filter(|it| it.starts_with(char::is_alphabetic));
+    let names: Vec<String> =
+        names.filter_map(|name| Heading::new(name).words.into_iter().reduce(|a, b| a + &b)).collect();
+    let has_axis = |axis: char| names.iter().any(|name| name.starts_with(axis) || name.ends_with(axis));
+    let is_northing =
+        |name: &String| ["north", "nord", "hochwert", "latitude"].iter().any(|it| name.starts_with(it));
+    let are_symbols = names.iter().all(|name| name.len() <= 3);
+    let are_numbered = names.iter().filter(|name| name.ends_with(|c: char| c.is_ascii_digit())).count() >= 3;
+    (are_symbols || are_numbered || "xyz".chars().all(has_axis) || names.iter().any(is_northing))
+        .then_some(names.len())
 }
 
 /// Whether the cells count from 0 or from 1, as the labels that pandas and R make up do.

@@ -5,7 +5,7 @@ use conestep_multibody::DVec3;
 use super::ReadError;
 use super::columns::{Columns, Entry};
 use super::grains::Wanted;
-use super::headings::{Headings, is_numbering};
+use super::headings::{Headings, is_numbering, width_named_by};
 use super::numbers::Numbers;
 use super::rows::{Row, Rows};
 use super::text::Text;
@@ -40,7 +40,10 @@ pub(super) fn each_row(
                         row.error("may be a comment, or a grain with a label; remove the row or its `#`")
                     );
                 }
-                Err(_) => continue,
+                Err(_) => {
+                    preamble.check_unit(columns, units::doubt(&row))?;
+                    continue;
+                }
             }
         }
         if SUMMARY_LABELS.iter().any(|label| first.trim_end_matches(':').eq_ignore_ascii_case(label)) {
@@ -121,6 +124,8 @@ impl<'a> Preamble<'a> {
         }
         let is_data = match &self.columns {
             Some((_, columns)) if row.is_comment() => columns.starts_with_name() && has_numbers,
+            // The second line of an extended XYZ file, whose lattice is numbers.
+            _ if cells.iter().any(|cell| cell.starts_with("Properties=")) => false,
             Some(_) if is_given => has_numbers && !(is_numbered && cells.first() != Some(&"1")),
             Some(_) => true,
             None => cells.len() > 2 && cells.iter().all(|cell| Numbers::is_number(cell)),
@@ -129,7 +134,10 @@ impl<'a> Preamble<'a> {
             self.doubt_of_unit = self.doubt_of_unit.take().or_else(|| units::doubt(row));
             // What seems a title may be a header in other words, or a damaged first grain.
             let mut words = cells.iter().flat_map(|cell| units::words(cell));
-            if !row.is_comment() || words.any(|word| OTHER_COLUMNS.contains(&&*word)) {
+            if !row.is_comment()
+                || width_named_by(row) == Some(4)
+                || words.any(|word| OTHER_COLUMNS.contains(&&*word))
+            {
                 let cause =
                     "is no header row with x, y, z and a radius or diameter, but may speak of the columns";
                 self.doubt_of_columns = Some(row.error(format!("{cause}; {NAME_THEM}")));
@@ -143,10 +151,12 @@ impl<'a> Preamble<'a> {
             self.is_bare = fits && !is_doubted && self.adopt(Headings::new(names, format.per_metre)).is_ok();
         }
         let Some((_, columns)) = self.columns.take() else { return Err(self.refusal()) };
-        match self.doubt_of_unit.take().filter(|_| columns.assumes_metres && !format.is_scaled) {
-            Some(doubt) => Err(doubt),
-            None => Ok(Some(columns)),
-        }
+        let doubt = self.doubt_of_unit.take();
+        self.check_unit(&columns, doubt).map(|()| Some(columns))
+    }
+
+    fn check_unit(&self, columns: &Columns, doubt: Option<ReadError>) -> Result<(), ReadError> {
+        doubt.filter(|_| columns.assumes_metres && !self.wanted.format.is_scaled).map_or(Ok(()), Err)
     }
 
     fn refusal(&mut self) -> ReadError {
@@ -214,6 +224,8 @@ mod tests {
             "# a bed of 5 mm beads\n1.5 -2 0.25 0.01\n#0 0 0 1\n3 4.5 6 0.02\n",
             "1,5 -2 0,25 0,01\n3 4,5 6 0,02\n",
             "# x y z r\n1.5\t-2\t0.25\t0.01\n3\t4.5\t6\t0.02\n",
+            "# \"Particle Type\" \"Position.X\" \"Position.Y\" \"Position.Z\" Radius\n1 1.5 -2 0.25 0.01\n1 3 4.5 6 0.02\n",
+            "# made by my script\n1.5 -2 0.25 0.01\n3 4.5 6 0.02\n",
             "# x_mm y_mm z_mm d_mm\n1500 -2000 250 20\n3000 4500 6000 40\n",
             "x (cm) y (cm) z (cm) r (mm)\n150 -200 25 10\n300 450 600 20\n",
             "x,y,z,Diameter\nm,m,cm,mm\n1.5,-2,25,20\n3,4.5,600,40\n",
@@ -248,11 +260,31 @@ mod tests {
         let expected = format!("{:?}", [Grain::new(DVec3::new(1.25, 0.9, 0.0), 0.002)]);
         let columns = Some(["", "x", "y", "z", "diameter"].map(str::to_owned).to_vec());
         let format = &Format { columns, decimal_mark: Some('.'), per_metre: Some(1000.0), is_scaled: false };
-        for top in ["", "nr\ta\tb\tc\tsize\n", "0\t1\t2\t3\t4\n", "# in mm\n"] {
+        for top in [
+            "",
+            "nr\ta\tb\tc\tsize\n",
+            "0\t1\t2\t3\t4\n",
+            "# in mm\n",
+            "1\nLattice=\"1\t0\t0\t0\t1\"\tProperties=pos:R:3\n",
+        ] {
             let text = format!("{top}7\t1,250\t900\t0\t4\n");
             let listed = parse(text.as_bytes(), Wanted { format, ..Wanted::default() }).unwrap();
             assert_eq!((format!("{:?}", listed.grains), listed.remarks), (expected.clone(), vec![]), "{top}");
         }
+    }
+
+    #[test]
+    fn the_scenes_unit_is_for_the_columns_that_have_none() {
+        let read = |text: &[u8], format: &Format| parse(text, Wanted { format, ..Wanted::default() });
+        let in_metres = Format { per_metre: Some(1.0), ..Format::default() };
+        let grains = read(b"x,y,z,d_mm\n1,0,0,4\n", &in_metres).unwrap().grains;
+        assert_eq!(format!("{grains:?}"), format!("{:?}", [Grain::new(DVec3::X, 0.002)]));
+        assert!(
+            read(b"x_mm,y_mm,z_mm,d_mm\n1,0,0,4\n", &in_metres).unwrap_err().cause.contains("another unit")
+        );
+        let named =
+            Format { columns: Some(["x", "y", "z", "d"].map(str::to_owned).to_vec()), ..Format::default() };
+        assert!(read(b"a;b;c;Korn [\xb5m]\n1;0;0;4\n", &named).unwrap_err().cause.contains("`length_unit`"));
     }
 
     #[test]
@@ -279,6 +311,10 @@ mod tests {
             (&CLEAN.replace("radius", "r,vx,vy"), Some(1), "`vx` but no `vz`"),
             (&CLEAN.replace("x,y,z", "a,b,c"), Some(1), "no header row"),
             (&format!("# lengths in mm\n{CLEAN}"), Some(1), "`length_unit`"),
+            (&format!("{CLEAN}# all lengths in cm\n"), Some(4), "`length_unit`"),
+            ("# xc yc zc dp\n0 0 0 1\n", Some(1), "`columns`"),
+            ("# radius pos_1 pos_2 pos_3\n1 0 0 1\n", Some(1), "`columns`"),
+            ("\"x\" \"y\" \"z\" \"r\"\n\"1\" 0 0 0 1\n", Some(2), "`columns`"),
             ("x y z r (mm)\n0 0 0 1\n", Some(1), "`length_unit`"),
             ("# positions and diameters\n0 0 0 1\n", Some(1), "`columns`"),
             ("1 0.5 0.1 0.3\n2 0.7 0.2 0.1\n3 0.1 0.1 0.2\n", None, "counts the rows"),

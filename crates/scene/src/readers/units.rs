@@ -69,8 +69,8 @@ pub(super) fn doubt(title: &Row<'_>) -> Option<ReadError> {
         !before.ends_with(|c: char| c.is_ascii_digit()) && !["dd", "hh", "yy", "yyyy"].contains(&before)
     };
     let is_unit = |&(place, word): &(usize, &String)| {
-        word != "in"
-            && per_metre(word).is_some_and(|it| it != 1.0)
+        // A micro sign in another encoding than UTF-8 is lost.
+        (word == "\u{fffd}m" || word != "in" && per_metre(word).is_some_and(|it| it != 1.0))
             && (place == 0 || is_apart(&words[place - 1]))
     };
     let (_, unit) = words.iter().enumerate().find(is_unit)?;

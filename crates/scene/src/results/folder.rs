@@ -1,5 +1,6 @@
 //! The names of the result files, and how to tell them from a user's files in the same folder.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -21,6 +22,8 @@ const CHECKPOINT: &str = "checkpoint";
 /// In their folder, until there is one.
 pub(crate) const SCENE_KEYS: &str = "scene.json";
 pub(super) const LOCK: &str = ".conestep-lock";
+/// The tracks and probes that the run writes, as a JSON list of paths from the folder. A user's copy of one looks the same.
+pub(super) const SERIES_LIST: &str = ".conestep-series";
 /// Among the frames: what their numbers for groups stand for.
 pub(super) const GROUPS: &str = "groups.json";
 pub(super) const SHAPE_TABLE: &str = "shapes.vtm";
@@ -76,18 +79,27 @@ pub(crate) fn unfinished(path: &Path) -> PathBuf {
     name.into()
 }
 
-/// The files in the folder that a run has written.
-pub(super) fn result_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+/// A file's path from the folder, which is the same on every system.
+pub(super) fn name_within(folder: &Path, path: &Path) -> String {
+    path.strip_prefix(folder).unwrap_or(path).to_string_lossy().replace('\\', "/")
+}
+
+/// The files in the folder that a run has written. One that has left no list of its series is taken to have the `expected`.
+pub(super) fn result_files(folder: &Path, expected: BTreeSet<String>) -> Result<Vec<PathBuf>, FileError> {
     let keys = folder.join(CHECKPOINTS).join(SCENE_KEYS);
-    let mut files = [HISTORY, COLLECTION, SHAPE_TABLE].map(|name| folder.join(name)).to_vec();
+    let mut files = [HISTORY, COLLECTION, SHAPE_TABLE, SERIES_LIST].map(|name| folder.join(name)).to_vec();
     files.extend([unfinished(&keys), keys, folder.join(FRAMES).join(GROUPS)]);
     files.retain(|path| path.symlink_metadata().is_ok());
     files.extend(later_files(folder, 0, 0)?);
     files.extend(
         entries(&folder.join(FRAMES))?.into_iter().filter(|path| number_of(path, &[SHAPE]).is_some()),
     );
+    let listed = fs::read(folder.join(SERIES_LIST)).ok().and_then(|list| serde_json::from_slice(&list).ok());
+    let series = listed.unwrap_or(expected);
     for (subfolder, header) in [(TRACKS, TRACK_HEADER), (TRACKS, JOINT_COLUMNS), (PROBES, probes::HEADER)] {
-        files.extend(entries(&folder.join(subfolder))?.into_iter().filter(|path| is_series(path, header)));
+        let is_own =
+            |path: &PathBuf| series.contains(&name_within(folder, path)) && starts_with(path, header);
+        files.extend(entries(&folder.join(subfolder))?.into_iter().filter(is_own));
     }
     Ok(files)
 }
@@ -166,10 +178,7 @@ fn step_of(path: &Path, extension: &str) -> Option<u64> {
     number.parse().ok().filter(|_| rest.trim_end_matches(UNFINISHED) == extension && number.len() >= 6)
 }
 
-/// A track or a probe may have any name, so it is known by its header.
-fn is_series(path: &Path, header: &str) -> bool {
+fn starts_with(path: &Path, header: &str) -> bool {
     let mut start = vec![0; header.len()];
-    path.extension().is_some_and(|extension| extension == "csv")
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == header.as_bytes()
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == header.as_bytes()
 }

@@ -64,9 +64,9 @@ impl Results {
 
     /// Each with its name among the marks, which is the same on every system.
     fn growing(&self, has_frames: bool) -> impl Iterator<Item = (String, PathBuf)> {
-        self.series().chain(has_frames.then(|| self.folder.join(folder::COLLECTION))).map(|path| {
-            (path.strip_prefix(&self.folder).unwrap_or(&path).to_string_lossy().replace('\\', "/"), path)
-        })
+        self.series()
+            .chain(has_frames.then(|| self.folder.join(folder::COLLECTION)))
+            .map(|path| (folder::name_within(&self.folder, &path), path))
     }
 }
 

@@ -19,6 +19,7 @@ mod solids;
 mod tables;
 mod vtp;
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -111,7 +112,8 @@ impl Results {
 
     /// An earlier run's files, in order. One that was killed as it made a time series has left that empty.
     fn earlier(&self) -> Result<Vec<PathBuf>, RunError> {
-        let mut files = folder::result_files(&self.folder).map_err(FileError::before_the_run)?;
+        let mut files =
+            folder::result_files(&self.folder, self.series_names()).map_err(FileError::before_the_run)?;
         files.extend(
             self.series().filter(|path| path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0)),
         );
@@ -147,6 +149,10 @@ impl Results {
         let tracks = self.tracks.iter().map(|it| &it.1).chain(self.joints.iter().map(|it| &it.1));
         let others = tracks.chain(self.probes.iter().map(|it| &it.1)).cloned();
         std::iter::once(self.folder.join(folder::HISTORY)).chain(others)
+    }
+
+    fn series_names(&self) -> BTreeSet<String> {
+        self.series().map(|path| folder::name_within(&self.folder, &path)).collect()
     }
 
     /// Starts each time series with its header. `force` removes earlier results. `announce` is called before anything
@@ -185,6 +191,10 @@ impl Results {
     fn start_files(&mut self, scene: &Scene, facts: &Facts) -> Result<(), FileError> {
         // Of two runs that start in one folder at the same moment, only one can make this file.
         start_file(&self.folder.join(folder::HISTORY), &tables::history_header(&scene.world))?;
+        if self.series().nth(1).is_some() {
+            let list = serde_json::Value::from_iter(self.series_names());
+            start_file(&self.folder.join(folder::SERIES_LIST), &list.to_string())?;
+        }
         let tracks = self.tracks.iter().map(|(_, path)| (path, tables::TRACK_HEADER.to_owned()));
         let joints =
             self.joints.iter().map(|(joint, path)| (path, tables::joint_header(&scene.world, *joint)));

@@ -7,15 +7,19 @@ pub(super) fn is_gap(cell: &str) -> bool {
     ["", "nan", "-nan", "na", "n/a", "#n/a", "null"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
-/// Takes the numbers that maps use for no data for gaps, if they lie far from every other height.
+/// Tells which of these heights are numbers that maps use for no data. They must lie far beyond every other.
+pub(super) fn stand_ins(heights: &mut dyn Iterator<Item = f64>) -> impl Fn(f64) -> bool + use<> {
+    const USUAL: [f64; 6] = [9999.0, 32767.0, 32768.0, 65535.0, 99999.0, 999_999.0];
+    let is_usual = |height: f64| USUAL.contains(&height.abs()) || height == -999.0 || height.abs() > 1e30;
+    let widen = |[low, high]: [f64; 2], height| [low.min(height), high.max(height)];
+    let [low, high] = heights.filter(|&height| !is_usual(height)).fold([0.0; 2], widen);
+    move |height| is_usual(height) && (height < 2.0 * low || height > 2.0 * high)
+}
+
+/// Takes those for gaps.
 pub(super) fn mark_stand_ins(rows: &mut [Vec<f64>]) {
-    let is_stand_in =
-        |height: f64| [-9999.0, -32767.0, -32768.0, -99999.0].contains(&height) || height.abs() > 1e30;
-    let others = rows.iter().flatten().filter(|&&height| !is_stand_in(height));
-    let farthest = others.fold(0.0, |farthest: f64, height| farthest.max(-height));
-    let gaps =
-        rows.iter_mut().flatten().filter(|height| is_stand_in(**height) && height.abs() > 2.0 * farthest);
-    gaps.for_each(|height| *height = f64::NAN);
+    let is_stand_in = stand_ins(&mut rows.iter().flatten().copied());
+    rows.iter_mut().flatten().filter(|height| is_stand_in(**height)).for_each(|height| *height = f64::NAN);
 }
 
 /// Fills the gaps or refuses the first. The rows are of one length, and start on these `lines`.

@@ -10,18 +10,19 @@ use super::points;
 pub(crate) enum Layout {
     /// A grid, whose first row and first column may be labels that mean nothing.
     Grid { has_header: bool, has_index: bool },
-    /// A grid whose first row gives x, and whose first column gives y.
-    Coordinates,
+    /// A grid whose first row gives x and whose first column gives y, or the other way round.
+    Coordinates { is_transposed: bool },
     /// x, y and z in each row.
     Points,
 }
 
-pub(crate) const LAYOUTS: [(&str, Layout); 6] = [
+pub(crate) const LAYOUTS: [(&str, Layout); 7] = [
     ("heights", Layout::Grid { has_header: false, has_index: false }),
     ("header", Layout::Grid { has_header: true, has_index: false }),
     ("index", Layout::Grid { has_header: false, has_index: true }),
     ("header_and_index", Layout::Grid { has_header: true, has_index: true }),
-    ("coordinates", Layout::Coordinates),
+    ("coordinates", Layout::Coordinates { is_transposed: false }),
+    ("transposed_coordinates", Layout::Coordinates { is_transposed: true }),
     ("points", Layout::Points),
 ];
 
@@ -29,18 +30,28 @@ pub(crate) const LAYOUTS: [(&str, Layout); 6] = [
 const APART: f64 = 4.0;
 /// A table of three columns and more rows than this may as well be a list of points as a strip of ground.
 const SHORT_STRIP: usize = 8;
+/// The most columns that a list of points is expected to have, with its numbers, colours and the like.
+const WIDEST_LIST: usize = 8;
+
+/// What the text of a table tells, and its numbers do not.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Spelling {
+    /// Whether some number in the first row, and some below it, ends in `.0`.
+    pub(super) has_floats: [bool; 2],
+    /// Whether the corner's label starts with x. That names the column to pandas, and may name the row to a person.
+    pub(super) has_x_in_corner: bool,
+}
 
 /// The layout of rows of one length, in which gaps are NaN, or why it is in doubt.
-///
-/// `spells_floats` says that a whole number below the first row is written as `1.0`, and none in the first row is.
-pub(super) fn layout(rows: &[Vec<f64>], spells_floats: bool, has_size: bool) -> Result<Layout, String> {
+pub(super) fn layout(rows: &[Vec<f64>], spelling: Spelling, has_size: bool) -> Result<Layout, String> {
     let width = rows[0].len();
     if width == 3 {
         let list: Vec<DVec3> =
             rows.iter().map(|row| DVec3::from_slice(row)).filter(|it| it.is_finite()).collect();
-        let places: BTreeSet<_> = list.iter().map(|it| [it.x, it.y].map(f64::to_bits)).collect();
-        let may_be_list = places.len() == list.len() && list.iter().any(|it| it.x != it.y);
-        if may_be_list && (!has_size || points::form_a_lattice(list)) {
+        let body = &list[usize::from(list.first() == Some(&DVec3::new(0.0, 1.0, 2.0)))..];
+        let places: BTreeSet<_> = body.iter().map(|it| [it.x, it.y].map(f64::to_bits)).collect();
+        let may_be_list = places.len() == body.len() && body.iter().any(|it| it.x != it.y);
+        if may_be_list && (!has_size || [&list, body].iter().any(|it| points::form_a_lattice(it.to_vec()))) {
             return Ok(Layout::Points);
         } else if may_be_list && rows.len() > SHORT_STRIP {
             return Err("its three columns may be x, y and z, or a strip of ground; say which, with layout = \"points\" or \"heights\"".into());
@@ -51,14 +62,21 @@ pub(super) fn layout(rows: &[Vec<f64>], spells_floats: bool, has_size: bool) -> 
     let down: Vec<Vec<f64>> =
         (0..width.min(3)).map(|column| rows[1..].iter().map(|row| row[column]).collect()).collect();
     let corner = rows[0][0];
-    if corner.is_nan() && is_monotonic(&across[0]) && is_monotonic(&down[0]) {
-        if counts(&across[0]) && counts(&down[0]) {
-            return Ok(Layout::Grid { has_header: true, has_index: true });
-        } else if stands_apart(&across) || stands_apart(&down) {
-            return Ok(Layout::Coordinates);
-        }
+    let has_labels = corner.is_nan() && is_monotonic(&across[0]) && is_monotonic(&down[0]);
+    let is_numbered = has_labels && counts(&across[0]) && counts(&down[0]);
+    if has_labels && spelling.has_x_in_corner {
+        return Err("its corner names x; if the first row gives x, say layout = \"coordinates\", and if the first column does, \"transposed_coordinates\"".into());
+    } else if has_labels && !is_numbered && (stands_apart(&across) || stands_apart(&down)) {
+        return Ok(Layout::Coordinates { is_transposed: false });
+    } else if has_unlike_columns(&rows[1..], usize::from(counts(&down[0]))) {
+        let grid = if is_numbered { "header_and_index" } else { "heights" };
+        return Err(format!(
+            "may be a list of points; name its columns, as in columns = [\"id\", \"x\", \"y\", \"z\"], or say that it is a strip of ground with layout = \"{grid}\""
+        ));
+    } else if is_numbered {
+        return Ok(Layout::Grid { has_header: true, has_index: true });
     }
-    let has_header = spells_floats && counts(&rows[0]);
+    let has_header = spelling.has_floats == [false, true] && counts(&rows[0]);
     let is_doubtful = |lines: &[Vec<f64>]| {
         let first = [&[corner], &lines[0][..]].concat();
         let are_labels = (first.len() > 3 && is_monotonic(&lines[0])) || (first.len() > 2 && is_even(&first));
@@ -75,6 +93,29 @@ pub(super) fn layout(rows: &[Vec<f64>], spells_floats: bool, has_size: bool) -> 
     Err(format!("its first {doubt}, or say that all are heights with layout = \"heights\""))
 }
 
+/// Whether a long, narrow table has different quantities in its columns from the `first` on: two neighbours that are
+/// unrelated, as x and y are, and two whose spreads are far apart, as those of y and z are.
+fn has_unlike_columns(rows: &[Vec<f64>], first: usize) -> bool {
+    /// The least correlation of two neighbouring lines of smooth ground.
+    const RELATED: f64 = 0.9;
+    let width = rows.first().map_or(0, Vec::len);
+    if !(4..=WIDEST_LIST).contains(&width) || rows.len() < SHORT_STRIP.max(2 * width) {
+        return false;
+    }
+    let whole = || rows.iter().filter(|row| row[first..].iter().all(|it| it.is_finite()));
+    // Measured from a row of its own, a level column has a spread of exactly 0.
+    let Some(origin) = whole().next() else { return false };
+    let means: Vec<f64> = (0..width)
+        .map(|column| whole().map(|row| row[column] - origin[column]).sum::<f64>() / whole().count() as f64)
+        .collect();
+    let deviation = |row: &[f64], column: usize| row[column] - origin[column] - means[column];
+    let product = |a: usize, b: usize| whole().map(|row| deviation(row, a) * deviation(row, b)).sum::<f64>();
+    let pairs: Vec<[f64; 3]> =
+        (first + 1..width).map(|b| [product(b - 1, b - 1), product(b - 1, b), product(b, b)]).collect();
+    pairs.iter().any(|&[a, both, b]| both.abs() < RELATED * (a * b).sqrt())
+        && pairs.iter().any(|&[a, _, b]| a.max(b) > APART * APART * a.min(b))
+}
+
 fn is_monotonic(line: &[f64]) -> bool {
     line.len() > 1 && (line.is_sorted_by(|a, b| a < b) || line.is_sorted_by(|a, b| a > b))
 }
@@ -86,7 +127,7 @@ fn is_even(line: &[f64]) -> bool {
 }
 
 /// From 0 or from 1.
-fn counts(line: &[f64]) -> bool {
+pub(super) fn counts(line: &[f64]) -> bool {
     line.len() > 1 && [0.0, 1.0].contains(&line[0]) && line.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
 }
 

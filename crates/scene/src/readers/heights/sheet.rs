@@ -2,9 +2,9 @@
 
 use conestep_multibody::DVec3;
 
-use super::labels::{self, Layout};
+use super::labels::{self, Layout, Spelling};
 use super::{Ground, Survey, gaps, most_heights, points, too_many};
-use crate::readers::headings::{Column, Headings, POSITION, check_width};
+use crate::readers::headings::{Column, Headings, POSITION, check_width, is_numbering, width_named_by};
 use crate::readers::numbers::Numbers;
 use crate::readers::rows::{Row, Rows};
 use crate::readers::text::Text;
@@ -18,16 +18,20 @@ pub(super) fn parse(
     let (mut rows, format) = (Rows::new(text), survey.format);
     let (mut sheet, separator) = (Sheet::new(survey), rows.separator);
     let mut headings = format.columns.as_ref().map(|names| Headings::new(names, format.per_metre));
-    // The line and the number of cells of the last title.
-    let (mut title, mut doubt_of_unit) = (None, None);
+    let (mut above, mut doubt_of_unit) = (Above::default(), None);
     let assumes_metres = loop {
         let Some(row) = rows.read()? else { return Err(ReadError::new("holds no rows of heights")) };
         if is_data(&row, survey.layout) {
+            let labels = row.filled().strip_prefix(&[""]).unwrap_or(row.filled());
+            sheet.list.may_have_header = labels.first() == Some(&"0") && is_numbering(labels.iter().copied());
+            sheet.spelling.has_x_in_corner = units::words(row.cell(0))
+                .next()
+                .is_some_and(|it| ["x", "e", "east", "easting"].contains(&&*it));
             let Some(mut headings) = headings.take() else {
                 sheet.add(&row)?;
                 break format.per_metre.is_none();
             };
-            let at_header = |cause| ReadError::at(title.map_or(row.line, |(line, _)| line), cause);
+            let at_header = |cause| ReadError::at(above.title.map_or(row.line, |(line, _)| line), cause);
             let columns =
                 headings.take(&POSITION).and_then(|it| it.ok_or("`columns` lacks x, y or z".into()));
             sheet.named = Some((columns.map_err(at_header)?, headings.widths()));
@@ -42,19 +46,44 @@ pub(super) fn parse(
             Some(own) if survey.layout.is_none_or(|it| it == Layout::Points) => headings = Some(own),
             _ => doubt_of_unit = doubt_of_unit.or_else(|| units::doubt(&row)),
         }
-        title = Some((row.line, row.filled().len())).filter(|it| it.1 > 0 && !row.is_comment()).or(title);
+        above.add(&row);
     };
+    while let Some(row) = rows.read()? {
+        match row.is_comment() {
+            true => doubt_of_unit = doubt_of_unit.or_else(|| units::doubt(&row)),
+            false => sheet.add(&row)?,
+        }
+    }
     if let Some(doubt) = doubt_of_unit.filter(|_| assumes_metres && !format.is_scaled) {
         return Err(doubt);
     }
-    while let Some(row) = rows.read()? {
-        if !row.is_comment() {
-            sheet.add(&row)?;
+    sheet.numbers.check(separator).map_err(ReadError::new)?;
+    sheet.into_ground(above, remarks)
+}
+
+/// What stands above the table, each as its line and its number of words or cells.
+#[derive(Clone, Copy, Default)]
+struct Above {
+    /// The last title.
+    title: Option<(usize, usize)>,
+    /// The last comment that looks like names of coordinates.
+    names: Option<(usize, usize)>,
+}
+
+impl Above {
+    fn add(&mut self, row: &Row<'_>) {
+        if row.is_comment() {
+            self.names =
+                width_named_by(row).filter(|&width| width > 0).map(|it| (row.line, it)).or(self.names);
+        } else if !row.filled().is_empty() {
+            self.title = Some((row.line, row.filled().len()));
         }
     }
-    sheet.numbers.check(separator).map_err(ReadError::new)?;
-    let header_line = title.filter(|title| title.1 == sheet.width).map(|title| title.0);
-    sheet.into_ground(header_line)
+
+    /// The line of a title with a word over each column. R puts none over an index.
+    fn header(self, width: usize, has_index: bool) -> Option<usize> {
+        self.title.filter(|it| it.1 == width || (has_index && it.1 + 1 == width)).map(|it| it.0)
+    }
 }
 
 /// Whether a row is the first of the table, and no title. Its corner may be a label.
@@ -80,49 +109,37 @@ struct Sheet<'a> {
     numbers: Numbers,
     /// If a header names x, y and z: those columns, and its widths.
     named: Option<([Column; 3], [usize; 2])>,
-    points: Vec<DVec3>,
+    list: points::List,
     width: usize,
     rows: Vec<Vec<f64>>,
     lines: Vec<usize>,
     /// The lines of the rows of bare separators since the last row with numbers. At the end they mean nothing.
     empty: Vec<usize>,
-    /// Whether some number in the first row, and some below it, ends in `.0`.
-    spells_floats: [bool; 2],
+    spelling: Spelling,
     most: usize,
 }
 
 impl<'a> Sheet<'a> {
     fn new(survey: Survey<'a>) -> Self {
-        let (named, points, width, rows, lines, empty, spells_floats) = Default::default();
+        let (named, list, width, rows, lines, empty, spelling) = Default::default();
         let numbers = Numbers::with_mark(survey.format.decimal_mark);
-        Self {
-            survey,
-            numbers,
-            named,
-            points,
-            width,
-            rows,
-            lines,
-            empty,
-            spells_floats,
-            most: most_heights(),
-        }
+        Self { survey, numbers, named, list, width, rows, lines, empty, spelling, most: most_heights() }
     }
 
     fn add(&mut self, row: &Row<'_>) -> Result<(), ReadError> {
         // Three numbers in a row may be one point.
         let count = (self.rows.len() + self.empty.len()) * if self.width == 3 { 1 } else { self.width };
-        if count.max(self.points.len()) > self.most {
+        if count.max(self.list.points.len()) > self.most {
             return Err(row.error(too_many(self.most)));
         } else if row.filled().is_empty() {
             self.empty.extend((row.cells.len() > 1 && self.named.is_none()).then_some(row.line));
         } else if let Some((columns, widths)) = self.named {
             check_width(&row.cells, widths).map_err(|cause| row.error(cause))?;
-            let [x, y, z] =
-                columns.map(|it| it.read(&row.cells, &mut self.numbers).map_err(|cause| row.error(cause)));
-            if !(self.survey.fills_gaps && gaps::is_gap(row.cell(columns[2].index))) {
-                self.points.push(DVec3::new(x?, y?, z?));
-            }
+            let [x, y, z] = columns.map(|it| match row.cell(it.index) {
+                cell if gaps::is_gap(cell) => Ok(f64::NAN),
+                cell => self.numbers.parse(cell).map_err(|cause| row.error(format!("{}: {cause}", it.name))),
+            });
+            self.list.points.push((DVec3::new(x?, y?, z?), row.line));
         } else {
             self.add_heights(row)?;
         }
@@ -144,7 +161,7 @@ impl<'a> Sheet<'a> {
         let has_index = matches!(self.survey.layout, Some(Layout::Grid { has_index: true, .. }));
         let height = |(&cell, column): (&&str, usize)| {
             let is_label = column == 1 && (has_index || (is_first && cell.starts_with(char::is_alphabetic)));
-            self.spells_floats[usize::from(!is_first)] |= cell.ends_with(".0") || cell.ends_with(",0");
+            self.spelling.has_floats[usize::from(!is_first)] |= cell.ends_with(".0") || cell.ends_with(",0");
             match is_label || gaps::is_gap(cell) {
                 true => Ok(f64::NAN),
                 false => {
@@ -158,22 +175,34 @@ impl<'a> Sheet<'a> {
         Ok(())
     }
 
-    /// `header_line` is that of a title with a word over each column.
-    fn into_ground(self, header_line: Option<usize>) -> Result<Ground, ReadError> {
-        let Self { survey, mut rows, mut lines, width, .. } = self;
-        if self.named.is_some() {
-            return points::ground(self.points);
+    /// Without a `layout` in the scene, or a header that names x, y and z.
+    fn find_layout(&self, above: Above) -> Result<Layout, ReadError> {
+        let is_indexed = labels::counts(&self.rows.iter().map(|row| row[0]).collect::<Vec<_>>());
+        if let Some(line) = above.header(self.width, is_indexed) {
+            let layout = if is_indexed { "header_and_index" } else { "header" };
+            let cause = format!(
+                "is a header that does not name x, y and z; leave it out with layout = \"{layout}\", or name the `columns` of a list of points"
+            );
+            return Err(ReadError::at(line, cause));
         }
-        let layout = match (survey.layout, header_line) {
-            (Some(layout), _) => layout,
-            (None, None) => labels::layout(&rows, self.spells_floats == [false, true], survey.has_size)
-                .map_err(|cause| ReadError::at(lines[0], cause))?,
-            (None, Some(line)) => {
-                let cause = "is a header that does not name x, y and z; leave it out with layout = \"header\", or name the `columns` of a list of points";
-                return Err(ReadError::at(line, cause));
-            }
-        };
-        let in_metres = |value: f64| value / survey.format.per_metre.unwrap_or(1.0);
+        let layout = labels::layout(&self.rows, self.spelling, self.survey.has_size)
+            .map_err(|cause| ReadError::at(self.lines[0], cause))?;
+        match above.names.filter(|it| it.1 == self.width && layout == Layout::Points) {
+            Some((line, _)) => Err(ReadError::at(
+                line,
+                "may name the columns, but not as x, y and z; `columns` gives their order, as in columns = [\"y\", \"x\", \"z\"]",
+            )),
+            None => Ok(layout),
+        }
+    }
+
+    fn into_ground(mut self, above: Above, remarks: &mut Vec<String>) -> Result<Ground, ReadError> {
+        let (survey, per_metre) = (self.survey, self.survey.format.per_metre.unwrap_or(1.0));
+        if let Some((columns, _)) = self.named {
+            return self.list.into_ground(columns.map(|it| it.per_unit).into(), survey.fills_gaps, remarks);
+        }
+        let layout = survey.layout.map_or_else(|| self.find_layout(above), Ok)?;
+        let Self { mut rows, mut lines, width, .. } = self;
         let (has_header, has_index) = match layout {
             Layout::Points if width != 3 => {
                 return Err(ReadError::at(
@@ -182,29 +211,21 @@ impl<'a> Sheet<'a> {
                 ));
             }
             Layout::Points => {
-                let list = rows.iter().map(|row| DVec3::from_slice(row).map(in_metres)).zip(lines);
-                let is_left_out =
-                    |point: DVec3| point.is_nan_mask().all() || (survey.fills_gaps && point.z.is_nan());
-                let checked = |(point, line): (DVec3, usize)| match point.is_nan() {
-                    true => Err(ReadError::at(
-                        line,
-                        "the point lacks a coordinate; fill_gaps = true leaves out those with no height",
-                    )),
-                    false => Ok(point),
-                };
-                return points::ground(
-                    list.filter(|it| !is_left_out(it.0)).map(checked).collect::<Result<_, _>>()?,
-                );
+                self.list.points = rows.into_iter().map(|row| DVec3::from_slice(&row)).zip(lines).collect();
+                return self.list.into_ground(DVec3::splat(per_metre), survey.fills_gaps, remarks);
             }
-            Layout::Grid { has_header, has_index } => (has_header && header_line.is_none(), has_index),
-            Layout::Coordinates => (true, true),
+            Layout::Grid { has_header, has_index } => (
+                has_header && above.header(width, has_index && !self.list.may_have_header).is_none(),
+                has_index,
+            ),
+            Layout::Coordinates { .. } => (true, true),
         };
         let header = has_header.then(|| (rows.remove(0), lines.remove(0)));
         let index: Vec<f64> = rows.iter_mut().filter(|_| has_index).map(|row| row.remove(0)).collect();
         gaps::mark_stand_ins(&mut rows);
         gaps::settle(&mut rows, &lines, survey.fills_gaps)?;
-        rows.iter_mut().flatten().for_each(|height| *height = in_metres(*height));
-        let Some((header, line)) = header.filter(|_| layout == Layout::Coordinates) else {
+        rows.iter_mut().flatten().for_each(|height| *height /= per_metre);
+        let (Some((header, line)), Layout::Coordinates { is_transposed }) = (header, layout) else {
             return Ok(Ground::Grid(rows, None));
         };
         if header[1..].iter().chain(&index).any(|it| it.is_nan()) {
@@ -213,8 +234,12 @@ impl<'a> Sheet<'a> {
                 "a coordinate is missing from the first row or the first column",
             ));
         }
-        let list = rows.iter().zip(index).flat_map(|(row, y)| {
-            row.iter().zip(&header[1..]).map(move |(&z, &x)| DVec3::new(in_metres(x), in_metres(y), z))
+        let point = |across: f64, down: f64, z: f64| {
+            let [x, y] = if is_transposed { [down, across] } else { [across, down] };
+            DVec3::new(x / per_metre, y / per_metre, z)
+        };
+        let list = rows.iter().zip(index).flat_map(|(row, down)| {
+            row.iter().zip(&header[1..]).map(move |(&z, &across)| point(across, down, z))
         });
         points::ground(list.collect())
     }

@@ -74,6 +74,49 @@ fn coordinates_give_the_extent_and_the_order_of_the_rows() {
 }
 
 #[test]
+fn a_grid_with_x_down_its_rows_is_turned_once_the_scene_says_so() {
+    let turned = "x,200,210\n100,3,0.5\n110,4.25,1.5\n120,5,-2\n";
+    assert!(parse(turned.as_bytes(), sized()).unwrap_err().cause.contains("transposed_coordinates"));
+    assert_eq!(grid(turned, laid_out("transposed_coordinates")).0, ROWS);
+}
+
+#[test]
+fn labels_and_stand_ins_are_no_points_of_a_list() {
+    let list = "0.0,0.0,3.0\n1.0,0.0,4.25\n2.0,0.0,5.0\n0.0,1.0,0.5\n1.0,1.0,1.5\n2.0,1.0,-2.0\n";
+    let format =
+        &Format { columns: Some(["", "x", "y", "z"].map(str::to_owned).to_vec()), ..Format::default() };
+    assert_eq!(grid(&format!("0,1,2\n{list}"), sized()).0, ROWS);
+    assert_eq!(
+        grid(&format!(",0,1,2\n{}", with_index(list, |row| row)), Survey { format, ..sized() }).0,
+        ROWS
+    );
+    assert_eq!(grid("0,1,2\n1,1,3\n0,0,4\n1,0,5\n", sized()).0, [[2.0, 3.0], [4.0, 5.0]]);
+    for (header, stand_in) in [("", "-9999"), ("x,y,z\n", "32767"), ("x_m,y_m,z_m\n", "nan")] {
+        let text = format!("{header}{list}3.0,0.0,{stand_in}\n3.0,1.0,{stand_in}\n");
+        assert!(parse(text.as_bytes(), Survey::default()).unwrap_err().cause.contains("has no height"));
+        assert_eq!(grid(&text, Survey { fills_gaps: true, ..Survey::default() }).0, ROWS);
+    }
+}
+
+#[test]
+fn a_long_list_with_more_columns_is_told_from_a_strip_of_ground() {
+    let table = |row: &dyn Fn(f64, f64) -> String| {
+        (0..40).map(|it| row(f64::from(it % 5), f64::from(it / 5))).collect::<String>()
+    };
+    let points = table(&|x, y| format!("{x},{y},{}\n", 0.125 * x.sin()));
+    let shaded = table(&|x, y| format!("{x},{y},{},{}\n", 0.125 * x.sin(), 40.0 * y));
+    for text in
+        [shaded, with_index(&points, |row| row + 1), format!(",0,1,2\n{}", with_index(&points, |row| row))]
+    {
+        assert!(parse(text.as_bytes(), sized()).unwrap_err().cause.contains("list of points"), "{text}");
+    }
+    let twisted = table(&|x, y| {
+        [0.0, 0.1, 0.2, 0.3].map(|slope| format!("{} ", 0.3 + slope * (x + 5.0 * y).sin())).concat() + "\n"
+    });
+    assert_eq!(grid(&twisted, sized()), grid(&twisted, laid_out("heights")));
+}
+
+#[test]
 fn scattered_points_become_triangles_that_cover_them() {
     let text = "0 0 1\n4 0 1\n4 3 2\n0 3 2\n1 1.5 7\n2.5 2 0\n";
     let Ok((Ground::Scattered(mesh), _)) = parse(text.as_bytes(), Survey::default()) else { panic!() };
@@ -88,6 +131,11 @@ fn the_scene_settles_labels_and_fills_gaps() {
     assert_eq!(grid(&format!("0,10,20,30,40\n{HILL}"), laid_out("header")).0, hill);
     assert_eq!(grid(&format!("a,b,c,d,e\n{HILL}"), laid_out("header")).0, hill);
     assert_eq!(grid(&with_index(HILL, |row| 10 * row), laid_out("index")).0, hill);
+    let from_r = format!("V1,V2,V3,V4,V5\n{}", with_index(HILL, |row| row + 1));
+    for text in [&from_r, &format!(",{from_r}")] {
+        assert!(parse(text.as_bytes(), sized()).unwrap_err().cause.contains("\"header_and_index\""));
+        assert_eq!(grid(text, laid_out("header_and_index")).0, hill);
+    }
     let filling = Survey { fills_gaps: true, ..sized() };
     assert_eq!(grid("1,1,1,1\n,,,\n3,3,3,3\n", filling).0[1], [2.0; 4]);
     assert_eq!(grid(&format!("{ESRI}1 -3.402823e+38 nan\n1 1 -3.402823e+38\n"), filling).0, [[1.0; 3]; 2]);
@@ -115,6 +163,8 @@ fn doubtful_maps_are_refused_with_line_and_cause() {
             Some(1),
             "layout = \"coordinates\"",
         ),
+        (&format!("{CLEAN}# heights in mm\n"), Some(3), "`length_unit`"),
+        ("# N E H\n0 0 1\n0 1 1\n1 0 1\n1 1 2\n", Some(1), "`columns`"),
         (&strip, Some(1), "layout = \"points\""),
         ("x y z\n0 0 1\n0 0 2\n", None, "two heights at x = 0, y = 0"),
         ("x y z\n0 0 1\n1 1 2\n2 2 2\n", None, "one line"),
