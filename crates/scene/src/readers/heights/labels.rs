@@ -38,8 +38,9 @@ const WIDEST_LIST: usize = 8;
 pub(super) struct Spelling {
     /// Whether some number in the first row, and some below it, ends in `.0`.
     pub(super) has_floats: [bool; 2],
-    /// Whether the corner's label starts with x. That names the column to pandas, and may name the row to a person.
-    pub(super) has_x_in_corner: bool,
+    /// Whether the corner's label starts with x, and whether with y. To pandas it names the column below it, but a person
+    /// may put x before the row.
+    pub(super) corner_names: [bool; 2],
 }
 
 /// The layout of rows of one length, in which gaps are NaN, or why it is in doubt.
@@ -63,10 +64,11 @@ pub(super) fn layout(rows: &[Vec<f64>], spelling: Spelling, has_size: bool) -> R
         (0..width.min(3)).map(|column| rows[1..].iter().map(|row| row[column]).collect()).collect();
     let corner = rows[0][0];
     let has_labels = corner.is_nan() && is_monotonic(&across[0]) && is_monotonic(&down[0]);
+    let [names_x, names_y] = spelling.corner_names;
     let is_numbered = has_labels && counts(&across[0]) && counts(&down[0]);
-    if has_labels && spelling.has_x_in_corner {
+    if has_labels && names_x {
         return Err("its corner names x; if the first row gives x, say layout = \"coordinates\", and if the first column does, \"transposed_coordinates\"".into());
-    } else if has_labels && !is_numbered && (stands_apart(&across) || stands_apart(&down)) {
+    } else if has_labels && (names_y || !is_numbered && (stands_apart(&across) || stands_apart(&down))) {
         return Ok(Layout::Coordinates { is_transposed: false });
     } else if has_unlike_columns(&rows[1..], usize::from(counts(&down[0]))) {
         let grid = if is_numbered { "header_and_index" } else { "heights" };

@@ -10,6 +10,9 @@ use crate::readers::rows::{Row, Rows};
 use crate::readers::text::Text;
 use crate::readers::{ReadError, units};
 
+/// What a grid's corner may call x and y.
+const AXES: [[&str; 4]; 2] = [["x", "e", "east", "easting"], ["y", "n", "north", "northing"]];
+
 pub(super) fn parse(
     text: Text<'_>,
     survey: Survey<'_>,
@@ -24,9 +27,8 @@ pub(super) fn parse(
         if is_data(&row, survey.layout) {
             let labels = row.filled().strip_prefix(&[""]).unwrap_or(row.filled());
             sheet.list.may_have_header = labels.first() == Some(&"0") && is_numbering(labels.iter().copied());
-            sheet.spelling.has_x_in_corner = units::words(row.cell(0))
-                .next()
-                .is_some_and(|it| ["x", "e", "east", "easting"].contains(&&*it));
+            let corner = units::words(row.cell(0)).next().unwrap_or_default();
+            sheet.spelling.corner_names = AXES.map(|names| names.contains(&&*corner));
             let Some(mut headings) = headings.take() else {
                 sheet.add(&row)?;
                 break format.per_metre.is_none();

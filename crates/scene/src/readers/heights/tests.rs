@@ -74,10 +74,12 @@ fn coordinates_give_the_extent_and_the_order_of_the_rows() {
 }
 
 #[test]
-fn a_grid_with_x_down_its_rows_is_turned_once_the_scene_says_so() {
+fn a_corner_that_names_an_axis_shows_coordinates() {
     let turned = "x,200,210\n100,3,0.5\n110,4.25,1.5\n120,5,-2\n";
     assert!(parse(turned.as_bytes(), sized()).unwrap_err().cause.contains("transposed_coordinates"));
     assert_eq!(grid(turned, laid_out("transposed_coordinates")).0, ROWS);
+    // These are coordinates, though they count from 0.
+    assert_eq!(grid("y,0,1,2\n0,3,4.25,5\n1,0.5,1.5,-2\n", sized()).0, ROWS);
 }
 
 #[test]
