@@ -143,25 +143,25 @@ impl Columns {
 
     pub(super) fn entry(&self, cells: &[&str], numbers: &mut Numbers) -> Result<Entry, String> {
         check_width(cells, self.widths)?;
-        let mut read = |column: Column| column.read(cells, numbers);
-        if self.clump.map_or(Ok(-1.0), |[column]| read(column))? >= 0.0 {
+        let mut read = |column: &Column| column.read(cells, numbers);
+        if self.clump.as_ref().map_or(Ok(-1.0), |[column]| read(column))? >= 0.0 {
             return Err(
                 "the sphere belongs to a clump; give a clump's spheres a file of their own, as a `shape`"
                     .into(),
             );
         }
-        let mut vector = |[x, y, z]: [Column; 3]| Ok::<_, String>(DVec3::new(read(x)?, read(y)?, read(z)?));
-        let position = vector(self.position)?;
-        let velocity = self.velocity.map_or(Ok(DVec3::ZERO), &mut vector)?;
-        let spin = self.spin.map_or(Ok(DVec3::ZERO), &mut vector)?;
-        let radius = self.size.map(|column| match read(column)? {
+        let mut vector = |[x, y, z]: &[Column; 3]| Ok::<_, String>(DVec3::new(read(x)?, read(y)?, read(z)?));
+        let position = vector(&self.position)?;
+        let velocity = self.velocity.as_ref().map_or(Ok(DVec3::ZERO), &mut vector)?;
+        let spin = self.spin.as_ref().map_or(Ok(DVec3::ZERO), &mut vector)?;
+        let radius = self.size.as_ref().map(|column| match read(column)? {
             size if size > 0.0 => Ok(size * self.radius_per_size),
             size => Err(format!("{}: is {size}, but must be above 0", column.name)),
         });
         let radius = radius.transpose()?;
-        let mass = self.mass.map_or(Ok(0.0), |[column]| read(column))?;
+        let mass = self.mass.as_ref().map_or(Ok(0.0), |[column]| read(column))?;
         let mut entry = Entry { position, radius, rotation: DQuat::IDENTITY, velocity, spin, mass };
-        if let Some([x, y, z, w]) = self.rotation {
+        if let Some([x, y, z, w]) = &self.rotation {
             let rotation = DQuat::from_xyzw(read(x)?, read(y)?, read(z)?, read(w)?);
             if !rotation.length().is_normal() {
                 return Err("qw, qx, qy, qz: not a rotation; the quaternion needs a length near 1".to_owned());

@@ -258,13 +258,15 @@ impl<const N: usize> Quantity<N> {
 
 impl Column {
     /// The column's number in a row, in SI units.
-    pub(super) fn read(self, cells: &[&str], numbers: &mut super::numbers::Numbers) -> Result<f64, String> {
-        match cells.get(self.index).copied().unwrap_or_default() {
-            "" => Err(format!("{}: the cell is empty", self.name)),
-            cell => {
-                Ok(numbers.parse(cell).map_err(|cause| format!("{}: {cause}", self.name))? / self.per_unit)
-            }
-        }
+    #[inline]
+    pub(super) fn read(&self, cells: &[&str], numbers: &mut super::numbers::Numbers) -> Result<f64, String> {
+        let cell = cells.get(self.index).copied().unwrap_or_default();
+        numbers.parse(cell).map(|number| number / self.per_unit).map_err(|cause| self.refusal(cell, &cause))
+    }
+
+    #[cold]
+    fn refusal(&self, cell: &str, cause: &str) -> String {
+        format!("{}: {}", self.name, if cell.is_empty() { "the cell is empty" } else { cause })
     }
 }
 

@@ -31,9 +31,18 @@ impl Numbers {
         Self::default().parse(word).is_ok()
     }
 
+    #[inline]
     pub(super) fn parse(&mut self, word: &str) -> Result<f64, String> {
-        let plain =
-            word.parse().ok().filter(|_| self.is_certain && self.mark == Some('.') || !word.contains('.'));
+        let plain = word.parse().ok();
+        match plain.filter(|it: &f64| it.is_finite() && self.is_certain && self.mark == Some('.')) {
+            Some(number) => Ok(number),
+            None => self.parse_with_care(word, plain.filter(|_| !word.contains('.'))),
+        }
+    }
+
+    /// `plain` is the word's value if it is a number with no mark.
+    #[inline(never)]
+    fn parse_with_care(&mut self, word: &str, plain: Option<f64>) -> Result<f64, String> {
         let number = if plain.is_some() { plain } else { self.respelt(word)?.parse().ok() };
         let number = number.filter(|number: &f64| number.is_finite());
         self.has_hundreds |= plain.is_some() && word.len() >= 3;

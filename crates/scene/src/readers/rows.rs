@@ -58,9 +58,10 @@ impl<'a> Rows<'a> {
         let breaks = if after > before + 1 { text.matches('\n').count() } else { 0 };
         let mut cells = Vec::with_capacity(self.record.len());
         match self.separator {
-            b' ' => {
+            b' ' if text.contains('\t') => {
                 cells.extend(self.record.iter().flat_map(|it| it.split('\t')).filter(|it| !it.is_empty()))
             }
+            b' ' => cells.extend(self.record.iter().filter(|it| !it.is_empty())),
             _ => cells.extend(self.record.iter().map(bare)),
         }
         Ok(Some(Row { line: (after - breaks).saturating_sub(1), cells }))
@@ -94,6 +95,10 @@ impl Row<'_> {
 
 /// Quotes that follow padding are left in the cell by `csv`.
 fn bare(cell: &str) -> &str {
+    // Trimming decodes characters, which is a twentieth of a large file's time.
+    if matches!(cell.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~']) {
+        return cell;
+    }
     let trimmed = cell.trim();
     let quoted = || trimmed.strip_prefix('"')?.strip_suffix('"');
     if trimmed.len() < cell.len() { quoted().map_or(trimmed, str::trim) } else { cell }
