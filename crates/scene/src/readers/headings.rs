@@ -1,5 +1,6 @@
 //! The headings of a table's columns: which quantity each names, and in what unit.
 
+use super::numbers::Numbers;
 use super::rows::Row;
 use super::units::{Dimension, words};
 use crate::document::excerpt;
@@ -259,9 +260,14 @@ impl<const N: usize> Quantity<N> {
 impl Column {
     /// The column's number in a row, in SI units.
     #[inline]
-    pub(super) fn read(&self, cells: &[&str], numbers: &mut super::numbers::Numbers) -> Result<f64, String> {
-        let cell = cells.get(self.index).copied().unwrap_or_default();
-        numbers.parse(cell).map(|number| number / self.per_unit).map_err(|cause| self.refusal(cell, &cause))
+    pub(super) fn read(&self, cells: &[&str], numbers: &mut Numbers) -> Result<f64, String> {
+        Ok(self.parse(cells.get(self.index).copied().unwrap_or_default(), numbers)? / self.per_unit)
+    }
+
+    /// The number in one of its cells, in the file's unit.
+    #[inline]
+    pub(super) fn parse(&self, cell: &str, numbers: &mut Numbers) -> Result<f64, String> {
+        numbers.parse(cell).map_err(|cause| self.refusal(cell, &cause))
     }
 
     #[cold]

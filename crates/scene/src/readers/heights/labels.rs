@@ -38,6 +38,8 @@ const WIDEST_LIST: usize = 8;
 pub(super) struct Spelling {
     /// Whether some number in the first row, and some below it, ends in `.0`.
     pub(super) has_floats: [bool; 2],
+    /// Whether the first row counts the columns from 0, as a header of pandas does.
+    pub(super) counts_columns: bool,
     /// Whether the corner's label starts with x, and whether with y. To pandas it names the column below it, but a person
     /// may put x before the row.
     pub(super) corner_names: [bool; 2],
@@ -47,12 +49,17 @@ pub(super) struct Spelling {
 pub(super) fn layout(rows: &[Vec<f64>], spelling: Spelling, has_size: bool) -> Result<Layout, String> {
     let width = rows[0].len();
     if width == 3 {
-        let list: Vec<DVec3> =
-            rows.iter().map(|row| DVec3::from_slice(row)).filter(|it| it.is_finite()).collect();
-        let body = &list[usize::from(list.first() == Some(&DVec3::new(0.0, 1.0, 2.0)))..];
+        let points_from = |first: usize| -> Vec<DVec3> {
+            rows[first..].iter().map(|row| DVec3::from_slice(row)).filter(|it| it.is_finite()).collect()
+        };
+        let body = points_from(usize::from(spelling.counts_columns));
         let places: BTreeSet<_> = body.iter().map(|it| [it.x, it.y].map(f64::to_bits)).collect();
         let may_be_list = places.len() == body.len() && body.iter().any(|it| it.x != it.y);
-        if may_be_list && (!has_size || [&list, body].iter().any(|it| points::form_a_lattice(it.to_vec()))) {
+        let is_lattice = || {
+            points::form_a_lattice(body)
+                || (spelling.counts_columns && points::form_a_lattice(points_from(0)))
+        };
+        if may_be_list && (!has_size || is_lattice()) {
             return Ok(Layout::Points);
         } else if may_be_list && rows.len() > SHORT_STRIP {
             return Err("its three columns may be x, y and z, or a strip of ground; say which, with layout = \"points\" or \"heights\"".into());
@@ -107,8 +114,9 @@ fn has_unlike_columns(rows: &[Vec<f64>], first: usize) -> bool {
     let whole = || rows.iter().filter(|row| row[first..].iter().all(|it| it.is_finite()));
     // Measured from a row of its own, a level column has a spread of exactly 0.
     let Some(origin) = whole().next() else { return false };
+    let count = whole().count() as f64;
     let means: Vec<f64> = (0..width)
-        .map(|column| whole().map(|row| row[column] - origin[column]).sum::<f64>() / whole().count() as f64)
+        .map(|column| whole().map(|row| row[column] - origin[column]).sum::<f64>() / count)
         .collect();
     let deviation = |row: &[f64], column: usize| row[column] - origin[column] - means[column];
     let product = |a: usize, b: usize| whole().map(|row| deviation(row, a) * deviation(row, b)).sum::<f64>();

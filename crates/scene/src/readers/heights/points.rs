@@ -9,43 +9,33 @@ use crate::readers::{Mesh, ReadError};
 /// Coordinates are evenly spaced if none is further from its place than this share of the spacing.
 const EVEN: f64 = 1e-3;
 
-/// Points as a file lists them.
-#[derive(Debug, Default)]
-pub(super) struct List {
-    /// In the file's units, and NaN where a cell is a gap. Each with its line.
-    pub(super) points: Vec<(DVec3, usize)>,
-    /// Whether the first row counts the columns from 0, as a header of pandas does.
-    pub(super) may_have_header: bool,
-}
-
-impl List {
-    /// `per_metre` is the number of each coordinate's units in a metre.
-    pub(super) fn into_ground(
-        mut self,
-        per_metre: DVec3,
-        fills_gaps: bool,
-        remarks: &mut Vec<String>,
-    ) -> Result<Ground, ReadError> {
-        self.points.retain(|it| !it.0.is_nan_mask().all());
-        if self.may_have_header && !form_a_lattice(self.points.iter().map(|it| it.0).collect()) {
-            let header = self.points.drain(..self.points.len().min(1));
-            remarks.extend(
-                header.map(|it| format!("counts its columns in line {}, which is taken for a header", it.1)),
-            );
-        }
-        let is_stand_in = gaps::stand_ins(&mut self.points.iter().map(|it| it.0.z));
-        let lacks_height = |point: DVec3| point.z.is_nan() || is_stand_in(point.z);
-        let checked = |(point, line): (DVec3, usize)| match (point.with_z(0.0).is_nan(), lacks_height(point))
-        {
-            (true, _) => Err(ReadError::at(line, "the point lacks x or y")),
-            (_, true) => {
-                Err(ReadError::at(line, "the point has no height; fill_gaps = true leaves such points out"))
-            }
-            _ => Ok(point / per_metre),
-        };
-        let kept = self.points.into_iter().filter(|it| !(fills_gaps && lacks_height(it.0)));
-        ground(kept.map(checked).collect::<Result<_, _>>()?)
+/// The ground through points as a file lists them: each with its line, in the file's units, and NaN where a cell is a gap.
+/// `per_metre` is the number of each coordinate's units in a metre.
+pub(super) fn of_list(
+    mut list: Vec<(DVec3, usize)>,
+    per_metre: DVec3,
+    may_have_header: bool,
+    fills_gaps: bool,
+    remarks: &mut Vec<String>,
+) -> Result<Ground, ReadError> {
+    list.retain(|it| !it.0.is_nan_mask().all());
+    if may_have_header && !list.is_empty() && !form_a_lattice(list.iter().map(|it| it.0).collect()) {
+        let (_, line) = list.remove(0);
+        remarks.push(format!("counts its columns in line {line}, which is taken for a header"));
     }
+    let is_stand_in = gaps::stand_ins(&mut list.iter().map(|it| it.0.z));
+    let lacks_height = |point: DVec3| point.z.is_nan() || is_stand_in(point.z);
+    let checked = |(point, line): (DVec3, usize)| {
+        if point.with_z(0.0).is_nan() {
+            Err(ReadError::at(line, "the point lacks x or y"))
+        } else if lacks_height(point) {
+            Err(ReadError::at(line, "the point has no height; fill_gaps = true leaves such points out"))
+        } else {
+            Ok(point / per_metre)
+        }
+    };
+    let kept = list.into_iter().filter(|it| !(fills_gaps && lacks_height(it.0)));
+    ground(kept.map(checked).collect::<Result<_, _>>()?)
 }
 
 /// A grid if the points form an even one, in any order, and otherwise their Delaunay triangles.

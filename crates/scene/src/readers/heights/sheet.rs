@@ -26,7 +26,8 @@ pub(super) fn parse(
         let Some(row) = rows.read()? else { return Err(ReadError::new("holds no rows of heights")) };
         if is_data(&row, survey.layout) {
             let labels = row.filled().strip_prefix(&[""]).unwrap_or(row.filled());
-            sheet.list.may_have_header = labels.first() == Some(&"0") && is_numbering(labels.iter().copied());
+            sheet.spelling.counts_columns =
+                labels.first() == Some(&"0") && is_numbering(labels.iter().copied());
             let corner = units::words(row.cell(0)).next().unwrap_or_default();
             sheet.spelling.corner_names = AXES.map(|names| names.contains(&&*corner));
             let Some(mut headings) = headings.take() else {
@@ -111,7 +112,8 @@ struct Sheet<'a> {
     numbers: Numbers,
     /// If a header names x, y and z: those columns, and its widths.
     named: Option<([Column; 3], [usize; 2])>,
-    list: points::List,
+    /// The rows under such a header, each with its line.
+    list: Vec<(DVec3, usize)>,
     width: usize,
     rows: Vec<Vec<f64>>,
     lines: Vec<usize>,
@@ -131,7 +133,7 @@ impl<'a> Sheet<'a> {
     fn add(&mut self, row: &Row<'_>) -> Result<(), ReadError> {
         // Three numbers in a row may be one point.
         let count = (self.rows.len() + self.empty.len()) * if self.width == 3 { 1 } else { self.width };
-        if count.max(self.list.points.len()) > self.most {
+        if count.max(self.list.len()) > self.most {
             return Err(row.error(too_many(self.most)));
         } else if row.filled().is_empty() {
             self.empty.extend((row.cells.len() > 1 && self.named.is_none()).then_some(row.line));
@@ -139,9 +141,9 @@ impl<'a> Sheet<'a> {
             check_width(&row.cells, widths).map_err(|cause| row.error(cause))?;
             let [x, y, z] = columns.map(|it| match row.cell(it.index) {
                 cell if gaps::is_gap(cell) => Ok(f64::NAN),
-                cell => self.numbers.parse(cell).map_err(|cause| row.error(format!("{}: {cause}", it.name))),
+                cell => it.parse(cell, &mut self.numbers).map_err(|cause| row.error(cause)),
             });
-            self.list.points.push((DVec3::new(x?, y?, z?), row.line));
+            self.list.push((DVec3::new(x?, y?, z?), row.line));
         } else {
             self.add_heights(row)?;
         }
@@ -198,10 +200,13 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    fn into_ground(mut self, above: Above, remarks: &mut Vec<String>) -> Result<Ground, ReadError> {
+    fn into_ground(self, above: Above, remarks: &mut Vec<String>) -> Result<Ground, ReadError> {
         let (survey, per_metre) = (self.survey, self.survey.format.per_metre.unwrap_or(1.0));
+        let counts_columns = self.spelling.counts_columns;
+        let mut of_list =
+            |list, per_metre| points::of_list(list, per_metre, counts_columns, survey.fills_gaps, remarks);
         if let Some((columns, _)) = self.named {
-            return self.list.into_ground(columns.map(|it| it.per_unit).into(), survey.fills_gaps, remarks);
+            return of_list(self.list, columns.map(|it| it.per_unit).into());
         }
         let layout = survey.layout.map_or_else(|| self.find_layout(above), Ok)?;
         let Self { mut rows, mut lines, width, .. } = self;
@@ -213,13 +218,12 @@ impl<'a> Sheet<'a> {
                 ));
             }
             Layout::Points => {
-                self.list.points = rows.into_iter().map(|row| DVec3::from_slice(&row)).zip(lines).collect();
-                return self.list.into_ground(DVec3::splat(per_metre), survey.fills_gaps, remarks);
+                let list = rows.into_iter().map(|row| DVec3::from_slice(&row)).zip(lines).collect();
+                return of_list(list, DVec3::splat(per_metre));
             }
-            Layout::Grid { has_header, has_index } => (
-                has_header && above.header(width, has_index && !self.list.may_have_header).is_none(),
-                has_index,
-            ),
+            Layout::Grid { has_header, has_index } => {
+                (has_header && above.header(width, has_index && !counts_columns).is_none(), has_index)
+            }
             Layout::Coordinates { .. } => (true, true),
         };
         let header = has_header.then(|| (rows.remove(0), lines.remove(0)));
