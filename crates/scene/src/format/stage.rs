@@ -92,15 +92,16 @@ impl<'a> Stage<'a> {
         self.taken.contains_key(name)
     }
 
-    /// The refusal, if it is of the places of grains that were taken up.
+    /// The refusal, if it is of grains that were taken up. The engine blames their `file`, which the scene lacks.
     pub(super) fn blame(&self, error: &ModelError) -> Option<SceneError> {
         let is_own = matches!(error.subject(), Subject::Grains(name) if self.has_taken(name));
-        (is_own && error.key() == "file").then(|| {
-            self.field.error(format!(
-                "{}. A fixed or driven body starts as described, so give it the pose in which that run left it",
-                error.cause()
-            ))
-        })
+        let advice = match error.cause().contains("is buried") {
+            true => {
+                ". A fixed or driven body starts as described, so give it the pose in which that run left it"
+            }
+            false => "",
+        };
+        (is_own && error.key() == "file").then(|| self.field.error(format!("{}{advice}", error.cause())))
     }
 
     /// Refuses results that have nothing to do with the scene, whose names are the `known` ones.
