@@ -1,6 +1,6 @@
 // The law of one blow, on the points that one thread has gathered.
 //!include impacts/paths
-//!include links/bond
+//!include manifolds/bond
 //!include solve/cone
 
 // A blow has at most so many points.
@@ -9,7 +9,7 @@ const MOST_POINTS: u32 = 32u;
 struct Stroke {
     view: ContactView,
     slots: vec2u,
-    link: u32,
+    manifold: u32,
     cone: Cone,
     // Against rolling and spinning.
     resistance: vec2f,
@@ -183,7 +183,7 @@ fn bonded_restitution(index: u32, approach: f32, compression: f32) -> f32 {
     }
     var sharers = 0.0;
     for (var other = 0u; other < stroke_count; other++) {
-        let is_one_pair = strokes[other].link == stroke.link && strokes[other].view.first_group == stroke.view.first_group;
+        let is_one_pair = strokes[other].manifold == stroke.manifold && strokes[other].view.first_group == stroke.view.first_group;
         sharers += f32(other == index || (is_one_pair && (stroke.slots.x != WALLS || groups[places[stroke.slots.y].group].form != NONE)));
     }
     let bond = bond_of(law, stroke.slots, stroke.view.wall.x, sharers);

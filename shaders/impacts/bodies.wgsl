@@ -1,6 +1,6 @@
 // Starts the bodies' paths, and hands what the blows have done to the solve and to the move.
 //!include impacts/paths
-//!include links/bond
+//!include manifolds/bond
 
 var<storage, read_write> arriving: array<Motion>;
 
@@ -47,18 +47,18 @@ fn begin(thread: Thread) {
     }
 }
 
-// A thread for each link.
+// A thread for each manifold.
 @compute @workgroup_size(WORKGROUP)
 fn find_borne(thread: Thread) {
-    let link = index_of(thread);
-    if link >= stage.count {
+    let manifold = index_of(thread);
+    if manifold >= stage.count {
         return;
     }
     var is_loaded = false;
-    for (var number = 0u; number < contacts_in(link); number++) {
-        is_loaded = is_loaded || any(impulse_of(link, number) != vec3f(0.0));
+    for (var number = 0u; number < contacts_in(manifold); number++) {
+        is_loaded = is_loaded || any(impulse_of(manifold, number) != vec3f(0.0));
     }
-    let slots = slots_of(link);
+    let slots = slots_of(manifold);
     if is_loaded {
         bear(select(slots.x, slots.y, slots.x == WALLS));
         bear(slots.y);
@@ -118,10 +118,10 @@ fn give_late(thread: Thread) {
 }
 
 // A new plane for two balls, if their mean travel would cross the old one. Their paths may have led round each other.
-fn aim_again(link: u32, slots: vec2u) {
-    let axis = bitcast<vec4f>(axes[link]);
+fn aim_again(manifold: u32, slots: vec2u) {
+    let axis = bitcast<vec4f>(axes[manifold]);
     let travel = free[slots.y].velocity - free[slots.x].velocity;
-    if axis.w + dot(axis.xyz, travel) >= 0.0 || (has(USES_GIVE) && any(ball_gives[link].preload != vec3f(0.0))) {
+    if axis.w + dot(axis.xyz, travel) >= 0.0 || (has(USES_GIVE) && any(ball_gives[manifold].preload != vec3f(0.0))) {
         return;
     }
     let way = offset(places[slots.x], places[slots.y]);
@@ -131,10 +131,10 @@ fn aim_again(link: u32, slots: vec2u) {
         apart.normal = normalize(way + travel);
         apart.clearance = dot(apart.normal, way) - touching;
     }
-    axes[link] = bitcast<vec4u>(vec4f(apart.normal, apart.clearance));
+    axes[manifold] = bitcast<vec4u>(vec4f(apart.normal, apart.clearance));
 }
 
-// The greatest pull that the blows leave a contact that has the one `given`. So many points of its link touch.
+// The greatest pull that the blows leave a contact that has the one `given`. So many points of its manifold touch.
 fn pull_after(slots: vec2u, view: ContactView, given: f32, touching: f32) -> f32 {
     let law = law_between(view.first_group, places[slots.y].group);
     if !coheres(law) {
@@ -163,30 +163,30 @@ fn was_touched(slots: vec2u, view: ContactView) -> bool {
     return (slots.x != WALLS && all(view.first_arm == view.normal)) || line.x - line.y * paths[slots.y].last <= TOUCHING * size_of(slots);
 }
 
-// Suits the links of the struck bodies to their new paths.
+// Suits the manifolds of the struck bodies to their new paths.
 @compute @workgroup_size(WORKGROUP)
 fn adapt(thread: Thread) {
-    let link = index_of(thread);
-    if link >= stage.count {
+    let manifold = index_of(thread);
+    if manifold >= stage.count {
         return;
     }
-    let slots = slots_of(link);
+    let slots = slots_of(manifold);
     if (paths[select(slots.x, slots.y, slots.x == WALLS)].changed | paths[slots.y].changed) == 0u {
         return;
-    } else if !is_pointed(link) {
-        aim_again(link, slots);
+    } else if !is_pointed(manifold) {
+        aim_again(manifold, slots);
     }
     var touching = 0.0;
-    for (var number = 0u; number < contacts_in(link) && has(USES_BRAKES); number++) {
-        touching += f32(was_touched(slots, view_of(link, slots, number)));
+    for (var number = 0u; number < contacts_in(manifold) && has(USES_BRAKES); number++) {
+        touching += f32(was_touched(slots, view_of(manifold, slots, number)));
     }
-    for (var number = 0u; number < contacts_in(link) && has(USES_BRAKES); number++) {
-        let view = view_of(link, slots, number);
-        if is_pointed(link) {
-            let pull = &point_brakes[axes[link].x + number].cohesion;
+    for (var number = 0u; number < contacts_in(manifold) && has(USES_BRAKES); number++) {
+        let view = view_of(manifold, slots, number);
+        if is_pointed(manifold) {
+            let pull = &point_brakes[axes[manifold].x + number].cohesion;
             *pull = pull_after(slots, view, *pull, touching);
         } else {
-            ball_brakes[link].cohesion = pull_after(slots, view, ball_brakes[link].cohesion, 1.0);
+            ball_brakes[manifold].cohesion = pull_after(slots, view, ball_brakes[manifold].cohesion, 1.0);
         }
     }
 }

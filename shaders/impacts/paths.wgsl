@@ -1,6 +1,6 @@
 // Where the bodies are within the step, as blows bend their paths. `cpu/impacts` of `conestep-multibody` gives the reasons
 // for all in this folder. Times are shares of the step.
-//!include links/view
+//!include manifolds/view
 //!include step/inertia
 //!include solve/touched
 
@@ -30,7 +30,7 @@ struct Path {
     is_awake: u32,
     // The end that its last blow with a bond was with, and `GETS_FREE`; or NONE.
     partner: u32,
-    // Of an actor, within a round: its earliest time under the round's stamp, the last of its ready links, and the least
+    // Of an actor, within a round: its earliest time under the round's stamp, the last of its ready manifolds, and the least
     // of their scrambled numbers.
     earliest: atomic<u32>,
     head: atomic<u32>,
@@ -39,22 +39,22 @@ struct Path {
 
 const GETS_FREE: u32 = 0x80000000u;
 
-struct LinkTiming {
+struct ManifoldTiming {
     // When its two sides meet, and when they come within touching; HUGE if they do not.
     time: f32,
     soonest: f32,
     // How many blows it has had at the last one's instant, and when that is over.
     repeats: f32,
     instant_end: f32,
-    // The ready link before it at each of its actors.
+    // The ready manifold before it at each of its actors.
     next: vec2u,
     is_ready: u32,
-    // The entry with this number in the round's list of links that are due.
+    // The entry with this number in the round's list of manifolds that are due.
     listed: u32,
 }
 
 var<storage, read_write> paths: array<Path>;
-var<storage, read_write> timings: array<LinkTiming>;
+var<storage, read_write> timings: array<ManifoldTiming>;
 
 // Two balls on their present lines. The second's centre from the first's is `start + travel * time`.
 struct Passage {
@@ -86,7 +86,7 @@ fn line_of(slots: vec2u, view: ContactView) -> vec3f {
     return vec3f(max(view.bias, 0.0), 0.0, 0.0) + first - parts_along(slots.y, view.second_arm, view.normal);
 }
 
-// Those of a link's ends. Against the walls both are the second's.
+// Those of a manifold's ends. Against the walls both are the second's.
 fn actors_of(slots: vec2u) -> vec2u {
     return vec2u(paths[select(slots.x, slots.y, slots.x == WALLS)].actor, paths[slots.y].actor);
 }

@@ -1,11 +1,11 @@
 // The blows that the host will ask about.
-//!include links/view
+//!include manifolds/view
 
 struct RecordedBlow {
     view: ContactView,
     slots: vec2u,
     // Together they give an order that repeats.
-    link: u32,
+    manifold: u32,
     number: u32,
 }
 

@@ -1,16 +1,16 @@
-// Strikes a round's ready links. Those that share actors are one blow, which the thread of the lowest strikes.
+// Strikes a round's ready manifolds. Those that share actors are one blow, which the thread of the lowest strikes.
 //!include impacts/blow
 //!include impacts/record
 
-// A larger set is struck one link at a time.
-const MOST_LINKS: u32 = 32u;
+// A larger set is struck one manifold at a time.
+const MOST_MANIFOLDS: u32 = 32u;
 
-var<private> members: array<u32, MOST_LINKS>;
+var<private> members: array<u32, MOST_MANIFOLDS>;
 var<private> member_count: u32;
 
-// Lists the ready links that hang together with one, rising. Says whether they fit.
-fn find_members(link: u32) -> bool {
-    members[0] = link;
+// Lists the ready manifolds that hang together with one, rising. Says whether they fit.
+fn find_members(manifold: u32) -> bool {
+    members[0] = manifold;
     member_count = 1u;
     for (var end = 0u; end < 2u * member_count; end++) {
         let actor = actors_of(slots_of(members[end / 2u]))[end % 2u];
@@ -20,7 +20,7 @@ fn find_members(link: u32) -> bool {
             for (var place = 0u; place < member_count && !is_known; place++) {
                 is_known = members[place] == other;
             }
-            if !is_known && member_count == MOST_LINKS {
+            if !is_known && member_count == MOST_MANIFOLDS {
                 return false;
             } else if !is_known {
                 members[member_count] = other;
@@ -39,22 +39,22 @@ fn find_members(link: u32) -> bool {
     return true;
 }
 
-// Adds the points of a link that touch at the blow's time, or that are due.
-fn gather(link: u32) {
-    let slots = slots_of(link);
-    for (var number = 0u; number < contacts_in(link) && stroke_count < MOST_POINTS; number++) {
+// Adds the points of a manifold that touch at the blow's time, or that are due.
+fn gather(manifold: u32) {
+    let slots = slots_of(manifold);
+    for (var number = 0u; number < contacts_in(manifold) && stroke_count < MOST_POINTS; number++) {
         var stroke: Stroke;
-        var view = view_of(link, slots, number);
+        var view = view_of(manifold, slots, number);
         var brake: Brake;
-        var friction = impulses[link].w;
-        if is_pointed(link) {
+        var friction = impulses[manifold].w;
+        if is_pointed(manifold) {
             let line = line_of(slots, view);
-            if line.x - line.y * timings[link].time > TOUCHING * size_of(slots) {
+            if line.x - line.y * timings[manifold].time > TOUCHING * size_of(slots) {
                 continue;
             }
-            friction = points[axes[link].x + number].friction;
+            friction = points[axes[manifold].x + number].friction;
             if has(USES_BRAKES) {
-                brake = point_brakes[axes[link].x + number];
+                brake = point_brakes[axes[manifold].x + number];
             }
         } else {
             let passage = passage_of(slots);
@@ -62,7 +62,7 @@ fn gather(link: u32) {
             view.first_arm = view.normal;
             view.second_arm = -view.normal;
             if has(USES_BRAKES) {
-                brake = ball_brakes[link];
+                brake = ball_brakes[manifold];
             }
         }
         view.impulse = vec3f(0.0);
@@ -71,12 +71,12 @@ fn gather(link: u32) {
         var is_driven = paths[slots.y].place != NONE || (slots.x == WALLS && abs(dot(view.first_arm, view.normal)) > stage.speed_scale);
         is_driven = is_driven || (slots.x != WALLS && paths[select(slots.x, slots.y, slots.x == WALLS)].place != NONE);
         stroke.restitution = vec2f(law.restitution, law.tangential_restitution);
-        if !is_driven && blow_time <= timings[link].instant_end && law.restitution > 0.0 {
-            stroke.restitution.x = pow(law.restitution, 1.0 / (2.0 * timings[link].repeats + 1.0));
+        if !is_driven && blow_time <= timings[manifold].instant_end && law.restitution > 0.0 {
+            stroke.restitution.x = pow(law.restitution, 1.0 / (2.0 * timings[manifold].repeats + 1.0));
         }
         stroke.view = view;
         stroke.slots = slots;
-        stroke.link = link;
+        stroke.manifold = manifold;
         stroke.cone = Cone(view.normal, friction, 0.0, HUGE, brake.weak_axis);
         stroke.resistance = vec2f(brake.rolling, brake.spinning);
         stroke.wall_spin = brake.wall_spin;
@@ -116,15 +116,15 @@ fn conclude(faded: f32) {
                 path.changed = stage.first + 1u;
             }
         }
-        if index == 0u || strokes[max(index, 1u) - 1u].link != stroke.link {
-            let timing = &timings[stroke.link];
+        if index == 0u || strokes[max(index, 1u) - 1u].manifold != stroke.manifold {
+            let timing = &timings[stroke.manifold];
             timing.repeats = select(0.0, timing.repeats, blow_time <= timing.instant_end) + 1.0;
             timing.instant_end = blow_time + (timing.time - timing.soonest) / (1.0 + stroke.restitution.x);
         }
         if has(RECORDS_BLOWS) || ((groups[stroke.view.first_group].flags | groups[places[stroke.slots.y].group].flags) & TRACKED) != 0u {
             let entry = atomicAdd(&counters.blows, 1u);
             if entry < arrayLength(&blows) {
-                blows[entry] = RecordedBlow(stroke.view, stroke.slots, stroke.link, stage.table_size + MOST_POINTS * stage.number + index);
+                blows[entry] = RecordedBlow(stroke.view, stroke.slots, stroke.manifold, stage.table_size + MOST_POINTS * stage.number + index);
             }
         }
     }
@@ -135,16 +135,16 @@ fn conclude(faded: f32) {
 @compute @workgroup_size(WORKGROUP)
 fn strike_ready(thread: Thread) {
     for (var entry = index_of(thread); entry < atomicLoad(&counters.dues[stage.first % 2u]) && index_of(thread) < stage.count; entry += stage.count) {
-        let link = timings[entry].listed;
-        if timings[link].is_ready == 0u {
+        let manifold = timings[entry].listed;
+        if timings[manifold].is_ready == 0u {
             continue;
-        } else if !find_members(link) {
-            let actors = actors_of(slots_of(link));
+        } else if !find_members(manifold) {
+            let actors = actors_of(slots_of(manifold));
             let least = min(atomicLoad(&paths[actors.x].least), atomicLoad(&paths[actors.y].least));
-            members[0] = select(NONE, link, least == scramble(link));
+            members[0] = select(NONE, manifold, least == scramble(manifold));
             member_count = 1u;
         }
-        if members[0] != link {
+        if members[0] != manifold {
             continue;
         }
         blow_time = 1.0;

@@ -25,9 +25,9 @@ struct Outline {
     top: vec2f,
     // Of a face, whose corners are anticlockwise about it.
     normal: vec3f,
-    // A hull's face and its first link, or NONE and the two links to the ends of an edge.
+    // A hull's face and its first half_edge, or NONE and the two half_edges to the ends of an edge.
     face: u32,
-    links: vec2u,
+    half_edges: vec2u,
     // How far a hull reaches towards its neighbour.
     level: f32,
 }
@@ -36,14 +36,14 @@ fn is_face(outline: Outline) -> bool {
     return outline.count > 2u;
 }
 
-fn link_of_corner(outline: Outline, corner: u32) -> u32 {
-    return select(outline.links.x + corner, outline.links.y, outline.face == NONE && corner == 1u);
+fn half_edge_of_corner(outline: Outline, corner: u32) -> u32 {
+    return select(outline.half_edges.x + corner, outline.half_edges.y, outline.face == NONE && corner == 1u);
 }
 
 fn corner_of(outline: Outline, corner: u32) -> vec3f {
     var local = vec3f(select(1.0, -1.0, corner == 0u), -1.0, 0.0);
     if outline.kind == OF_HULL {
-        local = hull_links[link_of_corner(outline, corner)].position;
+        local = hull_edges[half_edge_of_corner(outline, corner)].position;
     } else if outline.kind == DISK {
         let eighth = select(vec2f(1.0, 0.0), vec2f(sqrt(0.5)), (corner & 1u) != 0u);
         let quarter = select(eighth, vec2f(-eighth.y, eighth.x), (corner & 2u) != 0u);
@@ -124,25 +124,25 @@ fn ellipsoid_section(piece: Piece, local: vec3f) -> Outline {
 // The flattest edge from the farthest vertex, or the flatter of that edge's two faces.
 fn hull_outline(piece: Piece, local: vec3f) -> Outline {
     let tip = farthest_vertex(piece.hull, local);
-    let end = hull_rows[tip.row].end_link;
-    var edge = hull_rows[tip.row].first_link;
+    let end = hull_rows[tip.row].end_half_edge;
+    var edge = hull_rows[tip.row].first_half_edge;
     var flattest = -HUGE;
-    for (var link = edge; link < end; link++) {
-        let rise = dot(normalize(hull_links[link].position - tip.position), local);
-        edge = select(edge, link, rise > flattest);
+    for (var half_edge = edge; half_edge < end; half_edge++) {
+        let rise = dot(normalize(hull_edges[half_edge].position - tip.position), local);
+        edge = select(edge, half_edge, rise > flattest);
         flattest = max(flattest, rise);
     }
-    let faces = hull_links[edge].faces;
+    let faces = hull_edges[edge].faces;
     let face = select(faces.x, faces.y, distance(hull_rows[faces.y].normal, local) < distance(hull_rows[faces.x].normal, local));
     let row = hull_rows[face];
     let axes = axes_of(piece);
-    let links = vec2u(row.first_link, 0u);
+    let half_edges = vec2u(row.first_half_edge, 0u);
     let level = dot(piece.origin * axes + tip.position * piece.size.w, local);
-    var outline = Outline(OF_HULL, row.end_link - row.first_link, piece.origin, axes * piece.size.w, vec2f(0.0), axes * row.normal, face, links, level);
+    var outline = Outline(OF_HULL, row.end_half_edge - row.first_half_edge, piece.origin, axes * piece.size.w, vec2f(0.0), axes * row.normal, face, half_edges, level);
     if dot(row.normal, local) <= EDGE_ON {
         outline.count = 2u;
         outline.face = NONE;
-        outline.links = vec2u(tip.link, edge);
+        outline.half_edges = vec2u(tip.half_edge, edge);
     }
     return outline;
 }

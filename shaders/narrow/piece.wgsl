@@ -35,19 +35,19 @@ struct Piece {
     size: vec4f,
 }
 
-// A hull has one row for itself, then one for each face, then one for each vertex. The links of those
+// A hull has one row for itself, then one for each face, then one for each vertex. The half_edges of those
 // three are the vertices to start a search from, the face's corners, and the vertex's neighbours.
 struct HullRow {
     // Of a face: its plane.
     normal: vec3f,
     level: f32,
-    first_link: u32,
-    end_link: u32,
+    first_half_edge: u32,
+    end_half_edge: u32,
     // Of the hull's own row: the row after its last face.
     end_face: u32,
 }
 
-struct HullLink {
+struct HullEdge {
     position: vec3f,
     // The row of the vertex that is there.
     vertex: u32,
@@ -57,13 +57,13 @@ struct HullLink {
 
 struct Vertex {
     position: vec3f,
-    // Its row, and a link that leads to it.
+    // Its row, and a half_edge that leads to it.
     row: u32,
-    link: u32,
+    half_edge: u32,
 }
 
 var<storage, read_write> hull_rows: array<HullRow>;
-var<storage, read_write> hull_links: array<HullLink>;
+var<storage, read_write> hull_edges: array<HullEdge>;
 
 fn z_axis(piece: Piece) -> vec3f {
     return cross(piece.x_axis, piece.y_axis);
@@ -130,13 +130,13 @@ fn farthest_vertex(hull: u32, direction: vec3f) -> Vertex {
     var height = -HUGE;
     loop {
         let row = best.row;
-        let first = hull_rows[row].first_link;
-        let end = hull_rows[row].end_link;
+        let first = hull_rows[row].first_half_edge;
+        let end = hull_rows[row].end_half_edge;
         for (var index = first; index < end; index++) {
-            let position = hull_links[index].position;
+            let position = hull_edges[index].position;
             if dot(position, direction) > height {
                 height = dot(position, direction);
-                best = Vertex(position, hull_links[index].vertex, index);
+                best = Vertex(position, hull_edges[index].vertex, index);
             }
         }
         if best.row == row || (row == hull && end - first < TRIED_VERTICES) {
@@ -193,10 +193,10 @@ fn face_towards(piece: Piece, direction: vec3f) -> vec3f {
         normal = greatest_axis(abs(local)) * sides_of(local);
     } else if piece.kind == HULL {
         let vertex = farthest_vertex(piece.hull, local).row;
-        let end = hull_rows[vertex].end_link;
+        let end = hull_rows[vertex].end_half_edge;
         var best = -HUGE;
-        for (var index = hull_rows[vertex].first_link; index < end; index++) {
-            let face = hull_rows[hull_links[index].faces.x].normal;
+        for (var index = hull_rows[vertex].first_half_edge; index < end; index++) {
+            let face = hull_rows[hull_edges[index].faces.x].normal;
             // A distance tells nearly equal directions apart, where a cosine would round to one.
             if -distance(face, local) > best {
                 best = -distance(face, local);

@@ -1,6 +1,6 @@
 // One search for touches: its settings, and the room that its kernels share.
 //
-// An encounter is a body with all the walls, or a pair of bodies. Whatever it finds on the way is kept in linked
+// A manifold is a body with all the walls, or a pair of bodies. Whatever it finds on the way is kept in linked
 // lists, not in arrays of a thread's own, so no number of pieces or points is too many. Where an entry lies varies
 // from run to run, but the order of each list does not.
 //!include common/body

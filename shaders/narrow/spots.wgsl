@@ -55,12 +55,12 @@ fn look_through(own: Outline, other: Outline, side: u32, is_window: bool, tilt: 
     let least_height = own.level - tilt * length(own.axes[2]);
     for (var corner = 0u; corner < own.count; corner++) {
         let start = corner_of(own, corner);
-        var link = 0u;
-        var end_link = 0u;
+        var half_edge = 0u;
+        var end_half_edge = 0u;
         if own.kind == OF_HULL && dot(outward, start) >= least_height - spots.slack {
-            let row = hull_links[link_of_corner(own, corner)].vertex;
-            link = hull_rows[row].first_link;
-            end_link = hull_rows[row].end_link;
+            let row = hull_edges[half_edge_of_corner(own, corner)].vertex;
+            half_edge = hull_rows[row].first_half_edge;
+            end_half_edge = hull_rows[row].end_half_edge;
         }
         // The corner's own edge comes first, and its spurs after that.
         var is_spur = false;
@@ -78,11 +78,11 @@ fn look_through(own: Outline, other: Outline, side: u32, is_window: bool, tilt: 
                     add_spot(select(point, point - normal * above, side == 0u), select(above, -above, side == 0u));
                 }
             }
-            if link >= end_link {
+            if half_edge >= end_half_edge {
                 break;
             }
-            let edge = hull_links[link];
-            link++;
+            let edge = hull_edges[half_edge];
+            half_edge++;
             is_spur = true;
             end = own.origin + own.axes * edge.position;
             let is_leaving = select(all(edge.faces != vec2u(own.face)), distance(end, corner_of(own, 1u - corner)) > spots.slack, own.face == NONE);

@@ -2,7 +2,7 @@
 // and the constants are those of its `tuning.rs`, which gives the reason for each.
 //!include step/stage
 
-// The sums of one pass over some links are four numbers, of which the first two add up and the third is a maximum.
+// The sums of one pass over some manifolds are four numbers, of which the first two add up and the third is a maximum.
 // - The warm start: the squares of the closing speeds and of the impulses as speeds, the hardest impact, and the
 //   greatest speed of a body.
 // - A sweep: the squared corrections, their product with the whole change since the sweep before, the worst ratio of
@@ -48,15 +48,15 @@ struct Control {
 // many times as much moves.
 const MOVING: f32 = 1.5;
 
-// `activity` are the warm start's sums over so many links.
-fn start_control(activity: vec4f, links: u32, patience: u32, has_levers: bool) -> Control {
+// `activity` are the warm start's sums over so many manifolds.
+fn start_control(activity: vec4f, manifolds: u32, patience: u32, has_levers: bool) -> Control {
     var control: Control;
     control.omega = stage.omega;
     control.impact = IMPACT_SHARE * activity.z;
     control.speed_scale = max(stage.speed_scale, FASTEST_SHARE * activity.w);
     control.alone_weight = 0.5 / (MEAN_SHARE * control.speed_scale);
-    control.largest_speed = max(activity.w, sqrt(activity.y / f32(links)));
-    control.load_speed = select(0.0, sqrt(activity.y / f32(links)), patience == 0u);
+    control.largest_speed = max(activity.w, sqrt(activity.y / f32(manifolds)));
+    control.load_speed = select(0.0, sqrt(activity.y / f32(manifolds)), patience == 0u);
     if has(SCALED_MASSES) {
         control.impact = max(control.impact, IMPACT_SHARE * control.load_speed);
     }

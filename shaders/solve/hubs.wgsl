@@ -1,4 +1,4 @@
-// After a pass, gives each hub the motion that all its links' impulses give it.
+// After a pass, gives each hub the motion that all its manifolds' impulses give it.
 //
 // It is worked out from the whole impulses, not their changes, so a heavy body loses no small pushes to rounding.
 //!include solve/sides

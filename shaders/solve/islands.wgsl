@@ -2,12 +2,12 @@
 // body's accuracy does not depend on what else is in the scene.
 //!include solve/balls
 //!include solve/points
-//!include links/chain
+//!include manifolds/chain
 
 // For so many sweeps the tight test applies. They are fewer than on the CPU, as a whole workgroup waits for its slowest island.
 const PATIENCE: u32 = 200u;
 
-// A thread for each of the `count` links from `first` on, of which each island's first does the work.
+// A thread for each of the `count` manifolds from `first` on, of which each island's first does the work.
 @compute @workgroup_size(WORKGROUP)
 fn solve_islands(thread: Thread) {
     if index_of(thread) >= stage.count || (chain[index_of(thread)] & LEADS) == 0u {
@@ -15,28 +15,28 @@ fn solve_islands(thread: Thread) {
     }
     var control: Control;
     var work = Pass(true, false, has(USES_BRAKES), has(USES_GIVE), 0.0, 0.0, 0.0, 0.0);
-    var links = 0u;
+    var manifolds = 0u;
     while control.is_done == 0u {
         var sums = vec4f(0.0);
         var has_levers = false;
-        links = 0u;
-        for (var link = stage.first + index_of(thread); link != LAST; link = chain[link - stage.first] & LAST) {
-            if is_pointed(link) {
-                sums = merged(sums, solve_points(link, work), work.is_warm_start);
-                has_levers |= axes[link].y > 1u;
+        manifolds = 0u;
+        for (var manifold = stage.first + index_of(thread); manifold != LAST; manifold = chain[manifold - stage.first] & LAST) {
+            if is_pointed(manifold) {
+                sums = merged(sums, solve_points(manifold, work), work.is_warm_start);
+                has_levers |= axes[manifold].y > 1u;
             } else {
-                sums = merged(sums, solve_balls(link, work), work.is_warm_start);
+                sums = merged(sums, solve_balls(manifold, work), work.is_warm_start);
             }
-            links++;
+            manifolds++;
         }
         if work.is_warm_start {
-            control = start_control(sums, links, select(PATIENCE, 0u, stage.number > 0u), has_levers && has(USES_SHAPES));
+            control = start_control(sums, manifolds, select(PATIENCE, 0u, stage.number > 0u), has_levers && has(USES_SHAPES));
         } else {
             record_sweep(&control, sums);
         }
         work = Pass(false, false, work.has_brakes, work.has_gives, control.carry, 0.0, control.impact, 0.0);
     }
-    atomicAdd(&counters.work, control.sweeps * links);
+    atomicAdd(&counters.work, control.sweeps * manifolds);
     atomicAdd(&counters.loaded, u32(control.loaded));
     if bitcast<u32>(control.residual) > atomicLoad(&counters.residual) {
         atomicMax(&counters.residual, bitcast<u32>(control.residual));

@@ -1,8 +1,8 @@
 // Adds up a pass's sums, and decides on the next sweep. `number` is 1 after the warm start.
 //!include solve/shared
 
-// Up to this many links are cheap, and are solved more tightly.
-const FEW_LINKS: u32 = 128u;
+// Up to this many manifolds are cheap, and are solved more tightly.
+const FEW_MANIFOLDS: u32 = 128u;
 
 // Takes every `stride`th of the sums from `start` on, and leaves zeros for the next pass.
 fn take_sums(start: u32, stride: u32) -> vec4f {
@@ -25,7 +25,7 @@ fn fold(thread: Thread) {
 
 var<workgroup> partial: array<vec4f, WORKGROUP>;
 
-// One workgroup. `first` is the number of links.
+// One workgroup. `first` is the number of manifolds.
 @compute @workgroup_size(WORKGROUP)
 fn judge(thread: Thread) {
     partial[thread.lane] = take_sums(thread.lane, WORKGROUP);
@@ -39,7 +39,7 @@ fn judge(thread: Thread) {
     }
     var state = control;
     if stage.number == 1u {
-        state = start_control(total, stage.first, select(0u, SMALL_ISLAND_PATIENCE, stage.first <= FEW_LINKS), has(USES_SHAPES));
+        state = start_control(total, stage.first, select(0u, SMALL_ISLAND_PATIENCE, stage.first <= FEW_MANIFOLDS), has(USES_SHAPES));
     } else {
         record_sweep(&state, total);
     }

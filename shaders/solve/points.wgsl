@@ -28,8 +28,8 @@ fn relative_velocity(point: ContactPoint, a: Motion, b: Motion, is_wall: bool) -
     return b.velocity + cross(b.rim, point.second_arm) - first - point.surface_velocity + point.bias * point.normal;
 }
 
-fn solve_points(link: u32, work: Pass) -> vec4f {
-    let both = ends[link];
+fn solve_points(manifold: u32, work: Pass) -> vec4f {
+    let both = ends[manifold];
     let is_wall = (both.x & (HUB | INDEX)) == WALLS;
     // The walls have no inverse mass, so what is added to their motion is zero.
     var a: Motion;
@@ -50,7 +50,7 @@ fn solve_points(link: u32, work: Pass) -> vec4f {
     var sums = vec4f(0.0);
     var total = vec3f(0.0);
     var twists: mat2x3f;
-    let span = axes[link].xy;
+    let span = axes[manifold].xy;
     for (var index = span.x; index < span.x + span.y; index++) {
         let point = points[index];
         var cone = Cone(point.normal, point.friction, 0.0, point.limit, vec4f(0.0));

@@ -1,8 +1,8 @@
-// The two bodies of a link, on their way into a thread and out again.
-//!include links/link
+// The two bodies of a manifold, on their way into a thread and out again.
+//!include manifolds/manifold
 //!include step/inertia
 
-// What one pass over the links does. The choices are constants in each kernel that can make them so.
+// What one pass over the manifolds does. The choices are constants in each kernel that can make them so.
 struct Pass {
     // Only applies the impulses that the contacts hold.
     is_warm_start: bool,
@@ -17,7 +17,7 @@ struct Pass {
 
 // By slot, the motions one sweep ago.
 var<storage, read_write> earlier_motions: array<Motion>;
-// For each hub side, its link's whole impulse on the hub, and the angular one over the hub's radius.
+// For each hub side, its manifold's whole impulse on the hub, and the angular one over the hub's radius.
 var<storage, read_write> side_impulses: array<vec4f>;
 var<storage, read_write> side_twists: array<vec4f>;
 
@@ -34,8 +34,8 @@ fn parts_at(end: u32) -> f32 {
     return 1.0;
 }
 
-// A body gets its momentum from the earliest of its links. A hub stays as it is until the sweep has ended, and
-// each of its links works on a copy with a part of its mass.
+// A body gets its momentum from the earliest of its manifolds. A hub stays as it is until the sweep has ended, and
+// each of its manifolds works on a copy with a part of its mass.
 fn load_side(end: u32, work: Pass) -> Motion {
     let slot = slot_at(end);
     var motion = motions[slot];

@@ -1,9 +1,9 @@
-// One colour of one pass over the large islands: the `count` links from `first` on, each with a thread.
+// One colour of one pass over the large islands: the `count` manifolds from `first` on, each with a thread.
 //!include solve/balls
 //!include solve/points
 //!include solve/shared
 
-// Bodies without links keep the motion that they have by themselves.
+// Bodies without manifolds keep the motion that they have by themselves.
 @compute @workgroup_size(WORKGROUP)
 fn reset(thread: Thread) {
     let slot = index_of(thread);

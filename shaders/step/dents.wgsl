@@ -1,7 +1,7 @@
 // Each body's part of keeping its dent.
 //!include step/strain
 
-// After the links are selected, which has offered each dented body its overlaps.
+// After the manifolds are selected, which has offered each dented body its overlaps.
 @compute @workgroup_size(WORKGROUP)
 fn take_dents(thread: Thread) {
     let slot = index_of(thread);

@@ -1,20 +1,20 @@
 // Mass scaling: finds each body's load, and gives it inertia in proportion.
 //!include step/strain
 //!include step/inertia
-//!include links/view
+//!include manifolds/view
 
 // `number` is 0 for the contacts' own forces, and then counts the times that the loads have been passed on.
 @compute @workgroup_size(WORKGROUP)
 fn offer_loads(thread: Thread) {
-    let link = index_of(thread);
-    if link >= stage.count {
+    let manifold = index_of(thread);
+    if manifold >= stage.count {
         return;
     }
-    let slots = slots_of(link);
+    let slots = slots_of(manifold);
     var offered = vec2f(0.0);
     if stage.number == 0u {
-        for (var number = 0u; number < contacts_in(link); number++) {
-            offered = max(offered, vec2f(length(impulse_of(link, number))));
+        for (var number = 0u; number < contacts_in(manifold); number++) {
+            offered = max(offered, vec2f(length(impulse_of(manifold, number))));
         }
     } else if slots.x != WALLS {
         offered = NEIGHBOURS_SHARE * vec2f(strains[slots.y].next_load, strains[slots.x].next_load);

@@ -92,12 +92,12 @@ struct Counters {
     // Whether a missed contact matters, and whether a body has outrun the broad phase.
     matters: atomic<u32>,
     unlisted: atomic<u32>,
-    // The links that are due in a round of blows, for two rounds by turns. The blows that have been recorded. And by how
+    // The manifolds that are due in a round of blows, for two rounds by turns. The blows that have been recorded. And by how
     // many spells the next blow comes before the end of the step, or zero if there is none.
     dues: array<atomic<u32>, 2>,
     blows: atomic<u32>,
     spells_left: atomic<u32>,
-    // Of the small islands: the sum of sweeps times links, the loaded contacts, and the worst residual.
+    // Of the small islands: the sum of sweeps times manifolds, the loaded contacts, and the worst residual.
     work: atomic<u32>,
     loaded: atomic<u32>,
     residual: atomic<u32>,

@@ -2,16 +2,29 @@
 
 use serde_json::Value;
 
-const LAYERS: [(&str, &[&str]); 13] = [
+const LAYERS: [(&str, &[&str]); 15] = [
     ("conestep-math", &[]),
     ("conestep-cluster", &["conestep-math"]),
     ("conestep-collision", &["conestep-math"]),
     ("conestep-solver", &["conestep-math", "conestep-cluster"]),
     ("conestep-shaders", &[]),
     ("conestep-gpu", &["conestep-math", "conestep-collision", "conestep-solver", "conestep-shaders"]),
+    ("conestep-beds", &["conestep-math", "conestep-cluster", "conestep-collision"]),
+    (
+        "conestep-dynamics",
+        &["conestep-math", "conestep-cluster", "conestep-collision", "conestep-solver", "conestep-gpu"],
+    ),
     (
         "conestep-multibody",
-        &["conestep-math", "conestep-cluster", "conestep-collision", "conestep-solver", "conestep-gpu"],
+        &[
+            "conestep-math",
+            "conestep-cluster",
+            "conestep-collision",
+            "conestep-solver",
+            "conestep-gpu",
+            "conestep-beds",
+            "conestep-dynamics",
+        ],
     ),
     ("conestep-scene", &["conestep-math", "conestep-solver", "conestep-multibody"]),
     ("conestep-render", &["conestep-math", "conestep-multibody", "conestep-scene"]),
@@ -27,6 +40,8 @@ const LIBRARIES: &[&str] = &[
     "conestep-collision",
     "conestep-solver",
     "conestep-gpu",
+    "conestep-beds",
+    "conestep-dynamics",
     "conestep-multibody",
     "conestep-scene",
     "conestep-render",

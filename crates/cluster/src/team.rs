@@ -18,7 +18,7 @@ pub(crate) trait Transport: Debug + Send + Sync {
 }
 
 #[derive(Debug)]
-struct Link {
+struct Connection {
     transport: Box<dyn Transport>,
     neighbours_on_host: usize,
     /// Messages and bytes sent, and global operations joined.
@@ -31,7 +31,7 @@ struct Link {
 /// wait for ever, or panic at a message that is not the one they expect.
 #[derive(Clone, Debug, Default)]
 pub struct Team {
-    link: Option<Arc<Link>>,
+    connection: Option<Arc<Connection>>,
     /// Each member's rank on the transport.
     members: Arc<[usize]>,
     rank: usize,
@@ -75,8 +75,9 @@ pub(crate) fn decode<T: DeserializeOwned>(mut bytes: &[u8]) -> T {
 impl Team {
     /// Of the `size` ranks, so many are on this rank's machine, itself included.
     pub(crate) fn new(transport: Box<dyn Transport>, rank: usize, size: usize, on_host: usize) -> Self {
-        let link = Link { transport, neighbours_on_host: on_host - 1, counts: Default::default() };
-        Self { link: Some(Arc::new(link)), members: (0..size).collect(), rank }
+        let connection =
+            Connection { transport, neighbours_on_host: on_host - 1, counts: Default::default() };
+        Self { connection: Some(Arc::new(connection)), members: (0..size).collect(), rank }
     }
 
     /// This rank's number, from 0.
@@ -93,12 +94,15 @@ impl Team {
 
     /// How many ranks share this one's machine, itself included.
     pub fn ranks_on_host(&self) -> usize {
-        self.link.as_ref().map_or(1, |link| link.neighbours_on_host + 1)
+        self.connection.as_ref().map_or(1, |connection| connection.neighbours_on_host + 1)
     }
 
     /// Collective. What each rank has sent so far, in this team and in all that have its origin.
     pub fn traffic(&self) -> Vec<Traffic> {
-        let own = self.link.as_ref().map_or([0; 3], |link| link.counts.each_ref().map(|it| it.load(Relaxed)));
+        let own = self
+            .connection
+            .as_ref()
+            .map_or([0; 3], |connection| connection.counts.each_ref().map(|it| it.load(Relaxed)));
         self.gather(own).into_iter().map(Traffic).collect()
     }
 
@@ -107,7 +111,7 @@ impl Team {
         let chosen: Vec<usize> = (0..self.size()).filter(|&rank| is_chosen(rank)).collect();
         let rank = chosen.binary_search(&self.rank).ok()?;
         let members = chosen.iter().filter_map(|&rank| self.members.get(rank).copied()).collect();
-        Some(Self { link: self.link.clone(), members, rank })
+        Some(Self { connection: self.connection.clone(), members, rank })
     }
 
     /// This rank's stretch of so many items, which are shared out evenly and in order.
@@ -121,13 +125,15 @@ impl Team {
     /// # Panics
     /// If a rank is not in the team.
     pub fn exchange(&self, sends: &[(usize, &[u8])], sources: &[usize]) -> Vec<Vec<u8>> {
-        let Some(link) = self.link.as_ref().filter(|_| sends.len() + sources.len() > 0) else {
+        let Some(connection) = self.connection.as_ref().filter(|_| sends.len() + sources.len() > 0) else {
             return Vec::new();
         };
-        link.counts[0].fetch_add(sends.len() as u64, Relaxed);
-        link.counts[1].fetch_add(sends.iter().map(|send| send.1.len() as u64).sum(), Relaxed);
+        connection.counts[0].fetch_add(sends.len() as u64, Relaxed);
+        connection.counts[1].fetch_add(sends.iter().map(|send| send.1.len() as u64).sum(), Relaxed);
         let sends: Vec<_> = sends.iter().map(|&(rank, bytes)| (self.members[rank], bytes)).collect();
-        link.transport.exchange(&sends, &sources.iter().map(|&rank| self.members[rank]).collect::<Vec<_>>())
+        connection
+            .transport
+            .exchange(&sends, &sources.iter().map(|&rank| self.members[rank]).collect::<Vec<_>>())
     }
 
     /// The same with values.
@@ -224,7 +230,7 @@ impl Team {
 
     /// Recursive doubling. Ranks beyond a power of two first pair off with a neighbour, which stands for both.
     fn double(&self, mut own: Vec<u8>, combine: &dyn Fn(Vec<u8>, Vec<u8>) -> Vec<u8>) -> Vec<u8> {
-        self.link.iter().for_each(|link| _ = link.counts[2].fetch_add(1, Relaxed));
+        self.connection.iter().for_each(|connection| _ = connection.counts[2].fetch_add(1, Relaxed));
         let (rank, places) = (self.rank, 1 << self.size().ilog2());
         let pairs = self.size() - places;
         let swap = |sends: &[(usize, &[u8])], source: usize| self.exchange(sends, &[source]).swap_remove(0);

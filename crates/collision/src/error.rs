@@ -38,3 +38,9 @@ pub enum CollisionError {
     #[error("sphere {0} is more than half as wide as the periodic box")]
     WiderThanPeriod(usize),
 }
+
+impl From<ShapeError> for conestep_math::check::Fault {
+    fn from(error: ShapeError) -> Self {
+        Self::new("shape", error.to_string())
+    }
+}

@@ -31,6 +31,8 @@ mod separation;
 mod shape;
 mod sphere;
 mod surfaces;
+#[doc(hidden)]
+pub mod template;
 
 pub use broad::{NeighbourList, spatial_order};
 pub use collider::{Collider, Placed, Touch};

@@ -15,6 +15,11 @@ pub struct Periodicity {
 }
 
 impl Periodicity {
+    /// After what length space repeats along each axis, or zero where it does not, m.
+    pub fn periods(&self) -> DVec3 {
+        DVec3::from_array([0, 1, 2].map(|axis| self.range(axis).map_or(0.0, |[min, max]| max - min)))
+    }
+
     /// Makes axis 0, 1 or 2 repeat from `min` to `max`, m.
     ///
     /// # Errors

@@ -10,6 +10,7 @@
 //! | [`collision`] | shapes and poses in, contacts out |
 //! | [`solver`] | bodies and constraints in, impulses and velocities out |
 //! | [`gpu`] | adapters and devices; collision detection and the time step on them |
+//! | [`beds`] | sizes, regions and places for grains |
 //! | [`multibody`] | the world, and its time step |
 //! | [`scene`] | scene files, built-in scenes, result files and checkpoints |
 //! | [`render`] | pictures, films and the report |
@@ -27,6 +28,7 @@
 #[doc(hidden)]
 pub mod command;
 
+pub use conestep_beds as beds;
 pub use conestep_cluster as cluster;
 pub use conestep_collision as collision;
 pub use conestep_gpu as gpu;

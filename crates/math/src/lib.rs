@@ -11,6 +11,8 @@
 //! assert!(impulse.abs_diff_eq(DVec3::new(2.0, 0.0, 4.0), 1e-12));
 //! ```
 
+#[doc(hidden)]
+pub mod check;
 mod cone;
 mod inertia;
 #[doc(hidden)]

@@ -4,17 +4,18 @@ use std::collections::BTreeMap;
 
 use conestep_cluster::Team;
 use conestep_collision::Periodicity;
+use conestep_collision::template::Templates;
+use conestep_dynamics::model::exclusions::Exclusions;
+use conestep_dynamics::model::joints::{Joints, WORLD};
+use conestep_dynamics::model::merged_links::MergedLinks;
+use conestep_dynamics::model::stabilisation::Recovery;
+use conestep_dynamics::model::{Group, Law, Laws, Mobility, Model, Role, Uses};
+use conestep_math::check::{Fault, bounded, check_name, measurable, positive, require};
 use conestep_math::{DVec3, sphere_moment};
 use conestep_solver::{Solver, SolverSettings};
 
-use crate::describe::{Mobility, WORLD, apportion, bounded, measurable, positive, require};
-use crate::error::Fault;
-use crate::exclusions::Exclusions;
-use crate::form::Forms;
-use crate::joints::Joints;
-use crate::merged_links::MergedLinks;
-use crate::model::{Group, Law, Laws, Model, Role, Uses};
-use crate::stabilisation::Recovery;
+use crate::describe::apportion;
+use crate::error::About;
 use crate::{
     Body, BodyId, Fluid, Grains, Joint, JointId, Load, Material, MaterialId, MaterialPair, ModelError, Sink,
     Spring, Stabilisation, Subject, World,
@@ -48,7 +49,7 @@ pub struct WorldBuilder {
     /// The body of each merged link.
     merged_links: BTreeMap<String, BodyId>,
     pub(crate) joints: Joints,
-    sinks: Vec<Sink>,
+    pub(crate) sinks: Vec<Sink>,
     loads: Vec<Load>,
 }
 
@@ -219,7 +220,9 @@ impl WorldBuilder {
         let body = |name: &str| {
             self.names.get(name).copied().flatten().or_else(|| link(name)).map(|id| id.0 as usize)
         };
-        self.joints.add(joint, &self.bodies, body).map_err(|fault| fault.about(subject))
+        self.joints
+            .add(joint, |body| self.bodies[body].as_mount(), body)
+            .map_err(|fault| fault.about(subject))
     }
 
     /// Adds a spring between bodies that have been added.
@@ -352,36 +355,35 @@ impl WorldBuilder {
         });
         let groups = self.groups();
         let exclusions = self.excluded_groups(&groups);
+        let mut merged_links = MergedLinks::default();
+        self.bodies
+            .iter()
+            .zip(0..)
+            .for_each(|(body, id)| merged_links.add(id, &body.name, &body.merged_links));
         let model = Model {
             step,
             gravity: self.gravity,
             periodicity,
             stabilisation: self.stabilisation,
             recovery: Recovery::new(self.stabilisation, step, self.gravity.length() * step * step),
-            substeps: if self.joints.links.is_empty() { 1 } else { self.substeps },
-            uses: Uses::new(&laws, &groups, !(exclusions.is_empty() && self.joints.links.is_empty())),
+            substeps: if self.joints.list.is_empty() { 1 } else { self.substeps },
+            uses: Uses::new(&laws, &groups, !(exclusions.is_empty() && self.joints.list.is_empty())),
             laws,
             exclusions,
-            joints: std::mem::take(&mut self.joints).finished(&self.bodies),
+            joints: std::mem::take(&mut self.joints).finished(|body| self.bodies[body].as_mount()),
             fluid: self.fluid.clone(),
-            forms: Forms::new(groups.iter().map(|group| group.form.as_ref())),
+            forms: Templates::new(groups.iter().map(|group| group.form.as_ref())),
             groups,
             named_bodies: self.bodies.len(),
-            merged_links: MergedLinks::new(&self.bodies),
+            merged_links,
             loads: self.loads.clone(),
-            sinks: self.sinks.clone(),
         };
         crate::populate::populate(self, model, solver, team)
     }
 
     fn groups(&self) -> Vec<Group> {
         let mut are_held = vec![false; self.bodies.len()];
-        self.joints
-            .links
-            .iter()
-            .flat_map(|link| link.bodies)
-            .flatten()
-            .for_each(|body| are_held[body] = true);
+        self.joints.list.iter().flat_map(|link| link.bodies).flatten().for_each(|body| are_held[body] = true);
         let mut are_forced = are_held.clone();
         self.loads.iter().for_each(|load| are_forced[load.body.0 as usize] = true);
         let bodies = self.bodies.iter().zip(are_held).zip(are_forced).map(|((body, is_held), is_forced)| {
@@ -456,9 +458,4 @@ impl WorldBuilder {
             .ok_or_else(|| Fault::new("material", "is not one of this world's"))?;
         Ok(found.density)
     }
-}
-
-pub(crate) fn check_name(name: &str, taken: bool) -> Result<(), Fault> {
-    require(!name.is_empty(), "name", || "must not be empty".into())?;
-    require(!taken, "name", || "is used twice".into())
 }

@@ -2,15 +2,15 @@
 
 use std::collections::VecDeque;
 
+use conestep_beds::grading::cube;
+use conestep_beds::placement::{Enclosures, Obstacles, Request, Room, Spot};
 use conestep_collision::Sphere;
+use conestep_dynamics::free_body::FreeBody;
 use conestep_math::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::Region;
 use crate::describe::Rate;
-use crate::grading::cube;
-use crate::placement::{Enclosures, Obstacles, Request, Room, Spot};
-use crate::state::NewBody;
 
 /// A grain that finds no room in this many throws waits for the next step.
 const THROWS: u64 = 200;
@@ -27,8 +27,8 @@ pub(crate) struct Mould {
 
 impl Mould {
     /// The group's grain with this number. It does not spin.
-    pub(crate) fn grain(&self, number: u64, (sphere, rotation): Spot) -> NewBody {
-        NewBody {
+    pub(crate) fn grain(&self, number: u64, (sphere, rotation): Spot) -> FreeBody {
+        FreeBody {
             id: self.first_id + number,
             group: self.group as u32,
             sphere,
@@ -93,7 +93,7 @@ impl Feed {
     }
 
     /// The grains that are due and find room, and whether any that is due found none.
-    pub(crate) fn pour(&mut self, time: f64, steps: u64, obstacles: Obstacles) -> (Vec<NewBody>, bool) {
+    pub(crate) fn pour(&mut self, time: f64, steps: u64, obstacles: Obstacles) -> (Vec<FreeBody>, bool) {
         let mut grains = Vec::new();
         if !self.is_due(time) {
             return (grains, false);

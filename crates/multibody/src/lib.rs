@@ -21,59 +21,48 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod account;
-mod bond;
 mod builder;
 mod checkpoint;
-mod cpu;
 mod describe;
 mod error;
-mod exclusions;
 mod feed;
-mod fluid;
-mod form;
-#[cfg(feature = "gpu")]
-mod gpu;
-mod grading;
-mod hertz;
-mod interior;
-mod joints;
-mod kinematic;
 mod machines;
-mod merged_links;
-mod model;
-mod placement;
+mod periodic_walls;
 mod plan;
 mod populate;
 mod probe;
-mod report;
-mod stabilisation;
-mod state;
-mod step;
 mod step_size;
 mod supply;
+mod surroundings;
 mod world;
 
 pub use builder::WorldBuilder;
-pub use checkpoint::{Checkpoint, CheckpointError};
+pub use checkpoint::Checkpoint;
+pub use conestep_beds::Region;
+pub use conestep_beds::{Amount, Lattice, Sizes};
 pub use conestep_cluster::{Team, Traffic};
 pub use conestep_collision::{Periodicity, Shape, ShapeError};
+pub use conestep_dynamics::CheckpointError;
+pub use conestep_dynamics::Fluid;
+pub use conestep_dynamics::MergedLink;
+pub use conestep_dynamics::Stabilisation;
+pub use conestep_dynamics::{BodyId, BodyState, ContactForce, Wrench};
+pub use conestep_dynamics::{Coordinate, Joint, JointId, Motor, Spring};
+pub use conestep_dynamics::{JointReaction, JointState};
+pub use conestep_dynamics::{Load, Signal};
+pub use conestep_dynamics::{StageSeconds, StepReport};
+pub use conestep_dynamics::{StepError, Trouble, Warning};
 #[cfg(feature = "gpu")]
 pub use conestep_gpu::{Adapter, Gpu, GpuError};
 pub use conestep_math::glam::DMat3;
 pub use conestep_math::{DQuat, DVec3, MassProperties, Pose};
 pub use conestep_solver::{FrictionModel, Interrupt, Method, Precision, SolverSettings};
-pub use describe::{Amount, Lattice, Meeting, Sizes};
-pub use describe::{Assembly, Coordinate, Joint, JointId, MergedLink, Motor, Spring};
-pub use describe::{Body, Grain, Grains, Load, Material, MaterialId, MaterialPair, Region, Signal, Sink};
-pub use error::{ModelError, StepError, Subject, Trouble, Warning};
-pub use fluid::Fluid;
-pub use joints::{JointReaction, JointState};
+pub use describe::Assembly;
+pub use describe::Meeting;
+pub use describe::{Body, Grain, Grains, Material, MaterialId, MaterialPair, Sink};
+pub use error::{ModelError, Subject};
 pub use machines::{Axle, Forklift, Pallet, ScrewAnchor, TrackedVehicle, Wheel, WheelRig, WheeledVehicle};
 pub use plan::BYTES_PER_GRAIN;
 pub use probe::{Measurement, Probe};
-pub use report::{StageSeconds, StepReport};
-pub use stabilisation::Stabilisation;
-pub use state::{BodyId, BodyState, ContactForce, Wrench};
 pub use supply::Supply;
 pub use world::{Snapshot, World};

@@ -1,18 +1,20 @@
 //! Works out how many grains each group has, and refuses what cannot fit before any memory is taken.
 
+use conestep_beds::grading::{Grading, Spectrum};
+use conestep_beds::placement::{DENSEST_PACKING, Enclosures, Obstacles, Request, Room, Scenery, Stack};
+use conestep_beds::sizes::Quantity;
 use conestep_cluster::Team;
 use conestep_collision::Sphere;
+use conestep_dynamics::cpu::MAX_BODIES;
+use conestep_dynamics::free_body::FreeBody;
+use conestep_dynamics::model::Model;
+use conestep_math::check::{Fault, require};
 use conestep_math::{DQuat, DVec3, RandomStream};
 
-use crate::cpu::MAX_BODIES;
-use crate::describe::{Origin, Quantity, Rate, require};
-use crate::error::Fault;
+use crate::describe::{Origin, Rate};
+use crate::error::About;
 use crate::feed::{Feed, FeedProgress, Mould};
-use crate::grading::{Grading, Spectrum};
-use crate::model::Model;
-use crate::placement::{DENSEST_PACKING, Enclosures, Obstacles, Request, Room, Scenery, Stack};
-use crate::state::NewBody;
-use crate::{Grain, Grains, ModelError, Region, Subject, Supply, WorldBuilder};
+use crate::{Grain, Grains, ModelError, Region, Sink, Subject, Supply, WorldBuilder};
 
 /// The memory that a grain takes in a flowing bed, bytes, with its contacts and the solver's scratch. A bed at rest
 /// takes about half of it. [`WorldBuilder::with_memory_limit`] reckons with this much for each body.
@@ -115,11 +117,11 @@ impl Plan {
     }
 
     /// A checked grain of a list, which gives the place and velocity of its origin.
-    pub(crate) fn listed(&self, number: u64, grain: Grain) -> NewBody {
+    pub(crate) fn listed(&self, number: u64, grain: Grain) -> FreeBody {
         let radius = grain.radius.unwrap_or_default();
         let lever =
             self.grains.form.as_ref().map_or(DVec3::ZERO, |form| -form.origin(grain.rotation, radius));
-        NewBody {
+        FreeBody {
             velocity: self.mould.velocity + grain.velocity + grain.angular_velocity.cross(lever),
             angular_velocity: grain.angular_velocity,
             ..self.mould.grain(number, (Sphere::new(grain.position + lever, radius), grain.rotation))
@@ -181,10 +183,10 @@ pub(crate) fn agree_on_sizes(builder: &mut WorldBuilder, model: &Model, team: &T
 /// Takes the builder's groups. The obstacles are the named bodies.
 pub(crate) fn plan(
     builder: &mut WorldBuilder,
+    model: &Model,
     obstacles: Obstacles,
     scenery: Scenery,
 ) -> Result<Vec<Plan>, ModelError> {
-    let model = scenery.model;
     let mut plans: Vec<Plan> = Vec::new();
     let (mut next_id, mut present) = (builder.bodies.len() as u64, builder.bodies.len() as u64);
     for (number, grains) in std::mem::take(&mut builder.grains).into_iter().enumerate() {
@@ -208,7 +210,7 @@ pub(crate) fn plan(
             let may_be_empty =
                 matches!(plan.grains.origin, Origin::Listed(_) | Origin::Scattered(Quantity::Count(_), _));
             require(may_be_empty || grading.count() > 0, key, || "comes to no grain at all".into())?;
-            fits_region(&plan, &plans, model)?;
+            fits_region(&plan, &plans, model, &builder.sinks)?;
             fits_period(model, plan.grains.size_key(), grading.range()[1])?;
             let ranks = obstacles.team().size() as u64;
             let (needed, limit) =
@@ -240,9 +242,9 @@ pub(crate) fn fits_period(model: &Model, key: &'static str, radius: f64) -> Resu
     })
 }
 
-fn fits_region(plan: &Plan, earlier: &[Plan], model: &Model) -> Result<(), Fault> {
+fn fits_region(plan: &Plan, earlier: &[Plan], model: &Model, sinks: &[Sink]) -> Result<(), Fault> {
     let Some(region) = &plan.grains.region else {
-        let sink = model.sinks.iter().find(|sink| sink.recirculate);
+        let sink = sinks.iter().find(|sink| sink.recirculate);
         return sink.map_or(Ok(()), |sink| {
             Err(Fault::new(
                 "region",

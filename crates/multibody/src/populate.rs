@@ -1,16 +1,19 @@
 //! Turns a checked description into a world with its bodies in place.
 
+use conestep_beds::placement::{self, Burial, Misfit, Obstacles, Request, Scenery, Solid, Spot};
 use conestep_cluster::Team;
+use conestep_dynamics::cpu::CpuBackend;
+use conestep_dynamics::error::contradiction;
+use conestep_dynamics::free_body::FreeBody;
+use conestep_dynamics::model::{Mobility, Model};
+use conestep_dynamics::walls::{Kinematic, Walls};
+use conestep_math::check::Fault;
 use conestep_solver::{Solver, SolverError};
 
-use crate::cpu::CpuBackend;
-use crate::describe::Mobility;
-use crate::error::{Fault, contradiction};
-use crate::kinematic::{Kinematic, Walls};
-use crate::model::Model;
-use crate::placement::{self, Burial, Misfit, Obstacles, Request, Scenery, Solid, Spot};
+use crate::error::About;
+use crate::periodic_walls::check_cut_walls;
 use crate::plan::{Plan, agree_on_sizes, fits_period, plan};
-use crate::state::NewBody;
+use crate::surroundings::Around;
 use crate::world::Event;
 use crate::{ModelError, Region, Subject, World, WorldBuilder};
 
@@ -33,14 +36,14 @@ pub(crate) fn populate(
             all_free.extend((!body.is_intangible).then_some((index, free.sphere, free.rotation)));
             if is_late { events.push((body.from, Event::Free(Box::new(free)))) } else { named.push(free) }
         } else if is_late {
-            events.push((body.from, Event::Wall(Box::new(Kinematic::new(index, body)))));
+            events.push((body.from, Event::Wall(Box::new(body.as_kinematic(index)))));
         } else {
-            kinematics.push(Kinematic::new(index, body));
+            kinematics.push(body.as_kinematic(index));
         }
-        all_walls.extend((!body.is_free() && !body.is_intangible).then(|| Kinematic::new(index, body)));
+        all_walls.extend((!body.is_free() && !body.is_intangible).then(|| body.as_kinematic(index)));
         events.extend(body.until.map(|time| (time, Event::Departure(index))));
     }
-    let joint_times = model.joints.links.iter().flat_map(|link| [Some(link.joint.from), link.joint.until]);
+    let joint_times = model.joints.list.iter().flat_map(|link| [Some(link.joint.from), link.joint.until]);
     events.extend(joint_times.flatten().filter(|&time| time > 0.0).map(|time| (time, Event::Joint)));
     let walls = Walls::new(&kinematics, model.periodicity, 0.0, 0.0);
     // The grains cannot be counted before the named bodies are in place, nor their memory reserved.
@@ -50,22 +53,22 @@ pub(crate) fn populate(
     backend.join(team, &mut model);
     let finest_grain = agree_on_sizes(&mut builder, &model, team);
     let named_sizes = all_free.iter().map(|&(group, sphere, _)| model.size(group as u32, sphere.radius()));
-    placement::check_cut_walls(&all_walls, model.periodicity, named_sizes.fold(finest_grain, f64::min))
+    check_cut_walls(&all_walls, model.periodicity, named_sizes.fold(finest_grain, f64::min))
         .map_err(|fault| blame(&model, fault))?;
     let solid = |(group, sphere, rotation): (usize, _, _)| {
         (group, Solid::new(sphere, rotation, model.groups[group].form.as_ref()))
     };
     let mut meshes: Vec<_> = all_free.into_iter().map(solid).filter(|body| body.1.has_mesh()).collect();
     let scenery = Scenery {
-        model: &model,
-        walls: &Walls::new(&all_walls, model.periodicity, 0.0, 0.0),
+        around: &Around { model: &model, walls: &Walls::new(&all_walls, model.periodicity, 0.0, 0.0) },
         meshes: &meshes,
         tightness: 0.25 * std::f64::consts::PI * finest_grain * finest_grain,
     };
-    let mut plans = plan(&mut builder, Obstacles::new(&backend, &model, &walls), scenery)?;
+    let around = Around { model: &model, walls: &walls };
+    let mut plans = plan(&mut builder, &model, around.obstacles(&backend), scenery)?;
     backend.reserve(plans.iter().map(|plan| team.share_of(plan.first_count()).count()).sum());
 
-    let mut site = Site { model: &model, walls: &walls, backend, placed: vec![(0, 0.0); plans.len()] };
+    let mut site = Site { around, backend, placed: vec![(0, 0.0); plans.len()] };
     for plan in &mut plans {
         let grains = plan.take_listed(team);
         site.insert(grains.into_iter().map(|(number, grain)| plan.listed(number, grain)));
@@ -80,8 +83,16 @@ pub(crate) fn populate(
     let placed =
         team.reduce(placed, |a, b| a.into_iter().zip(b).map(|(a, b)| (a.0 + b.0, a.1 + b.1)).collect());
     let supplies = plans.iter().zip(placed).map(|(plan, placed)| plan.supply(placed)).collect();
-    World::new(model, backend, kinematics, events, plans.iter().filter_map(Plan::feed).collect(), supplies)
-        .map_err(|error| Fault::new("step", error.to_string()).about(Subject::Simulation))
+    World::new(
+        model,
+        backend,
+        kinematics,
+        events,
+        plans.iter().filter_map(Plan::feed).collect(),
+        supplies,
+        builder.sinks,
+    )
+    .map_err(|error| Fault::new("step", error.to_string()).about(Subject::Simulation))
 }
 
 /// For a fault of the named body or the grains of a group.
@@ -96,7 +107,7 @@ fn close_joints(
     backend: &mut CpuBackend,
     kinematics: &[Kinematic],
 ) -> Result<(), ModelError> {
-    if model.joints.links.is_empty() {
+    if model.joints.list.is_empty() {
         return Ok(());
     }
     let walls = Walls::new(kinematics, model.periodicity, 0.0, model.step);
@@ -110,8 +121,7 @@ fn close_joints(
 
 /// A world while its grains are being placed. Each rank places some, which find their own ranks afterwards.
 struct Site<'a> {
-    model: &'a Model,
-    walls: &'a Walls,
+    around: Around<'a>,
     backend: CpuBackend,
     /// The number and the mass of each group's grains so far.
     placed: Vec<(u64, f64)>,
@@ -119,7 +129,7 @@ struct Site<'a> {
 
 impl Site<'_> {
     fn obstacles(&self) -> Obstacles<'_> {
-        Obstacles::new(&self.backend, self.model, self.walls)
+        self.around.obstacles(&self.backend)
     }
 
     /// Collective. Refuses named bodies and listed grains that cannot be pushed apart. `meshes` are the free bodies with
@@ -127,28 +137,31 @@ impl Site<'_> {
     fn check_given_places(&self, meshes: &[(usize, Solid)], memory: f64) -> Result<(), (usize, Fault)> {
         let (obstacles, team) = (self.obstacles(), self.backend.team());
         let travels: Vec<f64> =
-            self.backend.bodies().map(|body| body.velocity.length() * self.model.step).collect();
+            self.backend.bodies().map(|body| body.velocity.length() * self.around.model.step).collect();
         placement::check_crowding(obstacles, &travels, memory)?;
         let burials = [obstacles.buried_in(meshes, true), obstacles.buried_in_walls(|_| true, team)].concat();
         let first = burials.first().map(|&Burial { group, place, host, .. }| (group, place, host));
         let Some((group, place, host)) = team.first(first) else { return Ok(()) };
-        let (key, what) =
-            if group < self.model.named_bodies { ("position", "the body") } else { ("file", "a grain") };
+        let (key, what) = if group < self.around.model.named_bodies {
+            ("position", "the body")
+        } else {
+            ("file", "a grain")
+        };
         let cause = format!(
             "{what} at {:?} m is buried in the mesh of \"{}\", where nothing would push it out; start the two clear of \
              each other, or build \"{1}\" of solid shapes",
             place.as_vec3().to_array(),
-            self.model.groups[host].name
+            self.around.model.groups[host].name
         );
         Err((group, Fault::new(key, cause)))
     }
 
-    fn insert(&mut self, grains: impl Iterator<Item = NewBody>) {
-        let tally = |grain: &NewBody| {
-            let (count, mass) = &mut self.placed[grain.group as usize - self.model.named_bodies];
+    fn insert(&mut self, grains: impl Iterator<Item = FreeBody>) {
+        let tally = |grain: &FreeBody| {
+            let (count, mass) = &mut self.placed[grain.group as usize - self.around.model.named_bodies];
             (*count, *mass) = (*count + 1, *mass + grain.mass);
         };
-        self.backend.insert(self.model, grains.inspect(tally));
+        self.backend.insert(self.around.model, grains.inspect(tally));
     }
 
     fn fill(&mut self, plan: &Plan, spots: Vec<Spot>) {

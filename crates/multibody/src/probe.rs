@@ -6,13 +6,14 @@
 
 use std::collections::BTreeMap;
 
+use conestep_beds::region::{RegionKind, spread_point};
 use conestep_collision::Periodicity;
+use conestep_math::check::{Fault, measurable, require};
 use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, sphere_volume};
 use serde::{Deserialize, Serialize};
 
-use crate::describe::{RegionKind, measurable, require, spread_point};
-use crate::error::Fault;
+use crate::error::About;
 use crate::world::Order;
 use crate::{BodyId, BodyState, ModelError, Region, Subject, World};
 

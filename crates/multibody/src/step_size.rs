@@ -1,11 +1,12 @@
 //! Chooses the step of a world whose description gives none.
 
 use conestep_cluster::Team;
+use conestep_dynamics::Signal;
+use conestep_dynamics::model::Mobility;
 use conestep_math::DVec3;
+use conestep_math::check::Fault;
 
-use crate::describe::{Mobility, Origin, Signal};
-use crate::error::Fault;
-use crate::kinematic::Kinematic;
+use crate::describe::Origin;
 use crate::{Body, Grains, WorldBuilder};
 
 /// The step is at most this share of √(d/g), for grains of diameter d: a silo then flows at the right rate. A named body is
@@ -54,7 +55,7 @@ fn body_speed(body: &Body) -> f64 {
     let peak = |signal: &Signal| signal.range().into_iter().map(f64::abs).fold(0.0, f64::max);
     let [speed, spin] = signals.each_ref().map(|it| DVec3::from(it.each_ref().map(peak)).length());
     // A plane has no farthest point.
-    let reach = Kinematic::new(0, body).state(0.0).radius();
+    let reach = body.as_kinematic(0).state(0.0).radius();
     speed + if reach.is_finite() { spin * reach } else { 0.0 }
 }
 
@@ -69,7 +70,7 @@ fn drives(builder: &WorldBuilder) -> impl Iterator<Item = &Signal> {
         Mobility::Driven(signals) => signals.as_flattened(),
         Mobility::Free | Mobility::Fixed => &[],
     });
-    let joints = builder.joints.links.iter().flat_map(|link| {
+    let joints = builder.joints.list.iter().flat_map(|link| {
         let motors = link.joint.coordinates.iter().flat_map(|it| &it.motor).map(|motor| &motor.signal);
         motors.chain(link.joint.path.iter().flat_map(|path| &path.0))
     });

@@ -6,11 +6,7 @@ use crate::momentum::Momentum;
 use crate::rows::Progress;
 use crate::rows::small::{carried_on, dot, length};
 use crate::stopping::SweepSums;
-
-/// After each iteration, the estimate of W's largest eigenvalue falls to this share.
-const OPTIMISM: f64 = 0.9;
-/// The estimate doubles at most so often in one iteration.
-const MAX_BACKTRACKS: usize = 64;
+use crate::tuning::apgd::{MAX_BACKTRACKS, OPTIMISM};
 
 pub(crate) fn solve(progress: &mut Progress) {
     let (system, model) = (progress.system, progress.model);

@@ -107,7 +107,7 @@ pub(crate) fn turning_block([a, b]: [Mat3; 2], rim_shares: [f32; 2]) -> Mat3 {
 /// velocities multiplied by it. The length is such that the response to rolling is that of the two
 /// masses to a push.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Brake {
+pub(crate) struct ResistanceRow {
     pub(crate) arms: Arms,
     pub(crate) length: f32,
     /// The response to rolling over the response to spinning.
@@ -119,7 +119,7 @@ pub(crate) struct Brake {
     pub(crate) bias: Vec3A,
 }
 
-impl Brake {
+impl ResistanceRow {
     /// `rim_shares` are as for [`turning_block`].
     #[inline]
     pub(crate) fn new(

@@ -48,7 +48,7 @@ pub(crate) struct Islands {
     /// First each node's parent in the union-find forest, then its island.
     labels: Vec<AtomicU32>,
     /// Each node's place among the nodes of its island.
-    pub(crate) ranks: Vec<u32>,
+    pub(crate) local_indices: Vec<u32>,
     /// The number of nodes in each island.
     pub(crate) sizes: Vec<u32>,
     groups: Vec<SortedGroup>,
@@ -145,8 +145,8 @@ impl Islands {
     /// Replaces parents by island numbers. One pass does it, as a parent precedes its children.
     fn replace_parents(&mut self) {
         self.sizes.clear();
-        self.ranks.resize(self.labels.len(), 0);
-        for (node, rank) in self.ranks.iter_mut().enumerate() {
+        self.local_indices.resize(self.labels.len(), 0);
+        for (node, local) in self.local_indices.iter_mut().enumerate() {
             let parent = *self.labels[node].get_mut() as usize;
             let island = if parent == node {
                 self.sizes.push(0);
@@ -155,7 +155,7 @@ impl Islands {
                 *self.labels[parent].get_mut()
             };
             *self.labels[node].get_mut() = island;
-            *rank = self.sizes[island as usize];
+            *local = self.sizes[island as usize];
             self.sizes[island as usize] += 1;
         }
     }
@@ -175,7 +175,7 @@ impl Islands {
         &self.runs[start(island)..start(island + 1)]
     }
 
-    /// The nodes of the island that has these runs, by rank, each with its index.
+    /// The nodes of the island that has these runs, by local index, each with its index.
     pub(crate) fn nodes_of(&self, problem: &Problem, runs: &[Run]) -> Vec<(u32, Node)> {
         let mut indices = vec![0; self.sizes[runs[0].island as usize] as usize];
         for run in runs {
@@ -186,14 +186,14 @@ impl Islands {
                     .first()
                     .into_iter()
                     .chain([contact.second()])
-                    .for_each(|node| indices[self.ranks[node] as usize] = node);
+                    .for_each(|node| indices[self.local_indices[node] as usize] = node);
             }
         }
         for mechanism in self.mechanisms.of_island(runs[0].island) {
             mechanism
                 .nodes
                 .iter()
-                .for_each(|&node| indices[self.ranks[node as usize] as usize] = node as usize);
+                .for_each(|&node| indices[self.local_indices[node as usize] as usize] = node as usize);
         }
         indices.into_iter().map(|index| (index as u32, problem.nodes[index])).collect()
     }

@@ -109,12 +109,12 @@ impl JointRow {
 /// use conestep_math::DVec3;
 /// use conestep_solver::{Joint, JointRow, Node, Problem, Solver, SolverSettings};
 ///
-/// // A brake that has 3 N·s to give slows a ball of 2 kg from 4 m/s.
+/// // A resistance that has 3 N·s to give slows a ball of 2 kg from 4 m/s.
 /// let mut problem = Problem::new();
 /// let ball = problem.add_node(Node::sphere(2.0, 0.1).with_velocity(4.0 * DVec3::X));
-/// let mut brake = Joint::new(&[ball]);
-/// brake.push(JointRow::new().with_bounds(-3.0, 3.0), &[[DVec3::X, DVec3::ZERO]]);
-/// problem.joints_mut().push(brake);
+/// let mut resistance = Joint::new(&[ball]);
+/// resistance.push(JointRow::new().with_bounds(-3.0, 3.0), &[[DVec3::X, DVec3::ZERO]]);
+/// problem.joints_mut().push(resistance);
 ///
 /// Solver::new(SolverSettings::default())?.solve(&mut problem)?;
 /// assert_eq!(problem.nodes()[ball].velocity().x, 2.5);

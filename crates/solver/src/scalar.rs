@@ -3,7 +3,7 @@
 use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, FrictionCone, WeakAxis};
 
-use crate::block::{Arms, Brake, Response};
+use crate::block::{Arms, ResistanceRow, Response};
 use crate::contact::Spring;
 use crate::islands::{Islands, Run};
 use crate::stopping::{Activity, SweepSums};
@@ -42,7 +42,7 @@ impl Body {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Link {
+pub(crate) struct ScalarContact {
     bodies: [usize; 2],
     pub(crate) cone: FrictionCone,
     bias: f64,
@@ -64,7 +64,7 @@ pub(crate) struct Link {
     source: [u32; 2],
 }
 
-impl Link {
+impl ScalarContact {
     /// Brings an impulse, counted from the cone's tip, down to the limit and into the ellipse of a weak axis. `across`
     /// is the friction that it would like.
     #[inline]
@@ -80,22 +80,22 @@ impl Link {
     }
 }
 
-/// What a link with levers has besides.
+/// What a scalar with levers has besides.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Levered {
     arms: [DMat3; 2],
-    /// The link's own block, 1/kg.
+    /// The scalar's own block, 1/kg.
     pub(crate) block: DMat3,
     /// The slip that the sweeps expect of a unit normal impulse, 1/kg.
     pub(crate) coupling: DVec3,
     surface_velocity: DVec3,
 }
 
-/// A link's friction against rolling and spinning. Its impulses are scaled as in [`Brake`].
+/// A scalar's friction against rolling and spinning. Its impulses are scaled as in [`ResistanceRow`].
 #[derive(Clone, Copy, Debug)]
 struct BrakeLink {
-    link: usize,
-    brake: Brake,
+    scalar: usize,
+    resistance_row: ResistanceRow,
     arms: [DMat3; 2],
     /// The sum of the two inverse masses.
     response: f64,
@@ -110,11 +110,11 @@ pub(crate) struct ScalarSystem {
     pub(crate) bodies: Vec<Body>,
     /// The index in the problem of each node.
     nodes: Vec<u32>,
-    pub(crate) links: Vec<Link>,
+    pub(crate) scalar_contacts: Vec<ScalarContact>,
     levered: Vec<Levered>,
     springs: Vec<Spring>,
     weak_axes: Vec<WeakAxis>,
-    brakes: Vec<BrakeLink>,
+    resistance_rows: Vec<BrakeLink>,
     pub(crate) impulses: Vec<DVec3>,
     pub(crate) activity: Activity,
 }
@@ -135,7 +135,7 @@ impl ScalarSystem {
         system.nodes.extend(0..problem.nodes.len() as u32);
         for (number, group) in problem.groups.iter().enumerate() {
             for index in 0..group.contacts.len() {
-                system.link(problem, [number as u32, index as u32], model, |node| node);
+                system.add_contact(problem, [number as u32, index as u32], model, |node| node);
             }
         }
         system.warm_start();
@@ -151,19 +151,19 @@ impl ScalarSystem {
         model: FrictionModel,
     ) {
         let size = islands.sizes[runs[0].island as usize] as usize;
-        self.links.clear();
+        self.scalar_contacts.clear();
         self.levered.clear();
         self.springs.clear();
         self.weak_axes.clear();
-        self.brakes.clear();
+        self.resistance_rows.clear();
         self.impulses.clear();
         self.activity = Activity::default();
         self.bodies.resize(size, Body::default());
         self.nodes.resize(size, 0);
         for mechanism in islands.mechanisms.of_island(runs[0].island) {
             for &node in &mechanism.nodes {
-                let rank = islands.ranks[node as usize] as usize;
-                (self.bodies[rank], self.nodes[rank]) = (Body::new(problem.node(node as usize)), node);
+                let local = islands.local_indices[node as usize] as usize;
+                (self.bodies[local], self.nodes[local]) = (Body::new(problem.node(node as usize)), node);
             }
         }
         for run in runs {
@@ -171,16 +171,18 @@ impl ScalarSystem {
             for index in islands.contacts_of(run) {
                 let contact = &group.contacts[index];
                 for node in contact.first().into_iter().chain([contact.second()]) {
-                    let rank = islands.ranks[node] as usize;
-                    (self.bodies[rank], self.nodes[rank]) = (Body::new(problem.node(node)), node as u32);
+                    let local = islands.local_indices[node] as usize;
+                    (self.bodies[local], self.nodes[local]) = (Body::new(problem.node(node)), node as u32);
                 }
-                self.link(problem, [run.group, index as u32], model, |node| islands.ranks[node] as usize);
+                self.add_contact(problem, [run.group, index as u32], model, |node| {
+                    islands.local_indices[node] as usize
+                });
             }
         }
         self.warm_start();
     }
 
-    fn link(
+    fn add_contact(
         &mut self,
         problem: &Problem,
         source: [u32; 2],
@@ -196,7 +198,7 @@ impl ScalarSystem {
         let second = body_of(contact.second());
         let (a, b) = (self.bodies[first], self.bodies[second]);
         let response = a.inverse_mass + b.inverse_mass;
-        let mut link = Link {
+        let mut scalar = ScalarContact {
             bodies: [first, second],
             cone: FrictionCone::new(contact.normal().normalize(), f64::from(contact.friction)),
             bias: contact.bias(),
@@ -215,9 +217,9 @@ impl ScalarSystem {
             let arms = Arms::of_contact(problem, group, index);
             let steps =
                 Response::of_contact(arms.block(rim_shares()), contact.normal, contact.friction, model);
-            (link.normal_response, link.tangent_response) =
+            (scalar.normal_response, scalar.tangent_response) =
                 (f64::from(steps.normal) * response, f64::from(steps.tangent) * response);
-            link.levered = self.levered.len() as u32;
+            scalar.levered = self.levered.len() as u32;
             let block = (DMat3::IDENTITY + arms.block(rim_shares()).as_dmat3()) * response;
             self.levered.push(Levered {
                 arms: widened(arms),
@@ -227,59 +229,68 @@ impl ScalarSystem {
             });
         }
         if let Some(resistance) = group.resistances.get(index).filter(|resistance| resistance.resists()) {
-            let brake = Brake::new(problem, contact, resistance, rim_shares());
-            let impulse = resistance.angular_impulse.as_dvec3() / f64::from(brake.length);
-            self.brakes.push(BrakeLink {
-                link: self.links.len(),
-                brake,
-                arms: widened(brake.arms),
+            let resistance_row = ResistanceRow::new(problem, contact, resistance, rim_shares());
+            let impulse = resistance.angular_impulse.as_dvec3() / f64::from(resistance_row.length);
+            self.resistance_rows.push(BrakeLink {
+                scalar: self.scalar_contacts.len(),
+                resistance_row,
+                arms: widened(resistance_row.arms),
                 response,
                 impulse,
                 earlier: impulse,
             });
         }
         if !group.spring(index).is_rigid() {
-            link.spring = self.springs.len() as u32;
+            scalar.spring = self.springs.len() as u32;
             self.springs.push(group.spring(index));
         }
         if let Some(axis) = group.weak_axis(index) {
-            link.weak_axis = self.weak_axes.len() as u32;
+            scalar.weak_axis = self.weak_axes.len() as u32;
             self.weak_axes.push(axis);
         }
         // The last solve's impulse need not lie in this solve's cone.
-        let tip = link.cone.normal() * link.cohesion;
-        self.impulses.push(link.cone.clamp(contact.impulse() + tip) - tip);
-        self.links.push(link);
-        let opening = self.contact_velocity(self.links.len() - 1).dot(link.cone.normal());
+        let tip = scalar.cone.normal() * scalar.cohesion;
+        self.impulses.push(scalar.cone.clamp(contact.impulse() + tip) - tip);
+        self.scalar_contacts.push(scalar);
+        let opening = self.contact_velocity(self.scalar_contacts.len() - 1).dot(scalar.cone.normal());
         self.activity.add_contact(group.violation(index, opening));
     }
 
     fn warm_start(&mut self) {
-        for index in 0..self.links.len() {
+        for index in 0..self.scalar_contacts.len() {
             self.apply(index, self.impulses[index]);
         }
-        for brake in &self.brakes {
-            turn(&mut self.bodies, self.links[brake.link].bodies, &brake.arms, brake.impulse);
+        for resistance_row in &self.resistance_rows {
+            turn(
+                &mut self.bodies,
+                self.scalar_contacts[resistance_row.scalar].bodies,
+                &resistance_row.arms,
+                resistance_row.impulse,
+            );
         }
     }
 
     /// Solves each resistance in turn, under these contact impulses, from its own impulse moved on by
     /// `carry` times its last change. The bodies must have been moved on likewise.
-    pub(crate) fn sweep_brakes(&mut self, impulses: &[DVec3], carry: f64, sums: &mut SweepSums) {
-        for BrakeLink { link, brake, arms, response, impulse, earlier } in &mut self.brakes {
-            let (load, link) = (impulses[*link], &self.links[*link]);
-            let load = (load.dot(link.cone.normal()) + link.cohesion).max(0.0);
+    pub(crate) fn sweep_resistance_rows(&mut self, impulses: &[DVec3], carry: f64, sums: &mut SweepSums) {
+        for BrakeLink { scalar, resistance_row, arms, response, impulse, earlier } in
+            &mut self.resistance_rows
+        {
+            let (load, scalar) = (impulses[*scalar], &self.scalar_contacts[*scalar]);
+            let load = (load.dot(scalar.cone.normal()) + scalar.cohesion).max(0.0);
             let last = *impulse;
             let guess = last + carry * (last - std::mem::replace(earlier, last));
-            let (spin, roll) =
-                link.cone.split(turning(&self.bodies, link.bodies, arms) + brake.bias.as_dvec3());
-            let (guess_along, guess_across) = link.cone.split(guess);
-            let along = guess_along - spin * f64::from(brake.spin_step) / *response;
-            let [rolling, spinning] = [brake.rolling, brake.spinning].map(|limit| f64::from(limit) * load);
+            let (spin, roll) = scalar
+                .cone
+                .split(turning(&self.bodies, scalar.bodies, arms) + resistance_row.bias.as_dvec3());
+            let (guess_along, guess_across) = scalar.cone.split(guess);
+            let along = guess_along - spin * f64::from(resistance_row.spin_step) / *response;
+            let [rolling, spinning] =
+                [resistance_row.rolling, resistance_row.spinning].map(|limit| f64::from(limit) * load);
             let along = along.min(spinning).max(-spinning);
             let across = (guess_across - roll / *response).clamp_length_max(rolling);
-            *impulse = along * link.cone.normal() + across;
-            turn(&mut self.bodies, link.bodies, arms, *impulse - guess);
+            *impulse = along * scalar.cone.normal() + across;
+            turn(&mut self.bodies, scalar.bodies, arms, *impulse - guess);
             let correction = (*impulse - guess) * *response;
             sums.squares += correction.length_squared();
             sums.alignment += correction.dot(*impulse - last) * *response;
@@ -287,22 +298,22 @@ impl ScalarSystem {
     }
 
     #[inline]
-    pub(crate) fn levered(&self, link: &Link) -> Option<&Levered> {
-        self.levered.get(link.levered as usize)
+    pub(crate) fn levered(&self, scalar: &ScalarContact) -> Option<&Levered> {
+        self.levered.get(scalar.levered as usize)
     }
 
     #[inline]
-    pub(crate) fn weak_axis(&self, link: &Link) -> Option<WeakAxis> {
-        self.weak_axes.get(link.weak_axis as usize).copied()
+    pub(crate) fn weak_axis(&self, scalar: &ScalarContact) -> Option<WeakAxis> {
+        self.weak_axes.get(scalar.weak_axis as usize).copied()
     }
 
-    /// A link's compliance along and across its normal, 1/kg, and the velocity that it adds under this impulse, m/s.
+    /// A scalar's compliance along and across its normal, 1/kg, and the velocity that it adds under this impulse, m/s.
     #[inline]
-    pub(crate) fn give(&self, link: &Link, impulse: DVec3) -> Option<([f64; 2], DVec3)> {
-        let Spring { compliance, preload } = self.springs.get(link.spring as usize)?;
+    pub(crate) fn give(&self, scalar: &ScalarContact, impulse: DVec3) -> Option<([f64; 2], DVec3)> {
+        let Spring { compliance, preload } = self.springs.get(scalar.spring as usize)?;
         let ([normal, tangent], (along, across)) =
-            (compliance.map(f64::from), link.cone.split(impulse - preload.as_dvec3()));
-        Some(([normal, tangent], link.cone.normal() * (normal * along) + across * tangent))
+            (compliance.map(f64::from), scalar.cone.split(impulse - preload.as_dvec3()));
+        Some(([normal, tangent], scalar.cone.normal() * (normal * along) + across * tangent))
     }
 
     /// The heaviest node's mass over the lightest's.
@@ -332,27 +343,28 @@ impl ScalarSystem {
     /// The velocity of the second side's surface against the first's, with the bias added, m/s.
     #[inline]
     pub(crate) fn contact_velocity(&self, index: usize) -> DVec3 {
-        let link = &self.links[index];
-        let (a, b, normal) = (&self.bodies[link.bodies[0]], &self.bodies[link.bodies[1]], link.cone.normal());
-        let turning = match self.levered(link) {
+        let scalar = &self.scalar_contacts[index];
+        let (a, b, normal) =
+            (&self.bodies[scalar.bodies[0]], &self.bodies[scalar.bodies[1]], scalar.cone.normal());
+        let turning = match self.levered(scalar) {
             None => normal.cross(a.rim + b.rim),
-            Some(levered) => turning(&self.bodies, link.bodies, &levered.arms) - levered.surface_velocity,
+            Some(levered) => turning(&self.bodies, scalar.bodies, &levered.arms) - levered.surface_velocity,
         };
-        b.velocity - a.velocity + turning + link.bias * normal
+        b.velocity - a.velocity + turning + scalar.bias * normal
     }
 
     /// Changes the two sides' velocities by an impulse on the second, and its opposite on the first.
     #[inline(always)]
     pub(crate) fn apply(&mut self, index: usize, impulse: DVec3) {
-        let link = &self.links[index];
-        let twist = match self.levered.get(link.levered as usize) {
-            None => impulse.cross(link.cone.normal()),
+        let scalar = &self.scalar_contacts[index];
+        let twist = match self.levered.get(scalar.levered as usize) {
+            None => impulse.cross(scalar.cone.normal()),
             Some(levered) => {
-                turn(&mut self.bodies, link.bodies, &levered.arms, impulse);
+                turn(&mut self.bodies, scalar.bodies, &levered.arms, impulse);
                 DVec3::ZERO
             }
         };
-        for (side, sign) in link.bodies.into_iter().zip([-1.0, 1.0]) {
+        for (side, sign) in scalar.bodies.into_iter().zip([-1.0, 1.0]) {
             let body = &mut self.bodies[side];
             body.velocity += impulse * (sign * body.inverse_mass);
             body.rim += twist * body.inverse_rim_mass;
@@ -368,17 +380,21 @@ impl ScalarSystem {
             gained(body.velocity, free.velocity) / body.inverse_mass
                 + gained(body.rim, free.rim) / body.inverse_rim_mass
         });
-        let loaded = self.links.iter().zip(impulses).filter(|(_, impulse)| **impulse != DVec3::ZERO);
-        let biases = loaded.map(|(link, impulse)| {
-            let [first, _] = link.bodies;
-            let surface = self.levered(link).map_or(DVec3::ZERO, |it| it.surface_velocity);
+        let loaded =
+            self.scalar_contacts.iter().zip(impulses).filter(|(_, impulse)| **impulse != DVec3::ZERO);
+        let biases = loaded.map(|(scalar, impulse)| {
+            let [first, _] = scalar.bodies;
+            let surface = self.levered(scalar).map_or(DVec3::ZERO, |it| it.surface_velocity);
             let wall = if first < self.nodes.len() { surface } else { self.bodies[first].velocity };
             let [unloaded, loaded] =
-                [DVec3::ZERO, *impulse].map(|it| self.give(link, it).unwrap_or_default().1);
-            impulse.dot(link.bias * link.cone.normal() - wall + 0.5 * (unloaded + loaded))
+                [DVec3::ZERO, *impulse].map(|it| self.give(scalar, it).unwrap_or_default().1);
+            impulse.dot(scalar.bias * scalar.cone.normal() - wall + 0.5 * (unloaded + loaded))
         });
-        let brakes = self.brakes.iter().map(|link| link.impulse.dot(link.brake.bias.as_dvec3()));
-        energies.chain(biases).chain(brakes).sum()
+        let resistance_rows = self
+            .resistance_rows
+            .iter()
+            .map(|scalar| scalar.impulse.dot(scalar.resistance_row.bias.as_dvec3()));
+        energies.chain(biases).chain(resistance_rows).sum()
     }
 
     pub(crate) fn export(&self, results: &mut ScalarResults) {
@@ -388,13 +404,19 @@ impl ScalarSystem {
     }
 
     pub(crate) fn export_impulses(&self, results: &mut ScalarResults) {
-        results
-            .impulses
-            .extend(self.links.iter().zip(&self.impulses).map(|(link, &impulse)| (link.source, impulse)));
-        let angular = |brake: &BrakeLink| {
-            (self.links[brake.link].source, brake.impulse * f64::from(brake.brake.length))
+        results.impulses.extend(
+            self.scalar_contacts
+                .iter()
+                .zip(&self.impulses)
+                .map(|(scalar, &impulse)| (scalar.source, impulse)),
+        );
+        let angular = |resistance_row: &BrakeLink| {
+            (
+                self.scalar_contacts[resistance_row.scalar].source,
+                resistance_row.impulse * f64::from(resistance_row.resistance_row.length),
+            )
         };
-        results.angular_impulses.extend(self.brakes.iter().map(angular));
+        results.angular_impulses.extend(self.resistance_rows.iter().map(angular));
     }
 }
 

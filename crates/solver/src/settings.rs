@@ -1,6 +1,7 @@
 //! The choice of method, friction model and accuracy.
 
 use crate::record::Recorder;
+use crate::tuning::sweeps::TIGHTEST_IN_SINGLE;
 use crate::{Interrupt, SolverError, Stint};
 
 /// How a problem is solved.
@@ -64,10 +65,6 @@ pub enum Precision {
     /// For tight tolerances.
     Double,
 }
-
-/// At this tolerance, the rounding of single precision is as large as the error allowed in a resting
-/// bed whose contacts each carry about a thousand bodies.
-const TIGHTEST_IN_SINGLE: f64 = 0.01;
 
 /// How many contacts the fast path solves at once in single precision; in double it is always eight.
 /// Every width runs on every processor.

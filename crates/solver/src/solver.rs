@@ -4,7 +4,7 @@ use conestep_cluster::Team;
 use rayon::prelude::*;
 
 use crate::accurate::{self, Allowance};
-use crate::across::Seams;
+use crate::across::Interface;
 use crate::factor::TooLarge;
 use crate::islands::{Islands, Run};
 use crate::record::{Recorder, SPANNING, Trace};
@@ -232,8 +232,12 @@ impl Solver {
         ))
     }
 
-    pub(crate) fn solve_by_reference(&self, problem: &mut Problem, seams: Option<&Seams>) -> SolveReport {
-        let team = seams.map_or_else(Team::default, |seams| seams.team().clone());
+    pub(crate) fn solve_by_reference(
+        &self,
+        problem: &mut Problem,
+        interface: Option<&Interface>,
+    ) -> SolveReport {
+        let team = interface.map_or_else(Team::default, |interface| interface.team().clone());
         let mut system = ScalarSystem::whole(problem, self.settings.friction);
         let mut impulses = std::mem::take(&mut system.impulses);
         let mut rows = PlainRow::all(problem, &system.bodies);
@@ -245,11 +249,11 @@ impl Solver {
             team.reduce((system.activity, system.node_count()), |a, b| (a.0.merged(b.0), a.1 + b.1));
         let rule = StoppingRule::new(&self.settings, problem.speed_scale, activity, nodes);
         let trace =
-            Trace::new(&self.settings, if seams.is_some() { SPANNING } else { 0 }, self.settings.method);
+            Trace::new(&self.settings, if interface.is_some() { SPANNING } else { 0 }, self.settings.method);
         let report = reference::solve(
             &mut system,
             (&mut impulses, &mut rows),
-            (&self.settings, seams),
+            (&self.settings, interface),
             rule,
             |system, (impulses, rows), rule, sums| {
                 trace.note_sweep(rule, sums, || {

@@ -7,37 +7,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::tuning::stopping::{
+    ACCURATE_SHARE, ACCURATE_TIGHTENING, BUSY_ALLOWANCE, BUSY_MARGIN, CALM_SHARE, FLYING, FLYING_PATIENCE,
+    SMALL_ISLAND, SMALL_ISLAND_STINTS, TAIL_MEAN, TAIL_WORST,
+};
 use crate::tuning::{
     CLOSING_SHARE, FASTEST_SHARE, FIRST_SWEEP_PATIENCE, FIRST_SWEEP_SHARE, HURRIED_PATIENCE,
     IMPACT_ALLOWANCE, IMPACT_SHARE, LOAD_SHARE, MEAN_SHARE, QUIET_SHARE, SCALED_TIGHTENING,
     SMALL_ISLAND_PATIENCE, SMALL_ISLAND_TIGHTENING, SPEED_ROUNDING,
 };
 use crate::{Interrupt, SolveReport, SolverSettings, Status, Stint};
-
-/// A part of an island may rest at this share of the bounds, which leaves room for what its neighbours do to it.
-const CALM_SHARE: f64 = 0.5;
-/// The tail of a solve begins once the rms error is within this share of its bound, while the worst is over so
-/// many times its own. Nearer the end, putting parts to rest costs more than it saves.
-const TAIL_MEAN: f64 = 0.9;
-const TAIL_WORST: f64 = 1.3;
-/// The contacts of a struck body undo each other, and so end a sweep closing faster than any was corrected. While most of an
-/// island rests, sweeps are cheap, and the worst correction counts so many times.
-const BUSY_MARGIN: f64 = 1.3;
-/// The limit on sweeps is one on their mean over the contacts. While other parts rest, a busy one may take this many times it.
-const BUSY_ALLOWANCE: u32 = 4;
-/// Islands of at most this many nodes are cheap, and are solved more tightly.
-pub(crate) const SMALL_ISLAND: usize = 64;
-/// Their tight test is there to stop creep. One that moves at so many times the speed scale is held to it only for so many
-/// sweeps, which is before `auto` would hand it to `newton`.
-const FLYING: f64 = 10.0;
-const FLYING_PATIENCE: u32 = 100;
-/// They take this many times a stint's sweeps.
-const SMALL_ISLAND_STINTS: u32 = 10;
-/// In an accurate solve, the root of the sum of all squared corrections may be this share of the
-/// speed scale. Errors add up along a chain of contacts, and a mean would hide that...
-const ACCURATE_SHARE: f64 = 0.01;
-/// ...and it aims at this share of that bound, which costs it little.
-const ACCURATE_TIGHTENING: f64 = 1e-3;
 
 /// What an island is doing before the solve. Speeds are m/s.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

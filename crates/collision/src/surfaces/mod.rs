@@ -220,6 +220,11 @@ impl Surfaces {
         &self.list
     }
 
+    /// The space that they are in.
+    pub fn periodicity(&self) -> Periodicity {
+        self.periodicity
+    }
+
     /// What to add to a point to look at each periodic image of one surface.
     pub(crate) fn images(&self, index: usize) -> &[DVec3] {
         self.extents.get(index).map_or(&[], |extent| &extent.images)

@@ -10,7 +10,7 @@ use crate::body::{Margin, Motion, Place};
 use crate::device::{Bindings, Buffer};
 use crate::primitives::Compact;
 
-/// A link's ends have 28 bits for a slot.
+/// A manifold's ends have 28 bits for a slot.
 const MAX_BODIES: usize = (1 << 28) - 1;
 /// Bodies are sorted again once the fastest have moved by this many radii.
 const DRIFT_TO_SORT: f64 = 24.0;
@@ -43,7 +43,7 @@ impl Engine {
         {
             return Err(GpuError::OutOfRange { id: body.id });
         }
-        self.links.are_listed = false;
+        self.manifolds.are_listed = false;
         // The roster would be copied if the mark still shared it.
         self.mark.iter_mut().for_each(|mark| mark.roster = Default::default());
         self.reserve_bodies(end);
@@ -85,7 +85,7 @@ impl Engine {
             return;
         }
         self.commands.stage("sorting");
-        self.links.are_listed = false;
+        self.manifolds.are_listed = false;
         let Self { commands, buffers, .. } = self;
         let [mut keys, mut order, mut spare_keys, mut spare_order] =
             ["keys", "order", "spare", "spare"].map(Buffer::new);

@@ -23,7 +23,7 @@ pub struct Body {
 
 /// The shape and the spread of mass that a group's bodies share, each at its own scale. All is in the body's frame.
 #[derive(Clone, Debug)]
-pub struct Form {
+pub struct Template {
     pub shape: Shape,
     /// The centres of the mass and of the volume.
     pub center: DVec3,
@@ -148,7 +148,7 @@ pub struct Setup {
     pub least_radius: f64,
     pub typical_mass: f64,
     pub near: DVec3,
-    pub forms: Vec<Form>,
+    pub forms: Vec<Template>,
     pub groups: Vec<Group>,
     /// For each pair of materials, row by row.
     pub laws: Vec<Law>,
@@ -249,7 +249,7 @@ pub struct Detected {
 /// How a solve ended.
 #[derive(Clone, Debug, Default)]
 pub struct Solved {
-    /// As a mean over the links.
+    /// As a mean over the manifolds.
     pub sweeps: u32,
     /// On the scale of the tolerance.
     pub residual: f64,

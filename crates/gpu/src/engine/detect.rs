@@ -12,25 +12,25 @@ use crate::narrow::{NarrowCounters, Search};
 impl Engine {
     /// Finds the contacts that the bodies' free motions call for, and gives them their warm starts.
     pub fn detect(&mut self, goal: &Goal) -> Result<Detected, GpuError> {
-        (self.links.looks_ahead, self.links.ends_deep) = (0, false);
+        (self.manifolds.looks_ahead, self.manifolds.ends_deep) = (0, false);
         let counters = self.survey(goal)?;
         self.take_dents()?;
-        self.link(counters)
+        self.manifold(counters)
     }
 
     /// The deepest overlap now, as a share of the smaller diameter. Asking changes no later result.
     pub fn deepest_overlap(&mut self) -> Result<f64, GpuError> {
-        let was_listed = self.links.are_listed;
+        let was_listed = self.manifolds.are_listed;
         let surveyed = self.survey(&Goal { is_positional: true, ..Goal::default() });
-        self.links.are_listed &= was_listed;
+        self.manifolds.are_listed &= was_listed;
         Ok(f32::from_bits(surveyed?.deepest).into())
     }
 
-    /// Gives the bodies their margins, sees to it that the list of pairs covers those, and selects the links.
+    /// Gives the bodies their margins, sees to it that the list of pairs covers those, and selects the manifolds.
     fn survey(&mut self, goal: &Goal) -> Result<Counters, GpuError> {
         self.aim(goal);
         loop {
-            let lists_anew = !self.links.are_listed;
+            let lists_anew = !self.manifolds.are_listed;
             self.run(
                 ("step/margins", "expect"),
                 self.stage.bodies,
@@ -39,11 +39,11 @@ impl Engine {
             if lists_anew {
                 self.find_neighbours()?;
             }
-            let counters = self.search(false, Self::select_links)?;
+            let counters = self.search(false, Self::select_manifolds)?;
             if lists_anew || counters.unlisted == 0 {
                 return Ok(counters);
             }
-            self.links.are_listed = false;
+            self.manifolds.are_listed = false;
         }
     }
 
@@ -52,29 +52,29 @@ impl Engine {
     pub fn misses_contacts(&mut self, are_solved: bool) -> Result<bool, GpuError> {
         self.commands.stage("missed contacts");
         self.for_bodies(("step/margins", "raise"));
-        self.for_each(("links/missed", "missed_balls"), self.links.pairs);
+        self.for_each(("manifolds/missed", "missed_balls"), self.manifolds.pairs);
         let counters = self.search(true, |_| {})?;
-        self.links.are_listed &= counters.unlisted == 0;
+        self.manifolds.are_listed &= counters.unlisted == 0;
         Ok(counters.matters | counters.unlisted != 0 || self.look_ahead(are_solved)?)
     }
 
     /// Adds touches where tumbling bodies would end the step too deep in each other, and says whether there are any.
     fn look_ahead(&mut self, are_solved: bool) -> Result<bool, GpuError> {
         if !self.has(flag::USES_SHAPES)
-            || self.links.touches == 0
-            || self.links.looks_ahead == MOST_LOOKS_AHEAD
+            || self.manifolds.touches == 0
+            || self.manifolds.looks_ahead == MOST_LOOKS_AHEAD
         {
             return Ok(false);
         }
-        let (bodies, pairs) = (self.stage.bodies, self.links.pairs);
+        let (bodies, pairs) = (self.stage.bodies, self.manifolds.pairs);
         self.commands.reserve::<Place>(&mut self.buffers.places_ahead, bodies as usize);
         self.commands.reserve::<[f32; 4]>(&mut self.buffers.rotations_ahead, bodies as usize);
-        self.for_bodies(("links/ahead", "advance"));
+        self.for_bodies(("manifolds/ahead", "advance"));
         let stage = Stage { count: self.items(), number: are_solved.into(), ..self.stage };
-        self.run(("links/ahead", "find_tumbling"), stage.count, stage);
+        self.run(("manifolds/ahead", "find_tumbling"), stage.count, stage);
         let mut room = match self.count()?.listed {
             0 => return Ok(false),
-            more => self.links.touches.saturating_add(more),
+            more => self.manifolds.touches.saturating_add(more),
         };
         let search = Search { bodies, pairs, walls_move: !self.has(flag::POSITIONAL), ..Search::default() };
         loop {
@@ -93,18 +93,18 @@ impl Engine {
             }
             room = found.saturating_add(found / 4);
         }
-        self.run(("links/ahead", "add_deepest"), stage.count, stage);
+        self.run(("manifolds/ahead", "add_deepest"), stage.count, stage);
         let ticket = self.commands.request::<NarrowCounters>(self.narrow.counters(), 0..1);
         let matters = self.count()?.matters;
-        self.links.touches = self.commands.take(ticket)[0].touches;
-        self.links.looks_ahead += u32::from(matters > 0);
-        self.links.ends_deep = matters > 1;
+        self.manifolds.touches = self.commands.take(ticket)[0].touches;
+        self.manifolds.looks_ahead += u32::from(matters > 0);
+        self.manifolds.ends_deep = matters > 1;
         Ok(matters > 0)
     }
 
     /// Whether tumbling bodies were still found too deep in each other at the last look that a step may take.
     pub fn turn_too_far(&self) -> bool {
-        self.links.looks_ahead == MOST_LOOKS_AHEAD && self.links.ends_deep
+        self.manifolds.looks_ahead == MOST_LOOKS_AHEAD && self.manifolds.ends_deep
     }
 
     /// Adds what was missed to the contacts, which keep their impulses.
@@ -114,16 +114,16 @@ impl Engine {
             self.stage.warm_gap = finite(f64::INFINITY);
         }
         self.set_flag(flag::RESUMED, true);
-        let counters = if !self.links.are_listed {
+        let counters = if !self.manifolds.are_listed {
             self.for_bodies(("step/margins", "widen"));
             self.find_neighbours()?;
             self.search(false, |_| {})?;
-            self.search(true, Self::select_links)?
+            self.search(true, Self::select_manifolds)?
         } else {
-            self.select_links();
-            self.count_links()?
+            self.select_manifolds();
+            self.count_manifolds()?
         };
-        let detected = self.link(counters)?;
+        let detected = self.manifold(counters)?;
         self.adapt_to_blows();
         Ok(detected)
     }
@@ -160,13 +160,14 @@ impl Engine {
     }
 
     fn find_neighbours(&mut self) -> Result<(), GpuError> {
-        let Self { commands, buffers, links, .. } = self;
-        // The links are about to be made anew, so the broad phase may use their memory.
+        let Self { commands, buffers, manifolds, .. } = self;
+        // The manifolds are about to be made anew, so the broad phase may use their memory.
         let scratch = [&mut buffers.ends, &mut buffers.axes, &mut buffers.impulses, &mut buffers.earliers];
         let bindings: [&dyn Bindings; 3] = [&buffers.places, &buffers.margins, &buffers.space];
-        links.pairs = self.broad.find(commands, &bindings, self.stage.bodies, scratch, &mut buffers.pairs)?;
-        links.are_listed = true;
-        self.for_each(("links/select", "orient"), self.links.pairs);
+        manifolds.pairs =
+            self.broad.find(commands, &bindings, self.stage.bodies, scratch, &mut buffers.pairs)?;
+        manifolds.are_listed = true;
+        self.for_each(("manifolds/select", "orient"), self.manifolds.pairs);
         Ok(())
     }
 
@@ -176,7 +177,7 @@ impl Engine {
         let is_positional = self.has(flag::POSITIONAL);
         let search = Search {
             bodies: self.stage.bodies,
-            pairs: self.links.pairs,
+            pairs: self.manifolds.pairs,
             least_margin: self.stage.least_margin,
             extends,
             walls_move: !is_positional,
@@ -198,13 +199,13 @@ impl Engine {
             narrow.record(commands, &[&("moving", moving), buffers], search);
             let ticket = commands.request::<NarrowCounters>(narrow.counters(), 0..1);
             then(self);
-            let mut counters = self.count_links()?;
+            let mut counters = self.count_manifolds()?;
             let found = self.commands.take(ticket)[0];
             counters.matters |= earlier.matters | found.matters;
             counters.unlisted |= earlier.unlisted;
             if found.touches <= self.narrow.capacity() {
-                self.links.touches = found.touches;
-                self.links.crowded += u64::from(found.crowded);
+                self.manifolds.touches = found.touches;
+                self.manifolds.crowded += u64::from(found.crowded);
                 return Ok(counters);
             }
             self.narrow.reserve(&mut self.commands, found.touches.saturating_add(found.touches / 4));
@@ -214,6 +215,6 @@ impl Engine {
 
     /// How many encounters since the last call were too intricate for one thread, and lost a point of contact.
     pub fn take_crowded(&mut self) -> u64 {
-        std::mem::take(&mut self.links.crowded)
+        std::mem::take(&mut self.manifolds.crowded)
     }
 }

@@ -8,19 +8,19 @@ use super::{BodyPush, Contact, Engine, Moved};
 use crate::GpuError;
 use crate::body::NONE;
 
-/// One tracked body's sums, as in `links/tracking`: 16 copies of six numbers, each of three words.
+/// One tracked body's sums, as in `manifolds/tracking`: 16 copies of six numbers, each of three words.
 pub(super) type TrackedSums = [[[u32; 3]; 6]; 16];
 const COUNTS_PER_IMPULSE: f64 = (1u64 << 40) as f64;
-/// The loaded contacts of so many links are fetched at a time.
-const LINKS_PER_FETCH: u32 = 1 << 17;
+/// The loaded contacts of so many manifolds are fetched at a time.
+const MANIFOLDS_PER_FETCH: u32 = 1 << 17;
 
 impl Engine {
     /// Sums the contacts' impulses on the tracked bodies, unless the solve was positional, and moves the bodies.
     pub fn integrate(&mut self) -> Result<Moved, GpuError> {
         self.commands.stage("integration");
         let sums = (!(self.tracked.is_empty() || self.has(flag::POSITIONAL))).then(|| {
-            self.for_each(("links/tracking", "track"), self.links.count());
-            self.for_each(("links/tracking", "track_blows"), self.recorded_blows());
+            self.for_each(("manifolds/tracking", "track"), self.manifolds.count());
+            self.for_each(("manifolds/tracking", "track_blows"), self.recorded_blows());
             let ticket =
                 self.commands.request::<TrackedSums>(&self.buffers.tracked_sums, 0..self.tracked.len());
             self.commands.clear::<TrackedSums>(&self.buffers.tracked_sums, 0..self.tracked.len());
@@ -28,7 +28,7 @@ impl Engine {
         });
         self.for_bodies(("step/integrate", "integrate"));
         let counters = self.count_soundly()?;
-        self.links.are_listed &= counters.unlisted == 0;
+        self.manifolds.are_listed &= counters.unlisted == 0;
         self.drift += f64::from(f32::from_bits(counters.drift));
         let sums = sums.map(|ticket| self.commands.take(ticket)).unwrap_or_default();
         Ok(Moved {
@@ -49,8 +49,8 @@ impl Engine {
             return Ok(Vec::new());
         }
         let mut listed = loop {
-            self.for_each(("links/tracking", "list_pushes"), self.links.count());
-            self.for_each(("links/tracking", "list_pushes_of_blows"), self.recorded_blows());
+            self.for_each(("manifolds/tracking", "list_pushes"), self.manifolds.count());
+            self.for_each(("manifolds/tracking", "list_pushes_of_blows"), self.recorded_blows());
             match self.count()?.listed as usize {
                 0 => return Ok(Vec::new()),
                 found if found <= self.buffers.listed_pushes.capacity::<ListedPush>() => {
@@ -59,7 +59,7 @@ impl Engine {
                 found => self.commands.reserve::<ListedPush>(&mut self.buffers.listed_pushes, found),
             }
         };
-        listed.sort_unstable_by_key(|push| (push.is_blow, push.link, push.number, push.group));
+        listed.sort_unstable_by_key(|push| (push.is_blow, push.manifold, push.number, push.group));
         let (units, vector) = (&self.units, |parts| Vec3::from(parts).as_dvec3());
         let push = |listed: &ListedPush| BodyPush {
             group: listed.group,
@@ -87,9 +87,9 @@ impl Engine {
 
     /// The last solve's loaded contacts, and then each point of the recorded blows, before the bodies are moved.
     pub fn contacts(&mut self) -> Result<Vec<Contact>, GpuError> {
-        let (mut contacts, links) = (Vec::new(), self.links.count());
-        for first in (0..links).step_by(LINKS_PER_FETCH as usize) {
-            self.list("list_contacts", [first, LINKS_PER_FETCH.min(links - first)], &mut contacts)?;
+        let (mut contacts, manifolds) = (Vec::new(), self.manifolds.count());
+        for first in (0..manifolds).step_by(MANIFOLDS_PER_FETCH as usize) {
+            self.list("list_contacts", [first, MANIFOLDS_PER_FETCH.min(manifolds - first)], &mut contacts)?;
         }
         if self.recorded_blows() > 0 {
             self.list("list_blows", [0, self.recorded_blows()], &mut contacts)?;
@@ -104,12 +104,12 @@ impl Engine {
         contacts: &mut Vec<Contact>,
     ) -> Result<(), GpuError> {
         loop {
-            self.run(("links/network", kernel), count, Stage { first, count, ..self.stage });
+            self.run(("manifolds/network", kernel), count, Stage { first, count, ..self.stage });
             let found = self.count()?.listed as usize;
             if found <= self.buffers.loaded_contacts.capacity::<LoadedContact>() {
                 let mut listed =
                     self.commands.read::<LoadedContact>(&self.buffers.loaded_contacts, 0..found)?;
-                listed.sort_unstable_by_key(|contact| (contact.link, contact.number));
+                listed.sort_unstable_by_key(|contact| (contact.manifold, contact.number));
                 contacts.extend(listed.iter().map(|contact| self.contact(contact)));
                 return Ok(());
             }

@@ -3,7 +3,7 @@
 use conestep_math::DVec3;
 use conestep_solver::tuning::{MOST_ROUNDS, SPELLS};
 
-use super::layout::{Counters, LinkTiming, Path, RecordedBlow, Stage, flag};
+use super::layout::{Counters, ManifoldTiming, Path, RecordedBlow, Stage, flag};
 use super::{Engine, Mechanism};
 use crate::GpuError;
 use crate::body::Motion;
@@ -13,7 +13,7 @@ const FIRST_BATCH: u32 = 2;
 const LONGEST_BATCH: u32 = 32;
 /// At most so many threads share a round's blows.
 const STRIKERS: u32 = 1 << 16;
-/// Each body has at most so many of its links relieved.
+/// Each body has at most so many of its manifolds relieved.
 const RELIEFS: u32 = 2;
 /// More than the number that `impacts/strike` gives any blow within one call of [`Engine::strike`].
 const NUMBERS_PER_CALL: u32 = 64 * MOST_ROUNDS;
@@ -21,7 +21,7 @@ const NUMBERS_PER_CALL: u32 = 64 * MOST_ROUNDS;
 /// What the host knows of the step's blows.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Impacts {
-    /// The times that links have been timed, and the calls that have struck any.
+    /// The times that manifolds have been timed, and the calls that have struck any.
     timings: u32,
     calls: u32,
     recorded: u32,
@@ -39,20 +39,20 @@ impl Engine {
         self.commands.stage("blows");
         self.commands.reserve::<Path>(&mut self.buffers.paths, self.stage.bodies as usize);
         self.for_bodies(("impacts/bodies", "begin"));
-        self.for_each(("impacts/bodies", "find_borne"), self.links.count());
+        self.for_each(("impacts/bodies", "find_borne"), self.manifolds.count());
         self.set_flag(flag::STRUCK, false);
         self.set_flag(flag::RECORDS_BLOWS, records);
         self.impacts = Impacts::default();
     }
 
-    /// Looks at links that are new. Returns the first round that has a blow, if any has.
+    /// Looks at manifolds that are new. Returns the first round that has a blow, if any has.
     pub fn find_blows(&mut self) -> Result<Option<u32>, GpuError> {
-        let count = self.links.count();
+        let count = self.manifolds.count();
         if count == 0 {
             return Ok(None);
         }
         self.commands.stage("blows");
-        self.commands.reserve::<LinkTiming>(&mut self.buffers.timings, count as usize);
+        self.commands.reserve::<ManifoldTiming>(&mut self.buffers.timings, count as usize);
         self.impacts.timings += 1;
         self.run(
             ("impacts/timing", "scan"),
@@ -83,7 +83,7 @@ impl Engine {
         mut round: u32,
         mechanisms: &[Mechanism],
     ) -> Result<Option<Vec<Pushes>>, GpuError> {
-        let (links, mut batch) = (self.links.count(), FIRST_BATCH);
+        let (manifolds, mut batch) = (self.manifolds.count(), FIRST_BATCH);
         let stage = Stage {
             max_sweeps: self.impacts.answers,
             table_size: self.impacts.calls * NUMBERS_PER_CALL,
@@ -95,12 +95,16 @@ impl Engine {
             let end = (round + batch).min(MOST_ROUNDS);
             for number in round..end {
                 let (stage, strikers) =
-                    (Stage { first: self.impacts.timings, number, ..stage }, links.min(STRIKERS));
+                    (Stage { first: self.impacts.timings, number, ..stage }, manifolds.min(STRIKERS));
                 if number + 1 == end {
                     let word = std::mem::offset_of!(Counters, spells_left) / size_of::<u32>();
                     self.commands.clear::<u32>(&self.buffers.counters, word..word + 1);
                 }
-                self.run(("impacts/timing", "time_links"), links, Stage { count: links, ..stage });
+                self.run(
+                    ("impacts/timing", "time_manifolds"),
+                    manifolds,
+                    Stage { count: manifolds, ..stage },
+                );
                 self.run(("impacts/timing", "choose"), strikers, Stage { count: strikers, ..stage });
                 self.run(("impacts/strike", "strike_ready"), strikers, Stage { count: strikers, ..stage });
                 self.impacts.timings += 1;
@@ -134,10 +138,10 @@ impl Engine {
         Ok(Some(whole.into_iter().zip(late).map(Pushes::from).collect()))
     }
 
-    /// Suits links that have just been made to the paths of the struck bodies.
+    /// Suits manifolds that have just been made to the paths of the struck bodies.
     pub(super) fn adapt_to_blows(&mut self) {
         if self.has(flag::STRUCK) {
-            self.for_each(("impacts/bodies", "adapt"), self.links.count());
+            self.for_each(("impacts/bodies", "adapt"), self.manifolds.count());
         }
     }
 
@@ -148,8 +152,8 @@ impl Engine {
             self.for_bodies(("impacts/bodies", "give_late"));
             for _ in 0..RELIEFS {
                 self.for_bodies(("impacts/relief", "clear_claims"));
-                self.for_each(("impacts/relief", "claim"), self.links.count());
-                self.for_each(("impacts/relief", "relieve"), self.links.count());
+                self.for_each(("impacts/relief", "claim"), self.manifolds.count());
+                self.for_each(("impacts/relief", "relieve"), self.manifolds.count());
             }
         }
     }

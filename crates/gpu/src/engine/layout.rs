@@ -1,4 +1,4 @@
-//! The Rust side of the structures in `shaders/step`, `shaders/links` and `shaders/solve`, which say what their fields
+//! The Rust side of the structures in `shaders/step`, `shaders/manifolds` and `shaders/solve`, which say what their fields
 //! mean, and the buffers that hold them.
 
 use crate::body::{Motion, Place};
@@ -28,7 +28,7 @@ pub(super) mod flag {
 pub(super) const FRESH_YIELD: u32 = 4;
 pub(super) const IS_CRUSHED: u32 = 8;
 
-/// The keys that follow those of the colours, as in `links/graph`.
+/// The keys that follow those of the colours, as in `manifolds/graph`.
 pub(super) const SMALL: usize = 60;
 pub(super) const KEYS: usize = 64;
 
@@ -56,42 +56,42 @@ shared_struct! {
     "step/held" struct HeldBody { place: Place, rotation: [f32; 4], motion: Motion, before: Motion, turning: Turning }
     "step/pick" struct Window { high: [i32; 3], _a: u32, low: [u32; 3], _b: u32, half: [f32; 3], _c: u32 }
     "step/pick" struct Picked { place: Place, rotation: [f32; 4], motion: Motion, handle: u32, slot: u32, _a: [u32; 2] }
-    "links/link" struct ContactPoint {
+    "manifolds/manifold" struct ContactPoint {
         normal: [f32; 3], bias: f32, first_arm: [f32; 3], friction: f32, second_arm: [f32; 3], tolerance: f32,
         coupling: [f32; 3], normal_response: f32, impulse: [f32; 3], tangent_response: f32, earlier: [f32; 3], limit: f32,
         surface_velocity: [f32; 3], _a: u32,
     }
-    "links/link" struct Give { preload: [f32; 3], limit: f32, compliance: [f32; 2], _a: [u32; 2] }
-    "links/readings" struct Reading {
+    "manifolds/manifold" struct Give { preload: [f32; 3], limit: f32, compliance: [f32; 2], _a: [u32; 2] }
+    "manifolds/readings" struct Reading {
         heaviest: f32, fastest: f32, gained_travel: f32, mass: f32, inertial_force: [f32; 3], kinetic_energy: f32,
         scaled_force: [f32; 3], wall_force: f32, log_stress: f32, pinch_force: f32, added_energy: f32, pressed: u32,
         pinched: u32, yielding: u32, strong: u32, closing: f32,
     }
-    "links/link" struct Brake {
+    "manifolds/manifold" struct Brake {
         impulse: [f32; 3], rolling: f32, earlier: [f32; 3], spinning: f32, wall_spin: [f32; 3], cohesion: f32,
         weak_axis: [f32; 4], inverse_radii: [f32; 2], _a: [u32; 2], surface_velocity: [f32; 3], overhang: f32,
     }
-    "links/link" struct HubSide { slot: u32, parts: f32 }
-    "links/graph" struct Node { degree: u32, colours: u32, bids: [u32; 3], parent: u32, island_links: u32, head: u32 }
-    "links/contact" struct Law {
+    "manifolds/manifold" struct HubSide { slot: u32, parts: f32 }
+    "manifolds/graph" struct Node { degree: u32, colours: u32, bids: [u32; 3], parent: u32, island_manifolds: u32, head: u32 }
+    "manifolds/contact" struct Law {
         friction: f32, kinetic_friction: f32, restitution: f32, tangential_restitution: f32, is_struck: u32, rolling_friction: f32,
         rolling_coefficient: f32, spinning_friction: f32, cohesion: f32, adhesion: f32, capillarity: f32, rupture: f32,
         compliance: f32, shear_compliance: f32, first_weakness: f32, second_weakness: f32,
     }
-    "links/contact" struct WallOwner {
+    "manifolds/contact" struct WallOwner {
         lever: [f32; 3], group: u32, spin: [f32; 3], curvature: f32, rotation: [f32; 4], travel: [f32; 3], _a: u32,
     }
-    "links/kept" struct Kept { first: u32, second: u32, colour: u32, words: [u32; 3] }
-    "links/kept" struct KeptPoint {
+    "manifolds/kept" struct Kept { first: u32, second: u32, colour: u32, words: [u32; 3] }
+    "manifolds/kept" struct KeptPoint {
         arm: [f32; 3], _a: u32, normal: [f32; 3], _b: u32, impulse: [f32; 3], _c: u32, angular_impulse: [f32; 3],
         _d: u32, rolling: [f32; 3], _e: u32, preload: [f32; 3], _f: u32,
     }
-    "links/network" struct LoadedContact {
-        place: Place, normal: [f32; 3], link: u32, impulse: [f32; 3], number: u32, first_lever: [f32; 3], first: u32,
+    "manifolds/network" struct LoadedContact {
+        place: Place, normal: [f32; 3], manifold: u32, impulse: [f32; 3], number: u32, first_lever: [f32; 3], first: u32,
         second_lever: [f32; 3], second: u32, wall: [u32; 2], _a: [u32; 2],
     }
-    "links/tracking" struct ListedPush {
-        rotation: [f32; 4], lever: [f32; 3], group: u32, outward: [f32; 3], link: u32, impulse: [f32; 3], number: u32,
+    "manifolds/tracking" struct ListedPush {
+        rotation: [f32; 4], lever: [f32; 3], group: u32, outward: [f32; 3], manifold: u32, impulse: [f32; 3], number: u32,
         angular_impulse: [f32; 3], is_blow: u32,
     }
     "solve/control" struct Control {
@@ -101,18 +101,18 @@ shared_struct! {
         best_squares: f32, calmest_squares: f32, first_squares: f32, load_speed: f32,
     }
     "solve/touched" struct Touched { group: u32, first: u32, count: u32, start: u32 }
-    "links/view" struct ContactView {
+    "manifolds/view" struct ContactView {
         normal: [f32; 3], bias: f32, limit: f32, _a: [u32; 3], first_arm: [f32; 3], _b: u32, second_arm: [f32; 3], _c: u32,
         impulse: [f32; 3], _d: u32, angular_impulse: [f32; 3], first_group: u32, wall_lever: [f32; 3], _e: u32,
         wall: [u32; 2], _f: [u32; 2],
     }
-    "impacts/record" struct RecordedBlow { view: ContactView, slots: [u32; 2], link: u32, number: u32 }
+    "impacts/record" struct RecordedBlow { view: ContactView, slots: [u32; 2], manifold: u32, number: u32 }
     "impacts/paths" struct Path {
         motion: Motion, kick: [f32; 3], last: f32, kick_rim: [f32; 3], faded: f32, late: [f32; 3], changed: u32,
         late_rim: [f32; 3], place: u32, start: [f32; 3], actor: u32, start_rim: [f32; 3], is_awake: u32, partner: u32,
         earliest: u32, head: u32, least: u32,
     }
-    "impacts/paths" struct LinkTiming {
+    "impacts/paths" struct ManifoldTiming {
         time: f32, soonest: f32, repeats: f32, instant_end: f32, next: [u32; 2], is_ready: u32, listed: u32,
     }
 }
@@ -124,7 +124,7 @@ buffers! {
         // The bodies' state, and what a step works out for each.
         places, rotations, free, handles, named_slots, motions, earlier_motions, before, arriving, turnings, margins,
         strains, places_ahead, rotations_ahead,
-        // From neighbours to links.
+        // From neighbours to manifolds.
         pairs, keys, order, starts, ends, axes, impulses, earliers, points, ball_brakes, point_brakes, chain,
         ball_gives, point_gives,
         // Blows.

@@ -12,7 +12,7 @@ mod finish;
 mod held;
 mod impacts;
 mod layout;
-mod links;
+mod manifolds;
 mod pick;
 mod roster;
 mod saving;
@@ -22,8 +22,8 @@ mod strain;
 mod undo;
 
 pub use describe::{
-    Body, BodyPush, Contact, Detected, Fluid, Form, Goal, Group, Held, Law, Limits, Mechanism, Moved, Owner,
-    Readings, Setup, Solved,
+    Body, BodyPush, Contact, Detected, Fluid, Goal, Group, Held, Law, Limits, Mechanism, Moved, Owner,
+    Readings, Setup, Solved, Template,
 };
 pub use impacts::Pushes;
 pub(crate) use layout::LAYOUTS;
@@ -40,7 +40,7 @@ use crate::units::Units;
 use crate::{Gpu, GpuError, Usage};
 use impacts::Impacts;
 use layout::{Buffers, Counters, Stage};
-use links::Links;
+use manifolds::Manifolds;
 use roster::Roster;
 use undo::Mark;
 
@@ -57,7 +57,7 @@ pub struct Engine {
     sort: Sort,
     sum: SegmentedSum,
     roster: Roster,
-    links: Links,
+    manifolds: Manifolds,
     impacts: Impacts,
     /// With the groups as they are now.
     setup: Setup,

@@ -103,7 +103,7 @@ impl Engine {
             &picked.iter().map(|it| it.slot).collect::<Vec<_>>(),
         );
         self.for_each(("step/pick", "remove"), picked.len() as u32);
-        self.links.are_listed &= picked.is_empty();
+        self.manifolds.are_listed &= picked.is_empty();
         if self.commands.is_sound() {
             picked.iter().for_each(|it| self.roster.remove(it.handle));
         }

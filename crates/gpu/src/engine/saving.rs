@@ -51,7 +51,7 @@ pub(super) fn lasting(buffers: &mut Buffers) -> [&mut Buffer; LASTING] {
 impl Engine {
     /// How many words of each [lasting] buffer are in use.
     pub(super) fn lasting_words(&mut self) -> [usize; LASTING] {
-        let (slots, links) = (self.stage.bodies as usize, self.links.kept as usize);
+        let (slots, manifolds) = (self.stage.bodies as usize, self.manifolds.kept as usize);
         let bytes: [usize; LASTING] = [
             slots * size_of::<Place>(),
             slots * size_of::<[f32; 4]>(),
@@ -60,10 +60,10 @@ impl Engine {
             slots * size_of::<Margin>(),
             usize::MAX,
             usize::MAX,
-            self.links.pairs as usize * size_of::<[u32; 2]>(),
-            links * size_of::<Kept>(),
-            self.links.kept_touches as usize * size_of::<KeptPoint>(),
-            links * size_of::<[f32; 4]>(),
+            self.manifolds.pairs as usize * size_of::<[u32; 2]>(),
+            manifolds * size_of::<Kept>(),
+            self.manifolds.kept_touches as usize * size_of::<KeptPoint>(),
+            manifolds * size_of::<[f32; 4]>(),
             self.stage.table_size as usize * size_of::<u32>(),
             slots * size_of::<Strain>(),
         ];
@@ -87,8 +87,8 @@ impl Engine {
             has_uneven_masses: self.has(flag::UNEVEN_MASSES),
             has_dents: self.has_dents(),
             drift: self.drift,
-            pairs: self.links.pairs,
-            are_listed: self.links.are_listed,
+            pairs: self.manifolds.pairs,
+            are_listed: self.manifolds.are_listed,
             table_size: self.stage.table_size,
             buffers,
         })
@@ -106,9 +106,9 @@ impl Engine {
             self.commands.write(buffer, 0, words);
         }
         (self.stage.bodies, self.stage.table_size) = (saved.slots, saved.table_size);
-        (self.links.pairs, self.links.are_listed) = (saved.pairs, saved.are_listed);
-        self.links.kept = (size_of_val(words(8)) / size_of::<Kept>()) as u32;
-        self.links.kept_touches = (size_of_val(words(9)) / size_of::<KeptPoint>()) as u32;
+        (self.manifolds.pairs, self.manifolds.are_listed) = (saved.pairs, saved.are_listed);
+        self.manifolds.kept = (size_of_val(words(8)) / size_of::<Kept>()) as u32;
+        self.manifolds.kept_touches = (size_of_val(words(9)) / size_of::<KeptPoint>()) as u32;
         self.set_flag(flag::UNEVEN_MASSES, saved.has_uneven_masses);
         self.set_flag(flag::DENTED, saved.has_dents);
         (self.roster, self.drift) = (saved.roster, saved.drift);

@@ -4,7 +4,7 @@ use conestep_collision::Surfaces;
 use conestep_math::DVec3;
 
 use super::layout::{self, Buffers, Push, Stage, WallOwner, flag};
-use super::{Engine, Fluid, Form, Group, Law, Owner, Setup, finite};
+use super::{Engine, Fluid, Group, Law, Owner, Setup, Template, finite};
 use crate::body::{self, NONE};
 use crate::device::Commands;
 use crate::narrow::{FormShape, NarrowPhase};
@@ -17,7 +17,7 @@ impl Engine {
         let units =
             Units::new(setup.least_radius, setup.step, setup.typical_mass, setup.near, setup.periodicity);
         let (mut commands, mut buffers) = (Commands::new(gpu), Buffers::default());
-        let shape = |form: &Form| FormShape {
+        let shape = |form: &Template| FormShape {
             shape: form.shape.clone(),
             center: form.center,
             radius: form.radius,
@@ -59,7 +59,7 @@ impl Engine {
             acceptance,
             ..Stage::default()
         };
-        let (broad, sort, sum, roster, links, held_radii, last_sweeps) = Default::default();
+        let (broad, sort, sum, roster, manifolds, held_radii, last_sweeps) = Default::default();
         let mut engine = Self {
             commands,
             buffers,
@@ -70,7 +70,7 @@ impl Engine {
             sort,
             sum,
             roster,
-            links,
+            manifolds,
             impacts: Default::default(),
             setup: setup.clone(),
             mark: None,

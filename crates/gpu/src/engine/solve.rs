@@ -1,4 +1,4 @@
-//! Sweeps the links until they have converged.
+//! Sweeps the manifolds until they have converged.
 //!
 //! The device judges each sweep itself, and sweeps after the last one that is needed do nothing. So the host records
 //! them in batches, waits once for each, and the size of a batch changes no result.
@@ -33,20 +33,20 @@ impl Engine {
         self.stage.max_sweeps = stint.sweeps();
         self.commands.stage("sweeps");
         self.for_bodies(("solve/sweep", "reset"));
-        let (mut solved, links) = (Solved::default(), self.links.count());
+        let (mut solved, manifolds) = (Solved::default(), self.manifolds.count());
         let is_relaxed = self.stage.flags & flag::RELAXED != 0;
         self.set_flag(flag::RELAXED, is_relaxed || stint.has_relaxed_friction());
         let large = self.solve_large(mechanisms, interrupt, &mut solved);
         let work = large.and_then(|large| Ok(large + self.solve_small(&mut solved)?));
         self.set_flag(flag::RELAXED, is_relaxed);
         let work = work?;
-        solved.sweeps = work.div_ceil(links.max(1).into()) as u32;
+        solved.sweeps = work.div_ceil(manifolds.max(1).into()) as u32;
         Ok(solved)
     }
 
-    /// Returns the sum of sweeps times links.
+    /// Returns the sum of sweeps times manifolds.
     fn solve_small(&mut self, solved: &mut Solved) -> Result<u64, GpuError> {
-        let (small, mut left, mut work) = (self.links.small(), self.stage.max_sweeps, 0);
+        let (small, mut left, mut work) = (self.manifolds.small(), self.stage.max_sweeps, 0);
         self.commands.stage("small islands");
         for number in (0..).take_while(|_| !small.is_empty()) {
             let (max_sweeps, count) = (left.min(SWEEPS_PER_DISPATCH), small.len() as u32);
@@ -66,15 +66,15 @@ impl Engine {
         Ok(work)
     }
 
-    /// Solves all other links together. Returns the sum of sweeps times links.
+    /// Solves all other manifolds together. Returns the sum of sweeps times manifolds.
     fn solve_large(
         &mut self,
         mechanisms: &[Mechanism],
         interrupt: &Interrupt,
         solved: &mut Solved,
     ) -> Result<u64, GpuError> {
-        let links = self.links.small().start;
-        if links == 0 {
+        let manifolds = self.manifolds.small().start;
+        if manifolds == 0 {
             return Ok(0);
         }
         let rows = self.send_mechanisms(mechanisms);
@@ -95,7 +95,7 @@ impl Engine {
                 solved.impulses = self.impulses_on(mechanisms, self.commands.take(totals));
                 // One hard step must not size the batches of the easy ones after it.
                 self.last_sweeps[kind] = control.sweeps.min(2 * self.last_sweeps[kind] + 4);
-                return Ok(u64::from(control.sweeps) * u64::from(links));
+                return Ok(u64::from(control.sweeps) * u64::from(manifolds));
             }
             batch = (recorded / 4).max(3);
         }
@@ -103,8 +103,8 @@ impl Engine {
 
     /// One for each thread of the widest kernel that adds to them.
     fn sum_count(&self) -> u32 {
-        let of_hubs = if self.has(flag::JACOBI) { self.links.hub_sides } else { 0 };
-        self.links.colours().iter().map(|colour| colour.0.len() as u32).fold(of_hubs, u32::max)
+        let of_hubs = if self.has(flag::JACOBI) { self.manifolds.hub_sides } else { 0 };
+        self.manifolds.colours().iter().map(|colour| colour.0.len() as u32).fold(of_hubs, u32::max)
     }
 
     /// Records the warm start or a sweep. The mechanisms have so many `rows`.
@@ -116,11 +116,11 @@ impl Engine {
                 (false, true) => ["any_balls", "any_points"],
                 (false, false) => ["plain_balls", "plain_points"],
             };
-        for (links, has_points) in self.links.colours() {
-            let stage = Stage { first: links.start, count: links.len() as u32, ..stage };
+        for (manifolds, has_points) in self.manifolds.colours() {
+            let stage = Stage { first: manifolds.start, count: manifolds.len() as u32, ..stage };
             self.run(("solve/sweep", if has_points { of_points } else { of_balls }), stage.count, stage);
         }
-        let (buffers, sides) = (&self.buffers, self.links.hub_sides);
+        let (buffers, sides) = (&self.buffers, self.manifolds.hub_sides);
         let pushes = [&buffers.side_impulses, &buffers.side_twists];
         self.sum.by_key(&mut self.commands, &buffers.side_slots, pushes, sides, &buffers.totals);
         self.run(("solve/hubs", "move_hubs"), sides, Stage { count: sides, ..stage });
@@ -132,6 +132,6 @@ impl Engine {
             self.run(("solve/judge", "fold"), first, Stage { first, count, ..stage });
             count = first;
         }
-        self.run(("solve/judge", "judge"), 1, Stage { first: self.links.small().start, count, ..stage });
+        self.run(("solve/judge", "judge"), 1, Stage { first: self.manifolds.small().start, count, ..stage });
     }
 }

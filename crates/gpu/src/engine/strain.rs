@@ -7,8 +7,8 @@ use super::layout::{FRESH_YIELD, Reading, Stage, flag};
 use super::{Engine, Limits, Readings, finite};
 use crate::GpuError;
 
-/// Each thread reads about so many links, but there are at most so many threads.
-const LINKS_PER_READING: u32 = 64;
+/// Each thread reads about so many manifolds, but there are at most so many threads.
+const MANIFOLDS_PER_READING: u32 = 64;
 const MOST_READINGS: u32 = 1 << 14;
 /// The readings are folded so many into one.
 const FOLDED: u32 = 128;
@@ -23,20 +23,20 @@ impl Engine {
         self.stage.ceiling = finite(limits.ceiling / force);
         self.set_flag(flag::FIXED_WALLS_PINCH, limits.at_fixed);
         self.commands.stage("packing");
-        self.for_each(("links/yielding", "limit"), self.links.count());
+        self.for_each(("manifolds/yielding", "limit"), self.manifolds.count());
     }
 
     /// Reads the last solve. A contact counts as `strong` from that force on.
     pub fn read(&mut self, strong: f64) -> Result<Readings, GpuError> {
-        let (units, count) = (self.units, self.links.count());
-        let mut parts = count.max(self.stage.bodies).div_ceil(LINKS_PER_READING).clamp(1, MOST_READINGS);
+        let (units, count) = (self.units, self.manifolds.count());
+        let mut parts = count.max(self.stage.bodies).div_ceil(MANIFOLDS_PER_READING).clamp(1, MOST_READINGS);
         self.commands.stage("readings");
         self.commands.reserve::<Reading>(&mut self.buffers.readings, parts as usize);
         let stage = Stage { first: parts, count, factor: finite(strong / units.force()), ..self.stage };
-        self.run(("links/readings", "read_solve"), parts, stage);
+        self.run(("manifolds/readings", "read_solve"), parts, stage);
         while parts > 1 {
             let first = parts.div_ceil(FOLDED);
-            self.run(("links/readings", "fold_readings"), first, Stage { first, count: parts, ..stage });
+            self.run(("manifolds/readings", "fold_readings"), first, Stage { first, count: parts, ..stage });
             parts = first;
         }
         let sum = self.commands.read::<Reading>(&self.buffers.readings, 0..1)?[0];
@@ -62,7 +62,7 @@ impl Engine {
     pub fn weigh(&mut self, kept: f32) {
         self.commands.stage("readings");
         for number in 0..=SPREADINGS {
-            let stage = Stage { count: self.links.count(), number, factor: kept, ..self.stage };
+            let stage = Stage { count: self.manifolds.count(), number, factor: kept, ..self.stage };
             self.run(("step/scaling", "offer_loads"), stage.count, stage);
             self.run(("step/scaling", "take_loads"), stage.bodies, stage);
         }
@@ -80,7 +80,7 @@ impl Engine {
 
     /// Marks the bodies that yield in the last solve. Returns the ids of those that never did before.
     pub fn mark_yields(&mut self) -> Result<Vec<u64>, GpuError> {
-        self.for_each(("links/yielding", "offer_yields"), self.links.count());
+        self.for_each(("manifolds/yielding", "offer_yields"), self.manifolds.count());
         self.for_bodies(("step/dents", "take_yields"));
         self.set_flag(flag::DENTED, true);
         Ok(self.flagged(FRESH_YIELD)?.iter().map(|it| self.roster.entry(it.handle).id).collect())
@@ -90,7 +90,7 @@ impl Engine {
         self.has(flag::DENTED)
     }
 
-    /// Takes what the choice of a step's links has measured.
+    /// Takes what the choice of a step's manifolds has measured.
     pub(super) fn take_dents(&mut self) -> Result<(), GpuError> {
         if self.has_dents() && !self.has(flag::POSITIONAL) {
             self.for_bodies(("step/dents", "take_dents"));

@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::layout::Stage;
-use super::links::Links;
+use super::manifolds::Manifolds;
 use super::roster::Roster;
 use super::saving::{LASTING, lasting};
 use crate::device::Buffer;
@@ -14,7 +14,7 @@ pub(super) struct Mark {
     buffers: [(Buffer, usize); LASTING],
     stage: Stage,
     pub(super) roster: Roster,
-    links: Links,
+    manifolds: Manifolds,
     drift: f64,
 }
 
@@ -32,8 +32,9 @@ impl Engine {
                 self.commands.copy::<u32>(buffer, 0..words, copy, 0);
             }
         }
-        let (stage, roster, links, drift) = (self.stage, self.roster.clone(), self.links.clone(), self.drift);
-        self.mark = Some(Mark { buffers: copies, stage, roster, links, drift });
+        let (stage, roster, manifolds, drift) =
+            (self.stage, self.roster.clone(), self.manifolds.clone(), self.drift);
+        self.mark = Some(Mark { buffers: copies, stage, roster, manifolds, drift });
     }
 
     /// Goes back to the mark. The step must have the length that it had then.
@@ -49,15 +50,15 @@ impl Engine {
             self.commands.copy::<u32>(copy, 0..*words, buffer, 0);
         }
         self.commands.clear::<super::Counters>(&self.buffers.counters, 0..1);
-        (self.stage, self.roster, self.links, self.drift) =
-            (mark.stage, mark.roster.clone(), mark.links.clone(), mark.drift);
+        (self.stage, self.roster, self.manifolds, self.drift) =
+            (mark.stage, mark.roster.clone(), mark.manifolds.clone(), mark.drift);
     }
 
     /// Makes the step longer or shorter by a power of two. The walls must then be given anew.
     pub fn lengthen(&mut self, factor: f64) {
-        let stage = Stage { count: self.links.kept, factor: factor as f32, ..self.stage };
+        let stage = Stage { count: self.manifolds.kept, factor: factor as f32, ..self.stage };
         self.run(("step/lengthen", "of_bodies"), stage.bodies, stage);
-        self.run(("step/lengthen", "of_links"), stage.count, stage);
+        self.run(("step/lengthen", "of_manifolds"), stage.count, stage);
         self.units.time *= factor;
         self.stage.parts /= factor as f32;
         self.describe();

@@ -8,7 +8,7 @@ use conestep_collision::flat::{FlatHull, FlatKind, FlatNode, FlatPiece, FlatShap
 use conestep_math::DVec3;
 use conestep_math::glam::{DMat3, DVec4};
 
-use super::layout::{HullLink, HullRow, Piece, TreeNode};
+use super::layout::{HullEdge, HullRow, Piece, TreeNode};
 use crate::device::{Commands, buffers};
 
 /// The kinds of piece, and the vertices that a hull's search starts from, as in `narrow/piece`.
@@ -26,7 +26,7 @@ const TRIED_VERTICES: usize = 24;
 pub(super) const ENDLESS: f64 = 1e15;
 
 buffers! {
-    pub(super) struct GeometryBuffers { tree_nodes, shape_pieces, hull_rows, hull_links }
+    pub(super) struct GeometryBuffers { tree_nodes, shape_pieces, hull_rows, hull_edges }
 }
 
 /// Shapes are only ever added, so the root of each stays valid.
@@ -36,7 +36,7 @@ pub(super) struct Geometry {
     nodes: Appended<TreeNode>,
     pieces: Appended<Piece>,
     rows: Appended<HullRow>,
-    links: Appended<HullLink>,
+    half_edges: Appended<HullEdge>,
 }
 
 /// The end of a list whose start is on the device already.
@@ -96,26 +96,26 @@ impl Geometry {
         let half = vertices.iter().map(|vertex| vertex.abs()).fold(DVec3::ZERO, DVec3::max);
         let row = self.rows.len();
         let end_face = row + 1 + faces.len() as u32;
-        let link = |vertex: u32, faces| HullLink {
+        let half_edge = |vertex: u32, faces| HullEdge {
             position: (vertices[vertex as usize] / radius).as_vec3().to_array(),
             vertex: end_face + vertex,
             faces,
-            ..HullLink::default()
+            ..HullEdge::default()
         };
-        let mut add_row = |row: HullRow, links: &mut dyn Iterator<Item = HullLink>| {
-            let first_link = self.links.len();
-            self.links.unsent.extend(links);
-            self.rows.unsent.push(HullRow { first_link, end_link: self.links.len(), ..row });
+        let mut add_row = |row: HullRow, half_edges: &mut dyn Iterator<Item = HullEdge>| {
+            let first_half_edge = self.half_edges.len();
+            self.half_edges.unsent.extend(half_edges);
+            self.rows.unsent.push(HullRow { first_half_edge, end_half_edge: self.half_edges.len(), ..row });
         };
         let tried = vertices.len().min(TRIED_VERTICES);
-        let mut starts = (0..tried).map(|index| link((index * vertices.len() / tried) as u32, [0; 2]));
+        let mut starts = (0..tried).map(|index| half_edge((index * vertices.len() / tried) as u32, [0; 2]));
         add_row(HullRow { end_face, ..HullRow::default() }, &mut starts);
         let (mut leaving, mut left_of) = (vec![Vec::new(); vertices.len()], HashMap::new());
         for (face, (normal, corners)) in (row + 1..).zip(faces) {
             let heights = corners.iter().map(|&corner| normal.dot(vertices[corner as usize]) / radius);
             let (normal, level) = (normal.as_vec3().to_array(), heights.fold(0.0, f64::max) as f32);
-            let mut links = corners.iter().map(|&corner| link(corner, [0; 2]));
-            add_row(HullRow { normal, level, ..HullRow::default() }, &mut links);
+            let mut half_edges = corners.iter().map(|&corner| half_edge(corner, [0; 2]));
+            add_row(HullRow { normal, level, ..HullRow::default() }, &mut half_edges);
             for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
                 leaving[from as usize].push((to, face));
                 left_of.insert([from, to], face);
@@ -125,7 +125,7 @@ impl Geometry {
             let right = |to: u32, left: u32| left_of.get(&[to, from]).copied().unwrap_or(left);
             add_row(
                 HullRow::default(),
-                &mut edges.into_iter().map(|(to, left)| link(to, [left, right(to, left)])),
+                &mut edges.into_iter().map(|(to, left)| half_edge(to, [left, right(to, left)])),
             );
         }
         Hull { row, half, radius }
@@ -136,7 +136,7 @@ impl Geometry {
         self.nodes.send(commands, &mut self.buffers.tree_nodes);
         self.pieces.send(commands, &mut self.buffers.shape_pieces);
         self.rows.send(commands, &mut self.buffers.hull_rows);
-        self.links.send(commands, &mut self.buffers.hull_links);
+        self.half_edges.send(commands, &mut self.buffers.hull_edges);
     }
 }
 

@@ -16,8 +16,8 @@ shared_struct! {
     "narrow/piece" struct Piece {
         origin: [f32; 3], kind: u32, x_axis: [f32; 3], feature: u32, y_axis: [f32; 3], hull: u32, size: [f32; 4],
     }
-    "narrow/piece" struct HullRow { normal: [f32; 3], level: f32, first_link: u32, end_link: u32, end_face: u32, _a: u32 }
-    "narrow/piece" struct HullLink { position: [f32; 3], vertex: u32, faces: [u32; 2], _a: [u32; 2] }
+    "narrow/piece" struct HullRow { normal: [f32; 3], level: f32, first_half_edge: u32, end_half_edge: u32, end_face: u32, _a: u32 }
+    "narrow/piece" struct HullEdge { position: [f32; 3], vertex: u32, faces: [u32; 2], _a: [u32; 2] }
     "narrow/tree" struct TreeNode { middle: [f32; 3], next: u32, half: [f32; 3], pieces: u32 }
     "narrow/wall" struct Wall {
         high: [i32; 3], root: u32, low: [u32; 3], surface: u32, middle: [f32; 3], group: u32, half: [f32; 3], radius: f32,

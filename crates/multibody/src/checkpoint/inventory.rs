@@ -4,12 +4,11 @@
 //! Coefficients, loads, motors, gravity and the free bodies' first places are not in it, so a study may change those.
 
 use conestep_collision::Shape;
+use conestep_dynamics::CheckpointError;
+use conestep_dynamics::model::Model;
 use conestep_math::DVec3;
 use conestep_math::glam::DMat3;
 use serde::{Deserialize, Serialize};
-
-use super::CheckpointError;
-use crate::model::Model;
 
 /// Figures are the same if they differ by less than this share of their scale. A sum over ranks or over triangles may
 /// be taken in another order.

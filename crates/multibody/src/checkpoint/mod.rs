@@ -10,78 +10,37 @@
 //! over older ones.
 
 mod inventory;
-mod records;
-mod streams;
+mod outline;
 
 use std::borrow::Cow;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use conestep_dynamics::cpu::CallersSums;
+use conestep_dynamics::stored::{BUFFER_BYTES, Reader, Seekable, Source, VERSION, Writer, read_span};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use inventory::{Aspect, Figure, Inventory};
-pub(crate) use records::{Outline, StoredBody, StoredContact, StoredCoordinate};
-pub(crate) use streams::{Reader, Writer};
-use streams::{Seekable, Source, read_span};
+use crate::CheckpointError;
 
-use crate::cpu::CallersSums;
+pub(crate) use inventory::{Aspect, Figure, Inventory};
+pub(crate) use outline::Outline;
 
 const MAGIC: &[u8; 20] = b"conestep checkpoint\n";
-const VERSION: u32 = 2;
-/// Bytes are read and written about so many at a time.
-const BUFFER_BYTES: usize = 1 << 20;
-
-/// The layouts of a cache that this release writes.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Cache {
-    None = 0,
-    /// The first part of that of the CPU: all but the dents, the loads and what steers the next step.
-    Contacts = 1,
-    Cpu = 4,
-    #[cfg(feature = "gpu")]
-    Gpu = 7,
-    /// That of the CPU, for each of several ranks. Its number is raised with the CPU's.
-    Ranks = 6,
-}
-
-/// Why a world was not saved, or not restored.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum CheckpointError {
-    /// The bytes could not be written.
-    #[error(transparent)]
-    Write(#[from] io::Error),
-    /// The bytes could not be read.
-    #[error(transparent)]
-    Read(io::Error),
-    /// The bytes are not all of one checkpoint.
-    #[error("the checkpoint is damaged: {0}")]
-    Damaged(String),
-    /// A later release wrote it, in this version of the format.
-    #[error(
-        "the checkpoint is in format {0}, but this version of conestep reads only formats 1 to {VERSION}"
-    )]
-    TooNew(u32),
-    /// It was saved from a world that was built otherwise.
-    #[error("the checkpoint is of another world: {0}")]
-    OtherWorld(String),
-    /// The GPU failed, or had too little memory.
-    #[cfg(feature = "gpu")]
-    #[error(transparent)]
-    Gpu(#[from] conestep_gpu::GpuError),
-}
-
-/// An error unless what was read makes sense. `what` names it.
-pub(crate) fn ensure(makes_sense: bool, what: &str) -> Result<(), CheckpointError> {
-    if makes_sense { Ok(()) } else { Err(CheckpointError::Damaged(format!("its {what} make no sense"))) }
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Header {
     pub(crate) steps: u64,
     pub(crate) outline: Outline,
     pub(crate) note: Vec<u8>,
+}
+
+impl Header {
+    /// Writes the start of a checkpoint, up to the end of this header.
+    pub(crate) fn start<'a>(&self, target: &'a mut dyn io::Write) -> io::Result<Writer<'a>> {
+        let mut writer = Writer::new(target, [&MAGIC[..], &VERSION.to_le_bytes()].concat());
+        writer.put(self).map(|()| writer)
+    }
 }
 
 /// What only rank 0 needs of a checkpoint.

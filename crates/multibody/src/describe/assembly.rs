@@ -2,10 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use conestep_dynamics::model::Mobility;
+use conestep_dynamics::model::joints::{Kind, WORLD};
+use conestep_dynamics::{Joint, Spring};
+use conestep_math::check::unit;
 use conestep_math::{DVec3, Pose};
 
-use super::joint::{Kind, WORLD};
-use super::{Body, Joint, Mobility, Spring, unit};
+use super::Body;
+use crate::error::About;
 use crate::{ModelError, Subject, WorldBuilder};
 
 /// Bodies with their joints and springs, in a frame of their own. [`WorldBuilder::add_assembly`] puts a copy
@@ -163,7 +167,7 @@ impl WorldBuilder {
     /// # Errors
     /// If the name is empty, or a part is refused. The parts before that one stay.
     pub fn add_assembly(&mut self, name: &str, assembly: Assembly) -> Result<(), ModelError> {
-        super::require(!name.is_empty(), "name", || "must not be empty".into())
+        conestep_math::check::require(!name.is_empty(), "name", || "must not be empty".into())
             .map_err(|fault| fault.about(Subject::Assembly))?;
         let Assembly { bodies, joints, exclusions } = assembly.named(name);
         bodies.into_iter().try_for_each(|body| self.add_body(body).map(drop))?;

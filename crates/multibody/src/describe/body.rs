@@ -1,25 +1,18 @@
 //! Named bodies, and the loads on them.
 
+use conestep_collision::template::Template;
 use conestep_collision::{Shape, Sphere};
+use conestep_dynamics::Signal;
+use conestep_dynamics::free_body::FreeBody;
+use conestep_dynamics::model::joints::Mount;
+use conestep_dynamics::model::{Anisotropy, Mobility};
+use conestep_dynamics::walls::Kinematic;
+use conestep_math::check::{Fault, bounded, measurable, not_negative, positive, require, unit, weighable};
 use conestep_math::glam::DMat3;
 use conestep_math::{DQuat, DVec3, MassProperties, Pose, sphere_moment, sphere_volume};
 
-use super::{
-    MaterialId, MergedLink, Signal, bounded, measurable, not_negative, positive, require, unit, weighable,
-};
-use crate::error::Fault;
-use crate::form::Form;
-use crate::model::Anisotropy;
-use crate::state::NewBody;
-use crate::{BodyId, BodyState, WorldBuilder};
-
-#[derive(Clone, Debug)]
-pub(crate) enum Mobility {
-    Free,
-    Fixed,
-    /// Velocity and angular velocity.
-    Driven(Box<[[Signal; 3]; 2]>),
-}
+use super::MaterialId;
+use crate::{BodyId, BodyState, MergedLink, WorldBuilder};
 
 /// A named body: free unless it is made [fixed](Body::fixed) or [driven](Body::driven).
 ///
@@ -43,7 +36,7 @@ pub struct Body {
     pub(crate) surface_velocity: DVec3,
     pub(crate) anisotropy: Option<Anisotropy>,
     /// Of a free body that is not a plain ball, once it is checked.
-    pub(crate) form: Option<Form>,
+    pub(crate) form: Option<Template>,
     pub(crate) from: f64,
     pub(crate) until: Option<f64>,
     pub(crate) is_intangible: bool,
@@ -52,6 +45,15 @@ pub struct Body {
 }
 
 impl Body {
+    pub(crate) fn as_mount(&self) -> Mount {
+        Mount { pose: self.pose, is_free: self.is_free() }
+    }
+
+    /// A fixed or driven body with this id, at its start.
+    pub(crate) fn as_kinematic(&self, index: usize) -> Kinematic {
+        Kinematic::new(index, self.pose, self.parts.clone(), self.mobility.clone())
+    }
+
     /// A free body at rest at the origin, with no shape yet.
     pub fn new(name: impl Into<String>, material: MaterialId) -> Self {
         Self {
@@ -285,7 +287,7 @@ impl Body {
         }
     }
 
-    fn find_form(&self, density: f64) -> Result<Option<Form>, Fault> {
+    fn find_form(&self, density: f64) -> Result<Option<Template>, Fault> {
         let is_even = |inertia: DVec3| inertia.max_element() <= inertia.min_element() * (1.0 + 1e-9);
         let principal = self.inertia.map(principal_axes);
         let is_centred = self.center_of_mass.is_none_or(|center| center == DVec3::ZERO);
@@ -294,11 +296,11 @@ impl Body {
             return Ok(None);
         }
         let mut form = match &self.parts[..] {
-            [(shape, pose)] if *pose == Pose::IDENTITY => Form::new(shape)?,
-            parts => Form::new(&Shape::compound(parts.to_vec())?)?,
+            [(shape, pose)] if *pose == Pose::IDENTITY => Template::new(shape)?,
+            parts => Template::new(&Shape::compound(parts.to_vec())?)?,
         };
         if let Some(center) = self.center_of_mass {
-            form = Form { center, radius: form.shape.radius_about(center), ..form };
+            form = Template { center, radius: form.shape.radius_about(center), ..form };
         }
         let Some((axes, inertia)) = principal else { return Ok(Some(form)) };
         // A flat plate's greatest moment is the sum of the others, and may be given to three digits.
@@ -308,11 +310,11 @@ impl Body {
             )
         })?;
         let mass = self.mass.unwrap_or(density * form.volume);
-        Ok(Some(Form { axes, gyration: inertia / mass, ..form }))
+        Ok(Some(Template { axes, gyration: inertia / mass, ..form }))
     }
 
     /// A checked free body as a backend takes it. Its id and its group are both `index`.
-    pub(crate) fn as_free(&self, index: usize, density: f64) -> Result<NewBody, Fault> {
+    pub(crate) fn as_free(&self, index: usize, density: f64) -> Result<FreeBody, Fault> {
         let (key, center, radius, volume) = match (&self.form, self.ball_radius()) {
             (Some(form), _) => ("shape", form.center, form.radius, form.volume),
             (None, Some(radius)) => ("radius", DVec3::ZERO, radius, sphere_volume(radius)),
@@ -333,7 +335,7 @@ impl Body {
             })?;
         }
         let lever = self.pose.rotation() * center;
-        Ok(NewBody {
+        Ok(FreeBody {
             id: index as u64,
             group: index as u32,
             sphere: Sphere::new(self.pose.position() + lever, radius),
@@ -387,36 +389,5 @@ impl WorldBuilder {
             scale: 1.0,
             volume: body.form.as_ref().map_or(sphere_volume(radius), |form| form.volume),
         })
-    }
-}
-
-/// A force and a torque on a free body.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Load {
-    pub(crate) body: BodyId,
-    pub(crate) force: [Signal; 3],
-    pub(crate) torque: [Signal; 3],
-}
-
-impl Load {
-    /// No force and no torque on this body.
-    pub fn new(body: BodyId) -> Self {
-        Self { body, force: Default::default(), torque: Default::default() }
-    }
-
-    /// Sets the force at the centre of mass: world frame, N.
-    pub fn with_force(self, force: [Signal; 3]) -> Self {
-        Self { force, ..self }
-    }
-
-    /// Sets the torque: world frame, N·m.
-    pub fn with_torque(self, torque: [Signal; 3]) -> Self {
-        Self { torque, ..self }
-    }
-
-    pub(crate) fn check(&self) -> Result<(), Fault> {
-        self.force.iter().try_for_each(|signal| signal.check("force"))?;
-        self.torque.iter().try_for_each(|signal| signal.check("torque"))
     }
 }

@@ -1,16 +1,15 @@
 //! Many bodies described at once, and the sinks that remove them.
 
+use conestep_beds::grading::{Spectrum, cube};
+use conestep_beds::placement::DENSEST_PACKING;
+use conestep_beds::sizes::Quantity;
+use conestep_beds::{Amount, Lattice, Region, Sizes};
 use conestep_collision::Shape;
+use conestep_collision::template::Template;
+use conestep_math::check::{Fault, bounded, measurable, positive, require, unit, weighable};
 use conestep_math::{DQuat, DVec3, sphere_volume};
 
-use super::{
-    Amount, Lattice, MaterialId, Quantity, Region, Sizes, bounded, measurable, positive, require, unit,
-    weighable,
-};
-use crate::error::Fault;
-use crate::form::Form;
-use crate::grading::{Spectrum, cube};
-use crate::placement::DENSEST_PACKING;
+use super::MaterialId;
 
 /// One grain of a list.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -108,7 +107,7 @@ pub struct Grains {
     pub(crate) rotation: Option<DQuat>,
     shape: Option<Shape>,
     /// These two follow from the rest, once it is checked. Balls have no form.
-    pub(crate) form: Option<Form>,
+    pub(crate) form: Option<Template>,
     pub(crate) spectrum: Spectrum,
 }
 
@@ -297,7 +296,7 @@ impl Grains {
 
     fn check_sizes(&mut self, density: f64) -> Result<(), Fault> {
         let ball = self.shape.as_ref().and_then(Shape::sphere_radius);
-        self.form = self.shape.as_ref().filter(|_| ball.is_none()).map(Form::new).transpose()?;
+        self.form = self.shape.as_ref().filter(|_| ball.is_none()).map(Template::new).transpose()?;
         let own_radius = ball.or(self.form.as_ref().map(|form| form.radius));
         let (key, mass_per_cube) = (self.size_key(), density * self.fullness());
         let check_radius =

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::{measurable, not_negative, positive, require};
+use conestep_dynamics::model::Law;
+use conestep_math::check::{Fault, measurable, not_negative, positive, require};
+
 use crate::WorldBuilder;
-use crate::error::Fault;
-use crate::model::Law;
 
 /// Names a material of one [`crate::WorldBuilder`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,8 +1,9 @@
 //! The pairs of materials that can touch in a world, and what they end up with.
 
+use conestep_dynamics::model::Law;
+
 use super::MaterialId;
 use crate::WorldBuilder;
-use crate::model::Law;
 
 /// Two materials that can touch, because a free body or a grain is of one and any other body of the other.
 #[derive(Clone, Debug)]

@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use conestep_beds::interior::Interior;
 use conestep_collision::{Collider, Detector, Placed, Shape, Sphere};
 use conestep_math::{DVec3, Pose};
 
 use super::{Assembly, Body};
-use crate::interior::Interior;
 
 /// Shapes that overlap by less than this share of the smaller one's radius only touch, but for rounding.
 const TOUCHING: f64 = 1e-6;

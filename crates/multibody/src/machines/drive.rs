@@ -1,7 +1,7 @@
 //! The motors and brakes of a vehicle's wheels.
 
-use crate::describe::{LIMIT, require};
-use crate::error::Fault;
+use conestep_math::check::{Fault, LIMIT, require};
+
 use crate::{Coordinate, Motor, Signal};
 
 #[derive(Clone, Debug)]

@@ -3,12 +3,12 @@
 use std::f64::consts::FRAC_PI_2;
 
 use conestep_collision::Shape;
+use conestep_math::check::{Fault, positive, require};
 use conestep_math::{DQuat, DVec3, Pose};
 
 use super::Wheel;
 use super::drive::{Drive, Goal};
-use crate::describe::{positive, require};
-use crate::error::Fault;
+use crate::error::About;
 use crate::{Assembly, Body, Coordinate, Joint, MaterialId, ModelError, Motor, Signal, Subject};
 
 /// A box by its least and its greatest corner, m.

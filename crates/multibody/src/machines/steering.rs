@@ -2,9 +2,9 @@
 
 use std::f64::consts::FRAC_PI_2;
 
+use conestep_math::check::{Fault, require};
+
 use crate::Signal;
-use crate::describe::require;
-use crate::error::Fault;
 
 /// A wheel's angle is exact wherever the steering has gone this much further, rad, and linear in between.
 const STRIDE: f64 = 0.01;

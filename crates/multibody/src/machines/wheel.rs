@@ -3,10 +3,10 @@
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 use conestep_collision::Shape;
+use conestep_math::check::{Fault, measurable, positive, require};
 use conestep_math::{DQuat, DVec3, Pose};
 
-use crate::describe::{measurable, positive, require};
-use crate::error::Fault;
+use crate::error::About;
 use crate::{Assembly, Body, MaterialId, ModelError, Subject};
 
 const MOST_GROUSERS: usize = 200;

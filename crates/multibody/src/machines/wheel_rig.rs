@@ -1,11 +1,12 @@
 //! The single-wheel test: one wheel under a set load, at a set slip.
 
 use conestep_collision::Shape;
+use conestep_dynamics::model::joints::WORLD;
+use conestep_math::check::{Fault, bounded, measurable, positive, require};
 use conestep_math::{DQuat, DVec3, Pose};
 
 use super::Wheel;
-use crate::describe::{WORLD, bounded, measurable, positive, require};
-use crate::error::Fault;
+use crate::error::About;
 use crate::{Assembly, Body, Coordinate, Joint, ModelError, Motor, Subject};
 
 /// A wheel that a motor turns while a carriage takes it along x, and that is free to sink under its load.

@@ -1,13 +1,13 @@
 //! A vehicle on sprung wheels.
 
 use conestep_collision::Shape;
+use conestep_math::check::{Fault, bounded, measurable, not_negative, positive, require};
 use conestep_math::{DQuat, DVec3, Pose};
 
 use super::Wheel;
 use super::drive::{Drive, Goal};
 use super::steering::Steering;
-use crate::describe::{bounded, measurable, not_negative, positive, require};
-use crate::error::Fault;
+use crate::error::About;
 use crate::{Assembly, Body, Coordinate, Joint, MaterialId, ModelError, Motor, Signal, Subject};
 
 const MOST_AXLES: usize = 16;

@@ -1,11 +1,13 @@
 //! Sends what the world asks about its free bodies to wherever they are.
 
+#[cfg(feature = "gpu")]
+use conestep_beds::placement::Obstacles;
+use conestep_dynamics::account::Account;
+use conestep_dynamics::free_body::FreeBody;
 use conestep_math::DVec3;
 
 use super::{Order, World};
-use crate::account::Account;
-use crate::placement::Obstacles;
-use crate::state::NewBody;
+use crate::surroundings::Around;
 use crate::{BodyId, BodyState, StepError, Wrench};
 
 /// Does something with the GPU's backend, if the world has one.
@@ -21,14 +23,14 @@ pub(super) use on_gpu;
 
 impl World {
     /// Every rank is given all the bodies, and takes its own.
-    pub(super) fn insert(&mut self, mut bodies: Vec<NewBody>) {
+    pub(super) fn insert(&mut self, mut bodies: Vec<FreeBody>) {
         on_gpu!(&mut self.gpu, gpu => return gpu.insert(&mut self.backend, &self.model, bodies));
         bodies.retain(|body| self.backend.takes(body));
         self.backend.insert(&self.model, bodies);
     }
 
     /// This rank's free bodies.
-    pub(super) fn own_bodies(&self) -> Vec<NewBody> {
+    pub(super) fn own_bodies(&self) -> Vec<FreeBody> {
         on_gpu!(&self.gpu, gpu => return gpu.bodies(&self.backend));
         self.backend.bodies().collect()
     }
@@ -41,8 +43,20 @@ impl World {
 
     /// Removes the grains that sinks take. Returns each with its sink's index, in order of id.
     pub(super) fn take_drained(&mut self) -> Vec<(usize, BodyState)> {
-        on_gpu!(&mut self.gpu, gpu => return gpu.drain(&self.model));
-        self.backend.drain(&self.model)
+        let Self { model, sinks, .. } = self;
+        if sinks.is_empty() {
+            return Vec::new();
+        }
+        let sink_that_takes = |center: DVec3, velocity: DVec3| {
+            sinks
+                .iter()
+                .position(|sink| sink.region.is_crossed(&model.periodicity, center, velocity * -model.step))
+        };
+        on_gpu!(&mut self.gpu, gpu => {
+            let boxes: Vec<_> = sinks.iter().map(|sink| sink.region.bounds()).collect();
+            return gpu.drain(model, &boxes, sink_that_takes);
+        });
+        self.backend.drain(model, sink_that_takes)
     }
 
     /// Removes the bodies that are crushed, and returns them in order of id.
@@ -52,14 +66,18 @@ impl World {
     }
 
     /// The grains of a feed that are due and find room, and whether any that is due found none.
-    pub(super) fn take_due(&mut self, feed: usize) -> (Vec<NewBody>, bool) {
+    pub(super) fn take_due(&mut self, feed: usize) -> (Vec<FreeBody>, bool) {
         let (time, feed) = (self.time(), &mut self.feeds[feed]);
         on_gpu!(self.gpu.as_ref().filter(|_| feed.is_due(time)), gpu => {
-            let near = gpu.ask(|engine| engine.near(feed.region.bounds())).into_iter().map(crate::gpu::from_device);
+            let near = gpu.ask(|engine| engine.near(feed.region.bounds())).into_iter().map(conestep_dynamics::gpu::from_device);
             let (spheres, groups, rotations): (Vec<_>, Vec<_>, Vec<_>) = near.map(|it| (it.sphere, it.group, it.rotation)).collect();
-            return feed.pour(time, self.steps, Obstacles::among((&spheres, &groups, &rotations), &self.model, &self.walls));
+            return feed.pour(time, self.steps, Obstacles::among((&spheres, &groups, &rotations), &Around { model: &self.model, walls: &self.walls }));
         });
-        feed.pour(time, self.steps, Obstacles::new(&self.backend, &self.model, &self.walls))
+        feed.pour(
+            time,
+            self.steps,
+            Around { model: &self.model, walls: &self.walls }.obstacles(&self.backend),
+        )
     }
 
     /// Makes the backend ready for the next step, after bodies came or went.

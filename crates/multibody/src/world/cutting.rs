@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use conestep_dynamics::report::timed;
+use conestep_dynamics::step::{MOST_HALVINGS, Stop};
+use conestep_dynamics::walls::Kinematic;
+
 use super::{World, on_gpu};
-use crate::kinematic::Kinematic;
-use crate::report::timed;
-use crate::step::{MOST_HALVINGS, Stop};
 use crate::{StepError, StepReport, Trouble};
 
 /// A driven body turns by at most this much in one part of a step, rad. Its faces are taken to move in straight lines.
@@ -60,7 +61,7 @@ impl World {
             .find(|&halvings| turn(body) <= GREATEST_TURN * f64::from(1 << halvings))
             .ok_or_else(|| {
                 let bodies = vec![format!("\"{}\"", self.model.groups[body.index].name)];
-                StepError::Unsound { trouble: Trouble::TooFast, bodies, place: body.pose.position(), time }
+                StepError::unsound(Trouble::TooFast, bodies, body.pose.position(), time)
             })
     }
 
@@ -75,7 +76,7 @@ impl World {
         let taken = (0..parts).try_for_each(|part| {
             let time = start + f64::from(part) * length;
             if self.team().any(self.interrupt.is_raised()) {
-                return Err(Stop::Fail(StepError::Interrupted { time }));
+                return Err(Stop::Fail(StepError::interrupted(time)));
             }
             self.place_walls_at(time);
             self.step_bodies(time, report).map(|()| self.move_walls(time))
@@ -120,7 +121,7 @@ impl World {
         let crushed = self.crushed();
         if let Some(body) = crushed.iter().find(|body| body.group < self.model.named_bodies) {
             let bodies = vec![format!("\"{}\"", self.model.groups[body.group].name)];
-            return Err(StepError::Unsound { trouble: Trouble::Crushed, bodies, place: body.position, time });
+            return Err(StepError::unsound(Trouble::Crushed, bodies, body.position, time));
         }
         report.crushed_mass = crushed.iter().fold(0.0, |sum, grain| sum + grain.mass);
         Ok(())

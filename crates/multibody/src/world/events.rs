@@ -1,14 +1,15 @@
 //! What happens at set times: bodies arrive and leave, and joints close and let go.
 
+use conestep_beds::placement::Obstacles;
 use conestep_collision::Shape;
+use conestep_dynamics::cpu::SetState;
+use conestep_dynamics::free_body::FreeBody;
+use conestep_dynamics::model::Group;
+use conestep_dynamics::walls::Kinematic;
 use conestep_math::DVec3;
 
 use super::{World, on_gpu};
-use crate::cpu::SetState;
-use crate::kinematic::Kinematic;
-use crate::model::Group;
-use crate::placement::Obstacles;
-use crate::state::NewBody;
+use crate::surroundings::Around;
 use crate::{BodyId, BodyState, StepError, Warning};
 
 /// A body that arrives this deep in another, as a share of the smaller diameter, was put in the wrong place.
@@ -16,7 +17,7 @@ const MISPLACED: f64 = 0.1;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Event {
-    Free(Box<NewBody>),
+    Free(Box<FreeBody>),
     Wall(Box<Kinematic>),
     /// Of the named body with this index.
     Departure(usize),
@@ -57,7 +58,7 @@ impl World {
         if any || self.backend.has_breaking_joints(&self.model) {
             self.short_steps.iter_mut().for_each(|short| short.forget_wall_distances());
             for index in self.backend.attend_joints(&mut self.model, &self.walls, time) {
-                self.warnings.push(Warning::JointBroke { name: self.model.joints.label(index), time });
+                self.warnings.push(Warning::joint_broke(self.model.joints.label(index), time));
             }
             on_gpu!(&mut self.gpu, gpu => gpu.set_exclusions(&self.model));
         }
@@ -89,7 +90,8 @@ impl World {
         let bodies = self.own_bodies();
         let (spheres, groups, rotations): (Vec<_>, Vec<_>, Vec<_>) =
             bodies.iter().map(|it| (it.sphere, it.group, it.rotation)).collect();
-        let obstacles = Obstacles::among((&spheres, &groups, &rotations), model, &self.walls);
+        let around = Around { model, walls: &self.walls };
+        let obstacles = Obstacles::among((&spheres, &groups, &rotations), &around);
         let moved = |(slot, shift): (usize, DVec3)| {
             let BodyState { id, position, rotation, velocity, angular_velocity, .. } =
                 bodies[slot].state(model);
@@ -109,7 +111,7 @@ impl World {
         let overlap = self.deepest_overlap();
         if overlap > MISPLACED {
             let name = self.model.groups[group].name.clone();
-            self.warnings.push(Warning::ArrivedInOverlap { name, overlap, time: self.time() });
+            self.warnings.push(Warning::arrived_in_overlap(name, overlap, self.time()));
         }
         self.unbury(overlap > MISPLACED)
     }

@@ -1,11 +1,11 @@
 //! Moves a world to a GPU, and back.
 
+use conestep_beds::grading::cube;
+use conestep_dynamics::gpu::{GpuBackend, Scales, lacks};
 use conestep_gpu::{Gpu, GpuError, Usage};
 
 use super::{Event, World};
 use crate::Warning;
-use crate::gpu::{GpuBackend, Scales, lacks};
-use crate::grading::cube;
 
 impl World {
     /// Moves the free bodies to a GPU, which takes the steps from now on. If the world has something that a GPU cannot
@@ -23,7 +23,7 @@ impl World {
         self.return_to_cpu()?;
         let recording = (self.backend.keeps_problem || self.records_convergence).then(|| RECORDS.to_owned());
         if let Some(cause) = recording.or_else(|| lacks(&self.model, self.backend.solver.settings())) {
-            self.warnings.push(Warning::OnCpu { cause, time: self.time() });
+            self.warnings.push(Warning::on_cpu(cause, self.time()));
             return Ok(());
         }
         let late = self.events[self.past_events..]
@@ -80,7 +80,7 @@ impl World {
     /// For what only the CPU's solver records. A failure is left for the next step to report.
     pub(super) fn leave_gpu_for_records(&mut self) {
         if self.gpu.is_some() && self.return_to_cpu().is_ok() {
-            self.warnings.push(Warning::OnCpu { cause: RECORDS.into(), time: self.time() });
+            self.warnings.push(Warning::on_cpu(RECORDS.into(), self.time()));
         }
     }
 

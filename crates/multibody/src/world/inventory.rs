@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
+use conestep_collision::template::Template;
+use conestep_dynamics::CheckpointError;
+use conestep_dynamics::free_body::FreeBody;
+use conestep_dynamics::model::joints::{Kind, ListedJoint};
 use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, Pose};
 
 use super::{Event, World};
-use crate::checkpoint::{Aspect, CheckpointError, Figure, Inventory};
-use crate::describe::Kind;
-use crate::form::Form;
-use crate::joints::Link;
-use crate::state::NewBody;
+use crate::checkpoint::{Aspect, Figure, Inventory};
 
 /// A stored body fits its group if its size and its mass are within this share of the group's. The volume of a
 /// compound is only estimated, and not alike by every release.
@@ -25,7 +25,7 @@ impl World {
             Inventory {
                 axes: [0, 1, 2].map(range),
                 groups: self.figures_of_groups(),
-                joints: model.joints.links.iter().map(figures_of_joint).collect(),
+                joints: model.joints.list.iter().map(figures_of_joint).collect(),
                 tracked_links: model.merged_links.tracked().map(|link| link.1.to_owned()).collect(),
             }
         })
@@ -42,7 +42,7 @@ impl World {
             }
         }
         // The copies of a machine share their forms, so a mesh is gone through once.
-        let mut shapes: HashMap<*const Form, Figure> = HashMap::new();
+        let mut shapes: HashMap<*const Template, Figure> = HashMap::new();
         let mut groups: Vec<Vec<Figure>> = Vec::new();
         for (index, group) in self.model.groups.iter().enumerate() {
             let (form, mut figures) = (self.model.forms.of(index as u32), Vec::new());
@@ -78,7 +78,7 @@ impl World {
     }
 
     /// Refuses a stored body that its group could not have. That is all that can be told without an inventory.
-    pub(super) fn check_stored(&self, body: &NewBody) -> Result<(), CheckpointError> {
+    pub(super) fn check_stored(&self, body: &FreeBody) -> Result<(), CheckpointError> {
         let (group, state) = (&self.model.groups[body.group as usize], body.state(&self.model));
         let (radii, weight) = match self.supply(body.group as usize) {
             Some(supply) => (supply.radii, (Aspect::Density, state.mass / state.volume, [group.density; 2])),
@@ -102,7 +102,7 @@ fn figures_of_pose(pose: Pose) -> [Figure; 2] {
     [Figure::new(Aspect::Pose, pose.position().to_array()), Figure::new(Aspect::Pose, axes)]
 }
 
-fn figures_of_inertia(form: &Form) -> [Figure; 2] {
+fn figures_of_inertia(form: &Template) -> [Figure; 2] {
     let axes = DMat3::from_quat(form.axes);
     let tensor = axes.mul_diagonal_scale(form.gyration) * axes.transpose();
     let center = Figure::new(Aspect::Inertia, form.center.to_array()).with_scale(form.radius);
@@ -110,7 +110,7 @@ fn figures_of_inertia(form: &Form) -> [Figure; 2] {
 }
 
 /// Anchors and axes are taken in the frames of the bodies, so a machine may have been built elsewhere.
-fn figures_of_joint(Link { joint, bodies, poses, geared, .. }: &Link) -> Vec<Figure> {
+fn figures_of_joint(ListedJoint { joint, bodies, poses, geared, .. }: &ListedJoint) -> Vec<Figure> {
     let (kind, pitch) = match joint.kind {
         Kind::Fixed => (0, 0.0),
         Kind::Spherical => (1, 0.0),

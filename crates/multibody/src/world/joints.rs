@@ -1,8 +1,10 @@
 //! A running world's joints: reading them, and driving them between steps.
 
+use conestep_dynamics::account::Account;
+use conestep_math::check::Fault;
+
 use super::World;
-use crate::account::Account;
-use crate::error::Fault;
+use crate::error::About;
 use crate::{Coordinate, Joint, JointId, JointReaction, JointState, ModelError, Motor, Subject};
 
 impl World {
@@ -13,7 +15,7 @@ impl World {
 
     /// Every joint and spring, in the order added.
     pub fn joints(&self) -> impl ExactSizeIterator<Item = (JointId, &Joint)> {
-        self.model.joints.links.iter().enumerate().map(|(index, link)| (JointId(index), &link.joint))
+        self.model.joints.list.iter().enumerate().map(|(index, link)| (JointId(index), &link.joint))
     }
 
     /// The state of a joint, if it is one of this world's.
@@ -66,7 +68,7 @@ impl World {
     }
 
     fn change_joint(&mut self, id: JointId, change: impl FnOnce(Joint) -> Joint) -> Result<(), ModelError> {
-        let Some(link) = self.model.joints.links.get(id.0) else {
+        let Some(link) = self.model.joints.list.get(id.0) else {
             return Err(Fault::new("joint", "is not one of this world's").about(Subject::Simulation));
         };
         let mut joint = change(link.joint.clone());
@@ -77,7 +79,7 @@ impl World {
 
     /// Gives a joint coordinates that have been checked.
     pub(super) fn steer(&mut self, index: usize, coordinates: [Coordinate; 2]) {
-        let before = std::mem::replace(&mut self.model.joints.links[index].joint.coordinates, coordinates);
+        let before = std::mem::replace(&mut self.model.joints.list[index].joint.coordinates, coordinates);
         self.unsteered.entry(index).or_insert(before);
     }
 }

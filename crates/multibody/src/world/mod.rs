@@ -18,25 +18,25 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::OnceLock;
 
 use conestep_collision::{Periodicity, Shape};
+use conestep_dynamics::cpu::CpuBackend;
+use conestep_dynamics::model::Model;
+use conestep_dynamics::report::timed;
+use conestep_dynamics::step::Control;
+use conestep_dynamics::walls::{Kinematic, Walls};
+use conestep_math::check::LIMIT;
 use conestep_math::{DVec3, Pose, RandomStream};
 use conestep_solver::{ConvergenceRecord, Interrupt, Problem};
 
+use crate::checkpoint::Inventory;
+use crate::feed::Feed;
+use crate::supply::Supply;
+use crate::{BodyId, ContactForce, Coordinate, Sink, StepError, StepReport, Warning};
 use backend::on_gpu;
-pub(crate) use events::Event;
 use ranks::Leader;
+
+pub(crate) use events::Event;
 pub(crate) use ranks::Order;
 pub use snapshot::Snapshot;
-
-use crate::checkpoint::Inventory;
-use crate::cpu::CpuBackend;
-use crate::describe::LIMIT;
-use crate::feed::Feed;
-use crate::kinematic::{Kinematic, Walls};
-use crate::model::Model;
-use crate::report::timed;
-use crate::step::Control;
-use crate::supply::Supply;
-use crate::{BodyId, ContactForce, Coordinate, StepError, StepReport, Warning};
 
 /// Bodies and grains, and their history so far. Made by a [`crate::WorldBuilder`].
 ///
@@ -49,7 +49,7 @@ pub struct World {
     backend: CpuBackend,
     /// Does that in its place, if there is one. The other then has only the bodies that joints hold.
     #[cfg(feature = "gpu")]
-    gpu: Option<Box<crate::gpu::GpuBackend>>,
+    gpu: Option<Box<conestep_dynamics::gpu::GpuBackend>>,
     /// Takes the short steps, if there are any.
     short_steps: Option<Box<CpuBackend>>,
     /// In order of id.
@@ -66,6 +66,7 @@ pub struct World {
     feeds: Vec<Feed>,
     /// For each group of grains.
     supplies: Vec<Supply>,
+    sinks: Vec<Sink>,
     /// Kilograms so far, for each sink.
     removed: Vec<f64>,
     steps: u64,
@@ -88,10 +89,11 @@ impl World {
         mut events: Vec<(f64, Event)>,
         feeds: Vec<Feed>,
         supplies: Vec<Supply>,
+        sinks: Vec<Sink>,
     ) -> Result<Self, StepError> {
         events.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (removed, walls) =
-            (vec![0.0; model.sinks.len()], Walls::new(&kinematics, model.periodicity, 0.0, model.step));
+            (vec![0.0; sinks.len()], Walls::new(&kinematics, model.periodicity, 0.0, model.step));
         let mut world = Self {
             short_steps: (model.substeps > 1 && backend.team().rank() == 0)
                 .then(|| backend.for_short_steps(&model).map(Box::new))
@@ -106,6 +108,7 @@ impl World {
             unsteered: BTreeMap::new(),
             feeds,
             supplies,
+            sinks,
             removed,
             steps: 0,
             control: Control::default(),
@@ -136,11 +139,11 @@ impl World {
             !body.velocities(time + 0.5 * step).iter().all(|speed| speed.length() <= LIMIT)
         };
         if let Some(body) = self.kinematics.iter().find(is_wild) {
-            return Err(StepError::NotFinite {
-                name: self.model.groups[body.index].name.clone(),
-                id: body.index as u64,
+            return Err(StepError::not_finite(
+                self.model.groups[body.index].name.clone(),
+                body.index as u64,
                 time,
-            });
+            ));
         }
         let mut report = self.advance(time)?;
         self.steps += 1;
@@ -179,7 +182,7 @@ impl World {
             .any(|axis| periodicity.range(axis).is_some_and(|[start, end]| 4.0 * travel[axis] > end - start))
         {
             self.has_warned_of_period = true;
-            self.warnings.push(Warning::TooFastForPeriod { time: self.time() });
+            self.warnings.push(Warning::too_fast_for_period(self.time()));
         }
     }
 
@@ -204,7 +207,7 @@ impl World {
     fn drain(&mut self) {
         for (sink, grain) in self.take_drained() {
             self.removed[sink] += grain.mass;
-            if self.model.sinks[sink].recirculate
+            if self.sinks[sink].recirculate
                 && let Some(feed) = self.feeds.iter_mut().find(|feed| feed.mould.group == grain.group)
             {
                 feed.progress.returning.push_back((grain.id.0, grain.radius));
@@ -219,10 +222,8 @@ impl World {
             self.insert(grains);
             let feed = &mut self.feeds[index];
             if blocked && !std::mem::replace(&mut feed.progress.has_warned, true) {
-                self.warnings.push(Warning::FeedBlocked {
-                    name: self.model.groups[feed.mould.group].name.clone(),
-                    time,
-                });
+                self.warnings
+                    .push(Warning::feed_blocked(self.model.groups[feed.mould.group].name.clone(), time));
             }
         }
     }
@@ -358,7 +359,7 @@ impl World {
 
     /// Each sink's name, and the mass that it has removed so far, kg.
     pub fn removed(&self) -> impl Iterator<Item = (&str, f64)> {
-        self.model.sinks.iter().map(|sink| sink.name.as_str()).zip(self.removed.iter().copied())
+        self.sinks.iter().map(|sink| sink.name.as_str()).zip(self.removed.iter().copied())
     }
 
     /// The warnings since the last call.

@@ -4,18 +4,18 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Write;
 
+use conestep_dynamics::CheckpointError;
+use conestep_dynamics::cpu::{CallersSums, CpuBackend};
+use conestep_dynamics::step::Control;
+use conestep_dynamics::stored::{Cache, Reader, StoredCoordinate, Writer, ensure};
+use conestep_dynamics::walls::Kinematic;
 use conestep_math::{DQuat, DVec3, Pose};
 use conestep_solver::{Solver, SolverSettings};
 use serde::{Deserialize, Serialize};
 
 use super::{Event, World, on_gpu};
-use crate::checkpoint::{
-    Cache, Checkpoint, CheckpointError, Header, Outline, Preface, Reader, StoredCoordinate, Writer, ensure,
-};
-use crate::cpu::{CallersSums, CpuBackend};
+use crate::checkpoint::{Checkpoint, Header, Outline, Preface};
 use crate::feed::FeedProgress;
-use crate::kinematic::Kinematic;
-use crate::step::Control;
 use crate::{Coordinate, Joint, Warning};
 
 /// The state that the world keeps itself, as it is stored.
@@ -82,13 +82,13 @@ impl World {
 
     fn save_to(&self, note: &[u8], target: &mut dyn Write) -> Result<(), CheckpointError> {
         let header = Header { steps: self.steps, outline: self.outline(), note: note.to_vec() };
-        let mut writer = Writer::start(target, &header)?;
+        let mut writer = header.start(target)?;
         writer.put(&Preface {
             inventory: Cow::Borrowed(self.inventory()),
             callers_sums: self.backend.callers_sums(),
         })?;
         let coordinates =
-            |&index: &usize| self.model.joints.links[index].joint.coordinates.clone().map(Into::into);
+            |&index: &usize| self.model.joints.list[index].joint.coordinates.clone().map(Into::into);
         let own = Own {
             walls: self
                 .kinematics
@@ -235,7 +235,7 @@ impl World {
         let (mut is_warm, mut outcome) = (cache == Cache::Cpu as u32, Ok(()));
         on_gpu!(&gpu, gpu => if cache == Cache::Gpu as u32 {
             let stage = (&self.model, &self.walls);
-            match crate::gpu::GpuBackend::with_cache(gpu, &mut self.backend, stage, reader) {
+            match conestep_dynamics::gpu::GpuBackend::with_cache(gpu, &mut self.backend, stage, reader) {
                 Ok(backend) => {
                     self.gpu = Some(Box::new(backend));
                     return Ok(());
@@ -246,7 +246,7 @@ impl World {
             (is_warm, outcome) = (false, self.use_gpu(gpu).map_err(Into::into));
         });
         if !is_warm && self.steps > 0 {
-            self.warnings.push(Warning::RestoredCold { time: self.time() });
+            self.warnings.push(Warning::restored_cold(self.time()));
         }
         outcome
     }
@@ -261,9 +261,9 @@ impl World {
         let parts = [
             groups.collect(),
             self.all_walls().map(|body| (name(body.index), body.placed_parts().count() as u32)).collect(),
-            model.joints.links.iter().map(|link| (link.joint.name.clone(), 0)).collect(),
+            model.joints.list.iter().map(|link| (link.joint.name.clone(), 0)).collect(),
             self.feeds.iter().map(|feed| (name(feed.mould.group), 0)).collect(),
-            model.sinks.iter().map(|sink| (sink.name.clone(), 0)).collect(),
+            self.sinks.iter().map(|sink| (sink.name.clone(), 0)).collect(),
         ];
         Outline { step: model.step, substeps: model.substeps, parts }
     }
@@ -291,7 +291,7 @@ impl World {
 
     fn steered_as(&self, own: &Own) -> Result<Vec<(usize, [Coordinate; 2])>, CheckpointError> {
         let checked = own.steered.iter().filter_map(|(index, stored)| {
-            let mut joint: Joint = self.model.joints.links.get(*index)?.joint.clone();
+            let mut joint: Joint = self.model.joints.list.get(*index)?.joint.clone();
             joint.coordinates = stored.clone().map(Coordinate::from);
             joint.check().ok().map(|()| (*index, joint.coordinates))
         });
@@ -301,7 +301,7 @@ impl World {
 
     fn steer_anew(&mut self, steered: Vec<(usize, [Coordinate; 2])>) {
         for (index, as_built) in std::mem::take(&mut self.unsteered) {
-            self.model.joints.links[index].joint.coordinates = as_built;
+            self.model.joints.list[index].joint.coordinates = as_built;
         }
         steered.into_iter().for_each(|(index, coordinates)| self.steer(index, coordinates));
     }

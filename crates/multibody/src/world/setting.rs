@@ -1,39 +1,11 @@
 //! Puts free bodies where a caller wants them, between two steps.
 
-use conestep_math::Pose;
+use conestep_dynamics::cpu::SetState;
+use conestep_math::check::{Fault, LIMIT};
 
 use super::{Order, World};
-use crate::cpu::SetState;
-use crate::describe::LIMIT;
-use crate::error::Fault;
-use crate::{BodyState, DQuat, DVec3, ModelError, StepError, Subject};
-
-impl BodyState {
-    /// The same body with its origin somewhere else, for [`World::set_states`].
-    #[must_use]
-    pub fn with_position(self, position: DVec3) -> Self {
-        Self { position, center_of_mass: self.center_of_mass + (position - self.position), ..self }
-    }
-
-    /// The same body, turned about its origin to another rotation.
-    #[must_use]
-    pub fn with_rotation(self, rotation: DQuat) -> Self {
-        let own = Pose::new(self.position, self.rotation).inverse_transform_point(self.center_of_mass);
-        Self { rotation, center_of_mass: self.position + rotation.normalize().mul_vec3(own), ..self }
-    }
-
-    /// The same body with another velocity of its origin.
-    #[must_use]
-    pub fn with_velocity(self, velocity: DVec3) -> Self {
-        Self { velocity, ..self }
-    }
-
-    /// The same body with another angular velocity.
-    #[must_use]
-    pub fn with_angular_velocity(self, angular_velocity: DVec3) -> Self {
-        Self { angular_velocity, ..self }
-    }
-}
+use crate::error::About;
+use crate::{BodyState, ModelError, StepError, Subject};
 
 fn failed(error: &dyn std::fmt::Display) -> ModelError {
     Fault::new("state", error.to_string()).about(Subject::Simulation)

@@ -12,7 +12,13 @@ pub struct Snapshot(Source);
 enum Source {
     Host(Vec<BodyState>),
     #[cfg(feature = "gpu")]
-    Device(Box<(crate::gpu::Fetch, crate::form::Forms, conestep_collision::Periodicity)>),
+    Device(
+        Box<(
+            conestep_dynamics::gpu::Fetch,
+            conestep_collision::template::Templates,
+            conestep_collision::Periodicity,
+        )>,
+    ),
 }
 
 impl Snapshot {

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
+use conestep_dynamics::cpu::CpuBackend;
+use conestep_dynamics::model::Model;
+use conestep_dynamics::report::timed;
+use conestep_dynamics::step::{Attempt, Control, Stop};
+use conestep_dynamics::walls::{Kinematic, Walls};
+
 use super::{World, on_gpu};
-use crate::cpu::CpuBackend;
-use crate::kinematic::{Kinematic, Walls};
-use crate::model::Model;
-use crate::report::timed;
-use crate::step::{Attempt, Control, Stop};
 use crate::{Interrupt, StepError, StepReport};
 
 impl World {
@@ -25,7 +26,7 @@ impl World {
         let attempt = Attempt::new(control, interrupt, warnings, halvings);
         on_gpu!(&mut self.gpu, gpu => {
             gpu.step(backend, (model, walls), time, attempt, report)?;
-            warnings.extend(gpu.has_become_crowded().then_some(crate::Warning::TooIntricateForGpu { time }));
+            warnings.extend(gpu.has_become_crowded().then_some(crate::Warning::too_intricate_for_gpu(time)));
             return Ok(());
         });
         let Some(short) = self.short_steps.as_deref_mut() else {
@@ -66,7 +67,7 @@ fn take_short_steps(
         }
         let (mut short, mut warnings) = (StepReport::default(), Vec::new());
         if interrupt.is_raised() {
-            return Err(StepError::Interrupted { time });
+            return Err(StepError::interrupted(time));
         }
         let attempt = Attempt::new(&mut control, interrupt, &mut warnings, 0).short();
         if let Err(Stop::Fail(error)) = backend.step((model, &walls), time, attempt, &mut short) {

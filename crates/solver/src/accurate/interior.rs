@@ -15,17 +15,7 @@ use super::{Halt, Point, Search, Stall};
 use crate::FrictionModel;
 use crate::rows::small::{ZERO, add_times, diagonal, length};
 use crate::rows::{Law, RowSystem};
-
-/// Keeps the equations regular where rows are redundant.
-const DAMPING: f64 = 1e-11;
-/// A pair's product is never aimed below this share of the product of its lengths. Contacts that are
-/// both idle and touching converge only as the root of the gap, and can then go on when others cannot.
-const RESOLUTION: f64 = 1e-13;
-const LEAST_GAP: f64 = 1e-40;
-/// After a step of less than this share, the next ones treat Coulomb's law more like the relaxed one.
-const SHORT_STEP: f64 = 0.2;
-/// The method gives up after so many steps that halve neither the error nor the root of the gap.
-const PATIENCE: u32 = 15;
+use crate::tuning::interior::{DAMPING, LEAST_GAP, PATIENCE, RESOLUTION, SHORT_STEP};
 
 /// A complementary pair. That of a normal row has only first parts.
 #[derive(Clone, Debug, Default)]

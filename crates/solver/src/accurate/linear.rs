@@ -8,15 +8,7 @@ use super::{Allowance, Halt, cost};
 use crate::factor::{Factors, Pattern};
 use crate::rows::small::{MAX_WIDTH, Square, ZERO, add_times, dot, inverse, length, times};
 use crate::rows::{Block, RowSystem};
-
-/// In the bodies' space a step loses as many digits as 1/σ has.
-pub(super) const LEAST_DAMPING: f64 = 1e-12;
-/// A matrix is not worth factorising if the allowance does not pay for this many steps with it.
-const LEAST_STEPS: f64 = 8.0;
-/// A solve is refined until its residual is this share of the right side...
-const REFINED: f64 = 1e-7;
-/// ...or this many times.
-const MAX_REFINEMENTS: usize = 3;
+use crate::tuning::newton::{LEAST_STEPS, MAX_REFINEMENTS, REFINED};
 
 /// A block's law, linearised.
 #[derive(Clone, Copy, Debug)]

@@ -11,28 +11,13 @@ mod lorentz;
 mod semismooth;
 mod splitting;
 
-use linear::Linear;
-
 use crate::factor::TooLarge;
 use crate::rows::small::{ZERO, length};
 use crate::rows::{Block, Progress, RowSystem};
-
-/// Factorisations that may pass without halving the error: from a guess, and from a later start. The
-/// second grows by a quarter with each restart: the error often rises on the way to a solution.
-const GUESS_PATIENCE: u32 = 6;
-const PATIENCE: u32 = 120;
-/// The normal impulses that interior paths start from, in turn. Too large costs a step for each power of
-/// ten; too small may cost many.
-const FIRST_IMPULSES: [f64; 3] = [30.0, 1e4, 1.0];
-/// The penalty of each restart by splitting, in turn. After the last comes an interior path.
-const PENALTIES: [f64; 3] = [0.01, 0.1, 0.003];
-const SPLITTINGS: u32 = 200;
-/// The search ends after this many restarts in a row that do not halve the error.
-const IDLE_RESTARTS: u32 = 12;
-/// A guess that is polished to this share of the tolerance is not worth a fresh start.
-const POLISHED: f64 = 0.03;
-/// If a stalled search has scaled impulses this large, the contacts cannot all be met.
-const HOPELESS: f64 = 1e9;
+use crate::tuning::newton::{
+    FIRST_IMPULSES, GUESS_PATIENCE, HOPELESS, IDLE_RESTARTS, PATIENCE, PENALTIES, POLISHED, SPLITTINGS,
+};
+use linear::Linear;
 
 /// What a solve may spend.
 #[derive(Clone, Copy, Debug)]

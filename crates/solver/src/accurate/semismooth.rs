@@ -4,24 +4,12 @@
 //! redundant, and for σ large enough the round is easy. A round that succeeds moves the centre and
 //! lowers σ; one that fails is dropped, and raises it.
 
-use super::linear::{LEAST_DAMPING, Tangent};
+use super::linear::Tangent;
 use super::{Halt, Point, Search, Stall};
 use crate::rows::small::{MAX_WIDTH, ZERO, add_times, diagonal, length};
 use crate::rows::{Law, Weights};
-
-/// A round ends when |F| falls to this share, or after so many full steps. A line search would stop at
-/// every contact that changes state.
-const FORCING: f64 = 0.3;
-const STEPS: u32 = 5;
-/// A few contacts may cycle while the rest converge, so a round's best step is still taken if it leaves
-/// this many times |F|.
-const TOLERATED: f64 = 2.0;
-/// Redundant impulses move by |F|/σ. The first σ keeps that to this share of all the impulses' length, as the move
-/// may fall on a few of them, and opening those sends the next steps astray...
-const FIRST_MOVE: f64 = 1.0 / 30.0;
-/// ...but it is at most this.
-const FIRST_DAMPING: f64 = 1e-2;
-const MOST_DAMPING: f64 = 100.0;
+use crate::tuning::newton::LEAST_DAMPING;
+use crate::tuning::semismooth::{FIRST_DAMPING, FIRST_MOVE, FORCING, MOST_DAMPING, STEPS, TOLERATED};
 
 impl Search<'_, '_> {
     /// Goes on from `centre` until so many factorisations have not halved |F|. Returns the last centre.

@@ -10,7 +10,7 @@ use conestep_math::glam::Vec3;
 use rayon::prelude::*;
 
 use super::wire::{self, WireContact, WireNode};
-use super::{Host, Key, Seams};
+use super::{Host, Interface, Key};
 use crate::Problem;
 use crate::islands::Islands;
 
@@ -40,9 +40,9 @@ impl Gathering {
         problem: &mut Problem,
         islands: &mut Islands,
         (roots, hosts): (&[u32], &BTreeMap<u32, Host>),
-        seams: &Seams,
+        interface: &Interface,
     ) -> Self {
-        let team = seams.team();
+        let team = interface.team();
         let leaving =
             hosts.iter().filter_map(|(&root, host)| Some((root, host.filter(|it| it.0 != team.rank())?.0)));
         let leaving: BTreeMap<u32, usize> = leaving.collect();
@@ -51,7 +51,7 @@ impl Gathering {
             [problem.nodes.len(), problem.inertias.len(), problem.groups.len()],
         );
         islands.unite(&leaving.keys().copied().collect::<Vec<_>>());
-        let small = seams.nodes().zip(seams.keys()).filter(|seam| hosts[&roots[seam.0]].is_some());
+        let small = interface.nodes().zip(interface.keys()).filter(|seam| hosts[&roots[seam.0]].is_some());
         let keys: BTreeMap<u32, Key> = small.map(|(node, key)| (node as u32, key)).collect();
         let pack = |(&host, Sent { nodes, contacts }): (&usize, &Sent)| -> (usize, Parcel) {
             let place = |node: u32| nodes.partition_point(|&it| it < node) as u32;

@@ -1,12 +1,12 @@
 //! One solve of a problem that lies on several ranks.
 //!
 //! Each contact is on one rank, and may act there on ghosts of other ranks' nodes. A node that has contacts on several
-//! ranks is a *seam*. An island with no seams is solved where it lies, as always. One that has only a small piece on each
+//! ranks is a *interface node*. An island with no interface nodes is solved where it lies, as always. One that has only a small piece on each
 //! rank is [gathered](gather) on one of them, and solved as always too. The rest are swept as one *spanning* island,
-//! with the mass of each seam [split](seams).
+//! with the mass of each interface node [split](interface).
 
 mod gather;
-mod seams;
+mod interface;
 mod wire;
 
 use std::collections::BTreeMap;
@@ -15,11 +15,10 @@ use conestep_cluster::Halo;
 use conestep_math::DVec3;
 
 use self::gather::Gathering;
-pub(crate) use self::seams::{Key, Seams};
+use crate::tuning::sweeps::SMALL_PIECE;
 use crate::{Method, Node, Problem, SolveReport, Solver, SolverError};
 
-/// An island is gathered if no piece of it has more nodes than this.
-const SMALL_PIECE: u32 = 256;
+pub(crate) use interface::{Interface, Key};
 
 /// Where a piece of an island is solved: with that of this rank and this root, or else in the spanning island.
 type Host = Option<(usize, u32)>;
@@ -55,24 +54,24 @@ impl Solver {
         let (team, of_other) =
             (halo.team(), |rank, cause| SolverError::new("rank", format!("number {rank}: {cause}")));
         team.agree(check(problem, halo).and_then(|()| self.islands.join(problem)), of_other)?;
-        let seams = Seams::find(problem, halo);
+        let interface = Interface::find(problem, halo);
         if resumes {
             let solved: BTreeMap<usize, Node> =
                 halo.shared().map(|node| (node, problem.nodes[node])).collect();
             problem.rewind();
-            reunite(problem, halo, &solved, |node| seams.share(node).map(|_| 1.0));
+            reunite(problem, halo, &solved, |node| interface.share(node).map(|_| 1.0));
         }
         let free: BTreeMap<usize, Node> = halo.shared().map(|node| (node, problem.nodes[node])).collect();
         self.settings.resumed = resumes;
         let report = self.recorded(team, |solver| match solver.settings.method {
-            Method::Pgs | Method::Pgj => Ok(with_split_masses(problem, &seams, |problem| {
+            Method::Pgs | Method::Pgj => Ok(with_split_masses(problem, &interface, |problem| {
                 solver.islands.number(problem);
-                solver.solve_by_reference(problem, Some(&seams))
+                solver.solve_by_reference(problem, Some(&interface))
             })),
-            _ => solver.by_islands(problem, &seams),
+            _ => solver.by_islands(problem, &interface),
         });
         self.settings.resumed = false;
-        reunite(problem, halo, &free, |node| seams.share(node));
+        reunite(problem, halo, &free, |node| interface.share(node));
         let report = team.agree(report, of_other)?;
         Ok(wire::report(team.reduce(wire::of_report(report), |a, b| {
             wire::of_report(wire::report(a).merged(wire::report(b)))
@@ -80,27 +79,31 @@ impl Solver {
     }
 
     /// Returns this rank's part of the report.
-    fn by_islands(&mut self, problem: &mut Problem, seams: &Seams) -> Result<SolveReport, SolverError> {
+    fn by_islands(
+        &mut self,
+        problem: &mut Problem,
+        interface: &Interface,
+    ) -> Result<SolveReport, SolverError> {
         let roots = self.islands.roots();
-        let hosts = hosts(&roots, seams);
-        let gathering = Gathering::start(problem, &mut self.islands, (&roots, &hosts), seams);
+        let hosts = hosts(&roots, interface);
+        let gathering = Gathering::start(problem, &mut self.islands, (&roots, &hosts), interface);
         let large: Vec<u32> = hosts.iter().filter(|piece| piece.1.is_none()).map(|piece| *piece.0).collect();
-        let spanning = seams.of_spanning_island(problem, |node| {
+        let spanning = interface.of_spanning_island(problem, |node| {
             roots.get(node).is_some_and(|it| large.binary_search(it).is_ok())
         });
         drop(roots);
         self.islands.unite(&large);
         self.islands.number(problem);
         self.islands.set_aside(large.first().copied().into_iter().chain(gathering.sent_root()));
-        let swept = spanning.map(|seams| {
+        let swept = spanning.map(|interface| {
             let Self { islands, spanning: sweeps, settings, .. } = self;
             let runs = islands.runs_of(islands.island_of(large[0] as usize) as u32);
-            with_split_masses(problem, &seams, |problem| {
-                sweeps.solve_spanning(problem, islands, runs, settings, &seams)
+            with_split_masses(problem, &interface, |problem| {
+                sweeps.solve_spanning(problem, islands, runs, settings, &interface)
             })
         });
         let local = self.solve_islands(problem);
-        gathering.end(problem, seams.team());
+        gathering.end(problem, interface.team());
         local.map(|local| local.merged(swept.unwrap_or_default()))
     }
 }
@@ -121,41 +124,41 @@ fn check(problem: &Problem, halo: &Halo) -> Result<(), SolverError> {
     })
 }
 
-/// Where each piece that has seams is solved, by its root. The least host spreads over each island.
-fn hosts(roots: &[u32], seams: &Seams) -> BTreeMap<u32, Host> {
-    let mut sizes = vec![0u32; if seams.nodes().len() > 0 { roots.len() } else { 0 }];
+/// Where each piece that has interface nodes is solved, by its root. The least host spreads over each island.
+fn hosts(roots: &[u32], interface: &Interface) -> BTreeMap<u32, Host> {
+    let mut sizes = vec![0u32; if interface.nodes().len() > 0 { roots.len() } else { 0 }];
     roots.iter().take(sizes.len()).for_each(|&root| sizes[root as usize] += 1);
     let first =
-        |root: u32| (root, (sizes[root as usize] <= SMALL_PIECE).then_some((seams.team().rank(), root)));
-    let mut hosts: BTreeMap<u32, Host> = seams.nodes().map(|node| first(roots[node])).collect();
+        |root: u32| (root, (sizes[root as usize] <= SMALL_PIECE).then_some((interface.team().rank(), root)));
+    let mut hosts: BTreeMap<u32, Host> = interface.nodes().map(|node| first(roots[node])).collect();
     loop {
         let mut has_changed = false;
-        for (node, theirs) in seams.swap(|node| hosts[&roots[node]]) {
+        for (node, theirs) in interface.swap(|node| hosts[&roots[node]]) {
             let own = hosts.entry(roots[node]).or_default();
             has_changed |= theirs < *own;
             *own = theirs.min(*own);
         }
-        if !seams.team().any(has_changed) {
+        if !interface.team().any(has_changed) {
             return hosts;
         }
     }
 }
 
-/// Lets a solve see each seam with just this rank's share of its mass. All ranks get the same report of it, and only
+/// Lets a solve see each interface node with just this rank's share of its mass. All ranks get the same report of it, and only
 /// the first counts that.
 fn with_split_masses(
     problem: &mut Problem,
-    seams: &Seams,
+    interface: &Interface,
     solve: impl FnOnce(&mut Problem) -> SolveReport,
 ) -> SolveReport {
     let split = |(node, share): (usize, f64)| {
         let mass = &mut problem.nodes[node].mass;
         std::mem::replace(mass, *mass * share)
     };
-    let masses: Vec<f64> = seams.nodes().zip(seams.shares()).map(split).collect();
+    let masses: Vec<f64> = interface.nodes().zip(interface.shares()).map(split).collect();
     let report = solve(problem);
-    seams.nodes().zip(masses).for_each(|(node, mass)| problem.nodes[node].mass = mass);
-    if seams.team().rank() == 0 { report } else { SolveReport::default() }
+    interface.nodes().zip(masses).for_each(|(node, mass)| problem.nodes[node].mass = mass);
+    if interface.team().rank() == 0 { report } else { SolveReport::default() }
 }
 
 /// Gives each shared node, and all its ghosts, the sum of the changes that the ranks have made to it since `before`.

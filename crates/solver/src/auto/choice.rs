@@ -1,9 +1,6 @@
 //! What `auto` remembers.
 
-/// A choice stands for this many solves at first, and for twice as many each time it is made again...
-const FIRST_TERM: u8 = 4;
-/// ...up to this many.
-const LONGEST_TERM: u8 = 128;
+use crate::tuning::auto::{FIRST_TERM, LONGEST_TERM};
 
 /// What [`crate::Method::Auto`] has learnt of a node's island. It shapes later results, so a saved
 /// state should hold it. The default has learnt nothing.

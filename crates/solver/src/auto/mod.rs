@@ -9,37 +9,20 @@ mod choice;
 
 use std::collections::BTreeMap;
 
-pub use choice::MethodChoice;
 use rayon::prelude::*;
 
 use crate::accurate::{self, Allowance, cost};
 use crate::islands::{Islands, Run};
 use crate::rows::{Island, IslandAnswer};
-use crate::stopping::SMALL_ISLAND;
 use crate::sweeps::Sweeps;
+use crate::tuning::auto::{
+    BETTER, CHAIN_LOAD, CHAIN_PAIRS, DOUBTFUL_SWEEPS, FAILURE_WORTH, MOST_CONTACTS, MOST_MEMORY, OVERLOAD,
+    RESTING, SMALL_BUDGET,
+};
+use crate::tuning::stopping::SMALL_ISLAND;
 use crate::{Contact, Node, Problem, SolveReport, SolverSettings};
 
-/// The sweeps after which a small island is handed over.
-const SMALL_BUDGET: u32 = 150;
-/// Islands with more contacts than this are left to the sweeps.
-const MOST_CONTACTS: usize = 20_000;
-/// A factorisation that `auto` chooses takes at most this many bytes.
-const MOST_MEMORY: usize = 256_000_000;
-/// Where sweeps run out, an answer is worth this many times their cost.
-const FAILURE_WORTH: u32 = 10;
-/// On a loaded chain or under a very heavy body, the sweeps' own test is not trusted after this many.
-const DOUBTFUL_SWEEPS: u32 = 5;
-/// A chain has at most so many pairs for each node, and its factors do not fill in...
-const CHAIN_PAIRS: f64 = 1.05;
-/// ...and it is loaded above this [`Chooser::load`].
-const CHAIN_LOAD: f64 = 10.0;
-/// Under this load any island creeps away between sweeps that pass their test, and single precision rounds off
-/// speeds that matter.
-const OVERLOAD: f64 = 3e3;
-/// A body is taken to rest if its free speed is at most this many times the problem's speed scale.
-const RESTING: f64 = 3.0;
-/// A trial that fails still gives the answer, if it cut the error to this share.
-const BETTER: f64 = 0.5;
+pub use choice::MethodChoice;
 
 /// One solve of a whole problem.
 struct Chooser<'a> {
@@ -53,7 +36,7 @@ struct Chooser<'a> {
 /// An island that `newton` is to be tried on.
 struct Trial<'a> {
     runs: &'a [Run],
-    /// Its nodes by rank, with their free velocities.
+    /// Its nodes by local index, with their free velocities.
     free: Vec<(u32, Node)>,
     /// How many sweeps it may cost.
     worth: u32,

@@ -2,20 +2,11 @@
 
 use super::dense::{product, subtract};
 use super::factors::Factors;
-use super::pivoting::BOUNDED_SOFTNESS;
 use super::system::{Mechanism, Rows};
 use crate::Problem;
 use crate::rows::small::Vector;
-
-/// A solve is repeated while it leaves more than this share of the mechanism's speed...
-const REFINED: f64 = 1e-9;
-/// ...and more than halves its error, at most so many times.
-const REFINEMENTS: usize = 8;
-/// The rows contradict each other if they leave more than this share of the speed scale, and of the fastest
-/// node's speed. Less can come from linearising a loop that is redundant only where it is shut.
-const CONTRADICTION: [f64; 2] = [0.05, 0.002];
-/// A row is part of a contradiction if it takes this share of the greatest impulse that would force it.
-const INVOLVED: f64 = 1e-4;
+use crate::tuning::mechanism::BOUNDED_SOFTNESS;
+use crate::tuning::mechanism::{CONTRADICTION, INVOLVED, REFINED, REFINEMENTS};
 
 impl Mechanism {
     /// Solves from the velocities of the problem's nodes, which hold the effect of the impulses unless it is `cold`.

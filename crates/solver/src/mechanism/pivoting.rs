@@ -7,15 +7,7 @@
 use super::dense::{add, dot};
 use super::system::{Mechanism, Rows};
 use crate::rows::small::ZERO;
-
-/// The rounds in which all wrong rows change sides, and all rounds.
-const BOLD_ROUNDS: usize = 8;
-const ROUNDS: usize = 64;
-/// Bounded rows are softened in the factors by this many times the least pivot. Where one opposes rigid rows or
-/// another of its kind, none is then left out as dependent: it is driven to its bound.
-pub(super) const BOUNDED_SOFTNESS: f64 = 100.0;
-/// A held row is freed once its velocity is wrong by this share of the mechanism's speed. Less may be rounding.
-const RELEASE: f64 = 1e-6;
+use crate::tuning::mechanism::{BOLD_ROUNDS, BOUNDED_SOFTNESS, RELEASE, ROUNDS};
 
 impl Mechanism {
     /// Adds the effect of the rows' own impulses to the [motions](Self::motions), and solves.

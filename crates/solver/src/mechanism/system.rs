@@ -9,14 +9,8 @@ use super::factors::{Factors, Pivots};
 use super::structure::Structure;
 use crate::cache::prefetch_list;
 use crate::rows::small::{Square, Vector, ZERO, diagonal};
+use crate::tuning::mechanism::{LEAST_PIVOT_IN_LOOPS, LEAST_PIVOT_IN_TREES, LOOP_ROUNDING};
 use crate::{Inertia, Joint, JointRow, Problem};
-
-/// Without loops no rigid row depends on others, and only a pivot that is all rounding is left out.
-const LEAST_PIVOT_IN_TREES: f64 = 1e-14;
-/// In a loop the rounding of a pivot that should be zero grows as the cube of its length. This share of that
-/// cube, within these bounds, tells such a pivot from that of a light link under a heavy load.
-const LOOP_ROUNDING: f64 = 1e-15;
-const LEAST_PIVOT_IN_LOOPS: [f64; 2] = [1e-10, 1e-7];
 
 const PREFETCHED_JOINTS: usize = 16;
 

@@ -12,8 +12,8 @@ mod joints;
 use conestep_math::DVec3;
 pub(crate) use joints::PlainRow;
 
-use crate::across::Seams;
-use crate::scalar::{Link, ScalarSystem};
+use crate::across::Interface;
+use crate::scalar::{ScalarContact, ScalarSystem};
 use crate::stopping::{StoppingRule, SweepSums};
 use crate::{FrictionModel, Method, SolveReport, SolverSettings};
 
@@ -22,11 +22,11 @@ use crate::{FrictionModel, Method, SolveReport, SolverSettings};
 pub(crate) fn solve(
     system: &mut ScalarSystem,
     (impulses, rows): (&mut [DVec3], &mut [PlainRow]),
-    (settings, seams): (&SolverSettings, Option<&Seams>),
+    (settings, interface): (&SolverSettings, Option<&Interface>),
     mut rule: StoppingRule,
     watch: impl Fn(&ScalarSystem, (&[DVec3], &[PlainRow]), &StoppingRule, &SweepSums),
 ) -> SolveReport {
-    let mut iteration = Iteration { settings, seams, omega: settings.omega(), steps: Vec::new() };
+    let mut iteration = Iteration { settings, interface, omega: settings.omega(), steps: Vec::new() };
     iteration.level(system);
     while !rule.is_done() {
         match iteration.sweep(system, impulses, rows, &rule) {
@@ -43,19 +43,19 @@ pub(crate) fn solve(
 struct Iteration<'a> {
     settings: &'a SolverSettings,
     /// If the problem lies on several ranks. Each then iterates on its own contacts.
-    seams: Option<&'a Seams>,
+    interface: Option<&'a Interface>,
     omega: f64,
     /// This sweep's contacts, each with its impulse and velocity before its step.
     steps: Vec<(usize, DVec3, DVec3)>,
 }
 
 impl Iteration<'_> {
-    /// Gives each seam its mean motion over the ranks.
+    /// Gives each interface node its mean motion over the ranks.
     fn level(&self, system: &mut ScalarSystem) {
-        let Some(seams) = self.seams else { return };
-        let mut motions: Vec<[f64; 6]> = seams.nodes().map(|node| system.bodies[node].motion()).collect();
-        seams.average(&mut motions);
-        seams.nodes().zip(&motions).for_each(|(node, motion)| system.bodies[node].set_motion(motion));
+        let Some(interface) = self.interface else { return };
+        let mut motions: Vec<[f64; 6]> = interface.nodes().map(|node| system.bodies[node].motion()).collect();
+        interface.average(&mut motions);
+        interface.nodes().zip(&motions).for_each(|(node, motion)| system.bodies[node].set_motion(motion));
     }
 
     /// One iteration. If it breaks the step condition it is undone, and ω is halved.
@@ -74,33 +74,33 @@ impl Iteration<'_> {
         self.steps.clear();
         for contact in (0..impulses.len()).chain((0..backward).rev()) {
             let (cone, velocity, before) =
-                (system.links[contact].cone, system.contact_velocity(contact), impulses[contact]);
-            let link = system.links[contact];
-            let ([along, across], give) = system.give(&link, before).unwrap_or_default();
+                (system.scalar_contacts[contact].cone, system.contact_velocity(contact), impulses[contact]);
+            let scalar = system.scalar_contacts[contact];
+            let ([along, across], give) = system.give(&scalar, before).unwrap_or_default();
             // The lift suits only a round cone. With a weak axis, the normal part is kept instead.
             let (axis, is_coulomb) =
-                (system.weak_axis(&link), self.settings.friction == FrictionModel::Coulomb);
+                (system.weak_axis(&scalar), self.settings.friction == FrictionModel::Coulomb);
             let is_lifted = is_coulomb && axis.is_none();
             let lift = if is_lifted { cone.friction() * cone.split(velocity + give).1.length() } else { 0.0 };
-            let step = self.omega * 3.0 / (trace(system, &link) + along + 2.0 * across);
-            let tip = system.links[contact].cohesion * cone.normal();
+            let step = self.omega * 3.0 / (trace(system, &scalar) + along + 2.0 * across);
+            let tip = system.scalar_contacts[contact].cohesion * cone.normal();
             let wanted = before + tip - step * (velocity + give + lift * cone.normal());
             let in_cone = if is_coulomb && !is_lifted { cone.clamp(wanted) } else { cone.project(wanted) };
-            let projected = link.limited(in_cone, wanted, axis) - tip;
+            let projected = scalar.limited(in_cone, wanted, axis) - tip;
             impulses[contact] = lambda * projected + (1.0 - lambda) * before;
             let change = impulses[contact] - before;
             curvature +=
-                system.give(&link, impulses[contact]).map_or(0.0, |after| change.dot(after.1 - give));
+                system.give(&scalar, impulses[contact]).map_or(0.0, |after| change.dot(after.1 - give));
             if !jacobi {
                 system.apply(contact, change);
-                curvature += own_curvature(system, &system.links[contact], change);
+                curvature += own_curvature(system, &system.scalar_contacts[contact], change);
             }
             self.steps.push((contact, before, velocity));
             let inverse_step = (lambda * step).recip();
             budget += 2.0 * change.length_squared() * inverse_step;
             // Dividing by the step keeps a short step from passing for a small error.
             let (correction, bound) =
-                (change * inverse_step, rule.worst_bound(system.links[contact].speed_tolerance));
+                (change * inverse_step, rule.worst_bound(system.scalar_contacts[contact].speed_tolerance));
             sums.add_correction(correction.length_squared(), correction.dot(cone.normal()), bound);
             if self.steps.len() > backward {
                 sums.loaded += usize::from(projected != DVec3::ZERO);
@@ -136,8 +136,8 @@ impl Iteration<'_> {
                 curvature += (after - before) * (rows[index].velocity(&system.bodies) - velocity);
             }
         }
-        if let Some(seams) = self.seams {
-            (curvature, budget) = seams.team().reduce((curvature, budget), |a, b| (a.0 + b.0, a.1 + b.1));
+        if let Some(interface) = self.interface {
+            (curvature, budget) = interface.team().reduce((curvature, budget), |a, b| (a.0 + b.0, a.1 + b.1));
         }
         if curvature > budget {
             for &(contact, before, _) in self.steps.iter().rev() {
@@ -151,27 +151,27 @@ impl Iteration<'_> {
             self.omega *= 0.5;
             return None;
         }
-        system.sweep_brakes(impulses, 0.0, &mut sums);
+        system.sweep_resistance_rows(impulses, 0.0, &mut sums);
         self.level(system);
         let sums = SweepSums { is_interrupted: self.settings.is_interrupted(), ..sums };
-        Some(self.seams.map_or(sums, |seams| seams.team().reduce(sums, SweepSums::merged)))
+        Some(self.interface.map_or(sums, |interface| interface.team().reduce(sums, SweepSums::merged)))
     }
 }
 
 /// The trace of a contact's own block N_ii, 1/kg.
 #[inline]
-fn trace(system: &ScalarSystem, link: &Link) -> f64 {
-    system.levered(link).map_or(link.normal_response + 2.0 * link.tangent_response, |levered| {
+fn trace(system: &ScalarSystem, scalar: &ScalarContact) -> f64 {
+    system.levered(scalar).map_or(scalar.normal_response + 2.0 * scalar.tangent_response, |levered| {
         levered.block.diagonal().element_sum()
     })
 }
 
 /// changeᵀ N_ii change.
 #[inline]
-fn own_curvature(system: &ScalarSystem, link: &Link, change: DVec3) -> f64 {
-    if let Some(levered) = system.levered(link) {
+fn own_curvature(system: &ScalarSystem, scalar: &ScalarContact, change: DVec3) -> f64 {
+    if let Some(levered) = system.levered(scalar) {
         return change.dot(levered.block * change);
     }
-    let (along, across) = link.cone.split(change);
-    link.normal_response * along * along + link.tangent_response * across.length_squared()
+    let (along, across) = scalar.cone.split(change);
+    scalar.normal_response * along * along + scalar.tangent_response * across.length_squared()
 }

@@ -117,7 +117,7 @@ pub(crate) struct IslandAnswer {
 }
 
 impl Island {
-    /// The island that has these runs. Its `nodes` go by rank, and hold their free velocities.
+    /// The island that has these runs. Its `nodes` go by local index, and hold their free velocities.
     pub(crate) fn new(problem: &Problem, islands: &Islands, runs: &[Run], nodes: Vec<(u32, Node)>) -> Self {
         let places =
             runs.iter().flat_map(|run| islands.contacts_of(run).map(|index| [run.group, index as u32]));
@@ -153,7 +153,9 @@ impl Island {
             }
             columns.clear();
             columns.extend(
-                rows.jacobian(0).flat_map(|(node, _)| 6 * islands.ranks[node]..6 * islands.ranks[node] + 6),
+                rows.jacobian(0).flat_map(|(node, _)| {
+                    6 * islands.local_indices[node]..6 * islands.local_indices[node] + 6
+                }),
             );
             // Each compliant row also moves a body of its own, whose mass is the inverse of the compliance.
             let (of_nodes, compliant) = (columns.len(), || (0..3).filter(|&row| rows.compliances[row] > 0.0));
@@ -167,9 +169,9 @@ impl Island {
                 let scale = if row < 3 { 1.0 } else { length };
                 let mut values = block[row * columns.len()..][..of_nodes].chunks_exact_mut(3);
                 for (index, [linear, angular]) in rows.jacobian(row) {
-                    let node = &nodes[islands.ranks[index] as usize].1;
+                    let node = &nodes[islands.local_indices[index] as usize].1;
                     *free += scale * (linear.dot(node.velocity) + angular.dot(node.angular_velocity));
-                    let parts = [linear, turns[islands.ranks[index] as usize] * angular * scale];
+                    let parts = [linear, turns[islands.local_indices[index] as usize] * angular * scale];
                     parts.iter().zip(&mut values).for_each(|(part, values)| part.write_to_slice(values));
                 }
                 *free += scale * rows.biases[row];
@@ -192,8 +194,9 @@ impl Island {
         for mechanism in islands.mechanisms.of_island(runs[0].island) {
             for joint in mechanism.joints.iter().map(|&joint| joint as usize) {
                 let rows = 0..problem.joints[joint].rows.len();
-                joint_sources
-                    .extend(rows.filter_map(|row| joint_rows.add(problem, &islands.ranks, [joint, row])));
+                joint_sources.extend(
+                    rows.filter_map(|row| joint_rows.add(problem, &islands.local_indices, [joint, row])),
+                );
             }
         }
         // A motor sets the scale of an island that is at rest.

@@ -23,18 +23,23 @@ pub(super) struct JointRows<'a> {
     pub(super) masses: &'a mut Vec<f64>,
     pub(super) guess: &'a mut Vec<f64>,
     pub(super) tips: &'a mut Vec<f64>,
-    /// Each node's free velocity and rim velocity, by rank.
+    /// Each node's free velocity and rim velocity, by local index.
     pub(super) motions: &'a [[f64; 6]],
     pub(super) unit_mass: f64,
 }
 
 impl JointRows<'_> {
     /// Adds one block. Nothing if the row moves no node.
-    pub(super) fn add(&mut self, problem: &Problem, ranks: &[u32], place: [usize; 2]) -> Option<JointSource> {
+    pub(super) fn add(
+        &mut self,
+        problem: &Problem,
+        local_indices: &[u32],
+        place: [usize; 2],
+    ) -> Option<JointSource> {
         let joint: &Joint = &problem.joints[place[0]];
         let given @ JointRow { bias, compliance, bounds: [least, greatest], impulse } = joint.rows[place[1]];
         let mut terms: Vec<_> =
-            joint.rim_terms(problem, place[1]).map(|(node, it)| (ranks[node], it)).collect();
+            joint.rim_terms(problem, place[1]).map(|(node, it)| (local_indices[node], it)).collect();
         terms.sort_by_key(|term| term.0);
         let mut columns: Vec<u32> = terms.iter().flat_map(|term| 6 * term.0..6 * term.0 + 6).collect();
         let mut values: Vec<f64> = terms.iter().flat_map(|term| term.1).collect();
@@ -50,7 +55,7 @@ impl JointRows<'_> {
             * if is_turned { -1.0 } else { 1.0 };
         let scale = stretch * self.unit_mass;
         let velocity: f64 =
-            terms.iter().map(|(rank, term)| super::small::dot(term, &self.motions[*rank as usize])).sum();
+            terms.iter().map(|(local, term)| super::small::dot(term, &self.motions[*local as usize])).sum();
         values.iter_mut().for_each(|value| *value *= stretch);
         let mut add_body = |mass: f64, value: f64| {
             columns.push(self.masses.len() as u32);

@@ -5,10 +5,10 @@ use std::sync::{Mutex, PoisonError};
 
 use conestep_math::lanes::Real;
 
-use super::hub_copies::Hub;
-use super::layout::Source;
-use super::rows::{BLOCK, Row, SharedRows};
-use super::schedule::Schedule;
+use super::packing::layout::Source;
+use super::sharing::bodies::{BLOCK, SharedBodies, SolverBody};
+use super::sharing::schedule::Schedule;
+use super::splitting::copies::SplitNode;
 use super::sweeper::Task;
 use crate::Problem;
 use crate::mechanism::Mechanism;
@@ -18,23 +18,28 @@ const SHARES: usize = 64;
 
 /// Where a node of a mechanism has its motion.
 enum Home<'a> {
-    /// In a row that the tiles give momentum to.
+    /// In a body that the tiles give momentum to.
     Swept(u32),
-    /// In a row that no tile touches.
+    /// In a body that no tile touches.
     Aside(u32),
-    /// In the copies of a hub.
+    /// In the copies of a split node.
     Split(&'a [u32]),
 }
 
-pub(super) struct IslandJoints<'a> {
+pub(crate) struct IslandJoints<'a> {
     problem: &'a Problem,
     /// Each mechanism, and its nodes' homes.
     mechanisms: Vec<(&'a Mutex<Mechanism>, Vec<Home<'a>>)>,
 }
 
 impl<'a> IslandJoints<'a> {
-    /// The `hubs` are in the order of their rows, and the island's nodes fill so many `blocks`.
-    pub(super) fn new(source: Source<'a>, hubs: &'a [Hub], schedule: &Schedule, blocks: usize) -> Self {
+    /// The `hubs` are in the order of their bodies, and the island's nodes fill so many `blocks`.
+    pub(crate) fn new(
+        source: Source<'a>,
+        split_nodes: &'a [SplitNode],
+        schedule: &Schedule,
+        blocks: usize,
+    ) -> Self {
         let (islands, mut is_swept) = (source.islands, Vec::new());
         let of_mechanism = |mechanism: &'a Mutex<Mechanism>| {
             if is_swept.is_empty() {
@@ -42,11 +47,11 @@ impl<'a> IslandJoints<'a> {
                 schedule.first_touched.iter().flatten().for_each(|&block| is_swept[block as usize] = true);
             }
             let home = |&node: &u32| {
-                let row = islands.ranks[node as usize];
-                match hubs.binary_search_by_key(&row, |hub| hub.row) {
-                    Ok(hub) => Home::Split(&hubs[hub].copies),
-                    Err(_) if is_swept[row as usize / BLOCK] => Home::Swept(row),
-                    Err(_) => Home::Aside(row),
+                let body = islands.local_indices[node as usize];
+                match split_nodes.binary_search_by_key(&body, |split_node| split_node.body) {
+                    Ok(split_node) => Home::Split(&split_nodes[split_node].copies),
+                    Err(_) if is_swept[body as usize / BLOCK] => Home::Swept(body),
+                    Err(_) => Home::Aside(body),
                 }
             };
             (
@@ -58,25 +63,25 @@ impl<'a> IslandJoints<'a> {
         Self { problem: source.problem, mechanisms }
     }
 
-    /// The rows of the mechanisms' nodes that the tiles give momentum to.
-    pub(super) fn swept_rows(&self) -> impl Iterator<Item = u32> {
+    /// The bodies of the mechanisms' nodes that the tiles give momentum to.
+    pub(crate) fn swept_bodies(&self) -> impl Iterator<Item = u32> {
         let homes = self.mechanisms.iter().flat_map(|mechanism| &mechanism.1);
-        homes.filter_map(|home| if let Home::Swept(row) = home { Some(*row) } else { None })
+        homes.filter_map(|home| if let Home::Swept(body) = home { Some(*body) } else { None })
     }
 
     /// The number of shares of work, no two of which have a node in common.
-    pub(super) fn shares(&self) -> usize {
+    pub(crate) fn shares(&self) -> usize {
         self.mechanisms.len().min(SHARES)
     }
 
-    /// Solves one share, after the tiles have done a task. `earlier` are the nodes' rows of one sweep ago.
+    /// Solves one share, after the tiles have done a task. `earlier` are the nodes' bodies of one sweep ago.
     ///
     /// # Safety
-    /// The rows are those that the homes were found for. Only other shares use them meanwhile.
-    pub(super) unsafe fn solve<R: Real>(
+    /// The bodies are those that the homes were found for. Only other shares use them meanwhile.
+    pub(crate) unsafe fn solve<R: Real>(
         &self,
         share: usize,
-        [rows, earlier]: [SharedRows<R>; 2],
+        [bodies, earlier]: [SharedBodies<R>; 2],
         task: Task,
     ) {
         for (mechanism, homes) in self.mechanisms.iter().skip(share).step_by(SHARES) {
@@ -84,19 +89,23 @@ impl<'a> IslandJoints<'a> {
             if let Task::WarmStart = task {
                 mechanism.load(self.problem);
             }
-            // SAFETY: the caller's promise. A node is in one mechanism, and a hub's copies are its own.
+            // SAFETY: the caller's promise. A node is in one mechanism, and a split node's copies are its own.
             unsafe {
                 for ((_, motion), home) in mechanism.motions().zip(homes) {
                     match (home, task) {
-                        (&Home::Aside(row), Task::Sweep { carry, .. }) => {
-                            rows.row(row).carry_on(earlier.row(row), R::nearest(carry));
+                        (&Home::Aside(body), Task::Sweep { carry, .. }) => {
+                            bodies.body(body).carry_on(earlier.body(body), R::nearest(carry));
                         }
-                        (&Home::Aside(row), Task::Correct(_)) => earlier.row(row).reflect(rows.row(row)),
+                        (&Home::Aside(body), Task::Correct(_)) => {
+                            earlier.body(body).reflect(bodies.body(body))
+                        }
                         _ => {}
                     }
                     *motion = match *home {
-                        Home::Swept(row) | Home::Aside(row) => rows.row(row).motion(),
-                        Home::Split(copies) => Row::mean(copies.iter().map(|&copy| *rows.row(copy))).motion(),
+                        Home::Swept(body) | Home::Aside(body) => bodies.body(body).motion(),
+                        Home::Split(copies) => {
+                            SolverBody::mean(copies.iter().map(|&copy| *bodies.body(copy))).motion()
+                        }
                     };
                 }
                 match task {
@@ -106,13 +115,13 @@ impl<'a> IslandJoints<'a> {
                 }
                 for ((_, motion), home) in mechanism.motions().zip(homes) {
                     match *home {
-                        Home::Swept(row) | Home::Aside(row) => rows.row(row).set_motion(motion),
+                        Home::Swept(body) | Home::Aside(body) => bodies.body(body).set_motion(motion),
                         Home::Split(copies) => {
-                            copies.iter().for_each(|&copy| rows.row(copy).set_motion(motion))
+                            copies.iter().for_each(|&copy| bodies.body(copy).set_motion(motion))
                         }
                     }
-                    if let (&Home::Aside(row), Task::Correct(_)) = (home, task) {
-                        earlier.row(row).reflect(rows.row(row));
+                    if let (&Home::Aside(body), Task::Correct(_)) = (home, task) {
+                        earlier.body(body).reflect(bodies.body(body));
                     }
                 }
             }
@@ -120,7 +129,7 @@ impl<'a> IslandJoints<'a> {
     }
 
     /// The joints' part of the objective, J.
-    pub(super) fn objective(&self) -> f64 {
+    pub(crate) fn objective(&self) -> f64 {
         self.mechanisms.iter().map(|it| it.0.lock().unwrap_or_else(PoisonError::into_inner).objective()).sum()
     }
 }

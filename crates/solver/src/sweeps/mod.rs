@@ -1,40 +1,26 @@
 //! The fast path: Gauss-Seidel sweeps that solve each contact exactly, with restarted momentum.
 //!
 //! Small islands are swept one contact at a time in double precision ([`plain`]). Large ones are
-//! cut into tiles and swept on SIMD lanes, in single precision or in double ([`batched`]).
+//! cut into tiles and swept on SIMD lanes, in single precision or in double ([`large`]).
 
-mod arms;
-mod batch;
-mod batched;
-mod brake_kernel;
 mod coarse;
-mod crew;
-mod details;
-mod detour;
-mod hub_copies;
-mod hubs;
+mod control;
 mod island;
 mod joints;
-mod junction;
-mod kernel;
-mod layout;
-mod lever_kernel;
-mod objective;
+mod kernels;
+mod large;
+mod packing;
 mod plain;
-mod rest;
-mod rows;
-mod schedule;
-mod spring_kernel;
+mod sharing;
+mod splitting;
 mod sweeper;
-mod tile;
-mod vectors;
-mod waiting;
 
-use crate::across::Seams;
+use large::Batched;
+
+use crate::across::Interface;
 use crate::islands::{Islands, Run};
-use crate::stopping::SMALL_ISLAND;
+use crate::tuning::stopping::SMALL_ISLAND;
 use crate::{LaneWidth, Problem, SolveReport, SolverSettings};
-use batched::Batched;
 
 /// The fast path's working memory, for one precision and SIMD width.
 #[derive(Debug)]
@@ -43,7 +29,7 @@ pub(crate) enum Sweeps {
     Four(Batched<f32, 4>),
     Eight(Batched<f32, 8>),
     Sixteen(Batched<f32, 16>),
-    /// Contacts with levers spend most of their time turning rows into columns, which is cheaper for
+    /// Contacts with levers spend most of their time turning bodies into columns, which is cheaper for
     /// each contact with eight lanes than with sixteen.
     SixteenOrEight(Batched<f32, 16>, Batched<f32, 8>),
     Double(Batched<f64, 8>),
@@ -111,9 +97,9 @@ impl Sweeps {
         islands: &Islands,
         runs: &[Run],
         settings: &SolverSettings,
-        seams: &Seams,
+        interface: &Interface,
     ) -> SolveReport {
-        let listed = self.solve_large(problem, islands, &[runs], (settings, Some(seams)));
+        let listed = self.solve_large(problem, islands, &[runs], (settings, Some(interface)));
         islands.mechanisms.store_impulses(problem, [runs[0].island].into_iter());
         Swept { listed, ..Swept::default() }.total()
     }
@@ -123,7 +109,7 @@ impl Sweeps {
         problem: &mut Problem,
         islands: &Islands,
         large: &[&[Run]],
-        how: (&SolverSettings, Option<&Seams>),
+        how: (&SolverSettings, Option<&Interface>),
     ) -> Vec<(u32, SolveReport)> {
         match self {
             Self::Scalar => Vec::new(),

@@ -11,14 +11,11 @@ use crate::momentum::Momentum;
 use crate::record::Trace;
 use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::{StoppingRule, SweepSums};
+use crate::tuning::sweeps::TUMBLING_BUDGETS;
 use crate::{FrictionModel, Method, Problem, SolverSettings};
 
-/// Shapes that tumble get this many times their budget. Their contacts change from step to step, so `newton` has no
-/// good guess, and costs thousands of sweeps.
-const TUMBLING_BUDGETS: u32 = 3;
-
 /// Solves the islands that have these runs, side by side.
-pub(super) fn solve(
+pub(crate) fn solve(
     problem: &mut Problem,
     islands: &Islands,
     runs: &[&[Run]],
@@ -114,10 +111,10 @@ impl Worker {
         islands: &Islands,
         solve: impl FnOnce(&mut Mechanism),
     ) {
-        let (bodies, rank) = (&mut self.system.bodies, |node: usize| islands.ranks[node] as usize);
-        mechanism.motions().for_each(|(node, motion)| *motion = bodies[rank(node)].motion());
+        let (bodies, local) = (&mut self.system.bodies, |node: usize| islands.local_indices[node] as usize);
+        mechanism.motions().for_each(|(node, motion)| *motion = bodies[local(node)].motion());
         solve(mechanism);
-        mechanism.motions().for_each(|(node, motion)| bodies[rank(node)].set_motion(motion));
+        mechanism.motions().for_each(|(node, motion)| bodies[local(node)].set_motion(motion));
     }
 
     /// Moves everything on by `carry` times its last change, then solves each contact in turn.
@@ -130,47 +127,52 @@ impl Worker {
         }
         let mut sums = SweepSums::default();
         for (index, earlier) in self.earlier_impulses.iter_mut().enumerate() {
-            let (mut link, last) = (system.links[index], system.impulses[index]);
+            let (mut scalar, last) = (system.scalar_contacts[index], system.impulses[index]);
             let guess = last + carry * (last - std::mem::replace(earlier, last));
-            let (mut velocity, speed_per_impulse) = (system.contact_velocity(index), link.normal_response);
-            if let Some(([along, across], give)) = system.give(&link, guess) {
+            let (mut velocity, speed_per_impulse) = (system.contact_velocity(index), scalar.normal_response);
+            if let Some(([along, across], give)) = system.give(&scalar, guess) {
                 velocity += give;
-                link.normal_response += along;
-                link.tangent_response += across;
+                scalar.normal_response += along;
+                scalar.tangent_response += across;
             }
-            let (opening, mut slip) = link.cone.split(velocity);
+            let (opening, mut slip) = scalar.cone.split(velocity);
             if model == FrictionModel::Coulomb
                 && opening >= 0.0
                 && guess == DVec3::ZERO
-                && link.cohesion == 0.0
+                && scalar.cohesion == 0.0
             {
                 system.impulses[index] = DVec3::ZERO;
                 continue;
             }
-            let (normal, push) = (link.cone.normal(), -opening / link.normal_response);
-            if let Some(levered) = system.levered(&link) {
+            let (normal, push) = (scalar.cone.normal(), -opening / scalar.normal_response);
+            if let Some(levered) = system.levered(&scalar) {
                 slip += levered.coupling
-                    * push.max(-link.cohesion - guess.dot(normal)).min(link.limit - guess.dot(normal));
+                    * push.max(-scalar.cohesion - guess.dot(normal)).min(scalar.limit - guess.dot(normal));
             }
             // The impulse that would stop the contact dead, from the cone's tip. Between balls it is exact.
-            let sticking = guess + normal * (push + link.cohesion) - slip * link.tangent_response.recip();
+            let sticking = guess + normal * (push + scalar.cohesion) - slip * scalar.tangent_response.recip();
             let in_cone = match model {
-                FrictionModel::Coulomb => link.cone.clamp(sticking),
+                FrictionModel::Coulomb => scalar.cone.clamp(sticking),
                 FrictionModel::Relaxed => {
-                    link.cone.project_weighted(sticking, link.tangent_response / link.normal_response)
+                    scalar.cone.project_weighted(sticking, scalar.tangent_response / scalar.normal_response)
                 }
             };
-            let impulse = link.limited(in_cone, sticking, system.weak_axis(&link)) - normal * link.cohesion;
+            let impulse =
+                scalar.limited(in_cone, sticking, system.weak_axis(&scalar)) - normal * scalar.cohesion;
             system.impulses[index] = impulse;
             system.apply(index, impulse - guess);
             let correction = (impulse - guess) * speed_per_impulse;
-            let closing = correction.dot(link.cone.normal());
-            sums.add_correction(correction.length_squared(), closing, rule.worst_bound(link.speed_tolerance));
+            let closing = correction.dot(scalar.cone.normal());
+            sums.add_correction(
+                correction.length_squared(),
+                closing,
+                rule.worst_bound(scalar.speed_tolerance),
+            );
             sums.alignment += correction.dot(impulse - last) * speed_per_impulse;
             sums.loaded += usize::from(impulse != DVec3::ZERO);
         }
         let impulses = std::mem::take(&mut system.impulses);
-        system.sweep_brakes(&impulses, carry, &mut sums);
+        system.sweep_resistance_rows(&impulses, carry, &mut sums);
         system.impulses = impulses;
         sums
     }

@@ -5,10 +5,10 @@ mod parts;
 mod side;
 
 use conestep_collision::Shape;
+use conestep_math::check::{Fault, measurable, not_negative, positive, require};
 use conestep_math::{DQuat, DVec3, Pose};
 
-use crate::describe::{measurable, not_negative, positive, require};
-use crate::error::Fault;
+use crate::error::About;
 use crate::{Assembly, Body, MaterialId, ModelError, Motor, Signal, Subject};
 use parts::Parts;
 use side::Side;

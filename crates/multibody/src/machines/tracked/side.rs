@@ -1,12 +1,12 @@
 //! One track of a vehicle, with its wheels.
 
 use conestep_collision::Shape;
+use conestep_math::check::Fault;
 use conestep_math::glam::DVec2;
 use conestep_math::{DQuat, DVec3, Pose};
 
 use super::TrackedVehicle;
 use super::chain::{Wheel, lay};
-use crate::error::Fault;
 use crate::{Assembly, Body, Coordinate, Joint};
 
 /// The idler may move back and forward by so many pitches. Farther back, the track would climb over the teeth.

@@ -10,13 +10,14 @@ mod streams;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use conestep_cluster::{Team, Traffic};
+use conestep_dynamics::cpu::SetState;
+use conestep_dynamics::stored::StoredBody;
+use conestep_solver::Method;
 use serde::{Deserialize, Serialize};
 
 use super::World;
-use crate::checkpoint::StoredBody;
-use crate::cpu::SetState;
 use crate::probe::SentProbe;
-use crate::{BodyId, BodyState, Method, Warning};
+use crate::{BodyId, BodyState, Warning};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Order {
@@ -112,7 +113,7 @@ impl World {
             self.leader = Some(Leader { team, turn: Mutex::default() });
             let method = self.backend.solver.settings().method();
             let is_swept = matches!(method, Method::Newton | Method::Apgd);
-            self.warnings.extend(is_swept.then_some(Warning::SweptAcrossRanks { method }));
+            self.warnings.extend(is_swept.then_some(Warning::swept_across_ranks(method)));
         }
         Some(self)
     }

@@ -5,10 +5,13 @@
 
 use std::io;
 
+use conestep_dynamics::CheckpointError;
+use conestep_dynamics::cpu::{CallersSums, CpuBackend};
+use conestep_dynamics::stored::{Cache, Reader, StoredBody, StoredContact, Writer, ensure};
+
 use super::Order;
 use crate::World;
-use crate::checkpoint::{Cache, CheckpointError, Reader, Stored, StoredBody, StoredContact, Writer, ensure};
-use crate::cpu::{CallersSums, CpuBackend};
+use crate::checkpoint::Stored;
 use crate::world::saving::Own;
 
 /// What the leader learns on its first pass through a checkpoint.

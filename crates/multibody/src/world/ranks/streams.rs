@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use conestep_dynamics::cpu::Page;
+use conestep_dynamics::stored::StoredBody;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Order;
-use crate::checkpoint::StoredBody;
-use crate::cpu::Page;
 use crate::{BodyState, ContactForce, World};
 
 /// An iterator that has been told its length.

@@ -4,8 +4,7 @@
 
 use conestep_math::DVec3;
 
-/// Wider cells are used rather than more than this, so that the grid's own solve stays cheap.
-const MOST_CELLS: f64 = 2048.0;
+use crate::tuning::coarse::MOST_CELLS;
 
 /// A number for each corner of a cell. Bits 0, 1 and 2 of the index say whether it is far along x, y and z.
 pub(super) type Corners = [f64; 8];

@@ -6,17 +6,19 @@ use fearless_simd::prelude::*;
 
 use super::Notes;
 use super::notes::{FORCE, SCALING, WORK};
-use crate::sweeps::batch::Batch;
-use crate::sweeps::kernel::apply_whole;
-use crate::sweeps::rows::SharedRows;
-use crate::sweeps::spring_kernel::add_give;
-use crate::sweeps::tile::Tile;
-use crate::sweeps::vectors::{add_turning, apply_through, dot, gather, less_surface, load, masses, scaled};
+use crate::sweeps::kernels::contact::apply_whole;
+use crate::sweeps::kernels::spring::add_give;
+use crate::sweeps::kernels::vectors::{
+    add_turning, apply_through, dot, gather, less_surface, load, masses, scaled,
+};
+use crate::sweeps::packing::batch::Batch;
+use crate::sweeps::packing::tile::Tile;
+use crate::sweeps::sharing::bodies::SharedBodies;
 
 /// A contact counts as sliding beyond this share of its friction, and as open below the rest of its cohesion.
 const NEARLY_ALL: f64 = 0.999;
 
-/// The share of a contact that each of its nodes has: half, or all if the other side is a wall or a hub.
+/// The share of a contact that each of its nodes has: half, or all if the other side is a wall or a split node.
 #[inline(always)]
 fn share<R: Real>(sides: [u32; 2], node_count: u32) -> R {
     if sides[0].max(sides[1]) < node_count { R::nearest(0.5) } else { R::ONE }
@@ -26,12 +28,12 @@ fn share<R: Real>(sides: [u32; 2], node_count: u32) -> R {
 /// `with_loads`, the contact's force and stress.
 ///
 /// # Safety
-/// The tile's rows are within `rows`, the notes are as many, and no other thread uses either meanwhile.
+/// The tile's bodies are within `bodies`, the notes are as many, and no other thread uses either meanwhile.
 #[inline(always)]
 pub(super) unsafe fn measure<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     tile: &Tile<V::Element, W>,
-    rows: SharedRows<V::Element>,
+    bodies: SharedBodies<V::Element>,
     notes: &Notes<V::Element>,
     relaxed: bool,
     with_loads: bool,
@@ -40,7 +42,7 @@ pub(super) unsafe fn measure<S: Simd, V: Lanes<S, W>, const W: usize>(
     for i in 0..tile.batches.len() {
         let batch = &tile.batches[i];
         // SAFETY: the caller's promise.
-        let sides: [[V; 8]; 2] = unsafe { [gather(simd, batch, 0, rows), gather(simd, batch, 1, rows)] };
+        let sides: [[V; 8]; 2] = unsafe { [gather(simd, batch, 0, bodies), gather(simd, batch, 1, bodies)] };
         let (normal, impulse): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &batch.impulse));
         let mut velocity = [sides[1][0] - sides[0][0], sides[1][1] - sides[0][1], sides[1][2] - sides[0][2]];
         velocity = less_surface(simd, velocity, details.surface_velocities.get(i));
@@ -87,10 +89,10 @@ pub(super) unsafe fn measure<S: Simd, V: Lanes<S, W>, const W: usize>(
             if details.weak_axes.get(i).is_some_and(|axes| axes[lane].is_some()) {
                 continue;
             }
-            let work = works[lane] * share::<V::Element>(batch.rows[lane], notes.node_count);
-            for row in batch.rows[lane] {
+            let work = works[lane] * share::<V::Element>(batch.bodies[lane], notes.node_count);
+            for body in batch.bodies[lane] {
                 // SAFETY: the caller's promise.
-                unsafe { marks.row(row).0[WORK] += work };
+                unsafe { marks.body(body).0[WORK] += work };
             }
         }
         if with_loads {
@@ -114,7 +116,7 @@ unsafe fn add_loads<S: Simd, V: Lanes<S, W>, const W: usize>(
     let ends: [[V; 8]; 2] = unsafe { [gather(simd, batch, 0, marks), gather(simd, batch, 1, marks)] };
     let mut reach = [V::Element::ZERO; W];
     for lane in 0..W {
-        reach[lane] = V::Element::ONE - share::<V::Element>(batch.rows[lane], notes.node_count);
+        reach[lane] = V::Element::ONE - share::<V::Element>(batch.bodies[lane], notes.node_count);
     }
     // From the second side's centre to where the contact counts as being.
     let mut lever = [zero; 3];
@@ -134,9 +136,9 @@ unsafe fn add_loads<S: Simd, V: Lanes<S, W>, const W: usize>(
     let (stress, force) = (V::rows(simd, stress), V::rows(simd, force));
     for lane in 0..W {
         for side in 0..2 {
-            let row = batch.rows[lane][side];
+            let body = batch.bodies[lane][side];
             // SAFETY: the promise of the caller of `measure`.
-            let (mark, sum) = unsafe { (marks.row(row), stresses.row(row)) };
+            let (mark, sum) = unsafe { (marks.body(body), stresses.body(body)) };
             let force = if side == 0 { -force[lane] } else { force[lane] };
             mark.0 = (V::Row::load_array(simd, mark.0) + force).to_array();
             sum.0 = (V::Row::load_array(simd, sum.0) + stress[lane]).to_array();
@@ -154,7 +156,7 @@ unsafe fn add_loads<S: Simd, V: Lanes<S, W>, const W: usize>(
 pub(super) unsafe fn scale<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     tile: &mut Tile<V::Element, W>,
-    rows: SharedRows<V::Element>,
+    bodies: SharedBodies<V::Element>,
     notes: &Notes<V::Element>,
     kept: Option<f64>,
 ) -> f64 {
@@ -164,10 +166,10 @@ pub(super) unsafe fn scale<S: Simd, V: Lanes<S, W>, const W: usize>(
         let batch = &mut tile.batches[i];
         let mut scalings = [V::Element::ZERO; W];
         for lane in 0..W {
-            let [first, second] = batch.rows[lane];
+            let [first, second] = batch.bodies[lane];
             // SAFETY: the caller's promise.
-            let sum = unsafe { marks.row(first).0[SCALING] + marks.row(second).0[SCALING] };
-            scalings[lane] = sum * share::<V::Element>(batch.rows[lane], notes.node_count);
+            let sum = unsafe { marks.body(first).0[SCALING] + marks.body(second).0[SCALING] };
+            scalings[lane] = sum * share::<V::Element>(batch.bodies[lane], notes.node_count);
         }
         let mut scaling = V::from_slice(simd, &scalings);
         if let Some(kept) = kept {
@@ -176,14 +178,14 @@ pub(super) unsafe fn scale<S: Simd, V: Lanes<S, W>, const W: usize>(
         let change = grow(simd, &mut batch.impulse, &mut batch.earlier, scaling);
         // SAFETY: the caller's promise.
         unsafe {
-            let mass = masses(simd, batch, rows);
-            apply_whole(simd, batch, (&tile.details, i), rows, change, mass);
+            let mass = masses(simd, batch, bodies);
+            apply_whole(simd, batch, (&tile.details, i), bodies, change, mass);
             if let Some(springs) = tile.details.springs.get(i) {
                 curvature += dot(change, change) * V::from_slice(simd, &springs.compliance[0]) * mass;
             }
-            if let Some(brakes) = tile.details.brakes.get_mut(i) {
-                let change = grow(simd, &mut brakes.impulse, &mut brakes.earlier, scaling);
-                apply_through(simd, batch, &brakes.arms, rows, scaled(change, mass), false);
+            if let Some(resistance_rows) = tile.details.resistance_rows.get_mut(i) {
+                let change = grow(simd, &mut resistance_rows.impulse, &mut resistance_rows.earlier, scaling);
+                apply_through(simd, batch, &resistance_rows.arms, bodies, scaled(change, mass), false);
             }
         }
     }
@@ -202,7 +204,7 @@ fn grow<S: Simd, V: Lanes<S, W>, const W: usize>(
     let mut change = present;
     for axis in 0..3 {
         let grown = present[axis].mul_add(scaling, present[axis]);
-        // The change as it was rounded, so that the rows stay true to the impulses.
+        // The change as it was rounded, so that the bodies stay true to the impulses.
         change[axis] = grown - present[axis];
         grown.store_slice(&mut impulse[axis]);
         (past[axis] + change[axis]).store_slice(&mut earlier[axis]);

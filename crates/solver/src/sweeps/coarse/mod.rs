@@ -7,10 +7,10 @@
 #![allow(unsafe_code)]
 
 mod grid;
-mod hubs;
 mod kernel;
 mod notes;
 mod pace;
+mod split_nodes;
 mod system;
 
 use std::ops::Range;
@@ -19,22 +19,19 @@ use std::sync::{Mutex, PoisonError, RwLock};
 use conestep_math::DVec3;
 use conestep_math::lanes::{HasLanes, Real};
 use fearless_simd::Simd;
+
+use super::packing::tile::Tile;
+use super::sharing::bodies::{BLOCK, OwnedBodies, SharedBodies, SolverBody};
+use super::sharing::halo::HaloExchange;
+use super::splitting::copies::SplitNode;
+use crate::Problem;
+use crate::tuning::coarse::{CELL_RADII, STALE_DRIFT};
 use grid::{Corners, Grid};
-use hubs::{HubEffect, HubSums};
 use notes::{CellSums, FORCE, Notes, SCALING, WORK};
-pub(super) use pace::Pace;
+use split_nodes::{SplitNodeEffect, SplitNodeSums};
 use system::{Solution, System};
 
-use super::hub_copies::Hub;
-use super::junction::Junction;
-use super::rows::{BLOCK, OwnedRows, Row, SharedRows};
-use super::tile::Tile;
-use crate::Problem;
-
-/// The cells' width, in mean radii of the nodes.
-const CELL_RADII: f64 = 16.0;
-/// The matrix is made anew once the impulses have been scaled by this share.
-const STALE_DRIFT: f64 = 0.1;
+pub(super) use pace::Pace;
 
 /// The passes that make up one correction, in their order.
 #[derive(Clone, Copy)]
@@ -82,10 +79,10 @@ impl Equations {
         &mut self,
         grid: &Grid,
         bands: &[&CellSums],
-        hubs: Option<&[HubEffect]>,
+        split_nodes: Option<&[SplitNodeEffect]>,
     ) -> (Option<Solution>, bool) {
-        if let Some(hubs) = hubs {
-            (self.system, self.drift) = (System::new(grid, bands, hubs), 0.0);
+        if let Some(split_nodes) = split_nodes {
+            (self.system, self.drift) = (System::new(grid, bands, split_nodes), 0.0);
         }
         let solution = self.system.as_ref().and_then(|system| system.solve(grid, bands));
         self.drift += solution.as_ref().map_or(0.0, |solution| solution.size);
@@ -94,16 +91,16 @@ impl Equations {
 }
 
 impl<R: Real> Coarse<R> {
-    /// For an island that has these `members` by rank, and so many rows and bands. Gives nothing unless
+    /// For an island that has these `members` by local index, and so many bodies and bands. Gives nothing unless
     /// all have positions.
     pub(super) fn new(
         problem: &Problem,
         members: &[u32],
-        [rows, bands]: [usize; 2],
-        junction: &Junction,
+        [bodies, bands]: [usize; 2],
+        exchange: &HaloExchange,
     ) -> Option<Self> {
         // Each rank counts its positions from a node of its own.
-        let origin = if junction.seams.is_some() { problem.origin } else { DVec3::ZERO };
+        let origin = if exchange.interface.is_some() { problem.origin } else { DVec3::ZERO };
         let survey = || {
             let (mut bounds, mut sums, mut heaviest) =
                 ([DVec3::INFINITY, DVec3::NEG_INFINITY], DVec3::ZERO, 0.0);
@@ -117,22 +114,22 @@ impl<R: Real> Coarse<R> {
             }
             Some((bounds, sums, heaviest))
         };
-        let (bounds, sums, heaviest) = junction.total(survey(), |a, b| {
+        let (bounds, sums, heaviest) = exchange.total(survey(), |a, b| {
             a.zip(b).map(|(a, b)| ([a.0[0].min(b.0[0]), a.0[1].max(b.0[1])], a.1 + b.1, a.2.max(b.2)))
         })?;
         let [count, radii, inverse_masses] = sums.to_array();
         let grid = Grid::new(bounds, problem.periods, CELL_RADII * radii / count)?;
-        let mark = |rank: usize| {
-            let mut mark = Row::default();
-            if let Some(&member) = members.get(rank) {
+        let mark = |local: usize| {
+            let mut mark = SolverBody::default();
+            if let Some(&member) = members.get(local) {
                 let local = grid.local(problem.positions[member as usize].as_dvec3() + origin);
                 mark.0[..3].copy_from_slice(&local.to_array().map(R::nearest));
             }
             mark
         };
         let notes = Notes {
-            marks: (0..rows).map(mark).collect(),
-            stresses: (0..rows).map(|_| Row::default()).collect::<OwnedRows<R>>(),
+            marks: (0..bodies).map(mark).collect(),
+            stresses: (0..bodies).map(|_| SolverBody::default()).collect::<OwnedBodies<R>>(),
             node_count: members.len() as u32,
             periods: grid.periods.to_array().map(R::nearest),
             inverse_unit_mass: R::nearest(inverse_masses / count),
@@ -142,7 +139,7 @@ impl<R: Real> Coarse<R> {
         Some(Self { grid, notes, sums, scalings: RwLock::default() })
     }
 
-    /// The nodes of a block, by rank.
+    /// The nodes of a block, by local index.
     #[inline(always)]
     fn nodes_of(&self, block: u32) -> Range<u32> {
         block * BLOCK as u32..((block + 1) * BLOCK as u32).min(self.notes.node_count)
@@ -151,7 +148,7 @@ impl<R: Real> Coarse<R> {
     /// Does a pass on one tile of a band. `fresh` are the blocks that the tile is the first to touch.
     ///
     /// # Safety
-    /// The tile's rows are within `rows`, which are as many as the notes were made for. No tile that shares
+    /// The tile's bodies are within `bodies`, which are as many as the notes were made for. No tile that shares
     /// a block with it runs meanwhile.
     #[inline(always)]
     pub(super) unsafe fn work<S: Simd, const W: usize>(
@@ -159,25 +156,32 @@ impl<R: Real> Coarse<R> {
         simd: S,
         pass: Pass,
         (band, tile, fresh): (usize, &mut Tile<R, W>, &[u32]),
-        rows: SharedRows<R>,
+        bodies: SharedBodies<R>,
     ) where
         R: HasLanes<W>,
     {
         let (marks, stresses) = (self.notes.marks.share(), self.notes.stresses.share());
-        assert!(marks.len() == rows.len());
-        // SAFETY: the caller's promise. The notes of a row are used by whoever may use the row.
+        assert!(marks.len() == bodies.len());
+        // SAFETY: the caller's promise. The notes of a body are used by whoever may use the body.
         unsafe {
             match pass {
                 Pass::Measure { relaxed, with_loads } => {
                     for &block in fresh {
                         for node in self.nodes_of(block) {
-                            marks.row(node).0[WORK..].fill(R::ZERO);
+                            marks.body(node).0[WORK..].fill(R::ZERO);
                             if with_loads {
-                                *stresses.row(node) = Row::default();
+                                *stresses.body(node) = SolverBody::default();
                             }
                         }
                     }
-                    kernel::measure::<S, R::Vector<S>, W>(simd, tile, rows, &self.notes, relaxed, with_loads);
+                    kernel::measure::<S, R::Vector<S>, W>(
+                        simd,
+                        tile,
+                        bodies,
+                        &self.notes,
+                        relaxed,
+                        with_loads,
+                    );
                 }
                 Pass::Collect { with_loads } => {
                     let sums = &mut *self.sums[band].lock().unwrap_or_else(PoisonError::into_inner);
@@ -186,13 +190,13 @@ impl<R: Real> Coarse<R> {
                         for node in self.nodes_of(block) {
                             let load = if with_loads {
                                 Some((
-                                    &*stresses.row(node),
-                                    rows.row(node).inverse_mass().to_f64() * unit_mass,
+                                    &*stresses.body(node),
+                                    bodies.body(node).inverse_mass().to_f64() * unit_mass,
                                 ))
                             } else {
                                 None
                             };
-                            sums.add(simd, &self.grid, marks.row(node), load);
+                            sums.add(simd, &self.grid, marks.body(node), load);
                         }
                     }
                 }
@@ -200,23 +204,24 @@ impl<R: Real> Coarse<R> {
                     let scalings = self.scalings.read().unwrap_or_else(PoisonError::into_inner);
                     for &block in fresh {
                         for node in self.nodes_of(block) {
-                            let mark = marks.row(node);
+                            let mark = marks.body(node);
                             mark.0[SCALING] = notes::interpolate(&self.grid, &scalings, mark);
-                            // The stresses have been collected, so their rows can hold the motions until the check.
-                            *stresses.row(node) = *rows.row(node);
+                            // The stresses have been collected, so their bodies can hold the motions until the check.
+                            *stresses.body(node) = *bodies.body(node);
                         }
                     }
-                    tile.curvature = kernel::scale::<S, R::Vector<S>, W>(simd, tile, rows, &self.notes, None);
+                    tile.curvature =
+                        kernel::scale::<S, R::Vector<S>, W>(simd, tile, bodies, &self.notes, None);
                 }
                 Pass::Check => {
                     for &block in fresh {
                         for node in self.nodes_of(block) {
-                            tile.curvature += rows.row(node).squared_distance(stresses.row(node));
+                            tile.curvature += bodies.body(node).squared_distance(stresses.body(node));
                         }
                     }
                 }
                 Pass::Retreat(kept) => {
-                    kernel::scale::<S, R::Vector<S>, W>(simd, tile, rows, &self.notes, Some(kept));
+                    kernel::scale::<S, R::Vector<S>, W>(simd, tile, bodies, &self.notes, Some(kept));
                 }
             }
         }
@@ -234,21 +239,24 @@ impl<R: Real> Coarse<R> {
     pub(super) fn solve(
         &self,
         equations: &mut Equations,
-        hubs: Option<Vec<HubEffect>>,
-        junction: &Junction,
+        split_nodes: Option<Vec<SplitNodeEffect>>,
+        exchange: &HaloExchange,
     ) -> Option<f64> {
         let guards: Vec<_> =
             self.sums.iter().map(|sums| sums.lock().unwrap_or_else(PoisonError::into_inner)).collect();
         let bands: Vec<&CellSums> = guards.iter().map(|sums| &**sums).collect();
         let solution;
-        (solution, equations.is_fresh) = match junction.seams.map(|seams| seams.team()) {
-            None => equations.solve(&self.grid, &bands, hubs.as_deref()),
+        (solution, equations.is_fresh) = match exchange.interface.map(|interface| interface.team()) {
+            None => equations.solve(&self.grid, &bands, split_nodes.as_deref()),
             // One rank solves for all. Unlike processors would round otherwise, and could part ways over that.
             Some(team) => {
-                let own = (CellSums::merged(&bands), hubs);
-                let (all, hubs) = team
-                    .reduce(own, |a, b| (CellSums::merged(&[&a.0, &b.0]), a.1.zip(b.1).map(hubs::merged)));
-                team.first((team.rank() == 0).then(|| equations.solve(&self.grid, &[&all], hubs.as_deref())))?
+                let own = (CellSums::merged(&bands), split_nodes);
+                let (all, split_nodes) = team.reduce(own, |a, b| {
+                    (CellSums::merged(&[&a.0, &b.0]), a.1.zip(b.1).map(split_nodes::merged))
+                });
+                team.first(
+                    (team.rank() == 0).then(|| equations.solve(&self.grid, &[&all], split_nodes.as_deref())),
+                )?
             }
         };
         let Solution { scalings, slope, .. } = solution?;
@@ -261,33 +269,38 @@ impl<R: Real> Coarse<R> {
         energy * self.notes.inverse_unit_mass.to_f64()
     }
 
-    /// Gives each seam this rank's share of the force and the stress from all its contacts. Those of one rank alone are
+    /// Gives each interface node this rank's share of the force and the stress from all its contacts. Those of one rank alone are
     /// far from balanced, and would pin the grid to the cuts.
     ///
     /// # Safety
-    /// The junction is the island's, and no other thread uses the notes meanwhile.
-    pub(super) unsafe fn level_loads(&self, junction: &Junction) {
-        let Some(seams) = junction.seams else { return };
+    /// The halo exchange is the island's, and no other thread uses the notes meanwhile.
+    pub(super) unsafe fn level_loads(&self, exchange: &HaloExchange) {
+        let Some(interface) = exchange.interface else { return };
         let (marks, stresses) = (self.notes.marks.share(), self.notes.stresses.share());
         // SAFETY: the caller's promise.
-        let load =
-            |row: u32| unsafe { marks.row(row).0[FORCE..].iter_mut().chain(&mut stresses.row(row).0[..6]) };
-        let mut loads = vec![[R::ZERO; 9]; junction.homes.len()];
-        for ((&(row, _), share), whole) in junction.homes.iter().zip(seams.shares()).zip(&mut loads) {
-            load(row).zip(whole).for_each(|(own, whole)| *whole = R::nearest(own.to_f64() / share));
+        let load = |body: u32| unsafe {
+            marks.body(body).0[FORCE..].iter_mut().chain(&mut stresses.body(body).0[..6])
+        };
+        let mut loads = vec![[R::ZERO; 9]; exchange.homes.len()];
+        for ((&(body, _), share), whole) in exchange.homes.iter().zip(interface.shares()).zip(&mut loads) {
+            load(body).zip(whole).for_each(|(own, whole)| *whole = R::nearest(own.to_f64() / share));
         }
-        seams.average(&mut loads);
-        for ((&(row, _), share), whole) in junction.homes.iter().zip(seams.shares()).zip(loads) {
-            load(row).zip(whole).for_each(|(own, whole)| *own = R::nearest(whole.to_f64() * share));
+        interface.average(&mut loads);
+        for ((&(body, _), share), whole) in exchange.homes.iter().zip(interface.shares()).zip(loads) {
+            load(body).zip(whole).for_each(|(own, whole)| *own = R::nearest(whole.to_f64() * share));
         }
     }
 
-    /// Starts the sums of what the hat functions do to the hubs.
+    /// Starts the sums of what the hat functions do to the split nodes.
     ///
     /// # Safety
-    /// `rows` are as many as the notes were made for, and no other thread uses either while the sums live.
-    pub(super) unsafe fn hub_sums<'a>(&'a self, hubs: &'a [Hub], rows: SharedRows<'a, R>) -> HubSums<'a, R> {
+    /// `bodies` are as many as the notes were made for, and no other thread uses either while the sums live.
+    pub(super) unsafe fn split_node_sums<'a>(
+        &'a self,
+        split_nodes: &'a [SplitNode],
+        bodies: SharedBodies<'a, R>,
+    ) -> SplitNodeSums<'a, R> {
         // SAFETY: the caller's promise.
-        unsafe { HubSums::new(&self.grid, &self.notes, hubs, rows) }
+        unsafe { SplitNodeSums::new(&self.grid, &self.notes, split_nodes, bodies) }
     }
 }

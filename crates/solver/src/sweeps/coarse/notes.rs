@@ -1,4 +1,4 @@
-//! What the coarse correction notes for each row of an island, and how that passes to and from the grid.
+//! What the coarse correction notes for each body of an island, and how that passes to and from the grid.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::grid::{Corners, Grid};
-use crate::sweeps::rows::{OwnedRows, Row};
+use crate::sweeps::sharing::bodies::{OwnedBodies, SolverBody};
 
 /// The places in a mark, after the node's position: the share by which its contacts' impulses grow; the
 /// sum of their impulses times their errors; and the sum of their impulses on it.
@@ -19,12 +19,12 @@ pub(super) const FORCE: usize = 5;
 
 const NO_SLOT: u16 = u16::MAX;
 
-/// Two more rows for each row of the island. Those of walls and hubs' copies have no scaling, and their
+/// Two more bodies for each body of the island. Those of walls and split nodes' copies have no scaling, and their
 /// sums are never read. Lengths are in the grid's units, and masses in the unit mass.
 pub(super) struct Notes<R> {
-    pub(super) marks: OwnedRows<R>,
+    pub(super) marks: OwnedBodies<R>,
     /// xx, yy, zz, yz, zx and xy.
-    pub(super) stresses: OwnedRows<R>,
+    pub(super) stresses: OwnedBodies<R>,
     pub(super) node_count: u32,
     pub(super) periods: [R; 3],
     /// The mean over the nodes, 1/kg. In kilograms, the products would leave single precision for dust.
@@ -52,7 +52,7 @@ pub(super) struct CellSums {
 pub(super) struct Block(pub(super) [Corners; 8]);
 
 #[inline(always)]
-pub(super) fn position<R: Real>(mark: &Row<R>) -> DVec3 {
+pub(super) fn position<R: Real>(mark: &SolverBody<R>) -> DVec3 {
     DVec3::new(mark.0[0].to_f64(), mark.0[1].to_f64(), mark.0[2].to_f64())
 }
 
@@ -66,7 +66,7 @@ impl CellSums {
                 add_scaled(sum, works, 1.0);
                 (block.0.iter_mut())
                     .zip(part.blocks.get(slot).into_iter().flat_map(|block| &block.0))
-                    .for_each(|(sum, row)| add_scaled(sum, row, 1.0));
+                    .for_each(|(sum, body)| add_scaled(sum, body, 1.0));
             }
         }
         let has_blocks = parts.iter().any(|part| !part.blocks.is_empty());
@@ -91,8 +91,8 @@ impl CellSums {
         &mut self,
         simd: S,
         grid: &Grid,
-        mark: &Row<R>,
-        load: Option<(&Row<R>, f64)>,
+        mark: &SolverBody<R>,
+        load: Option<(&SolverBody<R>, f64)>,
     ) {
         let place = grid.place(position(mark));
         if self.slots[place.cell] == NO_SLOT {
@@ -108,7 +108,7 @@ impl CellSums {
         }
         // Scaling by a smooth α changes a node's net impulse by α × force + stress × gradient of α.
         const STRESS: [[usize; 3]; 3] = [[0, 5, 4], [5, 1, 3], [4, 3, 2]];
-        // Left to itself, the compiler makes vectors across the block's rows, which is several times slower.
+        // Left to itself, the compiler makes vectors across the block's bodies, which is several times slower.
         let (slopes, mut effects) = (grid.slopes(place), [f64x8::load_array(simd, hats); 3]);
         for (axis, effect) in effects.iter_mut().enumerate() {
             *effect *= mark.0[FORCE + axis].to_f64();
@@ -119,9 +119,9 @@ impl CellSums {
         let [x, y, z] = effects;
         let weights =
             [(x * inverse_mass).to_array(), (y * inverse_mass).to_array(), (z * inverse_mass).to_array()];
-        for (corner, row) in self.blocks[slot].0.iter_mut().enumerate() {
+        for (corner, body) in self.blocks[slot].0.iter_mut().enumerate() {
             let change = x * weights[0][corner] + y * weights[1][corner] + z * weights[2][corner];
-            *row = (f64x8::load_array(simd, *row) + change).to_array();
+            *body = (f64x8::load_array(simd, *body) + change).to_array();
         }
     }
 }
@@ -135,7 +135,7 @@ fn add_scaled(sums: &mut Corners, values: &Corners, factor: f64) {
 
 /// The value at a node, from those at the corners of each cell.
 #[inline(always)]
-pub(super) fn interpolate<R: Real>(grid: &Grid, values: &[Corners], mark: &Row<R>) -> R {
+pub(super) fn interpolate<R: Real>(grid: &Grid, values: &[Corners], mark: &SolverBody<R>) -> R {
     let place = grid.place(position(mark));
     let mut terms = place.hats();
     for (term, value) in terms.iter_mut().zip(&values[place.cell]) {

@@ -1,22 +1,11 @@
 //! When to correct. A correction costs about four sweeps, and the first of a solve about twice that.
 
-/// A bed is deep if its contacts carry this many bodies each, as those of about 22 layers do.
-const DEEP: f64 = 35.0;
-/// The first correction follows so many sweeps: in a deep bed or from a cold start, and otherwise.
-const FIRST_IF_DEEP: u32 = 8;
-const FIRST_IF_SHALLOW: u32 = 100;
-/// The sweeps between corrections. The number doubles after each correction that did not pay.
-const SHORTEST: u32 = 10;
-const LONGEST: u32 = 80;
-/// A correction pays if its gain is this many times the sum of the last sweep's squared corrections.
-const WORTHWHILE: f64 = 0.3;
-/// The matrix is approximate, so near the answer corrections can keep a solve from settling. They end for good if the sum
-/// of a sweep's squared corrections has fallen to this share of its greatest, and has not halved in so many sweeps.
-const NEAR: f64 = 1e-6;
-const PATIENCE: u32 = 300;
+use crate::tuning::coarse::{
+    DEEP, FIRST_IF_DEEP, FIRST_IF_SHALLOW, LONGEST, NEAR, PATIENCE, SHORTEST, WORTHWHILE,
+};
 
 #[derive(Clone, Debug)]
-pub(in crate::sweeps) struct Pace {
+pub(crate) struct Pace {
     next: u32,
     interval: u32,
     /// That sum when it last halved, and the sweeps by then.
@@ -26,7 +15,7 @@ pub(in crate::sweeps) struct Pace {
 
 impl Pace {
     /// `load` is about how many bodies a contact carries at the start.
-    pub(in crate::sweeps) fn new(is_allowed: bool, load: f64) -> Self {
+    pub(crate) fn new(is_allowed: bool, load: f64) -> Self {
         let first = if load >= DEEP || load == 0.0 { FIRST_IF_DEEP } else { FIRST_IF_SHALLOW };
         Self {
             next: if is_allowed { first } else { u32::MAX },
@@ -36,18 +25,18 @@ impl Pace {
         }
     }
 
-    pub(in crate::sweeps) fn is_due(&self, sweeps: u32) -> bool {
+    pub(crate) fn is_due(&self, sweeps: u32) -> bool {
         sweeps >= self.next
     }
 
     /// Says that the sweeps now solve another problem.
-    pub(in crate::sweeps) fn forget_error(&mut self) {
+    pub(crate) fn forget_error(&mut self) {
         self.halved.0 = f64::INFINITY;
     }
 
     /// Notes a correction's gain after so many sweeps, of which the last had this sum of squared corrections. Says whether more
     /// are to come.
-    pub(in crate::sweeps) fn goes_on_after(&mut self, sweeps: u32, gain: f64, squares: f64) -> bool {
+    pub(crate) fn goes_on_after(&mut self, sweeps: u32, gain: f64, squares: f64) -> bool {
         self.interval =
             if gain >= WORTHWHILE * squares { SHORTEST } else { (2 * self.interval).min(LONGEST) };
         if squares < 0.5 * self.halved.0 {

@@ -5,15 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::grid::{Corners, Grid};
-use super::hubs::HubEffect;
 use super::notes::CellSums;
+use super::split_nodes::SplitNodeEffect;
 use crate::factor::{Factors, Pattern};
-
-/// Impulses shrink by at most this share, so that they stay in their cones, and grow by at most this.
-const LIMITS: [f64; 2] = [-0.7, 4.0];
-/// Each diagonal entry grows by this share of itself, and of the largest. Points with next to no load
-/// round them then stay put.
-const DAMPING: [f64; 2] = [1e-7, 1e-9];
+use crate::tuning::coarse::{DAMPING, LIMITS};
 
 /// The factorised matrix.
 pub(super) struct System {
@@ -33,15 +28,16 @@ pub(super) struct Solution {
 
 impl System {
     /// Gives nothing if no contact carries load.
-    pub(super) fn new(grid: &Grid, bands: &[&CellSums], hubs: &[HubEffect]) -> Option<Self> {
+    pub(super) fn new(grid: &Grid, bands: &[&CellSums], split_nodes: &[SplitNodeEffect]) -> Option<Self> {
         let mut blocks: BTreeMap<u32, [Corners; 8]> = BTreeMap::new();
         for (&cell, block) in bands.iter().flat_map(|band| band.cells.iter().zip(&band.blocks)) {
             let sums = blocks.entry(cell).or_default().as_flattened_mut();
             sums.iter_mut().zip(block.0.as_flattened()).for_each(|(sum, value)| *sum += value);
         }
         let cells = blocks.keys().map(|&cell| grid.corners(cell as usize).to_vec());
-        let lists: Vec<Vec<u32>> =
-            cells.chain(hubs.iter().map(|hub| hub.by_point.keys().copied().collect())).collect();
+        let lists: Vec<Vec<u32>> = cells
+            .chain(split_nodes.iter().map(|split_node| split_node.by_point.keys().copied().collect()))
+            .collect();
         let squares: Vec<[&[u32]; 2]> = lists.iter().map(|points| [&points[..]; 2]).collect();
         let mut factors = Factors::new(Pattern::new(grid.point_count(), &squares, None), usize::MAX).ok()?;
         let mut diagonal = vec![0.0; grid.point_count()];
@@ -54,7 +50,7 @@ impl System {
                 values.iter().zip(points).for_each(|(&value, &column)| add(row, column, value));
             }
         }
-        for HubEffect { inverse_mass, by_point, .. } in hubs {
+        for SplitNodeEffect { inverse_mass, by_point, .. } in split_nodes {
             for (&row, effect) in by_point {
                 by_point
                     .iter()

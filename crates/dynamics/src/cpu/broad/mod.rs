@@ -1,0 +1,5 @@
+//! The broad phase: which pairs may touch within a step, and the check that none was missed.
+
+pub(crate) mod listing;
+pub(crate) mod missed;
+pub(crate) mod verlet;

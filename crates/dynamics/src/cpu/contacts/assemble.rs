@@ -1,0 +1,244 @@
+//! Turns neighbours and walls into the solver's contacts.
+//!
+//! Each chunk of the neighbour list has one group of contacts for its balls. In a world with other
+//! shapes a second follows it, for the contacts that need levers.
+
+use conestep_collision::{Collider, NeighbourList, SurfaceQuery};
+use conestep_math::DVec3;
+use conestep_solver::tuning::WARM_GAP;
+use conestep_solver::{Contact, ContactGroup};
+use rayon::prelude::*;
+
+use super::builder::{ContactBuilder, Level, Side, StepContext, WallContact};
+use super::warm_start::WarmStarts;
+use crate::cpu::bodies::{Bodies, NO_SLOT, Skin};
+use crate::cpu::loads::dents::Dents;
+use crate::cpu::manifolds::{EXXs, Shapes};
+use crate::model::Model;
+use crate::model::stabilisation::Recovery;
+use crate::step::Overlap;
+
+/// What the solver need not know of a group of contacts.
+#[derive(Debug, Default)]
+pub(crate) struct ContactNotes {
+    /// In the order of the contacts.
+    pub(crate) walls: Vec<WallContact>,
+    pub(crate) manifolds: EXXs,
+}
+
+impl ContactNotes {
+    /// The first side of the contact with this index.
+    #[inline]
+    pub(crate) fn first_side(&self, contact: &Contact, index: usize) -> Side {
+        contact.first().map_or_else(
+            || {
+                let note = &self.walls[self.walls.partition_point(|note| (note.index as usize) < index)];
+                Side::Wall {
+                    surface: note.surface as usize,
+                    feature: note.feature,
+                    lever: note.lever,
+                    travel: DVec3::ZERO,
+                }
+            },
+            Side::Body,
+        )
+    }
+
+    /// Each contact's note, if it is against a wall.
+    pub(crate) fn by_contact(&self) -> impl Iterator<Item = Option<&WallContact>> {
+        let mut walls = self.walls.iter().peekable();
+        (0..).map(move |index| walls.next_if(|wall| wall.index == index))
+    }
+}
+
+pub(crate) fn groups_per_chunk(model: &Model) -> usize {
+    1 + usize::from(model.uses.shapes)
+}
+
+impl Overlap {
+    /// `lag` is the part of an overlap that turning accounts for.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, overlap: f64, size: f64, lag: f64, recovery: &Recovery) {
+        if overlap > self.deepest * size {
+            self.deepest = overlap / size;
+        }
+        self.is_deep |= overlap - lag > recovery.deep(size);
+    }
+}
+
+/// A thread's working memory.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    near: Vec<[u32; 2]>,
+    pub(crate) query: SurfaceQuery,
+    pub(crate) collider: Collider,
+}
+
+/// Fills the problem with the contacts of each chunk of the neighbour list.
+pub(crate) fn assemble(
+    context: StepContext,
+    bodies: &mut Bodies,
+    list: &NeighbourList,
+    warm_starts: &WarmStarts,
+    notes: &mut Vec<ContactNotes>,
+) -> Overlap {
+    let per_chunk = groups_per_chunk(context.model);
+    let (nodes, groups) = bodies.problem.resize_groups(per_chunk * list.chunk_count());
+    notes.resize_with(groups.len(), ContactNotes::default);
+    let depths = Dents::depths_for(context, bodies.has_dents, nodes.len());
+    let dents = Dents::new(bodies.has_dents, &bodies.strains, &depths);
+    let (spheres, rotations, before) = (&bodies.spheres, &bodies.rotations, &bodies.before);
+    let builder =
+        ContactBuilder { context, spheres, rotations, nodes, before, groups: &bodies.groups, dents };
+    // The last impulses tell how deep elastic contacts are pressed in, at position level too.
+    let is_warm = context.level == Level::Velocity || context.model.uses.elasticity;
+    // A bond outlasts any gap that the step's straight lines have opened.
+    let has_bonds = context.level == Level::Velocity && context.model.uses.cohesion;
+    let warm_gap = if has_bonds { f64::INFINITY } else { WARM_GAP };
+    let mut assembler = Assembler {
+        builder,
+        shapes: Shapes::new(builder, &bodies.ids),
+        margins: &bodies.margins,
+        saved_slots: &bodies.saved_slots,
+        warm_starts,
+        warm_gap: if is_warm { warm_gap } else { f64::NEG_INFINITY },
+    };
+    assembler.shapes.solids.place_all();
+    let skins = bodies.skins.par_chunks_mut(list.chunk_size());
+    let overlap = (groups.par_chunks_mut(per_chunk), notes.par_chunks_mut(per_chunk), skins)
+        .into_par_iter()
+        .enumerate()
+        .map_init(Scratch::default, |scratch, (chunk, (groups, notes, skins))| {
+            for (group, notes) in groups.iter_mut().zip(&mut *notes) {
+                group.clear();
+                notes.walls.clear();
+                notes.manifolds.clear();
+            }
+            let mut filling = Filling { groups, notes, scratch, overlap: Overlap::default() };
+            assembler.walls(chunk * list.chunk_size(), skins, &mut filling);
+            assembler.pairs(list.pairs(chunk), &mut filling);
+            for (group, notes) in filling.groups.iter_mut().zip(&*filling.notes).filter(|_| has_bonds) {
+                builder.bond(group, notes);
+            }
+            if let ([_, group], [_, notes], Level::Velocity) =
+                (&mut *filling.groups, &*filling.notes, context.level)
+            {
+                builder.even_out(group, notes);
+            }
+            filling.overlap
+        })
+        .reduce(Overlap::default, |a, b| Overlap {
+            deepest: a.deepest.max(b.deepest),
+            is_deep: a.is_deep | b.is_deep,
+        });
+    drop(assembler);
+    bodies.take_dents(context, depths);
+    overlap
+}
+
+/// One chunk on its way into the problem.
+struct Filling<'a> {
+    groups: &'a mut [ContactGroup],
+    notes: &'a mut [ContactNotes],
+    scratch: &'a mut Scratch,
+    overlap: Overlap,
+}
+
+struct Assembler<'a> {
+    builder: ContactBuilder<'a>,
+    shapes: Shapes<'a>,
+    margins: &'a [f32],
+    saved_slots: &'a [u32],
+    warm_starts: &'a WarmStarts,
+    warm_gap: f64,
+}
+
+impl Assembler<'_> {
+    fn pairs(&self, pairs: impl ExactSizeIterator<Item = (usize, usize)>, filling: &mut Filling) {
+        // Which pairs are near is unpredictable, so they are sifted without a branch first.
+        let mut near = std::mem::take(&mut filling.scratch.near);
+        near.resize(near.len().max(pairs.len()), [0; 2]);
+        let (builder, mut count) = (self.builder, 0);
+        for (a, b) in pairs {
+            near[count] = [a as u32, b as u32];
+            count += usize::from(builder.is_within(a, b, self.margins[a] + self.margins[b]));
+        }
+        if builder.context.model.uses.shapes | builder.context.model.uses.exclusions {
+            count = self.sift_out_shapes(&mut near[..count], filling);
+        }
+        let (group, overlap) = (&mut filling.groups[0], &mut filling.overlap);
+        group.reserve(count);
+        for &[a, b] in &near[..count] {
+            let (a, b) = (a as usize, b as usize);
+            let (separation, size) = builder.separation(a, b);
+            let impulses = if separation.gap() < self.warm_gap * size {
+                self.warm_starts.between(self.saved_slots[a], self.saved_slots[b])
+            } else {
+                [DVec3::ZERO; 2]
+            };
+            let stray = builder.push_balls([a, b], (separation, size), impulses, group);
+            overlap.add(stray, size, 0.0, &builder.context.recovery);
+        }
+        filling.scratch.near = near;
+    }
+
+    /// Deals with the pairs that are not two balls that collide. Moves the rest to the front, and counts them.
+    #[inline(never)]
+    fn sift_out_shapes(&self, near: &mut [[u32; 2]], filling: &mut Filling) -> usize {
+        let mut count = 0;
+        for index in 0..near.len() {
+            let [a, b] = near[index].map(|slot| slot as usize);
+            if !self.builder.collide(a, b) {
+                continue;
+            }
+            if self.builder.has_shape(a, b) {
+                self.shaped(near[index], filling);
+            } else {
+                near[count] = near[index];
+                count += 1;
+            }
+        }
+        count
+    }
+
+    /// Adds the contacts of two bodies, or of a body and the walls if the other slot is [`NO_SLOT`].
+    #[inline]
+    fn shaped(&self, slots: [u32; 2], Filling { groups, notes, scratch, overlap }: &mut Filling) {
+        let past = self.warm_starts.shaped.of(slots, self.saved_slots);
+        let (group, notes) = (&mut groups[1], &mut notes[1]);
+        self.shapes.assemble(slots, past, self.warm_gap, &mut scratch.collider, (group, notes), overlap);
+    }
+
+    fn walls(&self, first_slot: usize, skins: &mut [Skin], filling: &mut Filling) {
+        let StepContext { walls, recovery, wall_sweep, .. } = &self.builder.context;
+        for (slot, state) in (first_slot..).zip(skins) {
+            if state.wall_distance > self.margins[slot] + wall_sweep {
+                continue;
+            }
+            let (sphere, margin, query) =
+                (self.builder.spheres[slot], self.margins[slot], &mut filling.scratch.query);
+            query.pass_through(self.builder.passed_surfaces(slot));
+            if self.builder.form(slot).is_some() {
+                state.wall_distance =
+                    (walls.surfaces.free_distance(sphere, margin.into(), query) as f32).next_down();
+                if state.wall_distance <= margin + wall_sweep {
+                    self.shaped([slot as u32, NO_SLOT], filling);
+                }
+                continue;
+            }
+            walls.surfaces.query(sphere, self.builder.travel(slot), margin.into(), query);
+            state.wall_distance = (query.free_distance() as f32).next_down();
+            for (index, found) in query.contacts().iter().enumerate() {
+                let site = self.builder.at_wall(slot, found);
+                let impulses = if site.separation.gap() < self.warm_gap * site.size {
+                    self.warm_starts.against_wall(self.saved_slots[slot], query.contacts(), index, walls)
+                } else {
+                    [DVec3::ZERO; 2]
+                };
+                let stray =
+                    self.builder.push(&site, impulses, &mut filling.groups[0], &mut filling.notes[0].walls);
+                filling.overlap.add(stray, site.size, 0.0, recovery);
+            }
+        }
+    }
+}

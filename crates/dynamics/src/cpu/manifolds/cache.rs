@@ -1,0 +1,289 @@
+//! What the manifolds of shaped bodies carry over to the next step: impulses, axes and free gaps.
+//!
+//! Corners slide from one edge or triangle to the next, and a face's touching points come and go, so
+//! these contacts have no lasting names. Each old impulse goes to the nearest new point of the same
+//! two bodies, which keeps the whole force between them.
+
+use conestep_collision::Touch;
+use conestep_math::DVec3;
+use conestep_math::glam::Vec3;
+use conestep_solver::{ContactGroup, Node};
+use serde::{Deserialize, Serialize};
+
+use crate::cpu::bodies::NO_SLOT;
+use crate::cpu::contacts::assemble::ContactNotes;
+use crate::cpu::contacts::bonds::{is_kept, kept_impulse};
+use crate::cpu::contacts::builder::{Impulses, point_velocity};
+use crate::cpu::contacts::turning::rolling;
+use crate::cpu::contacts::warm_start::{WINDOW, accumulate, are_keys, entries, find_key, keys_for};
+
+/// A body with more manifolds than this, such as a piston, has them sorted.
+const MANY: usize = 64;
+
+/// A contact as the step left it. One that is only kept for its impulses has no gap.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct CachedPoint {
+    /// From each centre of mass, or from a surface's origin: world axes, m.
+    pub(crate) levers: [Vec3; 2],
+    pub(crate) normal: Vec3,
+    pub(crate) gap: f32,
+    /// The surface and its feature, if it is against a wall.
+    pub(crate) wall: [u32; 2],
+    impulses: [Vec3; 2],
+}
+
+impl CachedPoint {
+    #[inline]
+    pub(crate) fn impulses(&self) -> Impulses {
+        [self.impulses[0].as_dvec3(), self.impulses[1].as_dvec3()]
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Entry {
+    axis: Vec3,
+    free: f32,
+    fresh: f32,
+    rolling: Vec3,
+    kept: std::ops::Range<u32>,
+}
+
+/// A manifold as it passes to another rank.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct CachedManifold(Entry, Vec<CachedPoint>);
+
+/// The manifolds of one chunk of slots, by their own body.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Chunk {
+    starts: Vec<u32>,
+    others: Vec<u32>,
+    entries: Vec<Entry>,
+    kept: Vec<CachedPoint>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ManifoldCache {
+    pub(crate) chunks: Vec<Chunk>,
+    /// A chunk has two to this power bodies.
+    pub(crate) chunk_bits: u32,
+    /// Whether the bodies have moved by their last velocities and no more, so that the gaps hold.
+    pub(crate) gaps_hold: bool,
+    /// By slot, the bodies for which they do not even so. Empty if there are none.
+    pub(crate) displaced: Vec<bool>,
+}
+
+/// What is known of a manifold from the step before.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Past<'a> {
+    pub(crate) axis: Vec3,
+    /// These two are as in the manifold, less what the step used up; zero if they no longer hold.
+    pub(crate) free: f32,
+    pub(crate) fresh: f32,
+    /// If they met at one point, its [`rolling`], m/s. Otherwise it is zero.
+    pub(crate) rolling: Vec3,
+    /// All the contacts if `fresh` is positive, and otherwise the loaded ones.
+    pub(crate) kept: &'a [CachedPoint],
+}
+
+impl ManifoldCache {
+    /// Two bodies, by the slots that they had at the save.
+    #[inline]
+    fn between(&self, a: u32, b: u32) -> Past<'_> {
+        if a == NO_SLOT || b == NO_SLOT {
+            return Past::default();
+        }
+        self.find(a, b).or_else(|| self.find(b, a)).unwrap_or_default()
+    }
+
+    /// The manifold of the bodies in these present slots, or of one and the walls.
+    #[inline]
+    pub(crate) fn of(&self, slots: [u32; 2], saved_slots: &[u32]) -> Past<'_> {
+        let saved = |slot: u32| saved_slots[slot as usize];
+        match slots {
+            [own, NO_SLOT] => self.find(saved(own), NO_SLOT).unwrap_or_default(),
+            [own, other] => self.between(saved(own), saved(other)),
+        }
+    }
+
+    /// Multiplies every impulse by a factor.
+    pub(crate) fn scale(&mut self, factor: f32) {
+        let all = self.chunks.iter_mut().flat_map(|chunk| &mut chunk.kept);
+        all.flat_map(|kept| &mut kept.impulses).for_each(|impulse| *impulse *= factor);
+    }
+
+    /// Copies of the chosen manifolds of one chunk.
+    pub(crate) fn pick(
+        &self,
+        number: usize,
+        is_chosen: impl Fn([u32; 2]) -> bool,
+    ) -> Vec<([u32; 2], CachedManifold)> {
+        let Some(chunk) = self.chunks.get(number) else { return Vec::new() };
+        let copy = |(slots, _): ([u32; 2], usize)| {
+            let Past { axis, free, fresh, rolling, kept } = self.find(slots[0], slots[1])?;
+            Some((slots, CachedManifold(Entry { axis, free, fresh, rolling, kept: 0..0 }, kept.to_vec())))
+        };
+        let all = entries(&chunk.starts, &chunk.others, (number << self.chunk_bits) as u32);
+        all.filter(|entry| is_chosen(entry.0)).filter_map(copy).collect()
+    }
+
+    #[inline(always)]
+    fn find(&self, own: u32, other: u32) -> Option<Past<'_>> {
+        let chunk = self.chunks.get((own >> self.chunk_bits) as usize)?;
+        let is_displaced = |slot: u32| self.displaced.get(slot as usize) == Some(&true);
+        let gaps_hold = self.gaps_hold && !(is_displaced(own) | is_displaced(other));
+        let own = (own & ((1 << self.chunk_bits) - 1)) as usize;
+        let (start, end) = (chunk.starts[own] as usize, chunk.starts[own + 1] as usize);
+        let entry = &chunk.entries[if end - start > MANY {
+            start + chunk.others[start..end].binary_search(&other).ok()?
+        } else {
+            find_key(&chunk.starts, &chunk.others, own, other)?
+        }];
+        let kept = &chunk.kept[entry.kept.start as usize..entry.kept.end as usize];
+        let (free, fresh) = if gaps_hold { (entry.free, entry.fresh) } else { (0.0, 0.0) };
+        Some(Past { axis: entry.axis, free, fresh, rolling: entry.rolling, kept })
+    }
+}
+
+impl Chunk {
+    pub(crate) fn starts(&self) -> &[u32] {
+        &self.starts
+    }
+
+    /// `place` is the chunk's first slot and its size.
+    pub(crate) fn add(&mut self, place: [u32; 2], starts: Vec<([u32; 2], CachedManifold)>) {
+        let mut all = Vec::new();
+        for (slots, CachedManifold(entry, kept)) in starts {
+            let start = self.kept.len() as u32;
+            self.kept.extend(kept);
+            all.push((slots, Entry { kept: start..self.kept.len() as u32, ..entry }));
+        }
+        all.extend(
+            entries(&self.starts, &self.others, place[0])
+                .map(|(slots, at)| (slots, self.entries[at].clone())),
+        );
+        (self.starts, self.others) = keys_for(place, &mut all);
+        self.entries = all.into_iter().map(|entry| entry.1).collect();
+    }
+
+    /// Whether one from a checkpoint can be searched.
+    pub(crate) fn is_sound(&self, chunk_bits: u32) -> bool {
+        let has_contacts =
+            |entry: &Entry| self.kept.get(entry.kept.start as usize..entry.kept.end as usize).is_some();
+        are_keys(&self.starts, &self.others, self.entries.len(), chunk_bits)
+            && self.entries.iter().all(has_contacts)
+    }
+
+    /// A counting sort by own body. Counts go two places on, so that filling leaves the starts.
+    pub(crate) fn save(
+        &mut self,
+        group: &ContactGroup,
+        notes: &ContactNotes,
+        nodes: &[Node],
+        step: f64,
+        chunk_size: usize,
+    ) {
+        let manifolds = &notes.manifolds;
+        let own = |slots: [u32; 2]| slots[0] as usize & (chunk_size - 1);
+        self.starts.clear();
+        self.starts.resize(chunk_size + 2, 0);
+        manifolds.list.iter().for_each(|manifold| self.starts[own(manifold.slots) + 2] += 1);
+        accumulate(&mut self.starts);
+        self.others.resize(manifolds.list.len() + WINDOW, 0);
+        self.entries.resize(manifolds.list.len(), Entry::default());
+        self.kept.clear();
+        for manifold in &manifolds.list {
+            let (start, fresh) = (self.kept.len() as u32, manifold.fresh - manifold.movement);
+            let mut free = (manifold.free - manifold.closing).next_down();
+            for index in manifolds.contacts(manifold) {
+                let (contact, levers) = (&group.contacts()[index], group.levers(index).unwrap_or_default());
+                let (mut gap, mut wall) = (f32::NAN, [0; 2]);
+                if fresh > 0.0 {
+                    let first =
+                        contact.first().map_or(DVec3::ZERO, |first| point_velocity(&nodes[first], levers[0]));
+                    let opening =
+                        contact.normal().dot(point_velocity(&nodes[contact.second()], levers[1]) - first);
+                    gap = manifolds.gaps[index] + (opening * step) as f32;
+                    if contact.first().is_none() {
+                        let note =
+                            &notes.walls[notes.walls.partition_point(|note| (note.index as usize) < index)];
+                        wall = [note.surface, note.feature];
+                    }
+                } else {
+                    free = 0.0;
+                }
+                if fresh > 0.0 || is_kept(group, index) {
+                    let (normal, levers) =
+                        (contact.normal().as_vec3(), [levers[0].as_vec3(), levers[1].as_vec3()]);
+                    let impulses = [kept_impulse(group, index), group.angular_impulse(index).as_vec3()];
+                    self.kept.push(CachedPoint { levers, normal, gap, wall, impulses });
+                }
+            }
+            let rolling = match (&self.kept[start as usize..], manifolds.contacts(manifold).next()) {
+                ([only], Some(index)) => {
+                    let contact = &group.contacts()[index];
+                    let (first, levers) =
+                        (contact.first().map(|it| &nodes[it]), only.levers.map(|it| it.as_dvec3()));
+                    rolling(first, &nodes[contact.second()], levers).as_vec3()
+                }
+                _ => Vec3::ZERO,
+            };
+            let place = &mut self.starts[own(manifold.slots) + 1];
+            self.others[*place as usize] = manifold.slots[1];
+            self.entries[*place as usize] =
+                Entry { axis: manifold.axis, free, fresh, rolling, kept: start..self.kept.len() as u32 };
+            *place += 1;
+        }
+        for own in self.starts.windows(2).take(chunk_size).filter(|own| (own[1] - own[0]) as usize > MANY) {
+            let own = own[0] as usize..own[1] as usize;
+            let (others, entries) = (&mut self.others[own.clone()], &mut self.entries[own]);
+            let mut sorted: Vec<(u32, Entry)> = others.iter().copied().zip(entries.iter().cloned()).collect();
+            sorted.sort_unstable_by_key(|pair| pair.0);
+            others
+                .iter_mut()
+                .zip(entries)
+                .zip(sorted)
+                .for_each(|((other, entry), pair)| (*other, *entry) = pair);
+        }
+    }
+}
+
+impl Past<'_> {
+    /// Visits each touch with the impulses that it inherits. `warm` gives the lever of one that may.
+    #[inline]
+    pub(crate) fn hand_on(
+        &self,
+        touches: &[Touch],
+        warm: impl Fn(&Touch) -> Option<DVec3>,
+        mut visit: impl FnMut(&Touch, Impulses),
+    ) {
+        /// Enough for any two convex bodies.
+        const FEW: usize = 8;
+        if let ([touch], [kept]) = (touches, self.kept) {
+            return visit(touch, if warm(touch).is_some() { kept.impulses() } else { [DVec3::ZERO; 2] });
+        }
+        let (mut few, mut many) = ([[Vec3::ZERO; 2]; FEW], Vec::new());
+        let inherited = if touches.len() <= FEW {
+            &mut few[..]
+        } else {
+            many.resize(touches.len(), [Vec3::ZERO; 2]);
+            &mut many[..]
+        };
+        for kept in self.kept {
+            let (old, normal) = (kept.levers[1].as_dvec3(), kept.normal.as_dvec3());
+            let (mut heir, mut least) = (usize::MAX, f64::INFINITY);
+            for (index, touch) in touches.iter().enumerate() {
+                // In a corner one point has several normals.
+                let slant = touch.separation().normal().distance_squared(normal) * old.length_squared();
+                let distance = warm(touch).map_or(f64::INFINITY, |lever| lever.distance_squared(old) + slant);
+                (heir, least) =
+                    std::hint::select_unpredictable(distance < least, (index, distance), (heir, least));
+            }
+            if let Some([impulse, angular]) = inherited.get_mut(heir) {
+                (*impulse, *angular) = (*impulse + kept.impulses[0], *angular + kept.impulses[1]);
+            }
+        }
+        for (touch, impulses) in touches.iter().zip(&*inherited) {
+            visit(touch, impulses.map(|impulse| impulse.as_dvec3()));
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The contacts of shapes that the bodies' final motions call for, and that their expected ones did not.
+
+use conestep_collision::{Collider, Separation, Touch};
+use conestep_math::DVec3;
+use conestep_solver::ContactGroup;
+use conestep_solver::tuning::{
+    FARTHEST_SHIFT, LAG_TOLERATED, MOST_LOOKS_AHEAD, NOTABLE_LAG, TURNED_BACK, TURNED_IN, TURNED_TOO_FAR,
+};
+
+use super::{EXX, EXXs, Shapes, Sides};
+use crate::cpu::broad::missed::{Motions, overlap_after, tolerated};
+use crate::cpu::contacts::assemble::ContactNotes;
+use crate::cpu::contacts::builder::{ContactPoint, Side, point_velocity};
+
+/// Between rounded bodies, turning leaves at most about so many times the lag.
+const ROUNDED_ERROR: f64 = 8.0;
+
+impl Shapes<'_> {
+    /// Adds the contacts that the nodes' motions call for. Returns whether any of them matters.
+    pub(crate) fn add_missed(
+        &self,
+        collider: &mut Collider,
+        group: &mut ContactGroup,
+        notes: &mut ContactNotes,
+        motions: Motions,
+    ) -> bool {
+        let mut matters = false;
+        for number in 0..notes.manifolds.list.len() {
+            let EXX { slots, axis, closing, movement, .. } = notes.manifolds.list[number];
+            let sides = self.sides(slots);
+            // What is looked at for the sake of others must come out as it did.
+            if movement > 0.0
+                && [closing, movement] == [sides.relative.closing(axis), sides.relative.movement()]
+            {
+                continue;
+            }
+            let has_gained = self.look_again(&sides, number, collider, group, notes)
+                || (sides.relative.lag() > NOTABLE_LAG * sides.relative.size()
+                    && self.may_turn_in(&sides, (&notes.manifolds, number), group, motions)
+                    && self.look_ahead(&sides, number, collider, group, notes));
+            if has_gained {
+                // Even if the new contacts change no motion, the end is yet to be looked at.
+                (matters, notes.manifolds.list[number].movement) = (true, 0.0);
+            }
+        }
+        matters
+    }
+
+    /// Adds the touches that are new, if the motion has used up the gap of what was left out. Says whether any matters.
+    #[inline]
+    fn look_again(
+        &self,
+        sides: &Sides,
+        number: usize,
+        collider: &mut Collider,
+        group: &mut ContactGroup,
+        notes: &mut ContactNotes,
+    ) -> bool {
+        /// A point within this share of the size of a contact, with a like normal, is that contact.
+        const SAME_POINT: f64 = 0.01;
+        const SAME_NORMAL: f64 = 0.999;
+        let (context, manifold) = (&self.builder.context, &mut notes.manifolds.list[number]);
+        let (size, is_new) = (sides.relative.size(), manifold.free == f32::NEG_INFINITY);
+        let tolerated =
+            tolerated(context, size) + (LAG_TOLERATED * sides.relative.lag()).min(TURNED_IN * size);
+        manifold.closing = sides.relative.closing(manifold.axis);
+        manifold.movement = sides.relative.movement();
+        if !is_new & (f64::from(manifold.closing - manifold.free.max(0.0)) <= tolerated) {
+            return false;
+        }
+        let origins = self.look(sides, context.least_margin * size, manifold.axis, collider);
+        manifold.note_free(collider);
+        manifold.closing = sides.relative.closing(manifold.axis);
+        manifold.fresh = 0.0;
+        let (manifold, mut matters) = (*manifold, false);
+        for touch in collider.touches() {
+            let site = self.site(sides, origins, touch);
+            let (levers, separation) = (site.levers.unwrap_or_default(), site.separation);
+            let is_known = |index: usize| {
+                group.contacts()[index].normal().dot(separation.normal()) > SAME_NORMAL
+                    && group.levers(index).is_some_and(|old| old[1].distance(levers[1]) < SAME_POINT * size)
+            };
+            if !notes.manifolds.contacts(&manifold).any(is_known) {
+                let moved = |slot: usize, lever| {
+                    point_velocity(&self.builder.nodes[slot], lever) * context.model.step
+                };
+                let first = sides.first.map_or(touch.surface_travel(), |first| moved(first, levers[0]));
+                matters |= overlap_after(separation, moved(sides.second, levers[1]) - first) > tolerated;
+                self.push(&site, [DVec3::ZERO; 2], number, group, notes);
+            }
+        }
+        matters
+    }
+
+    /// Whether turning could leave the two sides of a manifold much deeper than straight lines would. It is not asked of
+    /// motions that break their contacts.
+    fn may_turn_in(
+        &self,
+        sides: &Sides,
+        (manifolds, number): (&EXXs, usize),
+        group: &ContactGroup,
+        motions: Motions,
+    ) -> bool {
+        let (manifold, size) = (&manifolds.list[number], sides.relative.size());
+        let is_rounded = |slot: usize| self.builder.form(slot).is_none_or(|form| form.is_rounded);
+        let is_rounded = is_rounded(sides.second) && sides.first.is_none_or(is_rounded);
+        let error = sides.relative.lag() * if is_rounded { ROUNDED_ERROR } else { TURNED_IN / NOTABLE_LAG };
+        if manifold.looks_ahead >= MOST_LOOKS_AHEAD || error < TURNED_IN * size {
+            return false;
+        }
+        let (mut nearest, mut nearest_after) = (manifold.free, f64::INFINITY);
+        for index in manifolds.contacts(manifold) {
+            let (contact, levers) = (&group.contacts()[index], group.levers(index).unwrap_or_default());
+            let at = |slot: usize, side: usize| point_velocity(&self.builder.nodes[slot], levers[side]);
+            let first = sides.first.map_or(group.wall_velocity(index), |first| at(first, 0));
+            let after = (contact.bias() + contact.normal().dot(at(sides.second, 1) - first))
+                * self.builder.context.model.step;
+            (nearest, nearest_after) = (nearest.min(manifolds.gaps[index]), nearest_after.min(after));
+        }
+        (motions == Motions::Solved || nearest_after > -TURNED_BACK * size)
+            && f64::from(manifold.closing - nearest) > TURNED_IN * size
+            && error - nearest_after.min((manifold.free - manifold.closing).into()) > TURNED_IN * size
+    }
+
+    /// A point of a tumbling body leaves the straight line that the solver takes it to move on. This looks where the solved
+    /// velocities really end, and adds a contact for the deepest overlap there if that matters. It says whether it did.
+    #[cold]
+    fn look_ahead(
+        &self,
+        sides: &Sides,
+        number: usize,
+        collider: &mut Collider,
+        group: &mut ContactGroup,
+        notes: &mut ContactNotes,
+    ) -> bool {
+        let (builder, manifold) = (&self.builder, &notes.manifolds.list[number]);
+        let (context, size) = (&builder.context, sides.relative.size());
+        let end = |slot: usize| builder.spheres[slot].center() + builder.travel(slot);
+        let second = self.solids.turned(sides.second);
+        let first_origin = if let Some(first) = sides.first {
+            let (offset, first) =
+                (context.model.periodicity.offset(end(sides.second), end(first)), self.solids.turned(first));
+            collider.between_from(&first.placed.shifted(offset), &second.placed, 0.0, None);
+            first.origin
+        } else {
+            collider.pass_through(builder.passed_surfaces(sides.second));
+            collider.against(&context.walls.surfaces, &second.placed.shifted(end(sides.second)), 0.0);
+            DVec3::ZERO
+        };
+        let gap = |touch: &Touch| {
+            touch.separation().gap() - touch.separation().normal().dot(touch.surface_travel())
+        };
+        let deepest = collider.touches().iter().min_by(|a, b| gap(a).total_cmp(&gap(b)));
+        let Some(touch) = deepest else { return false };
+        let site = self.site(sides, [first_origin, second.origin], touch);
+        let impulses = notes.manifolds.contacts(manifold).map(|it| group.contacts()[it].impulse().length());
+        let approach =
+            builder.hertz(site.first, sides.second, impulses.sum()).map_or(0.0, |it| it.approach());
+        let overlap = -gap(touch) - builder.dents.of(sides.first, sides.second) - approach;
+        if overlap <= TURNED_IN * size {
+            return false;
+        }
+        let (levers, normal) = (site.levers.unwrap_or_default(), touch.separation().normal());
+        let moved = |slot: usize, lever| point_velocity(&builder.nodes[slot], lever) * context.model.step;
+        let travel =
+            moved(sides.second, levers[1]) - sides.first.map_or(DVec3::ZERO, |first| moved(first, levers[0]));
+        // The gap from which a straight line would end as the body does.
+        let start = touch.separation().gap() - normal.dot(travel) + TURNED_BACK * size + approach;
+        // A contact that starts in overlap would have to add energy. It is moved to where the two have not yet turned so
+        // far apart, and so slows their turning instead.
+        let turn = |slot: usize| builder.nodes[slot].angular_velocity() * context.model.step;
+        let slope = normal.cross(turn(sides.second) - sides.first.map_or(DVec3::ZERO, turn));
+        let (direction, steepness) = slope.normalize_and_length();
+        let shift = direction * (start.min(0.0) / steepness.max(1e-6)).max(-FARTHEST_SHIFT * size);
+        let (mut site, start) = (site, start - slope.dot(shift));
+        site.levers = Some(levers.map(|lever| lever + shift));
+        if let Side::Wall { lever, .. } = &mut site.first {
+            *lever += shift;
+        }
+        let manifold = &mut notes.manifolds.list[number];
+        (manifold.looks_ahead, manifold.fresh) = (manifold.looks_ahead + 1, 0.0);
+        notes.manifolds.turn_too_far |=
+            manifold.looks_ahead == MOST_LOOKS_AHEAD && overlap > TURNED_TOO_FAR * size;
+        self.push(
+            &ContactPoint { separation: Separation::new(normal, start), ..site },
+            [DVec3::ZERO; 2],
+            number,
+            group,
+            notes,
+        );
+        true
+    }
+}

@@ -1,0 +1,8 @@
+//! Contacts on their way into SIMD batches: tiles, their colours, and the inactive set.
+
+pub(super) mod arms;
+pub(super) mod batch;
+pub(super) mod details;
+pub(super) mod inactive;
+pub(super) mod layout;
+pub(super) mod tile;
