@@ -1,10 +1,10 @@
-// Lays the manifolds' ends out in the order of their keys, lists the hubs' sides, and chains each small island's manifolds.
+// Lays the manifolds' ends out in the order of their keys, lists the split bodies' sides, and chains each small island's manifolds.
 //!include manifolds/graph
 //!include manifolds/chain
 
 // The item of each manifold.
 var<storage, read_write> order: array<u32>;
-// For each side at a hub: twice its manifold, plus one for the second end; and its slot.
+// For each side at a split body: twice its manifold, plus one for the second end; and its slot.
 var<storage, read_write> side_ends: array<u32>;
 var<storage, read_write> side_slots: array<u32>;
 
@@ -12,7 +12,7 @@ fn end_at(slot: u32, key: u32, side: u32) -> u32 {
     if slot == WALLS || key == SMALL {
         return slot;
     }
-    if is_hub(slot) {
+    if is_split(slot) {
         let place = atomicAdd(&counters.listed, 1u);
         side_ends[place] = side;
         side_slots[place] = slot;
@@ -49,12 +49,12 @@ var<storage, read_write> single_ends: array<u32>;
 
 // Once the sides are sorted.
 @compute @workgroup_size(WORKGROUP)
-fn label_hub_sides(thread: Thread) {
+fn label_split_sides(thread: Thread) {
     let place = index_of(thread);
     if place < stage.count {
         let slot = side_slots[place];
-        hub_sides[place] = HubSide(slot, select(f32(degree_of(slot)), 1.0, has(JACOBI)));
-        single_ends[side_ends[place]] = (single_ends[side_ends[place]] & POINTED) | HUB | place;
+        split_sides[place] = SplitSide(slot, select(f32(degree_of(slot)), 1.0, has(JACOBI)));
+        single_ends[side_ends[place]] = (single_ends[side_ends[place]] & POINTED) | SPLIT | place;
     }
 }
 

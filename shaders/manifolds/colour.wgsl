@@ -1,4 +1,4 @@
-// Colours the manifolds so that no two of one colour share a body, and can be solved at once. Hubs do not count.
+// Colours the manifolds so that no two of one colour share a body, and can be solved at once. Split bodies do not count.
 //
 // A body has one manifold with the walls at most, so those are all of colour 0. Most others keep their last colour. The
 // rest bid for their two bodies in rounds, and whichever wins both takes the lowest colour that is free there.
@@ -12,7 +12,7 @@ fn bid_of(item: u32, round: u32) -> u32 {
 
 // Of an item's two slots, those that need a colour. If only one does, it stands twice.
 fn contested(slots: vec2u) -> vec2u {
-    return vec2u(select(slots.x, slots.y, slots.x == WALLS || is_hub(slots.x)), select(slots.y, slots.x, is_hub(slots.y)));
+    return vec2u(select(slots.x, slots.y, slots.x == WALLS || is_split(slots.x)), select(slots.y, slots.x, is_split(slots.y)));
 }
 
 fn bid(item: u32, both: vec2u, round: u32) {
@@ -34,8 +34,8 @@ fn take_colour(item: u32, slots: vec2u, colour: u32) {
 @compute @workgroup_size(WORKGROUP)
 fn first_colours(thread: Thread) {
     let item = index_of(thread);
-    if item < stage.bodies && is_hub(item) && degree_of(item) > 0u {
-        atomicAdd(&counters.hub_sides, degree_of(item));
+    if item < stage.bodies && is_split(item) && degree_of(item) > 0u {
+        atomicAdd(&counters.split_sides, degree_of(item));
     }
     if item >= stage.count || keys[item] == NO_MANIFOLD {
         return;
@@ -47,7 +47,7 @@ fn first_colours(thread: Thread) {
         return;
     }
     var colour = 0u;
-    if slots.x != WALLS && !(is_hub(slots.x) && is_hub(slots.y)) {
+    if slots.x != WALLS && !(is_split(slots.x) && is_split(slots.y)) {
         let place = find_kept(slots);
         colour = NONE;
         if place != NONE {

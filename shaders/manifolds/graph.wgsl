@@ -3,8 +3,8 @@
 // An *item* is something that may become a manifold: first each body with the walls, then each pair of neighbours.
 //!include manifolds/manifold
 
-// A body with more manifolds than this is a hub. The others' manifolds then need at most 29 colours, besides the walls' one.
-const HUB_DEGREE: u32 = 15u;
+// A body with more manifolds than this has its mass split. The others' manifolds then need at most 29 colours, besides the walls' one.
+const SPLIT_DEGREE: u32 = 15u;
 // An item's key is twice its colour, plus one if it has points; or one of these.
 const SMALL: u32 = 60u;
 const UNCOLOURED: u32 = 62u;
@@ -50,15 +50,15 @@ fn is_held(slot: u32) -> bool {
     return (groups[places[slot].group].flags & HELD) != 0u;
 }
 
-// The degree of a body that is a hub in any case starts at this.
-const ALWAYS_HUB: u32 = 0x80000000u;
+// The degree of a body that is a split body in any case starts at this.
+const ALWAYS_SPLIT: u32 = 0x80000000u;
 
-fn is_hub(slot: u32) -> bool {
-    return slot != WALLS && atomicLoad(&nodes[slot].degree) > HUB_DEGREE;
+fn is_split(slot: u32) -> bool {
+    return slot != WALLS && atomicLoad(&nodes[slot].degree) > SPLIT_DEGREE;
 }
 
 fn degree_of(slot: u32) -> u32 {
-    return atomicLoad(&nodes[slot].degree) & ~ALWAYS_HUB;
+    return atomicLoad(&nodes[slot].degree) & ~ALWAYS_SPLIT;
 }
 
 fn root_of(slot: u32) -> u32 {

@@ -9,7 +9,7 @@
 const INDEX: u32 = 0x0fffffffu;
 const WALLS: u32 = INDEX;
 // The index is not a slot, but a place in `hub_sides`.
-const HUB: u32 = 0x80000000u;
+const SPLIT: u32 = 0x80000000u;
 // No earlier manifold of a sweep has this body.
 const EARLIEST: u32 = 0x40000000u;
 // On the second end: the manifold has points.
@@ -67,10 +67,10 @@ struct Brake {
     overhang: f32,
 }
 
-// One end of a manifold at a hub: a body that has too many manifolds to colour, or that joints hold.
-struct HubSide {
+// One end of a manifold at a split body: a body that has too many manifolds to colour, or that joints hold.
+struct SplitSide {
     slot: u32,
-    // The manifold has the hub's mass over this.
+    // The manifold has the split body's mass over this.
     parts: f32,
 }
 
@@ -88,11 +88,11 @@ var<storage, read_write> point_brakes: array<Brake>;
 var<storage, read_write> ball_gives: array<Give>;
 var<storage, read_write> point_gives: array<Give>;
 // In the order of their slots.
-var<storage, read_write> hub_sides: array<HubSide>;
+var<storage, read_write> split_sides: array<SplitSide>;
 
 fn slot_at(end: u32) -> u32 {
-    if (end & HUB) != 0u {
-        return hub_sides[end & INDEX].slot;
+    if (end & SPLIT) != 0u {
+        return split_sides[end & INDEX].slot;
     }
     return end & INDEX;
 }

@@ -7,7 +7,7 @@ var<storage, read_write> starts: array<u32>;
 const LASTING_COLOUR: u32 = 7u;
 
 fn lasting_colour(manifold: u32) -> u32 {
-    if ((ends[manifold].x | ends[manifold].y) & HUB) != 0u || manifold >= starts[2u * LASTING_COLOUR + 2u] {
+    if ((ends[manifold].x | ends[manifold].y) & SPLIT) != 0u || manifold >= starts[2u * LASTING_COLOUR + 2u] {
         return NONE;
     }
     var colour = select(0u, 4u, manifold >= starts[8]);

@@ -18,7 +18,7 @@ fn clear_nodes(thread: Thread) {
     if slot >= stage.bodies {
         return;
     }
-    atomicStore(&nodes[slot].degree, select(0u, ALWAYS_HUB, has(JACOBI) || is_held(slot)));
+    atomicStore(&nodes[slot].degree, select(0u, ALWAYS_SPLIT, has(JACOBI) || is_held(slot)));
     atomicStore(&nodes[slot].colours, 0u);
     atomicStore(&nodes[slot].bids[0], 0u);
     atomicStore(&nodes[slot].bids[1], 0u);
@@ -136,7 +136,7 @@ fn count_islands(thread: Thread) {
     let root = root_of(slots.y);
     // Counting on would have every manifold of a bed queue at one word.
     if atomicLoad(&nodes[root].island_manifolds) <= ALONE_MANIFOLDS {
-        let is_awkward = is_hub(slots.x) || is_hub(slots.y) || (has_points(slots) && spans[item].y > SMALL_POINTS);
+        let is_awkward = is_split(slots.x) || is_split(slots.y) || (has_points(slots) && spans[item].y > SMALL_POINTS);
         atomicAdd(&nodes[root].island_manifolds, select(1u, SMALL_MANIFOLDS + 1u, is_awkward));
     }
 }

@@ -1,4 +1,4 @@
-// The encounters of plain balls with the walls: one thread for each body.
+// The manifolds of plain balls with the walls: one thread for each body.
 //!include narrow/publish
 //!include narrow/sphere
 

@@ -1,10 +1,10 @@
-// Two pieces that could touch within the step. Shaped encounters go through these kernels in turn:
+// Two pieces that could touch within the step. Shaped manifolds go through these kernels in turn:
 //
-//   gather   lists each encounter's candidates,
+//   gather   lists each manifold's candidates,
 //   aim      finds the plane that keeps each candidate's pieces apart,
 //   seams    lends a plane to those that lie behind a nearer one,
 //   clip     finds each candidate's touches (or `spheres`, for a clump at the walls), and
-//   finish   thins each encounter's touches out, and publishes them.
+//   finish   thins each manifold's touches out, and publishes them.
 //
 // The middle ones have a thread for each candidate, so a body on a fine mesh is shared among many.
 //!include narrow/meeting
@@ -57,7 +57,7 @@ struct Candidate {
     origin: vec3f,
     // The least gap of the points that were left out.
     free: f32,
-    // Tell the pieces of the first side apart within the encounter, and those of the second.
+    // Tell the pieces of the first side apart within the manifold, and those of the second.
     ids: vec2u,
     item: u32,
     flags: u32,
@@ -65,14 +65,14 @@ struct Candidate {
     wall: u32,
     ring: u32,
     movers: u32,
-    // The encounter's first candidate and its next, and the next in a list of `seams`.
+    // The manifold's first candidate and its next, and the next in a list of `seams`.
     head: u32,
     next: u32,
     next_peer: u32,
     drafts: List,
 }
 
-// What an encounter's last look left out: no other point is nearer than `free`. Along `axis`, which is packed and
+// What a manifold's last look left out: no other point is nearer than `free`. Along `axis`, which is packed and
 // leads to the second side, or along any direction if that is zero.
 struct Look {
     free: f32,

@@ -1,4 +1,4 @@
-// Collects and publishes the touches of each shaped encounter, on the thread of its first candidate.
+// Collects and publishes the touches of each shaped manifold, on the thread of its first candidate.
 //!include narrow/publish
 //!include narrow/reduce
 

@@ -1,4 +1,4 @@
-// Lists the candidates of each shaped encounter: one thread for each item.
+// Lists the candidates of each shaped manifold: one thread for each item.
 //!include narrow/candidate
 //!include narrow/rings
 
@@ -12,7 +12,7 @@ const BOTH_WHOLE = 0u;
 const FIRST_CORE = 1u;
 const SECOND_CORE = 2u;
 
-// The encounter's list so far, and the number of its first side's pieces that have been visited.
+// The manifold's list so far, and the number of its first side's pieces that have been visited.
 var<private> head: u32 = NONE;
 var<private> tail: u32 = NONE;
 var<private> first_pieces: u32;

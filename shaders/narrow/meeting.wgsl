@@ -1,8 +1,8 @@
-// How the two sides of a shaped encounter move, with the second's centre of mass at zero.
+// How the two sides of a shaped manifold move, with the second's centre of mass at zero.
 //!include common/rotation
 //!include narrow/wall
 
-// What a form is made of.
+// What a template is made of.
 const ONE_PIECE = 1u;
 const SOME_SPHERES = 2u;
 const ONLY_SPHERES = 4u;
@@ -45,7 +45,7 @@ struct Meeting {
     sweep: f32,
 }
 
-// The plain ball, and then the forms.
+// The plain ball, and then the templates.
 var<storage, read_write> form_shapes: array<StoredForm>;
 
 fn form_of(slot: u32) -> u32 {
@@ -53,7 +53,7 @@ fn form_of(slot: u32) -> u32 {
     return groups[places[slot].group].form + 1u;
 }
 
-// An encounter's first and second body. The first is NONE for the walls.
+// A manifold's first and second body. The first is NONE for the walls.
 fn slots_of(item: u32) -> vec2u {
     if item < search.bodies {
         return vec2u(NONE, item);

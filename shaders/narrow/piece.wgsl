@@ -1,7 +1,7 @@
 // One convex part of a shape, at its place and scale.
 //
 // Pieces are stored in their shape's frame. Those that are compared have the world's axes, and the
-// centre of the encounter's second body at zero, so that single precision is spent where they touch.
+// centre of the manifold's second body at zero, so that single precision is spent where they touch.
 //!include common/thread
 
 // The kinds of piece, and what each keeps in `size`.

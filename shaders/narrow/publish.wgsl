@@ -1,4 +1,4 @@
-// Turns an encounter's drafts into its range of touches.
+// Turns a manifold's drafts into its range of touches.
 //!include narrow/search
 
 // How a search that extends judges what it finds.
@@ -32,7 +32,7 @@ fn is_known(touch: Touch, span: vec2u, judge: Judge) -> bool {
     return is_found;
 }
 
-// Writes the known touches and the new ones to a fresh range. If there is no room for that, the encounter keeps
+// Writes the known touches and the new ones to a fresh range. If there is no room for that, the manifold keeps
 // what it had, and the result is false.
 fn publish(item: u32, list: List, judge: Judge) -> bool {
     let known = select(vec2u(0u), spans[item], extends_touches());

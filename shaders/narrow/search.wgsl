@@ -16,7 +16,7 @@ const SPARE_ENTRIES = 64u;
 
 struct Settings {
     bodies: u32,
-    // The encounters: the bodies, and the pairs too if any body has a form.
+    // The manifolds: the bodies, and the pairs too if any body has a template.
     items: u32,
     walls: u32,
     // Of `touches`.
@@ -62,7 +62,7 @@ const EMPTY = List(NONE, NONE, 0u);
 var<immediate> search: Settings;
 // The bodies' expected motions, or the solved ones in a search that extends.
 var<storage, read_write> moving: array<Motion>;
-// For each encounter, its first touch and their number.
+// For each manifold, its first touch and their number.
 var<storage, read_write> spans: array<vec2u>;
 var<storage, read_write> touches: array<Touch>;
 var<storage, read_write> narrow_demand: NarrowDemand;

@@ -14,7 +14,7 @@ struct TreeNode {
 var<storage, read_write> tree_nodes: array<TreeNode>;
 var<storage, read_write> shape_pieces: array<Piece>;
 
-// A shape at its place, in the frame of an encounter.
+// A shape at its place, in the frame of a manifold.
 struct Placed {
     root: u32,
     origin: vec3f,
@@ -88,7 +88,7 @@ fn advance(walk: ptr<function, Walk>) -> bool {
     return (*walk).piece < (*walk).end_piece;
 }
 
-// One of a shape's pieces, in the frame of the encounter.
+// One of a shape's pieces, in the frame of the manifold.
 fn placed_piece(shape: Placed, index: u32) -> Piece {
     var piece = shape_pieces[index];
     piece.origin = shape.origin + shape.axes * (piece.origin * shape.scale);

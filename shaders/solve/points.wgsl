@@ -30,7 +30,7 @@ fn relative_velocity(point: ContactPoint, a: Motion, b: Motion, is_wall: bool) -
 
 fn solve_points(manifold: u32, work: Pass) -> vec4f {
     let both = ends[manifold];
-    let is_wall = (both.x & (HUB | INDEX)) == WALLS;
+    let is_wall = (both.x & (SPLIT | INDEX)) == WALLS;
     // The walls have no inverse mass, so what is added to their motion is zero.
     var a: Motion;
     var a_free: Motion;

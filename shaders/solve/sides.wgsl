@@ -17,7 +17,7 @@ struct Pass {
 
 // By slot, the motions one sweep ago.
 var<storage, read_write> earlier_motions: array<Motion>;
-// For each hub side, its manifold's whole impulse on the hub, and the angular one over the hub's radius.
+// For each split side, its manifold's whole impulse on the split body, and the angular one over the split body's radius.
 var<storage, read_write> side_impulses: array<vec4f>;
 var<storage, read_write> side_twists: array<vec4f>;
 
@@ -28,25 +28,25 @@ fn carried(now: Motion, earlier: Motion, carry: f32) -> Motion {
 
 // The number of parts that the mass of the body at an end is split into.
 fn parts_at(end: u32) -> f32 {
-    if (end & HUB) != 0u {
-        return hub_sides[end & INDEX].parts;
+    if (end & SPLIT) != 0u {
+        return split_sides[end & INDEX].parts;
     }
     return 1.0;
 }
 
-// A body gets its momentum from the earliest of its manifolds. A hub stays as it is until the sweep has ended, and
+// A body gets its momentum from the earliest of its manifolds. A split body stays as it is until the sweep has ended, and
 // each of its manifolds works on a copy with a part of its mass.
 fn load_side(end: u32, work: Pass) -> Motion {
     let slot = slot_at(end);
     var motion = motions[slot];
-    if (end & (HUB | EARLIEST)) != 0u {
+    if (end & (SPLIT | EARLIEST)) != 0u {
         let now = motion;
         if work.is_warm_start {
             motion = unconstrained(slot);
         } else {
             motion = carried(now, earlier_motions[slot], work.carry);
         }
-        if (end & HUB) == 0u {
+        if (end & SPLIT) == 0u {
             earlier_motions[slot] = now;
         }
     }
@@ -56,7 +56,7 @@ fn load_side(end: u32, work: Pass) -> Motion {
 }
 
 fn store_side(end: u32, motion: Motion, impulse: vec3f, twist: vec3f) {
-    if (end & HUB) != 0u {
+    if (end & SPLIT) != 0u {
         side_impulses[end & INDEX] = vec4f(impulse, 0.0);
         side_twists[end & INDEX] = vec4f(twist, 0.0);
     } else {

@@ -88,7 +88,7 @@ struct Counters {
     small_balls: atomic<u32>,
     // The rounds of colouring that are known to be needed.
     rounds: atomic<u32>,
-    hub_sides: atomic<u32>,
+    split_sides: atomic<u32>,
     // Whether a missed contact matters, and whether a body has outrun the broad phase.
     matters: atomic<u32>,
     unlisted: atomic<u32>,

@@ -66,7 +66,8 @@ impl Bed {
             return Ok(Vec::new());
         }
         let (grading, random) = (Grading::of_count(&spectrum, count), RandomStream::new(self.seed));
-        let request = Request { grading, form: None, fullness: sphere_volume(1.0), rotation: None, random };
+        let request =
+            Request { grading, template: None, fullness: sphere_volume(1.0), rotation: None, random };
         let around = &FixedShapes(Surfaces::new(self.obstacles.clone(), Periodicity::default()));
         let tightness = std::f64::consts::PI * spectrum.range()[0].powi(2);
         let enclosures = Enclosures::new(&self.region, Scenery { around, meshes: &[], tightness });

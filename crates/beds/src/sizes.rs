@@ -58,8 +58,9 @@ impl Sizes {
 
     /// Checks the law, and restates it in radii. `own_radius` is that of the group's shape as given.
     #[doc(hidden)]
-    pub fn spectrum(&self, form: Option<&Template>, own_radius: Option<f64>) -> Result<Spectrum, Fault> {
-        let (key, radius_per_size) = (self.key(), form.map_or(0.5, |form| form.radius / form.size));
+    pub fn spectrum(&self, template: Option<&Template>, own_radius: Option<f64>) -> Result<Spectrum, Fault> {
+        let (key, radius_per_size) =
+            (self.key(), template.map_or(0.5, |template| template.radius / template.size));
         let in_radii = |points: Vec<[f64; 2]>| {
             Spectrum::Curve(points.into_iter().map(|[size, finer]| [size * radius_per_size, finer]).collect())
         };

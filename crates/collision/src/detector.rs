@@ -5,7 +5,6 @@ use rayon::prelude::*;
 
 use crate::{
     CollisionError, NeighbourList, Periodicity, Separation, Sphere, Surface, SurfaceQuery, Surfaces,
-    spatial_order,
 };
 
 /// Names a contact. It is the same in every call for as long as the same two things touch and the
@@ -103,18 +102,7 @@ impl Detector {
     /// are too many spheres.
     pub fn detect(&mut self, spheres: &[Sphere]) -> Result<Vec<Contact>, CollisionError> {
         let (margin, periodicity) = (self.margin, self.periodicity);
-        let order = spatial_order(spheres);
-        let wrapped = |sphere: Sphere| Sphere::new(periodicity.wrap(sphere.center), sphere.radius);
-        let sorted: Vec<Sphere> = order.par_iter().map(|&index| wrapped(spheres[index as usize])).collect();
-        self.neighbours.rebuild(&sorted, |slot| margin * sorted[slot].radius, &periodicity).map_err(
-            |error| match error {
-                CollisionError::BadSphere(slot) => CollisionError::BadSphere(order[slot] as usize),
-                CollisionError::WiderThanPeriod(slot) => {
-                    CollisionError::WiderThanPeriod(order[slot] as usize)
-                }
-                other => other,
-            },
-        )?;
+        let (order, sorted) = self.neighbours.rebuild_sorted(spheres, margin, &periodicity)?;
         let (neighbours, surfaces) = (&self.neighbours, Surfaces::new(self.surfaces.clone(), periodicity));
         let of_chunk = |(chunk, own): (usize, &[Sphere])| {
             let mut contacts = Vec::with_capacity(neighbours.pairs(chunk).len());

@@ -37,6 +37,20 @@ pub enum CollisionError {
     /// A sphere, by its index, that could touch two images of one neighbour.
     #[error("sphere {0} is more than half as wide as the periodic box")]
     WiderThanPeriod(usize),
+    /// A body, by its index, whose pose makes no sense.
+    #[error("body {0} needs a finite position, and a rotation of unit length")]
+    BadPose(usize),
+}
+
+impl CollisionError {
+    /// The same, with the sphere that it names replaced by that one's entry in `indices`.
+    pub(crate) fn renumbered(self, indices: &[u32]) -> Self {
+        match self {
+            Self::BadSphere(slot) => Self::BadSphere(indices[slot] as usize),
+            Self::WiderThanPeriod(slot) => Self::WiderThanPeriod(indices[slot] as usize),
+            other => other,
+        }
+    }
 }
 
 impl From<ShapeError> for conestep_math::check::Fault {

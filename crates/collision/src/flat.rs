@@ -187,7 +187,7 @@ pub fn core(shape: &Shape) -> Option<(DVec3, f64)> {
 /// How far a surface's origin moves within the step, m, and the part of its turn that changes the space
 /// that it takes up, rad.
 pub fn sweep(surface: &Surface) -> [DVec3; 2] {
-    let placed = surface.placed(DVec3::ZERO);
+    let placed = surface.moving(DVec3::ZERO, DVec3::ZERO);
     [placed.travel, placed.turn]
 }
 

@@ -1,7 +1,8 @@
 //! Collision detection for millions of bodies among planes, containers and triangle meshes: poses
 //! go in, contacts come out. This layer knows nothing of forces or impulses.
 //!
-//! For spheres, [`Detector`] does it all in one call. A simulation uses its parts, so as to keep work
+//! [`CollisionWorld`] is the way in: it takes shapes of any kinds, gives their manifolds, and casts rays and finds nearest
+//! points among them. For spheres alone, [`Detector`] is faster. A simulation uses the parts, so as to keep work
 //! from step to step: [`spatial_order`], [`NeighbourList`], [`Separation::of_spheres`] and
 //! [`Surfaces`]. Other shapes are paired by the spheres that hold them, and a [`Collider`] finds
 //! where they touch.
@@ -27,18 +28,21 @@ mod error;
 #[doc(hidden)]
 pub mod flat;
 mod periodicity;
+mod queries;
 mod separation;
 mod shape;
 mod sphere;
 mod surfaces;
 #[doc(hidden)]
 pub mod template;
+mod world;
 
 pub use broad::{NeighbourList, spatial_order};
 pub use collider::{Collider, Placed, Touch};
 pub use detector::{Contact, ContactId, Detector};
 pub use error::{CollisionError, ShapeError};
 pub use periodicity::Periodicity;
+pub use queries::{NearestPoint, NearestPoints, Ray, RayHit};
 pub use separation::Separation;
 pub use shape::Shape;
 #[doc(hidden)]
@@ -47,3 +51,4 @@ pub use sphere::Sphere;
 #[doc(hidden)]
 pub use surfaces::Step;
 pub use surfaces::{Surface, SurfaceContact, SurfaceQuery, Surfaces};
+pub use world::{CollisionWorld, Manifold, ManifoldPoint};

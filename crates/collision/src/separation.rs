@@ -6,6 +6,7 @@
 //! plane is taken where the two first touch, or where they pass closest.
 
 use conestep_math::DVec3;
+use conestep_math::wide::{Number, Triple};
 
 /// How a sphere, or a point of another shape, stands to a neighbour.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,24 +23,48 @@ impl Separation {
         Self { normal, gap, clearance: gap }
     }
 
+    /// The same with another [clearance](Self::clearance), m.
+    #[inline]
+    #[must_use]
+    pub fn with_clearance(self, clearance: f64) -> Self {
+        Self { clearance, ..self }
+    }
+
     /// The separation of a second sphere from a first. `offset` leads from the first centre to the
     /// second, and `travel` is how it is expected to change within the step, both in metres.
     #[inline(always)]
     pub fn of_spheres(offset: DVec3, radius_sum: f64, travel: DVec3) -> Self {
-        let distance = offset.length();
-        // Coincident centres have no direction of their own, and any will part them.
-        let normal = if distance > 0.0 { offset * distance.recip() } else { DVec3::Z };
-        let gap = distance - radius_sum;
+        let (normal, [gap, clearance]) = Self::of_sphere_lanes(offset.into(), radius_sum, travel.into());
+        Self { normal: normal.into(), gap, clearance }
+    }
+
+    /// The normal, the gap and the clearance of [`Separation::of_spheres`], for one pair or for one in each SIMD lane.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn of_sphere_lanes<T: Number>(
+        offset: Triple<T>,
+        radius_sum: T,
+        travel: Triple<T>,
+    ) -> (Triple<T>, [T; 2]) {
         // Under this share of the radii the two touch, and their own normal is the better guess.
         const NEAR: f64 = 3e-4;
-        if gap > NEAR * radius_sum && gap + normal.dot(travel) < 0.0 {
-            let (approach, square) = (-offset.dot(travel), travel.length_squared());
-            let discriminant = approach * approach - square * gap * (distance + radius_sum);
-            let when = (approach - discriminant.max(0.0).sqrt()) / square;
-            let normal = (offset + travel * when.min(1.0)).normalize_or(normal);
-            return Self { normal, gap, clearance: (normal.dot(offset) - radius_sum).max(0.0) };
+        let (distance, zero) = (offset.length(), radius_sum.constant(0.0));
+        // Coincident centres have no direction of their own, and any will part them.
+        let up = Triple::new([zero, zero, zero.constant(1.0)]);
+        let normal = Triple::choose(zero.is_below(distance), offset * distance.inverse(), up);
+        let gap = distance - radius_sum;
+        let is_aimed =
+            (zero.constant(NEAR) * radius_sum).is_below(gap) & (gap + normal.dot(travel)).is_below(zero);
+        if !T::any(is_aimed) {
+            return (normal, [gap; 2]);
         }
-        Self { normal, gap, clearance: gap }
+        let (approach, square) = (-offset.dot(travel), travel.dot(travel));
+        let discriminant = approach * approach - square * gap * (distance + radius_sum);
+        let when = (approach - discriminant.at_least(0.0).root()) / square;
+        let arrival = offset + travel * when.at_most(1.0);
+        let length = arrival.length();
+        let normal = Triple::choose(is_aimed & zero.is_below(length), arrival * length.inverse(), normal);
+        (normal, [gap, T::choose(is_aimed, (normal.dot(offset) - radius_sum).at_least(0.0), gap)])
     }
 
     /// The plane's unit normal, from the neighbour towards the sphere, in the world frame.

@@ -148,3 +148,35 @@ fn impossible_shapes_are_refused() {
         ["radius", "size", "profile", "profile", "mesh", "mesh"]
     );
 }
+
+#[test]
+fn many_surfaces_give_the_contacts_and_the_free_distance_that_each_gives_alone() {
+    let (random, space) = (RandomStream::new(8), Periodicity::default().with_axis(0, -10.0, 10.0).unwrap());
+    let peg = |index: u64| {
+        let place = DVec3::new((index % 7) as f64, (index / 7 % 7) as f64, (index / 49) as f64) * 2.85 - 8.3;
+        let peg =
+            Surface::new(Shape::capsule(0.2, 0.5).unwrap(), Pose::new(place, exp_map(random.in_cube(index))));
+        if index.is_multiple_of(3) {
+            peg.with_motion(0.3 * random.in_cube(index + 1).normalize(), 0.1 * random.in_cube(index + 2))
+        } else {
+            peg
+        }
+    };
+    let list: Vec<Surface> = (0..343).map(peg).collect();
+    let each: Vec<Surfaces> = list.iter().map(|it| Surfaces::new(vec![it.clone()], space)).collect();
+    let (all, mut found, mut contacts) = (Surfaces::new(list, space), SurfaceQuery::default(), 0);
+    for index in 1000..2000 {
+        let sphere = Sphere::new(10.0 * random.in_cube(index), 0.3);
+        // A surface that turns may also report gaps that it cannot close.
+        let near =
+            |surfaces| query(surfaces, sphere, DVec3::ZERO, 0.2).into_iter().filter(|it| it.gap() <= 0.5);
+        let mut wanted: Vec<Separation> = each.iter().flat_map(near).collect();
+        wanted.sort_by(|a, b| a.gap().total_cmp(&b.gap()));
+        assert_eq!(near(&all).collect::<Vec<_>>(), wanted);
+        let nearest =
+            each.iter().map(|it| it.free_distance(sphere, 100.0, &mut found)).fold(f64::MAX, f64::min);
+        assert!(all.free_distance(sphere, 0.2, &mut found) <= nearest + 1e-12);
+        contacts += wanted.len();
+    }
+    assert!(contacts > 50, "{contacts}");
+}

@@ -24,18 +24,19 @@ pub struct FreeBody {
 impl FreeBody {
     /// The mean of its moments of inertia, if that is not a solid ball's.
     pub(crate) fn mean_moment(&self, model: &Model) -> Option<f64> {
-        let of_form = |form: &Template| {
-            self.mass * form.gyration.element_sum() / 3.0 * (self.sphere.radius() / form.radius).powi(2)
+        let of_template = |template: &Template| {
+            self.mass * template.gyration.element_sum() / 3.0
+                * (self.sphere.radius() / template.radius).powi(2)
         };
-        model.form(self.group).map(of_form).or(self.moment)
+        model.template(self.group).map(of_template).or(self.moment)
     }
 
     pub fn state(&self, model: &Model) -> BodyState {
-        self.state_with(model.form(self.group), &model.periodicity)
+        self.state_with(model.template(self.group), &model.periodicity)
     }
 
-    /// The same, given its group's form.
-    pub fn state_with(&self, form: Option<&Template>, periodicity: &Periodicity) -> BodyState {
+    /// The same, given its group's template.
+    pub fn state_with(&self, template: Option<&Template>, periodicity: &Periodicity) -> BodyState {
         let (center, radius) = (self.sphere.center(), self.sphere.radius());
         let mut state = BodyState {
             id: BodyId(self.id),
@@ -50,12 +51,12 @@ impl FreeBody {
             scale: 1.0,
             volume: sphere_volume(radius),
         };
-        if let Some(form) = form {
-            let origin = form.origin(self.rotation, radius);
+        if let Some(template) = template {
+            let origin = template.origin(self.rotation, radius);
             state.position = periodicity.wrap(center + origin);
             state.velocity += self.angular_velocity.cross(origin);
-            state.scale = radius / form.radius;
-            state.volume = form.volume * state.scale.powi(3);
+            state.scale = radius / template.radius;
+            state.volume = template.volume * state.scale.powi(3);
         }
         state
     }

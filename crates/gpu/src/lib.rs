@@ -6,7 +6,6 @@ mod broad;
 mod check;
 mod detector;
 mod device;
-#[doc(hidden)]
 pub mod engine;
 mod error;
 mod narrow;

@@ -19,6 +19,8 @@ mod inertia;
 pub mod lanes;
 mod pose;
 mod random;
+#[doc(hidden)]
+pub mod wide;
 
 pub use cone::{FrictionCone, WeakAxis};
 pub use glam;

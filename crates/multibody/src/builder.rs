@@ -372,7 +372,7 @@ impl WorldBuilder {
             exclusions,
             joints: std::mem::take(&mut self.joints).finished(|body| self.bodies[body].as_mount()),
             fluid: self.fluid.clone(),
-            forms: Templates::new(groups.iter().map(|group| group.form.as_ref())),
+            templates: Templates::new(groups.iter().map(|group| group.template.as_ref())),
             groups,
             named_bodies: self.bodies.len(),
             merged_links,
@@ -395,7 +395,7 @@ impl WorldBuilder {
                 material: body.material.0,
                 tracked: body.tracked,
                 has_tracked_links: body.has_tracked_links(),
-                form: body.form.clone(),
+                template: body.template.clone(),
                 conveyor: body.surface_velocity,
                 anisotropy: body.anisotropy,
                 is_forced,
@@ -405,7 +405,7 @@ impl WorldBuilder {
                     _ => Role::Machine,
                 },
                 mass: free.map_or(0.0, |free| free.mass),
-                ball: free.filter(|_| body.form.is_none()).map(|ball| {
+                ball: free.filter(|_| body.template.is_none()).map(|ball| {
                     let radius = ball.sphere.radius();
                     [radius, ball.moment.unwrap_or(sphere_moment(ball.mass, radius))]
                 }),
@@ -417,7 +417,7 @@ impl WorldBuilder {
             material: grains.material.0,
             tracked: false,
             has_tracked_links: false,
-            form: grains.form.clone(),
+            template: grains.template.clone(),
             conveyor: DVec3::ZERO,
             anisotropy: None,
             role: Role::Loose,

@@ -45,7 +45,7 @@ impl Plan {
             let rotation = grains.rotation.unwrap_or(DQuat::IDENTITY);
             let stack = stack.insert(Stack::new(
                 lattice,
-                grains.form.as_ref(),
+                grains.template.as_ref(),
                 spectrum.range()[1],
                 rotation,
                 bounds,
@@ -73,8 +73,13 @@ impl Plan {
             }
             Origin::Stacked(..) => Grading::of_count(spectrum, stack.as_ref().map_or(0, Stack::count)),
         };
-        let request =
-            Request { grading, form: grains.form.clone(), fullness, rotation: grains.rotation, random };
+        let request = Request {
+            grading,
+            template: grains.template.clone(),
+            fullness,
+            rotation: grains.rotation,
+            random,
+        };
         Self { grains, mould, request, stack, enclosures }
     }
 
@@ -119,8 +124,11 @@ impl Plan {
     /// A checked grain of a list, which gives the place and velocity of its origin.
     pub(crate) fn listed(&self, number: u64, grain: Grain) -> FreeBody {
         let radius = grain.radius.unwrap_or_default();
-        let lever =
-            self.grains.form.as_ref().map_or(DVec3::ZERO, |form| -form.origin(grain.rotation, radius));
+        let lever = self
+            .grains
+            .template
+            .as_ref()
+            .map_or(DVec3::ZERO, |template| -template.origin(grain.rotation, radius));
         FreeBody {
             velocity: self.mould.velocity + grain.velocity + grain.angular_velocity.cross(lever),
             angular_velocity: grain.angular_velocity,
@@ -153,9 +161,9 @@ impl Plan {
             count,
             mass,
             radii: grading.range(),
-            sizes: grading
-                .range()
-                .map(|radius| radius * self.grains.form.as_ref().map_or(2.0, |form| form.size / form.radius)),
+            sizes: grading.range().map(|radius| {
+                radius * self.grains.template.as_ref().map_or(2.0, |template| template.size / template.radius)
+            }),
             region: self.grains.region.clone(),
             doubts: self.enclosures.doubts.clone(),
             sieve_error: grading.departure(),

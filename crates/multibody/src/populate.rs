@@ -30,7 +30,7 @@ pub(crate) fn populate(
         let is_late = !model.has_come(body.from, 0.0);
         if matches!(body.mobility, Mobility::Free) {
             let free = body.as_free(index, builder.materials[body.material.0].density);
-            let key = if body.form.is_some() { "shape" } else { "radius" };
+            let key = if body.template.is_some() { "shape" } else { "radius" };
             let free = free.and_then(|free| fits_period(&model, key, free.sphere.radius()).map(|()| free));
             let free = free.map_err(|fault| fault.about(Subject::Body(body.name.clone())))?;
             all_free.extend((!body.is_intangible).then_some((index, free.sphere, free.rotation)));
@@ -56,7 +56,7 @@ pub(crate) fn populate(
     check_cut_walls(&all_walls, model.periodicity, named_sizes.fold(finest_grain, f64::min))
         .map_err(|fault| blame(&model, fault))?;
     let solid = |(group, sphere, rotation): (usize, _, _)| {
-        (group, Solid::new(sphere, rotation, model.groups[group].form.as_ref()))
+        (group, Solid::new(sphere, rotation, model.groups[group].template.as_ref()))
     };
     let mut meshes: Vec<_> = all_free.into_iter().map(solid).filter(|body| body.1.has_mesh()).collect();
     let scenery = Scenery {

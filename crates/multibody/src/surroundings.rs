@@ -42,7 +42,7 @@ impl Surroundings for Around<'_> {
     }
 
     fn template(&self, group: usize) -> Option<&Template> {
-        self.model.groups[group].form.as_ref()
+        self.model.groups[group].template.as_ref()
     }
 
     fn is_held(&self, group: u32) -> bool {

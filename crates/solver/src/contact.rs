@@ -15,17 +15,36 @@ pub(crate) const FIXED_WALL: u32 = u32::MAX;
 /// Its numbers are kept to single precision, because contacts are most of a large problem's memory.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
+#[repr(C)]
 pub struct Contact {
-    pub(crate) first: u32,
-    pub(crate) second: u32,
     pub(crate) normal: Vec3,
     pub(crate) bias: f32,
     pub(crate) impulse: Vec3,
     pub(crate) friction: f32,
     pub(crate) speed_tolerance: f32,
+    pub(crate) first: u32,
+    pub(crate) second: u32,
 }
 
 impl Contact {
+    /// What an empty SIMD lane holds.
+    pub(crate) const NONE: Self = Self {
+        normal: Vec3::ZERO,
+        bias: 0.0,
+        impulse: Vec3::ZERO,
+        friction: 0.0,
+        speed_tolerance: 0.0,
+        first: FIXED_WALL,
+        second: FIXED_WALL,
+    };
+
+    /// The normal, the bias, the impulse and the friction. They lie side by side, so this is one load.
+    #[inline(always)]
+    pub(crate) fn numbers(&self) -> [f32; 8] {
+        let Self { normal, bias, impulse, friction, .. } = *self;
+        [normal.x, normal.y, normal.z, bias, impulse.x, impulse.y, impulse.z, friction]
+    }
+
     /// A frictionless, touching contact. The unit `normal` points from `first` to `second`.
     #[inline]
     pub fn between(first: usize, second: usize, normal: DVec3) -> Self {
@@ -128,23 +147,28 @@ impl Contact {
     }
 
     /// What is wrong with the contact, if anything.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fault(&self, nodes: usize) -> Option<&'static str> {
+        const FAULTS: [&str; 5] = [
+            "names a node that does not exist",
+            "joins a node to itself",
+            "has a normal that is not of unit length",
+            "has a friction coefficient that is negative or not finite",
+            "has a negative speed tolerance, or a bias that is not a number",
+        ];
         // Far looser than rounding, yet tight enough to catch a normal that was never normalised.
         const UNIT_LENGTH: f32 = 1e-4;
-        if self.second() >= nodes || self.first().is_some_and(|first| first >= nodes) {
-            Some("names a node that does not exist")
-        } else if self.first == self.second {
-            Some("joins a node to itself")
-        } else if !(0.0..=UNIT_LENGTH).contains(&(self.normal.length_squared() - 1.0).abs()) {
-            Some("has a normal that is not of unit length")
-        } else if !(0.0..f32::INFINITY).contains(&self.friction) {
-            Some("has a friction coefficient that is negative or not finite")
-        } else if !(0.0..=f32::INFINITY).contains(&self.speed_tolerance) || self.bias.is_nan() {
-            Some("has a negative speed tolerance, or a bias that is not a number")
-        } else {
-            None
+        let are_right = [
+            (self.second() < nodes) & ((self.first >= WALL) | ((self.first as usize) < nodes)),
+            self.first != self.second,
+            (self.normal.length_squared() - 1.0).abs() <= UNIT_LENGTH,
+            (self.friction >= 0.0) & (self.friction < f32::INFINITY),
+            (self.speed_tolerance >= 0.0) & !self.bias.is_nan(),
+        ];
+        if are_right.iter().fold(true, |all, is_right| all & is_right) {
+            return None;
         }
+        FAULTS.into_iter().zip(are_right).find(|it| !it.1).map(|it| it.0)
     }
 }
 
@@ -181,6 +205,7 @@ impl Spring {
 
 /// Friction against rolling and spinning.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
 pub(crate) struct Resistance {
     /// The greatest angular impulse across and about the normal, for a unit normal impulse, m.
     pub(crate) rolling: f32,

@@ -1,6 +1,6 @@
 //! Contacts in groups, with their details in arrays of their own.
 
-use conestep_math::glam::{Vec3, Vec3A};
+use conestep_math::glam::Vec3;
 use conestep_math::{DVec3, WeakAxis};
 
 use crate::contact::{FIXED_WALL, Resistance, Spring, WALL};
@@ -25,11 +25,14 @@ pub struct ContactGroup {
     pub(crate) resistances: Vec<Resistance>,
     pub(crate) springs: Vec<Spring>,
     pub(crate) limits: Vec<f32>,
+    /// So many of the contacts were there at the last solve.
+    pub(crate) solved: usize,
 }
 
 impl ContactGroup {
     /// Removes the contacts, and keeps the memory.
     pub fn clear(&mut self) {
+        self.solved = 0;
         self.contacts.clear();
         self.wall_velocities.clear();
         self.levers.clear();
@@ -47,7 +50,7 @@ impl ContactGroup {
     }
 
     /// Adds a contact with no details.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, mut contact: Contact) {
         if contact.first >= WALL {
             contact.first = FIXED_WALL;
@@ -60,10 +63,13 @@ impl ContactGroup {
     }
 
     /// Adds a contact. One between two nodes has no use for a wall's motion.
-    #[inline]
+    #[inline(always)]
     pub fn push_with(&mut self, contact: Contact, mut details: ContactDetails) {
+        #[inline(always)]
         fn set<T: Copy>(array: &mut Vec<T>, index: usize, value: T, absent: T) {
-            array.resize(index, absent);
+            if array.len() != index {
+                array.resize(index, absent);
+            }
             array.push(value);
         }
         let index = self.contacts.len();
@@ -250,6 +256,12 @@ impl ContactGroup {
         !self.levers.is_empty()
     }
 
+    /// Whether its contacts need each side's turning by itself, and not only the sum of the two.
+    #[inline]
+    pub(crate) fn turns_apart(&self) -> bool {
+        self.has_levers() || !self.resistances.is_empty()
+    }
+
     pub(crate) fn has_moving_walls(&self) -> bool {
         !self.wall_velocities.is_empty()
     }
@@ -265,15 +277,22 @@ impl ContactGroup {
         self.springs.get(index).copied().unwrap_or_default()
     }
 
+    /// A contact's levers, each followed by a number that means nothing. They are infinite if it has none.
+    #[inline(always)]
+    pub(crate) fn lever_numbers(&self, index: usize) -> [f32; 8] {
+        let [a, b] = self.levers.get(index).unwrap_or(&NO_LEVERS);
+        [a.x, a.y, a.z, b.x, b.x, b.y, b.z, b.z]
+    }
+
     /// A contact's levers, or else those of balls.
     #[inline(always)]
-    pub(crate) fn levers_or_radii(&self, index: usize, nodes: &[Node]) -> [Vec3A; 2] {
+    pub(crate) fn levers_or_radii(&self, index: usize, nodes: &[Node]) -> [Vec3; 2] {
         match self.levers.get(index) {
-            Some(&[first, second]) if first.x != f32::INFINITY => [first.into(), second.into()],
+            Some(&[first, second]) if first.x != f32::INFINITY => [first, second],
             _ => {
                 let Contact { first, second, normal, .. } = self.contacts[index];
                 let radius = |node: u32| nodes.get(node as usize).map_or(0.0, |node| node.radius);
-                [Vec3A::from(normal) * radius(first), Vec3A::from(normal) * -radius(second)]
+                [normal * radius(first), normal * -radius(second)]
             }
         }
     }
@@ -291,7 +310,9 @@ impl ContactGroup {
             self.levers(index).is_none()
                 && [first, second].iter().any(|&node| Inertia::of(inertias, node as usize).is_some())
         };
-        let suspects = if inertias.is_empty() { 0 } else { self.contacts.len() };
+        let all_have_levers = self.levers.len() == self.contacts.len()
+            && self.levers.iter().fold(true, |all, levers| all & (levers[0].x != f32::INFINITY));
+        let suspects = if inertias.is_empty() || all_have_levers { 0 } else { self.contacts.len() };
         [
             (self.levers.iter().position(wild), "has a lever that is not finite"),
             (
@@ -333,7 +354,9 @@ impl ContactGroup {
     ) {
         for (index, contact) in self.contacts.iter().enumerate() {
             let angular_impulse = self.angular_impulse(index);
-            if !contact.is_loaded() && angular_impulse == DVec3::ZERO {
+            if (!contact.is_loaded() && angular_impulse == DVec3::ZERO)
+                || !(chosen(contact.second) || contact.first().is_some_and(|_| chosen(contact.first)))
+            {
                 continue;
             }
             let levers = self.levers_or_radii(index, nodes);

@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use crate::mechanism::Mechanisms;
+use crate::tuning::stopping::{FLYING, SMALL_ISLAND};
+use crate::tuning::sweeps::FILLS_LANES;
 use crate::{ContactGroup, Node, Problem, SolverError};
 
 /// The least number of joints, and of nodes, that is worth handing to another thread.
@@ -39,6 +41,8 @@ impl Run {
 struct SortedGroup {
     /// Contact indices by island. Empty when the group has one island, as most groups of a bed do.
     order: Vec<u32>,
+    /// Spare memory.
+    others: Vec<(u32, u32)>,
     runs: Vec<Run>,
 }
 
@@ -55,8 +59,10 @@ pub(crate) struct Islands {
     /// Every run, by island and then by group.
     pub(crate) runs: Vec<Run>,
     pub(crate) mechanisms: Mechanisms,
-    /// Those that other ranks have a part in solving.
-    aside: Vec<u32>,
+    /// By island, whether it is left out of this solve. Empty if none is.
+    are_aside: Vec<bool>,
+    /// By island, whether it has levers and a body that is faster than the speed scale. Empty if no contact has levers.
+    are_tumbling: Vec<bool>,
 }
 
 impl Islands {
@@ -124,7 +130,7 @@ impl Islands {
     /// The second half: numbers the islands, and sorts the contacts by them.
     pub(crate) fn number(&mut self, problem: &Problem) {
         self.replace_parents();
-        self.aside.clear();
+        self.are_aside.clear();
         self.groups.resize_with(problem.groups.len(), SortedGroup::default);
         let labels = &self.labels;
         self.mechanisms.sort_by_island(|node| labels[node].load(Relaxed));
@@ -135,11 +141,63 @@ impl Islands {
         self.runs.clear();
         self.runs.extend(self.groups.iter().flat_map(|group| group.runs.iter().flat_map(Run::pieces)));
         self.runs.sort_by_key(|run| run.island);
+        self.find_tumbling(problem);
+    }
+
+    fn find_tumbling(&mut self, problem: &Problem) {
+        self.are_tumbling.clear();
+        if !problem.groups.iter().any(ContactGroup::has_levers) {
+            return;
+        }
+        self.are_tumbling.resize(self.sizes.len(), false);
+        for runs in self.runs.chunk_by(|a, b| a.island == b.island) {
+            let island = runs[0].island;
+            let levered = || runs.iter().filter(|run| problem.groups[run.group as usize].has_levers());
+            if self.sizes[island as usize] as usize <= SMALL_ISLAND
+                && levered().map(Run::len).sum::<usize>() >= FILLS_LANES
+                && self.mechanisms.of_island(island).next().is_none()
+                // Bonds may hold thousands of times the weight, and single precision would round that into a spin.
+                && runs.iter().all(|run| problem.groups[run.group as usize].cohesions.is_empty())
+            {
+                let is_fast = |run: &Run| {
+                    let contacts = &problem.groups[run.group as usize].contacts;
+                    let speed = |index: usize| problem.nodes[contacts[index].second()].velocity.length();
+                    self.contacts_of(run).any(|index| speed(index) > FLYING * problem.speed_scale)
+                };
+                self.are_tumbling[island as usize] = levered().any(is_fast);
+            }
+        }
+    }
+
+    /// Whether an island is solved in scalar code. One that tumbles is not held to the small islands' test for long, and
+    /// goes to the SIMD lanes if it has the contacts to fill them.
+    #[inline]
+    pub(crate) fn is_small(&self, island: u32) -> bool {
+        self.sizes[island as usize] as usize <= SMALL_ISLAND
+            && self.are_tumbling.get(island as usize) != Some(&true)
+    }
+
+    /// Has [`Islands::each`] pass over the islands that have gained no contact since the last solve.
+    pub(crate) fn set_solved_aside(&mut self, problem: &Problem) {
+        self.are_aside.resize(self.sizes.len(), true);
+        for contact in problem.groups.iter().flat_map(|group| &group.contacts[group.solved..]) {
+            let island = self.island_of(contact.second());
+            self.are_aside[island] = false;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_aside(&self, island: usize) -> bool {
+        self.are_aside.get(island) == Some(&true)
     }
 
     /// Has [`Islands::each`] pass over the islands of these nodes.
     pub(crate) fn set_aside(&mut self, nodes: impl Iterator<Item = u32>) {
-        self.aside = nodes.map(|node| self.island_of(node as usize) as u32).collect();
+        self.are_aside.resize(self.sizes.len(), false);
+        for node in nodes {
+            let island = self.island_of(node as usize);
+            self.are_aside[island] = true;
+        }
     }
 
     /// Replaces parents by island numbers. One pass does it, as a parent precedes its children.
@@ -167,7 +225,7 @@ impl Islands {
 
     /// The runs of each island that has contacts.
     pub(crate) fn each(&self) -> impl Iterator<Item = &[Run]> {
-        self.runs.chunk_by(|a, b| a.island == b.island).filter(|runs| !self.aside.contains(&runs[0].island))
+        self.runs.chunk_by(|a, b| a.island == b.island).filter(|runs| !self.is_aside(runs[0].island as usize))
     }
 
     pub(crate) fn runs_of(&self, island: u32) -> &[Run] {
@@ -224,7 +282,9 @@ impl SortedGroup {
         }
         // Most contacts share one island, so only the others need sorting.
         let common = island(count / 2);
-        let mut others: Vec<_> = (0..count).map(|i| (island(i), i)).filter(|key| key.0 != common).collect();
+        let others = &mut self.others;
+        others.clear();
+        others.extend((0..count).map(|i| (island(i), i)).filter(|key| key.0 != common));
         let mut end = count - others.len() as u32;
         self.runs.push(Run { island: common, group: number, span: 0..end });
         if others.is_empty() {
@@ -246,12 +306,14 @@ impl SortedGroup {
 
 /// Joins two nodes' trees without locks. The lower root always wins, so each island's root is its
 /// lowest node however the threads interleave.
-#[inline]
+#[inline(always)]
 fn join(parents: &[AtomicU32], a: u32, b: u32) {
-    let (mut a, mut b) = (parents[a as usize].load(Relaxed), parents[b as usize].load(Relaxed));
-    while a != b {
-        (a, b) = (root(parents, a), root(parents, b));
-        let (low, high) = (a.min(b), a.max(b));
+    let parent = |node: u32| parents[node as usize].load(Relaxed);
+    // Two steps up reach the root of nearly every node, with no branch.
+    let (mut x, mut y) = (parent(parent(a)), parent(parent(b)));
+    while x != y {
+        (x, y) = (root(parents, x), root(parents, y));
+        let (low, high) = (x.min(y), x.max(y));
         if low == high || parents[high as usize].compare_exchange(high, low, Relaxed, Relaxed).is_ok() {
             return;
         }

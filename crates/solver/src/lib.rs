@@ -60,7 +60,7 @@ pub use group::ContactGroup;
 pub use joint::{Joint, JointRow};
 pub use matrix::{Constraints, MatrixForm, MatrixProblem, SparseMatrix};
 pub use mechanism::JointResponse;
-pub use node::{Inertia, Node};
+pub use node::{Inertia, Node, RigidBody};
 pub use problem::Problem;
 pub use record::{ConvergenceRecord, RecordedIteration};
 pub use report::{SolveReport, Status};

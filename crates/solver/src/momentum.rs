@@ -94,3 +94,50 @@ impl Momentum {
         (count / (count + 3.0)).min(if self.is_lifted { FULL_CAP } else { self.cap })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sweep(momentum: &mut Momentum, squares: f64, alignment: f64) -> f64 {
+        momentum.after(&SweepSums { squares, alignment, ..SweepSums::default() })
+    }
+
+    /// The share after so many sweeps that each lessen the error.
+    fn after_falls(momentum: &mut Momentum, count: i32) -> f64 {
+        (0..count).fold(0.0, |_, index| sweep(momentum, 0.99f64.powi(index), 1.0))
+    }
+
+    #[test]
+    fn the_relaxed_model_follows_nesterov_and_restarts_when_it_overshoots() {
+        let mut momentum = Momentum::new(FrictionModel::Relaxed, 1.0);
+        assert_eq!(after_falls(&mut momentum, 9), 9.0 / 12.0);
+        assert_eq!([-1.0, 1.0].map(|alignment| sweep(&mut momentum, 0.5, alignment)), [0.0, 1.0 / 4.0]);
+    }
+
+    #[test]
+    fn only_uneven_masses_lift_coulombs_cap() {
+        let [mut even, mut uneven] =
+            [1.0, 2.0 * UNEVEN_MASS_RATIO].map(|it| Momentum::new(FrictionModel::Coulomb, it));
+        let mut kept = uneven.clone();
+        kept.keep_cap();
+        assert_eq!([after_falls(&mut even, 100), after_falls(&mut kept, 100)], [COULOMB_CAP; 2]);
+        assert!(after_falls(&mut uneven, 100) > 0.95);
+    }
+
+    #[test]
+    fn divergence_halves_the_cap_until_it_is_restored() {
+        let mut momentum = Momentum::new(FrictionModel::Coulomb, 1.0);
+        after_falls(&mut momentum, 5);
+        assert_eq!(sweep(&mut momentum, 2.0 * DIVERGENCE, 1.0), 0.0);
+        assert_eq!(after_falls(&mut momentum, 50), 0.5 * COULOMB_CAP);
+        momentum.restore_cap();
+        assert_eq!(after_falls(&mut momentum, 50), COULOMB_CAP);
+    }
+
+    #[test]
+    fn a_cycle_restarts_coulombs_law() {
+        let mut momentum = Momentum::new(FrictionModel::Coulomb, 1.0);
+        assert_eq!((0..1000).find(|_| sweep(&mut momentum, 1.0, 1.0) == 0.0), Some(STALL + 1));
+    }
+}

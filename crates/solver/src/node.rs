@@ -4,14 +4,13 @@
 //! velocity. For any other inertia it is the angular velocity stretched by the radii of gyration, so
 //! that one number, the *inverse rim mass*, says how it answers an impulse about any axis.
 
-use conestep_math::glam::{DMat3, Mat3, Mat3A};
-use conestep_math::{DQuat, DVec3};
+use conestep_math::glam::{DMat3, Mat3};
+use conestep_math::{DQuat, DVec3, MassProperties};
 
 /// Mass × radius² / moment of inertia of a solid ball.
 const SOLID_SPIN_RESPONSE: f32 = 2.5;
 
-/// A body that contacts act on. By itself it is a ball; an [`Inertia`] and the levers of
-/// [`crate::ContactDetails`] make it any rigid body.
+/// A body that contacts act on. By itself it is a ball; for any other, see [`RigidBody`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Node {
@@ -106,10 +105,10 @@ impl Node {
 
     /// The angular velocity for a unit rim velocity, 1/m.
     #[inline(always)]
-    pub(crate) fn turn_per_rim(&self, inertia: Option<&Inertia>) -> Mat3A {
+    pub(crate) fn turn_per_rim(&self, inertia: Option<&Inertia>) -> Mat3 {
         match inertia {
-            None => Mat3A::IDENTITY * self.radius.recip(),
-            Some(inertia) => inertia.turn_per_rim.into(),
+            None => Mat3::IDENTITY * self.radius.recip(),
+            Some(inertia) => inertia.turn_per_rim,
         }
     }
 
@@ -125,6 +124,39 @@ impl Node {
     pub(crate) fn is_sound(&self) -> bool {
         let positive = |value: f32| value > 0.0 && value.is_finite();
         (1e-30..=1e30).contains(&self.mass) & positive(self.radius) & positive(self.spin_response)
+    }
+}
+
+/// Any rigid body, for [`crate::Problem::add_rigid_body`]. Its contacts need [levers](crate::ContactDetails::with_levers).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct RigidBody {
+    pub(crate) node: Node,
+    pub(crate) inertia: Inertia,
+}
+
+impl RigidBody {
+    /// A body at rest, from its mass, kg, and its inertia tensor about its centre of mass: world frame, kg·m². A solve
+    /// refuses it unless all its principal moments are positive.
+    pub fn new(mass: f64, inertia: DMat3) -> Self {
+        let symmetric = (inertia + inertia.transpose()) * 0.5;
+        let (axes, moments) = MassProperties::new(1.0, DVec3::ZERO, symmetric).principal_axes();
+        // The node is the solid ball with the same mean moment.
+        let radius = (f64::from(SOLID_SPIN_RESPONSE) * moments.element_sum() / (3.0 * mass)).sqrt();
+        Self {
+            node: Node::sphere(mass, radius),
+            inertia: Inertia::new(axes, (moments / mass).map(f64::sqrt)),
+        }
+    }
+
+    /// As [`Node::with_velocity`].
+    pub fn with_velocity(self, velocity: DVec3) -> Self {
+        Self { node: self.node.with_velocity(velocity), ..self }
+    }
+
+    /// As [`Node::with_angular_velocity`].
+    pub fn with_angular_velocity(self, angular_velocity: DVec3) -> Self {
+        Self { node: self.node.with_angular_velocity(angular_velocity), ..self }
     }
 }
 

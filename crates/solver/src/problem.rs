@@ -3,7 +3,9 @@
 use conestep_math::DVec3;
 use conestep_math::glam::{DMat3, Vec3};
 
-use crate::{Contact, ContactDetails, ContactGroup, Inertia, Joint, MethodChoice, Node, SolverError};
+use crate::{
+    Contact, ContactDetails, ContactGroup, Inertia, Joint, MethodChoice, Node, RigidBody, SolverError,
+};
 
 /// Node indices stay below this, so that the top bits can mark walls, and rows fit their offsets.
 pub(crate) const MAX_NODES: usize = 1 << 28;
@@ -63,6 +65,13 @@ impl Problem {
     pub fn add_node(&mut self, node: Node) -> usize {
         self.nodes.push(node);
         self.nodes.len() - 1
+    }
+
+    /// Adds a node with its inertia, and returns its index.
+    pub fn add_rigid_body(&mut self, body: RigidBody) -> usize {
+        self.inertias.resize(self.nodes.len(), Inertia::default());
+        self.inertias.push(body.inertia);
+        self.add_node(body.node)
     }
 
     /// Adds a contact with no details.
@@ -174,11 +183,16 @@ impl Problem {
 
     /// Takes the effect of the impulses back out of the nodes' velocities.
     pub(crate) fn rewind(&mut self) {
+        self.rewind_among(|_| true);
+    }
+
+    /// Does that for the chosen nodes.
+    pub(crate) fn rewind_among(&mut self, is_chosen: impl Fn(u32) -> bool + Copy) {
         for group in &self.groups {
-            group.add_effects(&mut self.nodes, &self.inertias, -1.0, |_| true);
+            group.add_effects(&mut self.nodes, &self.inertias, -1.0, is_chosen);
         }
         for joint in &self.joints {
-            joint.add_effects(&mut self.nodes, &self.inertias, -1.0, |_| true);
+            joint.add_effects(&mut self.nodes, &self.inertias, -1.0, is_chosen);
         }
     }
 

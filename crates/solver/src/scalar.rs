@@ -1,9 +1,10 @@
 //! Part or all of a [`Problem`] as plain arrays in double precision: what the scalar methods work on.
 
 use conestep_math::glam::DMat3;
+use conestep_math::wide::{columns_of, matrix_of};
 use conestep_math::{DVec3, FrictionCone, WeakAxis};
 
-use crate::block::{Arms, ResistanceRow, Response};
+use crate::block::{Arms, ResistanceRow, Response, turns_per_rim};
 use crate::contact::Spring;
 use crate::islands::{Islands, Run};
 use crate::stopping::{Activity, SweepSums};
@@ -80,22 +81,22 @@ impl ScalarContact {
     }
 }
 
-/// What a scalar with levers has besides.
+/// What a contact with levers has besides.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Levered {
     arms: [DMat3; 2],
-    /// The scalar's own block, 1/kg.
+    /// The contact's own block, 1/kg.
     pub(crate) block: DMat3,
     /// The slip that the sweeps expect of a unit normal impulse, 1/kg.
     pub(crate) coupling: DVec3,
     surface_velocity: DVec3,
 }
 
-/// A scalar's friction against rolling and spinning. Its impulses are scaled as in [`ResistanceRow`].
+/// A contact's friction against rolling and spinning. Its impulses are scaled as in [`ResistanceRow`].
 #[derive(Clone, Copy, Debug)]
-struct BrakeLink {
+struct ScalarResistance {
     scalar: usize,
-    resistance_row: ResistanceRow,
+    row: ResistanceRow<f64>,
     arms: [DMat3; 2],
     /// The sum of the two inverse masses.
     response: f64,
@@ -114,7 +115,7 @@ pub(crate) struct ScalarSystem {
     levered: Vec<Levered>,
     springs: Vec<Spring>,
     weak_axes: Vec<WeakAxis>,
-    resistance_rows: Vec<BrakeLink>,
+    resistances: Vec<ScalarResistance>,
     pub(crate) impulses: Vec<DVec3>,
     pub(crate) activity: Activity,
 }
@@ -155,7 +156,7 @@ impl ScalarSystem {
         self.levered.clear();
         self.springs.clear();
         self.weak_axes.clear();
-        self.resistance_rows.clear();
+        self.resistances.clear();
         self.impulses.clear();
         self.activity = Activity::default();
         self.bodies.resize(size, Body::default());
@@ -212,29 +213,39 @@ impl ScalarSystem {
             levered: u32::MAX,
             source,
         };
-        let rim_shares = || [a, b].map(|body| (body.inverse_rim_mass / response) as f32);
+        let rim_shares = || [a, b].map(|body| body.inverse_rim_mass / response);
         if group.has_levers() {
             let arms = Arms::of_contact(problem, group, index);
-            let steps =
-                Response::of_contact(arms.block(rim_shares()), contact.normal, contact.friction, model);
+            let steps = Response::of_contact(
+                arms.block(rim_shares()),
+                contact.normal().into(),
+                contact.friction(),
+                model,
+            );
             (scalar.normal_response, scalar.tangent_response) =
-                (f64::from(steps.normal) * response, f64::from(steps.tangent) * response);
+                (steps.normal * response, steps.tangent * response);
             scalar.levered = self.levered.len() as u32;
-            let block = (DMat3::IDENTITY + arms.block(rim_shares()).as_dmat3()) * response;
+            let block = (DMat3::IDENTITY + matrix_of(arms.block(rim_shares()))) * response;
             self.levered.push(Levered {
-                arms: widened(arms),
+                arms: arms.0.map(matrix_of),
                 block,
-                coupling: steps.coupling.as_dvec3() * response,
+                coupling: DVec3::from(steps.coupling) * response,
                 surface_velocity: group.surface_velocity(index).as_dvec3(),
             });
         }
         if let Some(resistance) = group.resistances.get(index).filter(|resistance| resistance.resists()) {
-            let resistance_row = ResistanceRow::new(problem, contact, resistance, rim_shares());
-            let impulse = resistance.angular_impulse.as_dvec3() / f64::from(resistance_row.length);
-            self.resistance_rows.push(BrakeLink {
+            let row = ResistanceRow::new(
+                turns_per_rim(problem, contact).map(|turn| columns_of(turn.as_dmat3())),
+                contact.normal().into(),
+                [resistance.rolling, resistance.spinning].map(f64::from),
+                resistance.wall_spin.as_dvec3().into(),
+                rim_shares(),
+            );
+            let impulse = resistance.angular_impulse.as_dvec3() / row.length;
+            self.resistances.push(ScalarResistance {
                 scalar: self.scalar_contacts.len(),
-                resistance_row,
-                arms: widened(resistance_row.arms),
+                row,
+                arms: row.arms.0.map(matrix_of),
                 response,
                 impulse,
                 earlier: impulse,
@@ -260,33 +271,24 @@ impl ScalarSystem {
         for index in 0..self.scalar_contacts.len() {
             self.apply(index, self.impulses[index]);
         }
-        for resistance_row in &self.resistance_rows {
-            turn(
-                &mut self.bodies,
-                self.scalar_contacts[resistance_row.scalar].bodies,
-                &resistance_row.arms,
-                resistance_row.impulse,
-            );
+        for row in &self.resistances {
+            turn(&mut self.bodies, self.scalar_contacts[row.scalar].bodies, &row.arms, row.impulse);
         }
     }
 
     /// Solves each resistance in turn, under these contact impulses, from its own impulse moved on by
     /// `carry` times its last change. The bodies must have been moved on likewise.
-    pub(crate) fn sweep_resistance_rows(&mut self, impulses: &[DVec3], carry: f64, sums: &mut SweepSums) {
-        for BrakeLink { scalar, resistance_row, arms, response, impulse, earlier } in
-            &mut self.resistance_rows
-        {
+    pub(crate) fn sweep_resistances(&mut self, impulses: &[DVec3], carry: f64, sums: &mut SweepSums) {
+        for ScalarResistance { scalar, row, arms, response, impulse, earlier } in &mut self.resistances {
             let (load, scalar) = (impulses[*scalar], &self.scalar_contacts[*scalar]);
             let load = (load.dot(scalar.cone.normal()) + scalar.cohesion).max(0.0);
             let last = *impulse;
             let guess = last + carry * (last - std::mem::replace(earlier, last));
-            let (spin, roll) = scalar
-                .cone
-                .split(turning(&self.bodies, scalar.bodies, arms) + resistance_row.bias.as_dvec3());
+            let (spin, roll) =
+                scalar.cone.split(turning(&self.bodies, scalar.bodies, arms) + DVec3::from(row.bias));
             let (guess_along, guess_across) = scalar.cone.split(guess);
-            let along = guess_along - spin * f64::from(resistance_row.spin_step) / *response;
-            let [rolling, spinning] =
-                [resistance_row.rolling, resistance_row.spinning].map(|limit| f64::from(limit) * load);
+            let along = guess_along - spin * row.spin_step / *response;
+            let [rolling, spinning] = [row.rolling, row.spinning].map(|limit| limit * load);
             let along = along.min(spinning).max(-spinning);
             let across = (guess_across - roll / *response).clamp_length_max(rolling);
             *impulse = along * scalar.cone.normal() + across;
@@ -307,7 +309,7 @@ impl ScalarSystem {
         self.weak_axes.get(scalar.weak_axis as usize).copied()
     }
 
-    /// A scalar's compliance along and across its normal, 1/kg, and the velocity that it adds under this impulse, m/s.
+    /// A contact's compliance along and across its normal, 1/kg, and the velocity that it adds under this impulse, m/s.
     #[inline]
     pub(crate) fn give(&self, scalar: &ScalarContact, impulse: DVec3) -> Option<([f64; 2], DVec3)> {
         let Spring { compliance, preload } = self.springs.get(scalar.spring as usize)?;
@@ -390,11 +392,9 @@ impl ScalarSystem {
                 [DVec3::ZERO, *impulse].map(|it| self.give(scalar, it).unwrap_or_default().1);
             impulse.dot(scalar.bias * scalar.cone.normal() - wall + 0.5 * (unloaded + loaded))
         });
-        let resistance_rows = self
-            .resistance_rows
-            .iter()
-            .map(|scalar| scalar.impulse.dot(scalar.resistance_row.bias.as_dvec3()));
-        energies.chain(biases).chain(resistance_rows).sum()
+        let resistances =
+            self.resistances.iter().map(|scalar| scalar.impulse.dot(DVec3::from(scalar.row.bias)));
+        energies.chain(biases).chain(resistances).sum()
     }
 
     pub(crate) fn export(&self, results: &mut ScalarResults) {
@@ -410,18 +410,10 @@ impl ScalarSystem {
                 .zip(&self.impulses)
                 .map(|(scalar, &impulse)| (scalar.source, impulse)),
         );
-        let angular = |resistance_row: &BrakeLink| {
-            (
-                self.scalar_contacts[resistance_row.scalar].source,
-                resistance_row.impulse * f64::from(resistance_row.resistance_row.length),
-            )
-        };
-        results.angular_impulses.extend(self.resistance_rows.iter().map(angular));
+        let angular =
+            |row: &ScalarResistance| (self.scalar_contacts[row.scalar].source, row.impulse * row.row.length);
+        results.angular_impulses.extend(self.resistances.iter().map(angular));
     }
-}
-
-fn widened(arms: Arms) -> [DMat3; 2] {
-    arms.0.map(|arm| arm.as_dmat3())
 }
 
 /// What the two sides' rim velocities add to a row's velocity.

@@ -102,6 +102,8 @@ pub struct SolverSettings {
     pub(crate) corrects_coarsely: bool,
     /// Set by the solver for a solve that carries on from a finished one.
     pub(crate) resumed: bool,
+    /// Whether it is resumed only for the contacts that were added since the last solve.
+    pub(crate) is_local: bool,
     /// Set by the solver for the length of a solve that is recorded.
     pub(crate) recorder: Option<Recorder>,
     /// Set by the solver for the length of a [stint](crate::Solver::in_stint).
@@ -124,6 +126,7 @@ impl Default for SolverSettings {
             precision: Precision::Auto,
             corrects_coarsely: true,
             resumed: false,
+            is_local: false,
             recorder: None,
             stint: None,
             interrupt: None,

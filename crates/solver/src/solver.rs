@@ -90,6 +90,37 @@ impl Solver {
         })
     }
 
+    /// [Resumes](Self::resume) a problem that was solved, and that has only gained contacts since. Islands that have gained
+    /// none stay as they are. In the others, sweeps start at the new contacts, and spread as far as their effect does. The
+    /// report is of those islands, but counts all the loaded contacts.
+    ///
+    /// # Errors
+    /// As for [`Solver::resume`].
+    pub fn resume_added(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
+        if !(matches!(self.settings.method, Method::Auto | Method::Sweeps)
+            && self.settings.tolerance > 0.0
+            && problem.joints.is_empty())
+        {
+            return self.resume(problem);
+        }
+        self.recorded(&Team::default(), |solver| {
+            solver.islands.find(problem)?;
+            solver.islands.set_solved_aside(problem);
+            problem.rewind_among(|node| !solver.islands.is_aside(solver.islands.island_of(node as usize)));
+            (solver.settings.resumed, solver.settings.is_local) = (true, true);
+            let report = solver.solve_islands(problem);
+            (solver.settings.resumed, solver.settings.is_local) = (false, false);
+            let aside = solver.islands.runs.iter().filter(|run| solver.islands.is_aside(run.island as usize));
+            let loaded = |run: &Run| {
+                let contacts = &problem.groups[run.group as usize].contacts;
+                solver.islands.contacts_of(run).filter(|&index| contacts[index].is_loaded()).count()
+            };
+            let (contacts, loaded) =
+                aside.fold((0, 0), |sums, run| (sums.0 + run.len(), sums.1 + loaded(run)));
+            Ok(report?.merged(SolveReport { contacts, loaded, ..SolveReport::default() }))
+        })
+    }
+
     /// Has the solves of `work` end with the `stint`, and as soon as the `interrupt` is raised. Either way they are
     /// unconverged, and may be resumed.
     pub fn in_stint<T>(
@@ -184,6 +215,7 @@ impl Solver {
             Method::Apgd | Method::Newton => self.solve_as_rows(problem)?,
             Method::Pgs | Method::Pgj => return Ok(self.solve_by_reference(problem, None)),
         };
+        problem.groups.iter_mut().for_each(|group| group.solved = group.contacts.len());
         let Islands { mechanisms, runs, .. } = &mut self.islands;
         let has_no_contacts = |island: u32| runs.binary_search_by_key(&island, |run| run.island).is_err();
         Ok(report.merged(mechanisms.close(problem, Some(&has_no_contacts))))

@@ -312,3 +312,27 @@ fn details_that_make_no_sense_are_refused() {
     assert!(refusal(none, Inertia::new(DQuat::IDENTITY, DVec3::ONE)).contains("needs levers"));
     assert!(refusal(none, Inertia::new(DQuat::IDENTITY, DVec3::ZERO)).contains("gyration"));
 }
+
+#[test]
+fn a_rigid_body_that_lands_on_a_corner_gets_the_impulse_of_theory() {
+    let turn = DMat3::from_quat(conestep_math::exp_map(DVec3::new(0.3, -0.7, 1.1)));
+    let tensor = turn * DMat3::from_diagonal(DVec3::new(0.02, 0.05, 0.06)) * turn.transpose();
+    let (mass, lever) = (3.0, turn * DVec3::new(0.2, 0.1, -0.05));
+    let solve = |tensor| {
+        let mut problem = Problem::new();
+        problem.add_node(Node::sphere(1.0, 1.0));
+        let body =
+            problem.add_rigid_body(conestep_solver::RigidBody::new(mass, tensor).with_velocity(-DVec3::Z));
+        let details = ContactDetails::new().with_levers([DVec3::ZERO, lever]);
+        problem.add_contact_with(Contact::against_wall(body, DVec3::Z), details);
+        Solver::new(SolverSettings::default()).unwrap().solve(&mut problem).map(|_| problem.nodes()[body])
+    };
+    let turn_per_impulse = tensor.inverse() * lever.cross(DVec3::Z);
+    let impulse = 1.0 / (1.0 / mass + turn_per_impulse.cross(lever).z);
+    let node = solve(tensor).unwrap();
+    assert!((node.velocity().z - (impulse / mass - 1.0)).abs() < 1e-5, "{node:?}");
+    assert!(node.angular_velocity().distance(turn_per_impulse * impulse) < 1e-4, "{node:?}");
+    for unsound in [DMat3::ZERO, DMat3::NAN, DMat3::from_diagonal(DVec3::new(1.0, 1.0, -0.1))] {
+        assert!(solve(unsound).unwrap_err().to_string().contains("number 1"));
+    }
+}

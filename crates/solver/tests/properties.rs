@@ -238,6 +238,21 @@ proptest! {
         let distance = resumed.distance(&whole.solved(settings).0);
         prop_assert!(resumed.distance(&before) > 0.1 && distance < 1e-3, "{distance}");
     }
+
+    #[test]
+    fn resuming_only_where_contacts_were_added_does_too_and_leaves_other_islands_alone(seed: u64, hub: bool) {
+        let (mut whole, settings) = (Case::random(seed, 6, 0.6, true, hub), tight(Method::Sweeps, FrictionModel::Relaxed, 1e-3));
+        let apart = whole.problem.add_node(Node::sphere(1.0, 0.1).with_velocity(DVec3::new(0.3, 0.0, -1.0)));
+        whole.problem.add_contact(Contact::against_wall(apart, DVec3::Z).with_friction(0.4));
+        let (mut resumed, prop) = (whole.solved(settings.clone()).0, Contact::against_wall(100, DVec3::Z).with_bias(-2.0));
+        let before = resumed.problem.nodes()[apart];
+        whole.problem.add_contact(prop);
+        resumed.problem.add_contact(prop);
+        let report = Solver::new(settings.clone()).unwrap().resume_added(&mut resumed.problem).unwrap();
+        let distance = resumed.distance(&whole.solved(settings).0);
+        prop_assert!(report.converged() && distance < 1e-3, "{distance}");
+        prop_assert_eq!(resumed.problem.nodes()[apart], before);
+    }
 }
 
 #[test]

@@ -22,7 +22,9 @@ const BYTES_PER_PAIR: f64 = 12.0;
 pub fn check_crowding(obstacles: Obstacles, travels: &[f64], memory: f64) -> Result<(), (usize, Fault)> {
     let (team, around, (spheres, groups, _)) = (obstacles.team(), obstacles.around, obstacles.bodies);
     let size = |group: u32, radius: f64| {
-        around.template(group as usize).map_or(2.0 * radius, |form| form.size * radius / form.radius)
+        around
+            .template(group as usize)
+            .map_or(2.0 * radius, |template| template.size * radius / template.radius)
     };
     let (first, total) = team.count_before(spheres.len() as u64);
     // Each with its number, group and centre, the radius of its ball of equal volume, and how far it reaches.

@@ -49,7 +49,7 @@ const THROWS_ON_AVERAGE: u64 = 200;
 #[derive(Clone, Debug)]
 pub struct Request {
     pub grading: Grading,
-    pub form: Option<Template>,
+    pub template: Option<Template>,
     /// A grain's volume over its cubed radius.
     pub fullness: f64,
     /// Of every grain, unless they are turned at random.
@@ -83,7 +83,7 @@ impl Request {
             let [a, b] = [1.0 + draw.z, 1.0 - draw.z].map(|twice| (0.5 * twice).sqrt());
             DQuat::from_xyzw(a * x, a * y, b * z, b * w)
         };
-        self.rotation.or_else(|| self.form.is_some().then(at_random)).unwrap_or(DQuat::IDENTITY)
+        self.rotation.or_else(|| self.template.is_some().then(at_random)).unwrap_or(DQuat::IDENTITY)
     }
 }
 

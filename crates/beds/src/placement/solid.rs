@@ -14,14 +14,14 @@ pub struct Solid<'a> {
     pub(crate) sphere: Sphere,
     pub(crate) rotation: DQuat,
     /// `None` for a ball.
-    pub(crate) form: Option<&'a Template>,
+    pub(crate) template: Option<&'a Template>,
     /// Whether the grains that are being placed belong in its cavity.
     is_vessel: bool,
 }
 
 impl<'a> Solid<'a> {
-    pub fn new(sphere: Sphere, rotation: DQuat, form: Option<&'a Template>) -> Self {
-        Self { sphere, rotation, form, is_vessel: false }
+    pub fn new(sphere: Sphere, rotation: DQuat, template: Option<&'a Template>) -> Self {
+        Self { sphere, rotation, template, is_vessel: false }
     }
 
     pub(super) fn ball(sphere: Sphere) -> Self {
@@ -49,7 +49,7 @@ impl<'a> Solid<'a> {
 
     /// The radius of the ball of equal volume, m.
     pub(crate) fn girth(&self) -> f64 {
-        self.sphere.radius() * self.form.map_or(1.0, |form| 0.5 * form.size / form.radius)
+        self.sphere.radius() * self.template.map_or(1.0, |template| 0.5 * template.size / template.radius)
     }
 
     /// The area of that ball's section, m². It passes no smaller hole.
@@ -59,18 +59,18 @@ impl<'a> Solid<'a> {
 
     /// From the shape's origin to the centre of mass, m.
     pub(super) fn lever(&self) -> DVec3 {
-        self.form.map_or(DVec3::ZERO, |form| -form.origin(self.rotation, self.sphere.radius()))
+        self.template.map_or(DVec3::ZERO, |template| -template.origin(self.rotation, self.sphere.radius()))
     }
 
     pub(super) fn placed(&self) -> Placed<'a> {
-        let Some(form) = self.form else { return Placed::sphere(self.sphere) };
-        Placed::new(&form.shape, Pose::new(self.sphere.center() - self.lever(), self.rotation))
-            .with_scale(self.sphere.radius() / form.radius)
+        let Some(template) = self.template else { return Placed::sphere(self.sphere) };
+        Placed::new(&template.shape, Pose::new(self.sphere.center() - self.lever(), self.rotation))
+            .with_scale(self.sphere.radius() / template.radius)
     }
 
     /// How deep it may lie in what it only touches, m. Shapes are met with more rounding than balls.
     fn rounding(&self) -> f64 {
-        self.sphere.radius() * if self.form.is_some() { 1e-6 } else { 1e-9 }
+        self.sphere.radius() * if self.template.is_some() { 1e-6 } else { 1e-9 }
     }
 
     fn is_deep<'t>(&self, touches: impl IntoIterator<Item = &'t Touch>) -> bool {
@@ -94,33 +94,36 @@ impl<'a> Solid<'a> {
             }
         };
         self.sphere.center().distance_squared(other.sphere.center()) < reach * reach
-            && ((self.form.is_none() && other.form.is_none())
+            && ((self.template.is_none() && other.template.is_none())
                 || self.is_deep(collider.between(&other.placed(), &self.placed(), 0.0))
                 || buries(other, self)
                 || (self.has_mesh() && self.contains(other.inner_point())))
     }
 
     pub fn has_mesh(&self) -> bool {
-        self.form.is_some_and(|form| form.shape.has_mesh())
+        self.template.is_some_and(|template| template.shape.has_mesh())
     }
 
     /// A point of its solid, which the centre of a ring is not.
     pub(super) fn inner_point(&self) -> DVec3 {
-        let offset =
-            |form: &Template| (form.inner_point() - form.center) * (self.sphere.radius() / form.radius);
-        self.sphere.center() + self.form.map_or(DVec3::ZERO, |form| self.rotation * offset(form))
+        let offset = |template: &Template| {
+            (template.inner_point() - template.center) * (self.sphere.radius() / template.radius)
+        };
+        self.sphere.center() + self.template.map_or(DVec3::ZERO, |template| self.rotation * offset(template))
     }
 
     /// Its shape, and a point of its ball in that shape's frame. `None` for a ball, or a point beyond.
     fn seen(&self, point: DVec3) -> Option<(&Shape, DVec3)> {
-        let form = self.form.filter(|_| point.distance(self.sphere.center()) <= self.sphere.radius())?;
+        let template =
+            self.template.filter(|_| point.distance(self.sphere.center()) <= self.sphere.radius())?;
         let offset = self.rotation.conjugate() * (point - self.sphere.center());
-        Some((&form.shape, form.center + offset * (form.radius / self.sphere.radius())))
+        Some((&template.shape, template.center + offset * (template.radius / self.sphere.radius())))
     }
 
     /// Whether a point is in its solid.
     pub(super) fn contains(&self, point: DVec3) -> bool {
-        let is_in_ball = self.form.is_none() && point.distance(self.sphere.center()) < self.sphere.radius();
+        let is_in_ball =
+            self.template.is_none() && point.distance(self.sphere.center()) < self.sphere.radius();
         is_in_ball || self.seen(point).is_some_and(|(shape, point)| shape.contains(point))
     }
 
@@ -186,7 +189,7 @@ impl<'a> Obstacles<'a> {
 
     fn solid(self, sphere: Sphere, rotation: DQuat, group: usize) -> Solid<'a> {
         let is_vessel = self.enclosures.is_some_and(|enclosures| enclosures.is_vessel(group));
-        Solid { sphere, rotation, form: self.around.template(group), is_vessel }
+        Solid { sphere, rotation, template: self.around.template(group), is_vessel }
     }
 
     pub(super) fn body(self, slot: usize) -> Solid<'a> {

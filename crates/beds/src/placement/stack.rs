@@ -27,7 +27,7 @@ impl Stack {
     /// For grains up to this radius. Without counts of its own, the lattice covers the `bounds`.
     pub fn new(
         lattice: &Lattice,
-        form: Option<&Template>,
+        template: Option<&Template>,
         radius: f64,
         rotation: DQuat,
         bounds: [DVec3; 2],
@@ -35,12 +35,15 @@ impl Stack {
         /// Lets a region that is a whole number of grains wide take them all.
         const ROUNDING: f64 = 1e-9;
         let is_close = lattice.pattern == Pattern::ClosePacked;
-        let own_box = |form: &Template| {
-            let own = form.shape.bounds()?.map(|corner| (corner - form.center) * (radius / form.radius));
+        let own_box = |template: &Template| {
+            let own = template
+                .shape
+                .bounds()?
+                .map(|corner| (corner - template.center) * (radius / template.radius));
             Some(turned_bounds(own, rotation))
         };
         let [low, high] =
-            form.filter(|_| !is_close).and_then(own_box).unwrap_or([-radius, radius].map(DVec3::splat));
+            template.filter(|_| !is_close).and_then(own_box).unwrap_or([-radius, radius].map(DVec3::splat));
         let nesting = if is_close { DVec3::new(1.0, 0.75, 2.0 / 3.0).map(f64::sqrt) } else { DVec3::ONE };
         let (cell, pitch) = (high - low, (high - low + lattice.gap) * nesting);
         let covering = ((bounds[1] - bounds[0] - cell) / pitch + 1.0 + ROUNDING).as_u64vec3().to_array();
@@ -98,7 +101,7 @@ impl Stack {
         // A region that fills a period keeps its ends, or a staggered row would meet itself.
         let boundary = Surfaces::new(region.boundary(&Periodicity::default()), Periodicity::default());
         let free = |collider: &mut Collider, (sphere, rotation): Spot| {
-            let grain = Solid::new(sphere, rotation, request.form.as_ref());
+            let grain = Solid::new(sphere, rotation, request.template.as_ref());
             let is_inside = region.contains(sphere.center()) && !grain.crosses(&boundary, collider);
             (is_inside && room.is_clear(&grain, collider)).then_some((sphere, rotation))
         };

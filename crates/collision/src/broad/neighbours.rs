@@ -93,6 +93,22 @@ impl NeighbourList {
         Ok(())
     }
 
+    /// Finds the pairs among spheres in any order, each of which reaches `margin` radii. The pairs name *slots*. Returns each
+    /// slot's index among the spheres, and its sphere within the periodic box.
+    pub(crate) fn rebuild_sorted(
+        &mut self,
+        spheres: &[Sphere],
+        margin: f64,
+        periodicity: &Periodicity,
+    ) -> Result<(Vec<u32>, Vec<Sphere>), CollisionError> {
+        let order = super::spatial_order(spheres);
+        let wrapped = |sphere: Sphere| Sphere::new(periodicity.wrap(sphere.center), sphere.radius);
+        let sorted: Vec<Sphere> = order.par_iter().map(|&index| wrapped(spheres[index as usize])).collect();
+        self.rebuild(&sorted, |slot| margin * sorted[slot].radius, periodicity)
+            .map_err(|error| error.renumbered(&order))?;
+        Ok((order, sorted))
+    }
+
     /// Drops the pairs of which both spheres have this index or a higher one.
     #[doc(hidden)]
     pub fn drop_pairs_from(&mut self, first: usize) {

@@ -78,6 +78,8 @@ pub struct Collider {
     found: Found,
     axis: Option<DVec3>,
     query: SurfaceQuery,
+    /// For the cores of fast shapes.
+    inner: Option<Box<Self>>,
 }
 
 #[derive(Debug, Default)]
@@ -173,6 +175,18 @@ impl Collider {
         self.query.pass_through(surfaces);
     }
 
+    /// As [`SurfaceQuery::pass_through_as`].
+    #[inline]
+    pub fn pass_through_as(&mut self, key: u32, surfaces: impl IntoIterator<Item = usize>) {
+        self.query.pass_through_as(key, surfaces);
+    }
+
+    /// Says that the motions of the shapes that [`Collider::against`] is given count in a frame that moves by `drift`
+    /// metres in the step. Those of the surfaces, and what is reported of them, stay in the world's.
+    pub fn set_drift(&mut self, drift: DVec3) {
+        self.query.set_drift(drift);
+    }
+
     /// The touches of two shapes. `margin` is in metres.
     #[inline]
     pub fn between(&mut self, first: &Placed, second: &Placed, margin: f64) -> &[Touch] {
@@ -188,17 +202,30 @@ impl Collider {
         margin: f64,
         axis: Option<DVec3>,
     ) -> &[Touch] {
-        let (meeting, found) = (Meeting::new(first, second, margin), &mut self.found);
-        let shapes = || [first.shifted(-second.origin), second.shifted(-second.origin)];
+        self.between_shifted(first, DVec3::ZERO, second, margin, axis)
+    }
+
+    /// As [`Collider::between_from`], with the first shape moved by `shift`, m.
+    pub fn between_shifted(
+        &mut self,
+        first: &Placed,
+        shift: DVec3,
+        second: &Placed,
+        margin: f64,
+        axis: Option<DVec3>,
+    ) -> &[Touch] {
+        let offset = first.origin + shift - second.origin;
+        let (meeting, found) = (Meeting::new(first, offset, second, margin), &mut self.found);
+        let shapes = || [Placed { origin: offset, ..*first }, Placed { origin: DVec3::ZERO, ..*second }];
         found.start();
         self.axis = None;
         if first.is_of_spheres() && second.is_of_spheres() {
             found.has_curve = true;
-            found.add_clumps(&meeting, &shapes());
+            found.add_clumps(&meeting, first, offset, second);
         } else if let (Some(a), Some(b)) =
             (Convex::of(first.kind, first.scale), Convex::of(second.kind, second.scale))
         {
-            let a = Piece { convex: a, axes: first.axes, origin: first.origin - second.origin };
+            let a = Piece { convex: a, axes: first.axes, origin: offset };
             let b = Piece { convex: b, axes: second.axes, origin: DVec3::ZERO };
             found.has_curve = !(a.is_faceted() && b.is_faceted());
             self.axis = Some(found.add_convex(&meeting, &a, &b, axis));
@@ -217,10 +244,10 @@ impl Collider {
         }
         for (side, shape) in [first, second].into_iter().enumerate() {
             if let Some(core) = shape.core().filter(|_| !self.found.touches.is_empty()) {
-                let (mut shapes, mut inner) = ([first, second], Self::new());
+                let (mut shapes, mut inner) = ([first, second], self.inner.take().unwrap_or_default());
                 shapes[side] = &core;
-                inner.between(shapes[0], shapes[1], margin);
-                self.add_core(&inner, side, core.origin - shape.origin);
+                inner.between_shifted(shapes[0], shift, shapes[1], margin, None);
+                self.add_core(inner, side, core.origin - shape.origin);
             }
         }
         &self.found.touches
@@ -237,10 +264,13 @@ impl Collider {
             surfaces.visit_near(
                 Sphere::new(body.origin + middle, radius),
                 reach,
-                &self.query.passed,
+                &self.query.view,
                 |index, surface, lever, _| {
-                    let pair = [surface.placed(middle - lever), Placed { origin: DVec3::ZERO, ..*body }];
-                    meetings.push(Meeting::new(&pair[0], &pair[1], margin).with_seams());
+                    let pair = [
+                        surface.moving(middle - lever, self.query.view.drift),
+                        Placed { origin: DVec3::ZERO, ..*body },
+                    ];
+                    meetings.push(Meeting::new(&pair[0], pair[0].origin, &pair[1], margin).with_seams());
                     shapes.push(pair);
                     let motion = if surface.is_still() { u32::MAX } else { index };
                     self.found.gather(&meetings, &pair, [index, motion], true, &mut candidates);
@@ -255,34 +285,35 @@ impl Collider {
         }
         self.add_spheres(surfaces, body, margin);
         if let Some(core) = body.core() {
-            let mut inner = Self::new();
-            inner.pass_through(self.query.passed.iter().copied());
+            let mut inner = self.inner.take().unwrap_or_default();
+            inner.query.view.clone_from(&self.query.view);
             inner.against(surfaces, &core, margin);
-            self.add_core(&inner, 1, core.origin - body.origin);
+            self.add_core(inner, 1, core.origin - body.origin);
         }
         &self.found.touches
     }
 
     /// Adds the touches that another collider found for one side's core, which is this far from its origin.
     #[cold]
-    fn add_core(&mut self, inner: &Self, side: usize, offset: DVec3) {
+    fn add_core(&mut self, inner: Box<Self>, side: usize, offset: DVec3) {
         self.found.has_curve = true;
         self.found.touches.extend(inner.touches().iter().copied().map(|mut touch| {
             touch.levers[side] += offset;
             touch
         }));
+        self.inner = Some(inner);
     }
 
     /// A shape's spheres meet the surfaces as free balls do.
     fn add_spheres(&mut self, surfaces: &Surfaces, body: &Placed, margin: f64) {
         let mut spheres = std::mem::take(&mut self.found.spheres[0]);
-        Placed { origin: DVec3::ZERO, ..*body }.list_spheres(DVec3::ZERO, f64::INFINITY, &mut spheres);
+        body.list_spheres(DVec3::ZERO, DVec3::ZERO, f64::INFINITY, &mut spheres);
         for &Sphere { center, radius } in &spheres {
             let travel = body.travel + body.turn.cross(center);
             self.found.has_curve = true;
             surfaces.query(
                 Sphere::new(body.origin + center, radius),
-                travel,
+                travel + self.query.view.drift,
                 margin + travel.length(),
                 &mut self.query,
             );

@@ -60,14 +60,11 @@ impl Aim {
 }
 
 impl Meeting {
+    /// `offset` is the first's origin from the second's, m.
     #[inline(always)]
-    pub(super) fn new(first: &Placed, second: &Placed, margin: f64) -> Self {
-        let course = |shape: &Placed| Course {
-            origin: shape.origin - second.origin,
-            travel: shape.travel,
-            turn: shape.turn,
-        };
-        let courses = [course(first), course(second)];
+    pub(super) fn new(first: &Placed, offset: DVec3, second: &Placed, margin: f64) -> Self {
+        let course = |shape: &Placed, origin| Course { origin, travel: shape.travel, turn: shape.turn };
+        let courses = [course(first, offset), course(second, DVec3::ZERO)];
         let ((a, a_radius), (b, b_radius)) = (first.ball(), second.ball());
         let (size, mut travel) = (lesser(a_radius, b_radius), second.travel - first.travel);
         let mut swings = [first.swing(), second.swing()];
@@ -228,6 +225,8 @@ impl Found {
         let is_point = |piece: &Piece| is_round(piece) && (is_gentle || piece.rounding() > 0.0);
         // A support point is exact, where a search's witness is only near.
         let witness = aim.witness.map(|witness| match (is_round(a), is_round(b)) {
+            // Between two ellipsoids the witness is that point.
+            (true, true) if a.rounding() + b.rounding() == 0.0 => witness,
             (_, true) => b.support(-aim.normal),
             (true, _) => {
                 a.support(aim.normal) + aim.normal * (aim.clearance + aim.normal.dot(aim.shift)) - aim.shift

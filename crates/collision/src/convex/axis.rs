@@ -4,6 +4,7 @@ use conestep_math::DVec3;
 
 use super::ellipsoids::between_ellipsoids;
 use super::gjk::{Search, Simplex};
+use super::rods::{Rod, between_rods};
 use super::{Convex, Piece};
 
 /// The rest are shares of the smaller shape's size. Distances are found to this...
@@ -28,7 +29,7 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
-    fn flipped(self) -> Self {
+    pub(super) fn flipped(self) -> Self {
         Self { normal: -self.normal, gap: self.gap, witness: self.witness - self.normal * self.gap }
     }
 }
@@ -67,9 +68,20 @@ pub(crate) fn find_axis(
     {
         return axis;
     }
+    if let (Some(first), Some(second)) = (Rod::of(a), Rod::of(b)) {
+        let far = guess.map(|normal| (normal, separation(a, b, normal))).filter(|far| far.1 > limit);
+        if let Some((normal, gap)) = far {
+            return Axis { normal, gap, witness: b.origin };
+        } else if let Some(Axis { normal, gap, witness }) =
+            between_rods([first, second], guess, HARMLESS * size)
+        {
+            return Axis { normal, gap: gap - rounding, witness: witness - normal * b.rounding() };
+        }
+    }
     let refined = guess.and_then(|normal| {
-        let gap = separation(a, b, normal) + rounding;
-        let start = Axis { normal, gap, witness: b.core_support(-normal) };
+        let witness = b.core_support(-normal);
+        let gap = normal.dot(witness - a.core_support(normal));
+        let start = Axis { normal, gap, witness };
         (-GOOD_GUESS * size..CLEAR * size).contains(&gap).then(|| search.refine(start, size))
     });
     let Axis { normal, gap, witness } =
@@ -86,7 +98,7 @@ pub(crate) fn find_axis(
             )
         });
     let found = Axis { normal, gap: gap - rounding, witness: witness - normal * b.rounding() };
-    if found.gap > limit { found } else { snapped(a, b, found, size) }
+    if found.gap > limit || (a.is_faceted() && b.is_faceted()) { found } else { snapped(a, b, found, size) }
 }
 
 /// The face of a box, facet or half space that parts `other` from it best: its normal and the separation.
@@ -157,7 +169,8 @@ impl Search<'_> {
         const ASTRAY: f64 = 1e-7;
         for _ in 0..MAX_LIFTS {
             let shift = best.normal * (10.0 * CLEAR * size - best.gap).max(0.0);
-            let lifted = self.run(shift, best.normal, f64::MAX);
+            let mut simplex = Simplex::default();
+            let lifted = self.run_in(&mut simplex, shift, best.normal, f64::MAX);
             let gap = lifted.gap - shift.dot(lifted.normal);
             // The two witnesses end this far from facing each other.
             let (gain, astray) = (gap - best.gap, shift.reject_from_normalized(lifted.normal).length());
@@ -165,6 +178,13 @@ impl Search<'_> {
                 (best.normal, best.gap) = (lifted.normal, gap);
             }
             best.witness = lifted.witness;
+            // Between flat pieces, a face of the differences that holds the answer with no lift is the last.
+            let are_flat = self.pieces[0].is_faceted() && self.pieces[1].is_faceted();
+            if let Some(witness) =
+                simplex.witness_along(lifted.normal, shift).filter(|_| are_flat && gain >= 0.0)
+            {
+                return Axis { witness, ..best };
+            }
             if gain <= 10.0 * self.tolerance || astray <= ASTRAY * size {
                 break;
             }

@@ -7,8 +7,8 @@ use conestep_math::glam::{DMat2, DVec2};
 use super::{Axis, Piece};
 
 const MAX_STEPS: usize = 12;
-/// The search ends at a turn of this many radians, and takes none longer than this.
-const SETTLED: f64 = 1e-7;
+/// The search ends after a turn of this many radians, which leaves about its square, and takes none longer than the next.
+const SETTLED: f64 = 3e-4;
 const LONGEST_TURN: f64 = 0.5;
 /// An overlap under this share of the least radius has only one way out that is as short.
 const SHALLOW: f64 = 0.05;
@@ -41,7 +41,11 @@ pub(super) fn between_ellipsoids(
             (gap, slope) = (gap - n.length_squared() * inverse, slope - rate);
         }
         let turn = (bend + DMat2::IDENTITY * gap.max(0.0)).inverse() * slope;
-        if gap > limit || turn.length() <= SETTLED {
+        if gap > limit || turn.length_squared() <= SETTLED * SETTLED {
+            if gap <= limit {
+                (normal, gap) =
+                    ((normal + along * turn.x + across * turn.y).normalize(), gap + 0.5 * slope.dot(turn));
+            }
             let is_sure = gap > -SHALLOW * sides[0].1.min(sides[1].1).min_element();
             return is_sure.then(|| Axis { normal, gap, witness: sides[1].0.support(-normal) });
         }

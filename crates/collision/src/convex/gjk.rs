@@ -91,6 +91,16 @@ impl Simplex {
         (self.count == 4).then_some(self.differences)
     }
 
+    /// If the simplex is a triangle that the line from `point` along `normal` passes through, the second's point there.
+    #[inline]
+    pub(super) fn witness_along(&self, normal: DVec3, point: DVec3) -> Option<DVec3> {
+        let [a, b, c] = [0, 1, 2].map(|corner| self.differences[corner] - point);
+        let areas = DVec3::new(b.cross(c).dot(normal), c.cross(a).dot(normal), a.cross(b).dot(normal));
+        let (weights, [x, y, z, _]) = (areas / areas.element_sum(), self.on_second);
+        (self.count == 3 && weights.cmpge(DVec3::ZERO).all())
+            .then(|| x * weights.x + y * weights.y + z * weights.z)
+    }
+
     fn witness(&self) -> DVec3 {
         (0..self.count).map(|corner| self.on_second[corner] * self.weights[corner]).sum()
     }

@@ -15,6 +15,7 @@ mod nearest;
 mod outline;
 mod piece;
 mod rectangles;
+mod rods;
 
 pub(crate) use axis::{Axis, best_face, find_axis, separation};
 pub(crate) use boxes::BoxAxes;

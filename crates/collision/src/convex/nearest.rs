@@ -67,6 +67,11 @@ fn from_frustum(radii: [f64; 2], half_length: f64, point: DVec3) -> (DVec3, f64)
     let cap = (DVec2::Y * point.z.signum(), above_cap);
     let (normal, distance) = if above_cap > 0.0 && across <= radii[usize::from(point.z > 0.0)] {
         cap
+    } else if above_side > 0.0
+        && (flat - rims[0]).dot(rims[1] - rims[0]).min((flat - rims[1]).dot(rims[0] - rims[1])) > 0.0
+    {
+        // The side's own normal holds however near the point is.
+        (side, above_side)
     } else if above_side > 0.0 || above_cap > 0.0 {
         let away = away_from_segment(&rims, flat);
         (away.normalize_or(side), away.length())
@@ -97,6 +102,30 @@ fn from_ellipsoid(radii: DVec3, point: DVec3) -> (DVec3, f64) {
     }
     let (normal, length) = direction_or(nudged / (slack + excess), DVec3::Z);
     (normal.copysign(point), (excess - least) * length)
+}
+
+/// The same in a plane, for a point with no negative coordinate and radii of which the second is the lesser. The distance is
+/// negative inside.
+#[inline]
+pub(super) fn from_ellipse(radii: DVec2, point: DVec2) -> Option<(DVec2, f64)> {
+    const MAX_STEPS: usize = 32;
+    if radii.x == 0.0 {
+        return Some((point.try_normalize()?, point.length()));
+    }
+    let radii = radii.with_y(radii.y.max(1e-12 * radii.x));
+    let (least, pull) = (radii.y * radii.y, radii * point);
+    let slack = radii * radii - least;
+    let mut excess = (pull - slack).max_element();
+    for _ in 0..MAX_STEPS {
+        let inverse = (slack + excess).recip();
+        let (scaled, away) = (pull * inverse, point * inverse);
+        let length = scaled.length();
+        if length - 1.0 <= 1e-11 {
+            return Some((away.try_normalize()?, (excess - least) * away.length()));
+        }
+        excess += (length - 1.0) * length * length / scaled.dot(scaled * inverse);
+    }
+    None
 }
 
 /// From a segment to a point, in a plane.

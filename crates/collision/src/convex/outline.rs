@@ -77,13 +77,10 @@ impl Outline {
     /// The flattest edge from the farthest vertex, and the flatter of that edge's two faces.
     fn set_hull(&mut self, piece: &Piece, solid: &Polyhedron, scale: f64, local: DVec3, tilt: f64) {
         let (tip, vertex) = (farthest_vertex(solid, local), |index: &u32| solid.vertices[*index as usize]);
-        let edges =
-            solid.neighbours[tip].iter().map(|other| (vertex(other) - solid.vertices[tip]).normalize());
-        let edge = farthest(edges, local);
-        let end = solid.neighbours[tip][edge];
-        let beside = solid.faces_at[tip].iter().filter(|face| solid.faces_at[end as usize].contains(face));
-        let face = (beside.map(|&face| &solid.faces[face as usize]))
-            .max_by(|a, b| a.normal.dot(local).total_cmp(&b.normal.dot(local)))
+        let edge = farthest(solid.edges_at[tip].iter().map(|edge| edge.direction), local);
+        let (end, beside) = (solid.neighbours[tip][edge], solid.edges_at[tip][edge].faces);
+        let beside = beside.map(|face| &solid.faces[face as usize]);
+        let face = Some(beside[farthest(beside.iter().map(|face| face.normal), local)])
             .filter(|face| face.normal.dot(local) > EDGE_ON);
         let ends = [tip as u32, end];
         let corners = face.map_or(&ends[..], |face| &face.corners);
@@ -91,10 +88,11 @@ impl Outline {
         self.points.extend(corners.iter().map(|corner| piece.placed(vertex(corner) * scale)));
         for corner in corners {
             let drop = (solid.vertices[tip] - vertex(corner)).dot(local);
-            let leaving = solid.neighbours[*corner as usize].iter().filter(|other| !corners.contains(other));
-            for other in leaving.take_while(|_| drop <= tilt * solid.radius) {
-                let edge = vertex(other) - vertex(corner);
-                let slope = -edge.dot(local) / edge.length();
+            let edges = solid.neighbours[*corner as usize].iter().zip(&solid.edges_at[*corner as usize]);
+            let leaving =
+                edges.take_while(|_| drop <= tilt * solid.radius).filter(|it| !corners.contains(it.0));
+            for (other, edge) in leaving {
+                let slope = -edge.direction.dot(local);
                 if slope <= tilt {
                     self.spurs.push([corner, other].map(|end| piece.placed(vertex(end) * scale)));
                 } else {

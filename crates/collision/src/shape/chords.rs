@@ -9,32 +9,42 @@ use super::{Kind, Mesh, Shape};
 
 /// The points `start + t · direction`. The direction may have any length but zero.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Line {
-    pub(super) start: DVec3,
-    pub(super) direction: DVec3,
+pub(crate) struct Line {
+    pub(crate) start: DVec3,
+    pub(crate) direction: DVec3,
 }
 
 /// A range of a line's t.
-pub(super) type Chord = [f64; 2];
+pub(crate) type Chord = [f64; 2];
 
 impl Line {
-    pub(super) fn at(self, t: f64) -> DVec3 {
+    pub(crate) fn at(self, t: f64) -> DVec3 {
         self.start + t * self.direction
     }
 
     /// The same line, with the same t, in the frame that has this pose.
-    pub(super) fn seen_from(self, pose: Pose) -> Self {
+    pub(crate) fn seen_from(self, pose: Pose) -> Self {
         let direction = pose.rotation().conjugate() * self.direction;
         Self { start: pose.inverse_transform_point(self.start), direction }
     }
 
-    fn meets(self, [low, high]: [DVec3; 2]) -> bool {
-        let mut range = [f64::NEG_INFINITY, f64::INFINITY];
-        for axis in 0..3 {
-            clip(&mut range, self.start[axis] - high[axis], self.direction[axis]);
-            clip(&mut range, low[axis] - self.start[axis], -self.direction[axis]);
+    /// Gives the line's chord of any box, a rounding longer. It ends before it starts if there is none.
+    pub(crate) fn box_chords(self) -> impl Fn([DVec3; 2]) -> Chord {
+        let (inverse, is_still) = (self.direction.recip(), self.direction.cmpeq(DVec3::ZERO));
+        move |[low, high]| {
+            let (a, b) = ((low - self.start) * inverse, (high - self.start) * inverse);
+            // Along an axis that the line does not move on, all of it is within the box or none.
+            let all = DVec3::select(low.cmple(self.start) & high.cmpge(self.start), DVec3::MAX, DVec3::MIN);
+            let enters = DVec3::select(is_still, -all, a.min(b)).max_element();
+            let leaves = DVec3::select(is_still, all, a.max(b)).min_element();
+            [enters, leaves + 4.0 * f64::EPSILON * leaves.abs()]
         }
-        range[0] <= range[1]
+    }
+
+    /// A test of whether the line meets a box.
+    fn box_test(self) -> impl Fn([DVec3; 2]) -> bool {
+        let chord = self.box_chords();
+        move |bounds| matches!(chord(bounds), [enters, leaves] if enters <= leaves)
     }
 
     /// The moments of a chord about `origin`, for a line that stands for a unit of volume per unit of t.
@@ -83,15 +93,11 @@ impl Bundle {
 }
 
 impl Shape {
-    /// Adds the chords of a [solid](Shape::solid). Those of a compound may overlap.
-    pub(super) fn add_chords(&self, line: Line, chords: &mut Vec<Chord>) {
+    /// The chord of a convex solid. Other shapes give none.
+    pub(crate) fn convex_chord(&self, line: Line) -> Option<Chord> {
         match &self.0 {
-            &Kind::Sphere(radius) => chords.extend(ellipsoid_chord(DVec3::splat(radius), line)),
-            &Kind::Ellipsoid(radii) => chords.extend(ellipsoid_chord(radii, line)),
-            Kind::Capsule { .. } | Kind::Frustum { .. } => {
-                let pieces = stacks(&self.0).filter_map(|stack| stack.chord(line.start, line.direction));
-                chords.extend(pieces.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]));
-            }
+            &Kind::Sphere(radius) => ellipsoid_chord(DVec3::splat(radius), line),
+            &Kind::Ellipsoid(radii) => ellipsoid_chord(radii, line),
             Kind::Polyhedron(polyhedron) => {
                 let mut range = [f64::NEG_INFINITY, f64::INFINITY];
                 for face in &polyhedron.faces {
@@ -101,19 +107,26 @@ impl Shape {
                         face.normal.dot(line.direction),
                     );
                 }
-                chords.extend((range[0] < range[1]).then_some(range));
+                (range[0] < range[1]).then_some(range)
             }
+            kind => {
+                let pieces = stacks(kind).filter_map(|stack| stack.chord(line.start, line.direction));
+                pieces.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+            }
+        }
+    }
+
+    /// Adds the chords of a [solid](Shape::solid). Those of a compound may overlap.
+    pub(super) fn add_chords(&self, line: Line, chords: &mut Vec<Chord>) {
+        match &self.0 {
             Kind::Mesh(mesh) => {
                 chords.extend(windings(mesh, line).filter(|&(_, turns)| turns > 0).map(|(chord, _)| chord));
             }
-            Kind::Compound(compound) => compound.tree.visit(
-                |bounds| line.meets(bounds),
-                |index| {
-                    let (shape, pose) = &compound.parts[index as usize];
-                    shape.add_chords(line.seen_from(*pose), chords);
-                },
-            ),
-            Kind::Plane | Kind::Bin(_) | Kind::Revolved(_) => {}
+            Kind::Compound(compound) => compound.tree.visit(line.box_test(), |index| {
+                let (shape, pose) = &compound.parts[index as usize];
+                shape.add_chords(line.seen_from(*pose), chords);
+            }),
+            _ => chords.extend(self.convex_chord(line)),
         }
     }
 }
@@ -138,20 +151,16 @@ fn ellipsoid_chord(radii: DVec3, line: Line) -> Option<Chord> {
 /// the surface winds round it. A line that slips through a crack has none.
 pub(super) fn windings(mesh: &Mesh, line: Line) -> impl Iterator<Item = (Chord, i32)> {
     let mut crossings = Vec::new();
-    mesh.tree().visit(
-        |bounds| line.meets(bounds),
-        |index| {
-            let [a, b, c] = mesh.triangle(index).map(|corner| corner - line.start);
-            // The two triangles of an edge get the same number for it, with opposite signs.
-            let shares =
-                DVec3::from_array([b.cross(c), c.cross(a), a.cross(b)].map(|n| n.dot(line.direction)));
-            if shares.min_element() > 0.0 || shares.max_element() < 0.0 {
-                let point = DMat3::from_cols(a, b, c) * shares / shares.element_sum();
-                let t = point.dot(line.direction) / line.direction.length_squared();
-                crossings.push((t, if shares.x < 0.0 { 1 } else { -1 }));
-            }
-        },
-    );
+    mesh.tree().visit(line.box_test(), |index| {
+        let [a, b, c] = mesh.triangle(index).map(|corner| corner - line.start);
+        // The two triangles of an edge get the same number for it, with opposite signs.
+        let shares = DVec3::from_array([b.cross(c), c.cross(a), a.cross(b)].map(|n| n.dot(line.direction)));
+        if shares.min_element() > 0.0 || shares.max_element() < 0.0 {
+            let point = DMat3::from_cols(a, b, c) * shares / shares.element_sum();
+            let t = point.dot(line.direction) / line.direction.length_squared();
+            crossings.push((t, if shares.x < 0.0 { 1 } else { -1 }));
+        }
+    });
     if crossings.iter().map(|crossing| crossing.1).sum::<i32>() != 0 {
         crossings.clear();
     }

@@ -1,6 +1,6 @@
 //! How far a shape reaches: its bounding boxes and balls.
 
-use conestep_math::glam::DVec2;
+use conestep_math::glam::{DMat3, DVec2};
 use conestep_math::{DVec3, Pose};
 
 use super::{Kind, Shape, rectangle_corners};
@@ -15,6 +15,15 @@ impl Shape {
             Kind::Compound(compound) => Some(compound.tree.bounds()),
             _ => Some(self.bounds_at(Pose::IDENTITY)),
         }
+    }
+
+    /// A box round the shape at a pose, in the pose's parent frame, at a cost that does not grow with the shape. A plane's has no end.
+    pub(crate) fn box_at(&self, pose: Pose) -> [DVec3; 2] {
+        self.bounds().map_or([DVec3::NEG_INFINITY, DVec3::INFINITY], |[low, high]| {
+            let middle = pose.transform_point(0.5 * (low + high));
+            let half = DMat3::from_quat(pose.rotation()).abs() * (0.5 * (high - low));
+            [middle - half, middle + half]
+        })
     }
 
     /// The tightest box round the shape at a pose, in the pose's parent frame.

@@ -18,6 +18,7 @@ mod terrain;
 mod tessellate;
 mod tree;
 mod union;
+mod wide_tree;
 
 use std::sync::Arc;
 
@@ -25,6 +26,7 @@ use conestep_math::glam::DVec2;
 use conestep_math::{DVec3, Pose};
 
 use crate::ShapeError;
+pub(crate) use chords::Line;
 pub(crate) use compound::Compound;
 pub use enclosure::Shell;
 pub(crate) use mesh::Mesh;

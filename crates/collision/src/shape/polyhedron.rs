@@ -20,9 +20,20 @@ pub(crate) struct Polyhedron {
     pub(crate) faces_at: Vec<Vec<u32>>,
     /// The vertices that share an edge with each vertex.
     pub(crate) neighbours: Vec<Vec<u32>>,
+    /// Those edges, in the same order.
+    pub(crate) edges_at: Vec<Vec<Edge>>,
     pub(super) mass: MassProperties,
     pub(super) bounds: [DVec3; 2],
     pub(super) repairs: Vec<String>,
+}
+
+/// An edge, as it leaves a vertex.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Edge {
+    /// Of unit length.
+    pub(crate) direction: DVec3,
+    /// The two faces that meet along it.
+    pub(crate) faces: [u32; 2],
 }
 
 /// A convex polygon, flat to about a millionth of the solid's size.
@@ -67,6 +78,15 @@ impl Polyhedron {
                 neighbours[corner as usize].push(next);
             }
         }
+        let edges_from = |vertex: usize| {
+            let edge = |(&end, &face): (&u32, &u32)| {
+                let back = neighbours[end as usize].iter().position(|&it: &u32| it as usize == vertex);
+                let direction = (vertices[end as usize] - vertices[vertex]).normalize();
+                Edge { direction, faces: [face, back.map_or(face, |back| faces_at[end as usize][back])] }
+            };
+            neighbours[vertex].iter().zip(&faces_at[vertex]).map(edge).collect()
+        };
+        let edges_at = (0..vertices.len()).map(edges_from).collect();
         let (middle, bounds) = (mass.center(), bounds_of(vertices.iter().copied()));
         let radius = vertices.iter().map(|vertex| vertex.distance(middle)).fold(0.0, f64::max);
         Self {
@@ -77,6 +97,7 @@ impl Polyhedron {
             radius,
             faces_at,
             neighbours,
+            edges_at,
             mass,
             bounds,
             repairs: Vec::new(),

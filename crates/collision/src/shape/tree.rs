@@ -1,8 +1,11 @@
-//! A tree of boxes, over the triangles of a mesh or the parts of a compound.
+//! A bounding volume hierarchy of boxes, over the triangles of a mesh, the parts of a compound or the walls of a scene.
+
+use std::sync::OnceLock;
 
 use conestep_math::DVec3;
 
 use super::bounds_of;
+use super::wide_tree::WideTree;
 
 const LEAF_SIZE: usize = 4;
 
@@ -12,6 +15,8 @@ pub(crate) struct BoxTree {
     nodes: Vec<Node>,
     /// The items' indices, in the order of the leaves.
     items: Vec<u32>,
+    /// It is made when it is first needed.
+    wide: OnceLock<WideTree>,
 }
 
 #[derive(Debug)]
@@ -26,7 +31,8 @@ struct Node {
 impl BoxTree {
     /// A tree over items with these least and greatest corners.
     pub(crate) fn new(boxes: &[[DVec3; 2]]) -> Self {
-        let mut tree = Self { nodes: Vec::new(), items: (0..boxes.len() as u32).collect() };
+        let mut tree =
+            Self { nodes: Vec::new(), items: (0..boxes.len() as u32).collect(), wide: OnceLock::new() };
         tree.add_node(boxes, 0, boxes.len());
         tree
     }
@@ -61,6 +67,16 @@ impl BoxTree {
         self.nodes.iter().map(|node| (node.bounds, node.next, node.items.clone()))
     }
 
+    /// A node's box, and its range of [`BoxTree::items`], which is empty unless it is a leaf.
+    pub(super) fn node(&self, node: u32) -> ([DVec3; 2], std::ops::Range<u32>) {
+        (self.nodes[node as usize].bounds, self.nodes[node as usize].items.clone())
+    }
+
+    /// `None` for a leaf.
+    pub(super) fn children(&self, node: u32) -> Option<[u32; 2]> {
+        self.nodes[node as usize].items.is_empty().then(|| [node + 1, self.nodes[node as usize + 1].next])
+    }
+
     /// The items' indices, in the order of the leaves.
     pub(crate) fn items(&self) -> &[u32] {
         &self.items
@@ -82,20 +98,41 @@ impl BoxTree {
         }
     }
 
+    /// Searches for the item with the least of some distance, by branch and bound. No item in a box has less than its
+    /// `bound`, and each visit returns the least so far.
+    pub(crate) fn visit_nearest_first(
+        &self,
+        bound: &dyn Fn([DVec3; 2]) -> f64,
+        visit: &mut dyn FnMut(u32) -> f64,
+    ) {
+        /// Each level halves the items, and leaves one node waiting.
+        const DEEPEST: usize = 34;
+        let (mut waiting, mut least) = ([(0, f64::MIN); DEEPEST], f64::INFINITY);
+        let mut count = usize::from(!self.items.is_empty());
+        while count > 0 {
+            count -= 1;
+            let (node, distance) = waiting[count];
+            if distance >= least {
+                continue;
+            }
+            if let Some(children) = self.children(node) {
+                let [a, b] = children.map(|child| (child, bound(self.node(child).0)));
+                waiting[count..count + 2].copy_from_slice(&if a.1 < b.1 { [b, a] } else { [a, b] });
+                count += 2;
+            }
+            least = self.node(node).1.map(|item| visit(self.items[item as usize])).fold(least, f64::min);
+        }
+    }
+
     /// Visits each item whose leaf is within `reach` of the point. Returns a distance that all the
     /// others exceed or equal.
     #[inline]
-    pub(crate) fn visit_near(&self, point: DVec3, reach: f64, visit: impl FnMut(u32)) -> f64 {
-        let mut nearest_skipped = f64::INFINITY;
-        let is_near = |[low, high]: [DVec3; 2]| {
-            let square = point.max(low).min(high).distance_squared(point);
-            let is_far = square > reach * reach;
-            if is_far {
-                nearest_skipped = nearest_skipped.min(square);
-            }
-            !is_far
-        };
-        self.visit(is_near, visit);
-        nearest_skipped.sqrt()
+    pub(crate) fn visit_near(&self, point: DVec3, reach: f64, mut visit: impl FnMut(u32)) -> f64 {
+        if self.items.is_empty() {
+            return f64::INFINITY;
+        }
+        self.wide.get_or_init(|| WideTree::new(self)).visit_near(point, reach, |[start, end]| {
+            self.items[start as usize..end as usize].iter().for_each(|&item| visit(item))
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use conestep_math::DVec3;
 use conestep_math::glam::DVec2;
+use conestep_math::lanes::lesser;
 
 use super::Surface;
 use super::feature::Feature;
@@ -68,11 +69,24 @@ impl Gather<'_> {
             Kind::Revolved(profile) => self.revolved(profile, local),
             Kind::Mesh(mesh) => {
                 let mut nearest = f64::INFINITY;
-                let skipped = mesh.visit_near(local, self.reach, |number, corners| {
-                    let square = nearest_on_triangle(corners, local).distance_squared(local);
-                    nearest = nearest.min(square);
-                    if square <= self.reach * self.reach {
-                        self.add(Feature::Triangle(corners.map(placed)), number);
+                let skipped = mesh.visit_near(local, self.reach, |number, [a, b, c]| {
+                    let corners @ [a, b, c] = [a - local, b - local, c - local];
+                    let outside = a.min(b).min(c).max(-a.max(b).max(c)).max(DVec3::ZERO).length_squared();
+                    let is_far = |square: f64| square > self.reach * self.reach;
+                    if is_far(outside) {
+                        return nearest = lesser(nearest, outside);
+                    }
+                    let point = nearest_on_triangle(corners, DVec3::ZERO);
+                    let square = point.length_squared();
+                    nearest = lesser(nearest, square);
+                    if !is_far(square) {
+                        let (feature, distance) =
+                            (Feature::Triangle([turn * a, turn * b, turn * c]), square.sqrt());
+                        if distance > 0.0 {
+                            self.add_found(feature, (turn * point / -distance, distance), number);
+                        } else {
+                            self.add(feature, number);
+                        }
                     }
                 });
                 skipped.min(nearest.sqrt())
@@ -112,8 +126,13 @@ impl Gather<'_> {
     }
 
     fn add(&mut self, feature: Feature, number: u32) -> &mut Candidate {
-        let (present, last) = (feature.away_to(self.surface, DVec3::ZERO), self.found.len());
-        let (travel, lever, surface) = (self.travel, self.lever, self.index);
+        self.add_found(feature, feature.away_to(self.surface, DVec3::ZERO), number)
+    }
+
+    /// `present` is as in [`Candidate`].
+    #[inline]
+    fn add_found(&mut self, feature: Feature, present: (DVec3, f64), number: u32) -> &mut Candidate {
+        let (travel, lever, surface, last) = (self.travel, self.lever, self.index, self.found.len());
         self.found.push(Candidate { feature, present, travel, bend: 0.0, lever, surface, number });
         &mut self.found[last]
     }

@@ -8,6 +8,9 @@
 mod cut;
 mod feature;
 mod gather;
+mod index;
+
+use std::sync::Arc;
 
 use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, Pose, exp_map};
@@ -16,6 +19,7 @@ use crate::shape::Kind;
 use crate::{Periodicity, Placed, Separation, Shape, Shell, Sphere};
 pub use cut::Step;
 use gather::{Candidate, Gather};
+use index::SurfaceIndex;
 
 /// A feature may stand this share of the sphere's radius above a plane, and still be hidden by it.
 /// Meshes come in single precision, so their flat faces are not quite flat.
@@ -67,10 +71,15 @@ impl Surface {
         self.pose
     }
 
-    /// The shape and its motion, with its origin put here.
+    /// The shape at rest, with its origin put here.
+    #[inline]
     pub(crate) fn placed(&self, origin: DVec3) -> Placed<'_> {
         Placed::of_kind(&self.shape.0, self.world_from_shape, origin)
-            .with_motion(self.travel, self.sweeping_turn)
+    }
+
+    /// The same with its motion, seen from a frame that moves by `drift`.
+    pub(crate) fn moving(&self, origin: DVec3, drift: DVec3) -> Placed<'_> {
+        self.placed(origin).with_motion(self.travel - drift, self.sweeping_turn)
     }
 
     pub(crate) fn is_still(&self) -> bool {
@@ -100,9 +109,24 @@ impl Surface {
         self.travel + turning
     }
 
-    /// The most by which the step changes the shape's distance from a point at this lever, m.
-    fn sweep_at(&self, lever: DVec3) -> f64 {
-        if self.is_still() { 0.0 } else { self.travel.length() + self.sweeping_turn.cross(lever).length() }
+    /// The most by which the shape's travel brings it nearer to a point that moves by `drift`, m.
+    #[inline(always)]
+    fn approach(&self, drift: DVec3) -> f64 {
+        match self.shape.0 {
+            Kind::Plane if self.sweeping_turn == DVec3::ZERO => {
+                (self.travel - drift).dot(self.world_from_shape.z_axis).abs()
+            }
+            _ => (self.travel - drift).length(),
+        }
+    }
+
+    /// The most by which the step changes the shape's distance from such a point at this lever, m.
+    #[inline(always)]
+    fn sweep_at(&self, lever: DVec3, drift: DVec3) -> f64 {
+        if self.is_still() && drift == DVec3::ZERO {
+            return 0.0;
+        }
+        self.approach(drift) + self.sweeping_turn.cross(lever).length()
     }
 }
 
@@ -151,15 +175,43 @@ pub struct SurfaceQuery {
     candidates: Vec<Candidate>,
     contacts: Vec<SurfaceContact>,
     free_distance: f64,
-    pub(crate) passed: Vec<usize>,
+    pub(crate) view: View,
+}
+
+/// How the surfaces are looked at.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct View {
+    /// The indices of those that are left out, in rising order, and what the caller knows that list by.
+    passed: Vec<usize>,
+    key: Option<u32>,
+    /// See [`SurfaceQuery::set_drift`].
+    pub(crate) drift: DVec3,
 }
 
 impl SurfaceQuery {
     /// Has the next queries leave out the surfaces with these indices, and no others.
     #[inline]
     pub fn pass_through(&mut self, surfaces: impl IntoIterator<Item = usize>) {
-        self.passed.clear();
-        self.passed.extend(surfaces);
+        self.view.passed.clear();
+        self.view.passed.extend(surfaces);
+        self.view.passed.sort_unstable();
+        self.view.key = None;
+    }
+
+    /// As [`SurfaceQuery::pass_through`], but it does nothing if the last call had the same `key`.
+    #[inline]
+    pub fn pass_through_as(&mut self, key: u32, surfaces: impl IntoIterator<Item = usize>) {
+        if self.view.key != Some(key) {
+            self.pass_through(surfaces);
+            self.view.key = Some(key);
+        }
+    }
+
+    /// Has margins, and the using up of free distances, count in a frame that moves by `drift` metres in the step. A bed
+    /// that is carried along then needs no more margin than one at rest. Travels stay those in the world.
+    #[inline]
+    pub fn set_drift(&mut self, drift: DVec3) {
+        self.view.drift = drift;
     }
 
     /// The contacts, nearest first.
@@ -181,6 +233,8 @@ pub struct Surfaces {
     list: Vec<Surface>,
     periodicity: Periodicity,
     extents: Vec<Extent>,
+    /// Unless the surfaces are few.
+    index: Option<Arc<SurfaceIndex>>,
 }
 
 /// Where in the world a surface is to be found.
@@ -196,11 +250,7 @@ impl Extent {
     fn of(surface: &Surface, periodicity: Periodicity) -> Self {
         /// A shape that is as long as the period, to the rounding of a mesh file, still repeats.
         const FITS: f64 = 1.0 + 1e-6;
-        let bounds = surface.shape.bounds().map_or([DVec3::NEG_INFINITY, DVec3::INFINITY], |[low, high]| {
-            let middle = surface.pose.transform_point(0.5 * (low + high));
-            let half = surface.world_from_shape.abs() * (0.5 * (high - low));
-            [middle - half, middle + half]
-        });
+        let bounds = surface.shape.box_at(surface.pose);
         let (length, middle) = (bounds[1] - bounds[0], 0.5 * (bounds[0] + bounds[1]));
         let fits =
             |axis| periodicity.range(axis).is_some_and(|[start, end]| length[axis] <= FITS * (end - start));
@@ -211,8 +261,8 @@ impl Extent {
 impl Surfaces {
     /// These surfaces, in this space.
     pub fn new(list: Vec<Surface>, periodicity: Periodicity) -> Self {
-        let extents = list.iter().map(|surface| Extent::of(surface, periodicity)).collect();
-        Self { list, periodicity, extents }
+        let extents: Vec<_> = list.iter().map(|surface| Extent::of(surface, periodicity)).collect();
+        Self { index: SurfaceIndex::new(&list, &extents).map(Arc::new), list, periodicity, extents }
     }
 
     /// The surfaces, by index.
@@ -234,31 +284,38 @@ impl Surfaces {
     /// surface has, and its pose in the world.
     #[doc(hidden)]
     pub fn visit_shells_around(&self, point: DVec3, mut visit: impl FnMut(usize, u64, &Shell, Pose)) {
-        let wrapped = self.periodicity.wrap(point);
-        for (index, (surface, Extent { bounds, images })) in self.list.iter().zip(&self.extents).enumerate() {
+        self.visit_images(self.periodicity.wrap(point), 0.0, |index, image| {
+            let (surface, bounds) = (&self.list[index], self.extents[index].bounds);
             let has_shells = surface.shape.has_mesh() || matches!(surface.shape.0, Kind::Revolved(_));
-            for image in images.iter().filter(|_| has_shells).map(|&shift| wrapped + shift) {
-                if image.cmpge(bounds[0]).all() && image.cmple(bounds[1]).all() {
-                    let pose = Pose::new(surface.pose.position() + point - image, surface.pose.rotation());
-                    let own = surface.pose.inverse_transform_point(image);
-                    surface.shape.visit_shells_around(own, |number, shell, part| {
-                        visit(index, number, shell, pose * part)
-                    });
-                }
+            if has_shells && image.cmpge(bounds[0]).all() && image.cmple(bounds[1]).all() {
+                let pose = Pose::new(surface.pose.position() + point - image, surface.pose.rotation());
+                let own = surface.pose.inverse_transform_point(image);
+                surface
+                    .shape
+                    .visit_shells_around(own, |number, shell, part| visit(index, number, shell, pose * part));
             }
-        }
+        });
     }
 
     /// The most by which the step brings any surface nearer to a point between these two corners, m.
-    pub fn greatest_sweep(&self, [low, high]: [DVec3; 2]) -> f64 {
+    pub fn greatest_sweep(&self, corners: [DVec3; 2]) -> f64 {
+        self.greatest_sweep_in(corners, DVec3::ZERO)
+    }
+
+    /// The [greatest sweep](Self::greatest_sweep) for a point that itself moves by `drift` in the step, m.
+    pub fn greatest_sweep_in(&self, [low, high]: [DVec3; 2], drift: DVec3) -> f64 {
         let images =
             DVec3::from_array([0, 1, 2].map(|axis| self.periodicity.range(axis).map_or(0.0, |[a, b]| b - a)));
         let sweep = |surface: &Surface| {
             let origin = surface.pose.position();
             let farthest = ((low - origin).abs().max((high - origin).abs()) + images).length();
-            surface.travel.length() + surface.sweeping_turn.length() * farthest
+            surface.approach(drift) + surface.sweeping_turn.length() * farthest
         };
-        self.list.iter().map(sweep).fold(0.0, f64::max)
+        self.list
+            .iter()
+            .filter(|surface| !surface.is_still() || drift != DVec3::ZERO)
+            .map(sweep)
+            .fold(0.0, f64::max)
     }
 
     /// Finds the sphere's contacts: with all that it could touch within the step, if it moves by at
@@ -282,7 +339,7 @@ impl Surfaces {
     fn gather(&self, sphere: Sphere, travel: DVec3, margin: f64, query: &mut SurfaceQuery) {
         query.candidates.clear();
         query.contacts.clear();
-        let nearest = self.visit_near(sphere, margin, &query.passed, |index, surface, lever, reach| {
+        let nearest = self.visit_near(sphere, margin, &query.view, |index, surface, lever, reach| {
             let (travel, found) = (travel - surface.travel - surface.swept(lever), &mut query.candidates);
             Gather { surface, index, lever, radius: sphere.radius, reach, travel, found }.run()
         });
@@ -297,22 +354,43 @@ impl Surfaces {
         &'a self,
         sphere: Sphere,
         margin: f64,
-        passed: &[usize],
+        view: &View,
         mut visit: impl FnMut(u32, &'a Surface, DVec3, f64) -> f64,
     ) -> f64 {
         let mut nearest = f64::INFINITY;
-        for ((index, surface), extent) in (0..).zip(&self.list).zip(&self.extents) {
-            for &shift in if passed.contains(&(index as usize)) { &[] } else { &extent.images[..] } {
-                let center = sphere.center + shift;
+        let skipped = self.visit_images(
+            sphere.center,
+            sphere.radius + margin + view.drift.length(),
+            |index, center| {
+                if view.passed.binary_search(&index).is_ok() {
+                    return;
+                }
+                let (surface, [low, high]) = (&self.list[index], self.extents[index].bounds);
                 let lever = center - surface.pose.position();
-                let reach = sphere.radius + margin + surface.sweep_at(lever);
-                let outside = center.max(extent.bounds[0]).min(extent.bounds[1]).distance_squared(center);
+                let reach = sphere.radius + margin + surface.sweep_at(lever, view.drift);
+                let outside = center.max(low).min(high).distance_squared(center);
                 let is_far = outside > reach * reach;
-                nearest =
-                    nearest.min(if is_far { outside.sqrt() } else { visit(index, surface, lever, reach) });
-            }
+                nearest = nearest.min(if is_far {
+                    outside.sqrt()
+                } else {
+                    visit(index as u32, surface, lever, reach)
+                });
+            },
+        );
+        nearest.min(skipped)
+    }
+
+    /// Visits at least each image of a surface that the step brings within `reach` of a point, with the surface's index and
+    /// the point as it stands to that image. Returns a distance that no other is nearer than.
+    #[inline]
+    fn visit_images(&self, point: DVec3, reach: f64, mut visit: impl FnMut(usize, DVec3)) -> f64 {
+        if let Some(index) = &self.index {
+            return index.visit_near(point, reach, visit);
         }
-        nearest
+        for (index, extent) in self.extents.iter().enumerate() {
+            extent.images.iter().for_each(|&shift| visit(index, point + shift));
+        }
+        f64::INFINITY
     }
 
     /// Turns the candidates that no nearer one hides into contacts.

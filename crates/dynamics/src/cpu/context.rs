@@ -48,8 +48,10 @@ impl CpuBackend {
             walls,
             recovery: if self.steps == 0 { model.recovery.at_start() } else { model.recovery },
             level: Level::Velocity,
+            rate: model.step.recip(),
             time,
-            wall_sweep: self.wall_sweep(walls),
+            drift: DVec3::ZERO,
+            wall_sweep: self.wall_sweep(walls, DVec3::ZERO),
             least_margin: LEAST_MARGIN,
             speed_scale: if fall_speed > 0.0 {
                 fall_speed
@@ -63,15 +65,25 @@ impl CpuBackend {
         self.team().reduce(self.bodies.spheres.iter().map(Sphere::radius).fold(LIMIT, lesser), lesser)
     }
 
-    fn wall_sweep(&self, walls: &Walls) -> f32 {
-        if walls.surfaces.greatest_sweep([DVec3::NEG_ONE, DVec3::ONE]) == 0.0 || self.total() == 0 {
+    /// Collective. The same settings, with margins that count in the frame that the bodies share, if there is one.
+    pub(crate) fn in_common_frame<'a>(&self, context: StepContext<'a>) -> StepContext<'a> {
+        let drift = self.common_velocity(context.model, Some(context.walls)) * context.model.step;
+        if drift == DVec3::ZERO {
+            context
+        } else {
+            StepContext { drift, wall_sweep: self.wall_sweep(context.walls, drift), ..context }
+        }
+    }
+
+    fn wall_sweep(&self, walls: &Walls, drift: DVec3) -> f32 {
+        if walls.surfaces.greatest_sweep_in([DVec3::NEG_ONE, DVec3::ONE], drift) == 0.0 || self.total() == 0 {
             return 0.0;
         }
         let union = |a: [DVec3; 2], b: [DVec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];
         let bounds = (self.bodies.spheres.par_iter().with_min_len(BODIES_PER_TASK))
             .map(|sphere| [sphere.center(); 2])
             .reduce(|| [DVec3::INFINITY, DVec3::NEG_INFINITY], union);
-        (walls.surfaces.greatest_sweep(self.team().reduce(bounds, union)) as f32).next_up()
+        (walls.surfaces.greatest_sweep_in(self.team().reduce(bounds, union), drift) as f32).next_up()
     }
 
     /// The error for the body in this slot, or in that of another rank.
@@ -97,6 +109,7 @@ impl<'a> StepContext<'a> {
         Self {
             walls,
             level: Level::Position,
+            drift: DVec3::ZERO,
             wall_sweep: 0.0,
             least_margin: LEAST_MARGIN + (2.0 * deepest).min(0.25),
             speed_scale: finest_tolerance(self.model, least_radius),

@@ -32,6 +32,7 @@ use contacts::warm_start::WarmStarts;
 use impacts::Impacts;
 use jointed::Jointed;
 use keeping::undo::Mark;
+use manifolds::supports::Supports;
 use multirate::FastBody;
 use ranks::Domain;
 use tracking::Tracker;
@@ -53,6 +54,8 @@ pub struct CpuBackend {
     /// One for each group of contacts.
     pub(crate) notes: Vec<ContactNotes>,
     pub(crate) warm_starts: WarmStarts,
+    /// Spare memory.
+    supports: Supports,
     pub(crate) impacts: Impacts,
     pub solver: Solver,
     pub(crate) tracker: Tracker,
@@ -82,6 +85,7 @@ impl CpuBackend {
             notes: Vec::new(),
             network: None,
             warm_starts: WarmStarts::default(),
+            supports: Supports::default(),
             impacts: Impacts::default(),
             solver,
             tracker: Tracker::new(model),

@@ -25,6 +25,8 @@ struct CpuStages<'a> {
     /// The same with the links' added inertia, if there are joints.
     stiffened: Option<Vec<Node>>,
     are_masses_scaled: bool,
+    /// The residual of the last solve, if that converged and nothing has changed since but that contacts were added.
+    settled: Option<f64>,
 }
 
 impl CpuBackend {
@@ -37,14 +39,22 @@ impl CpuBackend {
         report: &mut StepReport,
     ) -> Result<(), Stop> {
         self.kept_problem = None;
-        let context = self.context(model, walls, time);
+        let context = self.in_common_frame(self.context(model, walls, time));
         attempt.take(&mut CpuStages::new(self, context, report))
     }
 }
 
 impl<'a> CpuStages<'a> {
     fn new(backend: &'a mut CpuBackend, context: StepContext<'a>, report: &'a mut StepReport) -> Self {
-        Self { backend, context, report, free: None, stiffened: None, are_masses_scaled: false }
+        Self {
+            backend,
+            context,
+            report,
+            free: None,
+            stiffened: None,
+            are_masses_scaled: false,
+            settled: None,
+        }
     }
 
     /// Whether short steps will take the jointed bodies through this step again.
@@ -146,12 +156,13 @@ impl Stages for CpuStages<'_> {
     }
 
     fn scale_masses(&mut self, factor: f64, among: Among) {
-        self.are_masses_scaled = true;
+        (self.are_masses_scaled, self.settled) = (true, None);
         let scale = if among == Among::Named { Bodies::scale_named } else { Bodies::scale_masses };
         timed(&mut self.report.seconds.assembly, || scale(&mut self.backend.bodies, self.context, factor));
     }
 
     fn limit(&mut self, limits: &Limits) {
+        self.settled = None;
         let CpuBackend { bodies, notes, .. } = self.backend;
         timed(&mut self.report.seconds.assembly, || bodies.limit(self.context, limits, notes));
     }
@@ -163,7 +174,12 @@ impl Stages for CpuStages<'_> {
     fn solve(&mut self, resumes: bool, stint: Stint, interrupt: &Interrupt) -> Result<Solved, StepError> {
         self.backend.preserve_choices();
         let CpuBackend { solver, bodies, .. } = self.backend;
-        let solve = if resumes { Solver::resume_across } else { Solver::solve_across };
+        let settled = self.settled.filter(|_| resumes && bodies.halo.team().size() == 1);
+        let solve = |solver: &mut Solver, problem, halo| match (resumes, settled) {
+            (false, _) => solver.solve_across(problem, halo),
+            (true, None) => solver.resume_across(problem, halo),
+            (true, Some(_)) => solver.resume_added(problem),
+        };
         let solved = timed(&mut self.report.seconds.solver, || {
             solver.in_stint(stint, interrupt, |solver| solve(solver, &mut bodies.problem, &bodies.halo))
         })?;
@@ -171,11 +187,13 @@ impl Stages for CpuStages<'_> {
         if solved.status() == Status::NonFinite {
             return Err(self.backend.overflow(self.context));
         }
+        let residual = solved.residual().max(settled.unwrap_or(0.0));
+        self.settled = solved.converged().then_some(residual);
         Ok(Solved {
             converged: solved.converged(),
             has_conflict: !solved.converged()
                 && self.backend.team().any(!self.backend.solver.conflict().is_empty()),
-            residual: solved.residual(),
+            residual,
             loaded: solved.loaded_contacts(),
             sweeps: solved.most_iterations(),
         })
@@ -277,8 +295,17 @@ impl Stages for CpuStages<'_> {
     }
 
     fn keep_impulses(&mut self) {
-        let CpuBackend { bodies, warm_starts, notes, verlet, keeps_problem, kept_problem, impacts, .. } =
-            self.backend;
+        let CpuBackend {
+            bodies,
+            warm_starts,
+            notes,
+            verlet,
+            keeps_problem,
+            kept_problem,
+            impacts,
+            supports,
+            ..
+        } = self.backend;
         self.free.iter_mut().for_each(|free| bodies.complete(free));
         if let Some(free) = self.free.as_ref().filter(|_| *keeps_problem) {
             let mut kept = bodies.problem.clone();
@@ -289,7 +316,7 @@ impl Stages for CpuStages<'_> {
         }
         self.report.candidates = bodies.problem.groups().iter().map(|group| group.contacts().len()).sum();
         timed(&mut self.report.seconds.assembly, || {
-            warm_starts.save(self.context, bodies, notes, verlet.list.chunk_size());
+            warm_starts.save(self.context, bodies, notes, supports, verlet.list.chunk_size());
         });
     }
 

@@ -58,10 +58,10 @@ impl CpuBackend {
                 if self.bodies.skins[slot].wall_distance > 0.0 {
                     continue;
                 }
-                if builder.form(slot).is_some() {
+                if builder.template(slot).is_some() {
                     deepest = deepest.max(of_shapes([slot as u32, NO_SLOT], scratch));
                 } else {
-                    scratch.query.pass_through(builder.passed_surfaces(slot));
+                    scratch.query.pass_through_as(builder.groups[slot], builder.passed_surfaces(slot));
                     walls.surfaces.query(*sphere, DVec3::ZERO, 0.0, &mut scratch.query);
                     for (index, found) in scratch.query.contacts().iter().enumerate() {
                         let ContactPoint { first, separation, size, .. } = builder.at_wall(slot, found);

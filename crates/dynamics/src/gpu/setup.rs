@@ -51,7 +51,8 @@ fn are_held(model: &Model) -> Vec<bool> {
 pub fn lacks(model: &Model, settings: &SolverSettings) -> Option<String> {
     let mut joints = vec![0; model.joints.mechanisms];
     model.joints.list.iter().for_each(|link| joints[link.mechanism] += 1);
-    let is_loose_shape = |(group, is_held): (&crate::model::Group, bool)| group.form.is_some() && !is_held;
+    let is_loose_shape =
+        |(group, is_held): (&crate::model::Group, bool)| group.template.is_some() && !is_held;
     if !matches!(settings.method(), Method::Auto | Method::Sweeps | Method::Pgj) {
         Some(format!("the method \"{}\"", settings.method().name()))
     } else if settings.is_double() {
@@ -74,7 +75,7 @@ pub(super) fn groups(model: &Model, are_held: &[bool]) -> Vec<Group> {
         let (is_intangible, passes) = model.exclusions.of(index);
         Group {
             material: group.material,
-            form: model.forms.place(index),
+            template: model.templates.place(index),
             conveyor: group.conveyor,
             anisotropy: group.anisotropy.map(|it| (it.direction, it.ratio)),
             is_grain: index >= model.named_bodies,
@@ -91,17 +92,17 @@ pub(super) fn groups(model: &Model, are_held: &[bool]) -> Vec<Group> {
     model.groups.iter().enumerate().map(describe).collect()
 }
 
-fn form(form: &conestep_collision::template::Template) -> Template {
-    let &conestep_collision::template::Template { center, centroid, radius, size, axes, .. } = form;
+fn template(template: &conestep_collision::template::Template) -> Template {
+    let &conestep_collision::template::Template { center, centroid, radius, size, axes, .. } = template;
     Template {
-        shape: form.shape.clone(),
+        shape: template.shape.clone(),
         center,
         centroid,
         radius,
         size,
         axes,
-        gyration: form.is_uneven().then_some(form.gyration),
-        thinness: form.thinness(),
+        gyration: template.is_uneven().then_some(template.gyration),
+        thinness: template.thinness(),
     }
 }
 
@@ -153,7 +154,7 @@ impl GpuBackend {
             least_radius: scales.least_radius,
             typical_mass: scales.masses[0].sqrt() * scales.masses[1].sqrt(),
             near: scales.center_sum / scales.count,
-            forms: model.forms.distinct().iter().map(form).collect(),
+            templates: model.templates.distinct().iter().map(template).collect(),
             groups: groups(model, &are_held),
             laws: model.laws.table().iter().map(law).collect(),
             fluid: model.fluid.as_ref().map(|fluid| fluid.on_device()),

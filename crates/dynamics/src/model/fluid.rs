@@ -32,7 +32,7 @@ pub struct Fluid {
 #[derive(Clone, Copy)]
 pub(crate) struct FluidBody<'a> {
     /// `None` for a plain ball.
-    pub(crate) form: Option<&'a Template>,
+    pub(crate) template: Option<&'a Template>,
     /// About the centre of mass.
     pub(crate) sphere: Sphere,
     /// From the body's own frame to the world's.
@@ -93,15 +93,15 @@ impl Fluid {
     pub(crate) fn act(&self, body: FluidBody<'_>, gravity: DVec3, step: f64) -> [DVec3; 2] {
         let up = (-gravity).normalize_or(DVec3::Z);
         let depth = self.level.map_or(f64::INFINITY, |level| level - up.dot(body.sphere.center()));
-        let scale = body.form.map_or(1.0, |form| body.sphere.radius() / form.radius);
-        let radius = body.form.map_or(body.sphere.radius(), |form| 0.5 * form.size * scale);
+        let scale = body.template.map_or(1.0, |template| body.sphere.radius() / template.radius);
+        let radius = body.template.map_or(body.sphere.radius(), |template| 0.5 * template.size * scale);
         let lift = -gravity * (self.density * sphere_volume(radius) * step);
         let immersion = Immersion { fluid: self, body, up, scale, radius, lift, kick: gravity * step, step };
 
-        let thickness = body.form.map_or(2.0 * radius, |form| form.thickness() * scale);
+        let thickness = body.template.map_or(2.0 * radius, |template| template.thickness() * scale);
         // A ball's waterplane is at most 1.5 times its volume over its thickness, and few shapes' are more.
         let bobbing = 1.5 * lift.length() * step / (thickness * body.mass);
-        let rocking = body.form.map_or(0.0, |form| ROCKING * bobbing * form.nimbleness());
+        let rocking = body.template.map_or(0.0, |template| ROCKING * bobbing * template.nimbleness());
         let is_resolved = self.level.is_none() || bobbing.max(rocking / ROCKING) <= RESOLVED;
         let (share, lever) = if is_resolved { immersion.at(depth) } else { immersion.at_the_end(depth) };
         if share == 0.0 {
@@ -109,9 +109,9 @@ impl Fluid {
         }
         let rocking = if is_resolved || share == 1.0 { 0.0 } else { rocking };
         // A body whose mass is off the centre of its volume swings as a pendulum, even under the level.
-        let swinging = body.form.map_or(0.0, |form| {
-            let moment = body.mass * form.gyration.min_element() * scale;
-            share * lift.length() * step * form.center.distance(form.centroid) / moment
+        let swinging = body.template.map_or(0.0, |template| {
+            let moment = body.mass * template.gyration.min_element() * scale;
+            share * lift.length() * step * template.center.distance(template.centroid) / moment
         });
         let rocking = if swinging > RESOLVED || rocking > 0.0 { rocking + swinging } else { 0.0 };
         [immersion.impulse(share), immersion.angular_impulse(share, lever, rocking)]
@@ -137,17 +137,18 @@ impl Immersion<'_> {
     /// The share of the volume that is under the level when the centre of mass is this deep, and the
     /// lever from that centre to the share's.
     fn at(&self, depth: f64) -> (f64, DVec3) {
-        let FluidBody { form, sphere, rotation, .. } = self.body;
+        let FluidBody { template, sphere, rotation, .. } = self.body;
         let height = (depth / sphere.radius()).clamp(-1.0, 1.0);
-        let Some(form) = form.filter(|_| height.abs() < 1.0) else {
-            let lever =
-                form.map_or(DVec3::ZERO, |form| rotation * (form.centroid - form.center) * self.scale);
+        let Some(template) = template.filter(|_| height.abs() < 1.0) else {
+            let lever = template.map_or(DVec3::ZERO, |template| {
+                rotation * (template.centroid - template.center) * self.scale
+            });
             return (0.25 * (1.0 + height) * (1.0 + height) * (2.0 - height), lever);
         };
         let up = rotation.conjugate() * self.up;
-        let level = up.dot(form.center) + depth / self.scale;
-        let (volume, center) = form.shape.volume_below(up, level).expect("a form's shape is a solid");
-        ((volume / form.volume).min(1.0), rotation * (center - form.center) * self.scale)
+        let level = up.dot(template.center) + depth / self.scale;
+        let (volume, center) = template.shape.volume_below(up, level).expect("a template's shape is a solid");
+        ((volume / template.volume).min(1.0), rotation * (center - template.center) * self.scale)
     }
 
     /// The same where the step ends, which depends on the share itself. Regula falsi finds it, in the
@@ -195,11 +196,12 @@ impl Immersion<'_> {
     /// `rocking` is the square of the step times the angular frequency of rocking, if the step is too
     /// long to follow that, and otherwise zero.
     fn angular_impulse(&self, share: f64, lever: DVec3, rocking: f64) -> DVec3 {
-        let (FluidBody { form, rotation, angular_velocity, mass, .. }, fluid) = (self.body, self.fluid);
+        let (FluidBody { template, rotation, angular_velocity, mass, .. }, fluid) = (self.body, self.fluid);
         let square = self.radius * self.radius;
-        let (axes, moments) = form.map_or((DQuat::IDENTITY, DVec3::splat(self.body.moment)), |form| {
-            (rotation * form.axes, form.gyration * (mass * self.scale * self.scale))
-        });
+        let (axes, moments) = template
+            .map_or((DQuat::IDENTITY, DVec3::splat(self.body.moment)), |template| {
+                (rotation * template.axes, template.gyration * (mass * self.scale * self.scale))
+            });
         let before = axes.conjugate() * angular_velocity;
         let mut spin = before + axes.conjugate() * lever.cross(self.lift * share) / moments;
         // Turning about the vertical meets no buoyancy. The rest is damped, with no torque about the vertical.

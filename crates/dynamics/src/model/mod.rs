@@ -36,7 +36,7 @@ pub struct Group {
     pub tracked: bool,
     pub has_tracked_links: bool,
     /// `None` for walls, and for balls about their origin with equal moments.
-    pub form: Option<Template>,
+    pub template: Option<Template>,
     /// The velocity of a fixed body's surface: world frame, m/s. It is zero for all others.
     pub conveyor: DVec3,
     pub anisotropy: Option<Anisotropy>,
@@ -127,8 +127,8 @@ impl Uses {
             free_machines: has_loose && machines().any(|group| group.mass > 0.0),
             named_loose: groups.iter().any(|group| group.role == Role::Loose && group.mass > 0.0),
             exclusions,
-            shapes: groups.iter().any(|group| group.form.is_some()),
-            uneven: groups.iter().any(|group| group.form.as_ref().is_some_and(Template::is_uneven)),
+            shapes: groups.iter().any(|group| group.template.is_some()),
+            uneven: groups.iter().any(|group| group.template.as_ref().is_some_and(Template::is_uneven)),
         }
     }
 }
@@ -151,7 +151,7 @@ pub struct Model {
     pub uses: Uses,
     pub fluid: Option<Fluid>,
     pub groups: Vec<Group>,
-    pub forms: Templates,
+    pub templates: Templates,
     pub named_bodies: usize,
     pub merged_links: MergedLinks,
     pub loads: Vec<Load>,
@@ -167,10 +167,10 @@ impl Model {
         })
     }
 
-    /// The form of a group's bodies, unless they are plain balls.
+    /// The template of a group's bodies, unless they are plain balls.
     #[inline]
-    pub(crate) fn form(&self, group: u32) -> Option<&Template> {
-        if self.uses.shapes { self.forms.of(group) } else { None }
+    pub(crate) fn template(&self, group: u32) -> Option<&Template> {
+        if self.uses.shapes { self.templates.of(group) } else { None }
     }
 
     /// Whether the bodies of two groups, or of one, keep each other off.
@@ -209,7 +209,7 @@ impl Model {
     /// The diameter of the ball of equal volume, for a body of a group that has this bounding radius, m.
     #[inline]
     pub fn size(&self, group: u32, radius: f64) -> f64 {
-        self.form(group).map_or(2.0 * radius, |form| form.size * radius / form.radius)
+        self.template(group).map_or(2.0 * radius, |template| template.size * radius / template.radius)
     }
 
     #[inline]

@@ -213,7 +213,7 @@ impl Engine {
         }
     }
 
-    /// How many encounters since the last call were too intricate for one thread, and lost a point of contact.
+    /// How many manifolds since the last call were too intricate for one thread, and lost a point of contact.
     pub fn take_crowded(&mut self) -> u64 {
         std::mem::take(&mut self.manifolds.crowded)
     }

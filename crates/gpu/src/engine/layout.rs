@@ -42,7 +42,7 @@ shared_struct! {
         factor: f32, parts: f32,
     }
     "step/stage" struct Counters {
-        wild: u32, deepest: u32, is_deep: u32, points: u32, small_balls: u32, rounds: u32, hub_sides: u32, matters: u32, unlisted: u32,
+        wild: u32, deepest: u32, is_deep: u32, points: u32, small_balls: u32, rounds: u32, split_sides: u32, matters: u32, unlisted: u32,
         dues: [u32; 2], blows: u32, spells_left: u32, work: u32, loaded: u32, residual: u32, drift: u32, speeds: [u32; 3], listed: u32,
         dents: u32,
     }
@@ -71,7 +71,7 @@ shared_struct! {
         impulse: [f32; 3], rolling: f32, earlier: [f32; 3], spinning: f32, wall_spin: [f32; 3], cohesion: f32,
         weak_axis: [f32; 4], inverse_radii: [f32; 2], _a: [u32; 2], surface_velocity: [f32; 3], overhang: f32,
     }
-    "manifolds/manifold" struct HubSide { slot: u32, parts: f32 }
+    "manifolds/manifold" struct SplitSide { slot: u32, parts: f32 }
     "manifolds/graph" struct Node { degree: u32, colours: u32, bids: [u32; 3], parent: u32, island_manifolds: u32, head: u32 }
     "manifolds/contact" struct Law {
         friction: f32, kinetic_friction: f32, restitution: f32, tangential_restitution: f32, is_struck: u32, rolling_friction: f32,
@@ -131,8 +131,8 @@ buffers! {
         paths, timings, blows,
         // Warm starts.
         kept, kept_points, kept_twists, kept_preloads, table,
-        // Hubs and mechanisms.
-        side_ends, side_slots, spare_ends, spare_slots, hub_sides, side_impulses, side_twists, totals,
+        // Split bodies and mechanisms.
+        side_ends, side_slots, spare_ends, spare_slots, split_sides, side_impulses, side_twists, totals,
         held, held_groups, held_degrees, touched, answers, touched_impulses,
         // Sums and lists.
         counters, control, sums, tracked_sums, energies, picked, loaded_contacts, listed_pushes, readings,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::layout::{
-    Brake, ContactPoint, Counters, Give, HubSide, KEYS, Kept, KeptPoint, SMALL, Stage, flag,
+    Brake, ContactPoint, Counters, Give, KEYS, Kept, KeptPoint, SMALL, SplitSide, Stage, flag,
 };
 use super::{Detected, Engine};
 use crate::GpuError;
@@ -19,7 +19,7 @@ const MORE_ROUNDS: u32 = 8;
 pub(super) struct Manifolds {
     pub(super) pairs: u32,
     pub(super) touches: u32,
-    pub(super) hub_sides: u32,
+    pub(super) split_sides: u32,
     pub(super) crowded: u64,
     /// The numbers of manifolds and of touches when the warm starts were last kept.
     pub(super) kept: u32,
@@ -117,14 +117,14 @@ impl Engine {
             self.colour(MORE_ROUNDS);
             self.manifolds.needed_rounds = self.manifolds.needed_rounds.max(self.count_manifolds()?.rounds);
         }
-        self.manifolds.hub_sides = counters.hub_sides;
+        self.manifolds.split_sides = counters.split_sides;
         self.reserve_manifolds();
         self.commands.stage("packing");
         let (count, small) = (self.manifolds.count(), self.manifolds.small());
         self.run(("manifolds/arrange", "lay_ends"), count, Stage { first: small.start, count, ..self.stage });
         let chained = Stage { first: small.start, count: small.len() as u32, ..self.stage };
         self.run(("manifolds/arrange", "sort_chains"), chained.count, chained);
-        self.order_hub_sides();
+        self.order_split_sides();
         if self.manifolds.pairs > 0 {
             self.for_each(("manifolds/pack", "pack_balls"), count);
         }
@@ -145,7 +145,7 @@ impl Engine {
         let (has_brakes, has_gives) = (self.has(flag::USES_BRAKES), self.has(flag::USES_GIVE));
         let Self { commands, buffers, manifolds, .. } = self;
         let [count, touches, sides] =
-            [manifolds.count(), manifolds.touches, manifolds.hub_sides].map(|count| count as usize);
+            [manifolds.count(), manifolds.touches, manifolds.split_sides].map(|count| count as usize);
         commands.reserve::<[u32; 2]>(&mut buffers.ends, count);
         for buffer in [&mut buffers.axes, &mut buffers.impulses, &mut buffers.earliers] {
             commands.reserve::<[f32; 4]>(buffer, count);
@@ -162,7 +162,7 @@ impl Engine {
         }
         commands.reserve::<u32>(&mut buffers.side_ends, sides);
         commands.reserve::<u32>(&mut buffers.side_slots, sides);
-        commands.reserve::<HubSide>(&mut buffers.hub_sides, sides);
+        commands.reserve::<SplitSide>(&mut buffers.split_sides, sides);
         commands.reserve::<[f32; 4]>(&mut buffers.side_impulses, sides);
         commands.reserve::<[f32; 4]>(&mut buffers.side_twists, sides);
         if sides > 0 {
@@ -170,10 +170,10 @@ impl Engine {
         }
     }
 
-    /// The threads have listed them in any order. Sorted by hub and then by manifold, they are summed alike in every run.
-    fn order_hub_sides(&mut self) {
+    /// The threads have listed them in any order. Sorted by split body and then by manifold, they are summed alike in every run.
+    fn order_split_sides(&mut self) {
         let Self { commands, buffers, manifolds, sort, .. } = self;
-        if manifolds.hub_sides == 0 {
+        if manifolds.split_sides == 0 {
             return;
         }
         let bits = |greatest: u32| u32::BITS - greatest.leading_zeros();
@@ -182,18 +182,18 @@ impl Engine {
             commands,
             [side_ends, side_slots],
             [spare_ends, spare_slots],
-            manifolds.hub_sides,
+            manifolds.split_sides,
             bits(2 * manifolds.count()),
         );
         sort.by_key(
             commands,
             [side_slots, side_ends],
             [spare_slots, spare_ends],
-            manifolds.hub_sides,
+            manifolds.split_sides,
             bits(self.stage.bodies),
         );
         commands.clear::<Counters>(&buffers.counters, 0..1);
-        self.for_each(("manifolds/arrange", "label_hub_sides"), self.manifolds.hub_sides);
+        self.for_each(("manifolds/arrange", "label_split_sides"), self.manifolds.split_sides);
     }
 
     /// Keeps the manifolds' impulses and colours, for the next solve to start from.

@@ -1,9 +1,9 @@
-//! The whole time step on the device, as `conestep-multibody` drives it. This module serves that crate alone, and
-//! changes with it.
+//! The stages of a time step, on bodies that stay on the device. `conestep-dynamics` drives them, and `World` is the way to
+//! run a simulation. This module is for those who write a step of their own, and may change with any release.
 //!
+//! An [`Engine`] is made from a [`Setup`], and is given [bodies](Engine::insert) and [walls](Engine::set_walls).
 //! A step is [`Engine::apply_forces`], [`Engine::detect`], [`Engine::strike`] if anything bounces, [`Engine::solve`] for as long as it [misses
 //! contacts](Engine::misses_contacts), [`Engine::remember`], and [`Engine::integrate`]. Between them the host reads only counters.
-#![allow(missing_docs)]
 
 mod bodies;
 mod describe;

@@ -17,13 +17,13 @@ impl Engine {
         let units =
             Units::new(setup.least_radius, setup.step, setup.typical_mass, setup.near, setup.periodicity);
         let (mut commands, mut buffers) = (Commands::new(gpu), Buffers::default());
-        let shape = |form: &Template| FormShape {
-            shape: form.shape.clone(),
-            center: form.center,
-            radius: form.radius,
-            size: form.size,
+        let shape = |template: &Template| FormShape {
+            shape: template.shape.clone(),
+            center: template.center,
+            radius: template.radius,
+            size: template.size,
         };
-        let narrow = NarrowPhase::new(&mut commands, &setup.forms.iter().map(shape).collect::<Vec<_>>());
+        let narrow = NarrowPhase::new(&mut commands, &setup.templates.iter().map(shape).collect::<Vec<_>>());
         let named_bodies = setup.groups.iter().filter(|group| !group.is_grain).count();
         let tracked: Vec<u32> =
             (0..).zip(&setup.groups).filter(|it| it.1.is_tracked).map(|it| it.0).collect();
@@ -32,13 +32,13 @@ impl Engine {
         commands.reserve::<super::finish::TrackedSums>(&mut buffers.tracked_sums, tracked.len());
 
         let any = |test: fn(&Law) -> bool| setup.laws.iter().any(test);
-        let has_held_balls = setup.groups.iter().any(|group| group.is_held && group.form.is_none());
+        let has_held_balls = setup.groups.iter().any(|group| group.is_held && group.template.is_none());
         let has_weak_axes = setup.groups.iter().any(|group| group.anisotropy.is_some());
         let flags = [
             (flag::RELAXED, setup.is_relaxed),
             (flag::JACOBI, setup.jacobi.is_some()),
-            (flag::USES_SHAPES, !setup.forms.is_empty()),
-            (flag::USES_UNEVEN, setup.forms.iter().any(|form| form.gyration.is_some())),
+            (flag::USES_SHAPES, !setup.templates.is_empty()),
+            (flag::USES_UNEVEN, setup.templates.iter().any(|template| template.gyration.is_some())),
             (
                 flag::USES_BRAKES,
                 has_weak_axes
@@ -102,7 +102,7 @@ impl Engine {
     }
 
     fn send_groups(&mut self) {
-        let Setup { groups, forms, .. } = &self.setup;
+        let Setup { groups, templates, .. } = &self.setup;
         let mut exclusions: Vec<u32> = Vec::new();
         let mut describe = |(index, group): (u32, &Group)| {
             let flags = [
@@ -112,7 +112,7 @@ impl Engine {
                 group.is_held,
                 group.is_machine,
                 group.is_loose,
-                group.form.is_some_and(|form| forms[form].shape.is_convex()),
+                group.template.is_some_and(|template| templates[template].shape.is_convex()),
                 group.is_forced,
                 group.is_merged,
             ];
@@ -124,22 +124,22 @@ impl Engine {
                 conveyor: self.units.vector(group.conveyor * self.units.time),
                 material: group.material as u32,
                 flags: (0..).zip(flags).map(|(bit, is_set)| u32::from(is_set) << bit).sum(),
-                form: group.form.map_or(NONE, |form| form as u32),
+                template: group.template.map_or(NONE, |template| template as u32),
                 first_exclusion: exclusions.len() as u32,
                 exclusion_count: group.passes.len() as u32,
                 tracked: self.tracked.partition_point(|&other| other < index) as u32,
                 ..Default::default()
             };
             exclusions.extend(&group.passes);
-            group.form.map(|form| &forms[form]).map_or(of_balls, |form| {
-                let in_radii = |vector: DVec3| (vector / form.radius).as_vec3().to_array();
+            group.template.map(|template| &templates[template]).map_or(of_balls, |template| {
+                let in_radii = |vector: DVec3| (vector / template.radius).as_vec3().to_array();
                 body::Group {
-                    axes: form.axes.as_quat().to_array(),
-                    gyration: in_radii(form.gyration.unwrap_or_default() / form.radius),
-                    size: (form.size / form.radius) as f32,
-                    thinness: form.thinness as f32,
-                    centroid: in_radii(form.centroid - form.center),
-                    origin: in_radii(-form.center),
+                    axes: template.axes.as_quat().to_array(),
+                    gyration: in_radii(template.gyration.unwrap_or_default() / template.radius),
+                    size: (template.size / template.radius) as f32,
+                    thinness: template.thinness as f32,
+                    centroid: in_radii(template.centroid - template.center),
+                    origin: in_radii(-template.center),
                     ..of_balls
                 }
             })

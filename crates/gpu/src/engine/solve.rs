@@ -103,8 +103,8 @@ impl Engine {
 
     /// One for each thread of the widest kernel that adds to them.
     fn sum_count(&self) -> u32 {
-        let of_hubs = if self.has(flag::JACOBI) { self.manifolds.hub_sides } else { 0 };
-        self.manifolds.colours().iter().map(|colour| colour.0.len() as u32).fold(of_hubs, u32::max)
+        let of_split = if self.has(flag::JACOBI) { self.manifolds.split_sides } else { 0 };
+        self.manifolds.colours().iter().map(|colour| colour.0.len() as u32).fold(of_split, u32::max)
     }
 
     /// Records the warm start or a sweep. The mechanisms have so many `rows`.
@@ -120,10 +120,10 @@ impl Engine {
             let stage = Stage { first: manifolds.start, count: manifolds.len() as u32, ..stage };
             self.run(("solve/sweep", if has_points { of_points } else { of_balls }), stage.count, stage);
         }
-        let (buffers, sides) = (&self.buffers, self.manifolds.hub_sides);
+        let (buffers, sides) = (&self.buffers, self.manifolds.split_sides);
         let pushes = [&buffers.side_impulses, &buffers.side_twists];
         self.sum.by_key(&mut self.commands, &buffers.side_slots, pushes, sides, &buffers.totals);
-        self.run(("solve/hubs", "move_hubs"), sides, Stage { count: sides, ..stage });
+        self.run(("solve/splitting", "move_split_bodies"), sides, Stage { count: sides, ..stage });
         self.run(("solve/mechanisms", "follow_joints"), rows, Stage { count: rows, ..stage });
 
         let mut count = self.sum_count();

@@ -86,6 +86,7 @@ impl Engine {
         Ok(self.flagged(FRESH_YIELD)?.iter().map(|it| self.roster.entry(it.handle).id).collect())
     }
 
+    /// Whether some body has yielded and is still dented.
     pub fn has_dents(&self) -> bool {
         self.has(flag::DENTED)
     }

@@ -1,11 +1,11 @@
 //! The narrow phase: where balls touch the walls, and where shaped bodies touch anything.
 //!
-//! An *encounter* is a body with all the walls, or a pair of neighbours. Item `slot` is the first kind, and item
+//! A *manifold* is a body with all the walls, or a pair of neighbours. Item `slot` is the first kind, and item
 //! `bodies + i` is pair `i`. Two plain balls have no touches here, as their one contact needs no search.
 
-mod forms;
 mod geometry;
 mod layout;
+mod templates;
 #[cfg(test)]
 mod tests;
 mod walls;
@@ -17,11 +17,11 @@ use conestep_math::DVec3;
 
 use crate::device::{Bindings, Buffer, Commands, buffers};
 use crate::units::Units;
-pub(crate) use forms::FormShape;
-use forms::Forms;
 use geometry::Geometry;
 use layout::{Candidate, Draft, Feature, Look, Settings};
 pub(crate) use layout::{LAYOUTS, NarrowCounters, Touch};
+pub(crate) use templates::FormShape;
+use templates::Forms;
 use walls::WallShapes;
 
 /// The sizes of the working buffers, as in `narrow/search`.
@@ -59,17 +59,17 @@ pub(crate) struct NarrowPhase {
     geometry: Geometry,
     wall_shapes: WallShapes,
     walls: u32,
-    forms: Forms,
+    templates: Forms,
     capacity: u32,
 }
 
 impl NarrowPhase {
-    /// With no walls, and no room for touches. A group's `form` is its place among these.
-    pub(crate) fn new(commands: &mut Commands, forms: &[FormShape]) -> Self {
+    /// With no walls, and no room for touches. A group's `template` is its place among these.
+    pub(crate) fn new(commands: &mut Commands, templates: &[FormShape]) -> Self {
         let mut narrow = Self::default();
-        narrow.forms = Forms::new(forms, &mut narrow.geometry);
+        narrow.templates = Forms::new(templates, &mut narrow.geometry);
         narrow.geometry.send(commands);
-        commands.write(&mut narrow.buffers.form_shapes, 0, narrow.forms.stored());
+        commands.write(&mut narrow.buffers.form_shapes, 0, narrow.templates.stored());
         narrow.reserve(commands, 0);
         narrow
     }
@@ -107,7 +107,11 @@ impl NarrowPhase {
     }
 
     fn candidate_room(&self) -> usize {
-        if self.forms.is_empty() { 0 } else { CANDIDATES_PER_TOUCH * self.capacity as usize + SPARE_ENTRIES }
+        if self.templates.is_empty() {
+            0
+        } else {
+            CANDIDATES_PER_TOUCH * self.capacity as usize + SPARE_ENTRIES
+        }
     }
 
     /// The buffer that holds one [`NarrowCounters`]. Each search sets them itself.
@@ -120,7 +124,7 @@ impl NarrowPhase {
     pub(crate) fn record(&mut self, commands: &mut Commands, bindings: &[&dyn Bindings], search: Search) {
         let settings = Settings {
             bodies: search.bodies,
-            items: search.bodies + if self.forms.is_empty() { 0 } else { search.pairs },
+            items: search.bodies + if self.templates.is_empty() { 0 } else { search.pairs },
             walls: self.walls,
             capacity: self.capacity,
             least_margin: search.least_margin,
@@ -131,11 +135,11 @@ impl NarrowPhase {
             two: 2,
         };
         commands.reserve_keeping::<[u32; 2]>(&mut self.buffers.spans, settings.items as usize);
-        let shaped_items = if self.forms.is_empty() { 0 } else { settings.items };
+        let shaped_items = if self.templates.is_empty() { 0 } else { settings.items };
         commands.reserve_keeping::<Look>(&mut self.buffers.looks, shaped_items as usize);
         let all: &[&dyn Bindings] = &[&self.buffers, &self.geometry.buffers, &bindings];
         commands.run(("narrow/begin", "begin"), 1, &settings, all);
-        // This empties every encounter's range, so it goes before all that publish one.
+        // This empties every manifold's range, so it goes before all that publish one.
         commands.run(("narrow/gather", "gather"), shaped_items, &settings, all);
         if self.walls > 0 {
             commands.run(("narrow/balls", "balls"), search.bodies, &settings, all);
@@ -174,7 +178,7 @@ impl NarrowPhase {
         let mut run = |kernel, side| {
             commands.run(kernel, self.candidate_room() as u32, &Settings { side, ..settings }, bindings);
         };
-        let (has_walls, has_parts) = (self.walls > 0, self.forms.have_parts());
+        let (has_walls, has_parts) = (self.walls > 0, self.templates.have_parts());
         run(("narrow/aim", "aim"), 0);
         if has_walls || has_parts {
             run(("narrow/seams", "seams"), 0);
@@ -183,7 +187,7 @@ impl NarrowPhase {
             run(("narrow/seams", "seams"), 1);
         }
         run(("narrow/clip", "clip"), 0);
-        if has_walls && self.forms.have_spheres() {
+        if has_walls && self.templates.have_spheres() {
             run(("narrow/spheres", "spheres"), 0);
         }
         run(("narrow/finish", "finish"), 0);

@@ -36,7 +36,7 @@ pub struct Body {
     pub(crate) surface_velocity: DVec3,
     pub(crate) anisotropy: Option<Anisotropy>,
     /// Of a free body that is not a plain ball, once it is checked.
-    pub(crate) form: Option<Template>,
+    pub(crate) template: Option<Template>,
     pub(crate) from: f64,
     pub(crate) until: Option<f64>,
     pub(crate) is_intangible: bool,
@@ -69,7 +69,7 @@ impl Body {
             mobility: Mobility::Free,
             surface_velocity: DVec3::ZERO,
             anisotropy: None,
-            form: None,
+            template: None,
             from: 0.0,
             until: None,
             is_intangible: false,
@@ -230,7 +230,7 @@ impl Body {
         self.merged_links.iter().any(|link| link.tracked)
     }
 
-    /// Checks the description, brings its rotations to unit length, and gives a free body its form.
+    /// Checks the description, brings its rotations to unit length, and gives a free body its template.
     pub(crate) fn check(&mut self, density: f64) -> Result<(), Fault> {
         require(!self.parts.is_empty(), "shape", || "is missing".into())?;
         for pose in self.parts.iter_mut().map(|part| &mut part.1).chain([&mut self.pose]) {
@@ -272,7 +272,7 @@ impl Body {
                 signals.as_flattened().iter().try_for_each(|signal| signal.check("motion"))
             }
             Mobility::Free => {
-                self.form = self.find_form(density)?;
+                self.template = self.find_template(density)?;
                 self.as_free(0, density).map(drop)
             }
             Mobility::Fixed => Ok(()),
@@ -287,7 +287,7 @@ impl Body {
         }
     }
 
-    fn find_form(&self, density: f64) -> Result<Option<Template>, Fault> {
+    fn find_template(&self, density: f64) -> Result<Option<Template>, Fault> {
         let is_even = |inertia: DVec3| inertia.max_element() <= inertia.min_element() * (1.0 + 1e-9);
         let principal = self.inertia.map(principal_axes);
         let is_centred = self.center_of_mass.is_none_or(|center| center == DVec3::ZERO);
@@ -295,33 +295,33 @@ impl Body {
         if is_plain_ball && is_centred && principal.is_none_or(|it| is_even(it.1)) {
             return Ok(None);
         }
-        let mut form = match &self.parts[..] {
+        let mut template = match &self.parts[..] {
             [(shape, pose)] if *pose == Pose::IDENTITY => Template::new(shape)?,
             parts => Template::new(&Shape::compound(parts.to_vec())?)?,
         };
         if let Some(center) = self.center_of_mass {
-            form = Template { center, radius: form.shape.radius_about(center), ..form };
+            template = Template { center, radius: template.shape.radius_about(center), ..template };
         }
-        let Some((axes, inertia)) = principal else { return Ok(Some(form)) };
+        let Some((axes, inertia)) = principal else { return Ok(Some(template)) };
         // A flat plate's greatest moment is the sum of the others, and may be given to three digits.
         require(2.0 * inertia.max_element() <= inertia.element_sum() * 1.005, "inertia", || {
             format!(
                 "has the principal moments {inertia}, which no body has: each is at most the sum of the other two"
             )
         })?;
-        let mass = self.mass.unwrap_or(density * form.volume);
-        Ok(Some(Template { axes, gyration: inertia / mass, ..form }))
+        let mass = self.mass.unwrap_or(density * template.volume);
+        Ok(Some(Template { axes, gyration: inertia / mass, ..template }))
     }
 
     /// A checked free body as a backend takes it. Its id and its group are both `index`.
     pub(crate) fn as_free(&self, index: usize, density: f64) -> Result<FreeBody, Fault> {
-        let (key, center, radius, volume) = match (&self.form, self.ball_radius()) {
-            (Some(form), _) => ("shape", form.center, form.radius, form.volume),
+        let (key, center, radius, volume) = match (&self.template, self.ball_radius()) {
+            (Some(template), _) => ("shape", template.center, template.radius, template.volume),
             (None, Some(radius)) => ("radius", DVec3::ZERO, radius, sphere_volume(radius)),
             (None, None) => return Err(Fault::new("shape", "is missing")),
         };
         let mass = self.mass.unwrap_or(density * volume);
-        if self.form.is_some() {
+        if self.template.is_some() {
             weighable(key, volume).and(measurable(key, radius)).map_err(|_| {
                 Fault::new(key, "is too small or too large: its volume must be 1e-30 to 1e30 m³")
             })?;
@@ -343,7 +343,7 @@ impl Body {
             velocity: self.velocity + self.angular_velocity.cross(lever),
             angular_velocity: self.angular_velocity,
             mass,
-            moment: moments.filter(|_| self.form.is_none()).map(|moments| moments.x),
+            moment: moments.filter(|_| self.template.is_none()).map(|moments| moments.x),
         })
     }
 }
@@ -387,7 +387,7 @@ impl WorldBuilder {
             mass: free.mass,
             center_of_mass: free.sphere.center(),
             scale: 1.0,
-            volume: body.form.as_ref().map_or(sphere_volume(radius), |form| form.volume),
+            volume: body.template.as_ref().map_or(sphere_volume(radius), |template| template.volume),
         })
     }
 }

@@ -106,14 +106,14 @@ pub struct Grains {
     pub(crate) velocity: DVec3,
     pub(crate) rotation: Option<DQuat>,
     shape: Option<Shape>,
-    /// These two follow from the rest, once it is checked. Balls have no form.
-    pub(crate) form: Option<Template>,
+    /// These two follow from the rest, once it is checked. Balls have no template.
+    pub(crate) template: Option<Template>,
     pub(crate) spectrum: Spectrum,
 }
 
 impl Grains {
     fn new(name: String, material: MaterialId, origin: Origin) -> Self {
-        let (region, rate, packing, velocity, rotation, shape, form) = Default::default();
+        let (region, rate, packing, velocity, rotation, shape, template) = Default::default();
         let spectrum = Spectrum::Even([0.0; 2]);
         Self {
             name,
@@ -126,7 +126,7 @@ impl Grains {
             velocity,
             rotation,
             shape,
-            form,
+            template,
             spectrum,
         }
     }
@@ -206,7 +206,7 @@ impl Grains {
 
     /// A grain's volume over its cubed radius.
     pub(crate) fn fullness(&self) -> f64 {
-        self.form.as_ref().map_or(sphere_volume(1.0), |form| form.volume / cube(form.radius))
+        self.template.as_ref().map_or(sphere_volume(1.0), |template| template.volume / cube(template.radius))
     }
 
     /// Whether both describe the same whole, as the parts of a mixture must.
@@ -235,7 +235,7 @@ impl Grains {
         }
     }
 
-    /// Checks the description, brings its rotations to unit length, and finds its form and spectrum.
+    /// Checks the description, brings its rotations to unit length, and finds its template and spectrum.
     pub(crate) fn check(&mut self, density: f64) -> Result<(), Fault> {
         bounded("velocity", self.velocity)?;
         self.rotation = self.rotation.map(unit).transpose()?;
@@ -246,7 +246,7 @@ impl Grains {
         region.bounds().into_iter().try_for_each(|corner| bounded("region", corner))?;
         // Stacked and packed grains are held by their true shapes, and may be longer than their region is wide.
         let by_shape =
-            self.form.is_some() && (self.packing.is_some() || matches!(self.origin, Origin::Stacked(..)));
+            self.template.is_some() && (self.packing.is_some() || matches!(self.origin, Origin::Stacked(..)));
         let greatest = self.spectrum.range()[1];
         require(by_shape || region.has_room_for(greatest), "region", || {
             format!("is too narrow for a grain of radius {greatest} m{}", region.advice())
@@ -296,14 +296,14 @@ impl Grains {
 
     fn check_sizes(&mut self, density: f64) -> Result<(), Fault> {
         let ball = self.shape.as_ref().and_then(Shape::sphere_radius);
-        self.form = self.shape.as_ref().filter(|_| ball.is_none()).map(Template::new).transpose()?;
-        let own_radius = ball.or(self.form.as_ref().map(|form| form.radius));
+        self.template = self.shape.as_ref().filter(|_| ball.is_none()).map(Template::new).transpose()?;
+        let own_radius = ball.or(self.template.as_ref().map(|template| template.radius));
         let (key, mass_per_cube) = (self.size_key(), density * self.fullness());
         let check_radius =
             |radius: f64| measurable(key, radius).and(weighable(key, mass_per_cube * cube(radius)));
         self.spectrum = match &mut self.origin {
             Origin::Scattered(_, sizes) | Origin::Stacked(_, sizes) => {
-                let spectrum = sizes.spectrum(self.form.as_ref(), own_radius)?;
+                let spectrum = sizes.spectrum(self.template.as_ref(), own_radius)?;
                 spectrum.range().into_iter().try_for_each(check_radius)?;
                 spectrum
             }

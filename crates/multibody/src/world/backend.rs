@@ -47,15 +47,21 @@ impl World {
         if sinks.is_empty() {
             return Vec::new();
         }
+        let boxes: Vec<_> = sinks.iter().map(|sink| sink.region.bounds()).collect();
+        let repeats = model.periodicity.shortest_period().is_finite();
         let sink_that_takes = |center: DVec3, velocity: DVec3| {
+            let earlier = center - velocity * model.step;
+            let meets = |&[low, high]: &[DVec3; 2]| {
+                (center.max(earlier).cmpge(low) & center.min(earlier).cmple(high)).all()
+            };
+            if !repeats && !boxes.iter().any(meets) {
+                return None;
+            }
             sinks
                 .iter()
                 .position(|sink| sink.region.is_crossed(&model.periodicity, center, velocity * -model.step))
         };
-        on_gpu!(&mut self.gpu, gpu => {
-            let boxes: Vec<_> = sinks.iter().map(|sink| sink.region.bounds()).collect();
-            return gpu.drain(model, &boxes, sink_that_takes);
-        });
+        on_gpu!(&mut self.gpu, gpu => return gpu.drain(model, &boxes, sink_that_takes));
         self.backend.drain(model, sink_that_takes)
     }
 

@@ -77,7 +77,8 @@ impl World {
             Event::Departure(_) | Event::Joint => None,
         };
         let arrived: Vec<usize> = latest.filter_map(group).collect();
-        let has_mesh = |group: &Group| group.form.as_ref().is_some_and(|form| form.shape.has_mesh());
+        let has_mesh =
+            |group: &Group| group.template.as_ref().is_some_and(|template| template.shape.has_mesh());
         let is_hollow = |(body, shape, _): (BodyId, &Shape, _)| {
             arrived.contains(&(body.0 as usize)) && !shape.is_convex()
         };

@@ -41,13 +41,13 @@ impl World {
                 Event::Joint => {}
             }
         }
-        // The copies of a machine share their forms, so a mesh is gone through once.
+        // The copies of a machine share their templates, so a mesh is gone through once.
         let mut shapes: HashMap<*const Template, Figure> = HashMap::new();
         let mut groups: Vec<Vec<Figure>> = Vec::new();
         for (index, group) in self.model.groups.iter().enumerate() {
-            let (form, mut figures) = (self.model.forms.of(index as u32), Vec::new());
+            let (template, mut figures) = (self.model.templates.of(index as u32), Vec::new());
             figures.extend(
-                form.map(|it| shapes.entry(it).or_insert_with(|| Figure::of_shape(&it.shape)).clone()),
+                template.map(|it| shapes.entry(it).or_insert_with(|| Figure::of_shape(&it.shape)).clone()),
             );
             if let Some(supply) = self.supply(index) {
                 figures.extend([
@@ -64,7 +64,7 @@ impl World {
                     Figure::new(Aspect::Times, times[index]),
                 ]);
                 figures.extend(group.ball.map(|[_, moment]| Figure::new(Aspect::Inertia, [moment])));
-                figures.extend(form.into_iter().flat_map(figures_of_inertia));
+                figures.extend(template.into_iter().flat_map(figures_of_inertia));
             }
             groups.push(figures);
         }
@@ -83,7 +83,11 @@ impl World {
         let (radii, weight) = match self.supply(body.group as usize) {
             Some(supply) => (supply.radii, (Aspect::Density, state.mass / state.volume, [group.density; 2])),
             None => {
-                let radius = group.form.as_ref().map(|form| form.radius).or(group.ball.map(|ball| ball[0]));
+                let radius = group
+                    .template
+                    .as_ref()
+                    .map(|template| template.radius)
+                    .or(group.ball.map(|ball| ball[0]));
                 ([radius.unwrap_or_default(); 2], (Aspect::Mass, state.mass, [group.mass; 2]))
             }
         };
@@ -102,10 +106,10 @@ fn figures_of_pose(pose: Pose) -> [Figure; 2] {
     [Figure::new(Aspect::Pose, pose.position().to_array()), Figure::new(Aspect::Pose, axes)]
 }
 
-fn figures_of_inertia(form: &Template) -> [Figure; 2] {
-    let axes = DMat3::from_quat(form.axes);
-    let tensor = axes.mul_diagonal_scale(form.gyration) * axes.transpose();
-    let center = Figure::new(Aspect::Inertia, form.center.to_array()).with_scale(form.radius);
+fn figures_of_inertia(template: &Template) -> [Figure; 2] {
+    let axes = DMat3::from_quat(template.axes);
+    let tensor = axes.mul_diagonal_scale(template.gyration) * axes.transpose();
+    let center = Figure::new(Aspect::Inertia, template.center.to_array()).with_scale(template.radius);
     [center, Figure::new(Aspect::Inertia, tensor.to_cols_array())]
 }
 

@@ -279,7 +279,7 @@ impl World {
     /// The shape that a group's free bodies share, each at its own [scale](crate::BodyState::scale). `None`
     /// for plain balls, and for fixed and driven bodies.
     pub fn shape(&self, group: usize) -> Option<&Shape> {
-        Some(&self.model.groups.get(group)?.form.as_ref()?.shape)
+        Some(&self.model.groups.get(group)?.template.as_ref()?.shape)
     }
 
     /// Starts or stops keeping the contacts of each step, for [`World::contacts`].

@@ -257,7 +257,7 @@ impl World {
         let groups = model
             .groups
             .iter()
-            .map(|it| (it.name.clone(), u32::from(it.form.is_some()) + 2 * u32::from(it.tracked)));
+            .map(|it| (it.name.clone(), u32::from(it.template.is_some()) + 2 * u32::from(it.tracked)));
         let parts = [
             groups.collect(),
             self.all_walls().map(|body| (name(body.index), body.placed_parts().count() as u32)).collect(),

@@ -31,11 +31,11 @@ impl Snapshot {
             Source::Host(states) => Ok(states),
             #[cfg(feature = "gpu")]
             Source::Device(parts) => {
-                let (fetch, forms, periodicity) = *parts;
+                let (fetch, templates, periodicity) = *parts;
                 Ok(fetch
                     .wait()?
                     .iter()
-                    .map(|body| body.state_with(forms.of(body.group), &periodicity))
+                    .map(|body| body.state_with(templates.of(body.group), &periodicity))
                     .collect())
             }
         }
@@ -46,7 +46,7 @@ impl World {
     /// What [`World::states`] gives now. It does not wait for a GPU.
     pub fn snapshot(&self) -> Snapshot {
         on_gpu!(&self.gpu, gpu => {
-            let parts = (gpu.snapshot(&self.backend), self.model.forms.clone(), self.model.periodicity);
+            let parts = (gpu.snapshot(&self.backend), self.model.templates.clone(), self.model.periodicity);
             return Snapshot(Source::Device(Box::new(parts)));
         });
         Snapshot(Source::Host(self.states().collect()))

@@ -2,6 +2,7 @@
 
 mod balls;
 mod beds;
+mod carried;
 mod flows;
 mod fluids;
 mod laws;

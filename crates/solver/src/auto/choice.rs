@@ -68,3 +68,42 @@ impl MethodChoice {
         Self { worth, term, left: term, size: nodes.ilog2() as u8 + 1 }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::iter::successors;
+
+    use super::*;
+
+    fn solves_it_stands(choice: MethodChoice) -> usize {
+        successors(Some(choice), |it| Some(it.aged()))
+            .take_while(|it| it.newton().is_some() || it.shuns_newton())
+            .count()
+    }
+
+    #[test]
+    fn a_choice_that_is_made_again_stands_twice_as_long_and_a_change_starts_over() {
+        let made: Vec<_> =
+            successors(Some(MethodChoice::default()), |it| Some(it.renewed(50, 100))).take(9).collect();
+        assert_eq!(
+            made.iter().copied().map(solves_it_stands).collect::<Vec<_>>(),
+            [0, 4, 8, 16, 32, 64, 128, 128, 128]
+        );
+        let changed = made[8].renewed(0, 100);
+        assert!(changed.shuns_newton() && solves_it_stands(changed) == usize::from(FIRST_TERM));
+    }
+
+    #[test]
+    fn it_fades_to_nothing_and_survives_saving() {
+        let choice = MethodChoice::default().renewed(7, 100).renewed(7, 100);
+        assert_eq!(MethodChoice::from_bits(choice.aged().to_bits()), choice.aged());
+        assert_eq!((0..20).fold(choice, |it, _| it.aged()), MethodChoice::default());
+    }
+
+    #[test]
+    fn a_need_for_newton_wins_a_merger_but_does_not_pass_to_a_far_larger_island() {
+        let [needs, shuns] = [9, 0].map(|worth| MethodChoice::default().renewed(worth, 100));
+        assert_eq!([needs.joined(shuns), shuns.renewed(0, 100).joined(needs)], [needs; 2]);
+        assert!(needs.fits(200) && !needs.fits(400));
+    }
+}

@@ -104,7 +104,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn is_small(&self, runs: &[Run]) -> bool {
-        self.islands.sizes[runs[0].island as usize] as usize <= SMALL_ISLAND
+        self.islands.is_small(runs[0].island)
     }
 
     /// `newton` knows no greatest impulse and no weak axis, so it is of no use where a contact yields or has one.
@@ -136,7 +136,7 @@ impl<'a> Chooser<'a> {
         let has_bonds = runs.iter().any(|run| !problem.groups[run.group as usize].cohesions.is_empty());
         let is_last = self.settings.stint.is_none_or(|stint| stint.is_last() && !has_bonds);
         let worth = match swept.longest {
-            _ if !swept.converged() && is_last => of_failure,
+            _ if !swept.converged() && (is_last || nodes.len() <= SMALL_ISLAND) => of_failure,
             DOUBTFUL_SWEEPS.. if self.is_loaded_chain(problem, runs, nodes) => of_failure,
             DOUBTFUL_SWEEPS.. if has_resting_giant(problem, nodes) => most_sweeps,
             _ => swept.iterations(),

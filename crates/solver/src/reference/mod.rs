@@ -151,7 +151,7 @@ impl Iteration<'_> {
             self.omega *= 0.5;
             return None;
         }
-        system.sweep_resistance_rows(impulses, 0.0, &mut sums);
+        system.sweep_resistances(impulses, 0.0, &mut sums);
         self.level(system);
         let sums = SweepSums { is_interrupted: self.settings.is_interrupted(), ..sums };
         Some(self.interface.map_or(sums, |interface| interface.team().reduce(sums, SweepSums::merged)))

@@ -19,6 +19,7 @@ use super::sweeper::{Sweeper, Task};
 use crate::momentum::Momentum;
 use crate::record::{SPANNING, Trace};
 use crate::stopping::{Activity, StoppingRule};
+use crate::tuning::stopping::SMALL_ISLAND;
 use crate::tuning::sweeps::{NEARLY_DONE, WAKE_INTERVAL};
 use crate::{FrictionModel, Method, SolveReport, SolverSettings};
 
@@ -60,18 +61,24 @@ impl<R: Real> IslandState<R> {
     {
         let blocks: Vec<&[u32]> = tiles.iter().map(|tile| &tile.blocks[..]).collect();
         let schedule = Schedule::new(&blocks, self.node_blocks());
+        self.earlier.clear();
         refit(&mut self.earlier, self.bodies.len());
         self.earlier.par_extend(self.bodies.par_iter().with_min_len(BODIES_PER_TASK));
         let still = Activity { fastest_node: self.fastest_node, ..Activity::default() };
         let activity = tiles.iter().fold(still, |sum, tile| sum.merged(tile.activity));
         // The steps of contacts with levers were worked out for one model.
-        let may_detour = tiles.iter().all(|tile| tile.details.levers.is_empty());
+        let may_detour = !sources.iter().any(|source| source.group.has_levers());
         let (mut split_nodes, exchange) =
             (SplitNodes::new(&self.split_nodes), HaloExchange::new(sources[0], &self.split_nodes));
         let (activity, nodes, may_detour) = exchange
             .total((activity, self.node_count, may_detour), |a, b| (a.0.merged(b.0), a.1 + b.1, a.2 & b.2));
         let mut rule = StoppingRule::new(settings, speed_scale, activity, nodes);
         let most_sweeps = rule.heed_stint(settings);
+        // A small island is here because it tumbles.
+        let is_small = nodes <= SMALL_ISLAND;
+        if is_small {
+            rule.allow_for_levers(f64::INFINITY);
+        }
         let (number, mass_ratio) = exchange
             .interface
             .map_or((sources[0].run.island, self.mass_ratio), |interface| (SPANNING, interface.mass_ratio));
@@ -107,13 +114,17 @@ impl<R: Real> IslandState<R> {
         with_pool(&phases, threads, &work, |pool| {
             sweeper.run(pool, Task::WarmStart);
             sweeper.conclude(pool);
-            let impulse_squares = sweeper.gather(&rule, settings).squares;
+            let impulse_squares = sweeper.impulse_squares();
             rule.allow_for_impulses(impulse_squares);
             let (mut momentum, mut carry) = (Momentum::new(settings.friction, mass_ratio), 0.0);
-            let may_correct = settings.corrects_coarsely && !settings.stint.is_some_and(|it| it.is_plain);
+            let may_correct =
+                settings.corrects_coarsely && !is_small && !settings.stint.is_some_and(|it| it.is_plain);
             let mut pace = Pace::new(may_correct, rule.load(impulse_squares));
-            let mut detour =
-                Detour::new(settings.friction, may_detour && impulse_squares == 0.0, most_sweeps);
+            let mut detour = Detour::new(
+                settings.friction,
+                may_detour && !settings.is_local && impulse_squares == 0.0,
+                most_sweeps,
+            );
             let (mut equations, mut follows_correction) = (Equations::default(), false);
             // What a tile found in one friction model says nothing of the other.
             let mut has_turned = false;

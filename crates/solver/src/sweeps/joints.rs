@@ -33,7 +33,7 @@ pub(crate) struct IslandJoints<'a> {
 }
 
 impl<'a> IslandJoints<'a> {
-    /// The `hubs` are in the order of their bodies, and the island's nodes fill so many `blocks`.
+    /// The `split_nodes` are in the order of their bodies, and the island's nodes fill so many `blocks`.
     pub(crate) fn new(
         source: Source<'a>,
         split_nodes: &'a [SplitNode],

@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
 use conestep_math::DVec3;
-use conestep_math::lanes::HasLanes;
+use conestep_math::lanes::{HasLanes, native_level};
+use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use super::island::IslandState;
 use super::packing::layout::Source;
 use super::packing::tile::{PackScratch, Tile};
+use super::packing::turning::{Turn, list_turns};
 use super::sharing::bodies::{BLOCK, SolverBody};
 use super::splitting::choice;
 use super::splitting::copies::SplitNode;
@@ -34,6 +36,7 @@ pub(crate) struct Batched<R, const W: usize> {
     tiles: Vec<Tile<R, W>>,
     /// For each island of the problem, its place in `states`, or [`NOT_LARGE`].
     state_of_island: Vec<u32>,
+    turns: Vec<Turn>,
     /// One for each thread.
     scratch: Vec<Mutex<PackScratch>>,
 }
@@ -52,6 +55,8 @@ impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
         }
         self.load_nodes(problem, islands, large);
         let split_nodes = &choice::find(problem, interface);
+        let mut turns = std::mem::take(&mut self.turns);
+        list_turns(problem, &mut turns);
         let (whole, model) = (&*problem, settings.friction);
         let source = |run| Source {
             problem: whole,
@@ -59,6 +64,8 @@ impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
             group: &whole.groups[(run as &Run).group as usize],
             islands,
             run,
+            turns: &turns,
+            is_local: settings.is_local,
             split_nodes,
             interface,
         };
@@ -69,6 +76,7 @@ impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
         if R::IS_DOUBLE {
             self.states.iter_mut().for_each(IslandState::join_split_nodes);
         }
+        self.turns = turns;
         self.store(problem, islands, large);
         report
     }
@@ -139,12 +147,13 @@ impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
     }
 
     fn pack(&mut self, sources: &[Source], nearly_closed: f32) {
+        let level = native_level();
         self.scratch.resize_with(rayon::current_num_threads(), Mutex::default);
         (&mut self.tiles, sources).into_par_iter().for_each(|(tile, &source)| {
             let state = &self.states[self.state_of_island[source.run.island as usize] as usize];
             let scratch = &self.scratch[rayon::current_thread_index().unwrap_or(0) % self.scratch.len()];
             let scratch = &mut scratch.lock().unwrap_or_else(PoisonError::into_inner);
-            tile.pack(source, &state.bodies, state.node_blocks(), nearly_closed, scratch);
+            dispatch!(level, simd => tile.pack(simd, source, &state.bodies, state.node_blocks(), nearly_closed, scratch));
         });
     }
 

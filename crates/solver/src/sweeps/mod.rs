@@ -19,7 +19,6 @@ use large::Batched;
 
 use crate::across::Interface;
 use crate::islands::{Islands, Run};
-use crate::tuning::stopping::SMALL_ISLAND;
 use crate::{LaneWidth, Problem, SolveReport, SolverSettings};
 
 /// The fast path's working memory, for one precision and SIMD width.
@@ -81,9 +80,8 @@ impl Sweeps {
         budget: &(dyn Fn(&[Run]) -> u32 + Sync),
     ) -> Swept {
         let all_plain = matches!(self, Self::Scalar);
-        let (small, large): (Vec<&[Run]>, Vec<&[Run]>) = chosen
-            .iter()
-            .partition(|runs| all_plain || islands.sizes[runs[0].island as usize] as usize <= SMALL_ISLAND);
+        let (small, large): (Vec<&[Run]>, Vec<&[Run]>) =
+            chosen.iter().partition(|runs| all_plain || islands.is_small(runs[0].island));
         let mut swept = plain::solve(problem, islands, &small, settings, budget);
         swept.listed.extend(self.solve_large(problem, islands, &large, (settings, None)));
         islands.mechanisms.store_impulses(problem, chosen.iter().map(|runs| runs[0].island));

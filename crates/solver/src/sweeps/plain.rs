@@ -12,7 +12,7 @@ use crate::record::Trace;
 use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::{StoppingRule, SweepSums};
 use crate::tuning::sweeps::TUMBLING_BUDGETS;
-use crate::{FrictionModel, Method, Problem, SolverSettings};
+use crate::{FrictionModel, Method, Problem, SolveReport, SolverSettings};
 
 /// Solves the islands that have these runs, side by side.
 pub(crate) fn solve(
@@ -26,6 +26,10 @@ pub(crate) fn solve(
         .par_chunks(16)
         .fold(Worker::default, |mut worker, few| {
             for (place, runs) in few.iter().enumerate() {
+                if let Some(report) = open_island(problem, islands, runs, settings) {
+                    worker.swept.rest = worker.swept.rest.merged(report);
+                    continue;
+                }
                 worker.system.load_island(problem, islands, runs, settings.friction);
                 if let Some(next) = few.get(place + 1) {
                     islands.mechanisms.of_island(next[0].island).for_each(|it| it.prefetch(problem));
@@ -40,6 +44,35 @@ pub(crate) fn solve(
         swept.listed.extend(worker.swept.listed);
         Swept { rest: swept.rest.merged(worker.swept.rest), ..swept }
     })
+}
+
+/// The report of an island of plain balls that have no impulses, and of which none would close. One sweep would find that
+/// there is nothing to do, as it would for most islands of a gas.
+fn open_island(
+    problem: &Problem,
+    islands: &Islands,
+    runs: &[Run],
+    settings: &SolverSettings,
+) -> Option<SolveReport> {
+    let is_open = |run: &Run| {
+        let group = &problem.groups[run.group as usize];
+        let is_open = |index: usize| {
+            let (contact, velocity) = (&group.contacts[index], |node: usize| problem.nodes[node].velocity);
+            let first = contact.first().map_or_else(|| group.wall_velocity(index), velocity);
+            !contact.is_loaded()
+                && contact.normal().dot(velocity(contact.second()) - first) + contact.bias() >= 0.0
+        };
+        !group.turns_apart()
+            && group.cohesions.is_empty()
+            && group.springs.is_empty()
+            && islands.contacts_of(run).all(is_open)
+    };
+    let is_plain = settings.friction == FrictionModel::Coulomb
+        && settings.tolerance > 0.0
+        && settings.recorder.is_none();
+    let contacts = runs.iter().map(Run::len).sum();
+    (is_plain && runs.iter().all(is_open) && islands.mechanisms.of_island(runs[0].island).next().is_none())
+        .then(|| SolveReport { contacts, work: contacts as u64, longest: 1, ..SolveReport::default() })
 }
 
 #[derive(Default)]
@@ -172,7 +205,7 @@ impl Worker {
             sums.loaded += usize::from(impulse != DVec3::ZERO);
         }
         let impulses = std::mem::take(&mut system.impulses);
-        system.sweep_resistance_rows(&impulses, carry, &mut sums);
+        system.sweep_resistances(&impulses, carry, &mut sums);
         system.impulses = impulses;
         sums
     }

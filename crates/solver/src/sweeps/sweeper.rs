@@ -9,10 +9,12 @@ use fearless_simd::Simd;
 use super::coarse::{Coarse, Equations, Pass};
 use super::control::rest::{Rest, Stirrings};
 use super::joints::IslandJoints;
-use super::kernels::{contact, objective, resistance};
+use super::kernels::contact::{ARMS, BALLS, EVEN_ARMS};
+use super::kernels::{contact, objective};
+use super::packing::details::Details;
 use super::packing::layout::Source;
 use super::packing::tile::Tile;
-use super::sharing::bodies::{BLOCK, SharedBodies, SolverBody};
+use super::sharing::bodies::{BLOCK, SharedBodies, SolverBody, carry_block_on};
 use super::sharing::halo::HaloExchange;
 use super::sharing::pool::Pool;
 use super::sharing::schedule::Schedule;
@@ -190,21 +192,25 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
                 return coarse.work(simd, pass, (band, tile, fresh), self.bodies);
             }
             let Task::Sweep { relaxed, carry, wake, follows_correction, number, calm } = task else {
-                let squares = contact::warm_start::<S, R::Vector<S>, W>(
+                let (squares, loaded) = contact::warm_start::<S, R::Vector<S>, W>(
                     simd,
                     &tile.batches,
                     &tile.details,
                     self.bodies,
                 );
-                tile.sums = SweepSums { squares, ..SweepSums::default() };
+                tile.impulse_squares = squares;
+                tile.sums = SweepSums { loaded, ..SweepSums::default() };
                 return;
             };
             let carry = R::nearest(carry);
             for &block in fresh {
                 if self.stirrings.is_moving(block, number) {
-                    for body in block * BLOCK as u32..(block + 1) * BLOCK as u32 {
-                        self.bodies.body(body).carry_on(self.earlier.body(body), carry);
-                    }
+                    carry_block_on::<S, R::Vector<S>, W>(
+                        simd,
+                        self.bodies.block(block),
+                        self.earlier.block(block),
+                        carry,
+                    );
                 }
             }
             if !follows_correction && calm.is_some_and(|calm| self.sits_out(tile, calm, wake.is_some())) {
@@ -212,14 +218,14 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
                 return;
             }
             if let Some(negligible) = wake {
-                tile.wake(self.sources[index], self.bodies, negligible);
+                tile.wake(simd, self.sources[index], self.bodies, negligible);
             }
             self.sweep(simd, index, tile, carry, relaxed);
             // A split node's momentum is in the mean of its copies, which one tile cannot halt.
             let Some(calm) = calm.filter(|calm| {
                 calm.holds(&tile.sums, tile.speed_tolerance.into())
                     && tile.private.split_node_contacts.is_empty()
-                    && (wake.is_some() || !tile.wake(self.sources[index], self.bodies, calm.negligible))
+                    && (wake.is_some() || !tile.wake(simd, self.sources[index], self.bodies, calm.negligible))
             }) else {
                 tile.rest = None;
                 return self.stirrings.stir(&tile.blocks, number);
@@ -254,24 +260,18 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
         let next_block = self.schedule.first_touched.get(index + 1).and_then(|blocks| blocks.first());
         let next_body = next_block.map_or(0, |&block| block as usize * BLOCK);
         let (bodies, next) = (self.bodies, [self.bodies.address(next_body), self.earlier.address(next_body)]);
-        let details = &tile.details;
-        let parts = (&mut tile.batches[..], &tile.colour_ends[..], details);
-        let (arms, even_arms) = (&details.arms, &details.even_arms);
+        let Details { arms, even_arms, .. } = &tile.details;
+        let (is_even, is_uneven) = (!even_arms.is_empty(), !arms.is_empty());
         // SAFETY: the caller's promise.
-        unsafe {
-            tile.sums = if !even_arms.is_empty() {
-                contact::sweep::<S, R::Vector<S>, W, true>(
-                    simd, parts, even_arms, bodies, next, carry, relaxed,
-                )
-            } else if !arms.is_empty() {
-                contact::sweep::<S, R::Vector<S>, W, true>(simd, parts, arms, bodies, next, carry, relaxed)
+        tile.sums = unsafe {
+            if is_even {
+                contact::sweep::<S, R::Vector<S>, W, EVEN_ARMS>(simd, tile, bodies, next, carry, relaxed)
+            } else if is_uneven {
+                contact::sweep::<S, R::Vector<S>, W, ARMS>(simd, tile, bodies, next, carry, relaxed)
             } else {
-                contact::sweep::<S, R::Vector<S>, W, false>(simd, parts, arms, bodies, next, carry, relaxed)
-            };
-            if !tile.details.resistance_rows.is_empty() {
-                resistance::sweep::<S, R::Vector<S>, W>(simd, tile, bodies, carry);
+                contact::sweep::<S, R::Vector<S>, W, BALLS>(simd, tile, bodies, next, carry, relaxed)
             }
-        }
+        };
     }
 
     /// The objective, J, if the bodies were `free` under no impulses.
@@ -288,6 +288,12 @@ impl<'a, R: HasLanes<W>, const W: usize> Sweeper<'a, R, W> {
             work + self.joints.objective() + objective::energy_gained(&mut bodies, free, split_nodes),
             |a, b| a + b,
         )
+    }
+
+    /// The sum of the squared impulses that the tiles started with, as speeds, over all ranks.
+    pub(crate) fn impulse_squares(&self) -> f64 {
+        let own = (0..self.tiles.len()).fold(0.0, |sum, index| sum + self.tile(index).impulse_squares);
+        self.exchange.total(own, |a, b| a + b)
     }
 
     /// The island's sums, added in the order of the ranks and of their tiles.

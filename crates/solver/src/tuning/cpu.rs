@@ -30,6 +30,8 @@ pub(crate) mod stopping {
 
 /// The control of the sweeps.
 pub(crate) mod sweeps {
+    /// From this many contacts with levers on, SIMD lanes beat scalar code, though most of the lanes are empty.
+    pub(crate) const FILLS_LANES: usize = 24;
     /// Inactive contacts are checked at every so many sweeps...
     pub(crate) const WAKE_INTERVAL: u32 = 4;
     /// ...and whenever the error is within this factor of the goal, as the last sweep must check them.
@@ -52,7 +54,7 @@ pub(crate) mod sweeps {
     pub(crate) const SAMPLE_STRIDE: usize = 16;
     /// This many sampled contacts, or about 110 in all, make a split node.
     pub(crate) const SPLIT_SAMPLES: u8 = 7;
-    /// A interface node with so many contacts in all is a [split node](crate::sweeps), on each of its ranks.
+    /// An interface node with so many contacts in all is a [split node](crate::sweeps), on each of its ranks.
     pub(crate) const SPLIT_CONTACTS: u32 = 110;
     /// An island is gathered if no piece of it has more nodes than this.
     pub(crate) const SMALL_PIECE: u32 = 256;

@@ -68,7 +68,7 @@ pub(super) struct Heap<'a> {
 impl<'a> Heap<'a> {
     pub(super) fn new(bed: &'a Region, obstacles: Obstacles<'a>, requests: &'a [Request]) -> Self {
         let turns =
-            requests.iter().map(|request| request.form.is_some() && request.rotation.is_none()).collect();
+            requests.iter().map(|request| request.template.is_some() && request.rotation.is_none()).collect();
         let periodicity = obstacles.periodicity;
         let mut bystanders: Vec<_> = obstacles.within(bed.bounds()).collect();
         bystanders.sort_by_key(|&(slot, _)| slot);
@@ -100,7 +100,7 @@ impl<'a> Heap<'a> {
     }
 
     pub(super) fn is_shaped(&self) -> bool {
-        self.grains.iter().any(|grain| grain.form.is_some())
+        self.grains.iter().any(|grain| grain.template.is_some())
     }
 
     /// Adds grains, each with its group, and puts all in an order in which neighbours are near in memory.
@@ -133,7 +133,7 @@ impl<'a> Heap<'a> {
         let Some(&grain) = self.grains.get(index) else { return self.bystanders[index - self.grains.len()] };
         let ball = |radius| Sphere::new(grain.sphere.center(), radius);
         match look {
-            _ if grain.form.is_none() => grain,
+            _ if grain.template.is_none() => grain,
             Look::Balls => Solid::ball(ball(grain.girth())),
             Look::Shapes(growth) => grain.in_ball(ball(growth * grain.sphere.radius())),
         }
@@ -228,7 +228,7 @@ impl<'a> Heap<'a> {
             let (first, second) = (self.body(a, look), self.body(b, look));
             let offset = periodicity.offset(first.sphere.center(), second.sphere.center());
             let (ends, girths) = ([end(a), end(b)], [first.girth(), second.girth()]);
-            if first.form.is_none() && second.form.is_none() {
+            if first.template.is_none() && second.template.is_none() {
                 let distance = offset.length();
                 let normal = if distance > 0.0 { offset * distance.recip() } else { DVec3::Z };
                 found.add(

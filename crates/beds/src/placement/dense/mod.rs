@@ -50,7 +50,7 @@ fn sent(grain: Solid, group: u32) -> SentGrain {
 }
 
 fn received((center, radius, rotation, group): SentGrain, requests: &[Request]) -> (Solid<'_>, u32) {
-    (Solid::new(Sphere::new(center, radius), rotation, requests[group as usize].form.as_ref()), group)
+    (Solid::new(Sphere::new(center, radius), rotation, requests[group as usize].template.as_ref()), group)
 }
 
 /// Packs groups that share a region, mixed. With a `packing` they take its lower part, or else all of it.
@@ -67,7 +67,7 @@ pub fn pack(
         let numbers = team.share_of(request.count());
         waiting.extend(request.radii(numbers.clone()).into_iter().zip(numbers).map(|(radius, number)| {
             let (sphere, rotation) = (Sphere::new(DVec3::ZERO, radius), request.rotation_of(number));
-            (Solid::new(sphere, rotation, request.form.as_ref()), group)
+            (Solid::new(sphere, rotation, request.template.as_ref()), group)
         }));
     }
     shuffle(&mut waiting, random);
@@ -143,7 +143,8 @@ fn bed(
         if 8 * place > bed.samples().len() || passes_left == 0 {
             let depth = heights[place] - heights[0];
             let size = |request: &Request| {
-                request.grading.range()[1] * request.form.as_ref().map_or(2.0, |form| form.size / form.radius)
+                request.grading.range()[1]
+                    * request.template.as_ref().map_or(2.0, |template| template.size / template.radius)
             };
             if requests.iter().any(|request| depth < size(request)) {
                 return Err(Misfit::TooFew(depth));

@@ -58,7 +58,7 @@ impl Bodies {
     fn immerse(&mut self, model: &Model, fluid: &Fluid) {
         let immersed = |(slot, node): (usize, &Node)| {
             let body = FluidBody {
-                form: model.form(self.groups[slot]),
+                template: model.template(self.groups[slot]),
                 sphere: self.spheres[slot],
                 rotation: self.rotations[slot],
                 velocity: node.velocity(),

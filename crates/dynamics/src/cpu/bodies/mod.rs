@@ -250,14 +250,14 @@ impl Bodies {
 
     /// A body's thickness, or its size if that is less, m.
     pub(crate) fn thickness(&self, model: &Model, slot: usize) -> f64 {
-        model.form(self.groups[slot]).map_or(1.0, |form| form.thinness()) * self.size(model, slot)
+        model.template(self.groups[slot]).map_or(1.0, |template| template.thinness()) * self.size(model, slot)
     }
 
     /// A body's moments of inertia, if they differ.
     #[inline]
     pub(crate) fn moments(&self, model: &Model, slot: usize) -> Option<Moments> {
-        let form = model.form(self.groups[slot])?;
-        Moments::of(form, self.rotations[slot], self.nodes()[slot].mass(), self.spheres[slot].radius())
+        let template = model.template(self.groups[slot])?;
+        Moments::of(template, self.rotations[slot], self.nodes()[slot].mass(), self.spheres[slot].radius())
     }
 
     /// Gives the solver those moments, for the present rotations.
@@ -288,8 +288,10 @@ impl Bodies {
 
     /// A body's origin, from its centre of mass: world axes, m.
     pub(crate) fn origin(&self, model: &Model, slot: usize) -> DVec3 {
-        let form = model.form(self.groups[slot]);
-        form.map_or(DVec3::ZERO, |form| form.origin(self.rotations[slot], self.spheres[slot].radius()))
+        let template = model.template(self.groups[slot]);
+        template.map_or(DVec3::ZERO, |template| {
+            template.origin(self.rotations[slot], self.spheres[slot].radius())
+        })
     }
 
     /// It measures no dents.

@@ -13,14 +13,16 @@ impl CpuBackend {
         if !self.team().any(!self.verlet.is_valid()) {
             return Ok(());
         }
-        set_margins(&mut self.bodies, model, LEAST_MARGIN, model.fall());
+        let drift = self.common_velocity(model, None) * model.step;
+        set_margins(&mut self.bodies, model, drift, LEAST_MARGIN, model.fall());
         self.relist(model, true)
     }
 
     /// Gives each body the margin for its present velocity, and sees to it that the list covers the
     /// margins. Slots may change, except at position level, where velocities are set aside by slot.
     pub(crate) fn prepare(&mut self, context: StepContext) -> Result<(), StepError> {
-        let outreaches = set_margins(&mut self.bodies, context.model, context.least_margin, 0.0);
+        let outreaches =
+            set_margins(&mut self.bodies, context.model, context.drift, context.least_margin, 0.0);
         if self.team().any(outreaches) {
             self.relist(context.model, context.level == Level::Velocity)
         } else {
@@ -38,7 +40,7 @@ impl CpuBackend {
             starts = self.migrate(model);
             self.verlet.sort(&mut self.bodies);
         }
-        set_reaches(&mut self.bodies, model);
+        set_reaches(&mut self.bodies);
         self.borrow_ghosts(model);
         self.adopt(model, starts);
         let listed = self.verlet.rebuild(&self.bodies, model);

@@ -40,7 +40,7 @@ impl CpuBackend {
                 .into_par_iter()
                 .with_min_len(BODIES_PER_TASK)
                 .map(|(margin, node, state, sphere)| {
-                    let travel = (node.velocity().length() * model.step) as f32;
+                    let travel = (node.velocity() * model.step).distance(context.drift) as f32;
                     let outran = travel > *margin;
                     *margin = margin.max(travel);
                     [
@@ -97,7 +97,7 @@ fn look(
                 if state.wall_distance > search.margins[slot] + context.wall_sweep {
                     continue;
                 }
-                if builder.form(slot).is_none() {
+                if builder.template(slot).is_none() {
                     matters |= search.walls(slot, &mut scratch.query, &mut groups[0], &mut notes[0].walls);
                 } else if state.wall_distance > search.earlier_margins[slot] + context.wall_sweep {
                     notes[1].manifolds.add([slot as u32, NO_SLOT]);
@@ -108,7 +108,7 @@ fn look(
                     && shapes.add_missed(&mut scratch.collider, &mut groups[1], &mut notes[1], motions))
         };
     let chunks = groups.par_chunks_mut(per_chunk).zip(notes.par_chunks_mut(per_chunk)).enumerate();
-    chunks.map_init(Scratch::default, of_chunk).reduce(|| false, |a, b| a | b)
+    chunks.map_init(|| Scratch::new(context), of_chunk).reduce(|| false, |a, b| a | b)
 }
 
 /// The overlap that is not worth another solve, for a smaller diameter, m.
@@ -175,7 +175,7 @@ impl Search<'_> {
         if !has_outrun && margin <= FAST_TRAVEL * sphere.radius() as f32 {
             return false;
         }
-        query.pass_through(self.builder.passed_surfaces(slot));
+        query.pass_through_as(self.builder.groups[slot], self.builder.passed_surfaces(slot));
         self.builder.context.walls.surfaces.query(sphere, travel, f64::from(margin), query);
         let mut matters = false;
         for found in query.contacts() {

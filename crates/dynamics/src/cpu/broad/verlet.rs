@@ -6,8 +6,9 @@
 //! While only a few bodies use their reaches up, as in a silo, only their pairs are found anew.
 
 use conestep_collision::{CollisionError, NeighbourList, Sphere, spatial_order};
+use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
-use conestep_solver::tuning::{GREATEST_SKIN, LEAST_SKIN, SKIN_MARGINS};
+use conestep_solver::tuning::SKIN_MARGINS;
 use rayon::prelude::*;
 
 use crate::CheckpointError;
@@ -17,6 +18,8 @@ use crate::stored::{Reader, Writer, ensure};
 
 /// Every margin is at least this share of the radius.
 pub(crate) const LEAST_MARGIN: f64 = 0.002;
+/// A skin is between these two shares of the radius. The GPU's are thinner, as it lists pairs faster than it sifts them.
+const SKINS: [f32; 2] = [0.1, 0.6];
 /// Bodies are sorted again once the fastest have moved by this many radii.
 const DRIFT_TO_SORT: f64 = 6.0;
 /// The list is patched, and the bodies left unsorted, while at most one in this many needs new pairs...
@@ -135,10 +138,9 @@ impl VerletList {
 }
 
 /// Gives each body a reach beyond its margin, from where it is now.
-pub(crate) fn set_reaches(bodies: &mut Bodies, model: &Model) {
+pub(crate) fn set_reaches(bodies: &mut Bodies) {
     // Any body may be struck, and then moves as fast as the others.
-    let typical =
-        if model.uses.blows { bodies.margins.iter().sum::<f32>() / bodies.len() as f32 } else { 0.0 };
+    let typical = bodies.margins.iter().sum::<f32>() / bodies.len() as f32;
     (&mut bodies.skins, &bodies.margins, &bodies.spheres)
         .into_par_iter()
         .with_min_len(BODIES_PER_TASK)
@@ -153,17 +155,18 @@ fn renew(own: &mut Skin, margin: f32, sphere: &Sphere) {
 #[inline]
 fn skin(margin: f32, sphere: &Sphere) -> f32 {
     let radius = sphere.radius() as f32;
-    (SKIN_MARGINS * margin).clamp(LEAST_SKIN * radius, GREATEST_SKIN * radius)
+    (SKIN_MARGINS * margin).clamp(SKINS[0] * radius, SKINS[1] * radius)
 }
 
-/// Each margin is the body's travel, `least` radii, `more` metres, and the span of a liquid bridge. Returns whether any outreaches the list.
-pub(crate) fn set_margins(bodies: &mut Bodies, model: &Model, least: f64, more: f64) -> bool {
+/// Each margin is the body's travel in a frame that moves by `drift`, `least` radii, `more` metres, and the span of a liquid bridge. Returns whether any outreaches the list.
+pub(crate) fn set_margins(bodies: &mut Bodies, model: &Model, drift: DVec3, least: f64, more: f64) -> bool {
     let more = more + model.uses.bridge;
     (bodies.problem.nodes(), &bodies.spheres, &bodies.skins, &mut bodies.margins)
         .into_par_iter()
         .with_min_len(BODIES_PER_TASK)
         .map(|(node, sphere, own, margin)| {
-            *margin = (node.velocity().length() * model.step + more + least * sphere.radius()) as f32;
+            *margin =
+                ((node.velocity() * model.step).distance(drift) + more + least * sphere.radius()) as f32;
             *margin > own.leeway()
         })
         .reduce(|| false, |a, b| a | b)

@@ -9,11 +9,12 @@ use conestep_solver::tuning::WARM_GAP;
 use conestep_solver::{Contact, ContactGroup};
 use rayon::prelude::*;
 
+use super::balls::{PAIRS_AT_ONCE, Separations};
 use super::builder::{ContactBuilder, Level, Side, StepContext, WallContact};
 use super::warm_start::WarmStarts;
 use crate::cpu::bodies::{Bodies, NO_SLOT, Skin};
 use crate::cpu::loads::dents::Dents;
-use crate::cpu::manifolds::{EXXs, Shapes};
+use crate::cpu::manifolds::{Manifolds, Shapes};
 use crate::model::Model;
 use crate::model::stabilisation::Recovery;
 use crate::step::Overlap;
@@ -23,7 +24,7 @@ use crate::step::Overlap;
 pub(crate) struct ContactNotes {
     /// In the order of the contacts.
     pub(crate) walls: Vec<WallContact>,
-    pub(crate) manifolds: EXXs,
+    pub(crate) manifolds: Manifolds,
 }
 
 impl ContactNotes {
@@ -70,8 +71,20 @@ impl Overlap {
 #[derive(Default)]
 pub(crate) struct Scratch {
     near: Vec<[u32; 2]>,
+    separations: Separations,
+    /// The pairs that are not two balls, and the shapes that are near walls.
+    shaped: Vec<[u32; 2]>,
     pub(crate) query: SurfaceQuery,
     pub(crate) collider: Collider,
+}
+
+impl Scratch {
+    pub(crate) fn new(context: StepContext) -> Self {
+        let mut scratch = Self::default();
+        scratch.query.set_drift(context.drift);
+        scratch.collider.set_drift(context.drift);
+        scratch
+    }
 }
 
 /// Fills the problem with the contacts of each chunk of the neighbour list.
@@ -108,25 +121,29 @@ pub(crate) fn assemble(
     let overlap = (groups.par_chunks_mut(per_chunk), notes.par_chunks_mut(per_chunk), skins)
         .into_par_iter()
         .enumerate()
-        .map_init(Scratch::default, |scratch, (chunk, (groups, notes, skins))| {
-            for (group, notes) in groups.iter_mut().zip(&mut *notes) {
-                group.clear();
-                notes.walls.clear();
-                notes.manifolds.clear();
-            }
-            let mut filling = Filling { groups, notes, scratch, overlap: Overlap::default() };
-            assembler.walls(chunk * list.chunk_size(), skins, &mut filling);
-            assembler.pairs(list.pairs(chunk), &mut filling);
-            for (group, notes) in filling.groups.iter_mut().zip(&*filling.notes).filter(|_| has_bonds) {
-                builder.bond(group, notes);
-            }
-            if let ([_, group], [_, notes], Level::Velocity) =
-                (&mut *filling.groups, &*filling.notes, context.level)
-            {
-                builder.even_out(group, notes);
-            }
-            filling.overlap
-        })
+        .map_init(
+            || Scratch::new(context),
+            |scratch, (chunk, (groups, notes, skins))| {
+                for (group, notes) in groups.iter_mut().zip(&mut *notes) {
+                    group.clear();
+                    notes.walls.clear();
+                    notes.manifolds.clear();
+                }
+                let mut filling = Filling { groups, notes, scratch, overlap: Overlap::default() };
+                assembler.walls(chunk * list.chunk_size(), skins, &mut filling);
+                assembler.pairs(list.pairs(chunk), &mut filling);
+                assembler.shaped(&mut filling);
+                for (group, notes) in filling.groups.iter_mut().zip(&*filling.notes).filter(|_| has_bonds) {
+                    builder.bond(group, notes);
+                }
+                if let ([_, group], [_, notes], Level::Velocity) =
+                    (&mut *filling.groups, &*filling.notes, context.level)
+                {
+                    builder.even_out(group, notes);
+                }
+                filling.overlap
+            },
+        )
         .reduce(Overlap::default, |a, b| Overlap {
             deepest: a.deepest.max(b.deepest),
             is_deep: a.is_deep | b.is_deep,
@@ -168,21 +185,21 @@ impl Assembler<'_> {
         }
         let (group, overlap) = (&mut filling.groups[0], &mut filling.overlap);
         group.reserve(count);
-        for &[a, b] in &near[..count] {
-            let (a, b) = (a as usize, b as usize);
-            let (separation, size) = builder.separation(a, b);
-            let impulses = if separation.gap() < self.warm_gap * size {
-                self.warm_starts.between(self.saved_slots[a], self.saved_slots[b])
-            } else {
-                [DVec3::ZERO; 2]
-            };
-            let stray = builder.push_balls([a, b], (separation, size), impulses, group);
-            overlap.add(stray, size, 0.0, &builder.context.recovery);
+        for pairs in near[..count].chunks(PAIRS_AT_ONCE) {
+            let separations = &mut filling.scratch.separations;
+            separations.find(&builder, pairs);
+            for (lane, &[a, b]) in pairs.iter().enumerate() {
+                let (a, b, (separation, size)) = (a as usize, b as usize, separations.get(lane));
+                let is_warm = separation.gap() < self.warm_gap * size;
+                let impulses = self.warm_starts.between_if(is_warm, self.saved_slots[a], self.saved_slots[b]);
+                let stray = builder.push_balls([a, b], (separation, size), impulses, group);
+                overlap.add(stray, size, 0.0, &builder.context.recovery);
+            }
         }
         filling.scratch.near = near;
     }
 
-    /// Deals with the pairs that are not two balls that collide. Moves the rest to the front, and counts them.
+    /// Sets aside the pairs that are not two balls that collide. Moves the rest to the front, and counts them.
     #[inline(never)]
     fn sift_out_shapes(&self, near: &mut [[u32; 2]], filling: &mut Filling) -> usize {
         let mut count = 0;
@@ -192,7 +209,7 @@ impl Assembler<'_> {
                 continue;
             }
             if self.builder.has_shape(a, b) {
-                self.shaped(near[index], filling);
+                filling.scratch.shaped.push(near[index]);
             } else {
                 near[count] = near[index];
                 count += 1;
@@ -201,12 +218,20 @@ impl Assembler<'_> {
         count
     }
 
-    /// Adds the contacts of two bodies, or of a body and the walls if the other slot is [`NO_SLOT`].
-    #[inline]
-    fn shaped(&self, slots: [u32; 2], Filling { groups, notes, scratch, overlap }: &mut Filling) {
-        let past = self.warm_starts.shaped.of(slots, self.saved_slots);
-        let (group, notes) = (&mut groups[1], &mut notes[1]);
-        self.shapes.assemble(slots, past, self.warm_gap, &mut scratch.collider, (group, notes), overlap);
+    /// Adds the manifolds that were set aside.
+    fn shaped(&self, Filling { groups, notes, scratch, overlap }: &mut Filling) {
+        if let ([_, group], [_, notes]) = (groups, notes) {
+            let past_of = |slots: [u32; 2]| self.warm_starts.shaped.of(slots, self.saved_slots);
+            self.shapes.assemble(
+                &scratch.shaped,
+                past_of,
+                self.warm_gap,
+                &mut scratch.collider,
+                (group, notes),
+                overlap,
+            );
+            scratch.shaped.clear();
+        }
     }
 
     fn walls(&self, first_slot: usize, skins: &mut [Skin], filling: &mut Filling) {
@@ -217,12 +242,12 @@ impl Assembler<'_> {
             }
             let (sphere, margin, query) =
                 (self.builder.spheres[slot], self.margins[slot], &mut filling.scratch.query);
-            query.pass_through(self.builder.passed_surfaces(slot));
-            if self.builder.form(slot).is_some() {
+            query.pass_through_as(self.builder.groups[slot], self.builder.passed_surfaces(slot));
+            if self.builder.template(slot).is_some() {
                 state.wall_distance =
                     (walls.surfaces.free_distance(sphere, margin.into(), query) as f32).next_down();
                 if state.wall_distance <= margin + wall_sweep {
-                    self.shaped([slot as u32, NO_SLOT], filling);
+                    filling.scratch.shaped.push([slot as u32, NO_SLOT]);
                 }
                 continue;
             }

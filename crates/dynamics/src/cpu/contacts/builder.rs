@@ -31,9 +31,13 @@ pub(crate) struct StepContext<'a> {
     pub(crate) walls: &'a Walls,
     pub(crate) recovery: Recovery,
     pub(crate) level: Level,
+    /// One over the step, 1/s.
+    pub(crate) rate: f64,
     /// At the start of the step, s.
     pub(crate) time: f64,
-    /// The most by which the step brings a wall nearer to any body, m.
+    /// How far the [frame of the margins](crate::cpu::broad) moves in the step, m.
+    pub(crate) drift: DVec3,
+    /// The most by which the step brings a wall nearer to any body at rest in that frame, m.
     pub(crate) wall_sweep: f32,
     /// Every body's margin is at least this share of its radius.
     pub(crate) least_margin: f64,
@@ -99,6 +103,8 @@ pub(crate) struct ContactPoint {
     pub(crate) levers: Option<[DVec3; 2]>,
     /// The slip that it gains in half a step of rolling, if its past tells that, m/s.
     pub(crate) slip_to_come: Option<DVec3>,
+    /// Whether the two may turn fast enough for that slip to count.
+    pub(crate) is_turning: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -115,14 +121,14 @@ pub(crate) struct ContactBuilder<'a> {
 
 impl<'a> ContactBuilder<'a> {
     #[inline]
-    pub(crate) fn form(&self, slot: usize) -> Option<&'a Template> {
-        self.context.model.form(self.groups[slot])
+    pub(crate) fn template(&self, slot: usize) -> Option<&'a Template> {
+        self.context.model.template(self.groups[slot])
     }
 
     /// Whether a pair is not two plain balls.
     #[inline]
     pub(crate) fn has_shape(&self, a: usize, b: usize) -> bool {
-        self.form(a).is_some() || self.form(b).is_some()
+        self.template(a).is_some() || self.template(b).is_some()
     }
 
     /// Whether a pair's gap is within the sum of two margins.
@@ -155,6 +161,12 @@ impl<'a> ContactBuilder<'a> {
         self.nodes[slot].velocity() * self.context.model.step
     }
 
+    /// The same in the frame of the margins.
+    #[inline(always)]
+    pub(crate) fn relative_travel(&self, slot: usize) -> DVec3 {
+        self.travel(slot) - self.context.drift
+    }
+
     /// Two balls' separation, and their smaller diameter.
     #[inline(always)]
     pub(crate) fn separation(&self, a: usize, b: usize) -> (Separation, f64) {
@@ -177,7 +189,7 @@ impl<'a> ContactBuilder<'a> {
         group: &mut ContactGroup,
     ) -> f64 {
         let (model, uses) = (self.context.model, &self.context.model.uses);
-        if uses.kinetic | uses.resistance | uses.elasticity | (self.dents.of(Some(a), b) > 0.0) {
+        if uses.kinetic | uses.elasticity | (self.dents.of(Some(a), b) > 0.0) {
             let site = ContactPoint {
                 first: Side::Body(a),
                 second: b,
@@ -186,14 +198,28 @@ impl<'a> ContactBuilder<'a> {
                 lag: 0.0,
                 levers: None,
                 slip_to_come: None,
+                is_turning: false,
             };
             return self.push(&site, impulses, group, &mut Vec::new());
         }
         let friction = || model.law(|| [self.groups[a], self.groups[b]]).friction;
         let room = self.room(separation, -separation.gap(), [size, 0.0]);
         let contact = self.biased(Contact::between(a, b, separation.normal()), [room, size], friction);
-        group.push(contact.with_impulse(impulses[0]));
+        if uses.resistance && self.context.level == Level::Velocity {
+            let details = self.resisting(ContactDetails::new(), Side::Body(a), b, impulses[1]);
+            group.push_with(contact.with_impulse(impulses[0]), details);
+        } else {
+            group.push(contact.with_impulse(impulses[0]));
+        }
         -separation.gap()
+    }
+
+    /// Adds the friction against rolling and spinning, with the guess of its angular impulse.
+    #[inline(always)]
+    fn resisting(&self, details: ContactDetails, first: Side, second: usize, guess: DVec3) -> ContactDetails {
+        let law = self.law(first, second);
+        let rolling = law.rolling_length(|| self.reduced_radius(first, second));
+        details.with_resistance(rolling, law.spinning_friction).with_angular_impulse(guess)
     }
 
     /// Where a ball meets a wall.
@@ -207,6 +233,7 @@ impl<'a> ContactBuilder<'a> {
             lag: 0.0,
             levers: None,
             slip_to_come: None,
+            is_turning: false,
         }
     }
 
@@ -227,8 +254,8 @@ impl<'a> ContactBuilder<'a> {
             Side::Wall { surface, feature, lever, travel } => {
                 let (owner, index) = (walls.owners[surface].body, group.contacts().len() as u32);
                 notes.push(WallContact { index, surface: surface as u32, feature, lever });
-                wall_velocity = travel / model.step;
-                let spin = walls.surfaces.list()[surface].turn() / model.step;
+                wall_velocity = travel * self.context.rate;
+                let spin = walls.surfaces.list()[surface].turn() * self.context.rate;
                 if *level == Level::Velocity {
                     let mut drag =
                         model.groups[owner as usize].conveyor - site.slip_to_come.unwrap_or_default();
@@ -249,6 +276,7 @@ impl<'a> ContactBuilder<'a> {
         if let Some(levers) = site.levers {
             details = details.with_levers(levers);
             if let Side::Body(first) = site.first
+                && site.is_turning
                 && impulses[0] != DVec3::ZERO
             {
                 details = details.with_surface_velocity(self.turned_along(site, first));
@@ -256,12 +284,7 @@ impl<'a> ContactBuilder<'a> {
         }
         if *level == Level::Velocity {
             if model.uses.resistance {
-                details = details
-                    .with_resistance(
-                        law.rolling_length(|| self.reduced_radius(site.first, site.second)),
-                        law.spinning_friction,
-                    )
-                    .with_angular_impulse(impulses[1]);
+                details = self.resisting(details, site.first, site.second, impulses[1]);
             }
             if let Some((axis, factor)) = model.uses.anisotropy.then(|| self.weak_axis(site)).flatten() {
                 (details, friction) = (details.with_weak_axis(axis), friction * factor);
@@ -364,6 +387,7 @@ impl<'a> ContactBuilder<'a> {
     }
 
     /// From a side's centre of mass to a contact, m. The first side is number 0.
+    #[inline(always)]
     pub(crate) fn lever(&self, site: &ContactPoint, slot: usize, side: usize) -> DVec3 {
         let of_ball = site.separation.normal() * (self.spheres[slot].radius() * [1.0, -1.0][side]);
         site.levers.map_or(of_ball, |levers| levers[side])
@@ -375,7 +399,8 @@ impl<'a> ContactBuilder<'a> {
         at(site.second, 1) - site.first.body().map_or(wall_velocity, |first| at(first, 0))
     }
 
-    /// The same before the step's forces acted.
+    /// The slip before the step's forces acted.
+    #[inline(always)]
     fn slip_before(&self, site: &ContactPoint, wall_velocity: DVec3) -> DVec3 {
         let before =
             |slot: usize, side: usize| point_velocity(&self.before[slot], self.lever(site, slot, side));
@@ -399,7 +424,7 @@ impl<'a> ContactBuilder<'a> {
 
     #[inline(always)]
     fn biased(&self, contact: Contact, [room, size]: [f64; 2], friction: impl FnOnce() -> f64) -> Contact {
-        let rate = self.context.model.step.recip();
+        let rate = self.context.rate;
         contact
             .with_bias(room * rate)
             .with_friction(if self.context.level == Level::Velocity { friction() } else { 0.0 })

@@ -97,12 +97,14 @@ impl ContactBuilder<'_> {
         const DEPTH: f64 = 3.0 * TOUCHING;
         let levers = group.levers(index).unwrap_or_default();
         let is_solid = |slot: usize, lever: DVec3, inward: f64| {
-            self.form(slot).is_some_and(|form| {
-                let scale = form.radius / self.spheres[slot].radius();
-                let point = lever * scale + sample.normal() * (inward * DEPTH * form.size);
-                form.shape.is_convex()
-                    || (!form.is_rounded
-                        && form.shape.contains(form.center + self.rotations[slot].conjugate() * point))
+            self.template(slot).is_some_and(|template| {
+                let scale = template.radius / self.spheres[slot].radius();
+                let point = lever * scale + sample.normal() * (inward * DEPTH * template.size);
+                template.shape.is_convex()
+                    || (!template.is_rounded
+                        && template
+                            .shape
+                            .contains(template.center + self.rotations[slot].conjugate() * point))
             })
         };
         is_solid(sample.second(), middle, 1.0)

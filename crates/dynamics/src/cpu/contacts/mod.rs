@@ -2,6 +2,7 @@
 
 pub(crate) mod anisotropy;
 pub(crate) mod assemble;
+mod balls;
 pub(crate) mod bonds;
 pub(crate) mod builder;
 pub(crate) mod faces;

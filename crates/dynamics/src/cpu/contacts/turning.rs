@@ -31,7 +31,7 @@ impl ContactBuilder<'_> {
 
     /// What to add to the velocity of a free first side's surface, m/s. Unless the contact's past tells better, it is
     /// taken to stay with the smaller body.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn turned_along(&self, site: &ContactPoint, first: usize) -> DVec3 {
         let drift = site.slip_to_come.map_or_else(
             || {
@@ -53,6 +53,7 @@ pub(crate) fn rolling(first: Option<&Node>, second: &Node, levers: [DVec3; 2]) -
 }
 
 /// The slip that a contact gains in half a step, if it rolls on smoothly from the `last` step's [`rolling`], m/s.
+#[inline(always)]
 pub(crate) fn slip_to_come(
     first: Option<&Node>,
     second: &Node,

@@ -3,9 +3,11 @@
 //! A ball's contact has as its key the two bodies, or its body and a wall's body, part and feature. Bodies are
 //! known here by the slots that they had at the save, so sorting them moves nothing in the store.
 
+use std::hint::select_unpredictable;
+
 use conestep_collision::SurfaceContact;
 use conestep_math::DVec3;
-use conestep_math::glam::Vec3;
+use conestep_math::glam::{Vec3, Vec4};
 use conestep_solver::ContactGroup;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,7 @@ use super::builder::{Impulses, StepContext, WallContact};
 use crate::CheckpointError;
 use crate::cpu::bodies::{Bodies, NO_SLOT};
 use crate::cpu::manifolds::cache::{CachedManifold, ManifoldCache};
+use crate::cpu::manifolds::supports::Supports;
 use crate::model::Model;
 use crate::stored::{Reader, Writer, ensure};
 use crate::walls::Walls;
@@ -69,6 +72,7 @@ impl WarmStarts {
         context: StepContext,
         bodies: &mut Bodies,
         notes: &[ContactNotes],
+        supports: &mut Supports,
         chunk_size: usize,
     ) {
         let per_chunk = groups_per_chunk(context.model);
@@ -80,12 +84,13 @@ impl WarmStarts {
             chunk.save_walls(&groups[0], &notes[0].walls, context.walls);
         });
         if context.model.uses.shapes {
-            let store = &mut self.shaped;
+            supports.count(bodies.len(), bodies.problem.groups(), notes);
+            let (store, supports) = (&mut self.shaped, &*supports);
             (store.chunk_bits, store.gaps_hold) = (self.chunk_bits, true);
             store.displaced.clear();
             store.chunks.resize_with(self.chunks.len(), Default::default);
             store.chunks.par_iter_mut().zip(chunks()).for_each(|(chunk, (groups, notes))| {
-                chunk.save(&groups[1], &notes[1], bodies.nodes(), context.model.step, chunk_size);
+                chunk.save(&groups[1], &notes[1], bodies.nodes(), supports, context.model.step, chunk_size);
             });
         }
         bodies.saved_slots.iter_mut().zip(0..).for_each(|(saved, slot)| *saved = slot);
@@ -187,22 +192,28 @@ impl WarmStarts {
     /// The last impulses on `second` from `first`, both by their saved slots.
     #[inline(always)]
     pub(crate) fn between(&self, first: u32, second: u32) -> Impulses {
-        let (found, sign) = match self.find(first, second) {
-            Some(found) => (found, 1.0),
-            None => match self.find(second, first) {
-                Some(found) => (found, -1.0),
-                None => return [DVec3::ZERO; 2],
-            },
-        };
-        [sign * found[0].as_dvec3(), sign * found[1].as_dvec3()]
+        self.between_if(true, first, second)
+    }
+
+    /// The same if `is_wanted`, and otherwise zero. Whether a pair is stored, and which way round, is unpredictable, so it
+    /// is looked for both ways, with no branch on the outcome.
+    #[inline(always)]
+    pub(crate) fn between_if(&self, is_wanted: bool, first: u32, second: u32) -> Impulses {
+        let (ahead, back) = (self.find(is_wanted, first, second), self.find(is_wanted, second, first));
+        [(ahead[0] - back[0]).as_dvec3(), (ahead[1] - back[1]).as_dvec3()]
     }
 
     #[inline(always)]
-    fn find(&self, first: u32, second: u32) -> Option<[Vec3; 2]> {
-        let chunk = self.chunks.get((first >> self.chunk_bits) as usize)?;
-        let found =
-            find_key(&chunk.starts, &chunk.others, (first & ((1 << self.chunk_bits) - 1)) as usize, second)?;
-        Some(chunk.impulses_at(found))
+    fn find(&self, is_wanted: bool, first: u32, second: u32) -> [&Vec3; 2] {
+        let Some(chunk) = self.chunks.get((first >> self.chunk_bits) as usize) else {
+            return [&Vec3::ZERO; 2];
+        };
+        let own = (first & ((1 << self.chunk_bits) - 1)) as usize;
+        let (place, is_found) = find_key(&chunk.starts, &chunk.others, own, second);
+        [&chunk.impulses, &chunk.angular_impulses].map(|stored| match stored.len() {
+            0 => &Vec3::ZERO,
+            count => select_unpredictable(is_wanted & is_found, &stored[place.min(count - 1)], &Vec3::ZERO),
+        })
     }
 
     /// The last impulse of `contacts[index]`, one of the wall contacts of the body that had `slot`.
@@ -269,7 +280,7 @@ impl Chunk {
         self.angular_impulses.resize(if resists { self.impulses.len() } else { 0 }, Vec3::ZERO);
         for (index, contact) in group.contacts().iter().enumerate() {
             let (own, kept) = own((index, contact));
-            let place = std::hint::select_unpredictable(kept, self.starts[own + 1], total) as usize;
+            let place = select_unpredictable(kept, self.starts[own + 1], total) as usize;
             (self.others[place], self.impulses[place]) =
                 (contact.second() as u32, kept_impulse(group, index));
             if resists {
@@ -294,20 +305,23 @@ impl Chunk {
     }
 }
 
-/// The place of `other` among the keys of body number `own`. The keys are padded by a window.
+/// The place of `other` among the keys of body number `own`, and whether it is among them. The keys are padded by a window.
 #[inline(always)]
-pub(crate) fn find_key(starts: &[u32], keys: &[u32], own: usize, other: u32) -> Option<usize> {
+pub(crate) fn find_key(starts: &[u32], keys: &[u32], own: usize, other: u32) -> (usize, bool) {
     let (mut start, end) = (starts[own] as usize, starts[own + 1] as usize);
     loop {
-        let window = keys[start..start + WINDOW].iter().enumerate();
-        let matches = window.fold(1u32 << WINDOW, |set, (i, &key)| set | u32::from(key == other) << i);
-        let found = start + matches.trailing_zeros() as usize;
-        if found < end.min(start + WINDOW) {
-            return Some(found);
-        }
+        let Some(&[a, b, c, d, e, f, g, h]) = keys[start..].first_chunk::<WINDOW>() else {
+            return (0, false);
+        };
+        // Slots are under 2²⁸, or all ones for the walls. Less 2²⁹, they are all normal numbers that compare as their bits do.
+        let number = |key: u32| f32::from_bits(key.wrapping_sub(1 << 29));
+        let matches =
+            |keys: [u32; 4]| Vec4::from_array(keys.map(number)).cmpeq(Vec4::splat(number(other))).bitmask();
+        let found = start
+            + (matches([a, b, c, d]) | matches([e, f, g, h]) << 4 | 1 << WINDOW).trailing_zeros() as usize;
         start += WINDOW;
-        if start >= end {
-            return None;
+        if start >= end || found < start {
+            return (found, found < end);
         }
     }
 }

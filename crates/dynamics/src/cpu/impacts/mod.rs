@@ -71,6 +71,7 @@ pub(crate) struct Impacts {
     graph: Graph,
     held: Held,
     rounds: Rounds,
+    reliefs: relief::Reliefs,
     records: Vec<Record>,
     /// For each group, the number of its contacts that have been looked at.
     scanned: Vec<usize>,
@@ -220,8 +221,7 @@ impl CpuBackend {
     fn cascade(&mut self, context: StepContext) -> Result<bool, StepError> {
         let (model, Self { impacts, bodies, .. }) = (context.model, &mut *self);
         impacts.clear();
-        impacts.paths.are_borne =
-            bodies.raise(&vec![0.0; bodies.len()], |contact| [f32::from(contact.is_loaded()); 2]);
+        bodies.mark_loaded(&mut impacts.paths.are_borne);
         held_slots(model, bodies).flatten().for_each(|slot| impacts.paths.are_borne[slot] = 1.0);
         for look in 0..MAX_LOOKS {
             let Self { impacts, bodies, notes, jointed, .. } = self;
@@ -243,7 +243,7 @@ impl CpuBackend {
             let may_miss = if model.uses.shapes {
                 has_blows || look == 0
             } else {
-                has_blows && self.team().any(self.impacts.paths.may_miss(model, &self.bodies))
+                has_blows && self.team().any(self.impacts.paths.may_miss(context, &self.bodies))
             };
             if !may_miss {
                 break;

@@ -3,6 +3,8 @@
 //! Times are shares of the step. A body that blows have given the velocity Δ at the times t has, after the last of them,
 //! moved by h Σ Δ (time − t). So two sums say all: the *gain* Σ Δ, and its *late* part Σ Δ t.
 
+use std::hint::select_unpredictable;
+
 use conestep_math::DVec3;
 use conestep_solver::Node;
 use conestep_solver::tuning::FAST_TRAVEL;
@@ -11,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::blow::{Pair, added};
 use super::graph::NONE;
 use crate::cpu::bodies::Bodies;
-use crate::model::Model;
+use crate::cpu::contacts::builder::StepContext;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Path {
@@ -86,9 +88,19 @@ impl Paths {
     }
 
     /// The motion of a body that has no path.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unstruck(&self, bodies: &Bodies, slot: usize) -> Pair {
-        motion(if self.are_borne[slot] > 0.0 { &bodies.before[slot] } else { &bodies.nodes()[slot] })
+        motion(select_unpredictable(self.are_borne[slot] > 0.0, &bodies.before[slot], &bodies.nodes()[slot]))
+    }
+
+    /// A body's present line: its velocity, m/s, the late part of its gain, m/s, and the time of its last blow. Timing two
+    /// balls needs no more of their paths.
+    #[inline(always)]
+    pub(super) fn line(&self, bodies: &Bodies, slot: usize) -> (DVec3, DVec3, f64) {
+        match self.find(slot).map(|place| &self.list[place]) {
+            Some(path) => (path.unstruck[0] + path.gain[0], path.late[0], path.last),
+            None => (self.unstruck(bodies, slot)[0], DVec3::ZERO, 0.0),
+        }
     }
 
     #[inline(always)]
@@ -128,9 +140,10 @@ impl Paths {
     }
 
     /// Whether some ball, with its mean motion, may run into what it has no contact with.
-    pub(super) fn may_miss(&self, model: &Model, bodies: &Bodies) -> bool {
+    pub(super) fn may_miss(&self, context: StepContext, bodies: &Bodies) -> bool {
         let may_miss = |&slot: &usize| {
-            let travel = (bodies.nodes()[slot].velocity().length() * model.step) as f32;
+            let travel =
+                (bodies.nodes()[slot].velocity() * context.model.step).distance(context.drift) as f32;
             let is_fast = travel > FAST_TRAVEL * bodies.spheres[slot].radius() as f32;
             travel > bodies.margins[slot]
                 || (is_fast && bodies.skins[slot].wall_distance <= bodies.margins[slot])

@@ -3,6 +3,7 @@
 //! Two balls are followed exactly. Any other contact keeps its normal and its levers for the step.
 
 use conestep_math::DVec3;
+use conestep_math::lanes::{greater, lesser};
 use conestep_solver::tuning::{SLOWEST_BOUNCE, TOUCHING};
 use conestep_solver::{Contact, ContactGroup};
 
@@ -49,6 +50,8 @@ pub(super) struct Passage {
     pub(super) travel: DVec3,
     /// The distance at which they touch, less any overlap that they came into the step with.
     pub(super) touching: f64,
+    /// When the later of the two lines began, as a share of the step.
+    last: f64,
 }
 
 pub(super) fn at([linear, angular]: Pair, lever: DVec3) -> DVec3 {
@@ -83,13 +86,17 @@ impl<'a> Timing<'a> {
     #[inline(always)]
     pub(super) fn passage(&self, slots: [usize; 2]) -> Passage {
         let (model, [a, b]) = (self.builder.context.model, slots.map(|slot| self.builder.spheres[slot]));
-        let (offset, first, second) =
-            (model.periodicity.offset(a.center(), b.center()), self.path(slots[0]), self.path(slots[1]));
+        let (offset, first, second) = (
+            model.periodicity.offset(a.center(), b.center()),
+            self.paths.line(self.bodies, slots[0]),
+            self.paths.line(self.bodies, slots[1]),
+        );
         let radii = a.radius() + b.radius();
         Passage {
-            start: offset - (second.late[0] - first.late[0]) * model.step,
-            travel: (second.motion()[0] - first.motion()[0]) * model.step,
-            touching: if offset.length_squared() < radii * radii { offset.length() } else { radii },
+            start: offset - (second.1 - first.1) * model.step,
+            travel: (second.0 - first.0) * model.step,
+            last: greater(first.2, second.2),
+            touching: lesser(offset.length(), radii),
         }
     }
 
@@ -113,19 +120,25 @@ impl<'a> Timing<'a> {
     pub(super) fn may_be_due(&self, group: &ContactGroup, index: usize) -> bool {
         let contact = &group.contacts()[index];
         let Some(first) = contact.first().filter(|_| group.levers(index).is_none()) else { return true };
-        let [a, b] = [first, contact.second()].map(|slot| self.paths.unstruck(self.bodies, slot)[0]);
-        contact.normal().dot(a - b) > contact.bias().max(self.builder.context.speed_scale)
+        let [a, b] = [
+            self.paths.unstruck(self.bodies, first)[0],
+            self.paths.unstruck(self.bodies, contact.second())[0],
+        ];
+        contact.normal().dot(a - b) > greater(contact.bias(), self.builder.context.speed_scale)
     }
 
     #[inline(always)]
     pub(super) fn due(&self, place: Place, found: u32) -> Option<Due> {
         let step = self.builder.context.model.step;
         let (time, normal, closing) = if let Some(slots) = self.balls(place) {
-            let Passage { start, travel, touching } = self.passage(slots);
+            let Passage { start, travel, touching, last } = self.passage(slots);
             let (approach, square) = (-start.dot(travel), travel.length_squared());
             let discriminant = approach * approach - square * (start.length_squared() - touching * touching);
-            let last = self.path(slots[0]).last.max(self.path(slots[1]).last);
-            if (approach <= square * last) | (discriminant <= 0.0) {
+            // Most pairs are too slow, or do not meet within the step. One branch for all of that is well predicted.
+            let (end, slowest) = (start + travel, self.builder.context.speed_scale * step);
+            let is_later = (approach > square) & (end.length_squared() > touching * touching);
+            if (approach <= square * last) | (discriminant <= 0.0) | (square <= slowest * slowest) | is_later
+            {
                 return None;
             }
             let time = ((approach - discriminant.sqrt()) / square).max(0.0);

@@ -63,6 +63,21 @@ impl Bodies {
         raised
     }
 
+    /// Collective. Makes `marks` 1 for each body that has a loaded contact, and 0 for the others.
+    pub(crate) fn mark_loaded(&self, marks: &mut Vec<f32>) {
+        // The last place takes the marks of walls and of idle contacts, which saves two branches on each.
+        let spare = self.len();
+        marks.clear();
+        marks.resize(spare + 1, 0.0);
+        for contact in self.problem.contacts() {
+            for slot in [contact.first().unwrap_or(spare), contact.second()] {
+                marks[std::hint::select_unpredictable(contact.is_loaded(), slot, spare)] = 1.0;
+            }
+        }
+        marks.truncate(spare);
+        self.share_greatest(marks);
+    }
+
     /// Collective. The contacts' net impulse and angular impulse on each named body that this rank owns, with its slot.
     pub(crate) fn net_impulses(&self, model: &Model) -> Vec<(usize, [DVec3; 2])> {
         let of_group = |group: &ContactGroup| {

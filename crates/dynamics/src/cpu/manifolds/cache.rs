@@ -10,6 +10,7 @@ use conestep_math::glam::Vec3;
 use conestep_solver::{ContactGroup, Node};
 use serde::{Deserialize, Serialize};
 
+use super::supports::Supports;
 use crate::cpu::bodies::NO_SLOT;
 use crate::cpu::contacts::assemble::ContactNotes;
 use crate::cpu::contacts::bonds::{is_kept, kept_impulse};
@@ -19,6 +20,9 @@ use crate::cpu::contacts::warm_start::{WINDOW, accumulate, are_keys, entries, fi
 
 /// A body with more manifolds than this, such as a piston, has them sorted.
 const MANY: usize = 64;
+
+/// A manifold that moves by this share of what its points may, in one step, will soon need its rolling.
+const ROLLS: f32 = 0.25;
 
 /// A contact as the step left it. One that is only kept for its impulses has no gap.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -73,21 +77,25 @@ pub(crate) struct ManifoldCache {
 }
 
 /// What is known of a manifold from the step before.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Past<'a> {
-    pub(crate) axis: Vec3,
-    /// These two are as in the manifold, less what the step used up; zero if they no longer hold.
-    pub(crate) free: f32,
-    pub(crate) fresh: f32,
-    /// If they met at one point, its [`rolling`], m/s. Otherwise it is zero.
-    pub(crate) rolling: Vec3,
-    /// All the contacts if `fresh` is positive, and otherwise the loaded ones.
-    pub(crate) kept: &'a [CachedPoint],
+    entry: &'a Entry,
+    /// Those of its whole chunk.
+    points: &'a Vec<CachedPoint>,
+    gaps_hold: bool,
+}
+
+impl Default for Past<'_> {
+    fn default() -> Self {
+        static UNKNOWN: (Entry, Vec<CachedPoint>) =
+            (Entry { axis: Vec3::ZERO, free: 0.0, fresh: 0.0, rolling: Vec3::ZERO, kept: 0..0 }, Vec::new());
+        Self { entry: &UNKNOWN.0, points: &UNKNOWN.1, gaps_hold: false }
+    }
 }
 
 impl ManifoldCache {
     /// Two bodies, by the slots that they had at the save.
-    #[inline]
+    #[inline(always)]
     fn between(&self, a: u32, b: u32) -> Past<'_> {
         if a == NO_SLOT || b == NO_SLOT {
             return Past::default();
@@ -96,7 +104,7 @@ impl ManifoldCache {
     }
 
     /// The manifold of the bodies in these present slots, or of one and the walls.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(&self, slots: [u32; 2], saved_slots: &[u32]) -> Past<'_> {
         let saved = |slot: u32| saved_slots[slot as usize];
         match slots {
@@ -119,8 +127,9 @@ impl ManifoldCache {
     ) -> Vec<([u32; 2], CachedManifold)> {
         let Some(chunk) = self.chunks.get(number) else { return Vec::new() };
         let copy = |(slots, _): ([u32; 2], usize)| {
-            let Past { axis, free, fresh, rolling, kept } = self.find(slots[0], slots[1])?;
-            Some((slots, CachedManifold(Entry { axis, free, fresh, rolling, kept: 0..0 }, kept.to_vec())))
+            let past = self.find(slots[0], slots[1])?;
+            let entry = Entry { free: past.free(), fresh: past.fresh(), kept: 0..0, ..*past.entry };
+            Some((slots, CachedManifold(entry, past.kept().to_vec())))
         };
         let all = entries(&chunk.starts, &chunk.others, (number << self.chunk_bits) as u32);
         all.filter(|entry| is_chosen(entry.0)).filter_map(copy).collect()
@@ -136,11 +145,10 @@ impl ManifoldCache {
         let entry = &chunk.entries[if end - start > MANY {
             start + chunk.others[start..end].binary_search(&other).ok()?
         } else {
-            find_key(&chunk.starts, &chunk.others, own, other)?
+            let (place, is_found) = find_key(&chunk.starts, &chunk.others, own, other);
+            is_found.then_some(place)?
         }];
-        let kept = &chunk.kept[entry.kept.start as usize..entry.kept.end as usize];
-        let (free, fresh) = if gaps_hold { (entry.free, entry.fresh) } else { (0.0, 0.0) };
-        Some(Past { axis: entry.axis, free, fresh, rolling: entry.rolling, kept })
+        Some(Past { entry, points: &chunk.kept, gaps_hold })
     }
 }
 
@@ -179,6 +187,7 @@ impl Chunk {
         group: &ContactGroup,
         notes: &ContactNotes,
         nodes: &[Node],
+        supports: &Supports,
         step: f64,
         chunk_size: usize,
     ) {
@@ -187,12 +196,23 @@ impl Chunk {
         self.starts.clear();
         self.starts.resize(chunk_size + 2, 0);
         manifolds.list.iter().for_each(|manifold| self.starts[own(manifold.slots) + 2] += 1);
-        accumulate(&mut self.starts);
-        self.others.resize(manifolds.list.len() + WINDOW, 0);
-        self.entries.resize(manifolds.list.len(), Entry::default());
+        manifolds.idle.iter().for_each(|idle| self.starts[own(idle.slots) + 2] += 1);
+        let count = accumulate(&mut self.starts) as usize;
+        self.others.resize(count + WINDOW, 0);
+        self.entries.resize(count, Entry::default());
         self.kept.clear();
+        for idle in &manifolds.idle {
+            let place = &mut self.starts[own(idle.slots) + 1];
+            self.others[*place as usize] = idle.slots[1];
+            let (axis, free) =
+                (idle.axis_and_free.truncate(), (idle.axis_and_free.w - idle.closing).next_down());
+            self.entries[*place as usize] = Entry { axis, free, ..Entry::default() };
+            *place += 1;
+        }
         for manifold in &manifolds.list {
-            let (start, fresh) = (self.kept.len() as u32, manifold.fresh - manifold.movement);
+            let may_last = !manifold.is_curved | supports.hold(manifold.slots);
+            let (start, fresh) =
+                (self.kept.len() as u32, if may_last { manifold.fresh - manifold.movement } else { 0.0 });
             let mut free = (manifold.free - manifold.closing).next_down();
             for index in manifolds.contacts(manifold) {
                 let (contact, levers) = (&group.contacts()[index], group.levers(index).unwrap_or_default());
@@ -219,7 +239,7 @@ impl Chunk {
                 }
             }
             let rolling = match (&self.kept[start as usize..], manifolds.contacts(manifold).next()) {
-                ([only], Some(index)) => {
+                ([only], Some(index)) if fresh <= 0.0 || manifold.movement > ROLLS * fresh => {
                     let contact = &group.contacts()[index];
                     let (first, levers) =
                         (contact.first().map(|it| &nodes[it]), only.levers.map(|it| it.as_dvec3()));
@@ -247,7 +267,40 @@ impl Chunk {
     }
 }
 
-impl Past<'_> {
+impl<'a> Past<'a> {
+    #[inline(always)]
+    pub(crate) fn axis(&self) -> Vec3 {
+        self.entry.axis
+    }
+
+    /// This and `fresh` are as in the manifold, less what the step used up. They are zero if they no longer hold.
+    #[inline(always)]
+    pub(crate) fn free(&self) -> f32 {
+        if self.gaps_hold { self.entry.free } else { 0.0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn fresh(&self) -> f32 {
+        if self.gaps_hold { self.entry.fresh } else { 0.0 }
+    }
+
+    /// If the two rolled on one point, its [`rolling`], m/s. Otherwise it is zero.
+    #[inline(always)]
+    pub(crate) fn rolling(&self) -> Vec3 {
+        self.entry.rolling
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_points(&self) -> bool {
+        self.entry.kept.start < self.entry.kept.end
+    }
+
+    /// All the contacts if they may last, and otherwise the loaded ones.
+    #[inline(always)]
+    pub(crate) fn kept(&self) -> &'a [CachedPoint] {
+        &self.points[self.entry.kept.start as usize..self.entry.kept.end as usize]
+    }
+
     /// Visits each touch with the impulses that it inherits. `warm` gives the lever of one that may.
     #[inline]
     pub(crate) fn hand_on(
@@ -258,7 +311,7 @@ impl Past<'_> {
     ) {
         /// Enough for any two convex bodies.
         const FEW: usize = 8;
-        if let ([touch], [kept]) = (touches, self.kept) {
+        if let ([touch], [kept]) = (touches, self.kept()) {
             return visit(touch, if warm(touch).is_some() { kept.impulses() } else { [DVec3::ZERO; 2] });
         }
         let (mut few, mut many) = ([[Vec3::ZERO; 2]; FEW], Vec::new());
@@ -268,7 +321,7 @@ impl Past<'_> {
             many.resize(touches.len(), [Vec3::ZERO; 2]);
             &mut many[..]
         };
-        for kept in self.kept {
+        for kept in self.kept() {
             let (old, normal) = (kept.levers[1].as_dvec3(), kept.normal.as_dvec3());
             let (mut heir, mut least) = (usize::MAX, f64::INFINITY);
             for (index, touch) in touches.iter().enumerate() {

@@ -7,7 +7,7 @@ use conestep_solver::tuning::{
     FARTHEST_SHIFT, LAG_TOLERATED, MOST_LOOKS_AHEAD, NOTABLE_LAG, TURNED_BACK, TURNED_IN, TURNED_TOO_FAR,
 };
 
-use super::{EXX, EXXs, Shapes, Sides};
+use super::{Manifold, Manifolds, Shapes, Sides};
 use crate::cpu::broad::missed::{Motions, overlap_after, tolerated};
 use crate::cpu::contacts::assemble::ContactNotes;
 use crate::cpu::contacts::builder::{ContactPoint, Side, point_velocity};
@@ -24,16 +24,31 @@ impl Shapes<'_> {
         notes: &mut ContactNotes,
         motions: Motions,
     ) -> bool {
-        let mut matters = false;
+        let (mut matters, Manifolds { idle, list, .. }) = (false, &mut notes.manifolds);
+        let mut any_closes = false;
+        for pair in idle.iter_mut() {
+            pair.closing = self.sides(pair.slots).relative.closing(pair.axis_and_free.truncate());
+            any_closes |= pair.closing > pair.axis_and_free.w;
+        }
+        if any_closes {
+            let closing = idle.extract_if(.., |pair| pair.closing > pair.axis_and_free.w);
+            list.extend(
+                closing.map(|pair| {
+                    Manifold::new(pair.slots, pair.axis_and_free.truncate(), pair.axis_and_free.w)
+                }),
+            );
+        }
         for number in 0..notes.manifolds.list.len() {
-            let EXX { slots, axis, closing, movement, .. } = notes.manifolds.list[number];
+            let Manifold { slots, axis, closing, movement, .. } = notes.manifolds.list[number];
             let sides = self.sides(slots);
             // What is looked at for the sake of others must come out as it did.
-            if movement > 0.0
-                && [closing, movement] == [sides.relative.closing(axis), sides.relative.movement()]
-            {
+            let now = [sides.relative.closing(axis), sides.relative.movement()];
+            if movement > 0.0 && [closing, movement] == now {
                 continue;
             }
+            let manifold = &mut notes.manifolds.list[number];
+            [manifold.closing, manifold.movement] = now;
+
             let has_gained = self.look_again(&sides, number, collider, group, notes)
                 || (sides.relative.lag() > NOTABLE_LAG * sides.relative.size()
                     && self.may_turn_in(&sides, (&notes.manifolds, number), group, motions)
@@ -63,8 +78,6 @@ impl Shapes<'_> {
         let (size, is_new) = (sides.relative.size(), manifold.free == f32::NEG_INFINITY);
         let tolerated =
             tolerated(context, size) + (LAG_TOLERATED * sides.relative.lag()).min(TURNED_IN * size);
-        manifold.closing = sides.relative.closing(manifold.axis);
-        manifold.movement = sides.relative.movement();
         if !is_new & (f64::from(manifold.closing - manifold.free.max(0.0)) <= tolerated) {
             return false;
         }
@@ -97,12 +110,12 @@ impl Shapes<'_> {
     fn may_turn_in(
         &self,
         sides: &Sides,
-        (manifolds, number): (&EXXs, usize),
+        (manifolds, number): (&Manifolds, usize),
         group: &ContactGroup,
         motions: Motions,
     ) -> bool {
         let (manifold, size) = (&manifolds.list[number], sides.relative.size());
-        let is_rounded = |slot: usize| self.builder.form(slot).is_none_or(|form| form.is_rounded);
+        let is_rounded = |slot: usize| self.builder.template(slot).is_none_or(|template| template.is_rounded);
         let is_rounded = is_rounded(sides.second) && sides.first.is_none_or(is_rounded);
         let error = sides.relative.lag() * if is_rounded { ROUNDED_ERROR } else { TURNED_IN / NOTABLE_LAG };
         if manifold.looks_ahead >= MOST_LOOKS_AHEAD || error < TURNED_IN * size {
@@ -140,11 +153,14 @@ impl Shapes<'_> {
         let first_origin = if let Some(first) = sides.first {
             let (offset, first) =
                 (context.model.periodicity.offset(end(sides.second), end(first)), self.solids.turned(first));
-            collider.between_from(&first.placed.shifted(offset), &second.placed, 0.0, None);
+            let axis = Some(manifold.axis.as_dvec3());
+            collider.between_shifted(&first.placed, offset, &second.placed, 0.0, axis);
             first.origin
         } else {
-            collider.pass_through(builder.passed_surfaces(sides.second));
+            collider.pass_through_as(builder.groups[sides.second], builder.passed_surfaces(sides.second));
+            collider.set_drift(DVec3::ZERO);
             collider.against(&context.walls.surfaces, &second.placed.shifted(end(sides.second)), 0.0);
+            collider.set_drift(context.drift);
             DVec3::ZERO
         };
         let gap = |touch: &Touch| {

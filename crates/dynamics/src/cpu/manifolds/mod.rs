@@ -7,14 +7,16 @@
 pub(crate) mod cache;
 pub(crate) mod missed;
 pub(crate) mod solids;
+pub(crate) mod supports;
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use conestep_collision::{Collider, Separation, Touch};
 use conestep_math::DVec3;
-use conestep_math::glam::Vec3;
+use conestep_math::glam::{Vec3, Vec4};
 use conestep_solver::ContactGroup;
+use conestep_solver::tuning::NOTABLE_DRIFT;
 
 use super::bodies::NO_SLOT;
 use super::contacts::assemble::ContactNotes;
@@ -24,13 +26,13 @@ use crate::step::Overlap;
 use cache::{CachedPoint, Past};
 use solids::{Motion, Relative, Solids};
 
-/// Touches at corners and edges are kept until the two bodies have moved by this share of the size.
-/// Those of curved sides are not: a body that rocks on one would be driven by the lag.
+/// A manifold's points are kept until the two bodies have moved by this share of the size. Those of curved sides need
+/// [supports] too.
 const FRESH: f64 = 2e-3;
 const NO_CONTACT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct EXX {
+pub(crate) struct Manifold {
     /// The body in whose chunk it is, and the other, or [`NO_SLOT`] for the walls.
     pub(crate) slots: [u32; 2],
     /// The direction, from the first side to the second, along which `free` holds; zero if along any.
@@ -42,15 +44,47 @@ pub(crate) struct EXX {
     pub(crate) movement: f32,
     /// How much farther the two may move before their touches must be found anew, m.
     pub(crate) fresh: f32,
+    /// Whether its points were just found, and lie on a curved side.
+    pub(crate) is_curved: bool,
     /// How often it has been given a contact for where the step ends.
     looks_ahead: u32,
     last_contact: u32,
 }
 
+/// A pair that is too far apart to have any point in this step. Most are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Idle {
+    /// These and `closing` are as in a [`Manifold`].
+    pub(crate) axis_and_free: Vec4,
+    pub(crate) slots: [u32; 2],
+    pub(crate) closing: f32,
+}
+
+impl Manifold {
+    /// One with no contacts yet.
+    #[inline(always)]
+    fn new(slots: [u32; 2], axis: Vec3, free: f32) -> Self {
+        Self {
+            slots,
+            axis,
+            free,
+            fresh: 0.0,
+            closing: 0.0,
+            movement: 0.0,
+            is_curved: false,
+            looks_ahead: 0,
+            last_contact: NO_CONTACT,
+        }
+    }
+}
+
 /// The manifolds of one group of contacts.
 #[derive(Debug, Default)]
-pub(crate) struct EXXs {
-    pub(crate) list: Vec<EXX>,
+pub(crate) struct Manifolds {
+    pub(crate) list: Vec<Manifold>,
+    pub(crate) idle: Vec<Idle>,
+    /// Whether any has curved points that could last.
+    pub(crate) has_curves: bool,
     /// For each contact, its manifold, and the contact before it there.
     numbers: Vec<u32>,
     earlier: Vec<u32>,
@@ -60,9 +94,11 @@ pub(crate) struct EXXs {
     pub(crate) turn_too_far: bool,
 }
 
-impl EXXs {
+impl Manifolds {
     pub(crate) fn clear(&mut self) {
         self.list.clear();
+        self.idle.clear();
+        self.has_curves = false;
         self.numbers.clear();
         self.earlier.clear();
         self.gaps.clear();
@@ -71,16 +107,7 @@ impl EXXs {
 
     /// Adds one of which nothing is known yet.
     pub(crate) fn add(&mut self, slots: [u32; 2]) {
-        self.list.push(EXX {
-            slots,
-            axis: Vec3::ZERO,
-            free: f32::NEG_INFINITY,
-            fresh: 0.0,
-            closing: 0.0,
-            movement: 0.0,
-            looks_ahead: 0,
-            last_contact: NO_CONTACT,
-        });
+        self.list.push(Manifold::new(slots, Vec3::ZERO, f32::NEG_INFINITY));
     }
 
     /// The indices of each manifold's contacts, for as long as no missed ones have been added.
@@ -99,7 +126,7 @@ impl EXXs {
     }
 
     /// The indices of a manifold's contacts.
-    pub(crate) fn contacts(&self, manifold: &EXX) -> impl Iterator<Item = usize> {
+    pub(crate) fn contacts(&self, manifold: &Manifold) -> impl Iterator<Item = usize> {
         let link = |index: u32| (index != NO_CONTACT).then_some(index as usize);
         std::iter::successors(link(manifold.last_contact), move |&index| link(self.earlier[index]))
     }
@@ -147,13 +174,16 @@ impl<'a> Shapes<'a> {
         let (context, center) = (&self.builder.context, self.builder.spheres[sides.second].center());
         let second = self.solids.get(sides.second);
         let Some(first) = sides.first else {
-            collider.pass_through(self.builder.passed_surfaces(sides.second));
+            collider.pass_through_as(
+                self.builder.groups[sides.second],
+                self.builder.passed_surfaces(sides.second),
+            );
             collider.against(&context.walls.surfaces, &second.placed.shifted(center), margin);
             return [DVec3::ZERO, second.origin];
         };
         let offset = context.model.periodicity.offset(center, self.builder.spheres[first].center());
         let first = self.solids.get(first);
-        collider.between_from(&first.placed.shifted(offset), &second.placed, margin, Some(axis.as_dvec3()));
+        collider.between_shifted(&first.placed, offset, &second.placed, margin, Some(axis.as_dvec3()));
         [first.origin, second.origin]
     }
 
@@ -191,12 +221,13 @@ impl<'a> Shapes<'a> {
             lag: sides.relative.lag(),
             levers: Some([origins[0] + lever, origins[1] + on_second]),
             slip_to_come: None,
+            is_turning: true,
         }
     }
 
     /// A site of the last step, with its gap as that step left it.
     #[inline(always)]
-    fn site_again(&self, sides: &Sides, kept: &CachedPoint) -> ContactPoint {
+    fn site_again(&self, sides: &Sides, kept: &CachedPoint, is_turning: bool) -> ContactPoint {
         let (size, levers, [surface, feature]) =
             (sides.relative.size(), kept.levers.map(|it| it.as_dvec3()), kept.wall);
         let wall = Side::Wall { surface: surface as usize, feature, lever: levers[0], travel: DVec3::ZERO };
@@ -207,6 +238,7 @@ impl<'a> Shapes<'a> {
             size,
             lag: 0.0,
             levers: Some(levers),
+            is_turning,
             slip_to_come: None,
         }
     }
@@ -227,12 +259,78 @@ impl<'a> Shapes<'a> {
         self.builder.push(site, impulses, group, &mut notes.walls)
     }
 
-    /// Adds a manifold and its contacts.
-    #[inline]
+    /// Adds a manifold, and its contacts, for each of these pairs of slots. The other slot is [`NO_SLOT`] for the walls.
+    #[inline(never)]
     pub(crate) fn assemble(
         &self,
+        pairs: &[[u32; 2]],
+        past_of: impl Fn([u32; 2]) -> Past<'a>,
+        warm_gap: f64,
+        collider: &mut Collider,
+        (group, notes): (&mut ContactGroup, &mut ContactNotes),
+        overlap: &mut Overlap,
+    ) {
+        const AT_ONCE: usize = 64;
+        let (context, mut pasts) = (&self.builder.context, [Past::default(); AT_ONCE]);
+        for pairs in pairs.chunks(AT_ONCE) {
+            pairs.iter().zip(&mut pasts).for_each(|(&slots, past)| *past = past_of(slots));
+            // Which of the three ways a pair takes is unpredictable, so they are sorted without a branch first.
+            let (mut idle, mut lasting, mut due) = (0u64, 0u64, 0u64);
+            for (number, (&slots, past)) in pairs.iter().zip(&pasts).enumerate() {
+                let relative = self.sides(slots).relative;
+                let holds = past.free() > relative.margin(context) + relative.reach(past.axis());
+                idle |= u64::from(holds & !past.has_points()) << number;
+                lasting |= u64::from(holds & past.has_points()) << number;
+                due |= u64::from(!holds) << number;
+            }
+            notes.manifolds.idle.extend(bits(idle).map(|number| {
+                let (axis, free) = (pasts[number].axis(), pasts[number].free());
+                Idle { axis_and_free: axis.extend(free), slots: pairs[number], closing: 0.0 }
+            }));
+            for number in bits(lasting) {
+                self.refresh(pairs[number], &pasts[number], warm_gap, (group, notes), overlap);
+            }
+            for number in bits(due) {
+                self.find_anew(pairs[number], &pasts[number], warm_gap, collider, (group, notes), overlap);
+            }
+        }
+    }
+
+    /// Adds a manifold whose points last.
+    #[inline(always)]
+    fn refresh(
+        &self,
         slots: [u32; 2],
-        past: Past,
+        past: &Past,
+        warm_gap: f64,
+        (group, notes): (&mut ContactGroup, &mut ContactNotes),
+        overlap: &mut Overlap,
+    ) {
+        let (context, sides, number) = (&self.builder.context, self.sides(slots), notes.manifolds.list.len());
+        let size = sides.relative.size();
+        let is_turning =
+            sides.relative.may_slip_by_turning(NOTABLE_DRIFT * context.speed_scale * context.model.step);
+        notes
+            .manifolds
+            .list
+            .push(Manifold { fresh: past.fresh(), ..Manifold::new(slots, past.axis(), past.free()) });
+        for kept in past.kept() {
+            let site = self.site_again(&sides, kept, is_turning);
+            let impulses = select_unpredictable(
+                site.separation.gap() < warm_gap * size,
+                kept.impulses(),
+                [DVec3::ZERO; 2],
+            );
+            overlap.add(self.push(&site, impulses, number, group, notes), size, 0.0, &context.recovery);
+        }
+    }
+
+    /// Adds a manifold whose points the narrow phase must find.
+    #[inline(always)]
+    fn find_anew(
+        &self,
+        slots: [u32; 2],
+        past: &Past,
         warm_gap: f64,
         collider: &mut Collider,
         (group, notes): (&mut ContactGroup, &mut ContactNotes),
@@ -240,41 +338,33 @@ impl<'a> Shapes<'a> {
     ) {
         let (context, sides, number) = (&self.builder.context, self.sides(slots), notes.manifolds.list.len());
         let (margin, size) = (sides.relative.margin(context), sides.relative.size());
-        let mut manifold = EXX {
-            slots,
-            axis: past.axis,
-            free: past.free,
-            closing: 0.0,
-            movement: 0.0,
-            fresh: past.fresh,
-            looks_ahead: 0,
-            last_contact: NO_CONTACT,
-        };
-        if past.free > margin + sides.relative.reach(past.axis) {
-            notes.manifolds.list.push(manifold);
-            for kept in past.kept {
-                let site = self.site_again(&sides, kept);
-                let is_warm = site.separation.gap() < warm_gap * size;
-                let impulses = if is_warm { kept.impulses() } else { [DVec3::ZERO; 2] };
-                overlap.add(self.push(&site, impulses, number, group, notes), size, 0.0, &context.recovery);
-            }
-            return;
-        }
-        let origins = self.look(&sides, margin.into(), past.axis, collider);
-        let touches = collider.touches();
-        let lasts =
-            collider.is_faceted() && touches.iter().all(|touch| touch.surface_travel() == DVec3::ZERO);
-        manifold.fresh = if lasts { (FRESH * size) as f32 } else { 0.0 };
+        let origins = self.look(&sides, margin.into(), past.axis(), collider);
+        let (touches, mut manifold) = (collider.touches(), Manifold::new(slots, past.axis(), past.free()));
         manifold.note_free(collider);
+        if touches.is_empty() {
+            return notes.manifolds.idle.push(Idle {
+                axis_and_free: manifold.axis.extend(manifold.free),
+                slots,
+                closing: 0.0,
+            });
+        }
+        // With less travel than that, every point is where it is now, and not where the two will meet.
+        let is_slow = f64::from(sides.relative.movement()) < FRESH * size;
+        if (is_slow || collider.is_faceted())
+            && touches.iter().all(|touch| touch.surface_travel() == DVec3::ZERO)
+        {
+            (manifold.fresh, manifold.is_curved) = ((FRESH * size) as f32, !collider.is_faceted());
+            notes.manifolds.has_curves |= manifold.is_curved;
+        }
         notes.manifolds.list.push(manifold);
         let warm = |touch: &Touch| {
             (touch.separation().gap() < warm_gap * size).then(|| origins[1] + touch.levers()[1])
         };
         past.hand_on(touches, warm, |touch, impulses| {
             let mut site = self.site(&sides, origins, touch);
-            if impulses[0] != DVec3::ZERO && past.rolling != Vec3::ZERO {
+            if impulses[0] != DVec3::ZERO && past.rolling() != Vec3::ZERO {
                 let (nodes, levers) = (self.builder.nodes, site.levers.unwrap_or_default());
-                let (first, last) = (sides.first.map(|first| &nodes[first]), past.rolling.as_dvec3());
+                let (first, last) = (sides.first.map(|first| &nodes[first]), past.rolling().as_dvec3());
                 site.slip_to_come =
                     slip_to_come(first, &nodes[sides.second], levers, last, context.model.step);
             }
@@ -283,7 +373,17 @@ impl<'a> Shapes<'a> {
     }
 }
 
-impl EXX {
+/// The numbers of the bits that are set, in rising order.
+#[inline(always)]
+fn bits(mut set: u64) -> impl ExactSizeIterator<Item = usize> {
+    (0..set.count_ones()).map(move |_| {
+        let number = set.trailing_zeros();
+        set &= set - 1;
+        number as usize
+    })
+}
+
+impl Manifold {
     #[inline]
     fn note_free(&mut self, collider: &Collider) {
         self.axis = collider.axis().map_or(Vec3::ZERO, |axis| axis.as_vec3());

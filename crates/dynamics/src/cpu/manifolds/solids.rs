@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use conestep_collision::{Placed, Sphere};
-use conestep_math::glam::{Vec3, Vec3A};
+use conestep_math::glam::{Mat4, Vec3, Vec3A, Vec4};
 use conestep_math::{DQuat, DVec3, Pose};
 use conestep_solver::tuning::STRAY;
 use rayon::prelude::*;
@@ -11,6 +11,9 @@ use rayon::prelude::*;
 use crate::cpu::bodies::spin::{Moments, turn_in_step};
 use crate::cpu::bodies::{BODIES_PER_TASK, NO_SLOT};
 use crate::cpu::contacts::builder::{ContactBuilder, StepContext};
+
+/// A turn that is only foreseen is found to this share, which leaves far less than any overlap that matters.
+const FORESEEN: f64 = 1e-4;
 
 /// A free body, with its centre of mass at zero.
 #[derive(Clone, Copy)]
@@ -23,27 +26,26 @@ pub(crate) struct Solid<'a> {
 /// One body's motion in the step. Lengths are metres.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Motion {
-    travel: Vec3A,
-    /// The rotation vector times the bounding radius. A ball's turning changes no gap, and is left out.
-    swing: Vec3A,
-    /// The lengths of those two, and the angle of the turn, rad.
-    distance: f32,
-    arc: f32,
-    angle: f32,
-    /// The diameter of a ball of equal volume.
-    size: f32,
+    /// Its travel in the frame of the margins, and the length of that.
+    travel: Vec4,
+    /// Its rotation vector times its bounding radius, and the length of that. A ball's turning changes no gap, and is left out.
+    swing: Vec4,
+    /// The angle of its turn, rad; the diameter of a ball of equal volume; and 1 if it is a ball. Whole vectors are copied fastest.
+    traits: Vec4,
 }
 
 impl Motion {
     /// All that is known of the walls is how far they can move.
     pub(crate) fn of_walls(sweep: f32) -> Self {
-        Self { arc: sweep, size: f32::INFINITY, ..Self::default() }
+        Self { swing: Vec4::W * sweep, traits: Vec4::new(0.0, f32::INFINITY, 0.0, 0.0), ..Self::default() }
     }
 
+    #[inline(always)]
     fn new(travel: DVec3, turn: DVec3, radius: f64, size: f64) -> Self {
         let (travel, swing) = (travel.as_vec3a(), (turn * radius).as_vec3a());
         let arc = swing.length();
-        Self { travel, swing, distance: travel.length(), arc, angle: arc / radius as f32, size: size as f32 }
+        let (travel, swing) = (travel.extend(travel.length()), swing.extend(arc));
+        Self { travel, swing, traits: Vec4::new(arc / radius as f32, size as f32, 0.0, 0.0) }
     }
 }
 
@@ -62,11 +64,12 @@ pub(crate) struct Solids<'a> {
 impl<'a> Solids<'a> {
     pub(crate) fn new(builder: ContactBuilder<'a>) -> Self {
         let (model, mut slots) = (builder.context.model, Vec::new());
-        let size_over_radius =
-            |slot: u32| builder.form(slot as usize).map_or(0.0, |form| form.size / form.radius);
+        let size_over_radius = |slot: u32| {
+            builder.template(slot as usize).map_or(0.0, |template| template.size / template.radius)
+        };
         let mut places = vec![NO_SLOT; if model.uses.shapes { builder.rotations.len() } else { 0 }];
         for (place, slot) in
-            places.iter_mut().zip(0..).filter(|&(_, slot)| builder.form(slot as usize).is_some())
+            places.iter_mut().zip(0..).filter(|&(_, slot)| builder.template(slot as usize).is_some())
         {
             *place = slots.len() as u32;
             slots.push(slot);
@@ -74,7 +77,7 @@ impl<'a> Solids<'a> {
         let motion = |&slot: &u32| {
             let (node, radius) = (&builder.nodes[slot as usize], builder.spheres[slot as usize].radius());
             Motion::new(
-                node.velocity() * model.step,
+                builder.relative_travel(slot as usize),
                 node.angular_velocity() * model.step,
                 radius,
                 radius * size_over_radius(slot),
@@ -97,20 +100,25 @@ impl<'a> Solids<'a> {
     #[inline(always)]
     fn at_rest(&self, slot: usize, rotation: DQuat) -> Solid<'a> {
         let radius = self.builder.spheres[slot].radius();
-        let Some(form) = self.builder.form(slot) else {
+        let Some(template) = self.builder.template(slot) else {
             return Solid { placed: Placed::sphere(Sphere::new(DVec3::ZERO, radius)), origin: DVec3::ZERO };
         };
-        let origin = form.origin(rotation, radius);
+        let origin = template.origin(rotation, radius);
         Solid {
-            placed: Placed::new(&form.shape, Pose::new(origin, rotation)).with_scale(radius / form.radius),
+            placed: Placed::new(&template.shape, Pose::new(origin, rotation))
+                .with_scale(radius / template.radius),
             origin,
         }
     }
 
+    #[inline]
     fn place(&self, slot: usize) -> Solid<'a> {
         let Solid { placed, origin } = self.at_rest(slot, self.builder.rotations[slot]);
-        let turn = if self.builder.form(slot).is_some() { self.turn(slot) } else { DVec3::ZERO };
-        Solid { placed: placed.with_motion(self.builder.travel(slot) + turn.cross(origin), turn), origin }
+        let turn = if self.builder.template(slot).is_some() { self.turn(slot) } else { DVec3::ZERO };
+        Solid {
+            placed: placed.with_motion(self.builder.relative_travel(slot) + turn.cross(origin), turn),
+            origin,
+        }
     }
 
     /// As the step would leave it, if its centre of mass stayed.
@@ -118,8 +126,9 @@ impl<'a> Solids<'a> {
         let (builder, node, rotation) =
             (&self.builder, &self.builder.nodes[slot], self.builder.rotations[slot]);
         let radius = builder.spheres[slot].radius();
-        let moments = builder.form(slot).and_then(|form| Moments::of(form, rotation, node.mass(), radius));
-        let turn = turn_in_step(moments, node.angular_velocity(), builder.context.model.step);
+        let moments =
+            builder.template(slot).and_then(|template| Moments::of(template, rotation, node.mass(), radius));
+        let turn = turn_in_step(moments, node.angular_velocity(), builder.context.model.step, FORESEEN);
         self.at_rest(slot, (turn * rotation).normalize())
     }
 
@@ -134,7 +143,8 @@ impl<'a> Solids<'a> {
     pub(crate) fn motion(&self, slot: usize) -> Motion {
         self.motions.get(self.places[slot] as usize).copied().unwrap_or_else(|| {
             let radius = self.builder.spheres[slot].radius();
-            Motion::new(self.builder.travel(slot), DVec3::ZERO, radius, 2.0 * radius)
+            let ball = Motion::new(self.builder.relative_travel(slot), DVec3::ZERO, radius, 2.0 * radius);
+            Motion { traits: ball.traits + Vec4::Z, ..ball }
         })
     }
 }
@@ -147,7 +157,7 @@ impl Relative {
     #[inline(always)]
     pub(crate) fn size(&self) -> f64 {
         let [a, b] = &self.0;
-        f64::from(if a.size < b.size { a.size } else { b.size })
+        a.traits.min(b.traits).y.into()
     }
 
     /// What touches are sought with.
@@ -155,7 +165,7 @@ impl Relative {
     pub(crate) fn margin(&self, context: &StepContext) -> f32 {
         let [a, b] = &self.0;
         (context.least_margin * self.size() + context.model.uses.bridge) as f32
-            + STRAY * (a.distance + a.arc + b.distance + b.arc)
+            + STRAY * (a.travel + a.swing + b.travel + b.swing).w
     }
 
     /// The solver takes each point to move in a straight line, and each face to keep its direction.
@@ -163,40 +173,52 @@ impl Relative {
     #[inline(always)]
     pub(crate) fn lag(&self) -> f64 {
         let [a, b] = &self.0;
-        0.5 * f64::from((a.angle + b.angle) * self.movement())
+        0.5 * f64::from((a.traits + b.traits).x * self.movement())
+    }
+
+    /// Whether turning may make the two slip by over this many metres in half a step.
+    #[inline(always)]
+    pub(crate) fn may_slip_by_turning(&self, notable: f64) -> bool {
+        ((self.0[0].traits + self.0[1].traits).z > 0.0) | (self.lag() > notable)
     }
 
     /// How far the step moves any point of one side against the other, or against its own centre.
     #[inline(always)]
     pub(crate) fn movement(&self) -> f32 {
         let [a, b] = &self.0;
-        a.arc + b.arc + a.travel.distance(b.travel)
+        (a.swing + b.swing).w + Vec3A::from_vec4(a.travel - b.travel).length()
     }
 
+    /// Each side's travel along an axis, and the most that their turning moves points along it.
     #[inline(always)]
-    fn swing(&self, axis: Vec3A) -> f32 {
-        let [a, b] = [self.0[0].swing.cross(axis), self.0[1].swing.cross(axis)];
+    fn along(&self, axis: Vec3) -> [f32; 3] {
+        let [a, b] = &self.0;
+        let parts = Mat4::from_cols(a.travel, b.travel, a.swing, b.swing).transpose();
+        let along = parts.x_axis * axis.x + parts.y_axis * axis.y + parts.z_axis * axis.z;
+        let across = parts.w_axis * parts.w_axis - along * along;
         // No less than the sum of the two lengths, and one square root.
-        (2.0 * (a * a + b * b).element_sum()).sqrt().min(self.0[0].arc + self.0[1].arc)
+        let (both, arcs) = ((2.0 * (across.z + across.w)).abs().sqrt(), parts.w_axis.z + parts.w_axis.w);
+        [along.x, along.y, if both < arcs { both } else { arcs }]
     }
 
     /// The most by which the two motions together close a gap along an axis.
     #[inline(always)]
     pub(crate) fn closing(&self, axis: Vec3) -> f32 {
-        let ([a, b], axis) = (&self.0, Vec3A::from(axis));
-        if axis == Vec3A::ZERO {
+        if axis == Vec3::ZERO {
             return self.movement();
         }
-        self.swing(axis) + axis.dot(a.travel - b.travel)
+        let [first, second, swing] = self.along(axis);
+        swing + first - second
     }
 
     /// The same if either side may be stopped.
     #[inline(always)]
     pub(crate) fn reach(&self, axis: Vec3) -> f32 {
-        let ([a, b], axis) = (&self.0, Vec3A::from(axis));
-        if axis == Vec3A::ZERO {
-            return a.arc + b.arc + a.distance + b.distance;
+        if axis == Vec3::ZERO {
+            let [a, b] = &self.0;
+            return (a.travel + a.swing + b.travel + b.swing).w;
         }
-        self.swing(axis) + axis.dot(a.travel).max(0.0) - axis.dot(b.travel).min(0.0)
+        let [first, second, swing] = self.along(axis);
+        swing + 0.5 * (first + first.abs() + second.abs() - second)
     }
 }

@@ -52,7 +52,7 @@ impl JointStates {
         let (joints, memory) = (&model.joints, &mut self.memories[index]);
         let link = &joints.list[index];
         if link.geared.is_empty() {
-            let center = |body: Option<usize>| Some(model.form(body? as u32)?.center);
+            let center = |body: Option<usize>| Some(model.template(body? as u32)?.center);
             let ends = (
                 link.movers.map(|mover| &movers[mover]),
                 link.bodies.map(|it| center(it).unwrap_or_default()),

@@ -47,7 +47,7 @@ impl JointStates {
         let mass: f64 = model.groups.iter().zip(&are_ruled).filter(|it| !it.1).map(|it| it.0.mass).sum();
         let mut loads = AppliedLoads { mass, steady: mass * model.gravity.length(), limited: 0.0 };
         for (body, [impulse, angular]) in model.load_impulses(time) {
-            let size = model.form(body as u32).map_or(f64::INFINITY, |form| form.size);
+            let size = model.template(body as u32).map_or(f64::INFINITY, |template| template.size);
             loads.steady += (impulse.length() + angular.length() / (LEVER * size)) / model.step;
         }
         for (index, (rows, solved)) in self.rows.iter().zip(problem.joints()).enumerate() {

@@ -60,7 +60,7 @@ fn a_struck_shape_keeps_its_floor_and_gets_the_wall_that_it_would_hit() {
         assert!(
             wanted < 1.0 && (share - wanted).abs() < 1e-3,
             "{}: {share}, not {wanted}",
-            kinds.name(body.form)
+            kinds.name(body.template)
         );
     }
 }

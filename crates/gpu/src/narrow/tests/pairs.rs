@@ -29,7 +29,7 @@ pub(super) fn find(rig: &mut Rig, pairs: &[[Body; 2]]) -> Vec<Vec<Found>> {
 }
 
 pub(super) fn label(kinds: &Kinds, case: usize, [first, second]: &[Body; 2]) -> String {
-    format!("case {case}, {} and {}", kinds.name(first.form), kinds.name(second.form))
+    format!("case {case}, {} and {}", kinds.name(first.template), kinds.name(second.template))
 }
 
 fn compare(kinds: &Kinds, pairs: &[[Body; 2]]) {
@@ -37,7 +37,7 @@ fn compare(kinds: &Kinds, pairs: &[[Body; 2]]) {
     let mut comparison = Comparison::default();
     for (case, (pair @ [first, second], found)) in pairs.iter().zip(find(&mut rig, pairs)).enumerate() {
         let expected = kinds.touches(Rival::Body(first), second);
-        let limit = allowance(pair.map(|body| kinds.name(body.form)));
+        let limit = allowance(pair.map(|body| kinds.name(body.template)));
         comparison.add(&found, &expected, limit, || label(kinds, case, pair));
         for touch in &found {
             // The two levers lead to points that face each other.
@@ -72,7 +72,7 @@ fn deep_overlaps_are_never_missed_and_nearly_all_are_as_deep_as_on_the_cpu() {
         let depth = |touches: &[Found]| touches.iter().map(|touch| -touch.gap).fold(1e-9, f64::max);
         let excess = depth(&found) / depth(&kinds.touches(Rival::Body(first), second)) - 1.0;
         // Between bodies of several pieces, another way out for one piece also hides other seams.
-        let is_convex = pair.iter().all(|body| kinds.is_convex(body.form));
+        let is_convex = pair.iter().all(|body| kinds.is_convex(body.template));
         faults.check(-excess, if is_convex { 0.01 } else { 0.25 }, || label(&kinds, case, pair));
         faults.check(excess, 0.25, || label(&kinds, case, pair));
         unlike += usize::from(excess.abs() > 0.01);
@@ -107,10 +107,10 @@ fn flat_faces_touch_at_the_corners_of_their_overlap() {
     let kinds = Kinds::new();
     let Some(mut rig) = kinds.rig() else { return };
     let stack = |lower: &str, upper: &str, aside: f64, degrees: f64| {
-        let first = Body { form: kinds.named(lower), radius: RADIUS, ..Body::default() };
+        let first = Body { template: kinds.named(lower), radius: RADIUS, ..Body::default() };
         let rotation = conestep_math::DQuat::from_rotation_z(degrees.to_radians());
         let center = RADIUS * DVec3::new(aside, 0.0, 3.0);
-        let second = Body { form: kinds.named(upper), center, rotation, ..first };
+        let second = Body { template: kinds.named(upper), center, rotation, ..first };
         [first, kinds.brought_near(Rival::Body(&first), second, -DVec3::Z, 0.0).unwrap()]
     };
     let stacks = [

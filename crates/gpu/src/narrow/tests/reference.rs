@@ -9,15 +9,15 @@ use crate::narrow::FormShape;
 
 /// Of the bodies, m. Their shapes are scaled to it.
 pub(super) const RADIUS: f64 = 0.3;
-/// The least margin, as a share of the smaller diameter. It is wide, so that most encounters have several touches.
+/// The least margin, as a share of the smaller diameter. It is wide, so that most manifolds have several touches.
 pub(super) const MARGIN: f64 = 0.02;
 /// As in `narrow/meeting`.
 const STRAY: f64 = 0.35;
 
-/// Every kind of free body. A kind is a form's place, or `None` for a plain ball.
+/// Every kind of free body. A kind is a template's place, or `None` for a plain ball.
 pub(super) struct Kinds {
     names: Vec<&'static str>,
-    forms: Vec<FormShape>,
+    templates: Vec<FormShape>,
 }
 
 /// What a body is near.
@@ -30,23 +30,23 @@ pub(super) enum Rival<'a> {
 impl Kinds {
     pub(super) fn new() -> Self {
         let (names, shapes): (_, Vec<_>) = convex().into_iter().chain(pieced()).unzip();
-        let form = |shape: &conestep_collision::Shape| {
+        let template = |shape: &conestep_collision::Shape| {
             let shape = shape.solid().unwrap();
             let mass = shape.mass_properties().unwrap();
             let (center, size) = (mass.center(), 2.0 * (mass.volume() / sphere_volume(1.0)).cbrt());
             FormShape { radius: shape.radius_about(center), shape, center, size }
         };
-        Self { names, forms: shapes.iter().map(form).collect() }
+        Self { names, templates: shapes.iter().map(template).collect() }
     }
 
     pub(super) fn rig(&self) -> Option<Rig> {
-        let mut rig = Rig::plain(&self.forms)?;
+        let mut rig = Rig::plain(&self.templates)?;
         rig.search.least_margin = MARGIN as f32;
         Some(rig)
     }
 
     pub(super) fn shaped(&self) -> impl Iterator<Item = Option<usize>> + Clone + use<> {
-        (0..self.forms.len()).map(Some)
+        (0..self.templates.len()).map(Some)
     }
 
     /// Each two kinds in both orders, but for two plain balls.
@@ -56,11 +56,11 @@ impl Kinds {
     }
 
     pub(super) fn name(&self, kind: Option<usize>) -> &'static str {
-        kind.map_or("ball", |form| self.names[form])
+        kind.map_or("ball", |template| self.names[template])
     }
 
     pub(super) fn is_convex(&self, kind: Option<usize>) -> bool {
-        kind.is_none_or(|form| conestep_collision::flat::core(&self.forms[form].shape).is_some())
+        kind.is_none_or(|template| conestep_collision::flat::core(&self.templates[template].shape).is_some())
     }
 
     pub(super) fn named(&self, name: &str) -> Option<usize> {
@@ -69,18 +69,21 @@ impl Kinds {
 
     /// The shape, and its origin from the centre of mass.
     fn placed(&self, body: &Body) -> (Placed<'_>, DVec3) {
-        let Some(form) = body.form.map(|form| &self.forms[form]) else {
+        let Some(template) = body.template.map(|template| &self.templates[template]) else {
             let ball = Placed::sphere(Sphere::new(body.center, body.radius));
             return (ball.with_motion(body.travel, DVec3::ZERO), DVec3::ZERO);
         };
-        let scale = body.radius / form.radius;
-        let origin = body.rotation * form.center * -scale;
-        let placed = Placed::new(&form.shape, Pose::new(body.center + origin, body.rotation));
+        let scale = body.radius / template.radius;
+        let origin = body.rotation * template.center * -scale;
+        let placed = Placed::new(&template.shape, Pose::new(body.center + origin, body.rotation));
         (placed.with_scale(scale).with_motion(body.travel + body.turn.cross(origin), body.turn), origin)
     }
 
     fn diameter(&self, body: &Body) -> f64 {
-        body.radius * body.form.map_or(2.0, |form| self.forms[form].size / self.forms[form].radius)
+        body.radius
+            * body
+                .template
+                .map_or(2.0, |template| self.templates[template].size / self.templates[template].radius)
     }
 
     fn touches_within(&self, rival: Rival, body: &Body, margin: f64) -> Vec<Found> {
@@ -148,14 +151,14 @@ impl Kinds {
 }
 
 /// A body at rest. One that `is_level` has an axis all but along z, as those in a stack do.
-pub(super) fn drawn(form: Option<usize>, center: DVec3, is_level: bool, random: RandomStream) -> Body {
+pub(super) fn drawn(template: Option<usize>, center: DVec3, is_level: bool, random: RandomStream) -> Body {
     let quarters = (2.0 * random.uniform(1)).floor() * std::f64::consts::FRAC_PI_2;
     let level = exp_map(3e-3 * random.in_cube(2))
         * DQuat::from_rotation_z(7.0 * random.uniform(3))
         * DQuat::from_rotation_x(quarters);
     let (rotation, radius) =
         (if is_level { level } else { turned(random) }, RADIUS * (0.8 + 0.4 * random.uniform(4)));
-    Body { form, center, rotation, radius, ..Body::default() }
+    Body { template, center, rotation, radius, ..Body::default() }
 }
 
 /// How far apart two sets of touches are, in radii: the most by which they differ on the overlap that some small

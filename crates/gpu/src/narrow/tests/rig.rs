@@ -13,13 +13,13 @@ use crate::units::Units;
 pub(super) const LEAST_MARGIN: f64 = 0.002;
 pub(super) const TOLERATED: f64 = 1e-3;
 /// Candidates, features, drafts and touches may each be short in turn, and a search that extends may then lose the
-/// end of the room to an encounter that does not fit.
+/// end of the room to a manifold that does not fit.
 const MOST_REPEATS: u32 = 6;
 
 /// Lengths are metres, and motions are those of one step.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Body {
-    pub(super) form: Option<usize>,
+    pub(super) template: Option<usize>,
     pub(super) center: DVec3,
     pub(super) rotation: DQuat,
     pub(super) radius: f64,
@@ -58,7 +58,7 @@ pub(super) struct Rig {
     units: Units,
     state: State,
     narrow: NarrowPhase,
-    forms: usize,
+    templates: usize,
     pub(super) search: Search,
     pub(super) counters: NarrowCounters,
     /// How often the last search was repeated for want of room.
@@ -66,15 +66,15 @@ pub(super) struct Rig {
 }
 
 impl Rig {
-    /// Group 0 is the walls', group 1 the balls', and each form has one after those.
-    pub(super) fn new(forms: &[FormShape], near: DVec3, periodicity: Periodicity) -> Option<Self> {
+    /// Group 0 is the walls', group 1 the balls', and each template has one after those.
+    pub(super) fn new(templates: &[FormShape], near: DVec3, periodicity: Periodicity) -> Option<Self> {
         let (mut commands, units) =
             (Commands::new(&Gpu::for_tests()?), Units::new(0.1, 1.0, 1.0, near, periodicity));
-        let (narrow, mut state) = (NarrowPhase::new(&mut commands, forms), State::default());
+        let (narrow, mut state) = (NarrowPhase::new(&mut commands, templates), State::default());
         let groups: Vec<_> = [NONE; 2]
             .into_iter()
-            .chain(0..forms.len() as u32)
-            .map(|form| Group { form, ..Group::default() })
+            .chain(0..templates.len() as u32)
+            .map(|template| Group { template, ..Group::default() })
             .collect();
         commands.write(&mut state.groups, 0, &groups);
         commands.write(&mut state.space, 0, &[units.space()]);
@@ -85,15 +85,15 @@ impl Rig {
             units,
             state,
             narrow,
-            forms: forms.len(),
+            templates: templates.len(),
             search,
             counters: NarrowCounters::default(),
             repeats: 0,
         })
     }
 
-    pub(super) fn plain(forms: &[FormShape]) -> Option<Self> {
-        Self::new(forms, DVec3::ZERO, Periodicity::default())
+    pub(super) fn plain(templates: &[FormShape]) -> Option<Self> {
+        Self::new(templates, DVec3::ZERO, Periodicity::default())
     }
 
     pub(super) fn set_walls(&mut self, surfaces: &Surfaces, near: DVec3) {
@@ -116,14 +116,18 @@ impl Rig {
         self.commands.write(
             &mut self.state.groups,
             0,
-            &[Group { form: NONE, exclusion_count: 1, ..Group::default() }],
+            &[Group { template: NONE, exclusion_count: 1, ..Group::default() }],
         );
     }
 
-    /// The touches of each encounter.
+    /// The touches of each manifold.
     pub(super) fn find(&mut self, bodies: &[Body], pairs: &[[u32; 2]]) -> Vec<Vec<Found>> {
         let place = |body: &Body| {
-            self.units.place(body.center, body.radius, body.form.map_or(1, |form| 2 + form as u32))
+            self.units.place(
+                body.center,
+                body.radius,
+                body.template.map_or(1, |template| 2 + template as u32),
+            )
         };
         let rotations: Vec<_> = bodies.iter().map(|body| body.rotation.as_quat().to_array()).collect();
         self.commands.write(&mut self.state.places, 0, &bodies.iter().map(place).collect::<Vec<_>>());
@@ -176,7 +180,7 @@ impl Rig {
     }
 
     fn read(&mut self) -> Vec<Vec<Found>> {
-        let items = self.search.bodies + if self.forms > 0 { self.search.pairs } else { 0 };
+        let items = self.search.bodies + if self.templates > 0 { self.search.pairs } else { 0 };
         let [spans, touches] = ["spans", "touches"].map(|name| self.narrow.find(name).unwrap());
         let spans = self.commands.read::<[u32; 2]>(spans, 0..items as usize).unwrap();
         let touches = self.commands.read::<Touch>(touches, 0..self.counters.touches.max(1) as usize).unwrap();

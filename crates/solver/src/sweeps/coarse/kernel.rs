@@ -7,10 +7,9 @@ use fearless_simd::prelude::*;
 use super::Notes;
 use super::notes::{FORCE, SCALING, WORK};
 use crate::sweeps::kernels::contact::apply_whole;
+use crate::sweeps::kernels::resistance;
 use crate::sweeps::kernels::spring::add_give;
-use crate::sweeps::kernels::vectors::{
-    add_turning, apply_through, dot, gather, less_surface, load, masses, scaled,
-};
+use crate::sweeps::kernels::vectors::{add_turning, dot, gather, less_surface, load, masses, scaled};
 use crate::sweeps::packing::batch::Batch;
 use crate::sweeps::packing::tile::Tile;
 use crate::sweeps::sharing::bodies::SharedBodies;
@@ -183,9 +182,9 @@ pub(super) unsafe fn scale<S: Simd, V: Lanes<S, W>, const W: usize>(
             if let Some(springs) = tile.details.springs.get(i) {
                 curvature += dot(change, change) * V::from_slice(simd, &springs.compliance[0]) * mass;
             }
-            if let Some(resistance_rows) = tile.details.resistance_rows.get_mut(i) {
-                let change = grow(simd, &mut resistance_rows.impulse, &mut resistance_rows.earlier, scaling);
-                apply_through(simd, batch, &resistance_rows.arms, bodies, scaled(change, mass), false);
+            if let Some(resistances) = tile.details.resistances.get_mut(i) {
+                let change = grow(simd, &mut resistances.impulse, &mut resistances.earlier, scaling);
+                resistance::apply(simd, batch, (&tile.details, i), bodies, scaled(change, mass));
             }
         }
     }

@@ -74,7 +74,7 @@ impl Equations {
         !self.is_fresh
     }
 
-    /// `hubs` come if the matrix is to be made anew. Also says whether it will serve again.
+    /// `split_nodes` come if the matrix is to be made anew. Also says whether it will serve again.
     fn solve(
         &mut self,
         grid: &Grid,
@@ -234,7 +234,7 @@ impl<R: Real> Coarse<R> {
             .for_each(|sums| sums.lock().unwrap_or_else(PoisonError::into_inner).clear(&self.grid));
     }
 
-    /// Finds the scalings for [`Pass::Scale`], from what has been collected. `hubs` come with the loads, if the
+    /// Finds the scalings for [`Pass::Scale`], from what has been collected. `split_nodes` come with the loads, if the
     /// equations were stale. Returns the [slope](Solution::slope).
     pub(super) fn solve(
         &self,

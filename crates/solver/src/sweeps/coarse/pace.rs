@@ -48,3 +48,43 @@ impl Pace {
         !has_stalled
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The sweeps after which the first few corrections come, if each has this gain and the error stays.
+    fn corrections(mut pace: Pace, gain: f64) -> Vec<u32> {
+        (0..2000)
+            .filter(|&sweeps| pace.is_due(sweeps) && pace.goes_on_after(sweeps, gain, 1.0))
+            .take(6)
+            .collect()
+    }
+
+    #[test]
+    fn deep_beds_and_cold_starts_are_corrected_sooner() {
+        let first = |is_allowed, load| corrections(Pace::new(is_allowed, load), 1.0).first().copied();
+        assert_eq!(
+            [0.0, 1.0, DEEP].map(|load| first(true, load)),
+            [FIRST_IF_DEEP, FIRST_IF_SHALLOW, FIRST_IF_DEEP].map(Some)
+        );
+        assert_eq!(first(false, DEEP), None);
+    }
+
+    #[test]
+    fn corrections_that_do_not_pay_grow_rare() {
+        let intervals = |gain| {
+            corrections(Pace::new(true, DEEP), gain).windows(2).map(|two| two[1] - two[0]).collect::<Vec<_>>()
+        };
+        assert_eq!(intervals(WORTHWHILE), [SHORTEST; 5]);
+        assert_eq!(intervals(0.0), [2 * SHORTEST, 4 * SHORTEST, LONGEST, LONGEST, LONGEST]);
+    }
+
+    #[test]
+    fn they_end_once_the_error_stalls_near_the_answer() {
+        let mut pace = Pace::new(true, DEEP);
+        assert!(pace.goes_on_after(10, 1.0, 1.0) && pace.goes_on_after(20, 1.0, 0.1 * NEAR));
+        assert!(pace.goes_on_after(20 + PATIENCE, 1.0, 0.1 * NEAR));
+        assert!(!pace.goes_on_after(21 + PATIENCE, 1.0, 0.1 * NEAR) && !pace.is_due(100_000));
+    }
+}

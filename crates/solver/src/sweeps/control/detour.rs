@@ -42,3 +42,36 @@ impl Detour {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::SolverSettings;
+    use crate::stopping::Activity;
+
+    /// The sweeps, of 400, after which the model changes, if the test is met from this sweep on.
+    fn turns(model: FrictionModel, is_cold: bool, met_from: u32) -> Vec<u32> {
+        let mut rule = StoppingRule::new(&SolverSettings::default(), 1.0, Activity::default(), 1000);
+        let mut detour = Detour::new(model, is_cold, 400);
+        let turns = (1..=400).filter(|&sweep| {
+            rule.record_rejected();
+            detour.turn(&rule, sweep >= met_from)
+        });
+        let turns = turns.collect();
+        assert_eq!(detour.model(), model);
+        turns
+    }
+
+    #[test]
+    fn a_slow_cold_solve_leaves_coulombs_law_once_and_comes_back_in_time() {
+        assert_eq!(turns(FrictionModel::Coulomb, true, 90), [START, 90]);
+        assert_eq!(turns(FrictionModel::Coulomb, true, u32::MAX), [START, 300]);
+    }
+
+    #[test]
+    fn no_other_solve_does() {
+        assert_eq!(turns(FrictionModel::Coulomb, true, START), [0; 0]);
+        assert_eq!(turns(FrictionModel::Coulomb, false, u32::MAX), [0; 0]);
+        assert_eq!(turns(FrictionModel::Relaxed, true, u32::MAX), [0; 0]);
+    }
+}

@@ -11,24 +11,27 @@ use conestep_math::lanes::{Lanes, Real};
 use conestep_math::{DVec3, WeakAxis};
 use fearless_simd::prelude::*;
 
-use super::lever;
 use super::spring::{add_give, softened};
 use super::vectors::{apply_through, carry_on, dot, load, masses, scaled, take_change};
+use super::{lever, resistance};
 use crate::cache::prefetch;
 use crate::stopping::SweepSums;
-use crate::sweeps::packing::arms::BatchArms;
 use crate::sweeps::packing::batch::Batch;
 use crate::sweeps::packing::details::{Details, SpringBatch};
+use crate::sweeps::packing::tile::Tile;
 use crate::sweeps::sharing::bodies::{SharedBodies, SolverBody};
 
 /// Batches of one colour go through each stage of the step this many at a time. One batch's step is
 /// a chain too long for the processor to overlap with the next; its stages are not.
 const STRIDE: usize = 12;
 /// With levers each batch keeps its bodies between the stages, and fewer fit the first-level cache.
-const LEVER_STRIDE: usize = 3;
+const LEVER_STRIDE: usize = 4;
 
-/// A tile's batches, where each of their colours ends, and their details.
-type TileParts<'a, R, const W: usize> = (&'a mut [Batch<R, W>], &'a [usize], &'a Details<R, W>);
+/// The kinds of tile. Between balls the two sides' spins are summed. Levers and resistances need each by itself, through
+/// arms that are simpler if no body's moments of inertia differ.
+pub(crate) const BALLS: u8 = 0;
+pub(crate) const EVEN_ARMS: u8 = 1;
+pub(crate) const ARMS: u8 = 2;
 
 /// A batch between the stages of its step. Impulses are scaled as in [`Batch`].
 #[derive(Clone, Copy)]
@@ -53,7 +56,7 @@ fn first_side_signs<R: Real>() -> [R; 8] {
     [minus, minus, minus, plus, plus, plus, plus, plus]
 }
 
-/// Applies the impulses that the batches start with. Returns the sum of their squares.
+/// Applies the impulses that the batches start with. Returns the sum of their squares, and how many are not zero.
 ///
 /// # Safety
 /// The batches' bodies are within `bodies`, and no other thread uses them meanwhile.
@@ -63,29 +66,30 @@ pub(crate) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
     batches: &[Batch<V::Element, W>],
     details: &Details<V::Element, W>,
     bodies: SharedBodies<V::Element>,
-) -> f64 {
-    let mut squares = V::splat(simd, V::Element::ZERO);
+) -> (f64, usize) {
+    let (zero, one) = (V::splat(simd, V::Element::ZERO), V::splat(simd, V::Element::ONE));
+    let (mut squares, mut loaded) = (zero, zero);
     for i in 0..batches.len() {
         let batch = &batches[i];
         let impulse: [V; 3] = load(simd, &batch.impulse);
-        squares += dot(impulse, impulse);
+        let square = dot(impulse, impulse);
+        (squares, loaded) = (squares + square, loaded + square.simd_eq(zero).select(zero, one));
         // SAFETY: the caller's promise.
         unsafe {
             let mass = masses(simd, batch, bodies);
             apply_whole(simd, batch, (details, i), bodies, impulse, mass);
-            if let Some(resistance_rows) = details.resistance_rows.get(i) {
-                apply_through(
+            if let Some(resistances) = details.resistances.get(i) {
+                resistance::apply(
                     simd,
                     batch,
-                    &resistance_rows.arms,
+                    (details, i),
                     bodies,
-                    scaled(load(simd, &resistance_rows.impulse), mass),
-                    false,
+                    scaled(load(simd, &resistances.impulse), mass),
                 );
             }
         }
     }
-    squares.reduce_sum().to_f64()
+    (squares.reduce_sum().to_f64(), loaded.reduce_sum().to_f32() as usize)
 }
 
 /// Takes the batches out of the momentum: their last change is added to the `earlier` bodies too.
@@ -106,10 +110,9 @@ pub(crate) unsafe fn halt<S: Simd, V: Lanes<S, W>, const W: usize>(
         unsafe {
             let mass = masses(simd, batch, earlier);
             apply_whole(simd, batch, (details, i), earlier, change, mass);
-            if let Some(resistance_rows) = details.resistance_rows.get_mut(i) {
-                let change: [V; 3] =
-                    take_change(simd, &resistance_rows.impulse, &mut resistance_rows.earlier);
-                apply_through(simd, batch, &resistance_rows.arms, earlier, scaled(change, mass), false);
+            if let Some(resistances) = details.resistances.get_mut(i) {
+                let change: [V; 3] = take_change(simd, &resistances.impulse, &mut resistances.earlier);
+                resistance::apply(simd, batch, (details, i), earlier, scaled(change, mass));
             }
         }
     }
@@ -138,18 +141,17 @@ pub(crate) unsafe fn apply_whole<S: Simd, V: Lanes<S, W>, const W: usize>(
     }
 }
 
-/// Solves each batch in turn, from its impulses moved on by `carry` times their last change. `LEVERS`
-/// says whether the tile has any. The worst correction
+/// Solves each batch in turn, from its impulses moved on by `carry` times their last change. `KIND` is
+/// the tile's. The worst correction
 /// in the result is a speed, not yet divided by its bound. Meanwhile the bodies from `next_bodies` on are
 /// brought into cache; those are never read, and may point anywhere.
 ///
 /// # Safety
 /// As for [`warm_start`].
 #[inline(always)]
-pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS: bool>(
+pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: u8>(
     simd: S,
-    (batches, colour_ends, details): TileParts<V::Element, W>,
-    arms: &[impl BatchArms<V::Element, W>],
+    Tile { batches, colour_ends, details, .. }: &mut Tile<V::Element, W>,
     bodies: SharedBodies<V::Element>,
     next_bodies: [*const SolverBody<V::Element>; 2],
     carry: V::Element,
@@ -167,14 +169,16 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
         mass: zero,
     };
     let (mut trials, mut start, mut colour) = ([blank; STRIDE], 0, 0);
-    let (mut sides, stride) = ([[[zero; 8]; 2]; LEVER_STRIDE], if LEVERS { LEVER_STRIDE } else { STRIDE });
+    let (mut sides, stride) =
+        ([[[zero; 8]; 2]; LEVER_STRIDE], if KIND != BALLS { LEVER_STRIDE } else { STRIDE });
     while start < batches.len() {
         let end =
             if colour < colour_ends.len() { colour_ends[colour].min(start + stride) } else { start + 1 };
         let upcoming = batches.as_ptr().wrapping_add(start + 2 * stride);
         let (batches, trials) = (&mut batches[start..end], &mut trials[..end - start]);
-        let levers = if LEVERS { &details.levers[start..end] } else { &[] };
-        let arms = if LEVERS { &arms[start..end] } else { &[] };
+        let levers = if KIND != BALLS { &details.levers[start..end] } else { &[] };
+        let arms = if KIND == ARMS { &details.arms[start..end] } else { &[] };
+        let even_arms = if KIND == EVEN_ARMS { &details.even_arms[start..end] } else { &[] };
         let cohesions = details.cohesions.get(start..end).unwrap_or(&[]);
         let limits = details.limits.get(start..end).unwrap_or(&[]);
         let springs = details.springs.get(start..end).unwrap_or(&[]);
@@ -182,20 +186,24 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
             let (batch, trial) = (&mut batches[i], &mut trials[i]);
             // SAFETY: the caller's promise.
             unsafe {
-                if LEVERS {
+                let laws = (
+                    cohesions.get(i),
+                    limits.get(i),
+                    springs.get(i),
+                    details.surface_velocities.get(start + i),
+                );
+                let results = (&mut *trial, &mut sides[i % LEVER_STRIDE]);
+                if KIND == ARMS {
+                    lever::try_sticking(simd, batch, (&levers[i], &arms[i]), laws, bodies, carry, results);
+                } else if KIND == EVEN_ARMS {
                     lever::try_sticking(
                         simd,
                         batch,
-                        (&levers[i], &arms[i]),
-                        (
-                            cohesions.get(i),
-                            limits.get(i),
-                            springs.get(i),
-                            details.surface_velocities.get(start + i),
-                        ),
+                        (&levers[i], &even_arms[i]),
+                        laws,
                         bodies,
                         carry,
-                        (trial, &mut sides[i]),
+                        results,
                     );
                 } else {
                     try_sticking(simd, batch, springs.get(i), bodies, carry, trial);
@@ -238,11 +246,14 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
                 (change[axis], progress[axis]) = (impulse - trial.guess[axis], impulse - last[axis]);
             }
             let mut correction = change;
-            if LEVERS {
+            if KIND != BALLS {
                 let response = one / V::from_slice(simd, &levers[i].normal_step);
                 (correction, progress) = (scaled(change, response), scaled(progress, response));
-                // SAFETY: the caller's promise.
-                unsafe { lever::apply(simd, batch, &arms[i], bodies, &sides[i], scaled(change, trial.mass)) };
+                if KIND == ARMS {
+                    lever::push(simd, &arms[i], &mut sides[i], scaled(change, trial.mass));
+                } else {
+                    lever::push(simd, &even_arms[i], &mut sides[i], scaled(change, trial.mass));
+                }
             } else {
                 // SAFETY: the caller's promise.
                 unsafe { apply(simd, batch, bodies, change, trial.mass) };
@@ -254,6 +265,24 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const LEVERS
             (squares, largest) = (squares + square, largest.max(square));
             alignment += dot(correction, progress);
             loaded += trial.along.simd_eq(zero).select(zero, one);
+        }
+        if KIND != BALLS {
+            let resistances = details.resistances.get_mut(start..end).unwrap_or(&mut []);
+            for i in 0..resistances.len() {
+                let (mut pressing, normal) = (trials[i].along, load(simd, &batches[i].normal));
+                if i < cohesions.len() {
+                    pressing += V::from_slice(simd, &cohesions[i]);
+                }
+                let load = resistance::Load { normal, pressing, mass: trials[i].mass };
+                let arms = if KIND == ARMS { details.resistance_arms.get(start + i) } else { None };
+                let [square, aligned] =
+                    resistance::step(simd, &mut resistances[i], arms, load, carry, &mut sides[i]);
+                (squares, largest, alignment) = (squares + square, largest.max(square), alignment + aligned);
+            }
+            for i in 0..batches.len() {
+                // SAFETY: the caller's promise. The batches of one colour share no body.
+                unsafe { lever::scatter(simd, &batches[i], bodies, &sides[i]) };
+            }
         }
         colour += usize::from(colour_ends.get(colour) == Some(&end));
         start = end;

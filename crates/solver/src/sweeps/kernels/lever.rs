@@ -9,7 +9,8 @@ use super::spring::{add_give, softened};
 use super::vectors::{add_turning, carry_on, dot, gather, less_surface, load};
 use crate::sweeps::packing::arms::BatchArms;
 use crate::sweeps::packing::batch::Batch;
-use crate::sweeps::packing::details::{LeverBatch, SpringBatch};
+use crate::sweeps::packing::details::SpringBatch;
+use crate::sweeps::packing::turning::LeverBatch;
 use crate::sweeps::sharing::bodies::SharedBodies;
 
 /// The bodies of a batch's two sides, with a contact in each lane.
@@ -66,28 +67,37 @@ pub(crate) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     trial.mass = (sides[0][3] + sides[1][3] + V::Element::MIN_POSITIVE).recip();
 }
 
-/// Changes both sides by an impulse, N·s, and writes their bodies back whole. Lanes may share a body
-/// only if it has no inverse mass.
-///
-/// # Safety
-/// As for [`try_sticking`], which gathered `sides`. Their bodies have not changed since.
+/// Changes both sides by an impulse, N·s.
 #[inline(always)]
-pub(crate) unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
+pub(crate) fn push<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batch: &Batch<V::Element, W>,
     arms: &impl BatchArms<V::Element, W>,
-    bodies: SharedBodies<V::Element>,
-    sides: &Sides<V>,
+    sides: &mut Sides<V>,
     impulse: [V; 3],
 ) {
     for side in 0..2 {
-        let (mut columns, twist) = (sides[side], arms.twist(simd, side, impulse));
+        let (columns, twist) = (&mut sides[side], arms.twist(simd, side, impulse));
         let inverse_mass = if side == 0 { -columns[3] } else { columns[3] };
         for axis in 0..3 {
             columns[axis] = impulse[axis].mul_add(inverse_mass, columns[axis]);
             columns[4 + axis] = twist[axis].mul_add(columns[7], columns[4 + axis]);
         }
-        let changed = V::rows(simd, columns);
+    }
+}
+
+/// Writes both sides back whole. Lanes may share a body only if it has no inverse mass.
+///
+/// # Safety
+/// As for [`try_sticking`], which gathered `sides`. Their bodies have not changed since.
+#[inline(always)]
+pub(crate) unsafe fn scatter<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    batch: &Batch<V::Element, W>,
+    bodies: SharedBodies<V::Element>,
+    sides: &Sides<V>,
+) {
+    for side in 0..2 {
+        let changed = V::rows(simd, sides[side]);
         for lane in 0..W {
             // SAFETY: the caller's promise.
             unsafe { bodies.body(batch.bodies[lane][side]).0 = changed[lane].to_array() };

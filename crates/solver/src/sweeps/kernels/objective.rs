@@ -36,10 +36,11 @@ pub(crate) fn bias_work<R: Real, const W: usize>(tile: &Tile<R, W>, bodies: &[So
             let [first, second] = batch.bodies[lane].map(|body| bodies[body as usize]);
             let (impulse, response) =
                 (at(&batch.impulse), (first.inverse_mass() + second.inverse_mass()).to_f64());
-            let braking =
-                tile.details.resistance_rows.get(number).map_or(0.0, |resistance_rows| {
-                    at(&resistance_rows.impulse).dot(at(&resistance_rows.bias))
-                });
+            let braking = tile
+                .details
+                .resistances
+                .get(number)
+                .map_or(0.0, |resistances| at(&resistances.impulse).dot(at(&resistances.bias)));
             if impulse != DVec3::ZERO || braking != 0.0 {
                 let surface = tile.details.surface_velocities.get(number).map_or(DVec3::ZERO, at);
                 let wall = if first.inverse_mass() == R::ZERO { vector(&first.0) } else { surface };

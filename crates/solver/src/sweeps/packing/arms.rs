@@ -1,11 +1,10 @@
-//! A batch's arms, in the two forms that the kernels take.
+//! A batch's arms, in the forms that the kernels take.
 #![allow(clippy::needless_range_loop)]
 
-use conestep_math::glam::{Mat3, Vec3};
 use conestep_math::lanes::{Lanes, Real};
 use fearless_simd::prelude::*;
 
-use crate::sweeps::kernels::vectors::{dot, load};
+use crate::sweeps::kernels::vectors::{dot, load, scaled};
 
 /// Each side's arm, as in [`crate::block::Arms`]: by side, column and row.
 pub(crate) type ArmLanes<R, const W: usize> = [[[[R; W]; 3]; 3]; 2];
@@ -17,7 +16,6 @@ pub(crate) trait BatchArms<R, const W: usize> {
     fn twist<S: Simd, V: Lanes<S, W, Element = R>>(&self, simd: S, side: usize, impulse: [V; 3]) -> [V; 3];
     /// What one side's rim velocity adds to the contact's velocity.
     fn turning<S: Simd, V: Lanes<S, W, Element = R>>(&self, simd: S, side: usize, rim: [V; 3]) -> [V; 3];
-    fn matrix(&self, side: usize, lane: usize) -> Mat3;
 }
 
 impl<R: Real, const W: usize> BatchArms<R, W> for ArmLanes<R, W> {
@@ -37,12 +35,6 @@ impl<R: Real, const W: usize> BatchArms<R, W> for ArmLanes<R, W> {
         let [x, y, z] = &self[side];
         [dot(load(simd, x), rim), dot(load(simd, y), rim), dot(load(simd, z), rim)]
     }
-
-    #[inline(always)]
-    fn matrix(&self, side: usize, lane: usize) -> Mat3 {
-        let [x, y, z] = &self[side];
-        Mat3::from_cols(vector_at(x, lane), vector_at(y, lane), vector_at(z, lane))
-    }
 }
 
 impl<R: Real, const W: usize> BatchArms<R, W> for EvenArmLanes<R, W> {
@@ -55,20 +47,22 @@ impl<R: Real, const W: usize> BatchArms<R, W> for EvenArmLanes<R, W> {
     fn turning<S: Simd, V: Lanes<S, W, Element = R>>(&self, simd: S, side: usize, rim: [V; 3]) -> [V; 3] {
         cross(rim, load(simd, &self[side]))
     }
+}
+
+/// The arms of resistances between bodies whose moments do not differ: by side, a multiple of the identity.
+impl<R: Real, const W: usize> BatchArms<R, W> for [[R; W]; 2] {
+    #[inline(always)]
+    fn twist<S: Simd, V: Lanes<S, W, Element = R>>(&self, simd: S, side: usize, impulse: [V; 3]) -> [V; 3] {
+        scaled(impulse, V::from_slice(simd, &self[side]))
+    }
 
     #[inline(always)]
-    fn matrix(&self, side: usize, lane: usize) -> Mat3 {
-        let Vec3 { x, y, z } = vector_at(&self[side], lane);
-        Mat3::from_cols_array(&[0.0, z, -y, -z, 0.0, x, y, -x, 0.0])
+    fn turning<S: Simd, V: Lanes<S, W, Element = R>>(&self, simd: S, side: usize, rim: [V; 3]) -> [V; 3] {
+        self.twist(simd, side, rim)
     }
 }
 
 #[inline(always)]
 fn cross<S: Simd, V: SimdFloat<S>>([x, y, z]: [V; 3], b: [V; 3]) -> [V; 3] {
     [y.mul_sub(b[2], z * b[1]), z.mul_sub(b[0], x * b[2]), x.mul_sub(b[1], y * b[0])]
-}
-
-#[inline(always)]
-pub(crate) fn vector_at<R: Real, const W: usize>(lanes: &[[R; W]; 3], lane: usize) -> Vec3 {
-    Vec3::new(lanes[0][lane].to_f32(), lanes[1][lane].to_f32(), lanes[2][lane].to_f32())
 }

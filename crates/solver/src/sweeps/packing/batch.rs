@@ -2,10 +2,13 @@
 //!
 //! Impulses here are multiplied by the sum of the two inverse masses, which makes them speeds. Their
 //! squares then fit single precision for dust and boulders alike.
+#![allow(clippy::needless_range_loop)]
 
 use conestep_math::glam::Vec3;
-use conestep_math::lanes::Real;
+use conestep_math::lanes::{Lanes, Real};
+use fearless_simd::prelude::*;
 
+use super::turning::widened;
 use crate::Contact;
 
 /// `W` contacts that share no body, in 52 bytes each in single precision. What a sweep writes comes
@@ -32,17 +35,35 @@ impl<R: Real, const W: usize> Batch<R, W> {
         Self { impulse: vector, earlier: vector, normal: vector, bias: zero, friction: zero, bodies }
     }
 
-    /// `response` is the sum of the two inverse masses.
+    /// Takes the contacts' normals, biases and friction. If it is given the sums of their two inverse masses, it takes
+    /// their impulses too.
     #[inline(always)]
-    pub(crate) fn set(&mut self, lane: usize, contact: &Contact, bodies: [u32; 2], response: R) {
-        // A normal is kept in single precision, and is of unit length only to that.
-        let normal = if R::IS_DOUBLE { contact.normal().normalize() } else { contact.normal() };
-        for axis in 0..3 {
-            self.impulse[axis][lane] = R::from(contact.impulse[axis]) * response;
-            self.normal[axis][lane] = R::nearest(normal[axis]);
+    pub(crate) fn load<S: Simd, V: Lanes<S, W, Element = R>>(
+        &mut self,
+        simd: S,
+        contacts: &[&Contact; W],
+        responses: Option<&[R; W]>,
+    ) {
+        let mut rows = [V::Row::splat(simd, R::ZERO); W];
+        for lane in 0..W {
+            rows[lane] = widened::<S, V, W>(simd, contacts[lane].numbers());
         }
-        (self.bias[lane], self.friction[lane]) = (contact.bias.into(), contact.friction.into());
-        self.bodies[lane] = bodies;
+        let [x, y, z, bias, impulse @ .., friction] = V::columns(simd, rows);
+        let mut normal = [x, y, z];
+        // A normal is kept in single precision, and is of unit length only to that.
+        if R::IS_DOUBLE {
+            let length = (x * x + y * y + z * z).sqrt().max(R::MIN_POSITIVE);
+            normal = [x / length, y / length, z / length];
+        }
+        bias.store_slice(&mut self.bias);
+        friction.store_slice(&mut self.friction);
+        for axis in 0..3 {
+            normal[axis].store_slice(&mut self.normal[axis]);
+            if let Some(responses) = responses {
+                (impulse[axis] * V::from_slice(simd, responses)).store_slice(&mut self.impulse[axis]);
+                self.earlier[axis] = self.impulse[axis];
+            }
+        }
     }
 
     /// A lane's impulse, N·s.

@@ -1,7 +1,8 @@
 //! A tile's open contacts, with just what it takes to see whether they have closed.
 
-use conestep_math::glam::{Mat4, Vec3, Vec3A, Vec4};
+use conestep_math::glam::{Mat4, Vec3, Vec4};
 use conestep_math::lanes::Real;
+use conestep_math::wide::matrix_of;
 
 use super::layout::Source;
 use super::tile::{Placed, refit};
@@ -29,6 +30,7 @@ pub(crate) struct InactiveSet {
 impl InactiveSet {
     /// Becomes these contacts. `arms` goes by place in the run, and is empty without levers.
     pub(crate) fn fill(&mut self, open: &[Placed], source: Source, arms: &[NormalArms]) {
+        self.contacts.clear();
         refit(&mut self.contacts, open.len());
         self.contacts.extend(open.iter().map(|&placed| {
             let contact = source.contact(placed.source);
@@ -103,7 +105,7 @@ pub(crate) fn normal_arms(source: Source, index: usize) -> NormalArms {
     let contact = &source.group.contacts[index];
     let turns = turns_per_rim(source.problem, contact);
     let levers = source.group.levers_or_radii(index, &source.problem.nodes);
-    let normal = Vec3A::from(contact.normal);
+    let normal = contact.normal;
     [(turns[0] * normal.cross(levers[0])).extend(0.0), (turns[1] * levers[1].cross(normal)).extend(0.0)]
 }
 
@@ -129,7 +131,9 @@ pub(crate) fn opening_speed(
 fn relaxation_speed(first: &SolverBody<f32>, second: &SolverBody<f32>, source: Source, place: u16) -> f32 {
     let contact = source.contact(place);
     let turning: Vec3 = if source.group.has_levers() {
-        let Arms([a, b]) = Arms::of_contact(source.problem, source.group, source.index(place));
+        let [a, b] = Arms::of_contact(source.problem, source.group, source.index(place))
+            .0
+            .map(|arm| matrix_of(arm).as_mat3());
         a.mul_transpose_vec3(first.rim()) + b.mul_transpose_vec3(second.rim())
     } else {
         contact.normal.cross(first.rim() + second.rim())

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use conestep_math::lanes::Real;
 
+use super::turning::Turn;
 use crate::across::Interface;
 use crate::islands::{Islands, Run};
 use crate::sweeps::sharing::bodies::SolverBody;
@@ -25,6 +26,10 @@ pub(crate) struct Source<'a> {
     pub(crate) group: &'a ContactGroup,
     pub(crate) islands: &'a Islands,
     pub(crate) run: &'a Run,
+    /// See [`super::turning::list_turns`].
+    pub(crate) turns: &'a [Turn],
+    /// Whether the solve is only for the contacts that were added since the last one.
+    pub(crate) is_local: bool,
     /// The problem's split nodes, in rising order.
     pub(crate) split_nodes: &'a [u32],
     /// If the island spans several ranks.
@@ -162,6 +167,9 @@ impl BodyDealer<'_> {
 
     #[inline(always)]
     fn node_body(&mut self, node: u32) -> u32 {
+        if self.split_nodes.is_empty() {
+            return self.local_indices[node as usize];
+        }
         match self.split_nodes.get_mut(&node) {
             None => self.local_indices[node as usize],
             Some((first, count)) => {

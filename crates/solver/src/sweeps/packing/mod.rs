@@ -6,3 +6,4 @@ pub(super) mod details;
 pub(super) mod inactive;
 pub(super) mod layout;
 pub(super) mod tile;
+pub(super) mod turning;

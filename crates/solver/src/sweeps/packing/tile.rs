@@ -5,17 +5,18 @@
 #![allow(unsafe_code)]
 
 use conestep_math::glam::Vec3;
-use conestep_math::lanes::Real;
+use conestep_math::lanes::HasLanes;
+use fearless_simd::Simd;
 
 use super::batch::Batch;
-use super::details::Details;
+use super::details::{Details, Seated};
 use super::inactive::{InactiveSet, NormalArms, normal_arms, opening_speed};
 use super::layout::{PrivateBodies, Source};
-use crate::ContactGroup;
 use crate::islands::{Islands, Run};
 use crate::stopping::{Activity, SweepSums};
 use crate::sweeps::control::rest::Rest;
 use crate::sweeps::sharing::bodies::{BLOCK, SharedBodies, SolverBody};
+use crate::{Contact, ContactGroup};
 
 /// The colours in use at each body are kept in a table of this size. Bodies that share an entry only
 /// cost a few more colours.
@@ -62,17 +63,21 @@ pub(crate) struct Tile<R, const W: usize> {
     pub(crate) activity: Activity,
     /// The tightest of the contacts' speed tolerances, m/s.
     pub(crate) speed_tolerance: f32,
+    /// The sum of the squared impulses that it started with, as speeds, m²/s².
+    pub(crate) impulse_squares: f64,
     pub(crate) sums: SweepSums,
     pub(crate) rest: Option<Rest>,
     /// Its part of the objective's second derivative along the last coarse correction, J.
     pub(crate) curvature: f64,
 }
 
-impl<R: Real, const W: usize> Tile<R, W> {
+impl<R: HasLanes<W>, const W: usize> Tile<R, W> {
     /// Sorts the contacts into the inactive set and batches. The first `node_blocks` blocks of bodies
     /// are nodes. A contact that opens more slowly than `nearly_closed`, m/s, does not wait.
-    pub(crate) fn pack(
+    #[inline(always)]
+    pub(crate) fn pack<S: Simd>(
         &mut self,
+        simd: S,
         source: Source,
         bodies: &[SolverBody<R>],
         node_blocks: usize,
@@ -104,25 +109,37 @@ impl<R: Real, const W: usize> Tile<R, W> {
             self.colour_ends.push(batches);
         }
         refit(&mut self.sources, batches);
+        self.sources.fill([EMPTY; W]);
         self.sources.resize(batches, [EMPTY; W]);
         refit(&mut self.batches, batches);
-        self.batches.extend((0..batches).map(|batch| Batch::empty(self.private.spare(batch))));
-        self.details.reset(source, batches);
+        self.batches.resize(batches, Batch::empty(0));
+        for (number, batch) in self.batches.iter_mut().enumerate() {
+            batch.bodies = [[self.private.spare(number); 2]; W];
+        }
         for placed in &*active {
             if let Some(next) = next_lane.get_mut(placed.colour as usize) {
-                self.fill(*next / W, *next % W, *placed, source, |body| bodies[body as usize]);
+                self.seat(*next / W, *next % W, *placed);
                 *next += 1;
             }
         }
-        self.details.finish(&self.batches, source.model);
         if counts[COLOURS] > 0 {
             for placed in active.iter().filter(|placed| placed.colour as usize == COLOURS) {
-                self.append(*placed, source, |body| bodies[body as usize]);
+                self.append(*placed);
             }
+        }
+        self.load_from(simd, 0, source, |body| &bodies[body as usize], true);
+        // After contacts were added elsewhere, the last solve's answer holds here until a neighbour stirs it.
+        let is_settled = |index: usize| index < source.group.solved;
+        if source.is_local
+            && self.private.split_node_contacts.is_empty()
+            && source.islands.contacts_of(source.run).all(is_settled)
+        {
+            self.rest = Some(Rest { count: 0, unannounced: 0.0 });
         }
     }
 
     /// Gives each contact its bodies, and lists it as active or open. Returns how many are each.
+    #[inline(always)]
     fn sift(
         &mut self,
         source: Source,
@@ -182,31 +199,51 @@ impl<R: Real, const W: usize> Tile<R, W> {
         (active_count, open_count)
     }
 
+    /// Gives a contact a lane. The batch must then be loaded.
     #[inline(always)]
-    fn fill(
-        &mut self,
-        batch: usize,
-        lane: usize,
-        placed: Placed,
-        source: Source,
-        body: impl Fn(u32) -> SolverBody<R>,
-    ) {
+    fn seat(&mut self, batch: usize, lane: usize, placed: Placed) {
         let [first, second] = placed.bodies;
-        let bodies = [if first == self.private.spare(0) { self.private.spare(batch) } else { first }, second];
-        self.sources[batch][lane] = placed.source;
-        self.batches[batch].set(
-            lane,
-            source.contact(placed.source),
-            bodies,
-            body(first).inverse_mass() + body(second).inverse_mass(),
-        );
-        if self.details.any {
-            self.details.set([batch, lane], source, placed.source, [body(first), body(second)]);
+        let first = if first == self.private.spare(0) { self.private.spare(batch) } else { first };
+        (self.sources[batch][lane], self.batches[batch].bodies[lane]) = (placed.source, [first, second]);
+    }
+
+    /// Copies the contacts into their lanes, from the batch with this number on. Batches that are not new keep their impulses.
+    #[inline(always)]
+    fn load_from<'a, S: Simd>(
+        &mut self,
+        simd: S,
+        first: usize,
+        source: Source,
+        body: impl Fn(u32) -> &'a SolverBody<R>,
+        are_new: bool,
+    ) {
+        self.details.resize(source, self.batches.len());
+        let (contacts, zero) = (&source.group.contacts[..], [R::ZERO; W]);
+        let mut lanes = Seated {
+            indices: [0; W],
+            contacts: [&Contact::NONE; W],
+            responses: zero,
+            rim_responses: [zero; 2],
+        };
+        for (number, batch) in self.batches.iter_mut().enumerate().skip(first) {
+            for (lane, &place) in self.sources[number].iter().enumerate() {
+                let index = if place == EMPTY { usize::MAX } else { source.index(place) };
+                (lanes.indices[lane], lanes.contacts[lane]) =
+                    (index, contacts.get(index).unwrap_or(&Contact::NONE));
+                let (a, b) = (body(batch.bodies[lane][0]), body(batch.bodies[lane][1]));
+                lanes.responses[lane] = a.inverse_mass() + b.inverse_mass();
+                (lanes.rim_responses[0][lane], lanes.rim_responses[1][lane]) =
+                    (a.inverse_rim_mass(), b.inverse_rim_mass());
+            }
+            batch.load::<S, R::Vector<S>>(simd, &lanes.contacts, are_new.then_some(&lanes.responses));
+            self.details.load::<S, R::Vector<S>>(simd, number, batch, source, &lanes, are_new);
         }
     }
 
-    /// Puts a contact in one of the last batches that has room and neither of its bodies, or in a new one.
-    fn append(&mut self, placed: Placed, source: Source, body: impl Fn(u32) -> SolverBody<R>) {
+    /// Seats a contact in one of the last batches that has room and neither of its bodies, or in a new one. Returns the
+    /// number of that batch.
+    #[inline(always)]
+    fn append(&mut self, placed: Placed) -> usize {
         const BATCHES_TRIED: usize = 4;
         let first =
             if placed.bodies[0] == self.private.spare(0) { placed.bodies[1] } else { placed.bodies[0] };
@@ -216,20 +253,16 @@ impl<R: Real, const W: usize> Tile<R, W> {
                 && !self.batches[batch].bodies.as_flattened().iter().fold(false, shared)
         };
         let (coloured, count) = (self.colour_ends.last().copied().unwrap_or(0), self.batches.len());
-        let batch = (count.saturating_sub(BATCHES_TRIED).max(coloured)..count).find(fits);
-        if batch.is_none() {
-            if count == self.batches.capacity() {
-                self.batches.reserve_exact(count / 32 + 1);
-                self.sources.reserve_exact(count / 32 + 1);
-            }
+        let batch = (count.saturating_sub(BATCHES_TRIED).max(coloured)..count).find(fits).unwrap_or(count);
+        if batch == count {
+            make_room(&mut self.sources, count + 1);
+            make_room(&mut self.batches, count + 1);
             self.sources.push([EMPTY; W]);
             self.batches.push(Batch::empty(self.private.spare(count)));
-            self.details.grow(source, count + 1);
         }
-        let batch = batch.unwrap_or(count);
         let lane = self.sources[batch].iter().filter(|&&source| source != EMPTY).count();
-        self.fill(batch, lane, placed, source, body);
-        self.details.finish_lanes(&self.batches[batch], batch, lane..lane + 1, source.model);
+        self.seat(batch, lane, placed);
+        batch
     }
 
     /// Moves into the batches each inactive contact that closes faster than `negligible`, m/s. Says whether any did.
@@ -237,15 +270,40 @@ impl<R: Real, const W: usize> Tile<R, W> {
     /// # Safety
     /// No other thread uses the tile's bodies meanwhile, and [`Tile::fits`] holds for `bodies`.
     #[inline(always)]
-    pub(crate) unsafe fn wake(&mut self, source: Source, bodies: SharedBodies<R>, negligible: f32) -> bool {
+    pub(crate) unsafe fn wake<S: Simd>(
+        &mut self,
+        simd: S,
+        source: Source,
+        bodies: SharedBodies<R>,
+        negligible: f32,
+    ) -> bool {
         // SAFETY: `sift` indexed a slice of this length with each of these bodies.
-        let body = |index: u32| unsafe { *bodies.body(index) };
-        let (mut next, mut any) = (0, false);
-        while let Some(placed) = self.inactive.take_closing(&mut next, source, negligible, body) {
-            self.append(placed, source, body);
-            any = true;
+        let body = |index: u32| unsafe { &*bodies.body(index) };
+        let (mut next, mut first_changed) = (0, usize::MAX);
+        while let Some(placed) =
+            self.inactive.take_closing(&mut next, source, negligible, |index| *body(index))
+        {
+            first_changed = first_changed.min(self.append(placed));
         }
-        any
+        if first_changed < usize::MAX {
+            self.reload_from(simd, first_changed, source, body);
+        }
+        first_changed < usize::MAX
+    }
+
+    /// Keeps a second copy of the loading out of the sweep's own code.
+    #[inline(never)]
+    fn reload_from<'a, S: Simd>(
+        &mut self,
+        simd: S,
+        first: usize,
+        source: Source,
+        body: impl Fn(u32) -> &'a SolverBody<R>,
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || self.load_from(simd, first, source, body, false),
+        );
     }
 
     /// Whether these are as many bodies as the tile was packed for.
@@ -267,8 +325,7 @@ impl<R: Real, const W: usize> Tile<R, W> {
                 let index = islands.contact_at(run, sources[lane]);
                 group.contacts[index].impulse = batch.true_impulse(lane, a + b);
                 if let Some(resistance) = group.resistances.get_mut(index) {
-                    resistance.angular_impulse =
-                        self.details.resistance_rows[number].true_impulse(lane, a + b);
+                    resistance.angular_impulse = self.details.resistances[number].true_impulse(lane, a + b);
                 }
             }
         }
@@ -305,11 +362,19 @@ fn colour(contacts: &mut [Placed], fixed_wall: u32, colours_at_body: &mut Vec<u6
     counts
 }
 
-/// Empties a list, and leaves it with room for `count` items and not much more.
+/// Cuts a list to at most `count` items, and leaves it with room for that many and not much more.
 pub(crate) fn refit<T>(list: &mut Vec<T>, count: usize) {
-    list.clear();
+    list.truncate(count);
     if list.capacity() > count + count / 4 + 8 {
-        list.shrink_to(count);
+        list.shrink_to(count + count / 16);
     }
-    list.reserve_exact(count);
+    make_room(list, count);
+}
+
+/// Grows by a sixteenth beyond the need: doubling would waste a third of a large problem's memory.
+#[inline]
+fn make_room<T>(list: &mut Vec<T>, count: usize) {
+    if list.capacity() < count {
+        list.reserve_exact(count + count / 16 + 1 - list.len());
+    }
 }

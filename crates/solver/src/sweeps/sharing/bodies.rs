@@ -16,7 +16,8 @@ use std::marker::PhantomData;
 
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
-use conestep_math::lanes::Real;
+use conestep_math::lanes::{Lanes, Real};
+use fearless_simd::prelude::*;
 
 use crate::{Inertia, Node};
 
@@ -141,6 +142,21 @@ impl<R: Real> SolverBody<R> {
     }
 }
 
+/// [`SolverBody::carry_on`] for a whole block.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+pub(crate) fn carry_block_on<S: Simd, V: Lanes<S, W>, const W: usize>(
+    simd: S,
+    block: &mut [SolverBody<V::Element>; BLOCK],
+    earlier: &mut [SolverBody<V::Element>; BLOCK],
+    carry: V::Element,
+) {
+    for i in 0..BLOCK {
+        let (present, past) = (V::Row::load_array(simd, block[i].0), V::Row::load_array(simd, earlier[i].0));
+        (earlier[i].0, block[i].0) = (present.to_array(), (present + (present - past) * carry).to_array());
+    }
+}
+
 impl SolverBody<f32> {
     #[inline]
     pub(crate) fn velocity(&self) -> Vec3 {
@@ -191,6 +207,15 @@ impl<'a, R> SharedBodies<'a, R> {
         debug_assert!((index as usize) < self.len);
         // SAFETY: the caller's promise.
         unsafe { &mut *self.start.add(index as usize) }
+    }
+
+    /// # Safety
+    /// As for [`Self::body`], for each body of the block with this number.
+    #[inline(always)]
+    pub(crate) unsafe fn block(self, number: u32) -> &'a mut [SolverBody<R>; BLOCK] {
+        debug_assert!((number as usize + 1) * BLOCK <= self.len);
+        // SAFETY: the caller's promise.
+        unsafe { &mut *self.start.add(number as usize * BLOCK).cast() }
     }
 }
 

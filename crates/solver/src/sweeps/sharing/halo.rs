@@ -17,7 +17,7 @@ pub(crate) struct HaloExchange<'a> {
 }
 
 impl<'a> HaloExchange<'a> {
-    /// The `hubs` are in the order of their bodies.
+    /// The `split_nodes` are in the order of their bodies.
     pub(crate) fn new(source: Source<'a>, split_nodes: &'a [SplitNode]) -> Self {
         let home = |node: usize| {
             let body = source.islands.local_indices[node];

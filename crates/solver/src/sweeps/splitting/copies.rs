@@ -28,8 +28,8 @@ impl<'a, R: Real> SplitNodes<'a, R> {
     /// # Safety
     /// As for [`Self::average`].
     pub(crate) unsafe fn present_means(&self, bodies: SharedBodies<R>) -> Vec<SolverBody<R>> {
-        // SAFETY: the caller's promise.
         let mean = |split_node: &SplitNode| {
+            // SAFETY: the caller's promise.
             SolverBody::mean(split_node.copies.iter().map(|&copy| *unsafe { bodies.body(copy) }))
         };
         self.split_nodes.iter().map(mean).collect()

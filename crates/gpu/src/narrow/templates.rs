@@ -6,7 +6,7 @@ use conestep_math::DVec3;
 use super::geometry::{Geometry, Stored};
 use super::layout::StoredForm;
 
-/// What a form is made of, as in `narrow/meeting`.
+/// What a template is made of, as in `narrow/meeting`.
 const ONE_PIECE: u32 = 1;
 const SOME_SPHERES: u32 = 2;
 const ONLY_SPHERES: u32 = 4;
@@ -24,16 +24,16 @@ pub(crate) struct FormShape {
     pub(crate) size: f64,
 }
 
-/// The plain ball and then the forms, each with a radius of one. Without forms, the ball is not needed either.
+/// The plain ball and then the templates, each with a radius of one. Without templates, the ball is not needed either.
 #[derive(Debug, Default)]
 pub(super) struct Forms(Vec<StoredForm>);
 
 impl Forms {
     /// Adds their pieces to the geometry.
-    pub(super) fn new(forms: &[FormShape], geometry: &mut Geometry) -> Self {
-        let ball = Shape::sphere(1.0).ok().filter(|_| !forms.is_empty());
+    pub(super) fn new(templates: &[FormShape], geometry: &mut Geometry) -> Self {
+        let ball = Shape::sphere(1.0).ok().filter(|_| !templates.is_empty());
         let ball = ball.map(|shape| FormShape { shape, center: DVec3::ZERO, radius: 1.0, size: 2.0 });
-        Self(ball.iter().chain(forms).map(|form| store(form, geometry)).collect())
+        Self(ball.iter().chain(templates).map(|template| store(template, geometry)).collect())
     }
 
     pub(super) fn stored(&self) -> &[StoredForm] {
@@ -44,14 +44,14 @@ impl Forms {
         self.0.is_empty()
     }
 
-    /// Whether some form has several pieces, and so seams.
+    /// Whether some template has several pieces, and so seams.
     pub(super) fn have_parts(&self) -> bool {
-        self.0.iter().any(|form| form.flags & ONE_PIECE == 0)
+        self.0.iter().any(|template| template.flags & ONE_PIECE == 0)
     }
 
-    /// Whether some form has a sphere among its pieces.
+    /// Whether some template has a sphere among its pieces.
     pub(super) fn have_spheres(&self) -> bool {
-        self.0.iter().skip(1).any(|form| form.flags & SOME_SPHERES != 0)
+        self.0.iter().skip(1).any(|template| template.flags & SOME_SPHERES != 0)
     }
 }
 

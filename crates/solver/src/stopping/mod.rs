@@ -5,6 +5,9 @@
 //! the island's speed scale, and of the first sweep's; without that last condition a resting bed
 //! would stop after one sweep, and creep.
 
+#[cfg(test)]
+mod tests;
+
 use serde::{Deserialize, Serialize};
 
 use crate::tuning::stopping::{
@@ -158,6 +161,8 @@ pub(crate) struct StoppingRule {
     quiet_rms: f64,
     /// Whether only the worst contacts keep the island from passing.
     is_tail: bool,
+    /// Whether parts of it may rest from the start, as only some have new contacts.
+    is_local: bool,
     sweeps: u32,
     /// The sum over the sweeps of the contacts that sat them out.
     rested: u64,
@@ -184,6 +189,7 @@ impl StoppingRule {
             rms_bound: 0.0,
             quiet_rms: 0.0,
             is_tail: false,
+            is_local: settings.is_local,
             sweeps: 0,
             rested: 0,
             loaded: 0,
@@ -306,7 +312,7 @@ impl StoppingRule {
 
     /// The test for parts of the island in the next sweep, if any may rest.
     pub(crate) fn calm(&self) -> Option<Calm> {
-        (self.tolerance > 0.0 && self.sweeps >= self.patience.max(1)).then(|| Calm {
+        (self.tolerance > 0.0 && self.sweeps >= self.patience.max(u32::from(!self.is_local))).then(|| Calm {
             hardest_impact: self.activity.hardest_impact,
             worst: CALM_SHARE * self.tolerance,
             mean_square: (CALM_SHARE * self.quiet_rms * self.tolerance).powi(2),

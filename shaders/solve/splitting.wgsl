@@ -1,4 +1,4 @@
-// After a pass, gives each hub the motion that all its manifolds' impulses give it.
+// After a pass, gives each split body the motion that all its manifolds' impulses give it.
 //
 // It is worked out from the whole impulses, not their changes, so a heavy body loses no small pushes to rounding.
 //!include solve/sides
@@ -14,15 +14,15 @@ fn twice_energy(velocity: vec3f, rim: vec3f, inverse_mass: f32, turning: mat3x3f
     return (dot(velocity, velocity) + dot(rim, adjugate * rim) / dot(unit[0], adjugate[0])) / inverse_mass;
 }
 
-// A thread for each hub side, of which each hub's first does the work. `number` is 1 after the warm start.
+// A thread for each split side, of which each split body's first does the work. `number` is 1 after the warm start.
 @compute @workgroup_size(WORKGROUP)
-fn move_hubs(thread: Thread) {
+fn move_split_bodies(thread: Thread) {
     let place = index_of(thread);
     if place >= stage.count || control.is_done != 0u {
         return;
     }
-    let slot = hub_sides[place].slot;
-    if place > 0u && hub_sides[place - 1u].slot == slot {
+    let slot = split_sides[place].slot;
+    if place > 0u && split_sides[place - 1u].slot == slot {
         return;
     }
     var motion = unconstrained(slot);
