@@ -2,6 +2,7 @@
 
 use conestep_math::DVec3;
 use conestep_math::glam::{DMat3, DVec2};
+use conestep_math::lanes::greater;
 
 use crate::shape::{Kind, Polyhedron};
 
@@ -131,6 +132,9 @@ impl Piece<'_> {
     pub(crate) fn core_support(&self, direction: DVec3) -> DVec3 {
         let local = self.local(direction);
         self.placed(match &self.convex {
+            Convex::Facet(facet) => {
+                return self.origin + facet.corners[farthest(facet.corners.iter().copied(), direction)];
+            }
             Convex::Ball(_) | Convex::HalfSpace => DVec3::ZERO,
             Convex::Capsule { half_length, .. } => DVec3::Z * half_length.copysign(local.z),
             &Convex::Frustum { radii, half_length } => {
@@ -141,7 +145,6 @@ impl Piece<'_> {
             &Convex::Ellipsoid(radii) => radii * (radii * local).normalize(),
             Convex::Box(half) => half.copysign(local),
             &Convex::Hull(solid, scale) => solid.vertices[farthest_vertex(solid, local)] * scale,
-            Convex::Facet(facet) => facet.corners[farthest(facet.corners.iter().copied(), local)],
         })
     }
 
@@ -151,9 +154,16 @@ impl Piece<'_> {
     }
 
     /// How far the piece reaches along a unit direction.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn extent(&self, direction: DVec3) -> f64 {
-        match self.convex {
+        match &self.convex {
+            Convex::Facet(Facet { corners: [a, b, c, d], .. }) => {
+                let [one, other] = [
+                    greater(a.dot(direction), b.dot(direction)),
+                    greater(c.dot(direction), d.dot(direction)),
+                ];
+                self.origin.dot(direction) + greater(one, other)
+            }
             Convex::HalfSpace if self.axes.z_axis.distance(direction) >= PARALLEL_SINE => f64::INFINITY,
             Convex::Box(half) => self.origin.dot(direction) + half.dot(self.local(direction).abs()),
             _ => self.core_support(direction).dot(direction) + self.rounding(),

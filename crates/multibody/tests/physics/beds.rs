@@ -31,7 +31,7 @@ fn mean_height(world: &World) -> f64 {
 }
 
 /// Checks all pairs, and so does not rely on the engine's own neighbours.
-fn deepest_overlap(world: &World) -> f64 {
+pub(super) fn deepest_overlap(world: &World) -> f64 {
     let grains: Vec<BodyState> = world.states().collect();
     let overlap = |a: &BodyState, b: &BodyState| {
         let distance = world.periodicity().offset(a.position(), b.position()).length();

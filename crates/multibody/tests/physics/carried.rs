@@ -51,3 +51,23 @@ fn a_cloud_that_flies_as_one_is_stopped_by_a_thin_wall_at_rest() {
     let world = setup.run(0.03);
     assert!(world.states().all(|grain| grain.position().z > 0.98 * grain.radius()));
 }
+
+#[test]
+fn a_swift_stream_beside_grains_at_rest_has_few_candidates_until_a_wall_stops_it() {
+    let mut setup = Setup::weightless(0.001, 0.2);
+    let wall = Shape::cuboid(DVec3::new(0.1, 1.0, 1.0)).unwrap();
+    setup.add("wall", wall, |body| body.with_pose(at(0.45 * DVec3::X)).fixed());
+    for (name, y, speed) in [("stream", 0.0, SPEED), ("idle", 2.0, 0.0)] {
+        let region = Region::aligned_box(DVec3::new(0.0, y, 0.0), DVec3::new(0.2, y + 0.15, 0.15));
+        let grains = Grains::scattered(name, setup.material, 250, [0.009, 0.011], region);
+        setup.builder.add_grains(grains.with_velocity(speed * DVec3::X)).unwrap();
+    }
+    let mut world = setup.builder.build().unwrap();
+    // By the stream's own speed, each grain would have about ten.
+    assert!(world.step().unwrap().candidates < 250);
+    for _ in 0..40 {
+        world.step().unwrap();
+        assert!(super::beds::deepest_overlap(&world) < 0.01, "at {} s", world.time());
+    }
+    assert!(world.states().all(|grain| grain.velocity().x < 0.5 * SPEED));
+}

@@ -15,6 +15,7 @@ use conestep_solver::{ContactGroup, Inertia, MethodChoice, Node, Problem};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::broad::streams::Streams;
 use super::contacts::builder::{ContactBuilder, StepContext};
 use super::loads::dents::Dents;
 use super::manifolds::Shapes;
@@ -71,6 +72,7 @@ pub(crate) struct Bodies {
     pub(crate) skins: Vec<Skin>,
     /// How far each body may move in this step with no contact being missed, m.
     pub(crate) margins: Vec<f32>,
+    pub(crate) streams: Streams,
     /// Each body's slot when the warm starts were saved, or [`NO_SLOT`].
     pub(crate) saved_slots: Vec<u32>,
     pub(crate) strains: Vec<Strain>,
@@ -111,6 +113,7 @@ impl Bodies {
             skins,
             margins,
             saved_slots,
+            streams: Streams::default(),
             strains: Vec::new(),
             has_dents: false,
             before: Vec::new(),

@@ -24,10 +24,10 @@ impl CpuBackend {
         let outreaches =
             set_margins(&mut self.bodies, context.model, context.drift, context.least_margin, 0.0);
         if self.team().any(outreaches) {
-            self.relist(context.model, context.level == Level::Velocity)
-        } else {
-            Ok(())
+            self.relist(context.model, context.level == Level::Velocity)?;
         }
+        self.bodies.find_streams(context);
+        Ok(())
     }
 
     /// Makes a list that covers the margins. Unless bodies `may_move`, slots stay as they are, though ghosts may be added.

@@ -10,6 +10,7 @@ use conestep_solver::ContactGroup;
 use conestep_solver::tuning::{FAST_TRAVEL, TOLERATED};
 use rayon::prelude::*;
 
+use super::streams::Streams;
 use super::verlet::VerletList;
 use crate::StepError;
 use crate::cpu::CpuBackend;
@@ -34,7 +35,8 @@ impl CpuBackend {
     /// must be solved again.
     pub(crate) fn add_missed(&mut self, context: StepContext, motions: Motions) -> Result<bool, StepError> {
         let (bodies, model) = (&mut self.bodies, context.model);
-        let mut earlier_margins = bodies.margins.clone();
+        let (mut earlier_margins, earlier_streams) = (bodies.margins.clone(), bodies.streams.clone());
+        let has_strayed = bodies.widen_streams(model.step);
         let [outran, unlisted, fast] =
             (&mut bodies.margins, bodies.problem.nodes(), &bodies.skins, &bodies.spheres)
                 .into_par_iter()
@@ -63,20 +65,20 @@ impl CpuBackend {
                 .resize_with(groups_per_chunk(model) * self.verlet.list.chunk_count(), ContactNotes::default);
         }
         let Self { bodies, verlet, notes, .. } = self;
-        let outran = outran || has_new_ghosts;
+        let outran = outran || has_strayed || has_new_ghosts;
         let matters = (outran || fast || model.uses.shapes)
-            && look(context, bodies, verlet, notes, (&earlier_margins, outran), motions);
+            && look(context, bodies, verlet, notes, (&earlier_margins, &earlier_streams, outran), motions);
         Ok(self.team().any(matters))
     }
 }
 
-/// Pairs are looked at only if some body `outran` its earlier margin.
+/// Pairs are looked at only if some body `outran` its earlier margin, or strayed from its stream.
 fn look(
     context: StepContext,
     bodies: &mut Bodies,
     verlet: &VerletList,
     notes: &mut [ContactNotes],
-    (earlier_margins, outran): (&[f32], bool),
+    (earlier_margins, earlier_streams, outran): (&[f32], &Streams, bool),
     motions: Motions,
 ) -> bool {
     let (list, per_chunk) = (&verlet.list, groups_per_chunk(context.model));
@@ -86,7 +88,13 @@ fn look(
     let builder =
         ContactBuilder { context, spheres, rotations, nodes, before, groups: &bodies.groups, dents };
     let shapes = Shapes::new(builder, &bodies.ids);
-    let search = Search { builder, margins: &bodies.margins, earlier_margins };
+    let search = Search {
+        builder,
+        margins: &bodies.margins,
+        streams: &bodies.streams,
+        earlier_margins,
+        earlier_streams,
+    };
     let of_chunk =
         |scratch: &mut Scratch,
          (chunk, (groups, notes)): (usize, (&mut [ContactGroup], &mut [ContactNotes]))| {
@@ -125,8 +133,10 @@ pub(crate) fn overlap_after(separation: Separation, travel: DVec3) -> f64 {
 struct Search<'a> {
     builder: ContactBuilder<'a>,
     margins: &'a [f32],
-    /// The margins that the problem's contacts were chosen by.
+    streams: &'a Streams,
+    /// Those that the problem's contacts were chosen by.
     earlier_margins: &'a [f32],
+    earlier_streams: &'a Streams,
 }
 
 impl Search<'_> {
@@ -143,8 +153,9 @@ impl Search<'_> {
     ) -> bool {
         let (builder, mut matters) = (self.builder, false);
         for (a, b) in pairs {
-            let (now, earlier) =
-                (self.margins[a] + self.margins[b], self.earlier_margins[a] + self.earlier_margins[b]);
+            let now = self.streams.margin([a, b], self.margins[a] + self.margins[b]);
+            let earlier =
+                self.earlier_streams.margin([a, b], self.earlier_margins[a] + self.earlier_margins[b]);
             // Few pairs pass, so one branch for all three tests is well predicted.
             if !((now > earlier) & builder.is_within(a, b, now) & !builder.is_within(a, b, earlier)
                 && builder.collide(a, b))

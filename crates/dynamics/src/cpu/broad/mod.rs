@@ -3,4 +3,5 @@
 mod frame;
 pub(crate) mod listing;
 pub(crate) mod missed;
+pub(crate) mod streams;
 pub(crate) mod verlet;

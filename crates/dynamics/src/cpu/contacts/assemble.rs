@@ -13,6 +13,7 @@ use super::balls::{PAIRS_AT_ONCE, Separations};
 use super::builder::{ContactBuilder, Level, Side, StepContext, WallContact};
 use super::warm_start::WarmStarts;
 use crate::cpu::bodies::{Bodies, NO_SLOT, Skin};
+use crate::cpu::broad::streams::Streams;
 use crate::cpu::loads::dents::Dents;
 use crate::cpu::manifolds::{Manifolds, Shapes};
 use crate::model::Model;
@@ -112,6 +113,7 @@ pub(crate) fn assemble(
         builder,
         shapes: Shapes::new(builder, &bodies.ids),
         margins: &bodies.margins,
+        streams: &bodies.streams,
         saved_slots: &bodies.saved_slots,
         warm_starts,
         warm_gap: if is_warm { warm_gap } else { f64::NEG_INFINITY },
@@ -165,6 +167,7 @@ struct Assembler<'a> {
     builder: ContactBuilder<'a>,
     shapes: Shapes<'a>,
     margins: &'a [f32],
+    streams: &'a Streams,
     saved_slots: &'a [u32],
     warm_starts: &'a WarmStarts,
     warm_gap: f64,
@@ -178,7 +181,11 @@ impl Assembler<'_> {
         let (builder, mut count) = (self.builder, 0);
         for (a, b) in pairs {
             near[count] = [a as u32, b as u32];
-            count += usize::from(builder.is_within(a, b, self.margins[a] + self.margins[b]));
+            count += usize::from(builder.is_within(
+                a,
+                b,
+                self.streams.margin([a, b], self.margins[a] + self.margins[b]),
+            ));
         }
         if builder.context.model.uses.shapes | builder.context.model.uses.exclusions {
             count = self.sift_out_shapes(&mut near[..count], filling);

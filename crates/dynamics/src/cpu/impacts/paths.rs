@@ -142,10 +142,11 @@ impl Paths {
     /// Whether some ball, with its mean motion, may run into what it has no contact with.
     pub(super) fn may_miss(&self, context: StepContext, bodies: &Bodies) -> bool {
         let may_miss = |&slot: &usize| {
-            let travel =
-                (bodies.nodes()[slot].velocity() * context.model.step).distance(context.drift) as f32;
+            let in_world = bodies.nodes()[slot].velocity() * context.model.step;
+            let travel = in_world.distance(context.drift) as f32;
             let is_fast = travel > FAST_TRAVEL * bodies.spheres[slot].radius() as f32;
             travel > bodies.margins[slot]
+                || bodies.streams.is_astray(slot, in_world)
                 || (is_fast && bodies.skins[slot].wall_distance <= bodies.margins[slot])
         };
         self.slots.iter().any(may_miss)
