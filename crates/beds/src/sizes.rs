@@ -169,7 +169,7 @@ impl Amount {
         Self(Quantity::Mass(mass))
     }
 
-    /// As many grains as fill the region at the group's [packing](conestep_multibody::Grains::with_packing).
+    /// As many grains as fill the region at the group's packing (`Grains::with_packing`).
     pub fn fill() -> Self {
         Self(Quantity::Fill(1.0))
     }

@@ -75,7 +75,7 @@ pub enum StepError {
         /// When it happened, s.
         time: f64,
     },
-    /// The world's [interrupt](conestep_multibody::World::set_interrupt) was raised.
+    /// The world's interrupt (`World::set_interrupt`) was raised.
     #[error("the step at {time:.6} s was interrupted")]
     #[non_exhaustive]
     Interrupted {

@@ -119,7 +119,7 @@ impl StepReport {
     }
 
     /// The solver's sweeps, as a mean over contacts, summed over all solves of the step but those of
-    /// its [short steps](conestep_multibody::WorldBuilder::with_substeps). Those of tries that were undone count.
+    /// its short steps (`WorldBuilder::with_substeps`). Those of tries that were undone count.
     pub fn iterations(&self) -> u32 {
         self.iterations
     }
@@ -140,7 +140,7 @@ impl StepReport {
         self.max_overlap
     }
 
-    /// The widest [gap](conestep_multibody::JointState::gap) of any joint at the end of the step, m.
+    /// The widest [gap](crate::JointState::gap) of any joint at the end of the step, m.
     pub fn max_joint_gap(&self) -> f64 {
         self.max_joint_gap
     }

@@ -48,7 +48,7 @@ impl BodyState {
         self.id
     }
 
-    /// The body's group, for [`conestep_multibody::World::group_name`]. Each named body is a group of its own.
+    /// The body's group, for `World::group_name`. Each named body is a group of its own.
     pub fn group(&self) -> usize {
         self.group
     }
@@ -88,7 +88,7 @@ impl BodyState {
         self.center_of_mass
     }
 
-    /// The factor by which the body is larger than [its group's shape](conestep_multibody::World::shape); 1 if
+    /// The factor by which the body is larger than its group's shape (`World::shape`); 1 if
     /// there is none.
     pub fn scale(&self) -> f64 {
         self.scale
@@ -142,7 +142,7 @@ impl ContactForce {
     }
 
     /// If the first is fixed or driven: which of its shapes is touched and, if that is a mesh, which of
-    /// [its triangles](conestep_multibody::Shape::triangles).
+    /// [its triangles](conestep_collision::Shape::triangles).
     pub fn wall_feature(&self) -> Option<[usize; 2]> {
         self.wall_feature.map(|numbers| numbers.map(|number| number as usize))
     }
@@ -168,7 +168,7 @@ impl Wrench {
 }
 
 impl BodyState {
-    /// The same body with its origin somewhere else, for [`World::set_states`].
+    /// The same body with its origin somewhere else, for `World::set_states`.
     #[must_use]
     pub fn with_position(self, position: DVec3) -> Self {
         Self { position, center_of_mass: self.center_of_mass + (position - self.position), ..self }

@@ -6,7 +6,7 @@
 //!
 //! The state is all that has a physical meaning. Its layout is fixed for each version, and every later release must
 //! read it. The cache is what a backend keeps to save work, such as neighbours and the last impulses. It is needed
-//! only to go on to the same bits, so a release that lays it out otherwise raises its [`Cache`] number, and passes
+//! only to go on to the same bits, so a release that lays it out otherwise raises its [`Cache`](conestep_dynamics::stored::Cache) number, and passes
 //! over older ones.
 
 mod inventory;

@@ -108,7 +108,7 @@ pub(crate) mod auto {
     pub(crate) const DOUBTFUL_SWEEPS: u32 = 5;
     /// A chain has at most so many pairs for each node, and its factors do not fill in...
     pub(crate) const CHAIN_PAIRS: f64 = 1.05;
-    /// ...and it is loaded above this [`Chooser::load`].
+    /// ...and it is loaded if an impulse would give its node so many times the greatest free speed.
     pub(crate) const CHAIN_LOAD: f64 = 10.0;
     /// Under this load any island creeps away between sweeps that pass their test, and single precision rounds off
     /// speeds that matter.

@@ -6,6 +6,7 @@ pub(crate) mod forces;
 pub(crate) mod integrate;
 pub(crate) mod setting;
 pub(crate) mod spin;
+pub(crate) mod streams;
 
 use conestep_cluster::Halo;
 use conestep_collision::Sphere;
@@ -15,7 +16,6 @@ use conestep_solver::{ContactGroup, Inertia, MethodChoice, Node, Problem};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::broad::streams::Streams;
 use super::contacts::builder::{ContactBuilder, StepContext};
 use super::loads::dents::Dents;
 use super::manifolds::Shapes;
@@ -23,6 +23,7 @@ use crate::free_body::FreeBody;
 use crate::model::Model;
 use crate::{BodyId, BodyState};
 use spin::Moments;
+use streams::Streams;
 
 /// The least number of bodies that is worth handing to another thread.
 pub(crate) const BODIES_PER_TASK: usize = 2048;

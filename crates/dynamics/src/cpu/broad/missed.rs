@@ -10,10 +10,10 @@ use conestep_solver::ContactGroup;
 use conestep_solver::tuning::{FAST_TRAVEL, TOLERATED};
 use rayon::prelude::*;
 
-use super::streams::Streams;
 use super::verlet::VerletList;
 use crate::StepError;
 use crate::cpu::CpuBackend;
+use crate::cpu::bodies::streams::Streams;
 use crate::cpu::bodies::{BODIES_PER_TASK, Bodies, NO_SLOT};
 use crate::cpu::contacts::assemble::{ContactNotes, Scratch, groups_per_chunk};
 use crate::cpu::contacts::builder::{ContactBuilder, StepContext, WallContact};

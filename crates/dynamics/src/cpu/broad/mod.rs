@@ -3,5 +3,4 @@
 mod frame;
 pub(crate) mod listing;
 pub(crate) mod missed;
-pub(crate) mod streams;
 pub(crate) mod verlet;

@@ -189,7 +189,7 @@ impl Joint {
     }
 
     /// Sets the greatest speed at which any motor drives the first coordinate, m/s or rad/s, even one that is
-    /// [set later](conestep_multibody::World::set_motor). A motor that exerts an effort stops pushing there. Other forces may still
+    /// set later (`World::set_motor`). A motor that exerts an effort stops pushing there. Other forces may still
     /// move the joint faster. By default it is infinite.
     pub fn with_max_speed(self, max_speed: f64) -> Self {
         Self { max_speed, ..self }
@@ -221,7 +221,7 @@ impl Joint {
         Self { collides: true, ..self }
     }
 
-    /// Makes the joint wait until this time, s. It also waits for both its bodies to [arrive](conestep_multibody::Body::arriving).
+    /// Makes the joint wait until this time, s. It also waits for both its bodies to arrive (`Body::arriving`).
     /// It then closes on them as they stand, where the second has carried the anchor and the axes to.
     pub fn closing_at(self, time: f64) -> Self {
         Self { from: time, ..self }

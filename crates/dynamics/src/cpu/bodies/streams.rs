@@ -1,4 +1,4 @@
-//! Narrower margins between swift bodies that travel side by side, in a scene that has no [common frame](super::frame).
+//! Narrower margins between swift bodies that travel side by side, in a scene that has no common frame.
 //!
 //! Two bodies close by no more than the difference of their expected travels, plus what each strays from its own. A stream
 //! on a belt then has about the contacts of a bed at rest, whatever else the scene holds.
@@ -8,7 +8,7 @@ use conestep_math::glam::Vec3;
 use conestep_solver::Node;
 use rayon::prelude::*;
 
-use crate::cpu::bodies::{BODIES_PER_TASK, Bodies};
+use super::{BODIES_PER_TASK, Bodies};
 use crate::cpu::contacts::builder::{Level, StepContext};
 
 /// A body is swift if it travels this share of its radius in a step, across gravity.
