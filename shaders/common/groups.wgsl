@@ -32,7 +32,7 @@ struct Group {
     centroid: vec3f,
     flags: u32,
     // The number of its shape, or NONE for plain balls.
-    form: u32,
+    template_index: u32,
     // Its range of `exclusions`.
     first_exclusion: u32,
     exclusion_count: u32,

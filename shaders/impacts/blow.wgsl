@@ -184,7 +184,7 @@ fn bonded_restitution(index: u32, approach: f32, compression: f32) -> f32 {
     var sharers = 0.0;
     for (var other = 0u; other < stroke_count; other++) {
         let is_one_pair = strokes[other].manifold == stroke.manifold && strokes[other].view.first_group == stroke.view.first_group;
-        sharers += f32(other == index || (is_one_pair && (stroke.slots.x != WALLS || groups[places[stroke.slots.y].group].form != NONE)));
+        sharers += f32(other == index || (is_one_pair && (stroke.slots.x != WALLS || groups[places[stroke.slots.y].group].template_index != NONE)));
     }
     let bond = bond_of(law, stroke.slots, stroke.view.wall.x, sharers);
     let lost = speed_lost(bond, 0.0, stroke.restitution.x * approach, approach / compression, 1.0 - blow_time);

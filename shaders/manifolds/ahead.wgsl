@@ -33,7 +33,7 @@ fn is_tumbling(item: u32) -> bool {
     var travel = touches[spans[item].x].wall_travel;
     for (var side = u32(slots.x == WALLS); side < 2u; side++) {
         let place = places[slots[side]];
-        swing += length(motions[slots[side]].rim) * vec2f(1.0, 1.0 / place.radius) * f32(groups[place.group].form != NONE);
+        swing += length(motions[slots[side]].rim) * vec2f(1.0, 1.0 / place.radius) * f32(groups[place.group].template_index != NONE);
         travel += motions[slots[side]].velocity * (1.0 - 2.0 * f32(side));
     }
     var nearest = HUGE;

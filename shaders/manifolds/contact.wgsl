@@ -85,7 +85,7 @@ fn velocity_at(motion: Motion, arm: vec3f) -> vec3f {
 
 // How far a body's turning moves its surface, and by what angle. A ball's changes no gap.
 fn swing_of(slot: u32) -> vec2f {
-    if slot == WALLS || groups[places[slot].group].form == NONE {
+    if slot == WALLS || groups[places[slot].group].template_index == NONE {
         return vec2f(0.0);
     }
     return length(unconstrained(slot).rim) * vec2f(1.0, 1.0 / places[slot].radius);

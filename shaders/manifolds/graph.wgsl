@@ -43,7 +43,7 @@ fn has_points(slots: vec2u) -> bool {
     if slots.x == WALLS {
         return true;
     }
-    return has(USES_SHAPES) && (groups[places[slots.x].group].form & groups[places[slots.y].group].form) != NONE;
+    return has(USES_SHAPES) && (groups[places[slots.x].group].template_index & groups[places[slots.y].group].template_index) != NONE;
 }
 
 fn is_held(slot: u32) -> bool {

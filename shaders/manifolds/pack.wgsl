@@ -266,7 +266,7 @@ fn pack_points(thread: Thread) {
 
 // Whether two points of a manifold share a bond. Those of a ball with the walls have one each.
 fn are_one_pair(slots: vec2u, index: u32, other: u32) -> bool {
-    let is_ball = slots.x == WALLS && groups[places[slots.y].group].form == NONE;
+    let is_ball = slots.x == WALLS && groups[places[slots.y].group].template_index == NONE;
     return index == other || (!is_ball && first_group(slots, touches[index]) == first_group(slots, touches[other]));
 }
 
@@ -342,7 +342,7 @@ fn bond_points(slots: vec2u, span: vec2u) {
 fn inherit(slots: vec2u, span: vec2u, place: u32) {
     let size = size_of(slots);
     let old_span = vec2u(kept[place].words[0], kept[place].words[1]);
-    let is_shaped = slots.x != WALLS || groups[places[slots.y].group].form != NONE;
+    let is_shaped = slots.x != WALLS || groups[places[slots.y].group].template_index != NONE;
     let may_wobble = is_shaped && old_span.y == 1u && !has(RESUMED | POSITIONAL);
     for (var index = old_span.x; index < old_span.x + old_span.y; index++) {
         let old = kept_points[index];

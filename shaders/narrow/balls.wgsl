@@ -13,7 +13,7 @@ fn balls(thread: Thread) {
     }
     let place = places[slot];
     let margin = margins[slot];
-    let is_ball = place.radius > 0.0 && groups[place.group].form == NONE;
+    let is_ball = place.radius > 0.0 && groups[place.group].template_index == NONE;
     if !extends_touches() {
         spans[slot] = vec2u(0u);
     }

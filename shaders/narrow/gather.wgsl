@@ -51,11 +51,11 @@ fn core_of(slot: u32, shape: Placed) -> Placed {
     const FAST = 0.5;
     // The share of the thickness that the ball takes, so that it never touches in a gentle meeting.
     const FILL = 0.8;
-    let form = form_of(slot);
-    let depth = form_shapes[form].depth * shape.scale;
+    let template_index = template_of(slot);
+    let depth = template_shapes[template_index].depth * shape.scale;
     let is_fast = length(moving[slot].velocity) > max(FAST * shape.scale, depth);
-    let middle = shape.origin + shape.axes * (form_shapes[form].core * shape.scale);
-    return Placed(form_shapes[0].root, middle, shape.axes, select(0.0, FILL * depth, is_fast));
+    let middle = shape.origin + shape.axes * (template_shapes[template_index].core * shape.scale);
+    return Placed(template_shapes[0].root, middle, shape.axes, select(0.0, FILL * depth, is_fast));
 }
 
 // The part of a box or a half space that is around a ball at zero, as a box. Its corners are then near, and keep their
@@ -123,7 +123,7 @@ fn pair_pieces(first: Placed, second: Placed, meeting: Meeting, reach: f32, blan
 fn flags_for(slots: vec2u, round: u32) -> u32 {
     var both = 0u;
     if slots.x != NONE {
-        both = form_shapes[form_of(slots.x)].flags & form_shapes[form_of(slots.y)].flags;
+        both = template_shapes[template_of(slots.x)].flags & template_shapes[template_of(slots.y)].flags;
     }
     if round != BOTH_WHOLE {
         return LIVE | HAS_SEAMS | UNTHINNED;
@@ -179,12 +179,12 @@ fn gather_candidates(item: u32, slots: vec2u, first: Course, second: Course) -> 
         // Most bodies have no core.
         round = select(SECOND_CORE, round, cores[0].scale + cores[1].scale > 0.0);
     }
-    let form = form_shapes[form_of(slots.y)];
-    if is_near && slots.x == NONE && (form.flags & SOME_SPHERES) != 0u {
+    let own_template = template_shapes[template_of(slots.y)];
+    if is_near && slots.x == NONE && (own_template.flags & SOME_SPHERES) != 0u {
         blank.flags = SPHERES | UNTHINNED;
         blank.wall = NONE;
-        for (var piece = form.first_piece; piece < form.end_piece; piece += SPHERES_PER_CANDIDATE) {
-            blank.ids = vec2u(piece, min(piece + SPHERES_PER_CANDIDATE, form.end_piece));
+        for (var piece = own_template.first_piece; piece < own_template.end_piece; piece += SPHERES_PER_CANDIDATE) {
+            blank.ids = vec2u(piece, min(piece + SPHERES_PER_CANDIDATE, own_template.end_piece));
             add_candidate(blank);
         }
     }
@@ -202,13 +202,13 @@ fn gather(thread: Thread) {
     }
     let slots = slots_of(item);
     let place = places[slots.y];
-    var is_shaped = form_of(slots.y) != 0u;
+    var is_shaped = template_of(slots.y) != 0u;
     var origin = vec3f(0.0);
     var look = Look(0.0, 0u);
     var is_apart = false;
     if slots.x != NONE {
         let other = places[slots.x];
-        is_shaped = (is_shaped || form_of(slots.x) != 0u) && other.radius > 0.0 && collides(other.group, place.group);
+        is_shaped = (is_shaped || template_of(slots.x) != 0u) && other.radius > 0.0 && collides(other.group, place.group);
         origin = offset(place, other);
         look.free = length(origin) - other.radius - place.radius;
         is_apart = look.free > margins[slots.x].now + margins[slots.y].now;

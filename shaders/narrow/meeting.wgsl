@@ -8,7 +8,7 @@ const SOME_SPHERES = 2u;
 const ONLY_SPHERES = 4u;
 
 // The shape that some bodies share, about its centre of mass, with a bounding radius of one.
-struct StoredForm {
+struct StoredTemplate {
     // The middle of a convex shape other than a ball, and how deep within it that lies; otherwise zero.
     core: vec3f,
     depth: f32,
@@ -46,11 +46,11 @@ struct Meeting {
 }
 
 // The plain ball, and then the templates.
-var<storage, read_write> form_shapes: array<StoredForm>;
+var<storage, read_write> template_shapes: array<StoredTemplate>;
 
-fn form_of(slot: u32) -> u32 {
+fn template_of(slot: u32) -> u32 {
     // NONE wraps round to zero.
-    return groups[places[slot].group].form + 1u;
+    return groups[places[slot].group].template_index + 1u;
 }
 
 // A manifold's first and second body. The first is NONE for the walls.
@@ -67,7 +67,7 @@ fn axes_of_body(slot: u32) -> mat3x3f {
 }
 
 fn placed_body(slot: u32, origin: vec3f) -> Placed {
-    return Placed(form_shapes[form_of(slot)].root, origin, axes_of_body(slot), places[slot].radius);
+    return Placed(template_shapes[template_of(slot)].root, origin, axes_of_body(slot), places[slot].radius);
 }
 
 // For NONE, a side that stands still and is larger than any.
@@ -75,11 +75,11 @@ fn course_of_body(slot: u32, origin: vec3f) -> Course {
     if slot == NONE {
         return Course(origin, vec3f(0.0), vec3f(0.0), HUGE, HUGE);
     }
-    let form = form_of(slot);
+    let template_index = template_of(slot);
     let radius = places[slot].radius;
     // A plain ball's turning changes no gap.
-    let turn = select(moving[slot].rim / radius, vec3f(0.0), form == 0u);
-    return Course(origin, moving[slot].velocity, turn, radius, form_shapes[form].size * radius);
+    let turn = select(moving[slot].rim / radius, vec3f(0.0), template_index == 0u);
+    return Course(origin, moving[slot].velocity, turn, radius, template_shapes[template_index].size * radius);
 }
 
 fn course_of_wall(wall: u32, origin: vec3f) -> Course {

@@ -15,7 +15,7 @@ shared_struct! {
     "common/body" struct Margin { first: f32, now: f32, outran: u32, reach: f32 }
     "common/groups" struct Group {
         axes: [f32; 4], gyration: [f32; 3], size: f32, conveyor: [f32; 3], material: u32, centroid: [f32; 3], flags: u32,
-        template: u32, first_exclusion: u32, exclusion_count: u32, tracked: u32, origin: [f32; 3], thinness: f32,
+        template_index: u32, first_exclusion: u32, exclusion_count: u32, tracked: u32, origin: [f32; 3], thinness: f32,
         grain: [f32; 3], anisotropy: f32,
     }
 }

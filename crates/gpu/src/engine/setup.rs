@@ -7,7 +7,7 @@ use super::layout::{self, Buffers, Push, Stage, WallOwner, flag};
 use super::{Engine, Fluid, Group, Law, Owner, Setup, Template, finite};
 use crate::body::{self, NONE};
 use crate::device::Commands;
-use crate::narrow::{FormShape, NarrowPhase};
+use crate::narrow::{NarrowPhase, TemplateShape};
 use crate::units::Units;
 use crate::{Gpu, GpuError};
 
@@ -17,7 +17,7 @@ impl Engine {
         let units =
             Units::new(setup.least_radius, setup.step, setup.typical_mass, setup.near, setup.periodicity);
         let (mut commands, mut buffers) = (Commands::new(gpu), Buffers::default());
-        let shape = |template: &Template| FormShape {
+        let shape = |template: &Template| TemplateShape {
             shape: template.shape.clone(),
             center: template.center,
             radius: template.radius,
@@ -124,7 +124,7 @@ impl Engine {
                 conveyor: self.units.vector(group.conveyor * self.units.time),
                 material: group.material as u32,
                 flags: (0..).zip(flags).map(|(bit, is_set)| u32::from(is_set) << bit).sum(),
-                template: group.template.map_or(NONE, |template| template as u32),
+                template_index: group.template.map_or(NONE, |template| template as u32),
                 first_exclusion: exclusions.len() as u32,
                 exclusion_count: group.passes.len() as u32,
                 tracked: self.tracked.partition_point(|&other| other < index) as u32,

@@ -24,7 +24,7 @@ shared_struct! {
         x_axis: [f32; 3], _a: u32, y_axis: [f32; 3], _b: u32, anchor: [f32; 3], _c: u32, travel: [f32; 3], _d: u32,
         sweeping_turn: [f32; 3], _e: u32, idle_turn: [f32; 3], _f: u32, sweep: [f32; 4],
     }
-    "narrow/meeting" struct StoredForm {
+    "narrow/meeting" struct StoredTemplate {
         core: [f32; 3], depth: f32, root: u32, first_piece: u32, end_piece: u32, flags: u32, size: f32, _a: [u32; 3],
     }
 

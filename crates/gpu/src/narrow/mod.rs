@@ -20,8 +20,8 @@ use crate::units::Units;
 use geometry::Geometry;
 use layout::{Candidate, Draft, Feature, Look, Settings};
 pub(crate) use layout::{LAYOUTS, NarrowCounters, Touch};
-pub(crate) use templates::FormShape;
-use templates::Forms;
+pub(crate) use templates::TemplateShape;
+use templates::Templates;
 use walls::WallShapes;
 
 /// The sizes of the working buffers, as in `narrow/search`.
@@ -47,7 +47,7 @@ pub(crate) struct Search {
 
 buffers! {
     struct NarrowBuffers {
-        spans, touches, narrow_counters, narrow_demand, wall_images, form_shapes, drafts, features, candidates, looks,
+        spans, touches, narrow_counters, narrow_demand, wall_images, template_shapes, drafts, features, candidates, looks,
         spans_ahead, touches_ahead, counters_ahead, demand_ahead, looks_ahead,
     }
 }
@@ -59,17 +59,17 @@ pub(crate) struct NarrowPhase {
     geometry: Geometry,
     wall_shapes: WallShapes,
     walls: u32,
-    templates: Forms,
+    templates: Templates,
     capacity: u32,
 }
 
 impl NarrowPhase {
     /// With no walls, and no room for touches. A group's `template` is its place among these.
-    pub(crate) fn new(commands: &mut Commands, templates: &[FormShape]) -> Self {
+    pub(crate) fn new(commands: &mut Commands, templates: &[TemplateShape]) -> Self {
         let mut narrow = Self::default();
-        narrow.templates = Forms::new(templates, &mut narrow.geometry);
+        narrow.templates = Templates::new(templates, &mut narrow.geometry);
         narrow.geometry.send(commands);
-        commands.write(&mut narrow.buffers.form_shapes, 0, narrow.templates.stored());
+        commands.write(&mut narrow.buffers.template_shapes, 0, narrow.templates.stored());
         narrow.reserve(commands, 0);
         narrow
     }

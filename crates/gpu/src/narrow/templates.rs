@@ -4,7 +4,7 @@ use conestep_collision::{Shape, flat};
 use conestep_math::DVec3;
 
 use super::geometry::{Geometry, Stored};
-use super::layout::StoredForm;
+use super::layout::StoredTemplate;
 
 /// What a template is made of, as in `narrow/meeting`.
 const ONE_PIECE: u32 = 1;
@@ -13,7 +13,7 @@ const ONLY_SPHERES: u32 = 4;
 
 /// The shape that the free bodies of some groups share. A body's scale is its radius over `radius`.
 #[derive(Clone, Debug)]
-pub(crate) struct FormShape {
+pub(crate) struct TemplateShape {
     /// A [solid](Shape::solid), in the body's own frame.
     pub(crate) shape: Shape,
     /// The centre of mass, in that frame, m.
@@ -26,17 +26,17 @@ pub(crate) struct FormShape {
 
 /// The plain ball and then the templates, each with a radius of one. Without templates, the ball is not needed either.
 #[derive(Debug, Default)]
-pub(super) struct Forms(Vec<StoredForm>);
+pub(super) struct Templates(Vec<StoredTemplate>);
 
-impl Forms {
+impl Templates {
     /// Adds their pieces to the geometry.
-    pub(super) fn new(templates: &[FormShape], geometry: &mut Geometry) -> Self {
+    pub(super) fn new(templates: &[TemplateShape], geometry: &mut Geometry) -> Self {
         let ball = Shape::sphere(1.0).ok().filter(|_| !templates.is_empty());
-        let ball = ball.map(|shape| FormShape { shape, center: DVec3::ZERO, radius: 1.0, size: 2.0 });
+        let ball = ball.map(|shape| TemplateShape { shape, center: DVec3::ZERO, radius: 1.0, size: 2.0 });
         Self(ball.iter().chain(templates).map(|template| store(template, geometry)).collect())
     }
 
-    pub(super) fn stored(&self) -> &[StoredForm] {
+    pub(super) fn stored(&self) -> &[StoredTemplate] {
         &self.0
     }
 
@@ -55,7 +55,10 @@ impl Forms {
     }
 }
 
-fn store(FormShape { shape, center, radius, size }: &FormShape, geometry: &mut Geometry) -> StoredForm {
+fn store(
+    TemplateShape { shape, center, radius, size }: &TemplateShape,
+    geometry: &mut Geometry,
+) -> StoredTemplate {
     let Stored { root, pieces, spheres } = geometry.add(shape, *center, *radius);
     let (middle, depth) = flat::core(shape).unwrap_or((*center, 0.0));
     let flags = [
@@ -63,7 +66,7 @@ fn store(FormShape { shape, center, radius, size }: &FormShape, geometry: &mut G
         (spheres > 0, SOME_SPHERES),
         (spheres == pieces.len(), ONLY_SPHERES),
     ];
-    StoredForm {
+    StoredTemplate {
         core: ((middle - center) / radius).as_vec3().to_array(),
         depth: (depth.max(0.0) / radius) as f32,
         root,
@@ -71,6 +74,6 @@ fn store(FormShape { shape, center, radius, size }: &FormShape, geometry: &mut G
         end_piece: pieces.end,
         flags: flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum(),
         size: (size / radius) as f32,
-        ..StoredForm::default()
+        ..StoredTemplate::default()
     }
 }

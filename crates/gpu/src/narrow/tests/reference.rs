@@ -5,7 +5,7 @@ use conestep_math::{DQuat, DVec3, Pose, RandomStream, exp_map, sphere_volume};
 
 use super::rig::{Body, Found, Rig};
 use super::samples::{convex, pieced, turned};
-use crate::narrow::FormShape;
+use crate::narrow::TemplateShape;
 
 /// Of the bodies, m. Their shapes are scaled to it.
 pub(super) const RADIUS: f64 = 0.3;
@@ -17,7 +17,7 @@ const STRAY: f64 = 0.35;
 /// Every kind of free body. A kind is a template's place, or `None` for a plain ball.
 pub(super) struct Kinds {
     names: Vec<&'static str>,
-    templates: Vec<FormShape>,
+    templates: Vec<TemplateShape>,
 }
 
 /// What a body is near.
@@ -34,7 +34,7 @@ impl Kinds {
             let shape = shape.solid().unwrap();
             let mass = shape.mass_properties().unwrap();
             let (center, size) = (mass.center(), 2.0 * (mass.volume() / sphere_volume(1.0)).cbrt());
-            FormShape { radius: shape.radius_about(center), shape, center, size }
+            TemplateShape { radius: shape.radius_about(center), shape, center, size }
         };
         Self { names, templates: shapes.iter().map(template).collect() }
     }

@@ -7,7 +7,7 @@ use conestep_math::{DQuat, DVec3};
 use crate::Gpu;
 use crate::body::{Group, Margin, Motion, NONE};
 use crate::device::{Bindings, Commands, buffers};
-use crate::narrow::{FormShape, NarrowCounters, NarrowPhase, Search, Touch};
+use crate::narrow::{NarrowCounters, NarrowPhase, Search, TemplateShape, Touch};
 use crate::units::Units;
 
 pub(super) const LEAST_MARGIN: f64 = 0.002;
@@ -67,14 +67,14 @@ pub(super) struct Rig {
 
 impl Rig {
     /// Group 0 is the walls', group 1 the balls', and each template has one after those.
-    pub(super) fn new(templates: &[FormShape], near: DVec3, periodicity: Periodicity) -> Option<Self> {
+    pub(super) fn new(templates: &[TemplateShape], near: DVec3, periodicity: Periodicity) -> Option<Self> {
         let (mut commands, units) =
             (Commands::new(&Gpu::for_tests()?), Units::new(0.1, 1.0, 1.0, near, periodicity));
         let (narrow, mut state) = (NarrowPhase::new(&mut commands, templates), State::default());
         let groups: Vec<_> = [NONE; 2]
             .into_iter()
             .chain(0..templates.len() as u32)
-            .map(|template| Group { template, ..Group::default() })
+            .map(|template_index| Group { template_index, ..Group::default() })
             .collect();
         commands.write(&mut state.groups, 0, &groups);
         commands.write(&mut state.space, 0, &[units.space()]);
@@ -92,7 +92,7 @@ impl Rig {
         })
     }
 
-    pub(super) fn plain(templates: &[FormShape]) -> Option<Self> {
+    pub(super) fn plain(templates: &[TemplateShape]) -> Option<Self> {
         Self::new(templates, DVec3::ZERO, Periodicity::default())
     }
 
@@ -116,7 +116,7 @@ impl Rig {
         self.commands.write(
             &mut self.state.groups,
             0,
-            &[Group { template: NONE, exclusion_count: 1, ..Group::default() }],
+            &[Group { template_index: NONE, exclusion_count: 1, ..Group::default() }],
         );
     }
 
