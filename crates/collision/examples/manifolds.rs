@@ -22,7 +22,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let start = Instant::now();
     let rays = (0..100_000).map(|index| Ray::new(turns.in_cube(index).with_z(3.0), -DVec3::Z));
-    let heights: f64 = rays.filter_map(|ray| world.cast_ray(ray)).map(|(_, hit)| hit.point().z).sum();
+    let hits = rays.map(|ray| world.cast_ray(ray)).collect::<Result<Vec<_>, _>>()?;
+    let heights: f64 = hits.iter().flatten().map(|(_, hit)| hit.point().z).sum();
     println!("100,000 rays stop at a mean height of {:.3} m, in {:.0?}", heights / 1e5, start.elapsed());
     Ok(())
 }

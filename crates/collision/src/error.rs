@@ -40,6 +40,9 @@ pub enum CollisionError {
     /// A body, by its index, whose pose makes no sense.
     #[error("body {0} needs a finite position, and a rotation of unit length")]
     BadPose(usize),
+    /// A margin that is negative or not finite.
+    #[error("the margin is {0}, must be finite and zero or more")]
+    BadMargin(f64),
 }
 
 impl CollisionError {

@@ -95,7 +95,7 @@ struct Index {
 /// let manifold = world.manifolds()?.next().unwrap();
 /// assert_eq!((manifold.bodies(), manifold.points().len()), ([floor, cube], 4));
 ///
-/// let (body, hit) = world.cast_ray(Ray::new(3.0 * DVec3::Z, -DVec3::Z)).unwrap();
+/// let (body, hit) = world.cast_ray(Ray::new(3.0 * DVec3::Z, -DVec3::Z))?.unwrap();
 /// assert!(body == cube && (hit.distance() - 2.01).abs() < 1e-12);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -112,7 +112,7 @@ pub struct CollisionWorld {
     neighbours: NeighbourList,
     chunks: Vec<Chunk>,
     /// It is made by the first query after a change.
-    index: OnceLock<Index>,
+    index: OnceLock<Result<Index, CollisionError>>,
 }
 
 impl CollisionWorld {
@@ -131,8 +131,8 @@ impl CollisionWorld {
         Self { periodicity, ..self }
     }
 
-    /// Adds a free body, and returns its index. A plane, a bin or a revolved profile has no volume to move, and is
-    /// [fixed](Self::add_fixed).
+    /// Adds a free body, and returns its index. Its rotation must be of unit length. A plane, a bin or a revolved profile
+    /// cannot be free, and is added as a [fixed](Self::add_fixed) body.
     pub fn add(&mut self, shape: Shape, pose: Pose) -> usize {
         if matches!(shape.0, Kind::Plane | Kind::Bin(_) | Kind::Revolved(_)) {
             return self.add_fixed(shape, pose);
@@ -176,9 +176,9 @@ impl CollisionWorld {
     /// If a pose or the margin makes no sense, a body is too wide for the periodic box, or there are too many bodies.
     pub fn manifolds(&mut self) -> Result<impl Iterator<Item = Manifold<'_>>, CollisionError> {
         let Self { margin, periodicity, shapes, poses, free, fixed, neighbours, chunks, .. } = self;
-        let is_unsound = |pose: &Pose| !(pose.position().is_finite() && pose.rotation().is_normalized());
-        if let Some(body) = poses.par_iter().position_first(is_unsound) {
-            return Err(CollisionError::BadPose(body));
+        check(poses)?;
+        if !(0.0..f64::INFINITY).contains(margin) {
+            return Err(CollisionError::BadMargin(*margin));
         }
         let placed = |body: u32| Placed::new(&shapes[body as usize], poses[body as usize]);
         let ball = |shape: Placed| Sphere::new(shape.origin + shape.ball().0, shape.ball().1);
@@ -224,16 +224,19 @@ impl CollisionWorld {
     }
 
     /// The first body that a ray meets, and where, as [`Shape::cast_ray`] says. Many threads may ask at once.
-    pub fn cast_ray(&self, ray: Ray) -> Option<(usize, RayHit)> {
+    ///
+    /// # Errors
+    /// If a pose makes no sense.
+    pub fn cast_ray(&self, ray: Ray) -> Result<Option<(usize, RayHit)>, CollisionError> {
         let cast = |shape: &Shape, pose| shape.cast_ray(pose, ray).map(|hit| (hit, hit.distance()));
         self.least(&|bounds| ray.distance_to(bounds), cast)
     }
 
     /// The body that is nearest to a point, and its [nearest point](Shape::nearest_point). A point that is not finite has none.
-    pub fn nearest_point(&self, point: DVec3) -> Option<(usize, NearestPoint)> {
-        if !point.is_finite() {
-            return None;
-        }
+    ///
+    /// # Errors
+    /// If a pose makes no sense.
+    pub fn nearest_point(&self, point: DVec3) -> Result<Option<(usize, NearestPoint)>, CollisionError> {
         // Inside a box, the point may lie at any depth in a solid.
         let bound = |[low, high]: [DVec3; 2]| {
             Some(point.max(low).min(high).distance(point)).filter(|&it| it > 0.0).unwrap_or(f64::MIN)
@@ -246,20 +249,21 @@ impl CollisionWorld {
         &self,
         bound: &dyn Fn([DVec3; 2]) -> f64,
         measure: impl Fn(&Shape, Pose) -> Option<(T, f64)>,
-    ) -> Option<(usize, T)> {
-        let Index { tree, bounded, endless } = self.index.get_or_init(|| {
-            let boxes: Vec<_> = (&self.shapes, &self.poses)
-                .into_par_iter()
-                .map(|(shape, &pose)| shape.box_at(pose))
-                .collect();
+    ) -> Result<Option<(usize, T)>, CollisionError> {
+        // Other threads may be waiting for the index, so the thread that makes it must not take up their work.
+        let index = self.index.get_or_init(|| {
+            check(&self.poses)?;
+            let boxes: Vec<_> =
+                self.shapes.iter().zip(&self.poses).map(|(shape, &pose)| shape.box_at(pose)).collect();
             let (bounded, endless): (Vec<_>, Vec<_>) =
                 (0..boxes.len()).partition(|&body| boxes[body].iter().all(|it| it.is_finite()));
-            Index {
+            Ok(Index {
                 tree: BoxTree::new(&bounded.iter().map(|&body| boxes[body]).collect::<Vec<_>>()),
                 bounded,
                 endless,
-            }
+            })
         });
+        let Index { tree, bounded, endless } = index.as_ref().map_err(Clone::clone)?;
         let (mut best, mut least) = (None, f64::INFINITY);
         let mut visit = |body: usize| {
             if let Some((found, distance)) =
@@ -271,6 +275,11 @@ impl CollisionWorld {
         };
         endless.iter().for_each(|&body| _ = visit(body));
         tree.visit_nearest_first(bound, &mut |item| visit(bounded[item as usize]));
-        best
+        Ok(best)
     }
+}
+
+fn check(poses: &[Pose]) -> Result<(), CollisionError> {
+    let is_unsound = |pose: &Pose| !(pose.position().is_finite() && pose.rotation().is_normalized());
+    poses.iter().position(is_unsound).map_or(Ok(()), |body| Err(CollisionError::BadPose(body)))
 }

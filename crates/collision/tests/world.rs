@@ -92,12 +92,28 @@ fn cubes_meet_across_a_periodic_face_and_stand_on_the_floor() {
 }
 
 #[test]
-fn a_bad_pose_is_refused_by_its_body() {
-    let mut world = scattered(9, 1.0, 5.0);
-    world.poses_mut()[4] = at(DVec3::NAN);
-    assert_eq!(world.manifolds().err(), Some(CollisionError::BadPose(4)));
-    assert!(world.cast_ray(Ray::new(DVec3::ZERO, DVec3::ZERO)).is_none());
-    assert!(world.nearest_point(DVec3::NAN).is_none());
+fn a_bad_pose_or_margin_is_refused_and_gives_no_wrong_answer() {
+    let (mut world, down) = (scattered(9, 1.0, 5.0), Ray::new(3.0 * DVec3::Z, -DVec3::Z));
+    assert_eq!(world.cast_ray(Ray::new(DVec3::ZERO, DVec3::ZERO)), Ok(None));
+    assert_eq!(world.nearest_point(DVec3::NAN), Ok(None));
+    let long = Pose::new(DVec3::ZERO, DQuat::from_xyzw(1.0, 0.0, 0.0, 1.0));
+    for pose in [at(DVec3::NAN), long] {
+        world.poses_mut()[4] = pose;
+        let errors =
+            [world.cast_ray(down).err(), world.nearest_point(DVec3::X).err(), world.manifolds().err()];
+        assert!(errors.iter().all(|error| *error == Some(CollisionError::BadPose(4))), "{errors:?}");
+    }
+    assert_eq!(
+        CollisionWorld::new().with_margin(-0.1).manifolds().err(),
+        Some(CollisionError::BadMargin(-0.1))
+    );
+    let cube = Shape::cuboid(DVec3::ONE).unwrap();
+    assert!((cube.cast_ray(long, down).unwrap().distance() - 2.5).abs() < 1e-12);
+    assert_eq!(
+        [cube.cast_ray(at(DVec3::NAN), down), cube.cast_ray(long, down.with_length(f64::NAN))],
+        [None; 2]
+    );
+    assert!(cube.nearest_point(long, DVec3::NAN).distance().is_nan());
 }
 
 /// Steps along the ray by the distance to the shape, which shares no code with the ray's own formulas.
@@ -202,9 +218,9 @@ fn a_world_answers_as_the_best_of_its_bodies_does_after_they_move() {
         let first = bodies()
             .filter_map(|(shape, &pose)| Some(shape.cast_ray(pose, ray)?.distance()))
             .reduce(f64::min);
-        assert_eq!(world.cast_ray(ray).map(|hit| hit.1.distance()), first);
+        assert_eq!(world.cast_ray(ray).unwrap().map(|hit| hit.1.distance()), first);
         let least =
             bodies().map(|(shape, &pose)| shape.nearest_point(pose, point).distance()).reduce(f64::min);
-        assert_eq!(world.nearest_point(point).map(|it| it.1.distance()), least);
+        assert_eq!(world.nearest_point(point).unwrap().map(|it| it.1.distance()), least);
     }
 }

@@ -59,17 +59,24 @@ impl NearestPoints {
 
 impl Shape {
     /// The point of the shape at a pose that is nearest to `point`. Meshes, bins and revolved profiles are surfaces, and have
-    /// no inside. Inside a compound, it is the nearest point of the part that `point` is deepest in.
+    /// no inside. Inside a compound, it is the nearest point of the part that `point` is deepest in. If a number is not
+    /// finite, the distance is NaN.
     pub fn nearest_point(&self, pose: Pose, point: DVec3) -> NearestPoint {
-        let (normal, distance) = Placed::new(self, pose).away_to(point);
+        let pose = super::sound(pose).filter(|_| point.is_finite());
+        let (normal, distance) =
+            pose.map_or((DVec3::NAN, f64::NAN), |pose| Placed::new(self, pose).away_to(point));
         NearestPoint { point: point - normal * distance, normal, distance }
     }
 
-    /// The nearest points of this shape and another, each at a pose. If they overlap, they are those of the two convex
-    /// pieces that overlap most. A revolved profile is taken as the narrow facets that it collides by. Two planes have none.
+    /// The nearest points of this shape and another, each at a pose. Two planes have none, and nor has a pose that is not finite.
+    ///
+    /// If they overlap, the distance is negative. It is the depth only if both are convex, and otherwise that of one pair of
+    /// parts or triangles. A mesh is a surface, so a shape wholly inside it is apart from it. A revolved profile is taken as
+    /// the narrow facets that it collides by.
     pub fn nearest_points(&self, pose: Pose, other: &Self, other_pose: Pose) -> Option<NearestPoints> {
         // Lengths count from the smaller shape, so that none are lost to a far origin.
-        let (first, second) = (Placed::new(self, pose), Placed::new(other, other_pose));
+        let (first, second) =
+            (Placed::new(self, super::sound(pose)?), Placed::new(other, super::sound(other_pose)?));
         let near = if first.ball().1 < second.ball().1 { first.origin } else { second.origin };
         let (first, second) = (first.shifted(-near), second.shifted(-near));
         let size = first.ball().1.min(second.ball().1);

@@ -24,7 +24,7 @@ impl Ray {
 
     /// Ends the ray at this distance, m.
     pub fn with_length(self, length: f64) -> Self {
-        Self { length: self.length.min(length), ..self }
+        Self { length: if length.is_nan() { -1.0 } else { self.length.min(length) }, ..self }
     }
 
     /// The distance at which the ray enters a box, or infinity if it does not.
@@ -64,11 +64,10 @@ type Crossing = (f64, DVec3);
 
 impl Shape {
     /// Where a ray first meets the shape at a pose. A ray that starts inside a solid meets it at once, with the normal
-    /// against the ray. Meshes, bins and revolved profiles are surfaces, and are met from either side.
+    /// against the ray. Meshes, bins and revolved profiles are surfaces, and are met from either side. A ray that only grazes
+    /// a shape may or may not meet it, and none meets one whose pose is not finite.
     pub fn cast_ray(&self, pose: Pose, ray: Ray) -> Option<RayHit> {
-        if ray.length < 0.0 {
-            return None;
-        }
+        let pose = super::sound(pose).filter(|_| ray.length >= 0.0)?;
         let (distance, normal) = self.first_crossing(Ray { line: ray.line.seen_from(pose), ..ray })?;
         let (normal, back) = (pose.rotation() * normal, -ray.line.direction);
         let normal = (normal * normal.dot(back).signum()).normalize_or(back);
