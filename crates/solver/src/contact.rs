@@ -38,13 +38,6 @@ impl Contact {
         second: FIXED_WALL,
     };
 
-    /// The normal, the bias, the impulse and the friction. They lie side by side, so this is one load.
-    #[inline(always)]
-    pub(crate) fn numbers(&self) -> [f32; 8] {
-        let Self { normal, bias, impulse, friction, .. } = *self;
-        [normal.x, normal.y, normal.z, bias, impulse.x, impulse.y, impulse.z, friction]
-    }
-
     /// A frictionless, touching contact. The unit `normal` points from `first` to `second`.
     #[inline]
     pub fn between(first: usize, second: usize, normal: DVec3) -> Self {

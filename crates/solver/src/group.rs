@@ -25,14 +25,16 @@ pub struct ContactGroup {
     pub(crate) resistances: Vec<Resistance>,
     pub(crate) springs: Vec<Spring>,
     pub(crate) limits: Vec<f32>,
-    /// So many of the contacts were there at the last solve.
+    /// The first so many contacts are as the last solve left them.
+    pub(crate) settled: usize,
+    /// So many were there then, unless it has been cleared since.
     pub(crate) solved: usize,
 }
 
 impl ContactGroup {
     /// Removes the contacts, and keeps the memory.
     pub fn clear(&mut self) {
-        self.solved = 0;
+        (self.settled, self.solved) = (0, 0);
         self.contacts.clear();
         self.wall_velocities.clear();
         self.levers.clear();
@@ -109,9 +111,15 @@ impl ContactGroup {
         &self.contacts
     }
 
+    #[inline(always)]
+    fn unsettle(&mut self, index: usize) {
+        self.settled = self.settled.min(index);
+    }
+
     /// Changes the bias of the contact with this index, if there is one.
     #[inline]
     pub fn set_bias(&mut self, index: usize, bias: f64) {
+        self.unsettle(index);
         if let Some(contact) = self.contacts.get_mut(index) {
             *contact = contact.with_bias(bias);
         }
@@ -120,6 +128,7 @@ impl ContactGroup {
     /// Changes the unit normal of the contact with this index, if there is one.
     #[inline]
     pub fn set_normal(&mut self, index: usize, normal: DVec3) {
+        self.unsettle(index);
         if let Some(contact) = self.contacts.get_mut(index) {
             contact.normal = normal.as_vec3();
         }
@@ -128,6 +137,7 @@ impl ContactGroup {
     /// Changes the friction coefficient of the contact with this index, if there is one.
     #[inline]
     pub fn set_friction(&mut self, index: usize, friction: f64) {
+        self.unsettle(index);
         if let Some(contact) = self.contacts.get_mut(index) {
             *contact = contact.with_friction(friction);
         }
@@ -136,6 +146,7 @@ impl ContactGroup {
     /// Changes the impulse of the contact with this index, if there is one, and the angular impulse of its resistance.
     #[inline]
     pub fn set_impulses(&mut self, index: usize, [impulse, angular_impulse]: [DVec3; 2]) {
+        self.unsettle(index);
         if let Some(contact) = self.contacts.get_mut(index) {
             *contact = contact.with_impulse(impulse);
         }
@@ -147,6 +158,7 @@ impl ContactGroup {
     /// Changes the [cohesion](ContactDetails::with_cohesion) of the contact with this index, if there is one.
     #[inline]
     pub fn set_cohesion(&mut self, index: usize, impulse: f64) {
+        self.unsettle(index);
         if index < self.contacts.len() {
             self.cohesions.resize(self.cohesions.len().max(index + 1), 0.0);
             self.cohesions[index] = impulse as f32;
@@ -156,6 +168,7 @@ impl ContactGroup {
     /// Gives the contact of two bodies with this index, if there is one, [levers](ContactDetails::with_levers) and a
     /// [surface velocity](ContactDetails::with_surface_velocity).
     pub fn set_levers(&mut self, index: usize, levers: [DVec3; 2], surface_velocity: DVec3) {
+        self.unsettle(index);
         if self.contacts.get(index).is_some_and(|contact| contact.first < WALL) {
             self.levers.resize(self.levers.len().max(index + 1), NO_LEVERS);
             self.surface_velocities.resize(self.surface_velocities.len().max(index + 1), Vec3::ZERO);
@@ -167,7 +180,8 @@ impl ContactGroup {
     /// Changes the [greatest impulse](ContactDetails::with_greatest_impulse) of the contact with this index, if there is one.
     #[inline]
     pub fn set_greatest_impulse(&mut self, index: usize, impulse: f64) {
-        if index < self.contacts.len() {
+        if index < self.contacts.len() && self.limits.get(index) != Some(&(impulse as f32)) {
+            self.unsettle(index);
             self.limits.resize(self.limits.len().max(index + 1), f32::INFINITY);
             self.limits[index] = impulse as f32;
         }
@@ -344,16 +358,16 @@ impl ContactGroup {
         .find_map(|(index, fault)| Some((index?, fault)))
     }
 
-    /// Adds `factor` times the impulses' effect to the velocities of the chosen nodes.
+    /// Adds `factor` times the effect of these contacts' impulses to the velocities of the chosen nodes.
     pub(crate) fn add_effects(
         &self,
-        nodes: &mut [Node],
-        inertias: &[Inertia],
+        indices: impl Iterator<Item = usize>,
+        (nodes, inertias): (&mut [Node], &[Inertia]),
         factor: f64,
         chosen: impl Fn(u32) -> bool,
     ) {
-        for (index, contact) in self.contacts.iter().enumerate() {
-            let angular_impulse = self.angular_impulse(index);
+        for index in indices {
+            let (contact, angular_impulse) = (&self.contacts[index], self.angular_impulse(index));
             if (!contact.is_loaded() && angular_impulse == DVec3::ZERO)
                 || !(chosen(contact.second) || contact.first().is_some_and(|_| chosen(contact.first)))
             {

@@ -1,5 +1,7 @@
 //! The graph that the solver works on.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use conestep_math::DVec3;
 use conestep_math::glam::{DMat3, Vec3};
 
@@ -11,6 +13,20 @@ use crate::{
 pub(crate) const MAX_NODES: usize = 1 << 28;
 /// [`Problem::add_contact`] starts a new group after this many contacts, which suits the L2 cache.
 const GROUP_SIZE: usize = 2048;
+
+/// The least number of nodes that is worth handing to another thread.
+pub(crate) const NODES_PER_TASK: usize = 2048;
+
+/// Tells one solve from every other of the process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct SolveId(u64);
+
+impl SolveId {
+    pub(crate) fn next() -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Self(COUNT.fetch_add(1, Ordering::Relaxed))
+    }
+}
 
 /// Nodes, and the contacts and joints between them.
 ///
@@ -30,6 +46,8 @@ pub struct Problem {
     pub(crate) groups: Vec<ContactGroup>,
     pub(crate) joints: Vec<Joint>,
     pub(crate) speed_scale: f64,
+    /// The solve that it last had, unless its nodes have been lent out or added to since.
+    pub(crate) solve: Option<SolveId>,
 }
 
 impl Problem {
@@ -63,6 +81,7 @@ impl Problem {
 
     /// Adds a node, and returns its index.
     pub fn add_node(&mut self, node: Node) -> usize {
+        self.solve = None;
         self.nodes.push(node);
         self.nodes.len() - 1
     }
@@ -95,12 +114,14 @@ impl Problem {
     /// The nodes, to change, add to or reorder. Contacts name them by index.
     #[inline]
     pub fn nodes_mut(&mut self) -> &mut Vec<Node> {
+        self.solve = None;
         &mut self.nodes
     }
 
     /// The nodes' inertias, by the same index. The list may be shorter, and is empty at first: a
     /// node past its end has the default.
     pub fn inertias_mut(&mut self) -> &mut Vec<Inertia> {
+        self.solve = None;
         &mut self.inertias
     }
 
@@ -147,6 +168,11 @@ impl Problem {
         (&self.nodes, &mut self.groups)
     }
 
+    /// The groups of contacts, to change or to lend out.
+    pub fn groups_mut(&mut self) -> &mut Vec<ContactGroup> {
+        &mut self.groups
+    }
+
     /// Every contact, group by group.
     pub fn contacts(&self) -> impl Iterator<Item = &Contact> {
         self.groups.iter().flat_map(|group| &group.contacts)
@@ -170,9 +196,11 @@ impl Problem {
 
     /// Sets every impulse to zero, so that the next solve starts cold. The nodes are left as they are.
     pub fn clear_impulses(&mut self) {
+        self.solve = None;
         self.choices.clear();
         self.joints.iter_mut().flat_map(Joint::rows_mut).for_each(|row| row.impulse = 0.0);
         for group in &mut self.groups {
+            group.settled = 0;
             group.contacts.iter_mut().for_each(|contact| contact.impulse = Default::default());
             group
                 .resistances
@@ -183,17 +211,17 @@ impl Problem {
 
     /// Takes the effect of the impulses back out of the nodes' velocities.
     pub(crate) fn rewind(&mut self) {
-        self.rewind_among(|_| true);
+        for group in &self.groups {
+            group.add_effects(0..group.contacts.len(), (&mut self.nodes, &self.inertias), -1.0, |_| true);
+        }
+        self.rewind_joints();
     }
 
-    /// Does that for the chosen nodes.
-    pub(crate) fn rewind_among(&mut self, is_chosen: impl Fn(u32) -> bool + Copy) {
-        for group in &self.groups {
-            group.add_effects(&mut self.nodes, &self.inertias, -1.0, is_chosen);
-        }
-        for joint in &self.joints {
-            joint.add_effects(&mut self.nodes, &self.inertias, -1.0, is_chosen);
-        }
+    /// Does that for the joints alone.
+    pub(crate) fn rewind_joints(&mut self) {
+        self.joints
+            .iter()
+            .for_each(|joint| joint.add_effects(&mut self.nodes, &self.inertias, -1.0, |_| true));
     }
 
     pub(crate) fn validate_nodes(&self) -> Result<(), SolverError> {
@@ -201,15 +229,16 @@ impl Problem {
         if self.nodes.len() >= MAX_NODES {
             return Err(SolverError::new("node", format!("the limit is {MAX_NODES} nodes")));
         }
-        const CHUNK: usize = 4096;
-        if let Some(index) = self.inertias.par_iter().with_min_len(CHUNK).position_first(|it| !it.is_sound())
+
+        if let Some(index) =
+            self.inertias.par_iter().with_min_len(NODES_PER_TASK).position_first(|it| !it.is_sound())
         {
             return Err(SolverError::new("node", format!("number {index} needs positive radii of gyration")));
         }
         let unsound = |(chunk, nodes): (usize, &[Node])| {
-            Some(chunk * CHUNK + nodes.iter().position(|node| !node.is_sound())?)
+            Some(chunk * NODES_PER_TASK + nodes.iter().position(|node| !node.is_sound())?)
         };
-        match self.nodes.par_chunks(CHUNK).enumerate().find_map_first(unsound) {
+        match self.nodes.par_chunks(NODES_PER_TASK).enumerate().find_map_first(unsound) {
             Some(index) => Err(SolverError::new(
                 "node",
                 format!(

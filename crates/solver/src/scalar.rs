@@ -431,17 +431,18 @@ fn turn(bodies: &mut [Body], sides: [usize; 2], arms: &[DMat3; 2], impulse: DVec
 }
 
 impl ScalarResults {
-    pub(crate) fn store(&self, problem: &mut Problem) {
-        for &(node, velocity, rim) in &self.velocities {
+    /// Writes them back, and is then empty.
+    pub(crate) fn store(&mut self, problem: &mut Problem) {
+        for (node, velocity, rim) in self.velocities.drain(..) {
             let inertia = Inertia::of(&problem.inertias, node as usize);
             let node = &mut problem.nodes[node as usize];
             node.add_rim_velocity(rim - node.rim_velocity(inertia), inertia);
             node.velocity = velocity;
         }
-        for &([group, index], impulse) in &self.impulses {
+        for ([group, index], impulse) in self.impulses.drain(..) {
             problem.groups[group as usize].contacts[index as usize].impulse = impulse.as_vec3();
         }
-        for &([group, index], impulse) in &self.angular_impulses {
+        for ([group, index], impulse) in self.angular_impulses.drain(..) {
             problem.groups[group as usize].resistances[index as usize].angular_impulse = impulse.as_vec3();
         }
     }

@@ -7,6 +7,7 @@ use crate::accurate::{self, Allowance};
 use crate::across::Interface;
 use crate::factor::TooLarge;
 use crate::islands::{Islands, Run};
+use crate::problem::SolveId;
 use crate::record::{Recorder, SPANNING, Trace};
 use crate::reference::PlainRow;
 use crate::rows::Island;
@@ -14,20 +15,23 @@ use crate::scalar::{ScalarResults, ScalarSystem};
 use crate::stopping::StoppingRule;
 use crate::sweeps::Sweeps;
 use crate::{
-    ConvergenceRecord, Interrupt, JointResponse, MatrixProblem, Method, Problem, SolveReport, SolverError,
-    SolverSettings, Stint, apgd, auto, reference,
+    ConvergenceRecord, FrictionModel, Interrupt, JointResponse, MatrixProblem, Method, Problem, SolveReport,
+    SolverError, SolverSettings, Stint, apgd, auto, reference,
 };
 
 /// The rows of a contact between two bodies, and its equations in `newton`, take at least this many bytes.
 const BYTES_PER_CONTACT: usize = 2000;
 
 /// Solves problems one after another. It uses the current rayon pool, and gives the same bits on
-/// any number of threads. Nothing but spare memory is carried from one solve to the next.
+/// any number of threads. Nothing but spare memory is carried from one problem to the next.
 #[derive(Debug)]
 pub struct Solver {
     pub(crate) settings: SolverSettings,
     pub(crate) islands: Islands,
-    sweeps: Sweeps,
+    pub(crate) sweeps: Sweeps,
+    lists: auto::Lists,
+    /// The solve that the islands and the sweeps are of, if it ended well, and the model that its tiles were packed for.
+    last_solve: Option<(SolveId, FrictionModel)>,
     /// For the island that spans several ranks.
     pub(crate) spanning: Sweeps,
     records: bool,
@@ -44,6 +48,8 @@ impl Solver {
         Ok(Self {
             islands: Islands::default(),
             sweeps: Sweeps::new(&settings),
+            lists: auto::Lists::default(),
+            last_solve: None,
             spanning: Sweeps::on_lanes(&settings),
             records: false,
             record: ConvergenceRecord::default(),
@@ -65,6 +71,7 @@ impl Solver {
     pub fn solve(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
         self.recorded(&Team::default(), |solver| {
             solver.islands.find(problem)?;
+            solver.sweeps.start(problem);
             solver.solve_islands(problem)
         })
     }
@@ -80,6 +87,7 @@ impl Solver {
             solver.islands.find(problem)?;
             let solved = (solver.settings.method == Method::Newton).then(|| problem.nodes.clone());
             problem.rewind();
+            solver.sweeps.start(problem);
             solver.settings.resumed = true;
             let report = solver.solve_islands(problem);
             solver.settings.resumed = false;
@@ -90,23 +98,35 @@ impl Solver {
         })
     }
 
-    /// [Resumes](Self::resume) a problem that was solved, and that has only gained contacts since. Islands that have gained
-    /// none stay as they are. In the others, sweeps start at the new contacts, and spread as far as their effect does. The
-    /// report is of those islands, but counts all the loaded contacts.
+    /// [Resumes](Self::resume) a problem that was solved, and in which a few contacts have been added or changed since, or
+    /// the rows of joints. Islands that have neither stay as they are. In the others, sweeps start at the changes, and spread
+    /// as far as their effect does. The report is of those islands, but counts all the loaded contacts.
+    ///
+    /// If it was this solver's last problem, and its nodes have not been lent out since, the batches of its large islands
+    /// are still there, and only those of the groups that have changed are packed again.
     ///
     /// # Errors
     /// As for [`Solver::resume`].
     pub fn resume_added(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
-        if !(matches!(self.settings.method, Method::Auto | Method::Sweeps)
-            && self.settings.tolerance > 0.0
-            && problem.joints.is_empty())
-        {
+        if !(matches!(self.settings.method, Method::Auto | Method::Sweeps) && self.settings.tolerance > 0.0) {
             return self.resume(problem);
         }
+        let is_same = problem.solve.is_some_and(|id| self.last_solve == Some((id, self.settings.friction)))
+            && self.islands.has_lost_none(problem);
         self.recorded(&Team::default(), |solver| {
-            solver.islands.find(problem)?;
-            solver.islands.set_solved_aside(problem);
-            problem.rewind_among(|node| !solver.islands.is_aside(solver.islands.island_of(node as usize)));
+            let Self { islands, sweeps, .. } = solver;
+            if is_same {
+                islands.find_again(problem)?;
+                sweeps.keep(islands);
+            } else {
+                islands.find(problem)?;
+                sweeps.start(problem);
+            }
+            islands.set_solved_aside(problem);
+            let anew = islands.each().filter(|runs| !islands.is_kept(runs[0].island as usize)).flatten();
+            islands
+                .add_effects(anew, &problem.groups, (&mut problem.nodes, &problem.inertias), -1.0, |_| true);
+            problem.rewind_joints();
             (solver.settings.resumed, solver.settings.is_local) = (true, true);
             let report = solver.solve_islands(problem);
             (solver.settings.resumed, solver.settings.is_local) = (false, false);
@@ -132,7 +152,7 @@ impl Solver {
         (self.settings.stint, self.settings.interrupt) = (Some(stint), Some(interrupt.clone()));
         let friction = self.settings.friction;
         if stint.has_relaxed_friction() {
-            self.settings.friction = crate::FrictionModel::Relaxed;
+            self.settings.friction = FrictionModel::Relaxed;
         }
         let outcome = work(self);
         self.settings.friction = friction;
@@ -197,7 +217,7 @@ impl Solver {
     }
 
     pub(crate) fn recorded<T>(&mut self, team: &Team, solve: impl FnOnce(&mut Self) -> T) -> T {
-        self.settings.recorder = self.records.then(Recorder::start);
+        (self.settings.recorder, self.last_solve) = (self.records.then(Recorder::start), None);
         let outcome = solve(self);
         if let Some(recorder) = self.settings.recorder.take() {
             self.record.add(&recorder, team);
@@ -206,16 +226,25 @@ impl Solver {
     }
 
     pub(crate) fn solve_islands(&mut self, problem: &mut Problem) -> Result<SolveReport, SolverError> {
-        let Self { islands, sweeps, settings, .. } = self;
+        let Self { islands, sweeps, settings, lists, .. } = self;
         let report = match settings.method {
-            Method::Auto if settings.tolerance > 0.0 => auto::solve(problem, islands, sweeps, settings),
-            Method::Auto | Method::Sweeps => sweeps
-                .solve(problem, islands, &islands.each().collect::<Vec<_>>(), settings, &|_| u32::MAX)
-                .total(),
+            Method::Auto if settings.tolerance > 0.0 => {
+                auto::solve(problem, (islands, sweeps), settings, lists)
+            }
+            Method::Auto | Method::Sweeps => {
+                lists.chosen.clear();
+                lists.chosen.extend(islands.each().map(|runs| runs[0].island));
+                sweeps.solve_fully(problem, (islands, &lists.chosen), settings, &mut lists.swept)
+            }
             Method::Apgd | Method::Newton => self.solve_as_rows(problem)?,
             Method::Pgs | Method::Pgj => return Ok(self.solve_by_reference(problem, None)),
         };
-        problem.groups.iter_mut().for_each(|group| group.solved = group.contacts.len());
+        problem
+            .groups
+            .iter_mut()
+            .for_each(|group| (group.settled, group.solved) = (group.contacts.len(), group.contacts.len()));
+        problem.solve = Some(SolveId::next());
+        self.last_solve = problem.solve.map(|id| (id, self.settings.friction));
         let Islands { mechanisms, runs, .. } = &mut self.islands;
         let has_no_contacts = |island: u32| runs.binary_search_by_key(&island, |run| run.island).is_err();
         Ok(report.merged(mechanisms.close(problem, Some(&has_no_contacts))))
@@ -250,7 +279,7 @@ impl Solver {
         let (mut report, mut yielding) = (SolveReport::default(), Vec::new());
         for (answer, runs) in answers?.iter().zip(self.islands.each()) {
             if answer.fails_limits {
-                yielding.push(runs);
+                yielding.push(runs[0].island);
                 report = report.merged(answer.report.effort());
             } else {
                 answer.store_impulses(problem);
@@ -259,9 +288,8 @@ impl Solver {
             }
         }
         // These methods know no greatest impulse and no weak axis, so the islands in which one counts are swept.
-        Ok(report.merged(
-            self.sweeps.solve(problem, &self.islands, &yielding, &self.settings, &|_| u32::MAX).total(),
-        ))
+        let Self { islands, sweeps, settings, lists, .. } = self;
+        Ok(report.merged(sweeps.solve_fully(problem, (islands, &yielding), settings, &mut lists.swept)))
     }
 
     pub(crate) fn solve_by_reference(

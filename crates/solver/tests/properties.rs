@@ -240,17 +240,33 @@ proptest! {
     }
 
     #[test]
-    fn resuming_only_where_contacts_were_added_does_too_and_leaves_other_islands_alone(seed: u64, hub: bool) {
+    fn resuming_only_where_contacts_were_added_does_too_and_leaves_other_islands_alone(seed: u64, hub: bool, is_same_solver: bool) {
         let (mut whole, settings) = (Case::random(seed, 6, 0.6, true, hub), tight(Method::Sweeps, FrictionModel::Relaxed, 1e-3));
-        let apart = whole.problem.add_node(Node::sphere(1.0, 0.1).with_velocity(DVec3::new(0.3, 0.0, -1.0)));
-        whole.problem.add_contact(Contact::against_wall(apart, DVec3::Z).with_friction(0.4));
-        let (mut resumed, prop) = (whole.solved(settings.clone()).0, Contact::against_wall(100, DVec3::Z).with_bias(-2.0));
+        let [apart, newcomer] = [0.3, -0.2].map(|speed| whole.problem.add_node(Node::sphere(1.0, 0.1).with_velocity(DVec3::new(speed, 0.0, -1.0))));
+        for node in [apart, newcomer] {
+            whole.problem.add_contact(Contact::against_wall(node, DVec3::Z).with_friction(0.4));
+        }
+        let (mut resumed, mut solver) = (whole.clone(), Solver::new(settings.clone()).unwrap());
+        solver.solve(&mut resumed.problem).unwrap();
         let before = resumed.problem.nodes()[apart];
-        whole.problem.add_contact(prop);
-        resumed.problem.add_contact(prop);
-        let report = Solver::new(settings.clone()).unwrap().resume_added(&mut resumed.problem).unwrap();
-        let distance = resumed.distance(&whole.solved(settings).0);
-        prop_assert!(report.converged() && distance < 1e-3, "{distance}");
+        // A prop under one node, a node that joins the island, and a contact that changes.
+        let changes: [&dyn Fn(&mut Problem); 3] = [
+            &|problem| problem.add_contact(Contact::against_wall(100, DVec3::Z).with_bias(-2.0)),
+            &|problem| {
+                let levers = ContactDetails::new().with_levers([DVec3::X * 0.1, DVec3::X * -0.1]);
+                problem.add_contact_with(Contact::between(newcomer, 50, DVec3::X).with_bias(-1.5).with_friction(0.3), levers);
+            },
+            &|problem| problem.groups_mut()[0].set_bias(7, -1.0),
+        ];
+        for change in changes {
+            [&mut whole, &mut resumed].into_iter().for_each(|case| change(&mut case.problem));
+            if !is_same_solver {
+                solver = Solver::new(settings.clone()).unwrap();
+            }
+            let report = solver.resume_added(&mut resumed.problem).unwrap();
+            let distance = resumed.distance(&whole.solved(settings.clone()).0);
+            prop_assert!(report.converged() && distance < 1e-3, "{distance}");
+        }
         prop_assert_eq!(resumed.problem.nodes()[apart], before);
     }
 }

@@ -97,13 +97,16 @@ impl Solver {
         self.islands.set_aside(large.first().copied().into_iter().chain(gathering.sent_root()));
         let swept = spanning.map(|interface| {
             let Self { islands, spanning: sweeps, settings, .. } = self;
-            let runs = islands.runs_of(islands.island_of(large[0] as usize) as u32);
+            let island = islands.island_of(large[0] as usize) as u32;
             with_split_masses(problem, &interface, |problem| {
-                sweeps.solve_spanning(problem, islands, runs, settings, &interface)
+                sweeps.solve_spanning(problem, (islands, island), settings, &interface)
             })
         });
+        self.sweeps.start(problem);
         let local = self.solve_islands(problem);
         gathering.end(problem, interface.team());
+        // The islands have had other ranks' nodes.
+        problem.solve = None;
         local.map(|local| local.merged(swept.unwrap_or_default()))
     }
 }

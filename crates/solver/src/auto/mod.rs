@@ -5,16 +5,17 @@
 //! Whatever a trial of `newton` shows is remembered for some solves, and under great loads for as long as
 //! `newton` stays cheap. All costs are counts.
 
+mod candidates;
 mod choice;
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 
 use rayon::prelude::*;
 
 use crate::accurate::{self, Allowance, cost};
 use crate::islands::{Islands, Run};
 use crate::rows::{Island, IslandAnswer};
-use crate::sweeps::Sweeps;
+use crate::sweeps::{Sweeps, Swept};
 use crate::tuning::auto::{
     BETTER, CHAIN_LOAD, CHAIN_PAIRS, DOUBTFUL_SWEEPS, FAILURE_WORTH, MOST_CONTACTS, MOST_MEMORY, OVERLOAD,
     RESTING, SMALL_BUDGET,
@@ -22,6 +23,7 @@ use crate::tuning::auto::{
 use crate::tuning::stopping::SMALL_ISLAND;
 use crate::{Contact, Node, Problem, SolveReport, SolverSettings};
 
+use candidates::{Candidates, rewound};
 pub use choice::MethodChoice;
 
 /// One solve of a whole problem.
@@ -29,7 +31,7 @@ struct Chooser<'a> {
     islands: &'a Islands,
     settings: &'a SolverSettings,
     /// By island; empty while none has any.
-    choices: Vec<MethodChoice>,
+    choices: &'a mut Vec<MethodChoice>,
     report: SolveReport,
 }
 
@@ -44,57 +46,87 @@ struct Trial<'a> {
     swept: Option<SolveReport>,
 }
 
+/// Spare memory for the lists of one solve.
+#[derive(Debug, Default)]
+pub(crate) struct Lists {
+    /// The islands that are to be swept.
+    pub(crate) chosen: Vec<u32>,
+    pub(crate) swept: Swept,
+    choices: Vec<MethodChoice>,
+    candidates: Candidates,
+}
+
 pub(crate) fn solve(
     problem: &mut Problem,
-    islands: &Islands,
-    sweeps: &mut Sweeps,
+    (islands, sweeps): (&Islands, &mut Sweeps),
     settings: &SolverSettings,
+    Lists { chosen, swept, choices, candidates }: &mut Lists,
 ) -> SolveReport {
-    let mut chooser =
-        Chooser { islands, settings, choices: recall(problem, islands), report: SolveReport::default() };
-    let (known, mut others): (Vec<_>, Vec<_>) = islands
-        .each()
-        .partition(|runs| chooser.choice(runs).newton().is_some() && chooser.suits_newton(problem, runs));
-    let trial = |runs| {
-        let worth = chooser.choice(runs).newton().unwrap_or(0);
-        Trial { runs, free: islands.nodes_of(problem, runs), worth, swept: None }
-    };
-    let trials = known.into_iter().map(trial).collect();
-    others.extend(chooser.try_newton(problem, trials));
+    recall(problem, islands, choices);
+    let mut chooser = Chooser { islands, settings, choices, report: SolveReport::default() };
+    let mut trials = Vec::new();
+    chosen.clear();
+    for runs in islands.each() {
+        let is_known = || !islands.is_kept(runs[0].island as usize) && chooser.suits_newton(problem, runs);
+        match chooser.choice(runs).newton().filter(|_| is_known()) {
+            Some(worth) => {
+                trials.push(Trial { runs, free: islands.nodes_of(problem, runs), worth, swept: None })
+            }
+            None => chosen.push(runs[0].island),
+        }
+    }
+    chosen.extend(chooser.try_newton(problem, trials));
 
-    // The sweeps overwrite the free velocities, so those of large islands are kept beforehand.
-    let is_candidate = |runs: &[Run]| !chooser.choice(runs).shuns_newton() && contacts(runs) <= MOST_CONTACTS;
-    let keep = |runs: &&[Run]| {
-        (!chooser.is_small(runs) && is_candidate(runs))
-            .then(|| (runs[0].island, islands.nodes_of(problem, runs)))
+    let is_candidate = |island: u32| {
+        let runs = islands.runs_of(island);
+        !chooser.choice(runs).shuns_newton() && contacts(runs) <= MOST_CONTACTS
     };
-    let mut kept: BTreeMap<u32, Vec<(u32, Node)>> = others.iter().filter_map(keep).collect();
+    candidates.note(
+        problem,
+        islands,
+        chosen.iter().copied().filter(|&it| !islands.is_small(it) && is_candidate(it)),
+    );
     let budget =
-        |runs: &[Run]| if chooser.is_small(runs) && is_candidate(runs) { SMALL_BUDGET } else { u32::MAX };
-    let swept = sweeps.solve(problem, islands, &others, settings, &budget);
+        |island: u32| if islands.is_small(island) && is_candidate(island) { SMALL_BUDGET } else { u32::MAX };
+    sweeps.solve(problem, (islands, chosen), (settings, &budget), swept);
     chooser.report = chooser.report.merged(swept.rest);
 
-    let (mut trials, mut unsolved) = (Vec::new(), Vec::new());
-    for (island, report) in swept.listed {
+    let (mut trials, unsolved) = (Vec::new(), chosen);
+    unsolved.clear();
+    for &(island, report) in &swept.listed {
         let runs = islands.runs_of(island);
-        let free =
-            if chooser.is_small(runs) { Some(islands.nodes_of(problem, runs)) } else { kept.remove(&island) };
-        let free = free.filter(|_| chooser.suits_newton(problem, runs));
-        match free.and_then(|free| Some((chooser.worth(problem, runs, &free, report)?, free))) {
-            Some((worth, free)) => trials.push(Trial { runs, free, worth, swept: Some(report) }),
+        let nodes = if chooser.is_small(runs) {
+            Some(islands.nodes_of(problem, runs).into())
+        } else {
+            candidates.of(islands, island).map(Cow::from)
+        };
+        let nodes = nodes.filter(|_| chooser.suits_newton(problem, runs));
+        match nodes.and_then(|nodes| Some((chooser.worth(problem, runs, &nodes, report)?, nodes))) {
+            Some((worth, nodes)) => {
+                let free = if islands.is_kept(island as usize) {
+                    rewound(problem, islands, runs)
+                } else {
+                    nodes.into_owned()
+                };
+                trials.push(Trial { runs, free, worth, swept: Some(report) });
+            }
             None if chooser.is_small(runs) => {
-                unsolved.push(runs);
+                unsolved.push(island);
                 chooser.report = chooser.report.merged(report.effort());
             }
             None => chooser.report = chooser.report.merged(report),
         }
     }
+    if trials.iter().any(|trial| !chooser.is_small(trial.runs)) {
+        // The tiles do not learn what `newton` finds.
+        sweeps.forget();
+    }
     unsolved.extend(chooser.try_newton(problem, trials));
     if !unsolved.is_empty() {
         chooser.report =
-            chooser.report.merged(sweeps.solve(problem, islands, &unsolved, settings, &|_| u32::MAX).total());
+            chooser.report.merged(sweeps.solve_fully(problem, (islands, unsolved), settings, swept));
     }
-    remember(problem, islands, &chooser.choices);
+    remember(problem, islands, chooser.choices);
     chooser.report
 }
 
@@ -192,7 +224,7 @@ impl<'a> Chooser<'a> {
     }
 
     /// Runs the trials side by side. Returns the islands that still need sweeps; their nodes are free.
-    fn try_newton(&mut self, problem: &mut Problem, trials: Vec<Trial<'a>>) -> Vec<&'a [Run]> {
+    fn try_newton(&mut self, problem: &mut Problem, trials: Vec<Trial<'a>>) -> Vec<u32> {
         let attempt = |trial: &Trial| -> (IslandAnswer, f64, bool) {
             let island = Island::new(problem, self.islands, trial.runs, trial.free.clone());
             let mut progress = island.start(self.settings, true);
@@ -204,6 +236,9 @@ impl<'a> Chooser<'a> {
             let of_sweeps = f64::from(self.settings.max_iterations_for(contacts(trial.runs))) * sweep;
             (island.answer(problem, progress), start, spent <= of_sweeps)
         };
+        if trials.is_empty() {
+            return Vec::new();
+        }
         let answers: Vec<_> = trials.par_iter().map(attempt).collect();
         let mut unsolved = Vec::new();
         for (trial, (answer, start, was_cheap)) in trials.iter().zip(answers) {
@@ -216,7 +251,7 @@ impl<'a> Chooser<'a> {
             }
             self.report =
                 self.report.merged(if !solved && (trial.swept.is_none() || self.is_small(trial.runs)) {
-                    unsolved.push(trial.runs);
+                    unsolved.push(trial.runs[0].island);
                     answer.report.effort().merged(swept.effort())
                 } else if is_better {
                     answer.store_nodes(problem);
@@ -256,17 +291,16 @@ fn has_resting_giant(problem: &Problem, nodes: &[(u32, Node)]) -> bool {
         && giant.velocity.length() <= RESTING * problem.speed_scale
 }
 
-/// Each island's choice, from its nodes'.
-fn recall(problem: &Problem, islands: &Islands) -> Vec<MethodChoice> {
-    let mut choices =
-        vec![MethodChoice::default(); if problem.choices.is_empty() { 0 } else { islands.sizes.len() }];
+/// Finds each island's choice, from its nodes'.
+fn recall(problem: &Problem, islands: &Islands, choices: &mut Vec<MethodChoice>) {
+    choices.clear();
+    choices.resize(if problem.choices.is_empty() { 0 } else { islands.sizes.len() }, MethodChoice::default());
     for (node, &choice) in problem.choices.iter().enumerate().take(problem.nodes.len()) {
         if choice.fits(islands.sizes[islands.island_of(node)]) {
             let kept = &mut choices[islands.island_of(node)];
             *kept = kept.joined(choice);
         }
     }
-    choices
 }
 
 fn remember(problem: &mut Problem, islands: &Islands, choices: &[MethodChoice]) {

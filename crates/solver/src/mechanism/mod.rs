@@ -13,14 +13,16 @@ mod response;
 mod structure;
 mod system;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rayon::prelude::*;
-pub use response::JointResponse;
-use structure::Structure;
-pub(crate) use system::Mechanism;
 
+use crate::locks::{lock, open};
 use crate::{Problem, SolveReport, SolverError, Status};
+use structure::Structure;
+
+pub use response::JointResponse;
+pub(crate) use system::Mechanism;
 
 /// The least number of mechanisms that is worth handing to another thread.
 const PER_TASK: usize = 8;
@@ -37,14 +39,6 @@ pub(crate) struct Mechanisms {
     marks: Vec<[u32; 2]>,
     /// Each joint's number of rows.
     row_counts: Vec<usize>,
-}
-
-fn lock(mechanism: &Mutex<Mechanism>) -> MutexGuard<'_, Mechanism> {
-    mechanism.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn open(mechanism: &mut Mutex<Mechanism>) -> &mut Mechanism {
-    mechanism.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Mechanisms {
@@ -107,6 +101,11 @@ impl Mechanisms {
             self.by_island.push([mechanism.island, place]);
         }
         self.by_island.sort_unstable();
+    }
+
+    /// The island of each.
+    pub(crate) fn islands(&self) -> impl Iterator<Item = u32> {
+        self.by_island.iter().map(|it| it[0])
     }
 
     /// Those of one island, each for this thread alone.

@@ -98,8 +98,9 @@ impl SweepSums {
     }
 }
 
+/// The correction that a contact with this tolerance may be left with, in an island with such an impact: m/s.
 #[inline]
-fn worst_bound(hardest_impact: f64, speed_tolerance: f64) -> f64 {
+pub(crate) fn worst_bound(hardest_impact: f64, speed_tolerance: f64) -> f64 {
     (IMPACT_SHARE * hardest_impact)
         .min(IMPACT_ALLOWANCE * speed_tolerance)
         .max(speed_tolerance)
@@ -230,6 +231,11 @@ impl StoppingRule {
     #[inline]
     pub(crate) fn worst_bound(&self, speed_tolerance: f64) -> f64 {
         worst_bound(self.activity.hardest_impact, speed_tolerance)
+    }
+
+    /// See [`worst_bound`].
+    pub(crate) fn hardest_impact(&self) -> f64 {
+        self.activity.hardest_impact
     }
 
     /// An error that is too small to matter to this solve, m/s.

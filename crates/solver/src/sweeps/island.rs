@@ -1,181 +1,176 @@
-//! Sweeps one large island until it converges.
-#![allow(unsafe_code)]
+//! A large island as bodies and tiles.
+//!
+//! It lasts while its problem is [resumed](crate::Solver::resume_added). Nodes that join it get the next free bodies, and
+//! only the tiles whose contacts have changed are packed again.
 
-use conestep_math::lanes::{HasLanes, Real, native_level};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use conestep_math::lanes::{HasLanes, greater, native_level};
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::coarse::{Equations, Pace};
-use super::control::detour::Detour;
-use super::joints::IslandJoints;
-use super::packing::layout::Source;
-use super::packing::tile::{Tile, refit};
+use super::control::rest::{Rest, Stirrings};
+use super::packing::layout::Packing;
+use super::packing::room::refit;
+use super::packing::sifting::Sieve;
+use super::packing::tile::Tile;
 use super::sharing::bodies::{BLOCK, SolverBody};
-use super::sharing::halo::HaloExchange;
-use super::sharing::pool::with_pool;
+use super::sharing::pool::Plan;
+use super::sharing::posted::PostedSums;
 use super::sharing::schedule::Schedule;
-use super::splitting::copies::{SplitNode, SplitNodes};
-use super::sweeper::{Sweeper, Task};
-use crate::momentum::Momentum;
-use crate::record::{SPANNING, Trace};
-use crate::stopping::{Activity, StoppingRule};
-use crate::tuning::stopping::SMALL_ISLAND;
-use crate::tuning::sweeps::{NEARLY_DONE, WAKE_INTERVAL};
-use crate::{FrictionModel, Method, SolveReport, SolverSettings};
+use super::splitting::copies::SplitNode;
+use crate::locks::{PerThread, open};
+use crate::problem::NODES_PER_TASK;
+use crate::stopping::Activity;
+use crate::tuning::sweeps::{NEARLY_CLOSED, NODES_PER_NEWCOMER};
+use crate::{Inertia, Problem, SolveReport};
 
 /// The least number of bodies that is worth handing to another thread to copy.
-const BODIES_PER_TASK: usize = 1 << 15;
+const BODIES_PER_TASK: usize = 1 << 13;
 
-/// A large island's velocities.
 #[derive(Debug, Default)]
-pub(crate) struct IslandState<R> {
-    /// The nodes by local index, padded to whole blocks, then each tile's private bodies.
-    pub(crate) bodies: Vec<SolverBody<R>>,
-    /// The bodies one sweep ago. Its memory is kept, as fresh pages are slow.
-    earlier: Vec<SolverBody<R>>,
-    pub(crate) split_nodes: Vec<SplitNode>,
-    pub(crate) node_count: usize,
-    /// The problem's index of each node, by local index.
+pub(crate) struct LargeIsland<R, const W: usize> {
+    /// Among the problem's islands.
+    pub(crate) number: u32,
+    /// Whether it is to be solved now, and whether it goes on from the last solve.
+    pub(crate) is_due: bool,
+    pub(crate) is_kept: bool,
+    /// The problem's index of the node of each body. It is empty if the island is only spare memory.
     pub(crate) members: Vec<u32>,
-    pub(crate) fastest_node: f64,
+    /// So many blocks of bodies are for nodes. Each tile's private bodies follow.
+    pub(crate) node_blocks: usize,
+    pub(crate) bodies: Vec<SolverBody<R>>,
+    /// The bodies one sweep ago.
+    pub(crate) earlier: Vec<SolverBody<R>>,
+    /// One for each of the island's runs.
+    pub(crate) tiles: Vec<Mutex<Tile<R, W>>>,
+    /// In the order of their bodies.
+    pub(crate) split_nodes: Vec<SplitNode>,
+    pub(crate) activity: Activity,
     /// The heaviest node's mass over the lightest's.
     pub(crate) mass_ratio: f64,
+    pub(crate) report: SolveReport,
+    /// These are only spare memory between solves.
+    pub(crate) schedule: Schedule,
+    pub(crate) plans: [Plan; 2],
+    pub(crate) sums: Vec<PostedSums>,
+    pub(crate) stirrings: Stirrings,
+    pub(crate) restless: Vec<u32>,
 }
 
-impl<R: Real> IslandState<R> {
-    pub(crate) fn node_blocks(&self) -> usize {
-        self.node_count.div_ceil(BLOCK)
+impl<R: HasLanes<W>, const W: usize> LargeIsland<R, W> {
+    /// Becomes the island with this number and so many nodes, of a problem that has `all`. It has no members yet.
+    pub(crate) fn renew(&mut self, number: u32, nodes: usize, all: usize) {
+        (self.number, self.is_kept, self.activity) = (number, false, Activity::default());
+        self.node_blocks = (nodes + nodes / NODES_PER_NEWCOMER + BLOCK).min(all).div_ceil(BLOCK);
+        self.members.clear();
+        refit(&mut self.members, self.node_blocks * BLOCK);
     }
 
-    /// Solves the island on up to `threads` threads.
-    pub(crate) fn solve<const W: usize>(
-        &mut self,
-        tiles: &mut [Tile<R, W>],
-        sources: &[Source],
-        settings: &SolverSettings,
-        speed_scale: f64,
-        threads: usize,
-    ) -> SolveReport
-    where
-        R: HasLanes<W>,
-    {
-        let blocks: Vec<&[u32]> = tiles.iter().map(|tile| &tile.blocks[..]).collect();
-        let schedule = Schedule::new(&blocks, self.node_blocks());
+    /// Whether it could have so many nodes.
+    pub(crate) fn has_room_for(&self, nodes: usize) -> bool {
+        nodes <= self.node_blocks * BLOCK
+    }
+
+    /// Fills the bodies, and the tiles that are stale.
+    pub(crate) fn pack(&mut self, packing: &Packing, sieves: &PerThread<Sieve>) {
+        let runs = packing.islands.runs_of(self.number);
+        self.load_nodes(packing.problem);
+        for (place, run) in runs.iter().enumerate().filter(|_| self.is_kept) {
+            if self.tiles.get_mut(place).is_none_or(|tile| open(tile).group() > run.group as usize) {
+                self.tiles.insert(place, Mutex::default());
+            }
+        }
+        self.tiles.resize_with(runs.len(), Mutex::default);
+        self.lay_out(packing);
+        let nearly_closed = (NEARLY_CLOSED * packing.problem.speed_scale) as f32;
+        (&mut self.tiles, runs).into_par_iter().for_each(|(tile, run)| {
+            let (tile, source) = (open(tile), packing.source(run));
+            if tile.is_stale {
+                let sieve = &mut sieves.own();
+                dispatch!(native_level(), simd => tile.pack(simd, source, &self.bodies, self.node_blocks, nearly_closed, sieve));
+            } else {
+                tile.activity = Activity { contacts: run.len(), ..Activity::default() };
+            }
+            // After changes elsewhere, the last solve's answer holds here until a neighbour stirs it.
+            let rests = packing.settings.is_local && run.is_settled(source.group);
+            tile.rest = (rests && tile.private.split_node_contacts.is_empty()).then(Rest::default);
+        });
+        let earlier = Activity { contacts: 0, ..self.activity };
+        self.activity = self.tiles.iter_mut().fold(earlier, |sum, tile| sum.merged(open(tile).activity));
         self.earlier.clear();
         refit(&mut self.earlier, self.bodies.len());
         self.earlier.par_extend(self.bodies.par_iter().with_min_len(BODIES_PER_TASK));
-        let still = Activity { fastest_node: self.fastest_node, ..Activity::default() };
-        let activity = tiles.iter().fold(still, |sum, tile| sum.merged(tile.activity));
-        // The steps of contacts with levers were worked out for one model.
-        let may_detour = !sources.iter().any(|source| source.group.has_levers());
-        let (mut split_nodes, exchange) =
-            (SplitNodes::new(&self.split_nodes), HaloExchange::new(sources[0], &self.split_nodes));
-        let (activity, nodes, may_detour) = exchange
-            .total((activity, self.node_count, may_detour), |a, b| (a.0.merged(b.0), a.1 + b.1, a.2 & b.2));
-        let mut rule = StoppingRule::new(settings, speed_scale, activity, nodes);
-        let most_sweeps = rule.heed_stint(settings);
-        // A small island is here because it tumbles.
-        let is_small = nodes <= SMALL_ISLAND;
-        if is_small {
-            rule.allow_for_levers(f64::INFINITY);
+    }
+
+    fn load_nodes(&mut self, problem: &Problem) {
+        if !self.is_kept {
+            self.bodies.resize(self.node_blocks * BLOCK, SolverBody::default());
+            self.bodies[self.members.len()..].fill(SolverBody::default());
         }
-        let (number, mass_ratio) = exchange
-            .interface
-            .map_or((sources[0].run.island, self.mass_ratio), |interface| (SPANNING, interface.mass_ratio));
-        let trace = Trace::new(settings, number, Method::Sweeps);
-        let free = trace.prepare(|| self.bodies.clone()).unwrap_or_default();
-        let joints = IslandJoints::new(sources[0], &self.split_nodes, &schedule, self.node_blocks());
-        let (mut phases, bands) = (schedule.phases.clone(), schedule.bands.len());
-        phases.push((bands as u32..).take(joints.shares()).collect());
-        // Joints and other ranks move these bodies, whatever the tiles do.
-        let restless: Vec<u32> = joints
-            .swept_bodies()
-            .chain(exchange.homes.iter().map(|home| home.0))
-            .map(|body| body / BLOCK as u32)
-            .collect();
-        let sweeper = Sweeper::new(
-            tiles,
-            sources,
-            &schedule,
-            (&joints, &exchange),
-            [&mut self.bodies, &mut self.earlier],
-        );
-        let level = native_level();
-        let work = |band: usize| {
-            if let Some(share) = band.checked_sub(bands) {
-                // SAFETY: the shares of the joints have a phase to themselves.
-                return unsafe { sweeper.work_on_joints(share) };
+        let most = |a: [f64; 3], b: [f64; 3]| [greater(a[0], b[0]), greater(a[1], b[1]), greater(a[2], b[2])];
+        let load = |(bodies, nodes): (&mut [SolverBody<R>], &[u32])| {
+            // The greatest squared speed, mass and inverse mass.
+            let mut greatest = [0.0; 3];
+            for (body, &node) in bodies.iter_mut().zip(nodes) {
+                let (node, inertia) = problem.node(node as usize);
+                *body = SolverBody::of_node(node, inertia);
+                greatest =
+                    most([node.velocity.length_squared(), node.mass, body.inverse_mass().to_f64()], greatest);
             }
-            for tile in schedule.bands[band].clone() {
-                // SAFETY: the pool runs together only bands of one phase of the schedule.
-                dispatch!(level, simd => unsafe { sweeper.work(simd, band, tile) });
-            }
+            greatest
         };
-        with_pool(&phases, threads, &work, |pool| {
-            sweeper.run(pool, Task::WarmStart);
-            sweeper.conclude(pool);
-            let impulse_squares = sweeper.impulse_squares();
-            rule.allow_for_impulses(impulse_squares);
-            let (mut momentum, mut carry) = (Momentum::new(settings.friction, mass_ratio), 0.0);
-            let may_correct =
-                settings.corrects_coarsely && !is_small && !settings.stint.is_some_and(|it| it.is_plain);
-            let mut pace = Pace::new(may_correct, rule.load(impulse_squares));
-            let mut detour = Detour::new(
-                settings.friction,
-                may_detour && !settings.is_local && impulse_squares == 0.0,
-                most_sweeps,
-            );
-            let (mut equations, mut follows_correction) = (Equations::default(), false);
-            // What a tile found in one friction model says nothing of the other.
-            let mut has_turned = false;
-            loop {
-                // SAFETY: between phases no helper touches a body.
-                unsafe { split_nodes.average(sweeper.bodies, R::nearest(carry)) };
-                let last = rule.may_next_sweep_be_last();
-                let wake = rule.sweeps().is_multiple_of(WAKE_INTERVAL) || rule.is_within(NEARLY_DONE) || last;
-                // Before the first sweep nothing is known to be negligible.
-                let negligible = wake.then_some(rule.negligible_speed() as f32);
-                let relaxed = detour.model() == FrictionModel::Relaxed;
-                let (number, calm) = (rule.sweeps() + 1, rule.calm().filter(|_| !has_turned));
-                sweeper.run(
-                    pool,
-                    Task::Sweep { relaxed, carry, wake: negligible, follows_correction, number, calm },
-                );
-                sweeper.stirrings.stir(&restless, number);
-                sweeper.conclude(pool);
-                let sums = sweeper.gather(&rule, settings);
-                rule.record(&sums);
-                // SAFETY: between phases no helper touches a body.
-                trace.note_sweep(&rule, &sums, || unsafe {
-                    sweeper.objective(&free, split_nodes.split_nodes)
-                });
-                let is_met = wake && rule.is_done();
-                has_turned = !rule.is_exhausted() && detour.turn(&rule, is_met);
-                if has_turned {
-                    (momentum, carry) = (Momentum::new(detour.model(), mass_ratio), 0.0);
-                    follows_correction = false;
-                    pace.forget_error();
-                    continue;
-                }
-                if is_met || rule.is_exhausted() {
-                    break;
-                }
-                carry = momentum.after(&sums);
-                follows_correction = false;
-                if pace.is_due(rule.whole_sweeps()) {
-                    let gain =
-                        sweeper.correct(pool, &self.members, relaxed, &mut split_nodes, &mut equations);
-                    follows_correction = gain.is_some();
-                    if !pace.goes_on_after(rule.whole_sweeps(), gain.unwrap_or(0.0), sums.squares) {
-                        momentum.restore_cap();
-                    }
-                    if follows_correction {
-                        momentum.keep_cap();
-                    }
-                }
+        let chunks = self.bodies.par_chunks_mut(NODES_PER_TASK).zip(self.members.par_chunks(NODES_PER_TASK));
+        let [speed, mass, inverse_mass] = chunks.map(load).reduce(|| [0.0; 3], most);
+        self.activity.fastest_node = self.activity.fastest_node.max(speed.sqrt());
+        self.mass_ratio = mass * inverse_mass;
+    }
+
+    /// Finds the tiles that are stale, adds their private bodies, and splits the split nodes among their copies.
+    fn lay_out(&mut self, packing: &Packing) {
+        let runs = packing.islands.runs_of(self.number);
+        (&mut self.tiles, runs).into_par_iter().for_each(|(tile, run)| {
+            let (tile, source) = (open(tile), packing.source(run));
+            // One more copy of a split node changes the masses of all.
+            tile.is_stale =
+                !(self.is_kept && tile.holds(source) && tile.private.split_node_contacts.is_empty());
+            if tile.is_stale {
+                tile.private.survey(source);
             }
         });
-        rule.report()
+        let stale = self.tiles.iter_mut().map(open).filter(|tile| tile.is_stale);
+        self.bodies.reserve_exact(stale.map(|tile| tile.private.count()).sum());
+        let mut copies: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
+        for (tile, run) in self.tiles.iter_mut().map(open).zip(runs).filter(|it| it.0.is_stale) {
+            let note =
+                |node: u32, copy| copies.entry(packing.bodies_by_node[node as usize]).or_default().push(copy);
+            tile.private.add_to(&mut self.bodies, packing.source(run), note);
+        }
+        self.split_nodes.clear();
+        for (body, copies) in copies {
+            let part = self.bodies[body as usize].part_of(copies.len());
+            copies.iter().for_each(|&copy| self.bodies[copy as usize] = part);
+            self.split_nodes.push(SplitNode { body, copies });
+        }
+    }
+
+    /// The bodies as they would be with no impulses, once it is packed.
+    pub(crate) fn free_bodies(&self, packing: &Packing) -> Vec<SolverBody<R>> {
+        let mut bodies = self.bodies.clone();
+        if self.is_kept {
+            let (Problem { nodes, inertias, groups, .. }, islands) = (packing.problem, packing.islands);
+            let mut nodes = nodes.clone();
+            islands.add_effects(islands.runs_of(self.number), groups, (&mut nodes, inertias), -1.0, |_| true);
+            for (body, node) in bodies.iter_mut().zip(self.members.iter().map(|&node| node as usize)) {
+                *body = SolverBody::of_node(&nodes[node], Inertia::of(inertias, node));
+            }
+            for SplitNode { body, copies } in &self.split_nodes {
+                let part = bodies[*body as usize].part_of(copies.len());
+                copies.iter().for_each(|&copy| bodies[copy as usize] = part);
+            }
+        }
+        bodies
     }
 
     /// Gives each split node's own body the mean motion of its copies.

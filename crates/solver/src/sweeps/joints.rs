@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use conestep_math::lanes::Real;
 
-use super::packing::layout::Source;
+use super::packing::layout::Packing;
 use super::sharing::bodies::{BLOCK, SharedBodies, SolverBody};
 use super::sharing::schedule::Schedule;
 use super::splitting::copies::SplitNode;
@@ -33,24 +33,19 @@ pub(crate) struct IslandJoints<'a> {
 }
 
 impl<'a> IslandJoints<'a> {
-    /// The `split_nodes` are in the order of their bodies, and the island's nodes fill so many `blocks`.
+    /// Those of an island, whose `split_nodes` are in the order of their bodies.
     pub(crate) fn new(
-        source: Source<'a>,
+        packing: &Packing<'a>,
+        island: u32,
         split_nodes: &'a [SplitNode],
         schedule: &Schedule,
-        blocks: usize,
     ) -> Self {
-        let (islands, mut is_swept) = (source.islands, Vec::new());
         let of_mechanism = |mechanism: &'a Mutex<Mechanism>| {
-            if is_swept.is_empty() {
-                is_swept.resize(blocks, false);
-                schedule.first_touched.iter().flatten().for_each(|&block| is_swept[block as usize] = true);
-            }
             let home = |&node: &u32| {
-                let body = islands.local_indices[node as usize];
+                let body = packing.bodies_by_node[node as usize];
                 match split_nodes.binary_search_by_key(&body, |split_node| split_node.body) {
                     Ok(split_node) => Home::Split(&split_nodes[split_node].copies),
-                    Err(_) if is_swept[body as usize / BLOCK] => Home::Swept(body),
+                    Err(_) if schedule.touches(body as usize / BLOCK) => Home::Swept(body),
                     Err(_) => Home::Aside(body),
                 }
             };
@@ -59,8 +54,8 @@ impl<'a> IslandJoints<'a> {
                 mechanism.lock().unwrap_or_else(PoisonError::into_inner).nodes.iter().map(home).collect(),
             )
         };
-        let mechanisms = islands.mechanisms.locks_of(source.run.island).map(of_mechanism).collect();
-        Self { problem: source.problem, mechanisms }
+        let mechanisms = packing.islands.mechanisms.locks_of(island).map(of_mechanism).collect();
+        Self { problem: packing.problem, mechanisms }
     }
 
     /// The bodies of the mechanisms' nodes that the tiles give momentum to.
@@ -86,7 +81,7 @@ impl<'a> IslandJoints<'a> {
     ) {
         for (mechanism, homes) in self.mechanisms.iter().skip(share).step_by(SHARES) {
             let mechanism = &mut *mechanism.lock().unwrap_or_else(PoisonError::into_inner);
-            if let Task::WarmStart = task {
+            if let Task::WarmStart { .. } = task {
                 mechanism.load(self.problem);
             }
             // SAFETY: the caller's promise. A node is in one mechanism, and a split node's copies are its own.
@@ -109,7 +104,7 @@ impl<'a> IslandJoints<'a> {
                     };
                 }
                 match task {
-                    Task::WarmStart => mechanism.start(),
+                    Task::WarmStart { .. } => mechanism.start(),
                     Task::Sweep { carry, .. } => mechanism.follow(carry),
                     Task::Correct(_) => mechanism.absorb(),
                 }

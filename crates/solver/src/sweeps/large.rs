@@ -1,258 +1,237 @@
-//! Takes large islands out of a problem into bodies and tiles, solves them, and puts the results back.
+//! Takes large islands out of a problem, solves them on SIMD lanes, and puts the results back.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, PoisonError};
+use std::cmp::Reverse;
 
-use conestep_math::DVec3;
-use conestep_math::lanes::{HasLanes, native_level};
-use fearless_simd::dispatch;
+use conestep_math::lanes::HasLanes;
 use rayon::prelude::*;
 
-use super::island::IslandState;
-use super::packing::layout::Source;
-use super::packing::tile::{PackScratch, Tile};
+use super::island::LargeIsland;
+use super::packing::layout::Packing;
+use super::packing::sifting::Sieve;
 use super::packing::turning::{Turn, list_turns};
-use super::sharing::bodies::{BLOCK, SolverBody};
 use super::splitting::choice;
-use super::splitting::copies::SplitNode;
 use crate::across::Interface;
-use crate::islands::{Islands, Run};
-use crate::tuning::sweeps::NEARLY_CLOSED;
+use crate::islands::Islands;
+use crate::locks::{PerThread, lock};
+use crate::problem::NODES_PER_TASK;
 use crate::{Inertia, Problem, SolveReport, SolverSettings};
 
 /// An island with fewer tiles than this gets one thread, and runs beside others like it.
 const TILES_TO_SHARE: usize = 4;
 /// So does one that is alone, unless it has several mechanisms of this many joints.
 const JOINTS_TO_SHARE: usize = 32;
-/// The least number of nodes that is worth handing to another thread.
-const NODES_PER_TASK: usize = 2048;
-const NOT_LARGE: u32 = u32::MAX;
+const NONE: u32 = u32::MAX;
 
-/// Working memory, kept from one solve to the next.
+/// The large islands of a problem, in one precision and width.
 #[derive(Debug, Default)]
 pub(crate) struct Batched<R, const W: usize> {
-    states: Vec<IslandState<R>>,
-    /// The large islands' tiles, island by island.
-    tiles: Vec<Tile<R, W>>,
-    /// For each island of the problem, its place in `states`, or [`NOT_LARGE`].
-    state_of_island: Vec<u32>,
+    list: Vec<LargeIsland<R, W>>,
+    /// For each island of the problem, its place in the list, or [`NONE`].
+    places: Vec<u32>,
+    /// See [`Packing`] for these.
+    bodies_by_node: Vec<u32>,
+    split_nodes: Vec<u32>,
     turns: Vec<Turn>,
-    /// One for each thread.
-    scratch: Vec<Mutex<PackScratch>>,
+    /// Spare memory. Each tile that is to be stored, as its group, its island's place in the list, and its own there.
+    stores: Vec<[u32; 3]>,
+    counts: Vec<u8>,
+    sieves: PerThread<Sieve>,
+}
+
+/// What is the same of every [`Batched`].
+pub(crate) trait OnLanes: std::fmt::Debug + Send + Sync {
+    /// Lets go of the last solve's islands, and keeps their memory.
+    fn forget(&mut self);
+
+    /// The islands have been found again, and those of the last solve may have gained nodes and contacts. Marks the ones
+    /// that can go on as they are packed.
+    fn keep(&mut self, islands: &mut Islands);
+
+    /// Solves these islands, and leaves the results to be [stored](Self::store). With interface nodes there is just one, which
+    /// spans several ranks.
+    fn solve(
+        &mut self,
+        problem: &Problem,
+        islands: &Islands,
+        chosen: &mut [u32],
+        how: (&SolverSettings, Option<&Interface>),
+    );
+
+    /// Writes back what was solved, and adds each island's report.
+    fn store(&mut self, problem: &mut Problem, islands: &Islands, reports: &mut Vec<(u32, SolveReport)>);
+}
+
+impl<R: HasLanes<W>, const W: usize> OnLanes for Batched<R, W> {
+    fn forget(&mut self) {
+        self.list.iter_mut().for_each(|island| island.members.clear());
+        self.places.clear();
+    }
+
+    fn keep(&mut self, islands: &mut Islands) {
+        self.places.clear();
+        self.places.resize(islands.sizes.len(), NONE);
+        // Where several have merged, the first that has room for all takes the others in.
+        for (place, island) in (0..).zip(&mut self.list).filter(|it| !it.1.members.is_empty()) {
+            let number = islands.island_of(island.members[0] as usize);
+            let lasts = self.places[number] == NONE
+                && !islands.is_small(number as u32)
+                && island.has_room_for(islands.sizes[number] as usize)
+                && island.members.iter().all(|&node| islands.island_of(node as usize) == number);
+            if lasts {
+                (island.number, island.is_kept, self.places[number]) = (number as u32, true, place);
+                islands.keep(number);
+            } else {
+                island.members.clear();
+            }
+        }
+    }
+
+    fn solve(
+        &mut self,
+        problem: &Problem,
+        islands: &Islands,
+        chosen: &mut [u32],
+        (settings, interface): (&SolverSettings, Option<&Interface>),
+    ) {
+        if chosen.is_empty() {
+            return;
+        }
+        if self.list.iter().all(|island| island.members.is_empty()) {
+            choice::find(problem, interface, &mut self.split_nodes, &mut self.counts);
+            self.list.truncate(chosen.len());
+        }
+        self.enrol(problem, islands, chosen);
+        list_turns(problem, &mut self.turns);
+        self.sieves.fit();
+        let Self { list, bodies_by_node, split_nodes, turns, sieves, .. } = self;
+        let packing = &Packing { problem, islands, settings, bodies_by_node, turns, split_nodes, interface };
+        let is_shared = |island: &LargeIsland<R, W>| {
+            let long = || {
+                islands.mechanisms.of_island(island.number).filter(|it| it.joints.len() >= JOINTS_TO_SHARE)
+            };
+            islands.runs_of(island.number).len() >= TILES_TO_SHARE
+                || (chosen.len() == 1 && long().count() > 1)
+        };
+        let solve = |island: &mut LargeIsland<R, W>, threads: usize| {
+            island.pack(packing, sieves);
+            island.report = island.iterate(packing, threads);
+            if R::IS_DOUBLE {
+                island.join_split_nodes();
+            }
+        };
+        let is_alone = |island: &LargeIsland<R, W>| island.is_due && !is_shared(island);
+        if chosen.len() == 1 {
+            list.iter_mut().filter(|it| is_alone(it)).for_each(|island| solve(island, 1));
+        } else {
+            list.par_iter_mut().with_max_len(1).filter(|it| is_alone(it)).for_each(|island| solve(island, 1));
+        }
+        let shared = list.iter_mut().filter(|island| island.is_due && is_shared(island));
+        shared.for_each(|island| solve(island, rayon::current_num_threads()));
+    }
+
+    fn store(&mut self, problem: &mut Problem, islands: &Islands, reports: &mut Vec<(u32, SolveReport)>) {
+        if !self.list.iter().any(|island| island.is_due) {
+            return;
+        }
+        problem.nodes.par_chunks_mut(NODES_PER_TASK).enumerate().for_each(|(chunk, nodes)| {
+            for (index, node) in (chunk * NODES_PER_TASK..).zip(nodes) {
+                if let Some(island) =
+                    self.list.get(self.places[islands.island_of(index)] as usize).filter(|it| it.is_due)
+                {
+                    island.bodies[self.bodies_by_node[index] as usize]
+                        .update(node, Inertia::of(&problem.inertias, index));
+                }
+            }
+        });
+        self.push_split_nodes(problem, islands, Impulses::Old);
+        self.store_impulses(problem, islands);
+        self.push_split_nodes(problem, islands, Impulses::New);
+        for island in self.list.iter_mut().filter(|island| island.is_due) {
+            island.is_due = false;
+            reports.push((island.number, island.report));
+        }
+    }
+}
+
+/// Those that the problem holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Impulses {
+    Old,
+    New,
 }
 
 impl<R: HasLanes<W>, const W: usize> Batched<R, W> {
-    /// Solves the islands that have these runs. With interface nodes there is just one, which spans several ranks.
-    pub(crate) fn solve(
-        &mut self,
-        problem: &mut Problem,
-        islands: &Islands,
-        large: &[&[Run]],
-        (settings, interface): (&SolverSettings, Option<&Interface>),
-    ) -> Vec<(u32, SolveReport)> {
-        if large.is_empty() {
-            return Vec::new();
+    /// Gives each of these islands a place in the list, and each of their nodes a body, unless they have one.
+    fn enrol(&mut self, problem: &Problem, islands: &Islands, chosen: &mut [u32]) {
+        self.places.resize(islands.sizes.len(), NONE);
+        // In the order of their sizes, each gets about the memory that it had.
+        chosen.sort_unstable_by_key(|&island| (Reverse(islands.sizes[island as usize]), island));
+        let mut spare = 0;
+        for &number in &*chosen {
+            let place = &mut self.places[number as usize];
+            if !islands.is_kept(number as usize) {
+                spare += self.list[spare..].iter().take_while(|it| !it.members.is_empty()).count();
+                self.list.resize_with(self.list.len().max(spare + 1), LargeIsland::default);
+                self.list[spare].renew(number, islands.sizes[number as usize] as usize, problem.nodes.len());
+                (*place, spare) = (spare as u32, spare + 1);
+            }
+            self.list[*place as usize].is_due = true;
         }
-        self.load_nodes(problem, islands, large);
-        let split_nodes = &choice::find(problem, interface);
-        let mut turns = std::mem::take(&mut self.turns);
-        list_turns(problem, &mut turns);
-        let (whole, model) = (&*problem, settings.friction);
-        let source = |run| Source {
-            problem: whole,
-            model,
-            group: &whole.groups[(run as &Run).group as usize],
-            islands,
-            run,
-            turns: &turns,
-            is_local: settings.is_local,
-            split_nodes,
-            interface,
-        };
-        let sources: Vec<Source> = large.iter().flat_map(|runs| runs.iter().map(source)).collect();
-        self.lay_out(&sources, large);
-        self.pack(&sources, (NEARLY_CLOSED * problem.speed_scale) as f32);
-        let report = self.sweep(&sources, large, settings, problem.speed_scale);
-        if R::IS_DOUBLE {
-            self.states.iter_mut().for_each(IslandState::join_split_nodes);
-        }
-        self.turns = turns;
-        self.store(problem, islands, large);
-        report
-    }
-
-    /// Fills each island's node bodies.
-    fn load_nodes(&mut self, problem: &Problem, islands: &Islands, large: &[&[Run]]) {
-        self.states.resize_with(large.len(), IslandState::default);
-        self.state_of_island.clear();
-        self.state_of_island.resize(islands.sizes.len(), NOT_LARGE);
-        // For each large island, its nodes by local index.
-        let mut members = Vec::with_capacity(large.len());
-        for island in large.iter().map(|runs| runs[0].island as usize) {
-            self.state_of_island[island] = members.len() as u32;
-            members.push(vec![0; islands.sizes[island] as usize]);
-        }
-        for (node, &local) in (0u32..).zip(&islands.local_indices) {
-            if let Some(members) =
-                members.get_mut(self.state_of_island[islands.island_of(node as usize)] as usize)
+        self.bodies_by_node.resize(problem.nodes.len(), 0);
+        for (node, body) in (0..).zip(&mut self.bodies_by_node) {
+            let island = self.list.get_mut(self.places[islands.island_of(node as usize)] as usize);
+            if let Some(LargeIsland { members, .. }) = island.filter(|it| it.is_due)
+                && members.get(*body as usize) != Some(&node)
             {
-                members[local as usize] = node;
-            }
-        }
-        let load = |(bodies, nodes): (&mut [SolverBody<R>], &[u32])| {
-            // The greatest squared speed, mass and inverse mass.
-            let mut greatest = DVec3::ZERO;
-            for (body, &node) in bodies.iter_mut().zip(nodes) {
-                let (node, inertia) = problem.node(node as usize);
-                *body = SolverBody::of_node(node, inertia);
-                greatest = greatest.max(DVec3::new(
-                    node.velocity.length_squared(),
-                    node.mass,
-                    body.inverse_mass().to_f64(),
-                ));
-            }
-            greatest
-        };
-        (&mut self.states, members).into_par_iter().for_each(|(state, members)| {
-            state.node_count = members.len();
-            state.bodies.resize(state.node_blocks() * BLOCK, SolverBody::default());
-            state.bodies[members.len()..].fill(SolverBody::default());
-            let chunks = state.bodies.par_chunks_mut(NODES_PER_TASK).zip(members.par_chunks(NODES_PER_TASK));
-            let greatest = chunks.map(load).reduce(DVec3::default, DVec3::max);
-            (state.fastest_node, state.mass_ratio) = (greatest.x.sqrt(), greatest.y * greatest.z);
-            state.members = members;
-        });
-    }
-
-    /// Adds each tile's private bodies, and splits the split nodes among their copies.
-    fn lay_out(&mut self, sources: &[Source], large: &[&[Run]]) {
-        self.tiles.resize_with(sources.len(), Tile::default);
-        (&mut self.tiles, sources).into_par_iter().for_each(|(tile, &source)| tile.private.survey(source));
-        for (state, tiles, sources) in by_island(&mut self.states, &mut self.tiles, sources, large) {
-            state.bodies.reserve_exact(tiles.iter().map(|tile| tile.private.count()).sum());
-            let mut copies: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
-            for (tile, &source) in tiles.iter_mut().zip(sources) {
-                tile.private.add_to(&mut state.bodies, source, |node, body| {
-                    copies.entry(node).or_default().push(body)
-                });
-            }
-            state.split_nodes.clear();
-            for (node, copies) in copies {
-                let body = sources[0].islands.local_indices[node as usize];
-                let part = state.bodies[body as usize].part_of(copies.len());
-                copies.iter().for_each(|&copy| state.bodies[copy as usize] = part);
-                state.split_nodes.push(SplitNode { body, copies });
+                *body = members.len() as u32;
+                members.push(node);
             }
         }
     }
 
-    fn pack(&mut self, sources: &[Source], nearly_closed: f32) {
-        let level = native_level();
-        self.scratch.resize_with(rayon::current_num_threads(), Mutex::default);
-        (&mut self.tiles, sources).into_par_iter().for_each(|(tile, &source)| {
-            let state = &self.states[self.state_of_island[source.run.island as usize] as usize];
-            let scratch = &self.scratch[rayon::current_thread_index().unwrap_or(0) % self.scratch.len()];
-            let scratch = &mut scratch.lock().unwrap_or_else(PoisonError::into_inner);
-            dispatch!(level, simd => tile.pack(simd, source, &state.bodies, state.node_blocks(), nearly_closed, scratch));
-        });
-    }
-
-    fn sweep(
-        &mut self,
-        sources: &[Source],
-        large: &[&[Run]],
-        settings: &SolverSettings,
-        speed_scale: f64,
-    ) -> Vec<(u32, SolveReport)> {
-        let (shared, alone): (Vec<_>, Vec<_>) = by_island(&mut self.states, &mut self.tiles, sources, large)
-            .partition(|(_, tiles, sources)| {
-                let joints = || {
-                    sources[0].islands.mechanisms.of_island(sources[0].run.island).map(|it| it.joints.len())
-                };
-                tiles.len() >= TILES_TO_SHARE
-                    || (large.len() == 1 && joints().filter(|&count| count >= JOINTS_TO_SHARE).count() > 1)
-            });
-        let solve = |(state, tiles, sources): Island<R, W>, threads| {
-            (sources[0].run.island, state.solve(tiles, sources, settings, speed_scale, threads))
-        };
-        let mut reports: Vec<_> = alone.into_par_iter().map(|island| solve(island, 1)).collect();
-        reports.extend(shared.into_iter().map(|island| solve(island, rayon::current_num_threads())));
-        reports
-    }
-
-    fn store(&self, problem: &mut Problem, islands: &Islands, large: &[&[Run]]) {
-        let state_of = |island: usize| self.states.get(self.state_of_island[island] as usize);
-        let mut tiles: Vec<(&Run, &Tile<R, W>)> = large.iter().copied().flatten().zip(&self.tiles).collect();
-        tiles.sort_by_key(|(run, _)| run.group);
+    fn store_impulses(&mut self, problem: &mut Problem, islands: &Islands) {
+        self.stores.clear();
+        for (place, island) in (0..).zip(&self.list).filter(|it| it.1.is_due) {
+            self.stores.extend(
+                islands.runs_of(island.number).iter().zip(0..).map(|(run, tile)| [run.group, place, tile]),
+            );
+        }
+        self.stores.sort_unstable();
         problem.groups.par_iter_mut().enumerate().for_each(|(number, group)| {
-            let start = tiles.partition_point(|(run, _)| (run.group as usize) < number);
-            for (run, tile) in tiles[start..].iter().take_while(|(run, _)| run.group as usize == number) {
-                tile.store_impulses(
+            let own = &self.stores[self.stores.partition_point(|it| (it[0] as usize) < number)..];
+            for &[_, place, tile] in own.iter().take_while(|it| it[0] as usize == number) {
+                let (island, tile) = (&self.list[place as usize], tile as usize);
+                lock(&island.tiles[tile]).store_impulses(
                     group,
-                    islands,
-                    run,
-                    state_of(run.island as usize).map_or(&[], |state| &state.bodies),
+                    &islands.runs_of(island.number)[tile],
+                    &island.bodies,
                 );
             }
         });
-        problem.nodes.par_iter_mut().enumerate().with_min_len(NODES_PER_TASK).for_each(|(index, node)| {
-            if let Some(state) = state_of(islands.island_of(index)) {
-                state.bodies[islands.local_indices[index] as usize]
-                    .update(node, Inertia::of(&problem.inertias, index));
-            }
-        });
-        if R::IS_DOUBLE {
-            return;
-        }
-        for (state, runs) in self.states.iter().zip(large) {
-            let is_split_node = |node: u32| {
-                state
-                    .split_nodes
-                    .binary_search_by_key(&islands.local_indices[node as usize], |split_node| split_node.body)
-                    .is_ok()
+    }
+
+    /// In single precision, a [split node's](choice) velocity is summed from its impulses. Takes out the old ones that it
+    /// holds, or adds the new ones.
+    fn push_split_nodes(&self, problem: &mut Problem, islands: &Islands, impulses: Impulses) {
+        let Problem { nodes, inertias, groups, joints, .. } = problem;
+        let is_split = |node: u32| self.split_nodes.binary_search(&node).is_ok();
+        for island in self.list.iter().filter(|it| !R::IS_DOUBLE && it.is_due && !it.split_nodes.is_empty()) {
+            let factor = match impulses {
+                Impulses::Old if island.is_kept => -1.0,
+                Impulses::Old => continue,
+                Impulses::New => 1.0,
             };
-            for mechanism in
-                islands.mechanisms.of_island(runs[0].island).filter(|_| !state.split_nodes.is_empty())
+            for mechanism in islands.mechanisms.of_island(island.number).filter(|_| impulses == Impulses::New)
             {
-                mechanism.store_impulses(&mut problem.joints);
-                for &joint in &mechanism.joints {
-                    problem.joints[joint as usize].add_effects(
-                        &mut problem.nodes,
-                        &problem.inertias,
-                        1.0,
-                        is_split_node,
-                    );
-                }
+                mechanism.store_impulses(joints);
+                mechanism
+                    .joints
+                    .iter()
+                    .for_each(|&it| joints[it as usize].add_effects(nodes, inertias, 1.0, is_split));
             }
-        }
-        for same_group in tiles.chunk_by(|a, b| a.0.group == b.0.group) {
-            let split_nodes: BTreeSet<u32> = same_group
-                .iter()
-                .flat_map(|(_, tile)| tile.private.split_node_contacts.keys().copied())
-                .collect();
-            if !split_nodes.is_empty() {
-                problem.groups[same_group[0].0.group as usize].add_effects(
-                    &mut problem.nodes,
-                    &problem.inertias,
-                    1.0,
-                    |node| split_nodes.contains(&node),
-                );
-            }
+            let runs = islands.runs_of(island.number).iter().zip(&island.tiles);
+            let runs = runs.filter(|it| !lock(it.1).private.split_node_contacts.is_empty()).map(|it| it.0);
+            islands.add_effects(runs, groups, (nodes, inertias), factor, is_split);
         }
     }
-}
-
-/// An island's bodies, its tiles, and where their contacts come from.
-type Island<'a, R, const W: usize> = (&'a mut IslandState<R>, &'a mut [Tile<R, W>], &'a [Source<'a>]);
-
-fn by_island<'a, R, const W: usize>(
-    states: &'a mut [IslandState<R>],
-    mut tiles: &'a mut [Tile<R, W>],
-    mut sources: &'a [Source<'a>],
-    large: &[&[Run]],
-) -> impl Iterator<Item = Island<'a, R, W>> {
-    let split = move |(state, runs): (_, &&[Run])| {
-        Some((state, tiles.split_off_mut(..runs.len())?, sources.split_off(..runs.len())?))
-    };
-    states.iter_mut().zip(large).map_while(split)
 }

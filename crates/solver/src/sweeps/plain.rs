@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::Swept;
 use crate::islands::{Islands, Run};
+use crate::locks::PerThread;
 use crate::mechanism::Mechanism;
 use crate::momentum::Momentum;
 use crate::record::Trace;
@@ -14,36 +15,29 @@ use crate::stopping::{StoppingRule, SweepSums};
 use crate::tuning::sweeps::TUMBLING_BUDGETS;
 use crate::{FrictionModel, Method, Problem, SolveReport, SolverSettings};
 
-/// Solves the islands that have these runs, side by side.
+/// Solves the `chosen` islands side by side, and leaves the results with the `workers`.
 pub(crate) fn solve(
-    problem: &mut Problem,
-    islands: &Islands,
-    runs: &[&[Run]],
+    workers: &PerThread<Worker>,
+    problem: &Problem,
+    (islands, chosen): (&Islands, &[u32]),
     settings: &SolverSettings,
-    budget: &(dyn Fn(&[Run]) -> u32 + Sync),
-) -> Swept {
-    let workers: Vec<Worker> = runs
-        .par_chunks(16)
-        .fold(Worker::default, |mut worker, few| {
-            for (place, runs) in few.iter().enumerate() {
-                if let Some(report) = open_island(problem, islands, runs, settings) {
-                    worker.swept.rest = worker.swept.rest.merged(report);
-                    continue;
-                }
-                worker.system.load_island(problem, islands, runs, settings.friction);
-                if let Some(next) = few.get(place + 1) {
-                    islands.mechanisms.of_island(next[0].island).for_each(|it| it.prefetch(problem));
-                }
-                worker.solve(problem, islands, settings, runs[0].island, budget(runs));
+    budget: &(dyn Fn(u32) -> u32 + Sync),
+) {
+    chosen.par_chunks(16).for_each(|few| {
+        let worker = &mut *workers.own();
+        for (place, &island) in few.iter().enumerate() {
+            let runs = islands.runs_of(island);
+            if let Some(report) = open_island(problem, islands, runs, settings) {
+                worker.swept.rest = worker.swept.rest.merged(report);
+                continue;
             }
-            worker
-        })
-        .collect();
-    workers.into_iter().fold(Swept::default(), |mut swept, worker| {
-        worker.results.store(problem);
-        swept.listed.extend(worker.swept.listed);
-        Swept { rest: swept.rest.merged(worker.swept.rest), ..swept }
-    })
+            worker.system.load_island(problem, islands, runs, settings.friction);
+            if let Some(&next) = few.get(place + 1) {
+                islands.mechanisms.of_island(next).for_each(|it| it.prefetch(problem));
+            }
+            worker.solve(problem, islands, settings, island, budget(island));
+        }
+    });
 }
 
 /// The report of an island of plain balls that have no impulses, and of which none would close. One sweep would find that
@@ -75,8 +69,8 @@ fn open_island(
         .then(|| SolveReport { contacts, work: contacts as u64, longest: 1, ..SolveReport::default() })
 }
 
-#[derive(Default)]
-struct Worker {
+#[derive(Debug, Default)]
+pub(crate) struct Worker {
     system: ScalarSystem,
     /// The impulses, and each body's velocity and rim velocity, one sweep ago.
     earlier_impulses: Vec<DVec3>,
@@ -86,6 +80,13 @@ struct Worker {
 }
 
 impl Worker {
+    /// Hands in all that it has solved.
+    pub(crate) fn store(&mut self, problem: &mut Problem, swept: &mut Swept) {
+        self.results.store(problem);
+        swept.listed.append(&mut self.swept.listed);
+        swept.rest = swept.rest.merged(std::mem::take(&mut self.swept.rest));
+    }
+
     fn solve(
         &mut self,
         problem: &Problem,

@@ -32,6 +32,9 @@ pub(crate) mod stopping {
 pub(crate) mod sweeps {
     /// From this many contacts with levers on, SIMD lanes beat scalar code, though most of the lanes are empty.
     pub(crate) const FILLS_LANES: usize = 24;
+    /// An island keeps a spare body for every so many nodes, for those that missed contacts join to it. If more come, it is
+    /// packed anew.
+    pub(crate) const NODES_PER_NEWCOMER: usize = 8;
     /// Inactive contacts are checked at every so many sweeps...
     pub(crate) const WAKE_INTERVAL: u32 = 4;
     /// ...and whenever the error is within this factor of the goal, as the last sweep must check them.

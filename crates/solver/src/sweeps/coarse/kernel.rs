@@ -1,15 +1,15 @@
 //! The coarse correction's two passes over a tile's contacts.
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
-use conestep_math::lanes::{Lanes, Real};
+use conestep_math::lanes::{Both, Lanes, Real};
 use fearless_simd::prelude::*;
 
 use super::Notes;
 use super::notes::{FORCE, SCALING, WORK};
-use crate::sweeps::kernels::contact::apply_whole;
-use crate::sweeps::kernels::resistance;
+use crate::sweeps::kernels::pushes::apply;
+use crate::sweeps::kernels::sides::Sides;
 use crate::sweeps::kernels::spring::add_give;
-use crate::sweeps::kernels::vectors::{add_turning, dot, gather, less_surface, load, masses, scaled};
+use crate::sweeps::kernels::vectors::{dot, less_surface, load, scaled};
 use crate::sweeps::packing::batch::Batch;
 use crate::sweeps::packing::tile::Tile;
 use crate::sweeps::sharing::bodies::SharedBodies;
@@ -41,21 +41,10 @@ pub(super) unsafe fn measure<S: Simd, V: Lanes<S, W>, const W: usize>(
     for i in 0..tile.batches.len() {
         let batch = &tile.batches[i];
         // SAFETY: the caller's promise.
-        let sides: [[V; 8]; 2] = unsafe { [gather(simd, batch, 0, bodies), gather(simd, batch, 1, bodies)] };
+        let sides = unsafe { Sides::<S, V, W>::gather(simd, batch, bodies) };
         let (normal, impulse): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &batch.impulse));
-        let mut velocity = [sides[1][0] - sides[0][0], sides[1][1] - sides[0][1], sides[1][2] - sides[0][2]];
-        velocity = less_surface(simd, velocity, details.surface_velocities.get(i));
-        match (details.arms.get(i), details.even_arms.get(i)) {
-            (Some(arms), _) => velocity = add_turning(simd, velocity, arms, &sides),
-            (_, Some(arms)) => velocity = add_turning(simd, velocity, arms, &sides),
-            _ => {
-                let rim = [sides[0][4] + sides[1][4], sides[0][5] + sides[1][5], sides[0][6] + sides[1][6]];
-                for axis in 0..3 {
-                    let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
-                    velocity[axis] += normal[next].mul_sub(rim[last], normal[last] * rim[next]);
-                }
-            }
-        }
+        let mut velocity =
+            less_surface(simd, sides.velocity(simd, batch, (details, i)), details.surface_velocities.get(i));
         if let Some(springs) = details.springs.get(i) {
             velocity = add_give(simd, springs, (normal, impulse), velocity);
         }
@@ -78,9 +67,7 @@ pub(super) unsafe fn measure<S: Simd, V: Lanes<S, W>, const W: usize>(
                 .select(work, zero);
         }
 
-        // The smallest normal number keeps an empty lane's 0 / 0 away.
-        let mass = V::splat(simd, notes.inverse_unit_mass)
-            / (sides[0][3] + sides[1][3] + V::Element::MIN_POSITIVE).max(notes.least_response);
+        let mass = V::splat(simd, notes.inverse_unit_mass) / sides.response().max(notes.least_response);
         let mut works = [V::Element::ZERO; W];
         (work * mass).store_slice(&mut works);
         for lane in 0..W {
@@ -88,10 +75,10 @@ pub(super) unsafe fn measure<S: Simd, V: Lanes<S, W>, const W: usize>(
             if details.weak_axes.get(i).is_some_and(|axes| axes[lane].is_some()) {
                 continue;
             }
-            let work = works[lane] * share::<V::Element>(batch.bodies[lane], notes.node_count);
-            for body in batch.bodies[lane] {
+            let work = works[lane] * share::<V::Element>(batch.sides(lane), notes.node_count);
+            for body in &batch.bodies[lane] {
                 // SAFETY: the caller's promise.
-                unsafe { marks.body(body).0[WORK] += work };
+                unsafe { marks.at(body).0[WORK] += work };
             }
         }
         if with_loads {
@@ -112,15 +99,16 @@ unsafe fn add_loads<S: Simd, V: Lanes<S, W>, const W: usize>(
     let (zero, marks, stresses) =
         (V::splat(simd, V::Element::ZERO), notes.marks.share(), notes.stresses.share());
     // SAFETY: the promise of the caller of `measure`.
-    let ends: [[V; 8]; 2] = unsafe { [gather(simd, batch, 0, marks), gather(simd, batch, 1, marks)] };
+    let ends = unsafe { Sides::<S, V, W>::gather(simd, batch, marks) };
     let mut reach = [V::Element::ZERO; W];
     for lane in 0..W {
-        reach[lane] = V::Element::ONE - share::<V::Element>(batch.bodies[lane], notes.node_count);
+        reach[lane] = V::Element::ONE - share::<V::Element>(batch.sides(lane), notes.node_count);
     }
     // From the second side's centre to where the contact counts as being.
     let mut lever = [zero; 3];
     for axis in 0..3 {
-        let (apart, period) = (ends[0][axis] - ends[1][axis], V::splat(simd, notes.periods[axis]));
+        let [first, second] = ends.0[axis].halves();
+        let (apart, period) = (first - second, V::splat(simd, notes.periods[axis]));
         let wraps = apart.abs().simd_gt(period * V::Element::nearest(0.5));
         lever[axis] = wraps.select(apart - period.copysign(apart), apart) * V::from_slice(simd, &reach);
     }
@@ -135,9 +123,9 @@ unsafe fn add_loads<S: Simd, V: Lanes<S, W>, const W: usize>(
     let (stress, force) = (V::rows(simd, stress), V::rows(simd, force));
     for lane in 0..W {
         for side in 0..2 {
-            let body = batch.bodies[lane][side];
+            let body = &batch.bodies[lane][side];
             // SAFETY: the promise of the caller of `measure`.
-            let (mark, sum) = unsafe { (marks.body(body), stresses.body(body)) };
+            let (mark, sum) = unsafe { (marks.at(body), stresses.at(body)) };
             let force = if side == 0 { -force[lane] } else { force[lane] };
             mark.0 = (V::Row::load_array(simd, mark.0) + force).to_array();
             sum.0 = (V::Row::load_array(simd, sum.0) + stress[lane]).to_array();
@@ -165,27 +153,23 @@ pub(super) unsafe fn scale<S: Simd, V: Lanes<S, W>, const W: usize>(
         let batch = &mut tile.batches[i];
         let mut scalings = [V::Element::ZERO; W];
         for lane in 0..W {
-            let [first, second] = batch.bodies[lane];
+            let [first, second] = &batch.bodies[lane];
             // SAFETY: the caller's promise.
-            let sum = unsafe { marks.body(first).0[SCALING] + marks.body(second).0[SCALING] };
-            scalings[lane] = sum * share::<V::Element>(batch.bodies[lane], notes.node_count);
+            let sum = unsafe { marks.at(first).0[SCALING] + marks.at(second).0[SCALING] };
+            scalings[lane] = sum * share::<V::Element>(batch.sides(lane), notes.node_count);
         }
         let mut scaling = V::from_slice(simd, &scalings);
         if let Some(kept) = kept {
             scaling = scaling * V::Element::nearest(kept - 1.0) / (scaling + V::Element::ONE);
         }
-        let change = grow(simd, &mut batch.impulse, &mut batch.earlier, scaling);
+        let mut changes = [grow(simd, &mut batch.impulse, &mut batch.earlier, scaling); 2];
+        if let Some(resistances) = tile.details.resistances.get_mut(i) {
+            changes[1] = grow(simd, &mut resistances.impulse, &mut resistances.earlier, scaling);
+        }
         // SAFETY: the caller's promise.
-        unsafe {
-            let mass = masses(simd, batch, bodies);
-            apply_whole(simd, batch, (&tile.details, i), bodies, change, mass);
-            if let Some(springs) = tile.details.springs.get(i) {
-                curvature += dot(change, change) * V::from_slice(simd, &springs.compliance[0]) * mass;
-            }
-            if let Some(resistances) = tile.details.resistances.get_mut(i) {
-                let change = grow(simd, &mut resistances.impulse, &mut resistances.earlier, scaling);
-                resistance::apply(simd, batch, (&tile.details, i), bodies, scaled(change, mass));
-            }
+        let mass = unsafe { apply(simd, batch, (&tile.details, i), bodies, changes) };
+        if let Some(springs) = tile.details.springs.get(i) {
+            curvature += dot(changes[0], changes[0]) * V::from_slice(simd, &springs.compliance[0]) * mass;
         }
     }
     curvature.reduce_sum().to_f64()

@@ -49,7 +49,7 @@ pub(super) enum Pass {
 }
 
 /// What the threads share.
-pub(super) struct Coarse<R> {
+pub(crate) struct Coarse<R> {
     grid: Grid,
     notes: Notes<R>,
     /// One for each band of tiles.
@@ -145,7 +145,7 @@ impl<R: Real> Coarse<R> {
         block * BLOCK as u32..((block + 1) * BLOCK as u32).min(self.notes.node_count)
     }
 
-    /// Does a pass on one tile of a band. `fresh` are the blocks that the tile is the first to touch.
+    /// Does a pass on one tile of a band.
     ///
     /// # Safety
     /// The tile's bodies are within `bodies`, which are as many as the notes were made for. No tile that shares
@@ -155,7 +155,8 @@ impl<R: Real> Coarse<R> {
         &self,
         simd: S,
         pass: Pass,
-        (band, tile, fresh): (usize, &mut Tile<R, W>, &[u32]),
+        band: usize,
+        tile: &mut Tile<R, W>,
         bodies: SharedBodies<R>,
     ) where
         R: HasLanes<W>,
@@ -166,7 +167,7 @@ impl<R: Real> Coarse<R> {
         unsafe {
             match pass {
                 Pass::Measure { relaxed, with_loads } => {
-                    for &block in fresh {
+                    for &block in &tile.footprint.first_touched {
                         for node in self.nodes_of(block) {
                             marks.body(node).0[WORK..].fill(R::ZERO);
                             if with_loads {
@@ -186,7 +187,7 @@ impl<R: Real> Coarse<R> {
                 Pass::Collect { with_loads } => {
                     let sums = &mut *self.sums[band].lock().unwrap_or_else(PoisonError::into_inner);
                     let unit_mass = self.notes.inverse_unit_mass.to_f64().recip();
-                    for &block in fresh {
+                    for &block in &tile.footprint.first_touched {
                         for node in self.nodes_of(block) {
                             let load = if with_loads {
                                 Some((
@@ -202,7 +203,7 @@ impl<R: Real> Coarse<R> {
                 }
                 Pass::Scale => {
                     let scalings = self.scalings.read().unwrap_or_else(PoisonError::into_inner);
-                    for &block in fresh {
+                    for &block in &tile.footprint.first_touched {
                         for node in self.nodes_of(block) {
                             let mark = marks.body(node);
                             mark.0[SCALING] = notes::interpolate(&self.grid, &scalings, mark);
@@ -214,7 +215,7 @@ impl<R: Real> Coarse<R> {
                         kernel::scale::<S, R::Vector<S>, W>(simd, tile, bodies, &self.notes, None);
                 }
                 Pass::Check => {
-                    for &block in fresh {
+                    for &block in &tile.footprint.first_touched {
                         for node in self.nodes_of(block) {
                             tile.curvature += bodies.body(node).squared_distance(stresses.body(node));
                         }

@@ -84,7 +84,8 @@ impl<'a, R: Real> SplitNodeSums<'a, R> {
             return;
         }
         for batch in &tile.batches {
-            for (lane, &[first, second]) in batch.bodies.iter().enumerate() {
+            for lane in 0..W {
+                let [first, second] = batch.sides(lane);
                 let (node, copy, sign) =
                     if first < second { (first, second, 1.0) } else { (second, first, -1.0) };
                 if node >= self.notes.node_count || copy < self.notes.node_count {

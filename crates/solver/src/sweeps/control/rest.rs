@@ -11,9 +11,10 @@ use std::sync::atomic::Ordering::Relaxed;
 /// What has been done to each block of bodies in this solve.
 ///
 /// Only a tile that may use a block uses its entry, so what it reads does not depend on the threads.
+#[derive(Debug, Default)]
 pub(crate) struct Stirrings(Vec<Stirring>);
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 struct Stirring {
     /// How often the bodies have been changed by enough to matter.
     count: AtomicU32,
@@ -22,7 +23,7 @@ struct Stirring {
 }
 
 /// What a resting tile remembers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Rest {
     /// The [`Stirrings::count`] of its blocks after its last sweep.
     pub(crate) count: u64,
@@ -31,8 +32,10 @@ pub(crate) struct Rest {
 }
 
 impl Stirrings {
-    pub(crate) fn new(blocks: usize) -> Self {
-        Self((0..blocks).map(|_| Stirring::default()).collect())
+    /// Starts a solve of so many blocks.
+    pub(crate) fn reset(&mut self, blocks: usize) {
+        self.0.clear();
+        self.0.resize_with(blocks, Stirring::default);
     }
 
     /// Says that these blocks have changed, and keep their momentum after this sweep.
@@ -50,9 +53,13 @@ impl Stirrings {
         blocks.iter().map(|&block| u64::from(self.0[block as usize].count.load(Relaxed))).sum()
     }
 
-    /// Whether a block brings momentum into this sweep.
+    /// Those of these blocks that bring momentum into this sweep.
     #[inline(always)]
-    pub(crate) fn is_moving(&self, block: u32, sweep: u32) -> bool {
-        self.0[block as usize].moving_after.load(Relaxed) + 1 >= sweep
+    pub(crate) fn moving(&self, blocks: &[u32], sweep: u32) -> impl Iterator<Item = u32> {
+        let all = &self.0[..];
+        blocks
+            .iter()
+            .copied()
+            .filter(move |&block| all[block as usize].moving_after.load(Relaxed) + 1 >= sweep)
     }
 }

@@ -1,37 +1,32 @@
 //! The hot loop: the exact step of [`crate::sweeps::plain`], for a batch of contacts at once.
 //!
-//! A contact needs only the difference of two velocities, and the sums of two spins and of two
-//! inverse masses, so the two bodies are combined first and transposed once. Likewise one transposed
-//! impulse serves both sides.
-//!
-//! Contacts with levers go through the same stages, with the first from [`super::lever`].
+//! The first and last stages are those of [`super::balls`], or of [`super::lever`] and [`super::sides`].
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
 use conestep_math::lanes::{Lanes, Real};
 use conestep_math::{DVec3, WeakAxis};
 use fearless_simd::prelude::*;
 
-use super::spring::{add_give, softened};
-use super::vectors::{apply_through, carry_on, dot, load, masses, scaled, take_change};
-use super::{lever, resistance};
+use super::sides::Sides;
+use super::vectors::{dot, load, scaled};
+use super::{balls, lever, resistance};
 use crate::cache::prefetch;
 use crate::stopping::SweepSums;
+use crate::sweeps::packing::arms::BallArms;
 use crate::sweeps::packing::batch::Batch;
-use crate::sweeps::packing::details::{Details, SpringBatch};
 use crate::sweeps::packing::tile::Tile;
 use crate::sweeps::sharing::bodies::{SharedBodies, SolverBody};
 
 /// Batches of one colour go through each stage of the step this many at a time. One batch's step is
-/// a chain too long for the processor to overlap with the next; its stages are not.
-const STRIDE: usize = 12;
-/// With levers each batch keeps its bodies between the stages, and fewer fit the first-level cache.
-const LEVER_STRIDE: usize = 4;
+/// a chain too long for the processor to overlap with the next; its stages are not. With their bodies, they fit the first-level cache.
+const STRIDE: usize = 8;
 
-/// The kinds of tile. Between balls the two sides' spins are summed. Levers and resistances need each by itself, through
-/// arms that are simpler if no body's moments of inertia differ.
+/// The kinds of tile. Between balls the two sides' spins are summed, unless resistances need each by itself. So do levers,
+/// through arms that are simpler if no body's moments of inertia differ.
 pub(crate) const BALLS: u8 = 0;
-pub(crate) const EVEN_ARMS: u8 = 1;
-pub(crate) const ARMS: u8 = 2;
+pub(crate) const RESISTING_BALLS: u8 = 1;
+pub(crate) const EVEN_ARMS: u8 = 2;
+pub(crate) const ARMS: u8 = 3;
 
 /// A batch between the stages of its step. Impulses are scaled as in [`Batch`].
 #[derive(Clone, Copy)]
@@ -49,105 +44,13 @@ pub(crate) struct Trial<V> {
     pub(crate) mass: V,
 }
 
-/// The first side's velocity counts against the second's, and everything else with it.
-#[inline(always)]
-fn first_side_signs<R: Real>() -> [R; 8] {
-    let (minus, plus) = (-R::ONE, R::ONE);
-    [minus, minus, minus, plus, plus, plus, plus, plus]
-}
-
-/// Applies the impulses that the batches start with. Returns the sum of their squares, and how many are not zero.
-///
-/// # Safety
-/// The batches' bodies are within `bodies`, and no other thread uses them meanwhile.
-#[inline(always)]
-pub(crate) unsafe fn warm_start<S: Simd, V: Lanes<S, W>, const W: usize>(
-    simd: S,
-    batches: &[Batch<V::Element, W>],
-    details: &Details<V::Element, W>,
-    bodies: SharedBodies<V::Element>,
-) -> (f64, usize) {
-    let (zero, one) = (V::splat(simd, V::Element::ZERO), V::splat(simd, V::Element::ONE));
-    let (mut squares, mut loaded) = (zero, zero);
-    for i in 0..batches.len() {
-        let batch = &batches[i];
-        let impulse: [V; 3] = load(simd, &batch.impulse);
-        let square = dot(impulse, impulse);
-        (squares, loaded) = (squares + square, loaded + square.simd_eq(zero).select(zero, one));
-        // SAFETY: the caller's promise.
-        unsafe {
-            let mass = masses(simd, batch, bodies);
-            apply_whole(simd, batch, (details, i), bodies, impulse, mass);
-            if let Some(resistances) = details.resistances.get(i) {
-                resistance::apply(
-                    simd,
-                    batch,
-                    (details, i),
-                    bodies,
-                    scaled(load(simd, &resistances.impulse), mass),
-                );
-            }
-        }
-    }
-    (squares.reduce_sum().to_f64(), loaded.reduce_sum().to_f32() as usize)
-}
-
-/// Takes the batches out of the momentum: their last change is added to the `earlier` bodies too.
-///
-/// # Safety
-/// As for [`warm_start`].
-#[inline(always)]
-pub(crate) unsafe fn halt<S: Simd, V: Lanes<S, W>, const W: usize>(
-    simd: S,
-    batches: &mut [Batch<V::Element, W>],
-    details: &mut Details<V::Element, W>,
-    earlier: SharedBodies<V::Element>,
-) {
-    for i in 0..batches.len() {
-        let batch = &mut batches[i];
-        let change: [V; 3] = take_change(simd, &batch.impulse, &mut batch.earlier);
-        // SAFETY: the caller's promise.
-        unsafe {
-            let mass = masses(simd, batch, earlier);
-            apply_whole(simd, batch, (details, i), earlier, change, mass);
-            if let Some(resistances) = details.resistances.get_mut(i) {
-                let change: [V; 3] = take_change(simd, &resistances.impulse, &mut resistances.earlier);
-                resistance::apply(simd, batch, (details, i), earlier, scaled(change, mass));
-            }
-        }
-    }
-}
-
-/// Changes both sides' bodies by a scaled impulse, with or without levers. `number` is the batch's.
-///
-/// # Safety
-/// As for [`warm_start`].
-#[inline(always)]
-pub(crate) unsafe fn apply_whole<S: Simd, V: Lanes<S, W>, const W: usize>(
-    simd: S,
-    batch: &Batch<V::Element, W>,
-    (details, number): (&Details<V::Element, W>, usize),
-    bodies: SharedBodies<V::Element>,
-    impulse: [V; 3],
-    mass: V,
-) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match (details.arms.get(number), details.even_arms.get(number)) {
-            (Some(arms), _) => apply_through(simd, batch, arms, bodies, scaled(impulse, mass), true),
-            (_, Some(arms)) => apply_through(simd, batch, arms, bodies, scaled(impulse, mass), true),
-            _ => apply(simd, batch, bodies, impulse, mass),
-        }
-    }
-}
-
 /// Solves each batch in turn, from its impulses moved on by `carry` times their last change. `KIND` is
 /// the tile's. The worst correction
 /// in the result is a speed, not yet divided by its bound. Meanwhile the bodies from `next_bodies` on are
 /// brought into cache; those are never read, and may point anywhere.
 ///
 /// # Safety
-/// As for [`warm_start`].
+/// The batches' bodies are within `bodies`, and no other thread uses them meanwhile.
 #[inline(always)]
 pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: u8>(
     simd: S,
@@ -169,14 +72,14 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: 
         mass: zero,
     };
     let (mut trials, mut start, mut colour) = ([blank; STRIDE], 0, 0);
-    let (mut sides, stride) =
-        ([[[zero; 8]; 2]; LEVER_STRIDE], if KIND != BALLS { LEVER_STRIDE } else { STRIDE });
+    // Each kind uses one of these two.
+    let (mut packed, mut sides) = ([[[zero; 8]; 2]; STRIDE], [Sides::<S, V, W>::zero(simd); STRIDE]);
     while start < batches.len() {
         let end =
-            if colour < colour_ends.len() { colour_ends[colour].min(start + stride) } else { start + 1 };
-        let upcoming = batches.as_ptr().wrapping_add(start + 2 * stride);
+            if colour < colour_ends.len() { colour_ends[colour].min(start + STRIDE) } else { start + 1 };
+        let upcoming = batches.as_ptr().wrapping_add(start + 2 * STRIDE);
         let (batches, trials) = (&mut batches[start..end], &mut trials[..end - start]);
-        let levers = if KIND != BALLS { &details.levers[start..end] } else { &[] };
+        let levers = if KIND >= EVEN_ARMS { &details.levers[start..end] } else { &[] };
         let arms = if KIND == ARMS { &details.arms[start..end] } else { &[] };
         let even_arms = if KIND == EVEN_ARMS { &details.even_arms[start..end] } else { &[] };
         let cohesions = details.cohesions.get(start..end).unwrap_or(&[]);
@@ -192,7 +95,7 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: 
                     springs.get(i),
                     details.surface_velocities.get(start + i),
                 );
-                let results = (&mut *trial, &mut sides[i % LEVER_STRIDE]);
+                let results = (&mut *trial, &mut sides[i]);
                 if KIND == ARMS {
                     lever::try_sticking(simd, batch, (&levers[i], &arms[i]), laws, bodies, carry, results);
                 } else if KIND == EVEN_ARMS {
@@ -205,8 +108,19 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: 
                         carry,
                         results,
                     );
+                } else if KIND == RESISTING_BALLS {
+                    sides[i] = Sides::gather(simd, batch, bodies);
+                    balls::try_sticking(simd, batch, springs.get(i), sides[i].combined(), carry, trial);
                 } else {
-                    try_sticking(simd, batch, springs.get(i), bodies, carry, trial);
+                    packed[i] = balls::gather(simd, batch, bodies);
+                    balls::try_sticking(
+                        simd,
+                        batch,
+                        springs.get(i),
+                        balls::combined(simd, &packed[i]),
+                        carry,
+                        trial,
+                    );
                 }
             }
         }
@@ -246,17 +160,29 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: 
                 (change[axis], progress[axis]) = (impulse - trial.guess[axis], impulse - last[axis]);
             }
             let mut correction = change;
-            if KIND != BALLS {
+            if KIND >= EVEN_ARMS {
                 let response = one / V::from_slice(simd, &levers[i].normal_step);
                 (correction, progress) = (scaled(change, response), scaled(progress, response));
+            }
+            if KIND != BALLS {
+                let mut pushed = sides[i];
                 if KIND == ARMS {
-                    lever::push(simd, &arms[i], &mut sides[i], scaled(change, trial.mass));
+                    pushed.push(simd, &arms[i], scaled(change, trial.mass));
+                } else if KIND == EVEN_ARMS {
+                    pushed.push(simd, &even_arms[i], scaled(change, trial.mass));
                 } else {
-                    lever::push(simd, &even_arms[i], &mut sides[i], scaled(change, trial.mass));
+                    pushed.push(simd, &BallArms(&batch.normal), scaled(change, trial.mass));
+                }
+                if KIND != RESISTING_BALLS && details.resistances.is_empty() {
+                    // SAFETY: the caller's promise. The batches of one colour share no body.
+                    unsafe { pushed.scatter(simd, batch, bodies) };
+                } else {
+                    prefetch(details.resistances.as_ptr().wrapping_add(start + i + STRIDE));
+                    sides[i] = pushed;
                 }
             } else {
-                // SAFETY: the caller's promise.
-                unsafe { apply(simd, batch, bodies, change, trial.mass) };
+                // SAFETY: the caller's promise. The batches of one colour share no body.
+                unsafe { balls::push(simd, batch, (&packed[i], bodies), scaled(change, trial.mass)) };
             }
             let closing = dot(correction, normal);
             // A spring that pushes too hard is as wrong as one that lets its bodies close.
@@ -279,9 +205,9 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: 
                     resistance::step(simd, &mut resistances[i], arms, load, carry, &mut sides[i]);
                 (squares, largest, alignment) = (squares + square, largest.max(square), alignment + aligned);
             }
-            for i in 0..batches.len() {
+            for i in 0..resistances.len() {
                 // SAFETY: the caller's promise. The batches of one colour share no body.
-                unsafe { lever::scatter(simd, &batches[i], bodies, &sides[i]) };
+                unsafe { sides[i].scatter(simd, &batches[i], bodies) };
             }
         }
         colour += usize::from(colour_ends.get(colour) == Some(&end));
@@ -296,55 +222,6 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: 
         loaded: loaded.reduce_sum().to_f32() as usize,
         resting: 0,
     }
-}
-
-/// Adds the momentum to the impulse, and finds the impulse that would stop each contact dead.
-#[inline(always)]
-unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
-    simd: S,
-    batch: &mut Batch<V::Element, W>,
-    springs: Option<&SpringBatch<V::Element, W>>,
-    bodies: SharedBodies<V::Element>,
-    carry: V::Element,
-    trial: &mut Trial<V>,
-) {
-    let signs = V::Row::load_array(simd, first_side_signs());
-    let mut combined = [signs; W];
-    for lane in 0..W {
-        // SAFETY: the promise of the caller of `sweep`.
-        let (first, second) =
-            unsafe { (bodies.body(batch.bodies[lane][0]).0, bodies.body(batch.bodies[lane][1]).0) };
-        combined[lane] = V::Row::load_array(simd, first).mul_add(signs, V::Row::load_array(simd, second));
-    }
-    let [vx, vy, vz, response, wx, wy, wz, rim_response] = V::columns(simd, combined);
-    // The smallest normal number keeps an empty lane's 0 / 0 away.
-    let response = response + V::Element::MIN_POSITIVE;
-    let mut tangent_step = response / (response + rim_response);
-    let normal: [V; 3] = load(simd, &batch.normal);
-    let mut velocity = [
-        wz.mul_add(normal[1], (-wy).mul_add(normal[2], vx)),
-        wx.mul_add(normal[2], (-wz).mul_add(normal[0], vy)),
-        wy.mul_add(normal[0], (-wx).mul_add(normal[1], vz)),
-    ];
-    let guess: [V; 3] = carry_on(simd, &batch.impulse, &mut batch.earlier, carry);
-    let (mut opening, guess_along) = (dot([vx, vy, vz], normal), dot(guess, normal));
-    if let Some(springs) = springs {
-        velocity = add_give(simd, springs, (normal, guess), velocity);
-        opening = dot(velocity, normal);
-        tangent_step = softened(simd, tangent_step, &springs.compliance[1]);
-    }
-    let surplus = opening.mul_sub(tangent_step, guess_along);
-    for axis in 0..3 {
-        trial.across[axis] =
-            surplus.mul_add(normal[axis], (-tangent_step).mul_add(velocity[axis], guess[axis]));
-    }
-    trial.along = guess_along - V::from_slice(simd, &batch.bias) - opening;
-    if let Some(springs) = springs {
-        let normal_response = V::from_slice(simd, &springs.compliance[0]) + V::Element::ONE;
-        trial.along = guess_along - (V::from_slice(simd, &batch.bias) + opening) / normal_response;
-        tangent_step *= normal_response;
-    }
-    (trial.guess, trial.tangent_step, trial.mass) = (guess, tangent_step, response.recip());
 }
 
 /// Brings the sticking impulse into the friction cone.
@@ -387,41 +264,4 @@ fn narrow<S: Simd, V: Lanes<S, W>, const W: usize>(
     }
     (trial.across, trial.kept) =
         (load(simd, &[lanes[0], lanes[1], lanes[2]]), V::from_slice(simd, &lanes[4]));
-}
-
-/// Changes both sides' bodies by a change of the scaled impulse.
-#[inline(always)]
-unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
-    simd: S,
-    batch: &Batch<V::Element, W>,
-    bodies: SharedBodies<V::Element>,
-    change: [V; 3],
-    mass: V,
-) {
-    let (zero, normal): (V, [V; 3]) = (V::splat(simd, V::Element::ZERO), load(simd, &batch.normal));
-    let [x, y, z] = scaled(change, mass);
-    let twist = [
-        y.mul_sub(normal[2], z * normal[1]),
-        z.mul_sub(normal[0], x * normal[2]),
-        x.mul_sub(normal[1], y * normal[0]),
-    ];
-    let columns = [x, y, z, zero, twist[0], twist[1], twist[2], zero];
-    let signs = [V::Row::load_array(simd, first_side_signs()), V::Row::splat(simd, V::Element::ONE)];
-    // Lanes share a body only if it has no inverse mass, so all may be read before any is written.
-    let (mut first, mut second) = ([signs[0]; W], [signs[0]; W]);
-    // SAFETY: the promise of the caller of `sweep` or `warm_start`.
-    unsafe {
-        for lane in 0..W {
-            first[lane] = V::Row::load_array(simd, bodies.body(batch.bodies[lane][0]).0);
-            second[lane] = V::Row::load_array(simd, bodies.body(batch.bodies[lane][1]).0);
-        }
-        let first = V::added(simd, first, columns, signs[0]);
-        let second = V::added(simd, second, columns, signs[1]);
-        for lane in 0..W {
-            bodies.body(batch.bodies[lane][0]).0 = first[lane].to_array();
-        }
-        for lane in 0..W {
-            bodies.body(batch.bodies[lane][1]).0 = second[lane].to_array();
-        }
-    }
 }

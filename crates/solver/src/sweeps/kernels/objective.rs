@@ -33,7 +33,7 @@ pub(crate) fn bias_work<R: Real, const W: usize>(tile: &Tile<R, W>, bodies: &[So
     for (number, batch) in tile.batches.iter().enumerate() {
         for lane in 0..W {
             let at = |lanes: &[[R; W]; 3]| vector(&lanes.each_ref().map(|axis| axis[lane]));
-            let [first, second] = batch.bodies[lane].map(|body| bodies[body as usize]);
+            let [first, second] = batch.sides(lane).map(|body| bodies[body as usize]);
             let (impulse, response) =
                 (at(&batch.impulse), (first.inverse_mass() + second.inverse_mass()).to_f64());
             let braking = tile

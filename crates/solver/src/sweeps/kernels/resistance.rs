@@ -1,18 +1,15 @@
 //! Rolling and spinning friction for a batch of contacts at once: the step of
 //! [`crate::scalar::ScalarSystem::sweep_resistances`]. It follows the step of the batch's contacts, while their two sides
 //! are still in lanes.
-#![allow(unsafe_code, clippy::needless_range_loop)]
+#![allow(clippy::needless_range_loop)]
 
 use conestep_math::lanes::{Lanes, Real};
 use fearless_simd::prelude::*;
 
-use super::lever::Sides;
-use super::vectors::{add_turning, apply_through, carry_on, dot, load, scaled};
-use crate::sweeps::packing::arms::{ArmLanes, BatchArms};
-use crate::sweeps::packing::batch::Batch;
-use crate::sweeps::packing::details::Details;
+use super::sides::Sides;
+use super::vectors::{carry_on, dot, load, scaled};
+use crate::sweeps::packing::arms::ArmLanes;
 use crate::sweeps::packing::turning::ResistanceBatch;
-use crate::sweeps::sharing::bodies::SharedBodies;
 
 /// What the contacts' own step has left.
 pub(crate) struct Load<V> {
@@ -33,13 +30,16 @@ pub(crate) fn step<S: Simd, V: Lanes<S, W>, const W: usize>(
     arms: Option<&ArmLanes<V::Element, W>>,
     Load { normal, pressing, mass }: Load<V>,
     carry: V::Element,
-    sides: &mut Sides<V>,
+    sides: &mut Sides<S, V, W>,
 ) -> [V; 2] {
     let bias: [V; 3] = load(simd, &batch.bias);
-    let turning = match arms {
-        Some(arms) => add_turning(simd, bias, arms, sides),
-        None => add_turning(simd, bias, &batch.even_arms, sides),
+    let mut turning = match arms {
+        Some(arms) => sides.turning(simd, arms),
+        None => sides.turning(simd, &batch.even_arms),
     };
+    for axis in 0..3 {
+        turning[axis] += bias[axis];
+    }
     let (last, pressing): ([V; 3], V) = (load(simd, &batch.impulse), pressing.max(V::Element::ZERO));
     let guess: [V; 3] = carry_on(simd, &batch.impulse, &mut batch.earlier, carry);
     let (spin, guess_along) = (dot(turning, normal), dot(guess, normal));
@@ -57,38 +57,20 @@ pub(crate) fn step<S: Simd, V: Lanes<S, W>, const W: usize>(
         impulse.store_slice(&mut batch.impulse[axis]);
         (change[axis], progress[axis]) = (impulse - guess[axis], impulse - last[axis]);
     }
-    let impulse = scaled(change, mass);
-    for side in 0..2 {
-        let twist = match arms {
-            Some(arms) => arms.twist(simd, side, impulse),
-            None => batch.even_arms.twist(simd, side, impulse),
-        };
-        for axis in 0..3 {
-            sides[side][4 + axis] = twist[axis].mul_add(sides[side][7], sides[side][4 + axis]);
-        }
-    }
+    turn(simd, (batch, arms), sides, scaled(change, mass));
     [dot(change, change), dot(change, progress)]
 }
 
-/// Turns both sides by a change of the scaled angular impulses of the batch with this number.
-///
-/// # Safety
-/// The batch's bodies are within `bodies`, and no other thread uses them meanwhile.
+/// Turns both sides by angular impulses, which are scaled by their lengths alone.
 #[inline(always)]
-pub(crate) unsafe fn apply<S: Simd, V: Lanes<S, W>, const W: usize>(
+pub(crate) fn turn<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
-    batch: &Batch<V::Element, W>,
-    (details, number): (&Details<V::Element, W>, usize),
-    bodies: SharedBodies<V::Element>,
+    (batch, arms): (&ResistanceBatch<V::Element, W>, Option<&ArmLanes<V::Element, W>>),
+    sides: &mut Sides<S, V, W>,
     impulse: [V; 3],
 ) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match details.resistance_arms.get(number) {
-            Some(arms) => apply_through(simd, batch, arms, bodies, impulse, false),
-            None => {
-                apply_through(simd, batch, &details.resistances[number].even_arms, bodies, impulse, false)
-            }
-        }
+    match arms {
+        Some(arms) => sides.turn(simd, arms, impulse),
+        None => sides.turn(simd, &batch.even_arms, impulse),
     }
 }

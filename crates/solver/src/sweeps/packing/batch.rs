@@ -5,11 +5,12 @@
 #![allow(clippy::needless_range_loop)]
 
 use conestep_math::glam::Vec3;
-use conestep_math::lanes::{Lanes, Real};
+use conestep_math::lanes::{Lanes, Real, RowVector};
 use fearless_simd::prelude::*;
 
-use super::turning::widened;
+use super::rows::of_contact;
 use crate::Contact;
+use crate::sweeps::sharing::bodies::BodyRef;
 
 /// `W` contacts that share no body, in 52 bytes each in single precision. What a sweep writes comes
 /// first, to dirty few cache lines. It starts on a line, so that no vector of sixteen straddles two.
@@ -23,7 +24,7 @@ pub(crate) struct Batch<R, const W: usize> {
     pub(crate) bias: [R; W],
     pub(crate) friction: [R; W],
     /// The first and the second side's body.
-    pub(crate) bodies: [[u32; 2]; W],
+    pub(crate) bodies: [[BodyRef; 2]; W],
 }
 
 impl<R: Real, const W: usize> Batch<R, W> {
@@ -31,7 +32,7 @@ impl<R: Real, const W: usize> Batch<R, W> {
     #[inline]
     pub(crate) fn empty(spare: u32) -> Self {
         let (zero, vector) = ([R::ZERO; W], [[R::ZERO; W]; 3]);
-        let bodies = [[spare; 2]; W];
+        let bodies = [[BodyRef::new(spare); 2]; W];
         Self { impulse: vector, earlier: vector, normal: vector, bias: zero, friction: zero, bodies }
     }
 
@@ -46,7 +47,7 @@ impl<R: Real, const W: usize> Batch<R, W> {
     ) {
         let mut rows = [V::Row::splat(simd, R::ZERO); W];
         for lane in 0..W {
-            rows[lane] = widened::<S, V, W>(simd, contacts[lane].numbers());
+            rows[lane] = V::Row::of_singles(simd, of_contact(contacts[lane]));
         }
         let [x, y, z, bias, impulse @ .., friction] = V::columns(simd, rows);
         let mut normal = [x, y, z];
@@ -61,9 +62,14 @@ impl<R: Real, const W: usize> Batch<R, W> {
             normal[axis].store_slice(&mut self.normal[axis]);
             if let Some(responses) = responses {
                 (impulse[axis] * V::from_slice(simd, responses)).store_slice(&mut self.impulse[axis]);
-                self.earlier[axis] = self.impulse[axis];
             }
         }
+    }
+
+    /// The indices of a lane's two bodies.
+    #[inline(always)]
+    pub(crate) fn sides(&self, lane: usize) -> [u32; 2] {
+        [self.bodies[lane][0].index(), self.bodies[lane][1].index()]
     }
 
     /// A lane's impulse, N·s.

@@ -28,7 +28,7 @@ pub(crate) struct SpringBatch<R, const W: usize> {
 #[derive(Debug, Default)]
 pub(crate) struct Details<R, const W: usize> {
     pub(crate) levers: Vec<LeverBatch<R, W>>,
-    /// With levers or resistances, one of these two is in use.
+    /// With levers, one of these two is in use.
     pub(crate) arms: Vec<ArmLanes<R, W>>,
     pub(crate) even_arms: Vec<EvenArmLanes<R, W>>,
     pub(crate) surface_velocities: Vec<[[R; W]; 3]>,
@@ -56,12 +56,13 @@ impl<R: Real, const W: usize> Details<R, W> {
     /// nothing, and the others stay as they are until they are loaded.
     pub(crate) fn resize(&mut self, source: Source, batches: usize) {
         let (zero, one, group) = ([R::ZERO; W], [R::ONE; W], source.group);
-        let (vector, arms) = ([zero; 3], [[[zero; 3]; 3]; 2]);
+        let (vector, arms) = ([zero; 3], [[[zero; 2]; 3]; 3]);
         let count = |is_used: bool| if is_used { batches } else { 0 };
-        let (turns, is_even) = (group.turns_apart(), source.problem.inertias.is_empty());
+        let (turns, is_even) =
+            (group.has_levers(), source.problem.inertias.is_empty() || !group.has_levers());
         self.levers
             .resize(count(turns), LeverBatch { normal_step: one, tangent_step: one, coupling: vector });
-        self.even_arms.resize(count(turns && is_even), [vector; 2]);
+        self.even_arms.resize(count(turns && is_even), arms[0]);
         self.arms.resize(count(turns && !is_even), arms);
         self.surface_velocities.resize(count(!group.surface_velocities.is_empty()), vector);
         self.weak_axes.resize(count(!group.weak_axes.is_empty()), [None; W]);
@@ -90,7 +91,7 @@ impl<R: Real, const W: usize> Details<R, W> {
         is_new: bool,
     ) {
         let (group, Seated { indices, responses, .. }) = (source.group, lanes);
-        if number < self.levers.len() {
+        if group.turns_apart() {
             self.load_turning::<S, V>(simd, number, batch, source, lanes, is_new);
         }
         if let Some(velocities) = self.surface_velocities.get_mut(number) {

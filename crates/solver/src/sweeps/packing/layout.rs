@@ -12,35 +12,50 @@ use crate::across::Interface;
 use crate::islands::{Islands, Run};
 use crate::sweeps::sharing::bodies::SolverBody;
 use crate::tuning::sweeps::CONTACTS_PER_COPY;
-use crate::{Contact, ContactGroup, FrictionModel, Problem};
+use crate::{Contact, ContactGroup, FrictionModel, Problem, SolverSettings};
 
 /// Bodies of zeros for fixed walls and empty lanes. Batches take them in turn, because two batches
 /// that wrote the same body could not overlap in the processor.
 const SPARE_BODIES: u32 = 4;
 
-/// Where a tile's contacts come from.
-#[derive(Clone, Copy)]
-pub(crate) struct Source<'a> {
+/// What the tiles of one solve are packed from.
+pub(crate) struct Packing<'a> {
     pub(crate) problem: &'a Problem,
-    pub(crate) model: FrictionModel,
-    pub(crate) group: &'a ContactGroup,
     pub(crate) islands: &'a Islands,
-    pub(crate) run: &'a Run,
+    pub(crate) settings: &'a SolverSettings,
+    /// Each node's body among those of its island.
+    pub(crate) bodies_by_node: &'a [u32],
     /// See [`super::turning::list_turns`].
     pub(crate) turns: &'a [Turn],
-    /// Whether the solve is only for the contacts that were added since the last one.
-    pub(crate) is_local: bool,
     /// The problem's split nodes, in rising order.
     pub(crate) split_nodes: &'a [u32],
     /// If the island spans several ranks.
     pub(crate) interface: Option<&'a Interface>,
 }
 
+impl<'a> Packing<'a> {
+    #[inline(always)]
+    pub(crate) fn source(&'a self, run: &'a Run) -> Source<'a> {
+        let (problem, model) = (self.problem, self.settings.friction);
+        Source { packing: self, problem, model, group: &problem.groups[run.group as usize], run }
+    }
+}
+
+/// Where one tile's contacts come from.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub(crate) packing: &'a Packing<'a>,
+    pub(crate) problem: &'a Problem,
+    pub(crate) model: FrictionModel,
+    pub(crate) group: &'a ContactGroup,
+    pub(crate) run: &'a Run,
+}
+
 impl<'a> Source<'a> {
-    /// The index in the group of the contact at a place of the run.
+    /// The index in the group of the contact at a [place](Run::index) of the run.
     #[inline(always)]
     pub(crate) fn index(&self, place: u16) -> usize {
-        self.islands.contact_at(self.run, place)
+        self.run.index(place)
     }
 
     /// The contact at a place of the run.
@@ -49,9 +64,10 @@ impl<'a> Source<'a> {
         &self.group.contacts[self.index(place)]
     }
 
-    #[inline]
-    pub(crate) fn contacts(self) -> impl Iterator<Item = &'a Contact> {
-        self.islands.contacts_of(self.run).map(move |index| &self.group.contacts[index])
+    /// The contacts' indices in the group.
+    #[inline(always)]
+    pub(crate) fn indices(self) -> impl Iterator<Item = usize> {
+        self.packing.islands.contacts_of(self.run)
     }
 }
 
@@ -69,13 +85,14 @@ impl PrivateBodies {
     pub(crate) fn survey(&mut self, source: Source) {
         self.moving_walls = 0;
         self.split_node_contacts.clear();
-        if source.split_nodes.is_empty() && !source.group.has_moving_walls() {
+        let split_nodes = source.packing.split_nodes;
+        if split_nodes.is_empty() && !source.group.has_moving_walls() {
             return;
         }
-        for contact in source.contacts() {
+        for contact in source.indices().map(|index| &source.group.contacts[index]) {
             self.moving_walls += u32::from(contact.has_moving_wall());
             for node in [contact.first, contact.second] {
-                if source.split_nodes.binary_search(&node).is_ok() {
+                if split_nodes.binary_search(&node).is_ok() {
                     *self.split_node_contacts.entry(node).or_default() += 1;
                 }
             }
@@ -99,10 +116,7 @@ impl PrivateBodies {
         self.start = bodies.len() as u32;
         bodies.extend([SolverBody::default(); SPARE_BODIES as usize]);
         if self.moving_walls > 0 {
-            let moving = source
-                .islands
-                .contacts_of(source.run)
-                .filter(|&index| source.group.contacts[index].has_moving_wall());
+            let moving = source.indices().filter(|&index| source.group.contacts[index].has_moving_wall());
             bodies.extend(moving.map(|index| SolverBody::of_wall(source.group.wall_velocity(index))));
         }
         let copies = self
@@ -134,7 +148,7 @@ impl PrivateBodies {
             (node, (first, 0))
         };
         BodyDealer {
-            local_indices: &source.islands.local_indices,
+            bodies_by_node: source.packing.bodies_by_node,
             spare: self.start,
             next_wall,
             split_nodes: self.split_node_contacts.iter().map(first_copy).collect(),
@@ -143,7 +157,7 @@ impl PrivateBodies {
 }
 
 pub(crate) struct BodyDealer<'a> {
-    local_indices: &'a [u32],
+    bodies_by_node: &'a [u32],
     spare: u32,
     next_wall: u32,
     /// Each split node's first copy, and the number of its contacts so far.
@@ -168,10 +182,10 @@ impl BodyDealer<'_> {
     #[inline(always)]
     fn node_body(&mut self, node: u32) -> u32 {
         if self.split_nodes.is_empty() {
-            return self.local_indices[node as usize];
+            return self.bodies_by_node[node as usize];
         }
         match self.split_nodes.get_mut(&node) {
-            None => self.local_indices[node as usize],
+            None => self.bodies_by_node[node as usize],
             Some((first, count)) => {
                 *count += 1;
                 *first + (*count - 1) / CONTACTS_PER_COPY

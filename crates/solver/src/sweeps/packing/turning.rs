@@ -2,15 +2,18 @@
 #![allow(clippy::needless_range_loop)]
 
 use conestep_math::glam::{Mat3, Vec3};
-use conestep_math::lanes::{Lanes, Real};
+use conestep_math::lanes::{Lanes, Real, RowVector};
 use conestep_math::wide::{Columns, Number, Triple, Wide};
 use fearless_simd::prelude::*;
+use rayon::prelude::*;
 
-use super::arms::ArmLanes;
+use super::arms::{ArmLanes, EvenArmLanes};
 use super::batch::{Batch, unscaled};
 use super::details::{Details, Seated};
 use super::layout::Source;
+use super::rows::of_resistance;
 use crate::block::{Arms, ResistanceRow, Response};
+use crate::problem::NODES_PER_TASK;
 use crate::{Inertia, Problem};
 
 #[derive(Clone, Copy, Debug)]
@@ -54,23 +57,26 @@ pub(crate) type Turn = [f32; 8];
 pub(crate) fn list_turns(problem: &Problem, turns: &mut Vec<Turn>) {
     turns.clear();
     if problem.groups.iter().any(|group| group.turns_apart()) {
-        turns.extend(problem.nodes.iter().enumerate().map(|(index, node)| {
-            let Mat3 { x_axis: x, y_axis: y, z_axis: z } =
-                node.turn_per_rim(Inertia::of(&problem.inertias, index));
-            [x.x, x.y, x.z, y.y, y.z, z.z, node.radius, 0.0]
-        }));
+        turns.par_extend(problem.nodes.par_iter().with_min_len(NODES_PER_TASK).enumerate().map(
+            |(index, node)| {
+                let Mat3 { x_axis: x, y_axis: y, z_axis: z } =
+                    node.turn_per_rim(Inertia::of(&problem.inertias, index));
+                [x.x, x.y, x.z, y.y, y.z, z.z, node.radius, 0.0]
+            },
+        ));
         turns.push([0.0; 8]);
     }
 }
 
-/// Eight numbers in the lanes' precision.
 #[inline(always)]
-pub(crate) fn widened<S: Simd, V: Lanes<S, W>, const W: usize>(simd: S, numbers: [f32; 8]) -> V::Row {
-    let mut row = [V::Element::ZERO; 8];
-    for place in 0..8 {
-        row[place] = numbers[place].into();
-    }
-    V::Row::load_array(simd, row)
+fn store_side<S: Simd, V: Lanes<S, W>, const W: usize>(
+    Triple { x, y, z }: Triple<Wide<S, V>>,
+    side: usize,
+    lanes: &mut EvenArmLanes<V::Element, W>,
+) {
+    x.0.store_slice(&mut lanes[0][side]);
+    y.0.store_slice(&mut lanes[1][side]);
+    z.0.store_slice(&mut lanes[2][side]);
 }
 
 #[inline(always)]
@@ -80,7 +86,7 @@ fn store_arms<S: Simd, V: Lanes<S, W>, const W: usize>(
 ) {
     for side in 0..2 {
         for column in 0..3 {
-            arms.0[side][column].store(&mut lanes[side][column]);
+            store_side(arms.0[side][column], side, &mut lanes[column]);
         }
     }
 }
@@ -100,12 +106,12 @@ impl<R: Real, const W: usize> Details<R, W> {
         let (zero, blank) = (Wide::new(V::splat(simd, R::ZERO)), V::Row::splat(simd, R::ZERO));
         let (normal, response) =
             (Triple::<Wide<S, V>>::load(simd, &batch.normal), Wide::load(simd, &seated.responses));
-        let mut turns: [Columns<Wide<S, V>>; 2] = [[normal; 3]; 2];
+        let (mut turns, listed): ([Columns<Wide<S, V>>; 2], _) = ([[normal; 3]; 2], source.packing.turns);
         let (mut levers, mut shares, mut rows) = ([normal; 2], [zero; 2], [blank; W]);
         for side in 0..2 {
             for lane in 0..W {
                 let node = [seated.contacts[lane].first, seated.contacts[lane].second][side] as usize;
-                rows[lane] = widened::<S, V, W>(simd, source.turns[node.min(source.turns.len() - 1)]);
+                rows[lane] = V::Row::of_singles(simd, &listed[node.min(listed.len() - 1)]);
             }
             let [xx, xy, xz, yy, yz, zz, radius, _] = V::columns(simd, rows);
             turns[side] = [
@@ -120,33 +126,34 @@ impl<R: Real, const W: usize> Details<R, W> {
         }
         if source.group.has_levers() {
             for lane in 0..W {
-                rows[lane] = widened::<S, V, W>(simd, source.group.lever_numbers(seated.indices[lane]));
+                rows[lane] = V::Row::of_singles(simd, &source.group.lever_numbers(seated.indices[lane]));
             }
             let [a, b, c, _, d, e, f, _] = V::columns(simd, rows);
             let are_given = Wide::new(a).is_below(zero.constant(f64::INFINITY));
             levers[0] = Triple::choose(are_given, Triple::of_lanes([a, b, c]), levers[0]);
             levers[1] = Triple::choose(are_given, Triple::of_lanes([d, e, f]), levers[1]);
+            let arms = Arms::new(turns, levers);
+            if let Some(even_arms) = self.even_arms.get_mut(number) {
+                store_side(levers[0] * -turns[0][0].x, 0, even_arms);
+                store_side(levers[1] * turns[1][0].x, 1, even_arms);
+            } else {
+                store_arms(&arms, &mut self.arms[number]);
+            }
+            let found = Response::of_contact(
+                arms.block(shares),
+                normal,
+                Wide::load(simd, &batch.friction),
+                source.model,
+            );
+            let steps = &mut self.levers[number];
+            found.coupling.store(&mut steps.coupling);
+            found.normal.inverse().0.store_slice(&mut steps.normal_step);
+            found.tangent.inverse().0.store_slice(&mut steps.tangent_step);
         }
-        let arms = Arms::new(turns, levers);
-        if let Some(even_arms) = self.even_arms.get_mut(number) {
-            (levers[0] * -turns[0][0].x).store(&mut even_arms[0]);
-            (levers[1] * turns[1][0].x).store(&mut even_arms[1]);
-        } else {
-            store_arms(&arms, &mut self.arms[number]);
-        }
-        let found =
-            Response::of_contact(arms.block(shares), normal, Wide::load(simd, &batch.friction), source.model);
-        let steps = &mut self.levers[number];
-        found.coupling.store(&mut steps.coupling);
-        found.normal.inverse().0.store_slice(&mut steps.normal_step);
-        found.tangent.inverse().0.store_slice(&mut steps.tangent_step);
-
         let Some(resistances) = self.resistances.get_mut(number) else { return };
         for lane in 0..W {
-            let given = source.group.resistances.get(seated.indices[lane]).copied().unwrap_or_default();
-            let (guess, spin) = (given.angular_impulse, given.wall_spin);
-            let numbers = [given.rolling, given.spinning, guess.x, guess.y, guess.z, spin.x, spin.y, spin.z];
-            rows[lane] = widened::<S, V, W>(simd, numbers);
+            let given = source.group.resistances.get(seated.indices[lane]);
+            rows[lane] = V::Row::of_singles(simd, given.map_or(&[0.0; 8], of_resistance));
         }
         let [rolling, spinning, a, b, c, d, e, f] = V::columns(simd, rows);
         let lengths = [Wide::new(rolling), Wide::new(spinning)];
@@ -167,7 +174,6 @@ impl<R: Real, const W: usize> Details<R, W> {
             let impulse = Triple::<Wide<S, V>>::load(simd, &batch.impulse);
             let factor = Wide::choose(zero.is_below(impulse.dot(impulse)), response / row.length, zero);
             (Triple::of_lanes([a, b, c]) * factor).store(&mut resistances.impulse);
-            resistances.earlier = resistances.impulse;
         }
     }
 }

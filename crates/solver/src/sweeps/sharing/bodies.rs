@@ -5,8 +5,8 @@
 //! - [`crate::sweeps::packing::tile::Tile`] checks each body against the island's count when it takes a contact in;
 //! - [`super::schedule::Schedule`] runs bands of tiles together only if they share no block of bodies, and a
 //!   tile's private bodies are its own;
-//! - [`crate::sweeps::joints`] has a phase to itself, in which each mechanism uses only its own nodes' bodies;
-//! - [`super::pool`] orders one phase's writes before the next phase's reads.
+//! - [`crate::sweeps::joints`] has a pass to itself, in which each mechanism uses only its own nodes' bodies;
+//! - [`super::pool`] orders a band's writes before the reads of the bands that follow it, and one pass before the next.
 //!
 //! The coarse correction's notes are further bodies, one for each of the island's, under the same rules.
 #![allow(unsafe_code)]
@@ -15,7 +15,7 @@ use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 
 use conestep_math::DVec3;
-use conestep_math::glam::Vec3;
+use conestep_math::glam::Vec4;
 use conestep_math::lanes::{Lanes, Real};
 use fearless_simd::prelude::*;
 
@@ -61,24 +61,15 @@ impl<R: Real> SolverBody<R> {
         self
     }
 
-    /// The same body in single precision.
+    /// The velocity and the inverse mass, and then the rim velocity and the inverse rim mass, in single precision.
     #[inline(always)]
-    pub(crate) fn single(&self) -> SolverBody<f32> {
-        let mut single = [0.0; 8];
-        for (single, own) in single.iter_mut().zip(self.0) {
-            *single = own.to_f32();
-        }
-        SolverBody(single)
+    pub(crate) fn halves(&self) -> [Vec4; 2] {
+        [R::four(&self.0), R::four(&self.0[4..])]
     }
 
     #[inline]
     pub(crate) fn inverse_mass(&self) -> R {
         self.0[3]
-    }
-
-    #[inline]
-    pub(crate) fn inverse_rim_mass(&self) -> R {
-        self.0[7]
     }
 
     /// The velocity, and then the rim velocity.
@@ -144,34 +135,50 @@ impl<R: Real> SolverBody<R> {
 
 /// [`SolverBody::carry_on`] for a whole block.
 #[inline(always)]
-#[allow(clippy::needless_range_loop)]
 pub(crate) fn carry_block_on<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     block: &mut [SolverBody<V::Element>; BLOCK],
     earlier: &mut [SolverBody<V::Element>; BLOCK],
     carry: V::Element,
 ) {
-    for i in 0..BLOCK {
-        let (present, past) = (V::Row::load_array(simd, block[i].0), V::Row::load_array(simd, earlier[i].0));
-        (earlier[i].0, block[i].0) = (present.to_array(), (present + (present - past) * carry).to_array());
+    let (block, earlier) = (numbers_of(block), numbers_of(earlier));
+    for i in (0..8 * BLOCK).step_by(W) {
+        let (present, past) =
+            (V::from_slice(simd, &block[i..i + W]), V::from_slice(simd, &earlier[i..i + W]));
+        present.store_slice(&mut earlier[i..i + W]);
+        (present + (present - past) * carry).store_slice(&mut block[i..i + W]);
     }
 }
 
-impl SolverBody<f32> {
-    #[inline]
-    pub(crate) fn velocity(&self) -> Vec3 {
-        Vec3::from_slice(&self.0[..3])
-    }
-
-    #[inline]
-    pub(crate) fn rim(&self) -> Vec3 {
-        Vec3::from_slice(&self.0[4..7])
-    }
+#[inline(always)]
+fn numbers_of<R: Real>(block: &mut [SolverBody<R>; BLOCK]) -> &mut [R; 8 * BLOCK] {
+    const { assert!(size_of::<SolverBody<R>>() == size_of::<[R; 8]>()) };
+    // SAFETY: a body is eight numbers with no padding.
+    unsafe { &mut *std::ptr::from_mut(block).cast() }
 }
 
 #[inline(always)]
 fn rounded<R: Real>(vector: DVec3) -> [R; 3] {
     [R::nearest(vector.x), R::nearest(vector.y), R::nearest(vector.z)]
+}
+
+/// A body's index times four. x86 scales an index by at most eight as it loads, so this spares the kernel a shift for each body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct BodyRef(u32);
+
+impl BodyRef {
+    /// Indices stay below this.
+    pub(crate) const LIMIT: usize = 1 << 30;
+
+    #[inline(always)]
+    pub(crate) fn new(index: u32) -> Self {
+        Self(4 * index)
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> u32 {
+        self.0 / 4
+    }
 }
 
 /// A slice of bodies that several threads may write, each its own part.
@@ -207,6 +214,17 @@ impl<'a, R> SharedBodies<'a, R> {
         debug_assert!((index as usize) < self.len);
         // SAFETY: the caller's promise.
         unsafe { &mut *self.start.add(index as usize) }
+    }
+
+    /// # Safety
+    /// As for [`Self::body`].
+    #[inline(always)]
+    pub(crate) unsafe fn at(self, body: &BodyRef) -> &'a mut SolverBody<R> {
+        // SAFETY: it is a reference. A plain read would have all addresses worked out in a vector, and then taken out one by one.
+        let body = unsafe { std::ptr::read_volatile(body) };
+        debug_assert!((body.index() as usize) < self.len);
+        // SAFETY: the caller's promise. A `BodyRef` is a multiple of four.
+        unsafe { &mut *self.start.byte_add(body.0 as usize * (size_of::<SolverBody<R>>() / 4)) }
     }
 
     /// # Safety

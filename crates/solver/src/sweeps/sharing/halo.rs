@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::bodies::{SharedBodies, SolverBody};
 use crate::across::Interface;
-use crate::sweeps::packing::layout::Source;
+use crate::sweeps::packing::layout::Packing;
 use crate::sweeps::splitting::copies::SplitNode;
 
 pub(crate) struct HaloExchange<'a> {
@@ -18,9 +18,9 @@ pub(crate) struct HaloExchange<'a> {
 
 impl<'a> HaloExchange<'a> {
     /// The `split_nodes` are in the order of their bodies.
-    pub(crate) fn new(source: Source<'a>, split_nodes: &'a [SplitNode]) -> Self {
+    pub(crate) fn new(packing: &Packing<'a>, split_nodes: &'a [SplitNode]) -> Self {
         let home = |node: usize| {
-            let body = source.islands.local_indices[node];
+            let body = packing.bodies_by_node[node];
             (
                 body,
                 split_nodes
@@ -29,8 +29,8 @@ impl<'a> HaloExchange<'a> {
             )
         };
         Self {
-            interface: source.interface,
-            homes: source.interface.iter().flat_map(|it| it.nodes()).map(home).collect(),
+            interface: packing.interface,
+            homes: packing.interface.iter().flat_map(|it| it.nodes()).map(home).collect(),
         }
     }
 

@@ -3,4 +3,5 @@
 pub(super) mod bodies;
 pub(super) mod halo;
 pub(super) mod pool;
+pub(super) mod posted;
 pub(super) mod schedule;

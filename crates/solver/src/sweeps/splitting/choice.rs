@@ -10,10 +10,17 @@ use crate::Problem;
 use crate::across::Interface;
 use crate::tuning::sweeps::{SAMPLE_STRIDE, SPLIT_SAMPLES};
 
-/// The problem's split nodes, in rising order. The ranks have agreed on which of the interface nodes are.
-pub(crate) fn find(problem: &Problem, interface: Option<&Interface>) -> Vec<u32> {
-    let mut counts = vec![0u8; problem.nodes.len()];
-    let mut split_nodes = Vec::new();
+/// Lists the problem's split nodes, in rising order. The ranks have agreed on which of the interface nodes are.
+/// `counts` is spare memory.
+pub(crate) fn find(
+    problem: &Problem,
+    interface: Option<&Interface>,
+    split_nodes: &mut Vec<u32>,
+    counts: &mut Vec<u8>,
+) {
+    counts.clear();
+    counts.resize(problem.nodes.len(), 0);
+    split_nodes.clear();
     for (node, is_split_node) in
         interface.iter().flat_map(|interface| interface.nodes().zip(interface.are_split_nodes()))
     {
@@ -31,5 +38,4 @@ pub(crate) fn find(problem: &Problem, interface: Option<&Interface>) -> Vec<u32>
         }
     }
     split_nodes.sort_unstable();
-    split_nodes
 }

@@ -1,50 +1,27 @@
 //! Splits a problem into islands: sets of nodes joined by contacts or joints, which are solved and judged
 //! each by itself. Walls join nothing.
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+mod forest;
+mod runs;
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
+use crate::contact::WALL;
 use crate::mechanism::Mechanisms;
+use crate::problem::NODES_PER_TASK;
 use crate::tuning::stopping::{FLYING, SMALL_ISLAND};
 use crate::tuning::sweeps::FILLS_LANES;
-use crate::{ContactGroup, Node, Problem, SolverError};
+use crate::{ContactGroup, Inertia, Node, Problem, SolverError};
+use forest::{flatten, hook, join, root};
+use runs::SortedGroup;
 
-/// The least number of joints, and of nodes, that is worth handing to another thread.
+pub(crate) use runs::Run;
+
+/// The least number of joints that is worth handing to another thread.
 const JOINTS_PER_TASK: usize = 512;
-const NODES_PER_TASK: usize = 4096;
-
-/// The contacts of one island within one group, or a piece of them if they are very many.
-#[derive(Clone, Debug)]
-pub(crate) struct Run {
-    pub(crate) island: u32,
-    pub(crate) group: u32,
-    /// A range of the group's contacts, once those are sorted by island.
-    span: Range<u32>,
-}
-
-impl Run {
-    pub(crate) fn len(&self) -> usize {
-        self.span.len()
-    }
-
-    /// The run, in pieces whose contacts 16 bits can number.
-    fn pieces(&self) -> impl Iterator<Item = Self> {
-        const LONGEST: u32 = 1 << 15;
-        let piece = |start: u32| Self { span: start..self.span.end.min(start + LONGEST), ..self.clone() };
-        self.span.clone().step_by(LONGEST as usize).map(piece)
-    }
-}
-
-#[derive(Debug, Default)]
-struct SortedGroup {
-    /// Contact indices by island. Empty when the group has one island, as most groups of a bed do.
-    order: Vec<u32>,
-    /// Spare memory.
-    others: Vec<(u32, u32)>,
-    runs: Vec<Run>,
-}
 
 /// The islands of a problem, numbered in the order of their lowest nodes.
 #[derive(Debug, Default)]
@@ -53,14 +30,19 @@ pub(crate) struct Islands {
     labels: Vec<AtomicU32>,
     /// Each node's place among the nodes of its island.
     pub(crate) local_indices: Vec<u32>,
-    /// The number of nodes in each island.
+    /// The number of nodes in each island, and the lowest of them.
     pub(crate) sizes: Vec<u32>,
+    roots: Vec<u32>,
     groups: Vec<SortedGroup>,
     /// Every run, by island and then by group.
     pub(crate) runs: Vec<Run>,
+    /// Where each island's runs start, and where the last one's end.
+    first_runs: Vec<u32>,
     pub(crate) mechanisms: Mechanisms,
     /// By island, whether it is left out of this solve. Empty if none is.
     are_aside: Vec<bool>,
+    /// By island, whether the sweeps still hold it from the last solve. Its nodes then keep the effect of its contacts.
+    are_kept: Vec<bool>,
     /// By island, whether it has levers and a body that is faster than the speed scale. Empty if no contact has levers.
     are_tumbling: Vec<bool>,
 }
@@ -71,42 +53,59 @@ impl Islands {
         self.join(problem).map(|()| self.number(problem))
     }
 
-    /// The first half of that. Until they are numbered, islands are known by their roots, and can still be united.
+    /// Whether a problem still has all the contacts that the islands were found from.
+    pub(crate) fn has_lost_none(&self, problem: &Problem) -> bool {
+        let is_whole = |(sorted, group): (&SortedGroup, &ContactGroup)| {
+            sorted.runs.iter().map(Run::len).sum::<usize>() == group.solved
+        };
+        self.groups.len() <= problem.groups.len() && self.groups.iter().zip(&problem.groups).all(is_whole)
+    }
+
+    /// [Finds](Self::find) the islands of the problem of the last call, whose nodes are as they were. Only the contacts that are not settled are
+    /// looked at.
+    pub(crate) fn find_again(&mut self, problem: &Problem) -> Result<(), SolverError> {
+        if !(problem.joints.is_empty() && self.mechanisms.fit(problem)) {
+            return self.find(problem);
+        }
+        self.labels.iter_mut().map(AtomicU32::get_mut).for_each(|label| *label = self.roots[*label as usize]);
+        let parents = &self.labels[..];
+        let add = |first, second| join(parents, if first < WALL { first } else { second }, second);
+        check_contacts(problem, |group| group.settled, add).map(|()| self.number(problem))
+    }
+
+    /// The first half of [`Islands::find`]. Until they are numbered, islands are known by their roots, and can still be united.
     pub(crate) fn join(&mut self, problem: &Problem) -> Result<(), SolverError> {
         problem.validate_nodes()?;
         let count = problem.nodes.len();
+
+        let join_joints = |parents: &[AtomicU32]| {
+            problem.joints.par_iter().with_min_len(JOINTS_PER_TASK).enumerate().find_map_first(
+                |(index, joint)| {
+                    let fault = joint.fault(count);
+                    if fault.is_none() && !joint.rows.is_empty() {
+                        joint.nodes.windows(2).for_each(|pair| join(parents, pair[0], pair[1]));
+                    }
+                    fault.map(|fault| SolverError::new("joint", format!("number {index} {fault}")))
+                },
+            )
+        };
         self.labels.clear();
         self.labels.extend((0..count as u32).map(AtomicU32::new));
+        join_joints(&self.labels).map_or(Ok(()), Err)?;
+        self.mechanisms.find(problem, |node| root(&self.labels, node))?;
         let parents = &self.labels[..];
-        let fault = problem.joints.par_iter().with_min_len(JOINTS_PER_TASK).enumerate().find_map_first(
-            |(index, joint)| {
-                let fault = joint.fault(count);
-                if fault.is_none() && !joint.rows.is_empty() {
-                    joint.nodes.windows(2).for_each(|pair| join(parents, pair[0], pair[1]));
-                }
-                fault.map(|fault| format!("number {index} {fault}"))
-            },
-        );
-        if let Some(fault) = fault {
-            return Err(SolverError::new("joint", fault));
-        }
-        self.mechanisms.find(problem, |node| root(parents, node))?;
-        let fault = problem.groups.par_iter().enumerate().find_map_first(|(number, group)| {
-            let describe = |(index, fault)| format!("number {index} of group {number} {fault}");
-            if let Some(fault) = group.fault_in_details(&problem.inertias) {
-                return Some(describe(fault));
-            }
-            group.contacts.iter().enumerate().find_map(|(index, contact)| {
-                if let Some(fault) = contact.fault(count) {
-                    return Some(describe((index, fault)));
-                }
-                if contact.first().is_some() {
-                    join(parents, contact.first, contact.second);
-                }
-                None
-            })
+        check_contacts(problem, |_| 0, |first, second| hook(parents, first, second))?;
+        flatten(&mut self.labels);
+        join_joints(&self.labels);
+        let parents = &self.labels[..];
+        problem.groups.par_iter().for_each(|group| {
+            group
+                .contacts
+                .iter()
+                .filter(|it| it.first < WALL)
+                .for_each(|it| join(parents, it.first, it.second));
         });
-        fault.map_or(Ok(()), |fault| Err(SolverError::new("contact", fault)))
+        Ok(())
     }
 
     /// Takes in the nodes that have been added since, and the sound contacts of the groups from this one on.
@@ -131,6 +130,7 @@ impl Islands {
     pub(crate) fn number(&mut self, problem: &Problem) {
         self.replace_parents();
         self.are_aside.clear();
+        self.are_kept.clear();
         self.groups.resize_with(problem.groups.len(), SortedGroup::default);
         let labels = &self.labels;
         self.mechanisms.sort_by_island(|node| labels[node].load(Relaxed));
@@ -138,10 +138,27 @@ impl Islands {
             .into_par_iter()
             .enumerate()
             .for_each(|(number, (sorted, group))| sorted.sort(number as u32, group, labels));
-        self.runs.clear();
-        self.runs.extend(self.groups.iter().flat_map(|group| group.runs.iter().flat_map(Run::pieces)));
-        self.runs.sort_by_key(|run| run.island);
+        self.sort_runs();
         self.find_tumbling(problem);
+    }
+
+    /// A counting sort by island. Counts go two places on, so that filling leaves the starts.
+    fn sort_runs(&mut self) {
+        let all = || self.groups.iter().flat_map(|group| &group.runs);
+        self.first_runs.clear();
+        self.first_runs.resize(self.sizes.len() + 2, 0);
+        all().for_each(|run| self.first_runs[run.island as usize + 2] += 1);
+        let mut total = 0;
+        for start in &mut self.first_runs {
+            total += *start;
+            *start = total;
+        }
+        self.runs.resize(total as usize, Run::default());
+        for run in all() {
+            let next = &mut self.first_runs[run.island as usize + 1];
+            self.runs[*next as usize] = run.clone();
+            *next += 1;
+        }
     }
 
     fn find_tumbling(&mut self, problem: &Problem) {
@@ -177,18 +194,28 @@ impl Islands {
             && self.are_tumbling.get(island as usize) != Some(&true)
     }
 
-    /// Has [`Islands::each`] pass over the islands that have gained no contact since the last solve.
+    /// Has [`Islands::each`] pass over the islands that have no joints, and whose contacts are all settled.
     pub(crate) fn set_solved_aside(&mut self, problem: &Problem) {
         self.are_aside.resize(self.sizes.len(), true);
-        for contact in problem.groups.iter().flat_map(|group| &group.contacts[group.solved..]) {
-            let island = self.island_of(contact.second());
-            self.are_aside[island] = false;
-        }
+        let unsettled = self.runs.iter().filter(|run| !run.is_settled(&problem.groups[run.group as usize]));
+        let due = unsettled.map(|run| run.island).chain(self.mechanisms.islands());
+        due.for_each(|island| self.are_aside[island as usize] = false);
     }
 
     #[inline]
     pub(crate) fn is_aside(&self, island: usize) -> bool {
         self.are_aside.get(island) == Some(&true)
+    }
+
+    /// Says that the sweeps still hold an island from the last solve.
+    pub(crate) fn keep(&mut self, island: usize) {
+        self.are_kept.resize(self.sizes.len(), false);
+        self.are_kept[island] = true;
+    }
+
+    #[inline]
+    pub(crate) fn is_kept(&self, island: usize) -> bool {
+        self.are_kept.get(island) == Some(&true)
     }
 
     /// Has [`Islands::each`] pass over the islands of these nodes.
@@ -203,11 +230,13 @@ impl Islands {
     /// Replaces parents by island numbers. One pass does it, as a parent precedes its children.
     fn replace_parents(&mut self) {
         self.sizes.clear();
+        self.roots.clear();
         self.local_indices.resize(self.labels.len(), 0);
         for (node, local) in self.local_indices.iter_mut().enumerate() {
             let parent = *self.labels[node].get_mut() as usize;
             let island = if parent == node {
                 self.sizes.push(0);
+                self.roots.push(node as u32);
                 self.sizes.len() as u32 - 1
             } else {
                 *self.labels[parent].get_mut()
@@ -229,8 +258,7 @@ impl Islands {
     }
 
     pub(crate) fn runs_of(&self, island: u32) -> &[Run] {
-        let start = |island: u32| self.runs.partition_point(|run| run.island < island);
-        &self.runs[start(island)..start(island + 1)]
+        &self.runs[self.first_runs[island as usize] as usize..self.first_runs[island as usize + 1] as usize]
     }
 
     /// The nodes of the island that has these runs, by local index, each with its index.
@@ -256,80 +284,52 @@ impl Islands {
         indices.into_iter().map(|index| (index as u32, problem.nodes[index])).collect()
     }
 
-    /// The index in its group of the contact at a place of a run.
+    /// The indices of a run's contacts in their group, in rising order.
     #[inline(always)]
-    pub(crate) fn contact_at(&self, run: &Run, place: u16) -> usize {
-        let place = run.span.start + u32::from(place);
-        self.groups[run.group as usize].order.get(place as usize).copied().unwrap_or(place) as usize
-    }
-
-    /// The indices of a run's contacts in their group.
-    #[inline]
     pub(crate) fn contacts_of(&self, run: &Run) -> impl Iterator<Item = usize> {
-        let order = &self.groups[run.group as usize].order[..];
-        run.span.clone().map(move |place| order.get(place as usize).copied().unwrap_or(place) as usize)
+        self.groups[run.group as usize].contacts_of(run)
     }
-}
 
-impl SortedGroup {
-    fn sort(&mut self, number: u32, group: &ContactGroup, labels: &[AtomicU32]) {
-        let count = group.contacts.len() as u32;
-        let island = |index: u32| labels[group.contacts[index as usize].second()].load(Relaxed);
-        self.order.clear();
-        self.runs.clear();
-        if count == 0 {
-            return;
-        }
-        // Most contacts share one island, so only the others need sorting.
-        let common = island(count / 2);
-        let others = &mut self.others;
-        others.clear();
-        others.extend((0..count).map(|i| (island(i), i)).filter(|key| key.0 != common));
-        let mut end = count - others.len() as u32;
-        self.runs.push(Run { island: common, group: number, span: 0..end });
-        if others.is_empty() {
-            return;
-        }
-        let mut start = 0;
-        for skipped in others.iter().map(|key| key.1).chain([count]) {
-            self.order.extend(start..skipped);
-            start = skipped + 1;
-        }
-        others.sort_unstable();
-        self.order.extend(others.iter().map(|key| key.1));
-        for same in others.chunk_by(|a, b| a.0 == b.0) {
-            self.runs.push(Run { island: same[0].0, group: number, span: end..end + same.len() as u32 });
-            end += same.len() as u32;
+    /// Adds `factor` times the effect of the impulses of these runs to the velocities of the chosen nodes.
+    pub(crate) fn add_effects<'a>(
+        &self,
+        runs: impl IntoIterator<Item = &'a Run>,
+        groups: &[ContactGroup],
+        (nodes, inertias): (&mut [Node], &[Inertia]),
+        factor: f64,
+        is_chosen: impl Fn(u32) -> bool + Copy,
+    ) {
+        for run in runs {
+            groups[run.group as usize].add_effects(
+                self.contacts_of(run),
+                (nodes, inertias),
+                factor,
+                is_chosen,
+            );
         }
     }
 }
 
-/// Joins two nodes' trees without locks. The lower root always wins, so each island's root is its
-/// lowest node however the threads interleave.
+/// Checks each group's contacts from the index `first` on, and visits the two sides of those that are sound.
 #[inline(always)]
-fn join(parents: &[AtomicU32], a: u32, b: u32) {
-    let parent = |node: u32| parents[node as usize].load(Relaxed);
-    // Two steps up reach the root of nearly every node, with no branch.
-    let (mut x, mut y) = (parent(parent(a)), parent(parent(b)));
-    while x != y {
-        (x, y) = (root(parents, x), root(parents, y));
-        let (low, high) = (x.min(y), x.max(y));
-        if low == high || parents[high as usize].compare_exchange(high, low, Relaxed, Relaxed).is_ok() {
-            return;
-        }
-    }
-}
-
-#[inline]
-fn root(parents: &[AtomicU32], mut node: u32) -> u32 {
-    loop {
-        let parent = parents[node as usize].load(Relaxed);
-        let grandparent = parents[parent as usize].load(Relaxed);
-        if parent == grandparent {
-            return parent;
-        }
-        // Any ancestor is a valid parent, so racing shortcuts do no harm.
-        parents[node as usize].store(grandparent, Relaxed);
-        node = grandparent;
-    }
+fn check_contacts(
+    problem: &Problem,
+    first: impl Fn(&ContactGroup) -> usize + Sync,
+    visit: impl Fn(u32, u32) + Sync,
+) -> Result<(), SolverError> {
+    let fault = problem.groups.par_iter().enumerate().find_map_first(|(number, group)| {
+        let (first, nodes) = (first(group), problem.nodes.len());
+        let contacts = group.contacts.get(first..).filter(|contacts| !contacts.is_empty())?;
+        let (index, fault) = group.fault_in_details(&problem.inertias).or_else(|| {
+            (first..).zip(contacts).find_map(|(index, contact)| {
+                let fault = contact.fault(nodes);
+                if fault.is_none() {
+                    visit(contact.first, contact.second);
+                }
+                Some((index, fault?))
+            })
+        })?;
+        Some(SolverError::new("contact", format!("number {index} of group {number} {fault}")))
+    });
+    fault.map_or(Ok(()), Err)
 }

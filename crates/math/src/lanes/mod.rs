@@ -2,8 +2,13 @@
 //!
 //! This module serves conestep's own crates and is not part of the stable interface.
 
+mod both;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, SimdFloatElement, f32x4, f32x8, f32x16, f64x8, u8x16, u8x32, u8x64};
+use glam::Vec4;
+
+pub use both::{Apart, Both};
 
 /// The number of `f32` lanes that suits this processor: 4, 8 or 16.
 pub fn native_width() -> usize {
@@ -37,10 +42,13 @@ pub trait Real: SimdFloatElement + From<f32> + Send + Sync + 'static {
     fn to_f32(self) -> f32;
     /// Exactly.
     fn to_f64(self) -> f64;
+
+    /// The first four numbers, rounded if need be.
+    fn four(numbers: &[Self]) -> Vec4;
 }
 
 macro_rules! impl_real {
-    ($real:ident) => {
+    ($real:ident, $four:expr) => {
         impl Real for $real {
             const IS_DOUBLE: bool = size_of::<Self>() == size_of::<f64>();
             const ZERO: Self = 0.0;
@@ -61,12 +69,17 @@ macro_rules! impl_real {
             fn to_f64(self) -> f64 {
                 self as f64
             }
+
+            #[inline(always)]
+            fn four(numbers: &[Self]) -> Vec4 {
+                $four(numbers)
+            }
         }
     };
 }
 
-impl_real!(f32);
-impl_real!(f64);
+impl_real!(f32, Vec4::from_slice);
+impl_real!(f64, |numbers| glam::DVec4::from_slice(numbers).as_vec4());
 
 /// The bytes that fill a block of four numbers with its last.
 const LAST_ELEMENT: [u8; 16] = [12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15];
@@ -75,9 +88,17 @@ const LAST_ELEMENT: [u8; 16] = [12, 13, 14, 15, 12, 13, 14, 15, 12, 13, 14, 15, 
 pub trait RowVector<S: Simd, R>: SimdFloat<S, Element = R, Array = [R; 8]> {
     /// Fills each half with its last element.
     fn spread_last(self, simd: S) -> Self;
+
+    /// From single precision. One load of a whole vector keeps the compiler from gathering its numbers one by one.
+    fn of_singles(simd: S, numbers: &[f32; 8]) -> Self;
 }
 
 impl<S: Simd> RowVector<S, f32> for f32x8<S> {
+    #[inline(always)]
+    fn of_singles(simd: S, numbers: &[f32; 8]) -> Self {
+        Self::from_slice(simd, numbers)
+    }
+
     #[inline(always)]
     fn spread_last(self, simd: S) -> Self {
         self.swizzle_dyn_within_blocks(u8x32::block_splat(u8x16::load_array(simd, LAST_ELEMENT)))
@@ -85,6 +106,12 @@ impl<S: Simd> RowVector<S, f32> for f32x8<S> {
 }
 
 impl<S: Simd> RowVector<S, f64> for f64x8<S> {
+    #[inline(always)]
+    fn of_singles(simd: S, numbers: &[f32; 8]) -> Self {
+        let (low, high) = f32x8::from_slice(simd, numbers).widen();
+        low.combine(high)
+    }
+
     #[inline(always)]
     fn spread_last(self, simd: S) -> Self {
         let (low, high) = (self[3], self[7]);
@@ -96,6 +123,14 @@ impl<S: Simd> RowVector<S, f64> for f64x8<S> {
 pub trait Lanes<S: Simd, const W: usize>: SimdFloat<S, Element: Real> {
     /// A row in the same precision.
     type Row: RowVector<S, Self::Element>;
+    /// The lanes of two sides.
+    type Both: Both<S, Self, W>;
+
+    /// The rows end to end, which is how they are cheapest to keep.
+    fn packed(rows: [Self::Row; W]) -> [Self; 8];
+
+    /// The inverse of [`Lanes::packed`].
+    fn unpacked(vectors: [Self; 8]) -> [Self::Row; W];
     /// Column `c` holds element `c` of each row.
     fn columns(simd: S, rows: [Self::Row; W]) -> [Self; 8];
     /// The inverse of [`Lanes::columns`].
@@ -184,6 +219,18 @@ fn transpose_four<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> [f32x4<S>; 4] {
 
 impl<S: Simd> Lanes<S, 4> for f32x4<S> {
     type Row = f32x8<S>;
+    type Both = Apart<Self>;
+
+    #[inline(always)]
+    fn packed([a, b, c, d]: [f32x8<S>; 4]) -> [Self; 8] {
+        let [a, b, c, d] = [a.split(), b.split(), c.split(), d.split()];
+        [a.0, a.1, b.0, b.1, c.0, c.1, d.0, d.1]
+    }
+
+    #[inline(always)]
+    fn unpacked([a, b, c, d, e, f, g, h]: [Self; 8]) -> [f32x8<S>; 4] {
+        [a.combine(b), c.combine(d), e.combine(f), g.combine(h)]
+    }
 
     #[inline(always)]
     fn columns(_: S, rows: [f32x8<S>; 4]) -> [Self; 8] {
@@ -200,7 +247,18 @@ impl<S: Simd> Lanes<S, 4> for f32x4<S> {
 }
 
 impl<S: Simd> Lanes<S, 8> for f32x8<S> {
-    type Row = f32x8<S>;
+    type Row = Self;
+    type Both = f32x16<S>;
+
+    #[inline(always)]
+    fn packed(rows: [Self; 8]) -> [Self; 8] {
+        rows
+    }
+
+    #[inline(always)]
+    fn unpacked(vectors: [Self; 8]) -> [Self; 8] {
+        vectors
+    }
 
     #[inline(always)]
     fn columns(simd: S, rows: [Self; 8]) -> [Self; 8] {
@@ -230,6 +288,25 @@ impl<S: Simd> Lanes<S, 8> for f32x8<S> {
 
 impl<S: Simd> Lanes<S, 16> for f32x16<S> {
     type Row = f32x8<S>;
+    type Both = Apart<Self>;
+
+    #[inline(always)]
+    fn packed(rows: [f32x8<S>; 16]) -> [Self; 8] {
+        let mut pairs = [rows[0].combine(rows[1]); 8];
+        for i in 1..8 {
+            pairs[i] = rows[2 * i].combine(rows[2 * i + 1]);
+        }
+        pairs
+    }
+
+    #[inline(always)]
+    fn unpacked(pairs: [Self; 8]) -> [f32x8<S>; 16] {
+        let mut rows = [pairs[0].split().0; 16];
+        for i in 0..8 {
+            (rows[2 * i], rows[2 * i + 1]) = pairs[i].split();
+        }
+        rows
+    }
 
     #[inline(always)]
     fn columns(simd: S, rows: [f32x8<S>; 16]) -> [Self; 8] {
@@ -239,16 +316,16 @@ impl<S: Simd> Lanes<S, 16> for f32x16<S> {
             for i in 0..8 {
                 (low[i], high[i]) = (rows[i], rows[i + 8]);
             }
-            let (low, high) = (f32x8::columns(simd, low), f32x8::columns(simd, high));
+            let (low, high) = (
+                <f32x8<S> as Lanes<S, 8>>::columns(simd, low),
+                <f32x8<S> as Lanes<S, 8>>::columns(simd, high),
+            );
             for i in 0..8 {
                 pairs[i] = low[i].combine(high[i]);
             }
             return pairs;
         }
-        for i in 0..8 {
-            pairs[i] = rows[2 * i].combine(rows[2 * i + 1]);
-        }
-        deal(pairs)
+        deal(Self::packed(rows))
     }
 
     #[inline(always)]
@@ -259,17 +336,14 @@ impl<S: Simd> Lanes<S, 16> for f32x16<S> {
             for i in 0..8 {
                 (low[i], high[i]) = columns[i].split();
             }
-            let (low, high) = (f32x8::rows(simd, low), f32x8::rows(simd, high));
+            let (low, high) =
+                (<f32x8<S> as Lanes<S, 8>>::rows(simd, low), <f32x8<S> as Lanes<S, 8>>::rows(simd, high));
             for i in 0..8 {
                 (rows[i], rows[i + 8]) = (low[i], high[i]);
             }
             return rows;
         }
-        let pairs = collect(columns);
-        for i in 0..8 {
-            (rows[2 * i], rows[2 * i + 1]) = pairs[i].split();
-        }
-        rows
+        Self::unpacked(collect(columns))
     }
 
     /// Two rows at a time, as they come out of the transposition.
@@ -291,6 +365,17 @@ impl<S: Simd> Lanes<S, 16> for f32x16<S> {
 
 impl<S: Simd> Lanes<S, 8> for f64x8<S> {
     type Row = Self;
+    type Both = Apart<Self>;
+
+    #[inline(always)]
+    fn packed(rows: [Self; 8]) -> [Self; 8] {
+        rows
+    }
+
+    #[inline(always)]
+    fn unpacked(vectors: [Self; 8]) -> [Self; 8] {
+        vectors
+    }
 
     #[inline(always)]
     fn columns(_: S, rows: [Self; 8]) -> [Self; 8] {
