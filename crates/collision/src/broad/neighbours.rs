@@ -1,5 +1,7 @@
 //! The pairs of spheres that are near each other.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use conestep_math::lanes::native_level;
 use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
@@ -30,11 +32,18 @@ pub(super) struct Chunk {
     /// Counted from the chunk's first sphere.
     pub(super) owners: Vec<u16>,
     pub(super) others: Vec<u32>,
+    /// See [`NeighbourList::version`].
+    version: u64,
+}
+
+fn next_version() -> u64 {
+    static COUNT: AtomicU64 = AtomicU64::new(1);
+    COUNT.fetch_add(1, Ordering::Relaxed)
 }
 
 impl Chunk {
     pub(super) fn with_capacity(pairs: usize) -> Self {
-        Self { owners: Vec::with_capacity(pairs), others: Vec::with_capacity(pairs) }
+        Self { owners: Vec::with_capacity(pairs), others: Vec::with_capacity(pairs), version: next_version() }
     }
 
     /// Adds a pair of indices, of which the first is in this chunk.
@@ -89,6 +98,7 @@ impl NeighbourList {
             dispatch!(level, simd => search.chunk(simd, number, hits));
             copy_exactly(&hits.owners[..hits.count], &mut chunk.owners);
             copy_exactly(&hits.others[..hits.count], &mut chunk.others);
+            chunk.version = next_version();
         });
         Ok(())
     }
@@ -118,6 +128,7 @@ impl NeighbourList {
                 (number * CHUNK + usize::from(owner)).min(other as usize) < first
             };
             (chunk.owners, chunk.others) = pairs.filter(stays).unzip();
+            chunk.version = next_version();
         });
     }
 
@@ -135,7 +146,7 @@ impl NeighbourList {
         if is_sound {
             let (owners, others) =
                 pairs.iter().map(|&(owner, other)| ((owner as usize - start) as u16, other)).unzip();
-            self.chunks.push(Chunk { owners, others });
+            self.chunks.push(Chunk { owners, others, version: next_version() });
         }
         is_sound
     }
@@ -150,10 +161,16 @@ impl NeighbourList {
         self.chunks.len()
     }
 
+    /// A number that is the same only as long as a chunk's pairs are. It is not zero if there is such a chunk.
+    #[doc(hidden)]
+    pub fn version(&self, chunk: usize) -> u64 {
+        self.chunks.get(chunk).map_or(0, |chunk| chunk.version)
+    }
+
     /// One chunk's pairs of indices. The first of each pair is a sphere of the chunk, in rising order.
     #[inline]
     pub fn pairs(&self, chunk: usize) -> impl ExactSizeIterator<Item = (usize, usize)> + '_ {
-        static NONE: Chunk = Chunk { owners: Vec::new(), others: Vec::new() };
+        static NONE: Chunk = Chunk { owners: Vec::new(), others: Vec::new(), version: 0 };
         self.chunks.get(chunk).unwrap_or(&NONE).pairs(chunk)
     }
 }

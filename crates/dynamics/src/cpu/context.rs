@@ -95,7 +95,7 @@ impl CpuBackend {
 
     /// The error for a solve that overflowed.
     pub(crate) fn overflow(&self, context: StepContext) -> StepError {
-        let error = self.not_finite(context.model, self.bodies.first_wild(DVec3::ZERO), context.time);
+        let error = self.not_finite(context.model, self.bodies.first_wild(), context.time);
         // It may have been an impulse that overflowed.
         let error = error
             .or_else(|| self.not_finite(context.model, (self.bodies.len() > 0).then_some(0), context.time));

@@ -17,21 +17,24 @@ pub(crate) mod tracking;
 
 use conestep_collision::Sphere;
 use conestep_math::{DQuat, DVec3};
-use conestep_solver::{Problem, Solver};
+use conestep_solver::{PerThread, Problem, Solver};
 use rayon::prelude::*;
 
 use crate::account::Account;
 use crate::free_body::FreeBody;
 use crate::model::Model;
+use crate::step::Readings;
 use crate::stored::StoredBody;
 use crate::{BodyId, BodyState, ContactForce, Wrench};
-use bodies::{BODIES_PER_TASK, Bodies};
+use bodies::{BODIES_PER_TASK, Bodies, Strain};
+use broad::missed::Outrunning;
 use broad::verlet::VerletList;
-use contacts::assemble::ContactNotes;
+use contacts::assemble::{ContactNotes, Scratch};
 use contacts::warm_start::WarmStarts;
 use impacts::Impacts;
 use jointed::Jointed;
 use keeping::undo::Mark;
+use loads::scaling::Scales;
 use manifolds::supports::Supports;
 use multirate::FastBody;
 use ranks::Domain;
@@ -54,8 +57,13 @@ pub struct CpuBackend {
     /// One for each group of contacts.
     pub(crate) notes: Vec<ContactNotes>,
     pub(crate) warm_starts: WarmStarts,
-    /// Spare memory.
+    /// These are spare memory.
     supports: Supports,
+    scratch: PerThread<Scratch>,
+    outrunning: Outrunning,
+    pub(crate) scales: Scales,
+    readings: Vec<Readings>,
+    spare_strains: Vec<Strain>,
     pub(crate) impacts: Impacts,
     pub solver: Solver,
     pub(crate) tracker: Tracker,
@@ -72,7 +80,7 @@ pub struct CpuBackend {
     pub(crate) fast: Vec<FastBody>,
     domain: Domain,
     /// During a step.
-    mark: Option<Box<Mark>>,
+    mark: Option<Mark>,
 }
 
 impl CpuBackend {
@@ -86,6 +94,11 @@ impl CpuBackend {
             network: None,
             warm_starts: WarmStarts::default(),
             supports: Supports::default(),
+            scratch: PerThread::default(),
+            outrunning: Outrunning::default(),
+            scales: Scales::default(),
+            readings: Vec::new(),
+            spare_strains: Vec::new(),
             impacts: Impacts::default(),
             solver,
             tracker: Tracker::new(model),

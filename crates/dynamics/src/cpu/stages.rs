@@ -25,7 +25,7 @@ struct CpuStages<'a> {
     /// The same with the links' added inertia, if there are joints.
     stiffened: Option<Vec<Node>>,
     are_masses_scaled: bool,
-    /// The residual of the last solve, if that converged and nothing has changed since but that contacts were added.
+    /// The residual of the last solve, if that converged and no mass or velocity has changed since but by its impulses.
     settled: Option<f64>,
 }
 
@@ -114,14 +114,14 @@ impl Stages for CpuStages<'_> {
         timed(&mut self.report.seconds.collision, || backend.prepare(context))?;
         let overlap = timed(&mut self.report.seconds.assembly, || {
             if backend.bodies.has_dents {
-                backend.preserve();
+                backend.preserve_strains();
             }
-            let CpuBackend { bodies, jointed, verlet, warm_starts, notes, .. } = backend;
+            let CpuBackend { bodies, jointed, verlet, warm_starts, notes, scratch, .. } = backend;
             bodies.problem.set_speed_scale(context.speed_scale);
             bodies.turn_inertias(context.model);
             bodies.give_positions(context.model);
             let has_drifted = jointed.assemble(context, bodies);
-            let overlap = assemble(context, bodies, &verlet.list, warm_starts, notes);
+            let overlap = assemble(context, bodies, &verlet.list, warm_starts, (notes, scratch));
             let own = (overlap.deepest, overlap.is_deep || has_drifted);
             let (deepest, is_deep) = backend.team().reduce(own, |a, b| (a.0.max(b.0), a.1 || b.1));
             Overlap { deepest, is_deep }
@@ -162,7 +162,6 @@ impl Stages for CpuStages<'_> {
     }
 
     fn limit(&mut self, limits: &Limits) {
-        self.settled = None;
         let CpuBackend { bodies, notes, .. } = self.backend;
         timed(&mut self.report.seconds.assembly, || bodies.limit(self.context, limits, notes));
     }
@@ -200,9 +199,9 @@ impl Stages for CpuStages<'_> {
     }
 
     fn read(&mut self, limits: &Limits, strong: Option<f64>) -> Result<Readings, StepError> {
-        let (context, backend) = (self.context, &*self.backend);
+        let (context, backend) = (self.context, &mut *self.backend);
         Ok(timed(&mut self.report.seconds.assembly, || {
-            let own = backend.bodies.read((context, limits), &backend.notes, strong);
+            let own = backend.bodies.read((context, limits), &backend.notes, strong, &mut backend.readings);
             backend
                 .team()
                 .reduce(Readings { applied: backend.applied_loads(context), ..own }, Readings::merged)
@@ -211,15 +210,16 @@ impl Stages for CpuStages<'_> {
 
     fn weigh(&mut self, kept: f32) {
         timed(&mut self.report.seconds.assembly, || {
-            self.backend.preserve();
+            self.backend.preserve_strains();
             let (model, least_radius) = (self.context.model, self.backend.least_radius());
-            let net = self.backend.bodies.net_impulses(model);
-            self.backend.bodies.weigh(model, &net, least_radius, kept);
+            let CpuBackend { bodies, notes, scales, .. } = self.backend;
+            bodies.find_net_impulses(model, notes, scales);
+            bodies.weigh(model, scales, least_radius, kept);
         });
     }
 
     fn mark_yields(&mut self, limits: &Limits) -> Result<Vec<u64>, StepError> {
-        self.backend.preserve();
+        self.backend.preserve_strains();
         let CpuBackend { bodies, notes, .. } = self.backend;
         let fresh = bodies.mark_yields(self.context.model, &bodies.yields(self.context, limits, notes));
         // A named body that turns out to be crushed fails the step after it is taken.
@@ -329,12 +329,13 @@ impl Stages for CpuStages<'_> {
                 are_fast = backend.bodies.are_fast(context.model);
                 backend.fast = backend.bodies.fast_bodies(context, &are_fast, free);
             }
-            backend.tracker.add(context, &backend.bodies, &backend.notes, &are_fast);
+            backend.tracker.add(context, &backend.bodies, &mut backend.notes, &are_fast);
             if let Some(forces) = &mut backend.network {
                 network::record(context, &backend.bodies, &backend.notes, forces);
             }
             let widest_gap = backend.jointed.finish(context, &backend.bodies);
-            backend.verlet.drift += backend.bodies.integrate(context, moving.as_deref());
+            backend.verlet.drift +=
+                backend.bodies.integrate(context, moving.then_some(&backend.impacts.moving));
             if self.are_masses_scaled {
                 backend.bodies.restore_masses();
             }

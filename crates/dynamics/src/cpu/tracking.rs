@@ -67,7 +67,7 @@ impl Tracker {
         &mut self,
         StepContext { model, walls, .. }: StepContext,
         bodies: &Bodies,
-        notes: &[ContactNotes],
+        notes: &mut [ContactNotes],
         are_fast: &[bool],
     ) {
         let sums = &self.sums(Account::Results).0;
@@ -77,9 +77,9 @@ impl Tracker {
         let mut watched = sums.keys().copied().chain(model.merged_links.bodies_with_tracked_links());
         let any_free = watched.any(|key| bodies.slot_of_named(key as usize).is_some());
         let is_watched = |body: u32| model.groups[body as usize].is_watched();
-        let of_group = |(group, notes): (&ContactGroup, &ContactNotes)| {
+        let of_group = |(group, notes): (&ContactGroup, &mut ContactNotes)| {
             // Each is a key, an impulse, and the angular impulse about that key's origin.
-            let (mut pushes, mut query) = (Vec::new(), SurfaceQuery::default());
+            let (pushes, mut query) = (&mut notes.pushes, SurfaceQuery::default());
             let mut push = |(body, rotation): (u32, DQuat), index: usize, sign: f64, lever: DVec3| {
                 let contact = &group.contacts()[index];
                 if is_among(contact, are_fast) {
@@ -108,10 +108,12 @@ impl Tracker {
                     }
                 }
             }
-            pushes
         };
-        let pushes: Vec<_> = (bodies.problem.groups(), notes).into_par_iter().map(of_group).collect();
-        pushes.into_iter().flatten().for_each(|(key, impulses)| self.add_to(key, impulses));
+        (bodies.problem.groups(), &mut *notes).into_par_iter().for_each(of_group);
+        notes
+            .iter_mut()
+            .flat_map(|notes| notes.pushes.drain(..))
+            .for_each(|(key, impulses)| self.add_to(key, impulses));
     }
 
     pub(crate) fn add_to(&mut self, key: u32, [impulse, angular_impulse]: [DVec3; 2]) {

@@ -1,7 +1,5 @@
 //! Gives each body the velocity that it would have without contacts.
 
-use std::collections::BTreeMap;
-
 use conestep_math::DVec3;
 use conestep_math::check::LIMIT;
 use conestep_solver::Node;
@@ -15,21 +13,36 @@ impl Bodies {
     /// # Errors
     /// The slot of a body whose motion would be out of bounds. No velocity has then changed.
     pub(crate) fn apply_forces(&mut self, model: &Model, time: f64) -> Result<(), usize> {
-        self.keep_before();
-        let (fall, mut loaded) = (model.gravity * model.step, BTreeMap::new());
+        // A fluid acts on the velocities from before the fall.
+        let fall = if model.fluid.is_some() { DVec3::ZERO } else { model.gravity * model.step };
+        let falling = |node: &Node| node.with_velocity(node.velocity() + fall);
+        // Most bodies feel only gravity, and get it in the pass that notes and checks them.
+        let chunks = self
+            .problem
+            .nodes_mut()
+            .par_chunks_mut(BODIES_PER_TASK)
+            .zip(self.before.par_chunks_mut(BODIES_PER_TASK));
+        let of_chunk = |(nodes, before): (&mut [Node], &mut [Node])| {
+            nodes.iter_mut().zip(before).fold(false, |any, (node, before)| {
+                *before = *node;
+                *node = falling(before);
+                any | is_wild(node)
+            })
+        };
+        let mut any_is_wild = chunks.map(of_chunk).reduce(|| false, |a, b| a | b);
+
         for (body, impulses) in model.load_impulses(time) {
             if let Some(slot) = self.slot_of_named(body) {
-                let node = loaded.entry(slot).or_insert(self.nodes()[slot]);
-                *node = self.pushed(model, slot, node, impulses);
+                let node = self.pushed(model, slot, &self.nodes()[slot], impulses);
+                self.problem.nodes_mut()[slot] = node;
+                any_is_wild |= is_wild(&node);
             }
         }
-        let wild = loaded.iter().find(|(_, node)| is_wild(node, fall)).map(|(&slot, _)| slot);
-        if let Some(slot) = wild.or_else(|| self.first_wild(fall)) {
+        if let Some(slot) = any_is_wild.then(|| self.first_wild()).flatten() {
+            self.problem.nodes_mut().copy_from_slice(&self.before);
             return Err(slot);
         }
-        let nodes = self.problem.nodes_mut();
-        loaded.into_iter().for_each(|(slot, node)| nodes[slot] = node);
-        for (node, id) in nodes.iter_mut().zip(&self.ids).take(self.pushes.len()) {
+        for (node, id) in self.problem.nodes_mut().iter_mut().zip(&self.ids).take(self.pushes.len()) {
             if let Ok(place) = self.pushes.binary_search_by_key(id, |push| push.0) {
                 let [linear, angular] = self.pushes[place].1;
                 *node = node
@@ -40,11 +53,6 @@ impl Bodies {
         if let Some(fluid) = &model.fluid {
             self.immerse(model, fluid);
         }
-        let nodes = self.problem.nodes_mut();
-        nodes
-            .par_iter_mut()
-            .with_min_len(BODIES_PER_TASK)
-            .for_each(|node| *node = node.with_velocity(node.velocity() + fall));
         Ok(())
     }
 
@@ -55,8 +63,10 @@ impl Bodies {
         chunks.for_each(|(before, nodes)| before.copy_from_slice(nodes));
     }
 
+    /// Lets the fluid act, and gravity.
     fn immerse(&mut self, model: &Model, fluid: &Fluid) {
-        let immersed = |(slot, node): (usize, &Node)| {
+        let mut nodes = std::mem::take(self.problem.nodes_mut());
+        let immerse = |(slot, node): (usize, &mut Node)| {
             let body = FluidBody {
                 template: model.template(self.groups[slot]),
                 sphere: self.spheres[slot],
@@ -66,11 +76,11 @@ impl Bodies {
                 mass: node.mass(),
                 moment: node.moment(),
             };
-            self.pushed(model, slot, node, fluid.act(body, model.gravity, model.step))
+            let pushed = self.pushed(model, slot, node, fluid.act(body, model.gravity, model.step));
+            *node = pushed.with_velocity(pushed.velocity() + model.gravity * model.step);
         };
-        let nodes: Vec<Node> =
-            self.nodes().par_iter().with_min_len(BODIES_PER_TASK).enumerate().map(immersed).collect();
-        self.problem.nodes_mut().copy_from_slice(&nodes);
+        nodes.par_iter_mut().with_min_len(BODIES_PER_TASK).enumerate().for_each(immerse);
+        *self.problem.nodes_mut() = nodes;
     }
 
     /// A body's node after an impulse at its centre of mass, N·s, and an angular one, N·m·s.
@@ -81,21 +91,22 @@ impl Bodies {
         node: &Node,
         [impulse, angular]: [DVec3; 2],
     ) -> Node {
-        let spin = self.moments(model, slot).map_or(angular / node.moment(), |moments| moments.spin(angular));
+        let spin = self
+            .moments_at(model, slot, node.mass())
+            .map_or(angular / node.moment(), |moments| moments.spin(angular));
         node.with_velocity(node.velocity() + impulse / node.mass())
             .with_angular_velocity(node.angular_velocity() + spin)
     }
 
-    pub(crate) fn first_wild(&self, kick: DVec3) -> Option<usize> {
+    pub(crate) fn first_wild(&self) -> Option<usize> {
         let chunks = self.nodes().par_chunks(BODIES_PER_TASK).enumerate();
-        chunks.find_map_first(|(chunk, nodes)| {
-            Some(chunk * BODIES_PER_TASK + nodes.iter().position(|node| is_wild(node, kick))?)
-        })
+        chunks
+            .find_map_first(|(chunk, nodes)| Some(chunk * BODIES_PER_TASK + nodes.iter().position(is_wild)?))
     }
 }
 
 #[inline]
-fn is_wild(node: &Node, kick: DVec3) -> bool {
-    let square = (node.velocity() + kick).length_squared() + node.angular_velocity().length_squared();
+fn is_wild(node: &Node) -> bool {
+    let square = node.velocity().length_squared() + node.angular_velocity().length_squared();
     !(0.0..=LIMIT * LIMIT).contains(&square)
 }

@@ -260,8 +260,18 @@ impl Bodies {
     /// A body's moments of inertia, if they differ.
     #[inline]
     pub(crate) fn moments(&self, model: &Model, slot: usize) -> Option<Moments> {
-        let template = model.template(self.groups[slot])?;
-        Moments::of(template, self.rotations[slot], self.nodes()[slot].mass(), self.spheres[slot].radius())
+        self.moments_at(model, slot, self.nodes()[slot].mass())
+    }
+
+    /// The same if it has this mass, kg.
+    #[inline]
+    fn moments_at(&self, model: &Model, slot: usize, mass: f64) -> Option<Moments> {
+        Moments::of(
+            model.template(self.groups[slot])?,
+            self.rotations[slot],
+            mass,
+            self.spheres[slot].radius(),
+        )
     }
 
     /// Gives the solver those moments, for the present rotations.
@@ -317,10 +327,9 @@ impl Bodies {
 
     /// Lends the groups of contacts beside the bodies, which meanwhile have none.
     pub(crate) fn with_contacts<T>(&mut self, work: impl FnOnce(&Self, &mut [ContactGroup]) -> T) -> T {
-        let count = self.problem.groups().len();
-        let mut groups: Vec<_> = self.problem.resize_groups(count).1.iter_mut().map(std::mem::take).collect();
+        let mut groups = std::mem::take(self.problem.groups_mut());
         let outcome = work(self, &mut groups);
-        self.problem.resize_groups(count).1.swap_with_slice(&mut groups);
+        *self.problem.groups_mut() = groups;
         outcome
     }
 

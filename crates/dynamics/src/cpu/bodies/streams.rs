@@ -29,6 +29,10 @@ struct Course {
 pub(crate) struct Streams(Vec<Course>);
 
 impl Streams {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The gap within which a pair needs a contact, m, given the sum of the two margins.
     #[inline(always)]
     pub(crate) fn margin(&self, [a, b]: [usize; 2], margins: f32) -> f32 {

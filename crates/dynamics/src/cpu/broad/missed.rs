@@ -10,10 +10,10 @@ use conestep_solver::ContactGroup;
 use conestep_solver::tuning::{FAST_TRAVEL, TOLERATED};
 use rayon::prelude::*;
 
+use super::pairs::{Bounds, Margins};
 use super::verlet::VerletList;
 use crate::StepError;
 use crate::cpu::CpuBackend;
-use crate::cpu::bodies::streams::Streams;
 use crate::cpu::bodies::{BODIES_PER_TASK, Bodies, NO_SLOT};
 use crate::cpu::contacts::assemble::{ContactNotes, Scratch, groups_per_chunk};
 use crate::cpu::contacts::builder::{ContactBuilder, StepContext, WallContact};
@@ -30,93 +30,142 @@ pub(crate) enum Motions {
     Unsolved,
 }
 
+/// Spare memory.
+#[derive(Debug, Default)]
+pub(crate) struct Outrunning {
+    /// By slot, the margins that the problem's contacts were chosen by, m.
+    earlier_margins: Vec<f32>,
+    chunks: Vec<Speeds>,
+}
+
+/// What the solved velocities of some bodies call for.
+#[derive(Clone, Copy, Debug, Default)]
+struct Speeds {
+    /// Whether any has outrun its margin, or its reach in the neighbour list, or is fast enough to leave a wall's plane.
+    outran: bool,
+    unlisted: bool,
+    fast: bool,
+}
+
+impl Bodies {
+    /// Widens each margin to the body's present travel.
+    fn widen_margins(&mut self, context: StepContext, size: usize, found: &mut Outrunning) {
+        found.earlier_margins.resize(self.len(), 0.0);
+        let margins = (self.margins.par_chunks_mut(size), found.earlier_margins.par_chunks_mut(size));
+        let (nodes, skins) = (self.problem.nodes().par_chunks(size), self.skins.par_chunks(size));
+        let chunks = (margins.0, margins.1, nodes, skins, self.spheres.par_chunks(size)).into_par_iter();
+        let widened =
+            chunks.with_min_len(BODIES_PER_TASK / size).map(|(margins, earlier, nodes, skins, spheres)| {
+                let mut speeds = Speeds::default();
+                earlier.copy_from_slice(margins);
+                for (margin, (node, (skin, sphere))) in
+                    margins.iter_mut().zip(nodes.iter().zip(skins.iter().zip(spheres)))
+                {
+                    let travel = ((node.velocity() * context.model.step).distance(context.drift)) as f32;
+                    let outran = travel > *margin;
+                    *margin = if outran { travel } else { *margin };
+                    speeds.outran |= outran;
+                    speeds.unlisted |= outran & (travel > skin.leeway());
+                    speeds.fast |= travel > FAST_TRAVEL * sphere.radius() as f32;
+                }
+                speeds
+            });
+        widened.collect_into_vec(&mut found.chunks);
+    }
+}
+
 impl CpuBackend {
     /// Adds the missed contacts to the problem. Returns whether any of them matters, on any rank, and so whether it
     /// must be solved again.
     pub(crate) fn add_missed(&mut self, context: StepContext, motions: Motions) -> Result<bool, StepError> {
-        let (bodies, model) = (&mut self.bodies, context.model);
-        let (mut earlier_margins, earlier_streams) = (bodies.margins.clone(), bodies.streams.clone());
-        let has_strayed = bodies.widen_streams(model.step);
-        let [outran, unlisted, fast] =
-            (&mut bodies.margins, bodies.problem.nodes(), &bodies.skins, &bodies.spheres)
-                .into_par_iter()
-                .with_min_len(BODIES_PER_TASK)
-                .map(|(margin, node, state, sphere)| {
-                    let travel = (node.velocity() * model.step).distance(context.drift) as f32;
-                    let outran = travel > *margin;
-                    *margin = margin.max(travel);
-                    [
-                        outran,
-                        outran & (travel > state.leeway()),
-                        travel > FAST_TRAVEL * sphere.radius() as f32,
-                    ]
-                })
-                .reduce(|| [false; 3], |a, b| [a[0] | b[0], a[1] | b[1], a[2] | b[2]]);
-        if self.team().any(unlisted) {
-            self.preserve();
-            self.relist(model, false)?;
+        self.bodies.widen_margins(context, self.verlet.list.chunk_size(), &mut self.outrunning);
+        let mut is_all_due = false;
+        if self.team().any(self.outrunning.chunks.iter().any(|it| it.unlisted)) {
+            is_all_due = self.relist_within_step(context)?;
         }
-        let has_new_ghosts = self.bodies.len() > earlier_margins.len();
-        if has_new_ghosts {
-            self.bodies.turn_inertias_from(model, earlier_margins.len());
-            self.bodies.give_positions(model);
-            earlier_margins.resize(self.bodies.len(), 0.0);
-            self.notes
-                .resize_with(groups_per_chunk(model) * self.verlet.list.chunk_count(), ContactNotes::default);
+        is_all_due |= self.bodies.widen_streams(context.model.step);
+        if is_all_due {
+            self.outrunning.chunks.clear();
+            self.outrunning
+                .chunks
+                .resize(self.verlet.list.chunk_count(), Speeds { outran: true, ..Speeds::default() });
         }
-        let Self { bodies, verlet, notes, .. } = self;
-        let outran = outran || has_strayed || has_new_ghosts;
-        let matters = (outran || fast || model.uses.shapes)
-            && look(context, bodies, verlet, notes, (&earlier_margins, &earlier_streams, outran), motions);
+        let is_due = context.model.uses.shapes || self.outrunning.chunks.iter().any(|it| it.outran | it.fast);
+        let matters = is_due && self.look(context, motions);
         Ok(self.team().any(matters))
     }
-}
 
-/// Pairs are looked at only if some body `outran` its earlier margin, or strayed from its stream.
-fn look(
-    context: StepContext,
-    bodies: &mut Bodies,
-    verlet: &VerletList,
-    notes: &mut [ContactNotes],
-    (earlier_margins, earlier_streams, outran): (&[f32], &Streams, bool),
-    motions: Motions,
-) -> bool {
-    let (list, per_chunk) = (&verlet.list, groups_per_chunk(context.model));
-    let (nodes, groups) = bodies.problem.resize_groups(notes.len());
-    let dents = Dents::new(bodies.has_dents, &bodies.strains, &[]);
-    let (spheres, rotations, before) = (&bodies.spheres, &bodies.rotations, &bodies.before);
-    let builder =
-        ContactBuilder { context, spheres, rotations, nodes, before, groups: &bodies.groups, dents };
-    let shapes = Shapes::new(builder, &bodies.ids);
-    let search = Search {
-        builder,
-        margins: &bodies.margins,
-        streams: &bodies.streams,
-        earlier_margins,
-        earlier_streams,
-    };
-    let of_chunk =
-        |scratch: &mut Scratch,
-         (chunk, (groups, notes)): (usize, (&mut [ContactGroup], &mut [ContactNotes]))| {
-            let mut matters = outran && search.pairs(list.pairs(chunk), &mut groups[0], notes);
-            for (slot, state) in
-                bodies.skins.iter().enumerate().skip(chunk * list.chunk_size()).take(list.chunk_size())
-            {
+    /// Collective. Makes the list cover the margins, and measures its new pairs. Says whether ghosts have been added.
+    fn relist_within_step(&mut self, context: StepContext) -> Result<bool, StepError> {
+        let model = context.model;
+        self.preserve_list();
+        self.relist(model, false)?;
+        let Self { bodies, verlet: VerletList { list, .. }, notes, outrunning, scratch, .. } = self;
+        let (known, per_chunk) = (outrunning.earlier_margins.len(), groups_per_chunk(model));
+        if bodies.len() > known {
+            bodies.turn_inertias_from(model, known);
+            bodies.give_positions(model);
+            outrunning.earlier_margins.resize(bodies.len(), 0.0);
+            notes.resize_with(per_chunk * list.chunk_count(), ContactNotes::default);
+        }
+        let (bounds, earlier) = (Bounds(&bodies.spheres, &model.periodicity), &outrunning.earlier_margins);
+        notes.par_chunks_mut(per_chunk).enumerate().for_each(|(chunk, notes)| {
+            if !notes[0].pairs.are_those_of(list, chunk) {
+                let margins = Margins { own: earlier, streams: &bodies.streams };
+                notes[0].pairs.sift((list, chunk), bounds, margins, &mut scratch.own().near);
+            }
+        });
+        Ok(bodies.len() > known)
+    }
+
+    /// Only the chunks with a body that has outrun its margin have their pairs looked at.
+    fn look(&mut self, context: StepContext, motions: Motions) -> bool {
+        let Self { bodies, verlet: VerletList { list, .. }, notes, outrunning, scratch, .. } = self;
+        let (per_chunk, earlier_margins) = (groups_per_chunk(context.model), &outrunning.earlier_margins);
+        let (nodes, groups) = bodies.problem.resize_groups(notes.len());
+        let dents = Dents::new(bodies.has_dents, &bodies.strains, &[]);
+        let (spheres, rotations, before) = (&bodies.spheres, &bodies.rotations, &bodies.before);
+        let builder =
+            ContactBuilder { context, spheres, rotations, nodes, before, groups: &bodies.groups, dents };
+        let shapes = Shapes::new(builder, &bodies.ids);
+        let search = Search { builder, margins: &bodies.margins, earlier_margins };
+        let (bounds, margins) = (
+            Bounds(spheres, &context.model.periodicity),
+            Margins { own: &bodies.margins, streams: &bodies.streams },
+        );
+        let of_chunk = |(chunk, (groups, notes)): (usize, (&mut [ContactGroup], &mut [ContactNotes]))| {
+            let (scratch, mut matters) = (&mut *Scratch::own(scratch, context), false);
+            let (ContactNotes { pairs, walls, .. }, mut shaped) = match notes {
+                [balls, shaped @ ..] => (balls, shaped.first_mut()),
+                [] => return false,
+            };
+            if pairs.chunks(list).filter_map(|it| outrunning.chunks.get(it)).any(|it| it.outran) {
+                pairs.take_reached((list, chunk), bounds, margins, |a, b| {
+                    matters |= search.pair([a, b], &mut groups[0], &mut shaped)
+                });
+            }
+            let Speeds { outran, fast, .. } = outrunning.chunks[chunk];
+            let count = if outran || fast { list.chunk_size() } else { 0 };
+            for (slot, state) in bodies.skins.iter().enumerate().skip(chunk * list.chunk_size()).take(count) {
                 if state.wall_distance > search.margins[slot] + context.wall_sweep {
                     continue;
                 }
-                if builder.template(slot).is_none() {
-                    matters |= search.walls(slot, &mut scratch.query, &mut groups[0], &mut notes[0].walls);
-                } else if state.wall_distance > search.earlier_margins[slot] + context.wall_sweep {
-                    notes[1].manifolds.add([slot as u32, NO_SLOT]);
+                match shaped.as_mut().filter(|_| builder.template(slot).is_some()) {
+                    None => matters |= search.walls(slot, &mut scratch.query, &mut groups[0], walls),
+                    Some(notes) if state.wall_distance > earlier_margins[slot] + context.wall_sweep => {
+                        notes.manifolds.add([slot as u32, NO_SLOT]);
+                    }
+                    Some(_) => {}
                 }
             }
             matters
-                | (context.model.uses.shapes
-                    && shapes.add_missed(&mut scratch.collider, &mut groups[1], &mut notes[1], motions))
+                | shaped.is_some_and(|notes| {
+                    shapes.add_missed(&mut scratch.collider, &mut groups[1], notes, motions)
+                })
         };
-    let chunks = groups.par_chunks_mut(per_chunk).zip(notes.par_chunks_mut(per_chunk)).enumerate();
-    chunks.map_init(|| Scratch::new(context), of_chunk).reduce(|| false, |a, b| a | b)
+        let chunks = groups.par_chunks_mut(per_chunk).zip(notes.par_chunks_mut(per_chunk)).enumerate();
+        chunks.map(of_chunk).reduce(|| false, |a, b| a | b)
+    }
 }
 
 /// The overlap that is not worth another solve, for a smaller diameter, m.
@@ -133,10 +182,8 @@ pub(crate) fn overlap_after(separation: Separation, travel: DVec3) -> f64 {
 struct Search<'a> {
     builder: ContactBuilder<'a>,
     margins: &'a [f32],
-    streams: &'a Streams,
     /// Those that the problem's contacts were chosen by.
     earlier_margins: &'a [f32],
-    earlier_streams: &'a Streams,
 }
 
 impl Search<'_> {
@@ -145,32 +192,24 @@ impl Search<'_> {
         overlap_after(separation, travel) > tolerated(&self.builder.context, size)
     }
 
-    fn pairs(
+    /// Adds a pair that a margin has reached. The notes of the `shaped` group are there if the world has shapes.
+    #[inline(never)]
+    fn pair(
         &self,
-        pairs: impl Iterator<Item = (usize, usize)>,
-        group: &mut ContactGroup,
-        notes: &mut [ContactNotes],
+        [a, b]: [usize; 2],
+        balls: &mut ContactGroup,
+        shaped: &mut Option<&mut ContactNotes>,
     ) -> bool {
-        let (builder, mut matters) = (self.builder, false);
-        for (a, b) in pairs {
-            let now = self.streams.margin([a, b], self.margins[a] + self.margins[b]);
-            let earlier =
-                self.earlier_streams.margin([a, b], self.earlier_margins[a] + self.earlier_margins[b]);
-            // Few pairs pass, so one branch for all three tests is well predicted.
-            if !((now > earlier) & builder.is_within(a, b, now) & !builder.is_within(a, b, earlier)
-                && builder.collide(a, b))
-            {
-                continue;
-            }
-            if builder.has_shape(a, b) {
-                notes[1].manifolds.add([a as u32, b as u32]);
-            } else {
-                let (separation, size) = builder.separation(a, b);
-                matters |= self.matters(separation, builder.travel(b) - builder.travel(a), size);
-                builder.push_balls([a, b], (separation, size), [DVec3::ZERO; 2], group);
-            }
+        let builder = &self.builder;
+        if !builder.collide(a, b) {
+            return false;
+        } else if let Some(notes) = shaped.as_mut().filter(|_| builder.has_shape(a, b)) {
+            notes.manifolds.add([a as u32, b as u32]);
+            return false;
         }
-        matters
+        let (separation, size) = builder.separation(a, b);
+        builder.push_balls([a, b], (separation, size), [DVec3::ZERO; 2], balls);
+        self.matters(separation, builder.travel(b) - builder.travel(a), size)
     }
 
     fn walls(

@@ -3,4 +3,5 @@
 mod frame;
 pub(crate) mod listing;
 pub(crate) mod missed;
+pub(crate) mod pairs;
 pub(crate) mod verlet;

@@ -3,10 +3,12 @@
 //! Each chunk of the neighbour list has one group of contacts for its balls. In a world with other
 //! shapes a second follows it, for the contacts that need levers.
 
+use std::sync::MutexGuard;
+
 use conestep_collision::{Collider, NeighbourList, SurfaceQuery};
 use conestep_math::DVec3;
 use conestep_solver::tuning::WARM_GAP;
-use conestep_solver::{Contact, ContactGroup};
+use conestep_solver::{Contact, ContactGroup, PerThread};
 use rayon::prelude::*;
 
 use super::balls::{PAIRS_AT_ONCE, Separations};
@@ -14,6 +16,7 @@ use super::builder::{ContactBuilder, Level, Side, StepContext, WallContact};
 use super::warm_start::WarmStarts;
 use crate::cpu::bodies::streams::Streams;
 use crate::cpu::bodies::{Bodies, NO_SLOT, Skin};
+use crate::cpu::broad::pairs::{Bounds, ListedPairs, Margins};
 use crate::cpu::loads::dents::Dents;
 use crate::cpu::manifolds::{Manifolds, Shapes};
 use crate::model::Model;
@@ -26,6 +29,12 @@ pub(crate) struct ContactNotes {
     /// In the order of the contacts.
     pub(crate) walls: Vec<WallContact>,
     pub(crate) manifolds: Manifolds,
+    /// These are with the first group of their chunk.
+    pub(crate) pairs: ListedPairs,
+    /// The [version](NeighbourList::version) of that chunk when the group was filled.
+    pub(crate) version: u64,
+    /// Spare memory for sums over its contacts: keys, each with an impulse and an angular impulse.
+    pub(crate) pushes: Vec<(u32, [DVec3; 2])>,
 }
 
 impl ContactNotes {
@@ -69,9 +78,9 @@ impl Overlap {
 }
 
 /// A thread's working memory.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Scratch {
-    near: Vec<[u32; 2]>,
+    pub(crate) near: Vec<[u32; 2]>,
     separations: Separations,
     /// The pairs that are not two balls, and the shapes that are near walls.
     shaped: Vec<[u32; 2]>,
@@ -80,10 +89,14 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
-    pub(crate) fn new(context: StepContext) -> Self {
-        let mut scratch = Self::default();
+    /// This thread's, for a step with these settings.
+    pub(crate) fn own<'a>(all: &'a PerThread<Self>, context: StepContext) -> MutexGuard<'a, Self> {
+        let mut scratch = all.own();
         scratch.query.set_drift(context.drift);
         scratch.collider.set_drift(context.drift);
+        // What a group passes through may have changed since the last step.
+        scratch.query.pass_through_as(u32::MAX, []);
+        scratch.collider.pass_through_as(u32::MAX, []);
         scratch
     }
 }
@@ -94,11 +107,12 @@ pub(crate) fn assemble(
     bodies: &mut Bodies,
     list: &NeighbourList,
     warm_starts: &WarmStarts,
-    notes: &mut Vec<ContactNotes>,
+    (notes, scratch): (&mut Vec<ContactNotes>, &mut PerThread<Scratch>),
 ) -> Overlap {
     let per_chunk = groups_per_chunk(context.model);
     let (nodes, groups) = bodies.problem.resize_groups(per_chunk * list.chunk_count());
     notes.resize_with(groups.len(), ContactNotes::default);
+    scratch.fit();
     let depths = Dents::depths_for(context, bodies.has_dents, nodes.len());
     let dents = Dents::new(bodies.has_dents, &bodies.strains, &depths);
     let (spheres, rotations, before) = (&bodies.spheres, &bodies.rotations, &bodies.before);
@@ -123,29 +137,28 @@ pub(crate) fn assemble(
     let overlap = (groups.par_chunks_mut(per_chunk), notes.par_chunks_mut(per_chunk), skins)
         .into_par_iter()
         .enumerate()
-        .map_init(
-            || Scratch::new(context),
-            |scratch, (chunk, (groups, notes, skins))| {
-                for (group, notes) in groups.iter_mut().zip(&mut *notes) {
-                    group.clear();
-                    notes.walls.clear();
-                    notes.manifolds.clear();
-                }
-                let mut filling = Filling { groups, notes, scratch, overlap: Overlap::default() };
-                assembler.walls(chunk * list.chunk_size(), skins, &mut filling);
-                assembler.pairs(list.pairs(chunk), &mut filling);
-                assembler.shaped(&mut filling);
-                for (group, notes) in filling.groups.iter_mut().zip(&*filling.notes).filter(|_| has_bonds) {
-                    builder.bond(group, notes);
-                }
-                if let ([_, group], [_, notes], Level::Velocity) =
-                    (&mut *filling.groups, &*filling.notes, context.level)
-                {
-                    builder.even_out(group, notes);
-                }
-                filling.overlap
-            },
-        )
+        .map(|(chunk, (groups, notes, skins))| {
+            let scratch = &mut *Scratch::own(scratch, context);
+            for (group, notes) in groups.iter_mut().zip(&mut *notes) {
+                group.clear();
+                notes.walls.clear();
+                notes.manifolds.clear();
+                notes.version = list.version(chunk);
+            }
+            let mut filling = Filling { groups, notes, scratch, overlap: Overlap::default() };
+            assembler.walls(chunk * list.chunk_size(), skins, &mut filling);
+            assembler.pairs((list, chunk), &mut filling);
+            assembler.shaped(&mut filling);
+            for (group, notes) in filling.groups.iter_mut().zip(&*filling.notes).filter(|_| has_bonds) {
+                builder.bond(group, notes);
+            }
+            if let ([_, group], [_, notes], Level::Velocity) =
+                (&mut *filling.groups, &*filling.notes, context.level)
+            {
+                builder.even_out(group, notes);
+            }
+            filling.overlap
+        })
         .reduce(Overlap::default, |a, b| Overlap {
             deepest: a.deepest.max(b.deepest),
             is_deep: a.is_deep | b.is_deep,
@@ -174,19 +187,14 @@ struct Assembler<'a> {
 }
 
 impl Assembler<'_> {
-    fn pairs(&self, pairs: impl ExactSizeIterator<Item = (usize, usize)>, filling: &mut Filling) {
-        // Which pairs are near is unpredictable, so they are sifted without a branch first.
-        let mut near = std::mem::take(&mut filling.scratch.near);
-        near.resize(near.len().max(pairs.len()), [0; 2]);
-        let (builder, mut count) = (self.builder, 0);
-        for (a, b) in pairs {
-            near[count] = [a as u32, b as u32];
-            count += usize::from(builder.is_within(
-                a,
-                b,
-                self.streams.margin([a, b], self.margins[a] + self.margins[b]),
-            ));
-        }
+    fn pairs(&self, (list, chunk): (&NeighbourList, usize), filling: &mut Filling) {
+        let (builder, mut near) = (self.builder, std::mem::take(&mut filling.scratch.near));
+        let (bounds, margins) = (
+            Bounds(builder.spheres, &builder.context.model.periodicity),
+            Margins { own: self.margins, streams: self.streams },
+        );
+        let mut count = filling.notes[0].pairs.sift((list, chunk), bounds, margins, &mut near);
+        let may_be_reversed = !self.warm_starts.is_of(list, chunk);
         if builder.context.model.uses.shapes | builder.context.model.uses.exclusions {
             count = self.sift_out_shapes(&mut near[..count], filling);
         }
@@ -198,7 +206,11 @@ impl Assembler<'_> {
             for (lane, &[a, b]) in pairs.iter().enumerate() {
                 let (a, b, (separation, size)) = (a as usize, b as usize, separations.get(lane));
                 let is_warm = separation.gap() < self.warm_gap * size;
-                let impulses = self.warm_starts.between_if(is_warm, self.saved_slots[a], self.saved_slots[b]);
+                let impulses = self.warm_starts.between_if(
+                    is_warm,
+                    [self.saved_slots[a], self.saved_slots[b]],
+                    may_be_reversed,
+                );
                 let stray = builder.push_balls([a, b], (separation, size), impulses, group);
                 overlap.add(stray, size, 0.0, &builder.context.recovery);
             }

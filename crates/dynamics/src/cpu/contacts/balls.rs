@@ -14,7 +14,7 @@ const LANES: usize = 8;
 /// The pairs that are worked out in one go: enough for the processor to overlap their square roots.
 pub(crate) const PAIRS_AT_ONCE: usize = 8 * LANES;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(align(64))]
 struct Lanes {
     /// First each pair's offset, then its normal.
@@ -26,7 +26,7 @@ struct Lanes {
 }
 
 /// What [`ContactBuilder::separation`] gives, for up to [`PAIRS_AT_ONCE`] pairs.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Separations([Lanes; PAIRS_AT_ONCE / LANES]);
 
 impl Separations {

@@ -5,7 +5,7 @@
 
 use std::hint::select_unpredictable;
 
-use conestep_collision::SurfaceContact;
+use conestep_collision::{NeighbourList, SurfaceContact};
 use conestep_math::DVec3;
 use conestep_math::glam::{Vec3, Vec4};
 use conestep_solver::ContactGroup;
@@ -55,6 +55,9 @@ struct Chunk {
     angular_impulses: Vec<Vec3>,
     /// In order of slot.
     walls: Vec<WallImpulse>,
+    /// The [version](NeighbourList::version) of the list's chunk that its contacts were made from. It only saves work.
+    #[serde(skip)]
+    version: u64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -81,6 +84,7 @@ impl WarmStarts {
         self.chunks.resize_with(chunks().len(), Chunk::default);
         self.chunks.par_iter_mut().zip(chunks()).for_each(|(chunk, (groups, notes))| {
             chunk.save_pairs(&groups[0], chunk_size, context.model.uses.resistance);
+            chunk.version = notes[0].version;
             chunk.save_walls(&groups[0], &notes[0].walls, context.walls);
         });
         if context.model.uses.shapes {
@@ -192,15 +196,29 @@ impl WarmStarts {
     /// The last impulses on `second` from `first`, both by their saved slots.
     #[inline(always)]
     pub(crate) fn between(&self, first: u32, second: u32) -> Impulses {
-        self.between_if(true, first, second)
+        self.between_if(true, [first, second], true)
     }
 
-    /// The same if `is_wanted`, and otherwise zero. Whether a pair is stored, and which way round, is unpredictable, so it
-    /// is looked for both ways, with no branch on the outcome.
+    /// Whether a chunk of the list has lasted since its impulses were saved. Its pairs are then stored as they are listed.
+    pub(crate) fn is_of(&self, list: &NeighbourList, chunk: usize) -> bool {
+        self.chunks.get(chunk).is_some_and(|it| it.version == list.version(chunk))
+    }
+
+    /// As [`WarmStarts::between`] if `is_wanted`, and otherwise zero. Whether a pair is stored is unpredictable, and so is
+    /// which way round if it `may_be_reversed`, so there is no branch on either.
     #[inline(always)]
-    pub(crate) fn between_if(&self, is_wanted: bool, first: u32, second: u32) -> Impulses {
-        let (ahead, back) = (self.find(is_wanted, first, second), self.find(is_wanted, second, first));
-        [(ahead[0] - back[0]).as_dvec3(), (ahead[1] - back[1]).as_dvec3()]
+    pub(crate) fn between_if(
+        &self,
+        is_wanted: bool,
+        [first, second]: [u32; 2],
+        may_be_reversed: bool,
+    ) -> Impulses {
+        let mut impulses = self.find(is_wanted, first, second).map(|it| *it);
+        if may_be_reversed {
+            let back = self.find(is_wanted, second, first);
+            impulses = [impulses[0] - back[0], impulses[1] - back[1]];
+        }
+        impulses.map(|it| it.as_dvec3())
     }
 
     #[inline(always)]
@@ -301,7 +319,10 @@ impl Chunk {
                 self.walls.push(WallImpulse { slot, wall, feature: wall_contact.feature, impulses });
             }
         }
-        self.walls.sort_by_key(|old| old.slot);
+        // Only missed contacts come out of order. A stable sort takes memory even where there are none.
+        if !self.walls.is_sorted_by_key(|old| old.slot) {
+            self.walls.sort_by_key(|old| old.slot);
+        }
     }
 }
 

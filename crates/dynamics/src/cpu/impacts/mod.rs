@@ -20,9 +20,10 @@ use conestep_collision::Separation;
 use conestep_math::DVec3;
 use conestep_solver::tuning::TRACE;
 use conestep_solver::{ContactGroup, Node};
+use rayon::prelude::*;
 
 use super::CpuBackend;
-use super::bodies::Bodies;
+use super::bodies::{BODIES_PER_TASK, Bodies};
 use super::broad::missed::Motions;
 use super::contacts::builder::{StepContext, levers_of};
 use super::jointed::held_slots;
@@ -75,6 +76,8 @@ pub(crate) struct Impacts {
     records: Vec<Record>,
     /// For each group, the number of its contacts that have been looked at.
     scanned: Vec<usize>,
+    /// See [`Impacts::rebound`].
+    pub(crate) moving: Vec<Node>,
     /// On any rank.
     has_blows: bool,
 }
@@ -98,17 +101,20 @@ impl Impacts {
     }
 
     /// Collective. If there were blows, adds the rest of them to the nodes, and their impulses to the contacts and the
-    /// joints. It then returns the nodes as they were, which the bodies must move by.
-    pub(crate) fn rebound(&mut self, model: &Model, bodies: &mut Bodies) -> Option<Vec<Node>> {
-        let moving = std::mem::take(&mut self.has_blows).then(|| bodies.nodes().to_vec())?;
+    /// joints. It then says so, and keeps the nodes as they were, which the bodies must move by.
+    pub(crate) fn rebound(&mut self, model: &Model, bodies: &mut Bodies) -> bool {
+        if !std::mem::take(&mut self.has_blows) {
+            return false;
+        }
+        self.moving.clear();
+        self.moving.par_extend(bodies.nodes().par_iter().with_min_len(BODIES_PER_TASK));
         self.paths.are_borne.resize(bodies.len(), 0.0);
         self.paths.share(bodies);
         for (&slot, path) in self.paths.slots.iter().zip(&self.paths.list) {
-            bodies.problem.nodes_mut()[slot] = moved(&moving[slot], path.late, 1.0);
+            bodies.problem.nodes_mut()[slot] = moved(&self.moving[slot], path.late, 1.0);
         }
         self.relieve(model, bodies);
-        let count = bodies.problem.groups().len();
-        let groups = bodies.problem.resize_groups(count).1;
+        let groups = bodies.problem.groups_mut();
         for record in self.records.iter().filter(|record| record.repeats > 0) {
             let (group, index) = (&mut groups[record.place[0] as usize], record.place[1] as usize);
             let solved = [group.contacts()[index].impulse(), group.angular_impulse(index)];
@@ -116,7 +122,7 @@ impl Impacts {
             group.set_normal(index, record.normal);
         }
         self.held.linkage.iter().for_each(|linkage| linkage.load(&mut bodies.problem, 1.0));
-        Some(moving)
+        true
     }
 
     /// Suits the contacts of the struck bodies to their new paths.

@@ -8,7 +8,7 @@ use conestep_solver::MethodChoice;
 
 use crate::ContactForce;
 use crate::cpu::CpuBackend;
-use crate::cpu::bodies::Bodies;
+use crate::cpu::bodies::{Bodies, Skin, Strain};
 use crate::cpu::broad::verlet::VerletList;
 use crate::cpu::contacts::warm_start::WarmStarts;
 use crate::cpu::jointed::Jointed;
@@ -26,6 +26,9 @@ pub(crate) struct Mark {
     /// Whether the nodes have been noted, and so may have changed.
     pub(crate) has_begun: bool,
     bodies: Option<(Bodies, VerletList, Domain)>,
+    /// The parts of those that had changed before they were kept whole, if they ever were.
+    list: Option<(Vec<Skin>, VerletList)>,
+    strains: Option<(Vec<Strain>, bool)>,
     warm_starts: Option<WarmStarts>,
     sums: Option<(Tracker, Option<Vec<ContactForce>>)>,
     /// Where the bodies' impulses are stored, if the bodies themselves are not kept.
@@ -35,7 +38,7 @@ pub(crate) struct Mark {
 impl CpuBackend {
     /// Says that a step begins which may be [undone](Self::undo). If it `is_in_parts`, it may be after some are accepted.
     pub fn mark(&mut self, is_in_parts: bool) {
-        self.mark = Some(Box::new(Mark {
+        self.mark = Some(Mark {
             steps: self.steps,
             jointed: self.jointed.without_scratch(),
             choices: None,
@@ -45,7 +48,9 @@ impl CpuBackend {
             warm_starts: None,
             sums: None,
             saved_slots: None,
-        }));
+            list: None,
+            strains: None,
+        });
         if is_in_parts {
             self.bodies.keep_before();
             self.preserve();
@@ -61,6 +66,25 @@ impl CpuBackend {
         // Bodies that change ranks take their impulses along.
         if has_ranks && mark.warm_starts.is_none() {
             mark.warm_starts = Some(self.warm_starts.clone());
+        }
+    }
+
+    /// The same if only the neighbour list and the skins are, which on several ranks brings in ghosts too.
+    pub(crate) fn preserve_list(&mut self) {
+        if self.team().size() > 1 {
+            self.preserve();
+        } else if let Some(mark) = self.mark.as_mut().filter(|mark| mark.bodies.is_none()) {
+            mark.list.get_or_insert_with(|| (self.bodies.skins.clone(), self.verlet.clone()));
+        }
+    }
+
+    /// The same if only the loads and the dents are.
+    pub(crate) fn preserve_strains(&mut self) {
+        if let Some(mark) = self.mark.as_mut().filter(|mark| mark.bodies.is_none() && mark.strains.is_none())
+        {
+            let mut strains = std::mem::take(&mut self.spare_strains);
+            strains.clone_from(&self.bodies.strains);
+            mark.strains = Some((strains, self.bodies.has_dents));
         }
     }
 
@@ -87,6 +111,12 @@ impl CpuBackend {
         if let Some(kept) = mark.bodies {
             (self.bodies, self.verlet, self.domain) = kept;
         }
+        if let Some(list) = mark.list {
+            (self.bodies.skins, self.verlet) = list;
+        }
+        if let Some(strains) = mark.strains {
+            (self.bodies.strains, self.bodies.has_dents) = strains;
+        }
         if let Some(warm_starts) = mark.warm_starts {
             self.warm_starts = warm_starts;
         }
@@ -110,6 +140,7 @@ impl CpuBackend {
     pub fn accept(&mut self) {
         if let Some(mark) = self.mark.take() {
             self.steps = mark.steps + 1;
+            self.spare_strains = mark.strains.unwrap_or_default().0;
         }
     }
 

@@ -11,12 +11,13 @@ use crate::model::{Model, Role};
 use crate::step::{Limits, Readings};
 
 impl Bodies {
-    /// This rank's part. See [`Stages::read`](crate::step::Stages::read) for `strong`.
+    /// This rank's part. See [`Stages::read`](crate::step::Stages::read) for `strong`. `parts` is spare memory.
     pub(crate) fn read(
         &self,
         (context, limits): (StepContext, &Limits),
         notes: &[ContactNotes],
         strong: Option<f64>,
+        parts: &mut Vec<Readings>,
     ) -> Readings {
         // Fixed chunks, added in order, give the same bits on any number of threads.
         let starts = (0..self.own()).into_par_iter().step_by(BODIES_PER_TASK);
@@ -25,8 +26,8 @@ impl Bodies {
         let groups = (self.problem.groups(), notes).into_par_iter();
         let of_contacts =
             groups.map(|(group, notes)| self.read_contacts((context, limits), group, notes, strong));
-        let parts: Vec<Readings> = of_bodies.chain(of_contacts).collect();
-        parts.into_iter().fold(Readings::default(), Readings::merged)
+        of_bodies.chain(of_contacts).collect_into_vec(parts);
+        parts.drain(..).fold(Readings::default(), Readings::merged)
     }
 
     fn read_bodies(&self, model: &Model, slots: std::ops::Range<usize>) -> Readings {

@@ -8,7 +8,6 @@
 //! as the grain that it meets, the sweeps are as slow as before. So for a named body F is also the net force of its
 //! contacts, and d the size of the smallest body.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -18,6 +17,7 @@ use conestep_solver::{Contact, ContactGroup, Node};
 use rayon::prelude::*;
 
 use crate::cpu::bodies::{BODIES_PER_TASK, Bodies};
+use crate::cpu::contacts::assemble::ContactNotes;
 use crate::cpu::contacts::builder::{Level, StepContext, levers_of};
 use crate::cpu::context::at_rest;
 use crate::model::Model;
@@ -41,11 +41,28 @@ fn scaled(context: StepContext, [node, before]: [&Node; 2], stiffness: f64) -> N
     rescaled(node, &start, (stiffness * context.model.step.powi(2)).max(before.mass()))
 }
 
+/// What bodies are weighed with. Between steps it is only spare memory.
+#[derive(Debug, Default)]
+pub(crate) struct Scales {
+    /// The contacts' net impulse and angular impulse on each named body that has any and that this rank owns, with its slot.
+    pub(crate) net: Vec<(usize, [DVec3; 2])>,
+    /// The same by named body.
+    sums: Vec<[DVec3; 2]>,
+    /// By slot, N, and the bits of their next values.
+    loads: Vec<f32>,
+    raised: Vec<AtomicU32>,
+}
+
 impl Bodies {
-    /// Collective. Gives each body the greatest of its `values` and of what its contacts `offer` to their two sides.
-    pub(crate) fn raise(&self, values: &[f32], offer: impl Fn(&Contact) -> [f32; 2] + Sync) -> Vec<f32> {
+    /// Collective. Gives each body the greatest of its load and of what its contacts `offer` to their two sides, given all loads.
+    fn raise(
+        &self,
+        Scales { loads, raised, .. }: &mut Scales,
+        offer: impl Fn(&Contact, &[f32]) -> [f32; 2] + Sync,
+    ) {
         // The bits of numbers that are not negative keep their order.
-        let raised: Vec<AtomicU32> = values.iter().map(|value| AtomicU32::new(value.to_bits())).collect();
+        raised.clear();
+        raised.extend(loads.iter().map(|value| AtomicU32::new(value.to_bits())));
         let lift = |slot: usize, value: f32| {
             if raised[slot].load(Relaxed) < value.to_bits() {
                 raised[slot].fetch_max(value.to_bits(), Relaxed);
@@ -53,14 +70,13 @@ impl Bodies {
         };
         self.problem.groups().par_iter().for_each(|group| {
             for contact in group.contacts() {
-                let [first, second] = offer(contact);
+                let [first, second] = offer(contact, loads);
                 lift(contact.second(), second);
                 contact.first().into_iter().for_each(|slot| lift(slot, first));
             }
         });
-        let mut raised: Vec<f32> = raised.into_iter().map(|bits| f32::from_bits(bits.into_inner())).collect();
-        self.share_greatest(&mut raised);
-        raised
+        loads.iter_mut().zip(raised).for_each(|(load, bits)| *load = f32::from_bits(*bits.get_mut()));
+        self.share_greatest(loads);
     }
 
     /// Collective. Makes `marks` 1 for each body that has a loaded contact, and 0 for the others.
@@ -78,57 +94,69 @@ impl Bodies {
         self.share_greatest(marks);
     }
 
-    /// Collective. The contacts' net impulse and angular impulse on each named body that this rank owns, with its slot.
-    pub(crate) fn net_impulses(&self, model: &Model) -> Vec<(usize, [DVec3; 2])> {
-        let of_group = |group: &ContactGroup| {
-            let mut pushes = Vec::new();
+    /// Collective. Finds the [net impulses](Scales::net).
+    pub(crate) fn find_net_impulses(
+        &self,
+        model: &Model,
+        notes: &mut [ContactNotes],
+        Scales { net, sums, .. }: &mut Scales,
+    ) {
+        let of_group = |(group, notes): (&ContactGroup, &mut ContactNotes)| {
             for (index, contact) in group.contacts().iter().enumerate().filter(|it| it.1.is_loaded()) {
                 for (side, slot) in [contact.first(), Some(contact.second())].into_iter().enumerate() {
-                    if let Some(slot) = slot.filter(|&slot| (self.groups[slot] as usize) < model.named_bodies)
+                    if let Some(body) =
+                        slot.map(|slot| self.groups[slot]).filter(|&it| (it as usize) < model.named_bodies)
                     {
                         let impulse = [-1.0, 1.0][side] * contact.impulse();
-                        pushes.push((
-                            slot,
+                        notes.pushes.push((
+                            body,
                             [impulse, levers_of(group, index, &self.spheres)[side].cross(impulse)],
                         ));
                     }
                 }
             }
-            pushes
         };
-        let add = |sums: &mut BTreeMap<usize, [DVec3; 2]>, slot: usize, push: [DVec3; 2]| {
-            let sum = sums.entry(slot).or_default();
-            *sum = [sum[0] + push[0], sum[1] + push[1]];
-        };
-        let mut sums = BTreeMap::new();
-        if (0..model.named_bodies).any(|body| self.slot_of_named(body).is_some()) {
-            let pushes: Vec<_> = self.problem.groups().par_iter().map(of_group).collect();
-            pushes.into_iter().flatten().for_each(|(slot, push)| add(&mut sums, slot, push));
+        let add = |sum: &mut [DVec3; 2], push: [DVec3; 2]| *sum = [sum[0] + push[0], sum[1] + push[1]];
+        sums.clear();
+        sums.resize(model.named_bodies, [DVec3::ZERO; 2]);
+        let slots = || (0..model.named_bodies).filter_map(|body| self.slot_of_named(body));
+        if slots().next().is_some() {
+            (self.problem.groups(), &mut *notes).into_par_iter().for_each(of_group);
+            let pushes = notes.iter_mut().flat_map(|notes| notes.pushes.drain(..));
+            pushes.for_each(|(body, push)| add(&mut sums[body as usize], push));
         }
-        for (_, slot, push) in self.halo.to_owners(|slot| sums.get(&slot).copied()) {
-            push.into_iter().for_each(|push| add(&mut sums, slot, push));
+        for (_, slot, push) in self.halo.to_owners(|slot| sums.get(self.groups[slot] as usize).copied()) {
+            push.into_iter().for_each(|push| add(&mut sums[self.groups[slot] as usize], push));
         }
-        sums.into_iter().filter(|sum| sum.0 < self.own()).collect()
+        net.clear();
+        let own =
+            slots().filter(|&slot| slot < self.own()).map(|slot| (slot, sums[self.groups[slot] as usize]));
+        net.extend(own.filter(|it| it.1 != [DVec3::ZERO; 2]));
     }
 
-    /// Collective. Finds each body's load from the present impulses, and from the `net` ones on named bodies. It stays at
+    /// Collective. Finds each body's load from the present impulses, and from the net ones on named bodies. It stays at
     /// least at the share `kept` of the last. `least_radius` is that of the smallest body anywhere, m.
-    pub(crate) fn weigh(&mut self, model: &Model, net: &[(usize, [DVec3; 2])], least_radius: f64, kept: f32) {
-        let mut loads = self
-            .raise(&vec![0.0; self.len()], |contact| [(contact.impulse().length() / model.step) as f32; 2]);
+    pub(crate) fn weigh(&mut self, model: &Model, scales: &mut Scales, least_radius: f64, kept: f32) {
+        scales.loads.clear();
+        scales.loads.resize(self.len(), 0.0);
+        self.raise(scales, |contact, _| [(contact.impulse().length() / model.step) as f32; 2]);
         // The part of a force that speeds a body up does not squeeze it.
-        (&mut loads, self.nodes(), &self.before).into_par_iter().with_min_len(BODIES_PER_TASK).for_each(
-            |(load, node, before)| {
+        (&mut scales.loads, self.nodes(), &self.before)
+            .into_par_iter()
+            .with_min_len(BODIES_PER_TASK)
+            .for_each(|(load, node, before)| {
                 let unbalanced = node.mass() * node.velocity().distance(before.velocity()) / model.step;
                 *load = (*load - unbalanced as f32).max(0.0);
-            },
-        );
+            });
         for _ in 0..SPREADINGS {
-            let shares =
-                |first: usize, second: usize| [loads[second], loads[first]].map(|it| NEIGHBOURS_SHARE * it);
-            loads = self.raise(&loads, |it| it.first().map_or([0.0; 2], |first| shares(first, it.second())));
+            self.raise(scales, |it, loads| {
+                it.first().map_or([0.0; 2], |first| {
+                    [loads[it.second()], loads[first]].map(|it| NEIGHBOURS_SHARE * it)
+                })
+            });
         }
-        for &(slot, [impulse, angular_impulse]) in net {
+        let Scales { net, loads, .. } = scales;
+        for &(slot, [impulse, angular_impulse]) in &*net {
             let (node, before, radius) =
                 (&self.nodes()[slot], &self.before[slot], self.spheres[slot].radius());
             let borne =
@@ -141,7 +169,7 @@ impl Bodies {
             let load = (force + torque / radius) * self.size(model, slot) / (2.0 * least_radius);
             loads[slot] = loads[slot].max(load as f32);
         }
-        self.share_greatest(&mut loads);
+        self.share_greatest(loads);
         self.strains
             .iter_mut()
             .zip(loads)

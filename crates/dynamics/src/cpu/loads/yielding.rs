@@ -78,32 +78,34 @@ impl Bodies {
 
     /// Gives each contact that can yield its greatest impulse.
     pub(crate) fn limit(&mut self, context: StepContext, limits: &Limits, notes: &[ContactNotes]) {
-        let (model, count) = (context.model, notes.len());
-        let of_group = |(group, notes): (&ContactGroup, &ContactNotes)| {
-            let points =
-                if model.uses.crushing { self.points_by_contact(context, group, notes) } else { Vec::new() };
-            let limit = |index: usize| {
-                let (contact, points) = (&group.contacts()[index], points.get(index).copied().unwrap_or(1));
-                Some((
-                    index,
-                    self.weaker((context, limits), (contact, notes, index), points)?.force * model.step,
-                ))
+        let model = context.model;
+        let of_group = |bodies: &Self, group: &mut ContactGroup, notes: &ContactNotes| {
+            let points = if model.uses.crushing {
+                bodies.points_by_contact(context, group, notes)
+            } else {
+                Vec::new()
             };
-            let is_machine = |slot: usize| model.role(self.groups[slot]) == Role::Machine;
-            let is_between_bodies = |&index: &usize| {
+            let is_machine = |slot: usize| model.role(bodies.groups[slot]) == Role::Machine;
+            let limit = |group: &mut ContactGroup, index: usize| {
+                let (contact, points) = (&group.contacts()[index], points.get(index).copied().unwrap_or(1));
+                if let Some(weaker) = bodies.weaker((context, limits), (contact, notes, index), points) {
+                    group.set_greatest_impulse(index, weaker.force * model.step);
+                }
+            };
+            notes.walls.iter().for_each(|note| limit(group, note.index as usize));
+            for index in
+                0..if model.uses.crushing || model.uses.free_machines { group.contacts().len() } else { 0 }
+            {
                 let contact = &group.contacts()[index];
                 let may_yield =
                     |first| model.uses.crushing || is_machine(first) || is_machine(contact.second());
-                contact.first().is_some_and(may_yield)
-            };
-            let between =
-                if model.uses.crushing || model.uses.free_machines { group.contacts().len() } else { 0 };
-            let at_walls = notes.walls.iter().map(|note| note.index as usize);
-            at_walls.chain((0..between).filter(is_between_bodies)).filter_map(limit).collect::<Vec<_>>()
+                if contact.first().is_some_and(may_yield) {
+                    limit(group, index);
+                }
+            }
         };
-        let limited: Vec<_> = (self.problem.groups(), notes).into_par_iter().map(of_group).collect();
-        (self.problem.resize_groups(count).1, limited).into_par_iter().for_each(|(group, limited)| {
-            limited.into_iter().for_each(|(index, impulse)| group.set_greatest_impulse(index, impulse));
+        self.with_contacts(|bodies, groups| {
+            (groups, notes).into_par_iter().for_each(|it| of_group(bodies, it.0, it.1))
         });
     }
 

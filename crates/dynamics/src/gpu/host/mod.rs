@@ -145,8 +145,9 @@ impl<'a> HeldStep<'a> {
 
     /// Finds the bodies' loads from the contacts' impulse and angular impulse on each. See [`Stages::weigh`](crate::step::Stages::weigh).
     pub(crate) fn weigh(&mut self, impulses: &[[DVec3; 2]], kept: f32) {
-        let net: Vec<_> = impulses.iter().copied().enumerate().collect();
-        self.host.bodies.weigh(self.context.model, &net, self.least_radius, kept);
+        let CpuBackend { bodies, scales, .. } = self.host;
+        scales.net = impulses.iter().copied().enumerate().collect();
+        bodies.weigh(self.context.model, scales, self.least_radius, kept);
     }
 
     /// Gives them the masses that this factor and those loads call for, and their free motions.
