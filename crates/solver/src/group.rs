@@ -4,6 +4,7 @@ use conestep_math::glam::Vec3;
 use conestep_math::{DVec3, WeakAxis};
 
 use crate::contact::{FIXED_WALL, Resistance, Spring, WALL};
+use crate::room::refit;
 use crate::tuning::AT_THE_LIMIT;
 use crate::{Contact, ContactDetails, Inertia, Node};
 
@@ -46,9 +47,10 @@ impl ContactGroup {
         self.limits.clear();
     }
 
-    /// Makes room for this many more contacts, and no more than that.
+    /// Makes room for this many more contacts, and not for many more than that.
     pub fn reserve(&mut self, additional: usize) {
-        self.contacts.reserve_exact(additional);
+        let count = self.contacts.len() + additional;
+        refit(&mut self.contacts, count);
     }
 
     /// Adds a contact with no details.
@@ -59,7 +61,7 @@ impl ContactGroup {
         }
         // Grows by an eighth rather than by doubling, which would waste a third of the memory.
         if self.contacts.len() == self.contacts.capacity() {
-            self.contacts.reserve_exact(self.contacts.len() / 8 + 64);
+            self.contacts.reserve_exact(self.contacts.len() / 8 + 16);
         }
         self.contacts.push(contact);
     }

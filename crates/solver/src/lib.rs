@@ -43,6 +43,7 @@ mod problem;
 mod record;
 mod reference;
 mod report;
+mod room;
 mod rows;
 mod scalar;
 mod settings;

@@ -36,8 +36,10 @@ pub(super) struct Hits {
 impl Hits {
     #[cold]
     fn grow(&mut self, room: usize) {
-        self.owners.resize(2 * (self.count + room), 0);
-        self.others.resize(2 * (self.count + room), 0);
+        /// Enough for a chunk of a dense bed.
+        const LEAST: usize = 4096;
+        self.owners.resize(LEAST.max(2 * (self.count + room)), 0);
+        self.others.resize(self.owners.len(), 0);
     }
 }
 

@@ -148,8 +148,14 @@ impl CpuBackend {
             let sink = sink_that_takes(sphere.center(), self.bodies.nodes()[slot].velocity())?;
             (self.bodies.groups[slot] as usize >= model.named_bodies).then_some((slot, sink))
         };
-        let own = self.placed().0.par_iter().enumerate().with_min_len(BODIES_PER_TASK);
-        let (slots, sinks): (Vec<usize>, Vec<usize>) = own.filter_map(caught).unzip();
+        let of_chunk = |(chunk, spheres): (usize, &[Sphere])| -> Vec<_> {
+            (chunk * BODIES_PER_TASK..).zip(spheres).filter_map(caught).collect()
+        };
+        let chunks = self.placed().0.par_chunks(BODIES_PER_TASK).enumerate();
+        let (slots, sinks): (Vec<usize>, Vec<usize>) = chunks.flat_map_iter(of_chunk).unzip();
+        if !self.team().any(!slots.is_empty()) {
+            return Vec::new();
+        }
         let own = sinks.into_iter().zip(slots.iter().map(|&slot| StoredBody::from(self.bodies.body(slot))));
         let mut drained = self.team().gather(own.collect::<Vec<_>>()).concat();
         drained.sort_by_key(|(_, grain)| grain.id());

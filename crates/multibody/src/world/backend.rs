@@ -43,16 +43,19 @@ impl World {
 
     /// Removes the grains that sinks take. Returns each with its sink's index, in order of id.
     pub(super) fn take_drained(&mut self) -> Vec<(usize, BodyState)> {
-        let Self { model, sinks, .. } = self;
+        let Self { model, sinks, sink_boxes: boxes, .. } = self;
         if sinks.is_empty() {
             return Vec::new();
         }
-        let boxes: Vec<_> = sinks.iter().map(|sink| sink.region.bounds()).collect();
+
         let repeats = model.periodicity.shortest_period().is_finite();
         let sink_that_takes = |center: DVec3, velocity: DVec3| {
             let earlier = center - velocity * model.step;
             let meets = |&[low, high]: &[DVec3; 2]| {
-                (center.max(earlier).cmpge(low) & center.min(earlier).cmple(high)).all()
+                (0..3).all(|axis| {
+                    (center[axis] >= low[axis] || earlier[axis] >= low[axis])
+                        && (center[axis] <= high[axis] || earlier[axis] <= high[axis])
+                })
             };
             if !repeats && !boxes.iter().any(meets) {
                 return None;
@@ -61,7 +64,7 @@ impl World {
                 .iter()
                 .position(|sink| sink.region.is_crossed(&model.periodicity, center, velocity * -model.step))
         };
-        on_gpu!(&mut self.gpu, gpu => return gpu.drain(model, &boxes, sink_that_takes));
+        on_gpu!(&mut self.gpu, gpu => return gpu.drain(model, boxes, sink_that_takes));
         self.backend.drain(model, sink_that_takes)
     }
 

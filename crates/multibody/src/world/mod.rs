@@ -67,6 +67,8 @@ pub struct World {
     /// For each group of grains.
     supplies: Vec<Supply>,
     sinks: Vec<Sink>,
+    /// The box round each, by its low and its high corner, m.
+    sink_boxes: Vec<[DVec3; 2]>,
     /// Kilograms so far, for each sink.
     removed: Vec<f64>,
     steps: u64,
@@ -108,6 +110,7 @@ impl World {
             unsteered: BTreeMap::new(),
             feeds,
             supplies,
+            sink_boxes: sinks.iter().map(|sink| sink.region.bounds()).collect(),
             sinks,
             removed,
             steps: 0,

@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use crate::contact::WALL;
+use crate::locks::PerThread;
 use crate::mechanism::Mechanisms;
 use crate::problem::NODES_PER_TASK;
 use crate::tuning::stopping::{FLYING, SMALL_ISLAND};
@@ -34,6 +35,8 @@ pub(crate) struct Islands {
     pub(crate) sizes: Vec<u32>,
     roots: Vec<u32>,
     groups: Vec<SortedGroup>,
+    /// Spare memory for sorting them.
+    keys: PerThread<Vec<(u32, u32)>>,
     /// Every run, by island and then by group.
     pub(crate) runs: Vec<Run>,
     /// Where each island's runs start, and where the last one's end.
@@ -132,12 +135,13 @@ impl Islands {
         self.are_aside.clear();
         self.are_kept.clear();
         self.groups.resize_with(problem.groups.len(), SortedGroup::default);
-        let labels = &self.labels;
+        self.keys.fit();
+        let (labels, keys) = (&self.labels, &self.keys);
         self.mechanisms.sort_by_island(|node| labels[node].load(Relaxed));
         (&mut self.groups, &problem.groups)
             .into_par_iter()
             .enumerate()
-            .for_each(|(number, (sorted, group))| sorted.sort(number as u32, group, labels));
+            .for_each(|(number, (sorted, group))| sorted.sort(number as u32, group, labels, &mut keys.own()));
         self.sort_runs();
         self.find_tumbling(problem);
     }

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::ContactGroup;
+use crate::room::refit;
 
 /// The indices of a run's contacts differ by less than this, so that 16 bits can tell them apart.
 const WIDEST: u32 = 1 << 15;
@@ -52,14 +53,19 @@ impl Run {
 pub(super) struct SortedGroup {
     /// Contact indices by island. Empty when the group has one island, as most groups of a bed do.
     order: Vec<u32>,
-    /// Spare memory.
-    others: Vec<(u32, u32)>,
+
     pub(super) runs: Vec<Run>,
 }
 
 impl SortedGroup {
-    /// Sorts the group with this number, given each node's island.
-    pub(super) fn sort(&mut self, number: u32, group: &ContactGroup, labels: &[AtomicU32]) {
+    /// Sorts the group with this number, given each node's island. `others` is spare memory.
+    pub(super) fn sort(
+        &mut self,
+        number: u32,
+        group: &ContactGroup,
+        labels: &[AtomicU32],
+        others: &mut Vec<(u32, u32)>,
+    ) {
         let count = group.contacts.len() as u32;
         let island = |index: u32| labels[group.contacts[index as usize].second()].load(Relaxed);
         self.order.clear();
@@ -69,11 +75,12 @@ impl SortedGroup {
         }
         // Most contacts share one island, so only the others need sorting.
         let common = island(count / 2);
-        let mut others = std::mem::take(&mut self.others);
+
         others.clear();
         others.extend((0..count).map(|i| (island(i), i)).filter(|key| key.0 != common));
         if !others.is_empty() {
             let mut start = 0;
+            refit(&mut self.order, count as usize);
             for skipped in others.iter().map(|key| key.1).chain([count]) {
                 self.order.extend(start..skipped);
                 start = skipped + 1;
@@ -87,7 +94,6 @@ impl SortedGroup {
             self.add_runs(same[0].0, number, end..end + same.len() as u32);
             end += same.len() as u32;
         }
-        self.others = others;
     }
 
     fn add_runs(&mut self, island: u32, group: u32, mut rest: Range<u32>) {

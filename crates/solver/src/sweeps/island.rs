@@ -12,7 +12,6 @@ use rayon::prelude::*;
 
 use super::control::rest::{Rest, Stirrings};
 use super::packing::layout::Packing;
-use super::packing::room::refit;
 use super::packing::sifting::Sieve;
 use super::packing::tile::Tile;
 use super::sharing::bodies::{BLOCK, SolverBody};
@@ -22,6 +21,7 @@ use super::sharing::schedule::Schedule;
 use super::splitting::copies::SplitNode;
 use crate::locks::{PerThread, open};
 use crate::problem::NODES_PER_TASK;
+use crate::room::refit;
 use crate::stopping::Activity;
 use crate::tuning::sweeps::{NEARLY_CLOSED, NODES_PER_NEWCOMER};
 use crate::{Inertia, Problem, SolveReport};
@@ -106,6 +106,8 @@ impl<R: HasLanes<W>, const W: usize> LargeIsland<R, W> {
 
     fn load_nodes(&mut self, problem: &Problem) {
         if !self.is_kept {
+            self.bodies.truncate(self.node_blocks * BLOCK);
+            self.bodies.reserve_exact(self.node_blocks * BLOCK - self.bodies.len());
             self.bodies.resize(self.node_blocks * BLOCK, SolverBody::default());
             self.bodies[self.members.len()..].fill(SolverBody::default());
         }

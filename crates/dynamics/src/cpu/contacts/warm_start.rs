@@ -293,8 +293,8 @@ impl Chunk {
             self.starts[own + 2] += u32::from(kept);
         }
         let total = accumulate(&mut self.starts);
-        resize_exactly(&mut self.others, total as usize + WINDOW, 0);
-        resize_exactly(&mut self.impulses, total as usize + 1, Vec3::ZERO);
+        resize_tightly(&mut self.others, total as usize + WINDOW, 0);
+        resize_tightly(&mut self.impulses, total as usize + 1, Vec3::ZERO);
         self.angular_impulses.resize(if resists { self.impulses.len() } else { 0 }, Vec3::ZERO);
         for (index, contact) in group.contacts().iter().enumerate() {
             let (own, kept) = own((index, contact));
@@ -377,7 +377,10 @@ pub(crate) fn accumulate(counts: &mut [u32]) -> u32 {
     })
 }
 
-fn resize_exactly<T: Clone>(array: &mut Vec<T>, len: usize, value: T) {
-    array.reserve_exact(len.saturating_sub(array.len()));
+/// Grows by a sixteenth beyond the need: doubling would waste a third of the memory.
+fn resize_tightly<T: Clone>(array: &mut Vec<T>, len: usize, value: T) {
+    if array.capacity() < len {
+        array.reserve_exact(len + len / 16 - array.len());
+    }
     array.resize(len, value);
 }

@@ -46,7 +46,9 @@ pub(super) struct Rounds {
     parents: Vec<u32>,
     /// The slots whose paths the round has changed.
     struck: Vec<usize>,
+    /// These are spare memory within a round.
     blows: Vec<Gathered>,
+    found: Vec<Vec<Due>>,
 }
 
 pub(super) fn root(parents: &mut [u32], mut node: u32) -> u32 {
@@ -115,12 +117,12 @@ impl Impacts {
             }
             seeds
         };
-        let found: Vec<_> = world.groups.par_iter().zip(&self.scanned).enumerate().map(of_group).collect();
+        let found = world.groups.par_iter().zip(&self.scanned).enumerate().flat_map_iter(of_group).collect();
         self.scanned
             .iter_mut()
             .zip(world.groups)
             .for_each(|(scanned, group)| *scanned = group.contacts().len());
-        found.concat()
+        found
     }
 
     /// Has a body's contacts timed again at the end of the round.
@@ -145,9 +147,10 @@ impl Impacts {
 
     fn time_again(&mut self, world: StepView) {
         self.rounds.struck.iter().for_each(|&slot| self.graph.cover(slot, world.groups));
+        let mut found = std::mem::take(&mut self.rounds.found);
+        found.resize_with(found.len().max(self.rounds.struck.len().div_ceil(STRUCK_PER_TASK)), Vec::new);
         let (scene, count) = (self.scene(world), self.rounds.count);
-        let of_bodies = |slots: &[usize]| {
-            let mut dues = Vec::new();
+        let of_bodies = |(slots, dues): (&[usize], &mut Vec<Due>)| {
             for &slot in slots {
                 for place in self.graph.contacts_of(slot) {
                     // Where both sides were struck, the second sees to it.
@@ -157,16 +160,13 @@ impl Impacts {
                     }
                 }
             }
-            dues
         };
-        let found: Vec<Vec<Due>> = match &self.rounds.struck[..] {
-            few if few.len() <= STRUCK_PER_TASK => vec![of_bodies(few)],
-            many => many.par_chunks(STRUCK_PER_TASK).map(of_bodies).collect(),
-        };
-        for due in found.into_iter().flatten() {
+        self.rounds.struck.par_chunks(STRUCK_PER_TASK).zip(&mut found).for_each(of_bodies);
+        for due in found.iter_mut().flat_map(|dues| dues.drain(..)) {
             let spell = (due.soonest * f64::from(SPELLS)) as usize;
             self.rounds.spells[spell.min(SPELLS as usize - 1)].push(due);
         }
+        self.rounds.found = found;
         self.rounds.struck.clear();
         self.rounds.count += 1;
     }

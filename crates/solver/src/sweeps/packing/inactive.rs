@@ -5,10 +5,10 @@ use conestep_math::lanes::Real;
 use conestep_math::wide::matrix_of;
 
 use super::layout::Source;
-use super::room::refit;
 use super::sifting::Placed;
 use crate::FrictionModel;
 use crate::block::{Arms, turns_per_rim};
+use crate::room::refit;
 use crate::sweeps::sharing::bodies::SolverBody;
 use crate::tuning::sweeps::DOUBT;
 
@@ -54,7 +54,7 @@ impl InactiveSet {
         nearly_closed: f32,
     ) -> usize {
         let has_levers = source.group.has_levers();
-        refit(&mut self.contacts, unloaded.len());
+
         self.contacts.resize(unloaded.len(), Inactive::default());
         self.arms.resize(if has_levers { unloaded.len() } else { 0 }, NormalArms::default());
         let mut closing = 0;
@@ -79,6 +79,16 @@ impl InactiveSet {
         self.contacts.truncate(unloaded.len() - closing);
         self.arms.truncate(self.contacts.len());
         closing
+    }
+
+    /// Becomes a copy of another, with little spare memory.
+    pub(crate) fn copy(&mut self, other: &Self) {
+        self.contacts.clear();
+        refit(&mut self.contacts, other.contacts.len());
+        self.contacts.extend_from_slice(&other.contacts);
+        self.arms.clear();
+        refit(&mut self.arms, other.arms.len());
+        self.arms.extend_from_slice(&other.arms);
     }
 
     /// The contacts' places in the run.

@@ -5,7 +5,6 @@ pub(super) mod batch;
 pub(super) mod details;
 pub(super) mod inactive;
 pub(super) mod layout;
-pub(super) mod room;
 mod rows;
 pub(super) mod sifting;
 pub(super) mod tile;

@@ -2,6 +2,7 @@
 
 use conestep_math::glam::Vec3;
 
+use super::inactive::InactiveSet;
 use super::layout::{PrivateBodies, Source};
 use crate::sweeps::sharing::bodies::BLOCK;
 
@@ -26,6 +27,8 @@ pub(crate) struct Sieve {
     /// Both lists have room for all contacts of the tile.
     pub(crate) active: Vec<Placed>,
     pub(crate) unloaded: Vec<Placed>,
+    /// It is filled here, as how many are open is known only afterwards.
+    pub(crate) inactive: InactiveSet,
     /// All clear between tiles.
     touched_blocks: Vec<bool>,
 }

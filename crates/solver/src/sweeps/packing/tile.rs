@@ -11,9 +11,9 @@ use super::batch::Batch;
 use super::details::{Details, Seated};
 use super::inactive::InactiveSet;
 use super::layout::{PrivateBodies, Source};
-use super::room::{make_room, refit};
 use super::sifting::{COLOURS, Placed, Sieve, colour};
 use crate::islands::Run;
+use crate::room::{make_room, refit};
 use crate::stopping::{Activity, SweepSums};
 use crate::sweeps::control::rest::Rest;
 use crate::sweeps::kernels::sides::Sides;
@@ -73,7 +73,8 @@ impl<R: HasLanes<W>, const W: usize> Tile<R, W> {
         let sifted = sieve.sift(source, &self.private);
         sieve.take_blocks(&self.private, node_blocks, &mut self.footprint.blocks);
         let closing =
-            self.inactive.fill(&mut sieve.unloaded[..sifted.unloaded], source, bodies, nearly_closed);
+            sieve.inactive.fill(&mut sieve.unloaded[..sifted.unloaded], source, bodies, nearly_closed);
+        self.inactive.copy(&sieve.inactive);
         let active = &mut sieve.active[..sifted.active + closing];
         active[sifted.active..].copy_from_slice(&sieve.unloaded[..closing]);
         let counts = colour(active, self.private.spare(0), &mut sieve.colours_at_body);

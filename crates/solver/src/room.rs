@@ -3,7 +3,7 @@
 /// Cuts a list to at most `count` items, and leaves it with room for that many and not much more.
 pub(crate) fn refit<T>(list: &mut Vec<T>, count: usize) {
     list.truncate(count);
-    if list.capacity() > count + count / 4 + 8 {
+    if list.capacity() > count + count / 4 + 32 {
         list.shrink_to(count + count / 16);
     }
     make_room(list, count);
