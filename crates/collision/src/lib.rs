@@ -38,6 +38,8 @@ pub mod template;
 mod world;
 
 pub use broad::{NeighbourList, spatial_order};
+#[doc(hidden)]
+pub use collider::Pair;
 pub use collider::{Collider, Placed, Touch};
 pub use detector::{Contact, ContactId, Detector};
 pub use error::{CollisionError, ShapeError};

@@ -4,7 +4,7 @@
 //! keeps the instruction set that its caller chose at run time.
 
 use std::marker::PhantomData;
-use std::ops::{Add, BitAnd, Div, Mul, Neg, Sub};
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::prelude::*;
 use glam::{DMat3, DVec3, Vec3};
@@ -16,13 +16,32 @@ pub trait Number:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
 {
     /// A truth for each lane.
-    type Mask: Copy + BitAnd<Output = Self::Mask>;
+    type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask> + Not<Output = Self::Mask>;
     /// A constant of the same kind as `self`.
     fn constant(self, value: f64) -> Self;
     fn root(self) -> Self;
     fn is_below(self, other: Self) -> Self::Mask;
     fn choose(mask: Self::Mask, if_true: Self, if_false: Self) -> Self;
     fn any(mask: Self::Mask) -> bool;
+    fn is_at_most(self, other: Self) -> Self::Mask;
+    fn abs(self) -> Self;
+    fn copysign(self, sign: Self) -> Self;
+    /// One of the same kind as `self`, with a value for each lane.
+    fn gather(self, value: impl Fn(usize) -> f64) -> Self;
+    fn lane(&self, lane: usize) -> f64;
+    fn holds(mask: Self::Mask, lane: usize) -> bool;
+
+    /// A NaN in either gives `other`.
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        Self::choose(self.is_below(other), self, other)
+    }
+
+    /// A NaN in either gives `other`.
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        Self::choose(other.is_below(self), self, other)
+    }
 
     /// A NaN in `self` gives the constant.
     #[inline(always)]
@@ -71,6 +90,36 @@ macro_rules! impl_scalar {
 
             #[inline(always)]
             fn any(mask: bool) -> bool {
+                mask
+            }
+
+            #[inline(always)]
+            fn is_at_most(self, other: Self) -> bool {
+                self <= other
+            }
+
+            #[inline(always)]
+            fn abs(self) -> Self {
+                $real::abs(self)
+            }
+
+            #[inline(always)]
+            fn copysign(self, sign: Self) -> Self {
+                $real::copysign(self, sign)
+            }
+
+            #[inline(always)]
+            fn gather(self, value: impl Fn(usize) -> f64) -> Self {
+                Self::nearest(value(0))
+            }
+
+            #[inline(always)]
+            fn lane(&self, _: usize) -> f64 {
+                self.to_f64()
+            }
+
+            #[inline(always)]
+            fn holds(mask: bool, _: usize) -> bool {
                 mask
             }
         }
@@ -147,6 +196,40 @@ impl<S: Simd, V: SimdFloat<S, Element: Real>> Number for Wide<S, V> {
     fn any(mask: V::Mask) -> bool {
         mask.any_true()
     }
+
+    #[inline(always)]
+    fn is_at_most(self, other: Self) -> V::Mask {
+        self.0.simd_le(other.0)
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        Self::new(self.0.abs())
+    }
+
+    #[inline(always)]
+    fn copysign(self, sign: Self) -> Self {
+        Self::new(self.0.copysign(sign.0))
+    }
+
+    #[inline(always)]
+    fn gather(self, value: impl Fn(usize) -> f64) -> Self {
+        Self::new(V::from_fn(
+            self.0.token(),
+            #[inline(always)]
+            |lane| V::Element::nearest(value(lane)),
+        ))
+    }
+
+    #[inline(always)]
+    fn lane(&self, lane: usize) -> f64 {
+        self.0.as_slice()[lane].to_f64()
+    }
+
+    #[inline(always)]
+    fn holds(mask: V::Mask, lane: usize) -> bool {
+        mask.to_bitmask() >> lane & 1 == 1
+    }
 }
 
 /// A vector in space.
@@ -186,6 +269,95 @@ impl<T: Number> Triple<T> {
     pub fn through(self, [x, y, z]: Columns<T>) -> Self {
         x * self.x + y * self.y + z * self.z
     }
+
+    /// Its parts along three axes: their matrix, transposed, times this vector.
+    #[inline(always)]
+    pub fn along(self, [x, y, z]: Columns<T>) -> Self {
+        Self::new([x.dot(self), y.dot(self), z.dot(self)])
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        let Self { x, y, z } = self;
+        Self::new([y * other.z - z * other.y, z * other.x - x * other.z, x * other.y - y * other.x])
+    }
+
+    #[inline(always)]
+    pub fn unit(self) -> Self {
+        self * self.length().inverse()
+    }
+
+    /// Two unit vectors that are square to this unit one and to each other, after Duff and others (2017).
+    #[inline(always)]
+    pub fn square_pair(self) -> [Self; 2] {
+        let (Self { x, y, z }, one) = (self, self.x.constant(1.0));
+        let sign = one.copysign(z);
+        let scale = (sign + z).inverse();
+        let mixed = -x * y * scale;
+        [
+            Self::new([one - sign * x * x * scale, sign * mixed, -sign * x]),
+            Self::new([mixed, sign - y * y * scale, -y]),
+        ]
+    }
+
+    /// The product of each part with the other's.
+    #[inline(always)]
+    pub fn times(self, other: Self) -> Self {
+        Self::new([self.x * other.x, self.y * other.y, self.z * other.z])
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        Self::new([self.x.abs(), self.y.abs(), self.z.abs()])
+    }
+
+    #[inline(always)]
+    pub fn to_array(self) -> [T; 3] {
+        [self.x, self.y, self.z]
+    }
+
+    /// A vector for each lane of `like`.
+    #[inline(always)]
+    pub fn gather(like: T, vector: impl Fn(usize) -> DVec3) -> Self {
+        Self {
+            x: like.gather(
+                #[inline(always)]
+                |lane| vector(lane).x,
+            ),
+            y: like.gather(
+                #[inline(always)]
+                |lane| vector(lane).y,
+            ),
+            z: like.gather(
+                #[inline(always)]
+                |lane| vector(lane).z,
+            ),
+        }
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> DVec3 {
+        DVec3::new(self.x.lane(lane), self.y.lane(lane), self.z.lane(lane))
+    }
+}
+
+impl<T: Number> Neg for Triple<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self::new([-self.x, -self.y, -self.z])
+    }
+}
+
+/// A matrix for each lane of `like`.
+#[inline(always)]
+pub fn gather_columns<'a, T: Number>(like: T, matrix: impl Fn(usize) -> &'a DMat3) -> Columns<T> {
+    [
+        Triple::gather(like, |lane| matrix(lane).x_axis),
+        Triple::gather(like, |lane| matrix(lane).y_axis),
+        Triple::gather(like, |lane| matrix(lane).z_axis),
+    ]
 }
 
 impl<S: Simd, V: SimdFloat<S, Element: Real>> Triple<Wide<S, V>> {

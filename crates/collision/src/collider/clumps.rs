@@ -82,7 +82,9 @@ impl Found {
                     second.travel + second.turn.cross(b.center) - first.travel - first.turn.cross(lever);
                 let separation = Separation::of_spheres(apart, radius_sum, travel);
                 let levers = [lever + separation.normal * a.radius, b.center - separation.normal * b.radius];
-                if separation.clearance <= meeting.reach_at(separation.normal, levers) {
+                if separation.clearance
+                    <= meeting.courses.advance(separation.normal.into()).reach_at(levers.map(Into::into))
+                {
                     touches.push(Touch { separation, levers, ..Touch::default() });
                 } else {
                     least = lesser(least, separation.clearance);

@@ -1,17 +1,23 @@
 //! Where any two shapes touch, or could within a step.
 
+mod batch;
+mod boxes;
 mod clumps;
 mod pair;
 mod placed;
+mod reach;
 mod reduce;
 mod rings;
 mod seams;
 
 use conestep_math::DVec3;
+use conestep_math::wide::Number;
 
-use crate::convex::{Clipper, Convex, Piece};
+use crate::convex::{Clipper, Convex, Piece, Start};
 use crate::shape::Kind;
 use crate::{Separation, Sphere, SurfaceQuery, Surfaces};
+pub use batch::Pair;
+use boxes::BoxTouches;
 use pair::Meeting;
 use placed::PieceId;
 pub use placed::Placed;
@@ -103,6 +109,19 @@ impl Found {
     #[inline]
     fn leave_out(&mut self, gap: f64) {
         self.free_distance = conestep_math::lanes::lesser(gap, self.free_distance);
+    }
+
+    /// Keeps those touches of two convex shapes that hold them, and allows for the sides that were not searched.
+    #[inline(always)]
+    fn thin_out(&mut self, second: &Placed, size: f64) {
+        if self.touches.len() > MOST_TOUCHES {
+            reduce(&mut self.touches, second.axes, size);
+        } else if self.touches.len() > 4 && is_level(&self.touches, size) {
+            drop_between(&mut self.touches, size);
+        }
+        if let Some(touch) = self.touches.first() {
+            self.leave_out(touch.separation.clearance + BEHIND * size);
+        }
     }
 
     /// Lists the pairs of pieces that could touch.
@@ -214,34 +233,74 @@ impl Collider {
         margin: f64,
         axis: Option<DVec3>,
     ) -> &[Touch] {
-        let offset = first.origin + shift - second.origin;
-        let (meeting, found) = (Meeting::new(first, offset, second, margin), &mut self.found);
-        let shapes = || [Placed { origin: offset, ..*first }, Placed { origin: DVec3::ZERO, ..*second }];
+        let pair = Pair { first, shift, second, margin, axis };
+        let meetings = [Meeting::of(&pair)];
+        if first.half_size().is_some() && second.half_size().is_some() {
+            self.meet_boxes(
+                &pair,
+                &meetings[0],
+                &BoxTouches::of(0.0f64, &meetings, [&[first], &[second]]),
+                0,
+            );
+        } else {
+            self.meet(&pair, &meetings[0], Start::Guess(axis));
+        }
+        &self.found.touches
+    }
+
+    /// Finds the touches of any two shapes.
+    fn meet(&mut self, pair: &Pair, meeting: &Meeting, start: Start) {
+        let (Pair { first, second, .. }, found, offset) = (*pair, &mut self.found, meeting.offset);
         found.start();
         self.axis = None;
         if first.is_of_spheres() && second.is_of_spheres() {
             found.has_curve = true;
-            found.add_clumps(&meeting, first, offset, second);
+            found.add_clumps(meeting, first, offset, second);
         } else if let (Some(a), Some(b)) =
             (Convex::of(first.kind, first.scale), Convex::of(second.kind, second.scale))
         {
             let a = Piece { convex: a, axes: first.axes, origin: offset };
             let b = Piece { convex: b, axes: second.axes, origin: DVec3::ZERO };
             found.has_curve = !(a.is_faceted() && b.is_faceted());
-            self.axis = Some(found.add_convex(&meeting, &a, &b, axis));
-            if found.touches.len() > MOST_TOUCHES {
-                reduce(&mut found.touches, second.axes, meeting.size);
-            } else if found.touches.len() > 4 && is_level(&found.touches, meeting.size) {
-                drop_between(&mut found.touches, meeting.size);
-            }
-            if let Some(touch) = found.touches.first() {
-                found.leave_out(touch.separation.clearance + BEHIND * meeting.size);
-            }
+            self.axis = Some(found.add_convex(meeting, &a, &b, start));
+            found.thin_out(second, meeting.size);
         } else {
+            let shapes = [Placed { origin: offset, ..*first }, Placed { origin: DVec3::ZERO, ..*second }];
             let (meeting, mut candidates) = (meeting.with_seams(), Vec::new());
-            found.gather(&[meeting], &shapes(), [0; 2], false, &mut candidates);
-            found.add_candidates(&[meeting], &[shapes()], &mut candidates);
+            found.gather(&[meeting], &shapes, [0; 2], false, &mut candidates);
+            found.add_candidates(&[meeting], &[shapes], &mut candidates);
         }
+        self.add_cores(pair);
+    }
+
+    /// Takes the touches of two boxes from their lane.
+    #[inline(always)]
+    fn meet_boxes<T: Number>(
+        &mut self,
+        pair: &Pair,
+        meeting: &Meeting,
+        touches: &BoxTouches<T>,
+        lane: usize,
+    ) {
+        self.found.start();
+        self.axis = touches.add_to(&mut self.found, meeting, lane);
+        if self.axis.is_none() {
+            return self.meet(pair, meeting, Start::Guess(pair.axis));
+        }
+        self.found.thin_out(pair.second, meeting.size);
+        self.add_cores(pair);
+    }
+
+    /// Adds the touches of each side's [core](Placed::core), if it has one and the two meet.
+    #[inline(always)]
+    fn add_cores(&mut self, pair: &Pair) {
+        if pair.first.is_fast() | pair.second.is_fast() {
+            self.add_fast_cores(pair);
+        }
+    }
+
+    #[cold]
+    fn add_fast_cores(&mut self, &Pair { first, shift, second, margin, .. }: &Pair) {
         for (side, shape) in [first, second].into_iter().enumerate() {
             if let Some(core) = shape.core().filter(|_| !self.found.touches.is_empty()) {
                 let (mut shapes, mut inner) = ([first, second], self.inner.take().unwrap_or_default());
@@ -250,7 +309,6 @@ impl Collider {
                 self.add_core(inner, side, core.origin - shape.origin);
             }
         }
-        &self.found.touches
     }
 
     /// The touches of a shape with all the surfaces, each of which is the first side.

@@ -1,39 +1,34 @@
 //! The touches of two convex pieces.
 
+use std::hint::select_unpredictable;
+
 use conestep_math::DVec3;
 use conestep_math::lanes::{greater, lesser};
+use conestep_math::wide::{Number, Triple};
 
-use super::{Found, Placed, Touch};
+use super::reach::Courses;
+use super::{Found, Pair, Placed, Touch};
 use crate::Separation;
-use crate::convex::{BoxAxes, Convex, Piece, SHARP_TILT, Spot, find_axis, separation};
+use crate::convex::{Convex, Piece, SHARP_TILT, Spot, Start, find_axis, separation};
 
 /// The rest are shares of the smaller shape's size. Overlap up to this is a graze, and no obstacle.
 pub(super) const GRAZE: f64 = 5e-4;
 /// A spot within this of the least gap stands for the nearest point.
-const NEAREST: f64 = 1e-7;
+pub(super) const NEAREST: f64 = 1e-7;
 /// Under this gap, or with less travel across the normal, the plane need not be aimed.
-const NEAR: f64 = 0.01;
+pub(super) const NEAR: f64 = 0.01;
 const STRAIGHT: f64 = 0.02;
 /// Where a face's edge may be a seam, a point that is in the face up to this deep leaves by the face.
 const SHALLOW_TIP: f64 = 3e-3;
 
-/// A shape's origin, and its travel and turn in the step.
-#[derive(Clone, Copy)]
-struct Course {
-    origin: DVec3,
-    travel: DVec3,
-    turn: DVec3,
-}
-
 /// How two shapes move, with the second's origin at zero.
 #[derive(Clone, Copy)]
 pub(super) struct Meeting {
-    courses: [Course; 2],
+    /// The first's origin, m.
+    pub(super) offset: DVec3,
+    pub(super) courses: Courses<f64>,
     /// The smaller shape's bounding radius, m.
     pub(super) size: f64,
-    pub(super) margin: f64,
-    /// The most by which turning moves a point of one that is near the other, m.
-    pub(super) swing: f64,
     /// The second's travel, relative to the first.
     pub(super) travel: DVec3,
     /// See [`find_axis`].
@@ -63,21 +58,45 @@ impl Meeting {
     /// `offset` is the first's origin from the second's, m.
     #[inline(always)]
     pub(super) fn new(first: &Placed, offset: DVec3, second: &Placed, margin: f64) -> Self {
-        let course = |shape: &Placed, origin| Course { origin, travel: shape.travel, turn: shape.turn };
-        let courses = [course(first, offset), course(second, DVec3::ZERO)];
         let ((a, a_radius), (b, b_radius)) = (first.ball(), second.ball());
         let (size, mut travel) = (lesser(a_radius, b_radius), second.travel - first.travel);
         let mut swings = [first.swing(), second.swing()];
         // A large shape can only meet a small one within the small one's ball.
         if greater(a_radius, b_radius) > 4.0 * size {
-            let (large, lever) =
-                if a_radius > b_radius { (0, b - courses[0].origin) } else { (1, a + courses[0].origin) };
-            let (turn, sign) = (courses[large].turn, [-1.0, 1.0][large]);
+            let (large, lever) = if a_radius > b_radius { (0, b - offset) } else { (1, a + offset) };
+            let (turn, sign) = ([first, second][large].turn, [-1.0, 1.0][large]);
             swings[large] = lesser(turn.cross(lever).length() + turn.length() * size, swings[large]);
             travel += sign * turn.cross(lever);
         }
-        let swing = swings[0] + swings[1];
-        Self { courses, size, margin, swing, tip: 0.0, travel }
+        let courses = Courses {
+            travels: [first.travel.into(), second.travel.into()],
+            turns: [first.turn.into(), second.turn.into()],
+            margin,
+            swing: swings[0] + swings[1],
+        };
+        Self { offset, courses, size, tip: 0.0, travel }
+    }
+
+    #[inline(always)]
+    pub(super) fn of(Pair { first, shift, second, margin, .. }: &Pair) -> Self {
+        Self::new(first, first.origin + shift - second.origin, second, *margin)
+    }
+
+    /// The courses of one meeting in each lane of `like`.
+    #[inline(always)]
+    pub(super) fn courses<T: Number, const N: usize>(like: T, meetings: &[Self; N]) -> Courses<T> {
+        Courses {
+            travels: [
+                Triple::gather(like, |lane| meetings[lane].courses.travels[0].into()),
+                Triple::gather(like, |lane| meetings[lane].courses.travels[1].into()),
+            ],
+            turns: [
+                Triple::gather(like, |lane| meetings[lane].courses.turns[0].into()),
+                Triple::gather(like, |lane| meetings[lane].courses.turns[1].into()),
+            ],
+            margin: like.gather(|lane| meetings[lane].courses.margin),
+            swing: like.gather(|lane| meetings[lane].courses.swing),
+        }
     }
 
     /// The same, for shapes of many pieces.
@@ -88,25 +107,13 @@ impl Meeting {
     /// Beyond this gap, nothing touches within the step.
     #[inline]
     pub(super) fn reach(&self) -> f64 {
-        self.margin + self.swing + self.courses[0].travel.length() + self.courses[1].travel.length()
+        self.courses.reach()
     }
 
-    /// The same along one normal. Either side may be stopped, so neither's retreat counts.
+    /// The same along one normal.
     #[inline(always)]
     pub(super) fn reach_along(&self, normal: DVec3) -> f64 {
-        let [first, second] = &self.courses;
-        self.margin
-            + self.swing
-            + greater(normal.dot(first.travel), 0.0)
-            + greater(-normal.dot(second.travel), 0.0)
-    }
-
-    /// The same for one point of each.
-    #[inline(always)]
-    pub(super) fn reach_at(&self, normal: DVec3, levers: [DVec3; 2]) -> f64 {
-        let moved =
-            |side: usize| normal.dot(self.courses[side].travel + self.courses[side].turn.cross(levers[side]));
-        self.margin + greater(moved(0), 0.0) + greater(-moved(1), 0.0)
+        self.courses.reach_along(normal.into())
     }
 
     #[inline]
@@ -115,9 +122,12 @@ impl Meeting {
     }
 
     /// The plane for any two pieces. Like a [`Separation`], it is taken where a fast one will arrive.
-    pub(super) fn aim(&self, a: &Piece, b: &Piece, guess: Option<DVec3>) -> Aim {
+    pub(super) fn aim(&self, a: &Piece, b: &Piece, start: Start) -> Aim {
         const MAX_ADVANCES: usize = 6;
-        let axis = find_axis(a, b, guess, self.size, [self.tip, self.reach()]);
+        let axis = match start {
+            Start::Guess(guess) => find_axis(a, b, guess, self.size, [self.tip, self.reach()]),
+            Start::Known(axis) => axis,
+        };
         let mut aim = Aim { witness: Some(axis.witness), ..Aim::along(axis.normal, axis.gap) };
         let mut receding = None;
         let (mut now, mut room) = (0.0, axis.gap);
@@ -151,62 +161,21 @@ impl Meeting {
         aim
     }
 
-    /// The plane for two boxes, and whether they pass each other by. It has no witness, and its gap may
-    /// be less than their distance.
+    /// The touch, with the labels of `blank`, at a spot whose gap is no less than the plane's clearance.
     #[inline(always)]
-    fn aim_boxes(&self, a: &Piece, b: &Piece, halves: [DVec3; 2]) -> (Aim, bool) {
-        let mut axes = BoxAxes::new([a, b], halves);
-        let along = |axes: &BoxAxes, axis| Aim::along(axes.normal(axis), axes.gap(axis));
-        let face = axes.best_face();
-        let mut aim = along(&axes, face);
-        if self.is_out_of_reach(&aim) {
-            return (aim, false);
-        }
-        let best = axes.best_with_edges(face, self.size);
-        if best != face {
-            aim = along(&axes, best);
-        }
-        let graze = GRAZE * self.size;
-        if aim.gap > -graze && aim.gap + aim.normal.dot(self.travel) < -graze {
-            let (last, when) = axes.last_to_part(best, self.travel, graze);
-            let shift =
-                if aim.gap > NEAR * self.size || last != best { self.travel * when } else { DVec3::ZERO };
-            return (Aim { gap: aim.gap, shift, ..along(&axes, last) }, when >= 1.0);
-        }
-        (aim, false)
+    pub(super) fn touch(&self, aim: &Aim, Spot { point, gap: clearance }: Spot, blank: Touch) -> Touch {
+        let on_first = point + aim.shift - aim.normal * (clearance + aim.normal.dot(aim.shift));
+        let gap = select_unpredictable(clearance > 0.0, greater(clearance, aim.gap), clearance);
+        let separation = Separation { normal: aim.normal, gap, clearance };
+        Touch { separation, levers: [on_first - self.offset, point], ..blank }
     }
 }
 
 impl Found {
     /// Adds the touches of two convex shapes. Returns the normal along which the gaps are measured.
     #[inline]
-    pub(super) fn add_convex(
-        &mut self,
-        meeting: &Meeting,
-        a: &Piece,
-        b: &Piece,
-        guess: Option<DVec3>,
-    ) -> DVec3 {
-        if let (&Convex::Box(a_half), &Convex::Box(b_half)) = (&a.convex, &b.convex) {
-            let (aim, passes) = meeting.aim_boxes(a, b, [a_half, b_half]);
-            if meeting.is_out_of_reach(&aim) {
-                self.leave_out(aim.clearance);
-                return aim.normal;
-            }
-            let holds_nearest = self.find_spots(meeting, a, b, &aim);
-            // Nearest points on a corner and an edge are along none of the axes.
-            let is_missed = self.clipper.spots.is_empty()
-                && self.clipper.beyond == f64::INFINITY
-                && aim.gap + aim.normal.dot(meeting.travel) < 0.0;
-            if holds_nearest || passes || !(is_missed || (0.0..=meeting.margin).contains(&aim.gap)) {
-                if !holds_nearest {
-                    self.leave_out(aim.clearance);
-                }
-                self.add_spots(meeting, &aim, Touch::default());
-                return aim.normal;
-            }
-        }
-        let aim = meeting.aim(a, b, guess);
+    pub(super) fn add_convex(&mut self, meeting: &Meeting, a: &Piece, b: &Piece, start: Start) -> DVec3 {
+        let aim = meeting.aim(a, b, start);
         if meeting.is_out_of_reach(&aim) {
             self.leave_out(aim.clearance);
         } else {
@@ -216,9 +185,9 @@ impl Found {
         aim.normal
     }
 
-    /// Leaves the spots of two pieces in the clipper. Returns whether the nearest point is among them.
+    /// Leaves the spots of two pieces in the clipper.
     #[inline]
-    pub(super) fn find_spots(&mut self, meeting: &Meeting, a: &Piece, b: &Piece, aim: &Aim) -> bool {
+    pub(super) fn find_spots(&mut self, meeting: &Meeting, a: &Piece, b: &Piece, aim: &Aim) {
         let limit = meeting.reach_along(aim.normal) + NEAREST * meeting.size;
         let is_round = |piece: &Piece| matches!(piece.convex, Convex::Ball(_) | Convex::Ellipsoid(_));
         let is_gentle = limit - aim.clearance <= SHARP_TILT * meeting.size;
@@ -236,7 +205,7 @@ impl Found {
         if let Some(point) = witness.filter(|_| is_point(a) || is_point(b) || !aim.gap.is_finite()) {
             self.clipper.spots.clear();
             self.clipper.spots.push(Spot { point, gap: aim.clearance });
-            return true;
+            return;
         }
         let (gained, is_shifted) = (aim.normal.dot(aim.shift), aim.shift != DVec3::ZERO);
         let (moved, gaps) =
@@ -250,26 +219,18 @@ impl Found {
         let holds_nearest = self.clipper.spots.iter().any(|spot| spot.gap <= nearest);
         if !holds_nearest && let Some(point) = witness {
             self.clipper.spots.push(Spot { point, gap: aim.clearance });
-            return true;
         }
-        holds_nearest
     }
 
     /// Makes touches, with the labels of `blank`, of the spots that could close within the step.
     #[inline]
     pub(super) fn add_spots(&mut self, meeting: &Meeting, aim: &Aim, blank: Touch) {
+        let (advance, to_first) = (meeting.courses.advance(aim.normal.into()), aim.shift - meeting.offset);
         for index in 0..self.clipper.spots.len() {
             let Spot { point, gap } = self.clipper.spots[index];
-            let (normal, clearance) = (aim.normal, greater(gap, aim.clearance));
-            let on_first = point + aim.shift - normal * (clearance + normal.dot(aim.shift));
-            let levers = [on_first - meeting.courses[0].origin, point];
-            if clearance <= meeting.reach_at(normal, levers) {
-                let gap = if clearance > 0.0 { greater(clearance, aim.gap) } else { clearance };
-                self.touches.push(Touch {
-                    separation: Separation { normal, gap, clearance },
-                    levers,
-                    ..blank
-                });
+            let clearance = greater(gap, aim.clearance);
+            if clearance <= advance.reach_at([(point + to_first).into(), point.into()]) {
+                self.touches.push(meeting.touch(aim, Spot { point, gap: clearance }, blank));
             } else {
                 self.leave_out(clearance);
             }
@@ -278,7 +239,7 @@ impl Found {
 
     /// The plane for two pieces of larger shapes, unless they cannot touch.
     pub(super) fn aim_pieces(&mut self, meeting: &Meeting, a: &Piece, b: &Piece) -> Option<Aim> {
-        let own = meeting.aim(a, b, None);
+        let own = meeting.aim(a, b, Start::Guess(None));
         // A piece that the other is leaving still hides the seams beside it.
         if own.gap > meeting.reach() {
             self.leave_out(own.gap);

@@ -92,15 +92,21 @@ impl<'a> Placed<'a> {
         self.swing * self.scale
     }
 
+    /// Whether it travels far enough in the step to need a [core](Self::core).
+    #[inline(always)]
+    pub(crate) fn is_fast(&self) -> bool {
+        /// As a share of its bounding radius.
+        const FAST: f64 = 0.5;
+        self.travel.length_squared() > (FAST * self.ball().1).powi(2)
+    }
+
     /// A ball within a convex shape that travels farther in the step than it is thick. A glancing hit
     /// sets such a shape turning so fast that stopping the point that hits would not stop the rest.
     #[inline]
     pub(crate) fn core(&self) -> Option<Self> {
-        /// It must also travel this share of its bounding radius.
-        const FAST: f64 = 0.5;
         /// The share of the thickness that the ball takes, so that it never touches in a gentle meeting.
         const FILL: f64 = 0.8;
-        if self.travel.length_squared() <= (FAST * self.ball().1).powi(2) {
+        if !self.is_fast() {
             return None;
         }
         let piece = self.convex().filter(|piece| !matches!(piece.convex, Convex::Ball(_)))?;

@@ -1,7 +1,11 @@
 //! Thins many touches out to the few that hold a body.
 
 use conestep_math::DVec3;
-use conestep_math::glam::{DMat3, Vec3A};
+use conestep_math::glam::DMat3;
+use conestep_math::lanes::{lesser, native_level};
+use conestep_math::wide::{Number, Triple, Wide};
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x8};
 
 use super::{MOST_TOUCHES, Touch};
 
@@ -84,31 +88,41 @@ fn outermost(patch: &[Touch], axes: DMat3, size: f64) -> [usize; 16] {
 /// Drops each touch of two convex shapes that lies on the line between two others. Where two edges are
 /// all but flush, they cross at such a point, which would race to and fro and take the load with it.
 pub(super) fn drop_between(touches: &mut Vec<Touch>, size: f64) {
-    // Each is a point and its gap, in units of the size.
-    let mut spots = [(Vec3A::ZERO, 0.0); MOST_TOUCHES];
-    let (origin, mut index) = (touches[0].levers[1], 0);
-    for (spot, touch) in spots.iter_mut().zip(&*touches) {
-        *spot = (((touch.levers[1] - origin) * size.recip()).as_vec3a(), touch.separation.clearance);
+    while let Some(index) = dispatch!(native_level(), simd => first_between(simd, touches, size)) {
+        touches.remove(index);
     }
-    while let Some(&(point, gap)) = spots[..touches.len()].get(index) {
-        let mut is_between = false;
-        for (count, &(a, a_gap)) in spots[..touches.len()].iter().enumerate() {
-            for &(b, b_gap) in &spots[..count] {
-                // The point itself is not strictly between itself and another.
-                if (a - point).dot(b - point) < 0.0 {
-                    let area = (a - point).cross(b - point).length_squared();
-                    is_between |= area < a.distance_squared(b) * (SAME_POINT as f32).powi(2)
-                        && gap > a_gap.min(b_gap) - ROUNDING * size;
-                }
-            }
-        }
-        if is_between {
-            touches.remove(index);
-            spots.copy_within(index + 1.., index);
-        } else {
-            index += 1;
+}
+
+/// Each lane tries one touch, against each two in turn.
+#[inline(always)]
+fn first_between<S: Simd>(simd: S, touches: &[Touch], size: f64) -> Option<usize> {
+    // Each is a point and its gap, from the first's and in units of the size.
+    let (mut spots, first, count) =
+        ([[0.0; MOST_TOUCHES]; 4], touches.first()?, touches.len().min(MOST_TOUCHES));
+    for (lane, touch) in touches[..count].iter().enumerate() {
+        let point = ((touch.levers[1] - first.levers[1]) * size.recip()).as_vec3();
+        let gap = ((touch.separation.clearance - first.separation.clearance) * size.recip()) as f32;
+        [spots[0][lane], spots[1][lane], spots[2][lane], spots[3][lane]] = [point.x, point.y, point.z, gap];
+    }
+    let [x, y, z, gaps] = &spots;
+    let own_gaps = Wide::<S, f32x8<S>>::load(simd, gaps);
+    let (points, zero) = (
+        Triple::new([Wide::load(simd, x), Wide::load(simd, y), Wide::load(simd, z)]),
+        own_gaps.constant(0.0),
+    );
+    let (mut towards, mut is_between) = ([points; MOST_TOUCHES], zero.is_below(zero));
+    for a in 0..count {
+        towards[a] = Triple::gather(zero, |_| DVec3::new(x[a].into(), y[a].into(), z[a].into())) - points;
+        for b in 0..a {
+            let (area, line) = (towards[a].cross(towards[b]), towards[a] - towards[b]);
+            let least = zero.constant(lesser(gaps[a].into(), gaps[b].into()) - ROUNDING);
+            // The point itself is not strictly between itself and another.
+            is_between |= towards[a].dot(towards[b]).is_below(zero)
+                & area.dot(area).is_below(line.dot(line) * zero.constant(SAME_POINT * SAME_POINT))
+                & least.is_below(own_gaps);
         }
     }
+    Some(is_between.to_bitmask().trailing_zeros() as usize).filter(|&index| index < count)
 }
 
 /// Whether the touches are near enough to closing together for a point between them to take load.

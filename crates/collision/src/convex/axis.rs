@@ -1,22 +1,24 @@
 //! The direction along which two convex pieces are farthest apart, or overlap least.
 
 use conestep_math::DVec3;
+use conestep_math::wide::{Number, Triple};
 
 use super::ellipsoids::between_ellipsoids;
-use super::gjk::{Search, Simplex};
+use super::gjk::Search;
 use super::rods::{Rod, between_rods};
+use super::simplex::Simplex;
 use super::{Convex, Piece};
 
 /// The rest are shares of the smaller shape's size. Distances are found to this...
-const TOLERANCE: f64 = 1e-9;
+pub(super) const TOLERANCE: f64 = 1e-9;
 /// ...and a face's own normal is preferred if it loses no more than this.
 const FACE_ALLOWANCE: f64 = 1e-7;
 /// Cores that are this far apart have a sure direction.
-const CLEAR: f64 = 1e-6;
+pub(super) const CLEAR: f64 = 1e-6;
 /// A guess is only refined if it leaves the cores overlapping by no more than this...
 const GOOD_GUESS: f64 = 5e-3;
 /// ...and no other way out is sought if it then leaves no more than this, which the solver tolerates.
-const HARMLESS: f64 = 4e-4;
+pub(super) const HARMLESS: f64 = 4e-4;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Axis {
@@ -26,6 +28,29 @@ pub(crate) struct Axis {
     pub(crate) gap: f64,
     /// A point of the second that is nearest to the first, or deepest in it.
     pub(crate) witness: DVec3,
+}
+
+/// An [`Axis`] in each lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Axes<T> {
+    pub(super) normal: Triple<T>,
+    pub(super) gap: T,
+    pub(super) witness: Triple<T>,
+}
+
+impl<T: Number> Axes<T> {
+    #[inline(always)]
+    pub(crate) fn lane(&self, lane: usize) -> Axis {
+        Axis { normal: self.normal.lane(lane), gap: self.gap.lane(lane), witness: self.witness.lane(lane) }
+    }
+}
+
+/// What is known of two pieces' best axis before their search.
+#[derive(Clone, Copy)]
+pub(crate) enum Start {
+    Guess(Option<DVec3>),
+    /// It is what [`find_axis`] would give.
+    Known(Axis),
 }
 
 impl Axis {
@@ -64,9 +89,11 @@ pub(crate) fn find_axis(
         (Search { pieces: [a, b], tolerance: TOLERANCE * size }, a.rounding() + b.rounding());
     let guess = guess.and_then(DVec3::try_normalize);
     if let (&Convex::Ellipsoid(a_radii), &Convex::Ellipsoid(b_radii)) = (&a.convex, &b.convex)
-        && let Some(axis) = between_ellipsoids([(a, a_radii), (b, b_radii)], guess, limit)
+        && let Some(guess) = guess.or_else(|| (b.origin - a.origin).try_normalize())
+        && let (axes, true) =
+            between_ellipsoids(&[a.ellipsoid(a_radii), b.ellipsoid(b_radii)], guess.into(), limit)
     {
-        return axis;
+        return axes.lane(0);
     }
     if let (Some(first), Some(second)) = (Rod::of(a), Rod::of(b)) {
         let far = guess.map(|normal| (normal, separation(a, b, normal))).filter(|far| far.1 > limit);
@@ -87,7 +114,7 @@ pub(crate) fn find_axis(
     let Axis { normal, gap, witness } =
         refined.filter(|axis| axis.gap >= -HARMLESS * size).unwrap_or_else(|| {
             let guess = guess.unwrap_or_else(|| (b.middle() - a.middle()).normalize_or(DVec3::Z));
-            let mut simplex = Simplex::default();
+            let mut simplex = Simplex::new(0.0);
             let apart = search.run_in(&mut simplex, DVec3::ZERO, guess, limit + rounding);
             if apart.gap > CLEAR * size {
                 return apart;
@@ -169,7 +196,7 @@ impl Search<'_> {
         const ASTRAY: f64 = 1e-7;
         for _ in 0..MAX_LIFTS {
             let shift = best.normal * (10.0 * CLEAR * size - best.gap).max(0.0);
-            let mut simplex = Simplex::default();
+            let mut simplex = Simplex::new(0.0);
             let lifted = self.run_in(&mut simplex, shift, best.normal, f64::MAX);
             let gap = lifted.gap - shift.dot(lifted.normal);
             // The two witnesses end this far from facing each other.
@@ -180,10 +207,11 @@ impl Search<'_> {
             best.witness = lifted.witness;
             // Between flat pieces, a face of the differences that holds the answer with no lift is the last.
             let are_flat = self.pieces[0].is_faceted() && self.pieces[1].is_faceted();
-            if let Some(witness) =
-                simplex.witness_along(lifted.normal, shift).filter(|_| are_flat && gain >= 0.0)
+            if are_flat
+                && gain >= 0.0
+                && let (true, witness) = simplex.witness_along(lifted.normal.into(), shift.into())
             {
-                return Axis { witness, ..best };
+                return Axis { witness: witness.into(), ..best };
             }
             if gain <= 10.0 * self.tolerance || astray <= ASTRAY * size {
                 break;

@@ -1,7 +1,7 @@
 //! Two boxes overlap least along one of fifteen axes: a face's normal, or square to an edge of each.
 
-use conestep_math::glam::DMat3;
-use conestep_math::{DVec3, glam::Vec3Swizzles};
+use conestep_math::DVec3;
+use conestep_math::wide::{Columns, Number, Triple, columns_of};
 
 use super::Piece;
 
@@ -9,105 +9,133 @@ use super::Piece;
 const PARALLEL_EDGES: f64 = 1e-10;
 /// An edge's axis must beat the faces' by this share of the size, so that rounding cannot choose it.
 const EDGE_HANDICAP: f64 = 1e-7;
+const FACES: usize = 6;
 
-/// Axes 0 to 2 are the first box's faces, 3 to 5 the second's, and the rest the pairs of edges.
-pub(crate) struct BoxAxes<'a> {
-    pieces: [&'a Piece<'a>; 2],
-    halves: [DVec3; 2],
-    /// The second's axes and centre, in the first's frame.
-    turn: DMat3,
-    offset: DVec3,
-    /// The separation along each axis, m.
-    gaps: [f64; 15],
+/// A box at its place, or one in each lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Cuboid<T> {
+    pub(crate) axes: Columns<T>,
+    pub(crate) middle: Triple<T>,
+    /// Half the edge lengths, m.
+    pub(crate) half: Triple<T>,
 }
 
-impl<'a> BoxAxes<'a> {
-    /// Tries the faces.
+impl Cuboid<f64> {
     #[inline(always)]
-    pub(crate) fn new(pieces: [&'a Piece<'a>; 2], halves: [DVec3; 2]) -> Self {
-        let [a, b] = pieces;
-        let (turn, offset) = (a.axes.transpose() * b.axes, a.local(b.origin - a.origin));
-        let mut gaps = [f64::NEG_INFINITY; 15];
-        (offset.abs() - halves[0] - turn.abs() * halves[1]).write_to_slice(&mut gaps[..3]);
-        (turn.mul_transpose_vec3(offset).abs() - halves[1] - turn.abs().mul_transpose_vec3(halves[0]))
-            .write_to_slice(&mut gaps[3..6]);
-        Self { pieces, halves, turn, offset, gaps }
+    pub(super) fn of(piece: &Piece, half: DVec3) -> Self {
+        Self { axes: columns_of(piece.axes), middle: piece.origin.into(), half: half.into() }
+    }
+}
+
+/// A unit direction from the first box to the second, in the first's frame, and the separation along it, m.
+#[derive(Clone, Copy)]
+pub(crate) struct BoxAxis<T> {
+    pub(crate) normal: Triple<T>,
+    pub(crate) gap: T,
+}
+
+impl<T: Number> BoxAxis<T> {
+    #[inline(always)]
+    pub(crate) fn choose(mask: T::Mask, a: Self, b: Self) -> Self {
+        Self { normal: Triple::choose(mask, a.normal, b.normal), gap: T::choose(mask, a.gap, b.gap) }
     }
 
+    /// Along a line that may have any length and sense. `shadows` is half the two boxes' shadows on it, times that length.
     #[inline(always)]
-    pub(crate) fn best_face(&self) -> usize {
-        self.best_of(0, 1..6, 0.0)
-    }
-
-    /// Tries the edges, and returns the best of them and this face.
-    #[inline(always)]
-    pub(crate) fn best_with_edges(&mut self, face: usize, size: f64) -> usize {
-        let [own, other] = self.halves;
-        let spans = [self.turn.x_axis.abs(), self.turn.y_axis.abs(), self.turn.z_axis.abs()];
-        for edge in 0..3 {
-            let (span, next, last) = (spans[edge], (edge + 1) % 3, (edge + 2) % 3);
-            let apart = self.turn.col(edge).cross(self.offset).abs()
-                - (own.yzx() * span.zxy() + own.zxy() * span.yzx())
-                - (spans[last] * other[next] + spans[next] * other[last]);
-            let squares = span.yzx() * span.yzx() + span.zxy() * span.zxy();
-            let lengths = DVec3::from_array(squares.to_array().map(f64::sqrt));
-            DVec3::select(squares.cmpgt(DVec3::splat(PARALLEL_EDGES)), apart / lengths, DVec3::NEG_INFINITY)
-                .write_to_slice(&mut self.gaps[6 + 3 * edge..9 + 3 * edge]);
+    fn along(line: Triple<T>, inverse_length: T, offset: T, shadows: T) -> Self {
+        Self {
+            normal: line * inverse_length.copysign(offset),
+            gap: (offset.abs() - shadows) * inverse_length,
         }
-        self.best_of(face, 6..15, EDGE_HANDICAP * size)
     }
 
+    /// For what share of the second's `travel` it parts the two, if overlap up to `graze` counts as none.
     #[inline(always)]
-    fn best_of(&self, mut best: usize, others: std::ops::Range<usize>, handicap: f64) -> usize {
-        let mut greatest = self.gaps[best] + handicap;
-        for axis in others {
-            let gap = self.gaps[axis];
-            best = std::hint::select_unpredictable(gap > greatest, axis, best);
-            greatest = if gap > greatest { gap } else { greatest };
+    fn lasts(&self, travel: Triple<T>, graze: T) -> T {
+        let (room, closing) = (self.gap + graze, -self.normal.dot(travel));
+        T::choose(room.is_below(closing), room / closing, room.constant(1.0))
+    }
+}
+
+/// The first box's three faces, the second's, and the nine pairs of edges.
+pub(crate) struct BoxAxes<T>([BoxAxis<T>; 15]);
+
+impl<T: Number> BoxAxes<T> {
+    #[inline(always)]
+    pub(crate) fn new([a, b]: &[Cuboid<T>; 2]) -> Self {
+        // The second's axes and middle, in the first's frame.
+        let turn = [b.axes[0].along(a.axes), b.axes[1].along(a.axes), b.axes[2].along(a.axes)];
+        let (offset, spans) =
+            ((b.middle - a.middle).along(a.axes), [turn[0].abs(), turn[1].abs(), turn[2].abs()]);
+        let (zero, one) = (offset.x.constant(0.0), offset.x.constant(1.0));
+        let (own, other, none) = (a.half.to_array(), b.half.to_array(), zero.constant(f64::NEG_INFINITY));
+        let mut axes = [BoxAxis { normal: offset, gap: none }; 15];
+        let shadows = (a.half + b.half.through(spans)).to_array();
+        for i in 0..3 {
+            let mut line = [zero; 3];
+            line[i] = one;
+            axes[i] = BoxAxis::along(Triple::new(line), one, offset.to_array()[i], shadows[i]);
+            axes[3 + i] = BoxAxis::along(turn[i], one, turn[i].dot(offset), other[i] + spans[i].dot(a.half));
         }
-        best
-    }
-
-    #[inline(always)]
-    pub(crate) fn gap(&self, axis: usize) -> f64 {
-        self.gaps[axis]
-    }
-
-    pub(crate) fn is_face(axis: usize) -> bool {
-        axis < 6
-    }
-
-    /// From the first box to the second.
-    #[inline(always)]
-    pub(crate) fn normal(&self, axis: usize) -> DVec3 {
-        let [a, b] = self.pieces;
-        let column =
-            |piece: &Piece, index: usize| [piece.axes.x_axis, piece.axes.y_axis, piece.axes.z_axis][index];
-        let line = if Self::is_face(axis) {
-            column(self.pieces[axis / 3], axis % 3)
-        } else {
-            column(a, axis % 3).cross(column(b, axis / 3 - 2)).normalize()
-        };
-        line * 1.0f64.copysign(line.dot(b.origin - a.origin))
-    }
-
-    /// The axis that parts the boxes for longest as the second moves by `travel`, and for what share of
-    /// it. Overlap up to `graze` counts as none, so a box slides on to a neighbour that is flush.
-    pub(crate) fn last_to_part(&self, best: usize, travel: DVec3, graze: f64) -> (usize, f64) {
-        /// Axes that are this nearly the best one are that axis, tilted by the solver's error.
-        const ALIKE: f64 = 0.95;
-        let lasts = |axis: usize, normal: DVec3| {
-            let (room, closing) = (self.gaps[axis] + graze, -normal.dot(travel));
-            if closing > room { room / closing } else { 1.0 }
-        };
-        let nearest = self.normal(best);
-        let mut last = (best, lasts(best, nearest));
-        for axis in (0..15).filter(|&axis| self.gaps[axis] > -graze) {
-            let normal = self.normal(axis);
-            if last.1 < 1.0 && normal.dot(nearest) < ALIKE && lasts(axis, normal) > 1.001 * last.1 {
-                last = (axis, lasts(axis, normal));
+        for j in 0..3 {
+            let (next, last) = ((j + 1) % 3, (j + 2) % 3);
+            let (edge, offsets) = (turn[j].to_array(), turn[j].cross(offset).to_array());
+            let shadows = (spans[last] * other[next] + spans[next] * other[last]).to_array();
+            for i in 0..3 {
+                let (next, last, mut line) = ((i + 1) % 3, (i + 2) % 3, [zero; 3]);
+                (line[next], line[last]) = (-edge[last], edge[next]);
+                let square = edge[next] * edge[next] + edge[last] * edge[last];
+                let shadows = shadows[i] + own[next] * edge[last].abs() + own[last] * edge[next].abs();
+                let axis = BoxAxis::along(Triple::new(line), square.root().inverse(), offsets[i], shadows);
+                let gap = T::choose(zero.constant(PARALLEL_EDGES).is_below(square), axis.gap, none);
+                axes[FACES + 3 * j + i] = BoxAxis { gap, ..axis };
             }
         }
-        last
+        Self(axes)
     }
+
+    #[inline(always)]
+    pub(crate) fn best_face(&self) -> BoxAxis<T> {
+        best_of(self.0[0], self.0[0].gap, &self.0[1..FACES])
+    }
+
+    /// The best of the edges and this face.
+    #[inline(always)]
+    pub(crate) fn best_with_edges(&self, face: BoxAxis<T>, size: T) -> BoxAxis<T> {
+        best_of(face, face.gap + size * size.constant(EDGE_HANDICAP), &self.0[FACES..])
+    }
+
+    /// The axis that parts the boxes for longest as the second moves by `travel`, in the first's frame; for what share of
+    /// that; and whether it is another than `best`. Overlap up to `graze` counts as none, so a box slides on to a neighbour
+    /// that is flush.
+    #[inline(always)]
+    pub(crate) fn last_to_part(
+        &self,
+        best: BoxAxis<T>,
+        travel: Triple<T>,
+        graze: T,
+    ) -> (BoxAxis<T>, T, T::Mask) {
+        /// Axes that are this nearly the best one are that axis, tilted by the solver's error.
+        const ALIKE: f64 = 0.95;
+        let first = best.lasts(travel, graze);
+        let (mut last, mut longest) = (best, first);
+        for axis in &self.0 {
+            let lasts = axis.lasts(travel, graze);
+            let is_later = (-graze).is_below(axis.gap)
+                & axis.normal.dot(best.normal).is_below(graze.constant(ALIKE))
+                & (longest * graze.constant(1.001)).is_below(lasts);
+            (last, longest) = (BoxAxis::choose(is_later, *axis, last), T::choose(is_later, lasts, longest));
+        }
+        (last, longest, first.is_below(longest))
+    }
+}
+
+/// The first of the others whose gap is greatest, if that is over `greatest`.
+#[inline(always)]
+fn best_of<T: Number>(mut best: BoxAxis<T>, mut greatest: T, others: &[BoxAxis<T>]) -> BoxAxis<T> {
+    for axis in others {
+        (best, greatest) =
+            (BoxAxis::choose(greatest.is_below(axis.gap), *axis, best), axis.gap.greater(greatest));
+    }
+    best
 }

@@ -5,10 +5,10 @@ use conestep_math::glam::FloatExt;
 
 use super::outline::Outline;
 use super::rectangles::{Rectangle, overlap};
-use super::{Convex, Piece};
+use super::{Convex, Cuboid, Piece};
 
 /// A point that is outside an outline by this share of the size is within it.
-const SLACK: f64 = 1e-5;
+pub(super) const SLACK: f64 = 1e-5;
 /// Two segments lie along each other where they are less than this share of their radii apart sideways.
 const ALONGSIDE: f64 = 0.4;
 /// Edges that are steeper than this belong to another side of the piece.
@@ -48,9 +48,18 @@ impl Clipper {
         self.spots.clear();
         self.beyond = f64::INFINITY;
         if let (&Convex::Box(a_half), &Convex::Box(b_half)) = (&a.convex, &b.convex) {
-            let faces = [Rectangle::of_box(a, a_half, normal), Rectangle::of_box(b, b_half, -normal)];
+            let faces = [
+                Rectangle::of_box(&Cuboid::of(a, a_half), normal.into()),
+                Rectangle::of_box(&Cuboid::of(b, b_half), (-normal).into()),
+            ];
             if faces[0].has_area() & faces[1].has_area() {
-                self.beyond = overlap(&faces, normal, SLACK * size, limit, &mut self.spots);
+                for (point, gap) in overlap(&faces, normal.into(), size) {
+                    if gap <= limit.min(f64::MAX) {
+                        self.spots.push(Spot { point: point.into(), gap });
+                    } else {
+                        self.beyond = self.beyond.min(gap);
+                    }
+                }
                 return true;
             }
         }

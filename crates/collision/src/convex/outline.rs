@@ -5,7 +5,7 @@ use conestep_math::glam::DVec2;
 
 use super::piece::{farthest, farthest_vertex, outward};
 use super::rectangles::Rectangle;
-use super::{Convex, Facet, Piece};
+use super::{Convex, Cuboid, Facet, Piece};
 use crate::shape::Polyhedron;
 
 /// A face whose cosine with the direction is under this is seen edge on.
@@ -39,7 +39,7 @@ impl Outline {
         self.next_slope = f64::INFINITY;
         let local = piece.local(direction);
         match &piece.convex {
-            &Convex::Box(half) => self.set_box(Rectangle::of_box(piece, half, direction)),
+            &Convex::Box(half) => self.set_box(Rectangle::of_box(&Cuboid::of(piece, half), direction.into())),
             &Convex::Hull(solid, scale) => self.set_hull(piece, solid, scale, local, tilt),
             Convex::Facet(facet) => self.set_facet(piece.origin, facet, direction),
             &Convex::Capsule { radius, half_length } if local.z * local.z < 1.0 - EDGE_ON * EDGE_ON => {
@@ -63,10 +63,10 @@ impl Outline {
     }
 
     #[inline]
-    fn set_box(&mut self, face: Rectangle) {
-        let [along, across] = [0, 1].map(|side| face.axes[side] * face.half[side]);
-        let (ahead, behind) = (face.middle + along, face.middle - along);
-        self.normal = face.normal;
+    fn set_box(&mut self, face: Rectangle<f64>) {
+        let [along, across] = [0, 1].map(|side| DVec3::from(face.axes[side] * face.half[side]));
+        let (ahead, behind) = (DVec3::from(face.middle) + along, DVec3::from(face.middle) - along);
+        self.normal = face.normal.into();
         if face.has_area() {
             self.points.extend([ahead + across, behind + across, behind - across, ahead - across]);
         } else {

@@ -3,7 +3,9 @@
 use conestep_math::DVec3;
 use conestep_math::glam::{DMat3, DVec2};
 use conestep_math::lanes::greater;
+use conestep_math::wide::columns_of;
 
+use super::Ellipsoid;
 use crate::shape::{Kind, Polyhedron};
 
 /// Directions that differ by less than this sine count as the same.
@@ -98,6 +100,11 @@ impl Piece<'_> {
         self.origin + self.axes * point
     }
 
+    #[inline(always)]
+    pub(super) fn ellipsoid(&self, radii: DVec3) -> Ellipsoid<f64> {
+        Ellipsoid { axes: columns_of(self.axes), middle: self.origin.into(), radii: radii.into() }
+    }
+
     /// Whether it has only flat faces.
     #[inline]
     pub(crate) fn is_faceted(&self) -> bool {
@@ -142,7 +149,7 @@ impl Piece<'_> {
                 let end = usize::from((radii[1] - radii[0]) * across + 2.0 * half_length * local.z > 0.0);
                 (outward * radii[end]).extend([-half_length, half_length][end])
             }
-            &Convex::Ellipsoid(radii) => radii * (radii * local).normalize(),
+            &Convex::Ellipsoid(radii) => return self.ellipsoid(radii).support(direction.into()).into(),
             Convex::Box(half) => half.copysign(local),
             &Convex::Hull(solid, scale) => solid.vertices[farthest_vertex(solid, local)] * scale,
         })

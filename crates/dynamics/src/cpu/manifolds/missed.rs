@@ -2,11 +2,14 @@
 
 use conestep_collision::{Collider, Separation, Touch};
 use conestep_math::DVec3;
+use conestep_math::lanes::lesser;
 use conestep_solver::ContactGroup;
 use conestep_solver::tuning::{
     FARTHEST_SHIFT, LAG_TOLERATED, MOST_LOOKS_AHEAD, NOTABLE_LAG, TURNED_BACK, TURNED_IN, TURNED_TOO_FAR,
 };
 
+use super::looks::{AT_ONCE, Look, Moment};
+use super::solids::Relative;
 use super::{Manifold, Manifolds, Shapes, Sides};
 use crate::cpu::broad::missed::{Motions, overlap_after, tolerated};
 use crate::cpu::contacts::assemble::ContactNotes;
@@ -24,7 +27,7 @@ impl Shapes<'_> {
         notes: &mut ContactNotes,
         motions: Motions,
     ) -> bool {
-        let (mut matters, Manifolds { idle, list, .. }) = (false, &mut notes.manifolds);
+        let Manifolds { idle, list, suspects, .. } = &mut notes.manifolds;
         let mut any_closes = false;
         for pair in idle.iter_mut() {
             pair.closing = self.sides(pair.slots).relative.closing(pair.axis_and_free.truncate());
@@ -38,36 +41,81 @@ impl Shapes<'_> {
                 }),
             );
         }
-        for number in 0..notes.manifolds.list.len() {
-            let Manifold { slots, axis, closing, movement, .. } = notes.manifolds.list[number];
-            let sides = self.sides(slots);
+        // Which manifolds need a look is unpredictable, so they are listed without a branch first.
+        let ([mut spent, mut tumbling], mut counts) = (std::mem::take(suspects), [0; 2]);
+        spent.resize(list.len(), 0);
+        tumbling.resize(list.len(), 0);
+        for (number, manifold) in (0..).zip(list) {
+            let relative = self.sides(manifold.slots).relative;
             // What is looked at for the sake of others must come out as it did.
-            let now = [sides.relative.closing(axis), sides.relative.movement()];
-            if movement > 0.0 && [closing, movement] == now {
-                continue;
-            }
-            let manifold = &mut notes.manifolds.list[number];
+            let now = [relative.closing(manifold.axis), relative.movement()];
+            let has_changed =
+                (manifold.movement <= 0.0) | (manifold.closing != now[0]) | (manifold.movement != now[1]);
             [manifold.closing, manifold.movement] = now;
+            let is_spent = (manifold.free == f32::NEG_INFINITY)
+                | (f64::from(manifold.closing - manifold.free.max(0.0)) > self.tolerated(&relative));
+            (spent[counts[0]], tumbling[counts[1]]) = (number, number);
+            counts[0] += usize::from(has_changed & is_spent);
+            counts[1] += usize::from(has_changed & (relative.lag() > NOTABLE_LAG * relative.size()));
+        }
+        spent.truncate(counts[0]);
+        tumbling.truncate(counts[1]);
+        let mut matters = self.look_again(&spent, Moment::Start, collider, group, notes);
+        tumbling.retain(|&number| self.may_turn_in((&notes.manifolds, number as usize), group, motions));
+        matters |= self.look_again(&tumbling, Moment::End, collider, group, notes);
+        notes.manifolds.suspects = [spent, tumbling];
+        matters
+    }
 
-            let has_gained = self.look_again(&sides, number, collider, group, notes)
-                || (sides.relative.lag() > NOTABLE_LAG * sides.relative.size()
-                    && self.may_turn_in(&sides, (&notes.manifolds, number), group, motions)
-                    && self.look_ahead(&sides, number, collider, group, notes));
-            if has_gained {
-                // Even if the new contacts change no motion, the end is yet to be looked at.
-                (matters, notes.manifolds.list[number].movement) = (true, 0.0);
+    /// The overlap that is not worth another solve, m.
+    #[inline(always)]
+    fn tolerated(&self, relative: &Relative) -> f64 {
+        let size = relative.size();
+        tolerated(&self.builder.context, size) + lesser(LAG_TOLERATED * relative.lag(), TURNED_IN * size)
+    }
+
+    /// Looks at the manifolds with these numbers, and says whether any gains a contact that matters.
+    fn look_again(
+        &self,
+        numbers: &[u32],
+        moment: Moment,
+        collider: &mut Collider,
+        group: &mut ContactGroup,
+        notes: &mut ContactNotes,
+    ) -> bool {
+        let least_margin = if moment == Moment::Start { self.builder.context.least_margin } else { 0.0 };
+        let mut matters = false;
+        for numbers in numbers.chunks(AT_ONCE) {
+            let mut looks = [Look::default(); AT_ONCE];
+            for (look, &number) in looks.iter_mut().zip(numbers) {
+                let Manifold { slots, axis, .. } = notes.manifolds.list[number as usize];
+                let sides = self.sides(slots);
+                *look = sides.look(least_margin * sides.relative.size(), axis);
             }
+            self.look_at_each(&looks[..numbers.len()], moment, collider, &mut |index, origins, collider| {
+                let number = numbers[index] as usize;
+                let (sides, found) = (self.sides(notes.manifolds.list[number].slots), (origins, collider));
+                let has_gained = match moment {
+                    Moment::Start => self.add_new(&sides, number, found, group, notes),
+                    Moment::End => self.add_turned_in(&sides, number, found, group, notes),
+                };
+                if has_gained {
+                    // Even if the new contacts change no motion, the end is yet to be looked at.
+                    (matters, notes.manifolds.list[number].movement) = (true, 0.0);
+                }
+            });
         }
         matters
     }
 
-    /// Adds the touches that are new, if the motion has used up the gap of what was left out. Says whether any matters.
+    /// Adds the touches that are new, to a manifold whose motion has used up the gap of what was left out. Says whether any
+    /// matters.
     #[inline]
-    fn look_again(
+    fn add_new(
         &self,
         sides: &Sides,
         number: usize,
-        collider: &mut Collider,
+        (origins, collider): ([DVec3; 2], &Collider),
         group: &mut ContactGroup,
         notes: &mut ContactNotes,
     ) -> bool {
@@ -75,13 +123,7 @@ impl Shapes<'_> {
         const SAME_POINT: f64 = 0.01;
         const SAME_NORMAL: f64 = 0.999;
         let (context, manifold) = (&self.builder.context, &mut notes.manifolds.list[number]);
-        let (size, is_new) = (sides.relative.size(), manifold.free == f32::NEG_INFINITY);
-        let tolerated =
-            tolerated(context, size) + (LAG_TOLERATED * sides.relative.lag()).min(TURNED_IN * size);
-        if !is_new & (f64::from(manifold.closing - manifold.free.max(0.0)) <= tolerated) {
-            return false;
-        }
-        let origins = self.look(sides, context.least_margin * size, manifold.axis, collider);
+        let (size, tolerated) = (sides.relative.size(), self.tolerated(&sides.relative));
         manifold.note_free(collider);
         manifold.closing = sides.relative.closing(manifold.axis);
         manifold.fresh = 0.0;
@@ -106,19 +148,22 @@ impl Shapes<'_> {
     }
 
     /// Whether turning could leave the two sides of a manifold much deeper than straight lines would. It is not asked of
-    /// motions that break their contacts.
+    /// motions that break their contacts, nor of a manifold that has just gained some.
     fn may_turn_in(
         &self,
-        sides: &Sides,
         (manifolds, number): (&Manifolds, usize),
         group: &ContactGroup,
         motions: Motions,
     ) -> bool {
-        let (manifold, size) = (&manifolds.list[number], sides.relative.size());
+        let (manifold, sides) = (&manifolds.list[number], self.sides(manifolds.list[number].slots));
+        let size = sides.relative.size();
         let is_rounded = |slot: usize| self.builder.template(slot).is_none_or(|template| template.is_rounded);
         let is_rounded = is_rounded(sides.second) && sides.first.is_none_or(is_rounded);
         let error = sides.relative.lag() * if is_rounded { ROUNDED_ERROR } else { TURNED_IN / NOTABLE_LAG };
-        if manifold.looks_ahead >= MOST_LOOKS_AHEAD || error < TURNED_IN * size {
+        if (manifold.movement == 0.0)
+            | (manifold.looks_ahead >= MOST_LOOKS_AHEAD)
+            | (error < TURNED_IN * size)
+        {
             return false;
         }
         let (mut nearest, mut nearest_after) = (manifold.free, f64::INFINITY);
@@ -135,40 +180,24 @@ impl Shapes<'_> {
             && error - nearest_after.min((manifold.free - manifold.closing).into()) > TURNED_IN * size
     }
 
-    /// A point of a tumbling body leaves the straight line that the solver takes it to move on. This looks where the solved
-    /// velocities really end, and adds a contact for the deepest overlap there if that matters. It says whether it did.
-    #[cold]
-    fn look_ahead(
+    /// A point of a tumbling body leaves the straight line that the solver takes it to move on. Given the touches where the
+    /// solved velocities really end, this adds a contact for the deepest overlap there if that matters. It says whether it did.
+    fn add_turned_in(
         &self,
         sides: &Sides,
         number: usize,
-        collider: &mut Collider,
+        (origins, collider): ([DVec3; 2], &Collider),
         group: &mut ContactGroup,
         notes: &mut ContactNotes,
     ) -> bool {
         let (builder, manifold) = (&self.builder, &notes.manifolds.list[number]);
         let (context, size) = (&builder.context, sides.relative.size());
-        let end = |slot: usize| builder.spheres[slot].center() + builder.travel(slot);
-        let second = self.solids.turned(sides.second);
-        let first_origin = if let Some(first) = sides.first {
-            let (offset, first) =
-                (context.model.periodicity.offset(end(sides.second), end(first)), self.solids.turned(first));
-            let axis = Some(manifold.axis.as_dvec3());
-            collider.between_shifted(&first.placed, offset, &second.placed, 0.0, axis);
-            first.origin
-        } else {
-            collider.pass_through_as(builder.groups[sides.second], builder.passed_surfaces(sides.second));
-            collider.set_drift(DVec3::ZERO);
-            collider.against(&context.walls.surfaces, &second.placed.shifted(end(sides.second)), 0.0);
-            collider.set_drift(context.drift);
-            DVec3::ZERO
-        };
         let gap = |touch: &Touch| {
             touch.separation().gap() - touch.separation().normal().dot(touch.surface_travel())
         };
         let deepest = collider.touches().iter().min_by(|a, b| gap(a).total_cmp(&gap(b)));
         let Some(touch) = deepest else { return false };
-        let site = self.site(sides, [first_origin, second.origin], touch);
+        let site = self.site(sides, origins, touch);
         let impulses = notes.manifolds.contacts(manifold).map(|it| group.contacts()[it].impulse().length());
         let approach =
             builder.hertz(site.first, sides.second, impulses.sum()).map_or(0.0, |it| it.approach());

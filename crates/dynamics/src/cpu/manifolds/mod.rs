@@ -5,6 +5,7 @@
 //! motion has used that gap up, neither the rest of this step nor the next ones need look again.
 
 pub(crate) mod cache;
+mod looks;
 pub(crate) mod missed;
 pub(crate) mod solids;
 pub(crate) mod supports;
@@ -24,6 +25,7 @@ use super::contacts::builder::{ContactBuilder, ContactPoint, Impulses, Side};
 use super::contacts::turning::slip_to_come;
 use crate::step::Overlap;
 use cache::{CachedPoint, Past};
+use looks::{AT_ONCE, Look, Moment};
 use solids::{Motion, Relative, Solids};
 
 /// A manifold's points are kept until the two bodies have moved by this share of the size. Those of curved sides need
@@ -92,6 +94,8 @@ pub(crate) struct Manifolds {
     pub(crate) gaps: Vec<f32>,
     /// Whether some pair was still found too deep at its last look ahead.
     pub(crate) turn_too_far: bool,
+    /// Working memory: the numbers of those that [may have missed](missed) a touch, and of those that tumble.
+    suspects: [Vec<u32>; 2],
 }
 
 impl Manifolds {
@@ -139,6 +143,13 @@ struct Sides {
     relative: Relative,
 }
 
+impl Sides {
+    #[inline(always)]
+    fn look(&self, margin: f64, axis: Vec3) -> Look {
+        Look { first: self.first.map(|first| first as u32), second: self.second as u32, margin, axis }
+    }
+}
+
 pub(crate) struct Shapes<'a> {
     pub(crate) builder: ContactBuilder<'a>,
     ids: &'a [u64],
@@ -168,37 +179,25 @@ impl<'a> Shapes<'a> {
         }
     }
 
-    /// Leaves the touches in the collider. Returns each side's origin from its centre of mass.
-    #[inline]
-    fn look(&self, sides: &Sides, margin: f64, axis: Vec3, collider: &mut Collider) -> [DVec3; 2] {
-        let (context, center) = (&self.builder.context, self.builder.spheres[sides.second].center());
-        let second = self.solids.get(sides.second);
-        let Some(first) = sides.first else {
-            collider.pass_through_as(
-                self.builder.groups[sides.second],
-                self.builder.passed_surfaces(sides.second),
-            );
-            collider.against(&context.walls.surfaces, &second.placed.shifted(center), margin);
-            return [DVec3::ZERO, second.origin];
-        };
-        let offset = context.model.periodicity.offset(center, self.builder.spheres[first].center());
-        let first = self.solids.get(first);
-        collider.between_shifted(&first.placed, offset, &second.placed, margin, Some(axis.as_dvec3()));
-        [first.origin, second.origin]
-    }
-
     /// The deepest stray overlap of a manifold's two sides, as a share of the smaller diameter.
     pub(crate) fn overlap(&self, slots: [u32; 2], past: Past, collider: &mut Collider) -> f64 {
-        let sides = self.sides(slots);
-        let origins = self.look(&sides, 0.0, Vec3::ZERO, collider);
-        let (touches, mut deepest) = (collider.touches(), 0.0f64);
-        past.hand_on(
-            touches,
-            |touch| Some(origins[1] + touch.levers()[1]),
-            |touch, [impulse, _]| {
-                let (first, separation) = (self.site(&sides, origins, touch).first, touch.separation());
-                let accounted = self.builder.accounted(first, sides.second, impulse.dot(separation.normal()));
-                deepest = deepest.max(-separation.gap() - accounted);
+        let (sides, mut deepest) = (self.sides(slots), 0.0f64);
+        self.look_at_each(
+            &[sides.look(0.0, Vec3::ZERO)],
+            Moment::Start,
+            collider,
+            &mut |_, origins, collider| {
+                past.hand_on(
+                    collider.touches(),
+                    |touch| Some(origins[1] + touch.levers()[1]),
+                    |touch, [impulse, _]| {
+                        let (first, separation) =
+                            (self.site(&sides, origins, touch).first, touch.separation());
+                        let accounted =
+                            self.builder.accounted(first, sides.second, impulse.dot(separation.normal()));
+                        deepest = deepest.max(-separation.gap() - accounted);
+                    },
+                );
             },
         );
         deepest / sides.relative.size()
@@ -270,18 +269,20 @@ impl<'a> Shapes<'a> {
         (group, notes): (&mut ContactGroup, &mut ContactNotes),
         overlap: &mut Overlap,
     ) {
-        const AT_ONCE: usize = 64;
         let (context, mut pasts) = (&self.builder.context, [Past::default(); AT_ONCE]);
+        let (mut looks, mut numbers) = ([Look::default(); AT_ONCE], [0; AT_ONCE]);
         for pairs in pairs.chunks(AT_ONCE) {
             pairs.iter().zip(&mut pasts).for_each(|(&slots, past)| *past = past_of(slots));
             // Which of the three ways a pair takes is unpredictable, so they are sorted without a branch first.
-            let (mut idle, mut lasting, mut due) = (0u64, 0u64, 0u64);
+            let (mut idle, mut lasting, mut due) = (0u64, 0u64, 0);
             for (number, (&slots, past)) in pairs.iter().zip(&pasts).enumerate() {
-                let relative = self.sides(slots).relative;
-                let holds = past.free() > relative.margin(context) + relative.reach(past.axis());
+                let sides = self.sides(slots);
+                let margin = sides.relative.margin(context);
+                let holds = past.free() > margin + sides.relative.reach(past.axis());
                 idle |= u64::from(holds & !past.has_points()) << number;
                 lasting |= u64::from(holds & past.has_points()) << number;
-                due |= u64::from(!holds) << number;
+                (looks[due], numbers[due]) = (sides.look(margin.into(), past.axis()), number);
+                due += usize::from(!holds);
             }
             notes.manifolds.idle.extend(bits(idle).map(|number| {
                 let (axis, free) = (pasts[number].axis(), pasts[number].free());
@@ -290,8 +291,11 @@ impl<'a> Shapes<'a> {
             for number in bits(lasting) {
                 self.refresh(pairs[number], &pasts[number], warm_gap, (group, notes), overlap);
             }
-            for number in bits(due) {
-                self.find_anew(pairs[number], &pasts[number], warm_gap, collider, (group, notes), overlap);
+            if due > 0 {
+                self.look_at_each(&looks[..due], Moment::Start, collider, &mut |index, origins, collider| {
+                    let (slots, past) = (pairs[numbers[index]], &pasts[numbers[index]]);
+                    self.add_found(slots, past, warm_gap, (origins, collider), (group, notes), overlap);
+                });
             }
         }
     }
@@ -325,20 +329,17 @@ impl<'a> Shapes<'a> {
         }
     }
 
-    /// Adds a manifold whose points the narrow phase must find.
+    /// Adds a manifold whose points the narrow phase has just found.
     #[inline(always)]
-    fn find_anew(
+    fn add_found(
         &self,
         slots: [u32; 2],
         past: &Past,
         warm_gap: f64,
-        collider: &mut Collider,
+        (origins, collider): ([DVec3; 2], &Collider),
         (group, notes): (&mut ContactGroup, &mut ContactNotes),
         overlap: &mut Overlap,
     ) {
-        let (context, sides, number) = (&self.builder.context, self.sides(slots), notes.manifolds.list.len());
-        let (margin, size) = (sides.relative.margin(context), sides.relative.size());
-        let origins = self.look(&sides, margin.into(), past.axis(), collider);
         let (touches, mut manifold) = (collider.touches(), Manifold::new(slots, past.axis(), past.free()));
         manifold.note_free(collider);
         if touches.is_empty() {
@@ -348,6 +349,8 @@ impl<'a> Shapes<'a> {
                 closing: 0.0,
             });
         }
+        let (context, sides, number) = (&self.builder.context, self.sides(slots), notes.manifolds.list.len());
+        let size = sides.relative.size();
         // With less travel than that, every point is where it is now, and not where the two will meet.
         let is_slow = f64::from(sides.relative.movement()) < FRESH * size;
         if (is_slow || collider.is_faceted())

@@ -1,7 +1,5 @@
 //! The shaped bodies at their places, and bounds on how far their motion can close a gap.
 
-use std::borrow::Cow;
-
 use conestep_collision::{Placed, Sphere};
 use conestep_math::glam::{Mat4, Vec3, Vec3A, Vec4};
 use conestep_math::{DQuat, DVec3, Pose};
@@ -112,7 +110,7 @@ impl<'a> Solids<'a> {
     }
 
     #[inline]
-    fn place(&self, slot: usize) -> Solid<'a> {
+    pub(super) fn place(&self, slot: usize) -> Solid<'a> {
         let Solid { placed, origin } = self.at_rest(slot, self.builder.rotations[slot]);
         let turn = if self.builder.template(slot).is_some() { self.turn(slot) } else { DVec3::ZERO };
         Solid {
@@ -132,11 +130,10 @@ impl<'a> Solids<'a> {
         self.at_rest(slot, (turn * rotation).normalize())
     }
 
+    /// What [`Solids::place_all`] made of a shaped body.
     #[inline(always)]
-    pub(crate) fn get(&self, slot: usize) -> Cow<'_, Solid<'a>> {
-        self.solids
-            .get(self.places[slot] as usize)
-            .map_or_else(|| Cow::Owned(self.place(slot)), Cow::Borrowed)
+    pub(super) fn placed(&self, slot: usize) -> Option<&Solid<'a>> {
+        self.solids.get(self.places[slot] as usize)
     }
 
     #[inline(always)]
