@@ -18,6 +18,8 @@ mod inertia;
 #[doc(hidden)]
 pub mod lanes;
 mod pose;
+#[doc(hidden)]
+pub mod quaternion;
 mod random;
 #[doc(hidden)]
 pub mod wide;

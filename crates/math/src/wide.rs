@@ -306,6 +306,12 @@ impl<T: Number> Triple<T> {
         Self::new([self.x * other.x, self.y * other.y, self.z * other.z])
     }
 
+    /// The quotient of each part by the other's.
+    #[inline(always)]
+    pub fn over(self, other: Self) -> Self {
+        Self::new([self.x / other.x, self.y / other.y, self.z / other.z])
+    }
+
     #[inline(always)]
     pub fn abs(self) -> Self {
         Self::new([self.x.abs(), self.y.abs(), self.z.abs()])

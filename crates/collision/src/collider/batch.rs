@@ -10,6 +10,7 @@ use fearless_simd::{dispatch, f64x8};
 
 use super::boxes::BoxTouches;
 use super::pair::Meeting;
+use super::placed::BLANK;
 use super::{Collider, Placed};
 use crate::convex::{Ellipsoid, Hulls, Start, between_ellipsoids, between_hulls, suits_lanes};
 use crate::shape::Kind;
@@ -27,8 +28,14 @@ pub struct Pair<'a> {
     pub second: &'a Placed<'a>,
     /// m.
     pub margin: f64,
-    /// The [axis](Collider::axis) that the two had a moment ago.
-    pub axis: Option<DVec3>,
+    /// The [axis](Collider::axis) that the two had a moment ago, or zero.
+    pub axis: DVec3,
+}
+
+impl Pair<'_> {
+    /// One to fill an array with.
+    pub const BLANK: Self =
+        Self { first: &BLANK, shift: DVec3::ZERO, second: &BLANK, margin: 0.0, axis: DVec3::ZERO };
 }
 
 /// The kinds of pairs that lanes can take.
@@ -89,7 +96,9 @@ impl Collider {
     ) {
         // Spare lanes repeat the last pair.
         let pairs: [&Pair; LANES] = std::array::from_fn(|lane| &pairs[indices[lane.min(indices.len() - 1)]]);
-        let meetings: [Meeting; LANES] = std::array::from_fn(|lane| Meeting::of(pairs[lane]));
+        let [a, b, c, d, e, f, g, h] = pairs;
+        let of = Meeting::of;
+        let meetings = [of(a), of(b), of(c), of(d), of(e), of(f), of(g), of(h)];
         let sides = [&pairs.map(|pair| pair.first), &pairs.map(|pair| pair.second)];
         let starts = match family {
             Family::Boxes => {
@@ -135,7 +144,7 @@ fn of_hulls<T: Number>(
     let (axes, is_sure) = between_hulls(&[first, second], guess, size, reaches(like, meetings));
     for (lane, start) in starts.iter_mut().enumerate() {
         let axis = axes.lane(lane);
-        *start = if T::holds(is_sure, lane) { Start::Known(axis) } else { Start::Guess(Some(axis.normal)) };
+        *start = if T::holds(is_sure, lane) { Start::Known(axis) } else { Start::Guess(axis.normal) };
     }
     starts
 }
@@ -187,7 +196,7 @@ fn ellipsoids<T: Number>(shapes: &[&Placed; LANES], middle: Triple<T>) -> Ellips
 /// Each pair's axis, or else the direction in which its middles are `apart`, or else any: of unit length.
 #[inline(always)]
 fn guesses<T: Number>(pairs: &[&Pair; LANES], apart: Triple<T>) -> Triple<T> {
-    let (like, axes) = (apart.x, pairs.map(|pair| pair.axis.unwrap_or_default()));
+    let (like, axes) = (apart.x, pairs.map(|pair| pair.axis));
     let mut guess = Triple::gather(like, |_| DVec3::Z);
     for better in [apart.unit(), Triple::gather(like, |lane| axes[lane]).unit()] {
         let is_unit = (better.dot(better) - like.constant(1.0)).abs().is_below(like.constant(1e-9));

@@ -4,6 +4,7 @@ mod batch;
 mod boxes;
 mod clumps;
 mod pair;
+mod pieces;
 mod placed;
 mod reach;
 mod reduce;
@@ -14,15 +15,15 @@ use conestep_math::DVec3;
 use conestep_math::wide::Number;
 
 use crate::convex::{Clipper, Convex, Piece, Start};
-use crate::shape::Kind;
 use crate::{Separation, Sphere, SurfaceQuery, Surfaces};
 pub use batch::Pair;
 use boxes::BoxTouches;
 use pair::Meeting;
+use pieces::Pieces;
 use placed::PieceId;
 pub use placed::Placed;
 use reduce::{drop_between, is_level, reduce};
-use seams::{Candidate, hide_seams};
+use seams::Seams;
 
 /// Two convex shapes keep all their touches, up to this many.
 const MOST_TOUCHES: usize = 8;
@@ -84,6 +85,7 @@ pub struct Collider {
     found: Found,
     axis: Option<DVec3>,
     query: SurfaceQuery,
+    pieces: Pieces<'static>,
     /// For the cores of fast shapes.
     inner: Option<Box<Self>>,
 }
@@ -98,6 +100,7 @@ struct Found {
     /// Whether a curved piece took part in the search.
     has_curve: bool,
     spheres: [Vec<Sphere>; 2],
+    seams: Seams,
 }
 
 impl Found {
@@ -121,64 +124,6 @@ impl Found {
         }
         if let Some(touch) = self.touches.first() {
             self.leave_out(touch.separation.clearance + BEHIND * size);
-        }
-    }
-
-    /// Lists the pairs of pieces that could touch.
-    fn gather<'a>(
-        &mut self,
-        meetings: &[Meeting],
-        [first, second]: &[Placed<'a>; 2],
-        [surface, motion]: [u32; 2],
-        skips_spheres: bool,
-        candidates: &mut Vec<Candidate<'a>>,
-    ) {
-        let index = meetings.len() - 1;
-        let meeting @ Meeting { size, .. } = &meetings[index];
-        let reach = meeting.reach() + LOOKOUT * size;
-        self.has_curve |=
-            matches!((first.kind, second.kind), (Kind::Revolved(_), _) | (_, Kind::Revolved(_)));
-        first.visit_pieces(&second.envelope(), reach, *size, &mut |a, a_id| {
-            second.visit_pieces(&a, reach, *size, &mut |b, b_id| {
-                self.has_curve |= !(a.is_faceted() && b.is_faceted());
-                if !(skips_spheres && matches!(b.convex, Convex::Ball(_)))
-                    && let Some(own) = self.aim_pieces(meeting, &a, &b)
-                {
-                    let blank = Touch { surface, feature: a_id.feature, ..Touch::default() };
-                    let (pieces, ids): (_, [PieceId; 2]) = ([a, b], [a_id, b_id]);
-                    candidates.push(Candidate {
-                        pieces,
-                        ids,
-                        meeting: index,
-                        motion,
-                        blank,
-                        own,
-                        borrowed: None,
-                    });
-                }
-            });
-        });
-        self.leave_out(reach);
-    }
-
-    fn add_candidates(&mut self, meetings: &[Meeting], shapes: &[[Placed; 2]], candidates: &mut [Candidate]) {
-        let Some([_, second]) = shapes.first() else { return };
-        hide_seams(candidates, meetings, 0);
-        if second.convex().is_none() {
-            hide_seams(candidates, meetings, 1);
-        }
-        for candidate in &*candidates {
-            let (meeting, start) = (&meetings[candidate.meeting], self.touches.len());
-            self.add_candidate(meeting, candidate);
-            if let both @ [Placed { kind: Kind::Revolved(profile), .. }, _] = &shapes[candidate.meeting] {
-                self.touches[start..].iter_mut().for_each(|touch| {
-                    rings::make_round(touch, profile, both, candidate.pieces[1].is_faceted())
-                });
-            }
-        }
-        if candidates.len() > 1 || self.touches.len() > MOST_TOUCHES {
-            let size = meetings.iter().map(|meeting| meeting.size).fold(f64::INFINITY, f64::min);
-            reduce(&mut self.touches, second.axes, size);
         }
     }
 }
@@ -233,7 +178,7 @@ impl Collider {
         margin: f64,
         axis: Option<DVec3>,
     ) -> &[Touch] {
-        let pair = Pair { first, shift, second, margin, axis };
+        let pair = Pair { first, shift, second, margin, axis: axis.unwrap_or_default() };
         let meetings = [Meeting::of(&pair)];
         if first.half_size().is_some() && second.half_size().is_some() {
             self.meet_boxes(
@@ -243,7 +188,7 @@ impl Collider {
                 0,
             );
         } else {
-            self.meet(&pair, &meetings[0], Start::Guess(axis));
+            self.meet(&pair, &meetings[0], Start::Guess(pair.axis));
         }
         &self.found.touches
     }
@@ -266,9 +211,10 @@ impl Collider {
             found.thin_out(second, meeting.size);
         } else {
             let shapes = [Placed { origin: offset, ..*first }, Placed { origin: DVec3::ZERO, ..*second }];
-            let (meeting, mut candidates) = (meeting.with_seams(), Vec::new());
-            found.gather(&[meeting], &shapes, [0; 2], false, &mut candidates);
-            found.add_candidates(&[meeting], &[shapes], &mut candidates);
+            let mut pieces = self.pieces.take_room();
+            found.gather(meeting.with_seams(), shapes, [0; 2], false, &mut pieces);
+            found.add_candidates(&mut pieces);
+            self.pieces = pieces.take_room();
         }
         self.add_cores(pair);
     }
@@ -318,7 +264,7 @@ impl Collider {
         if !body.is_of_spheres() {
             let (middle, radius) = body.ball();
             let reach = margin + body.travel.length() + body.swing() + LOOKOUT * radius;
-            let (mut meetings, mut shapes, mut candidates) = (Vec::new(), Vec::new(), Vec::new());
+            let mut pieces = self.pieces.take_room();
             surfaces.visit_near(
                 Sphere::new(body.origin + middle, radius),
                 reach,
@@ -328,15 +274,15 @@ impl Collider {
                         surface.moving(middle - lever, self.query.view.drift),
                         Placed { origin: DVec3::ZERO, ..*body },
                     ];
-                    meetings.push(Meeting::new(&pair[0], pair[0].origin, &pair[1], margin).with_seams());
-                    shapes.push(pair);
+                    let meeting = Meeting::new(&pair[0], pair[0].origin, &pair[1], margin).with_seams();
                     let motion = if surface.is_still() { u32::MAX } else { index };
-                    self.found.gather(&meetings, &pair, [index, motion], true, &mut candidates);
+                    self.found.gather(meeting, pair, [index, motion], true, &mut pieces);
                     0.0
                 },
             );
             self.found.leave_out(reach);
-            self.found.add_candidates(&meetings, &shapes, &mut candidates);
+            self.found.add_candidates(&mut pieces);
+            self.pieces = pieces.take_room();
             for Touch { separation, levers, surface, surface_travel, .. } in &mut self.found.touches {
                 *surface_travel = surfaces.list()[*surface as usize].follow(separation, levers[0], 0.0);
             }

@@ -22,7 +22,7 @@ const STRAIGHT: f64 = 0.02;
 const SHALLOW_TIP: f64 = 3e-3;
 
 /// How two shapes move, with the second's origin at zero.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Meeting {
     /// The first's origin, m.
     pub(super) offset: DVec3,
@@ -125,7 +125,7 @@ impl Meeting {
     pub(super) fn aim(&self, a: &Piece, b: &Piece, start: Start) -> Aim {
         const MAX_ADVANCES: usize = 6;
         let axis = match start {
-            Start::Guess(guess) => find_axis(a, b, guess, self.size, [self.tip, self.reach()]),
+            Start::Guess(guess) => find_axis(a, b, Some(guess), self.size, [self.tip, self.reach()]),
             Start::Known(axis) => axis,
         };
         let mut aim = Aim { witness: Some(axis.witness), ..Aim::along(axis.normal, axis.gap) };
@@ -239,7 +239,7 @@ impl Found {
 
     /// The plane for two pieces of larger shapes, unless they cannot touch.
     pub(super) fn aim_pieces(&mut self, meeting: &Meeting, a: &Piece, b: &Piece) -> Option<Aim> {
-        let own = meeting.aim(a, b, Start::Guess(None));
+        let own = meeting.aim(a, b, Start::Guess(DVec3::ZERO));
         // A piece that the other is leaving still hides the seams beside it.
         if own.gap > meeting.reach() {
             self.leave_out(own.gap);

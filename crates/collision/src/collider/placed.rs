@@ -9,6 +9,18 @@ use crate::{Shape, Sphere};
 
 static UNIT_BALL: Kind = Kind::Sphere(1.0);
 
+/// A ball of unit radius, at rest at the origin.
+pub(super) static BLANK: Placed = Placed {
+    kind: &UNIT_BALL,
+    axes: DMat3::IDENTITY,
+    origin: DVec3::ZERO,
+    scale: 1.0,
+    travel: DVec3::ZERO,
+    turn: DVec3::ZERO,
+    ball: (DVec3::ZERO, 1.0),
+    swing: 0.0,
+};
+
 /// A shape at a pose and a scale, with the motion that is expected of it in the coming step.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
@@ -46,7 +58,7 @@ impl<'a> Placed<'a> {
     /// A ball at rest.
     #[inline]
     pub fn sphere(sphere: Sphere) -> Self {
-        Self::of_kind(&UNIT_BALL, DMat3::IDENTITY, sphere.center).with_scale(sphere.radius)
+        Self { origin: sphere.center, scale: sphere.radius, ..BLANK }
     }
 
     #[inline]

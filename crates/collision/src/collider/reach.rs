@@ -3,7 +3,7 @@
 use conestep_math::wide::{Number, Triple};
 
 /// The motions of one pair, or of one in each lane. Lengths are metres.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Courses<T> {
     /// Each origin's travel in the step, and the rotation vector about it.
     pub(super) travels: [Triple<T>; 2],

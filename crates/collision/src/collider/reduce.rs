@@ -19,7 +19,7 @@ const ROUNDING: f64 = 1e-7;
 /// Keeps of each patch its deepest touch, and the ones that tilting would press deepest in each of eight
 /// directions. Those turn with `axes`, so that a body at rest keeps the same points.
 pub(super) fn reduce(touches: &mut Vec<Touch>, axes: DMat3, size: f64) {
-    touches.sort_by(|a, b| a.separation.clearance.total_cmp(&b.separation.clearance));
+    touches.sort_unstable_by(|a, b| a.separation.clearance.total_cmp(&b.separation.clearance));
     let (mut kept, mut start) = (0, 0);
     while let Some(&deepest) = touches.get(start) {
         let mut end = start + 1;

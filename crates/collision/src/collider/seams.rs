@@ -18,6 +18,7 @@ const RAMP: f64 = 0.05;
 const ALIKE: f64 = 0.9;
 
 /// Two pieces that could touch within the step.
+#[derive(Debug)]
 pub(super) struct Candidate<'a> {
     pub(super) pieces: [Piece<'a>; 2],
     pub(super) ids: [PieceId; 2],
@@ -30,7 +31,7 @@ pub(super) struct Candidate<'a> {
 }
 
 /// A normal that stands in for a pair's own.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Borrowed {
     normal: DVec3,
     /// Where to look if the outlines do not overlap yet.
@@ -59,6 +60,7 @@ fn sign(side: usize) -> f64 {
 }
 
 /// A plane that keeps one piece off all that is behind it.
+#[derive(Debug)]
 struct Shield {
     borrowed: Borrowed,
     /// How far the piece that gave it reaches towards the other side, and their separation, m.
@@ -67,8 +69,21 @@ struct Shield {
     motion: u32,
 }
 
+/// The working memory of [`hide_seams`].
+#[derive(Debug, Default)]
+pub(super) struct Seams {
+    /// Each candidate's other piece and its meeting, its rank, and its index.
+    order: Vec<((PieceId, usize), f64, usize)>,
+    shields: Vec<Shield>,
+}
+
 /// Hides the seams between the pieces of one side.
-pub(super) fn hide_seams(candidates: &mut [Candidate], meetings: &[Meeting], side: usize) {
+pub(super) fn hide_seams(
+    candidates: &mut [Candidate],
+    meetings: &[Meeting],
+    side: usize,
+    Seams { order, shields }: &mut Seams,
+) {
     if candidates.len() < 2 {
         return;
     }
@@ -78,16 +93,14 @@ pub(super) fn hide_seams(candidates: &mut [Candidate], meetings: &[Meeting], sid
         (candidate.own.gap - lead * meetings[candidate.meeting].size) / meetings[candidate.meeting].size
     };
     let other = |candidate: &Candidate| (candidate.ids[1 - side], candidate.meeting * side);
-    let mut order: Vec<_> = (candidates.iter().enumerate())
-        .map(|(index, candidate)| (other(candidate), rank(candidate), index))
-        .collect();
+    order.clear();
+    order.extend(candidates.iter().enumerate().map(|(index, it)| (other(it), rank(it), index)));
     order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2)));
-    let mut shields = Vec::new();
     for around_one in order.chunk_by(|a, b| a.0 == b.0) {
         shields.clear();
         for &(_, _, index) in around_one {
             let candidate = &mut candidates[index];
-            take(candidate, &meetings[candidate.meeting], side, &mut shields);
+            take(candidate, &meetings[candidate.meeting], side, shields);
         }
     }
 }

@@ -48,7 +48,8 @@ impl<T: Number> Axes<T> {
 /// What is known of two pieces' best axis before their search.
 #[derive(Clone, Copy)]
 pub(crate) enum Start {
-    Guess(Option<DVec3>),
+    /// A direction, or zero.
+    Guess(DVec3),
     /// It is what [`find_axis`] would give.
     Known(Axis),
 }

@@ -1,7 +1,10 @@
 //! Where two convex pieces touch: the corners of the overlap of their outlines, seen along the normal.
 
+use std::hint::select_unpredictable;
+
 use conestep_math::DVec3;
 use conestep_math::glam::FloatExt;
+use conestep_math::lanes::{greater, lesser};
 
 use super::outline::Outline;
 use super::rectangles::{Rectangle, overlap};
@@ -25,6 +28,7 @@ pub(crate) struct Spot {
 #[derive(Debug, Default)]
 pub(crate) struct Clipper {
     outlines: [Outline; 2],
+    borders: Vec<Border>,
     /// What is seen through a window, and room to cut it.
     seen: [Vec<DVec3>; 2],
     pub(crate) spots: Vec<Spot>,
@@ -105,75 +109,107 @@ impl Clipper {
             }
             return false;
         }
-        let (window, mut seen) = (usize::from(ranks[1] > ranks[0]), std::mem::take(&mut self.seen));
-        let mut look = |window: usize, points: &[DVec3], is_spur: bool| {
-            let outline = &self.outlines[window];
-            let (slope, corner) = (outline.normal / outline.normal.dot(normal), outline.points[0]);
-            see_through(outline, points, normal, SLACK * size, &mut seen);
-            self.spots.extend(seen[0].iter().filter(|&&point| !is_spur || point != points[0]).map(
-                |&point| {
-                    let above = slope.dot(point - corner);
-                    if window == 0 {
-                        Spot { point, gap: above }
-                    } else {
-                        Spot { point: point - normal * above, gap: -above }
+        let main = usize::from(ranks[1] > ranks[0]);
+        for side in [main, 1 - main] {
+            let (window, other) = (&self.outlines[side], &self.outlines[1 - side]);
+            if side != main && (ranks[side] <= 0.0 || other.spurs.is_empty()) {
+                break;
+            }
+            set_borders(&mut self.borders, window, normal, SLACK * size);
+            let (slope, corner) = (window.normal / window.normal.dot(normal), window.points[0]);
+            let (back, sign) = (normal * [0.0, 1.0][side], [1.0, -1.0][side]);
+            let mut add = |point: DVec3| {
+                let above = slope.dot(point - corner);
+                self.spots.push(Spot { point: point - back * above, gap: above * sign });
+            };
+            if side == main {
+                let [seen, spare] = &mut self.seen;
+                seen.clone_from(&other.points);
+                self.borders.iter().for_each(|border| border.cut(seen, spare));
+                seen.iter().copied().for_each(&mut add);
+            }
+            for &[start, end] in &other.spurs {
+                // A spur's start is a corner of the outline, and has been seen.
+                let [enters, leaves] = stretch_within(&self.borders, [start, end]);
+                if (enters <= leaves) & (leaves > 0.0) {
+                    if (enters > 0.0) & (enters < leaves) {
+                        add(start.lerp(end, enters));
                     }
-                },
-            ));
-        };
-        look(window, &self.outlines[1 - window].points, false);
-        for window in (0..2).filter(|&window| ranks[window] > 0.0) {
-            // A spur's start is a corner of the outline, and has been seen.
-            self.outlines[1 - window].spurs.iter().for_each(|spur| look(window, spur, true));
+                    add(start.lerp(end, leaves));
+                }
+            }
         }
-        self.seen = seen;
         true
     }
 }
 
-/// Leaves in the first list the part of a polygon, segment or point that is within a window.
-#[inline]
-fn see_through(
-    window: &Outline,
-    points: &[DVec3],
-    normal: DVec3,
+/// An edge of a window, as a plane along the normal.
+#[derive(Clone, Copy, Debug)]
+struct Border {
+    anchor: DVec3,
+    /// Of any length. A point whose depth along it is within the slack of zero lies on the edge.
+    inward: DVec3,
     slack: f64,
-    [seen, spare]: &mut [Vec<DVec3>; 2],
-) {
-    seen.clear();
-    seen.extend_from_slice(points);
+}
+
+/// A window that is no polygon has none.
+#[inline]
+fn set_borders(borders: &mut Vec<Border>, window: &Outline, normal: DVec3, slack: f64) {
+    borders.clear();
     if window.is_polygon() {
         let (mut start, sign) = (window.points[window.points.len() - 1], window.normal.dot(normal).signum());
-        for &end in &window.points {
-            let inward = normal.cross(end - start) * sign;
-            cut(seen, spare, start, inward, slack * inward.length());
+        borders.extend(window.points.iter().map(|&end| {
+            let (anchor, inward) = (start, normal.cross(end - start) * sign);
             start = end;
-        }
+            Border { anchor, inward, slack: slack * inward.length() }
+        }));
     }
 }
 
-/// Keeps the part of a polygon, segment or point that is on the inward side of a plane through `anchor`.
-#[inline]
-fn cut(points: &mut Vec<DVec3>, kept: &mut Vec<DVec3>, anchor: DVec3, inward: DVec3, slack: f64) {
-    let depth = |point: DVec3| inward.dot(point - anchor);
-    if points.iter().fold(true, |all, &point| all & (depth(point) >= -slack)) {
-        return;
+impl Border {
+    #[inline(always)]
+    fn depth(&self, point: DVec3) -> f64 {
+        self.inward.dot(point - self.anchor)
     }
-    kept.clear();
-    // A segment has no edge that leads back from its end to its start.
-    let mut start = points[if points.len() > 2 { points.len() - 1 } else { 0 }];
-    let mut before = depth(start);
-    for &end in &*points {
-        let after = depth(end);
-        if (before > slack && after < -slack) || (before < -slack && after > slack) {
-            kept.push(start + (end - start) * (before / (before - after)));
+
+    /// Keeps the part of a polygon, segment or point that is on the inward side.
+    #[inline(always)]
+    fn cut(&self, points: &mut Vec<DVec3>, kept: &mut Vec<DVec3>) {
+        let Some(&last) = points.last() else { return };
+        // A segment has no edge that leads back from its end to its start.
+        let (mut start, slack) = (if points.len() > 2 { last } else { points[0] }, self.slack);
+        let mut before = self.depth(start);
+        kept.clear();
+        // Which points stay is unpredictable, so each is added and then perhaps taken back.
+        let mut offer = |point: DVec3, stays: bool| {
+            let count = kept.len() + usize::from(stays);
+            kept.push(point);
+            kept.truncate(count);
+        };
+        for &end in &*points {
+            let after = self.depth(end);
+            let crosses = (greater(before, after) > slack) & (lesser(before, after) < -slack);
+            offer(start + (end - start) * (before / (before - after)), crosses);
+            offer(end, after >= -slack);
+            (start, before) = (end, after);
         }
-        if after >= -slack {
-            kept.push(end);
-        }
-        (start, before) = (end, after);
+        std::mem::swap(points, kept);
     }
-    std::mem::swap(points, kept);
+}
+
+/// The shares of a segment at which it enters and leaves a window. If it misses, the first is the greater.
+#[inline(always)]
+fn stretch_within(borders: &[Border], [start, end]: [DVec3; 2]) -> [f64; 2] {
+    let (mut enters, mut leaves) = (0.0, 1.0);
+    for border in borders {
+        let (before, after, slack) = (border.depth(start), border.depth(end), border.slack);
+        // An end that lies on the edge is itself the crossing.
+        let [from, to] = [before, after].map(|depth| select_unpredictable(depth.abs() <= slack, 0.0, depth));
+        let share = from / (from - to);
+        enters = greater(select_unpredictable(from < 0.0, share, 0.0), enters);
+        leaves = lesser(select_unpredictable(to < 0.0, share, 1.0), leaves);
+    }
+    [enters, leaves]
 }
 
 /// The two ends of the stretch over which two segments run together. Each comes with the radius with

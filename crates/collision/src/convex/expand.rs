@@ -7,13 +7,17 @@ use conestep_math::DVec3;
 
 use super::Axis;
 use super::gjk::Search;
+use super::stack::Stack;
 
 /// Flat pieces need about ten. Curved ones that overlap evenly all round would need no end of them.
 const MAX_STEPS: usize = 96;
+/// The first four points and one from each step. A closed surface over them has under twice as many faces.
+const MOST_POINTS: usize = 4 + MAX_STEPS;
+const MOST_FACES: usize = 2 * MOST_POINTS;
 /// The search ends when no way out can be shorter than this share of the best.
 const GOOD_ENOUGH: f64 = 0.999;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Face {
     /// Anticlockwise from outside.
     corners: [u8; 3],
@@ -32,8 +36,8 @@ impl Search<'_> {
             }
             point
         };
-        let mut points = Vec::with_capacity(32);
-        points.extend(around.unwrap_or_else(|| {
+        let mut points = Stack::<DVec3, MOST_POINTS>::new();
+        let first = around.unwrap_or_else(|| {
             let (a, b) = (farthest(line, &mut best), farthest(-line, &mut best));
             let mut off = |direction: DVec3| {
                 let [one, other] = [direction, -direction].map(|way| farthest(way, &mut best));
@@ -42,15 +46,17 @@ impl Search<'_> {
             let across = (b - a).normalize_or(line).any_orthonormal_vector();
             let c = off(across);
             [a, b, c, off((b - a).cross(c - a).normalize_or(across))]
-        }));
+        });
+        first.into_iter().for_each(|point| points.push(point));
         if (points[1] - points[0]).cross(points[2] - points[0]).dot(points[3] - points[0]) > 0.0 {
             points.swap(0, 1);
         }
-        let (mut faces, mut rim) = (Vec::with_capacity(32), Vec::with_capacity(16));
-        let add = |faces: &mut Vec<Face>, points: &[DVec3], corners: [u8; 3]| {
+        let (mut faces, mut rim) = (Stack::new(), Stack::<[u8; 2], MOST_FACES>::new());
+        let add = |faces: &mut Stack<Face, MOST_FACES>, points: &[DVec3], corners: [u8; 3]| {
             let [a, b, c] = corners.map(|corner| points[usize::from(corner)]);
-            let normal = (b - a).cross(c - a).try_normalize();
-            faces.extend(normal.map(|normal| Face { corners, normal, distance: normal.dot(a) }));
+            if let Some(normal) = (b - a).cross(c - a).try_normalize() {
+                faces.push(Face { corners, normal, distance: normal.dot(a) });
+            }
         };
         for corners in [[0, 1, 2], [0, 3, 1], [1, 3, 2], [0, 2, 3]] {
             add(&mut faces, &points, corners);
@@ -64,24 +70,25 @@ impl Search<'_> {
             if nearest.normal.dot(point) - nearest.distance <= self.tolerance {
                 break;
             }
-            faces.retain(|face| {
-                let is_seen = face.normal.dot(point) - face.distance > 0.01 * self.tolerance;
-                for edge in
-                    (0..if is_seen { 3 } else { 0 }).map(|i| [face.corners[i], face.corners[(i + 1) % 3]])
-                {
-                    match rim.iter().position(|&other| other == [edge[1], edge[0]]) {
-                        Some(shared) => drop(rim.swap_remove(shared)),
-                        None => rim.push(edge),
+            for index in (0..faces.len()).rev() {
+                let Face { corners: [a, b, c], normal, distance } = faces[index];
+                if normal.dot(point) - distance > 0.01 * self.tolerance {
+                    faces.swap_remove(index);
+                    for [from, to] in [[a, b], [b, c], [c, a]] {
+                        match rim.iter().position(|&other| other == [to, from]) {
+                            Some(shared) => rim.swap_remove(shared),
+                            None => rim.push([from, to]),
+                        }
                     }
                 }
-                !is_seen
-            });
+            }
             points.push(point);
             // Rounding can tear the surface, and a torn one could grow without bound.
             if rim.len() >= points.len() {
                 break;
             }
-            rim.drain(..).for_each(|[from, to]| add(&mut faces, &points, [from, to, points.len() as u8 - 1]));
+            rim.iter().for_each(|&[from, to]| add(&mut faces, &points, [from, to, points.len() as u8 - 1]));
+            rim.clear();
         }
         best
     }

@@ -18,6 +18,7 @@ mod piece;
 mod rectangles;
 mod rods;
 mod simplex;
+mod stack;
 
 pub(crate) use axis::{Axis, Start, best_face, find_axis, separation};
 pub(crate) use boxes::{BoxAxes, BoxAxis, Cuboid};

@@ -1,12 +1,15 @@
 //! The side that a convex piece turns to its neighbour: a polygon, a segment or a point.
 
+use std::hint::select_unpredictable;
+
 use conestep_math::DVec3;
 use conestep_math::glam::DVec2;
+use conestep_math::lanes::lesser;
 
 use super::piece::{farthest, farthest_vertex, outward};
 use super::rectangles::Rectangle;
 use super::{Convex, Cuboid, Facet, Piece};
-use crate::shape::Polyhedron;
+use crate::shape::{Edge, Polyhedron};
 
 /// A face whose cosine with the direction is under this is seen edge on.
 const EDGE_ON: f64 = 0.3;
@@ -77,29 +80,32 @@ impl Outline {
     /// The flattest edge from the farthest vertex, and the flatter of that edge's two faces.
     fn set_hull(&mut self, piece: &Piece, solid: &Polyhedron, scale: f64, local: DVec3, tilt: f64) {
         let (tip, vertex) = (farthest_vertex(solid, local), |index: &u32| solid.vertices[*index as usize]);
-        let edge = farthest(solid.edges_at[tip].iter().map(|edge| edge.direction), local);
-        let (end, beside) = (solid.neighbours[tip][edge], solid.edges_at[tip][edge].faces);
-        let beside = beside.map(|face| &solid.faces[face as usize]);
-        let face = Some(beside[farthest(beside.iter().map(|face| face.normal), local)])
-            .filter(|face| face.normal.dot(local) > EDGE_ON);
-        let ends = [tip as u32, end];
+        let edges = &solid.edges_at[tip];
+        let Edge { end, faces: beside, .. } = edges[farthest(edges.iter().map(|edge| edge.direction), local)];
+        let number = beside[farthest(beside.iter().map(|&face| solid.faces[face as usize].normal), local)];
+        let face = Some(&solid.faces[number as usize]).filter(|face| face.normal.dot(local) > EDGE_ON);
+        let (ends, number) = ([tip as u32, end], face.map_or(u32::MAX, |_| number));
         let corners = face.map_or(&ends[..], |face| &face.corners);
         self.normal = face.map_or(DVec3::ZERO, |face| piece.axes * face.normal);
-        self.points.extend(corners.iter().map(|corner| piece.placed(vertex(corner) * scale)));
+        let mut next_slope = f64::INFINITY;
         for corner in corners {
-            let drop = (solid.vertices[tip] - vertex(corner)).dot(local);
-            let edges = solid.neighbours[*corner as usize].iter().zip(&solid.edges_at[*corner as usize]);
-            let leaving =
-                edges.take_while(|_| drop <= tilt * solid.radius).filter(|it| !corners.contains(it.0));
-            for (other, edge) in leaving {
-                let slope = -edge.direction.dot(local);
+            let start = piece.placed(vertex(corner) * scale);
+            self.points.push(start);
+            if (solid.vertices[tip] - vertex(corner)).dot(local) > tilt * solid.radius {
+                continue;
+            }
+            for Edge { direction, end: other, faces } in &solid.edges_at[*corner as usize] {
+                let is_own =
+                    (faces[0] == number) | (faces[1] == number) | (*other == ends[0]) | (*other == ends[1]);
+                let slope = select_unpredictable(is_own, f64::INFINITY, -direction.dot(local));
                 if slope <= tilt {
-                    self.spurs.push([corner, other].map(|end| piece.placed(vertex(end) * scale)));
+                    self.spurs.push([start, piece.placed(vertex(other) * scale)]);
                 } else {
-                    self.next_slope = self.next_slope.min(slope);
+                    next_slope = lesser(slope, next_slope);
                 }
             }
         }
+        self.next_slope = next_slope;
     }
 
     /// An ellipsoid's section halfway from its farthest point to its middle. That point alone would let a

@@ -30,7 +30,7 @@ pub(crate) use chords::Line;
 pub(crate) use compound::Compound;
 pub use enclosure::Shell;
 pub(crate) use mesh::Mesh;
-pub(crate) use polyhedron::{Face, Polyhedron};
+pub(crate) use polyhedron::{Edge, Face, Polyhedron};
 pub(crate) use round::clip;
 pub(crate) use tree::BoxTree;
 

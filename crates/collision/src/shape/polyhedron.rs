@@ -32,6 +32,8 @@ pub(crate) struct Polyhedron {
 pub(crate) struct Edge {
     /// Of unit length.
     pub(crate) direction: DVec3,
+    /// The vertex that it leads to.
+    pub(crate) end: u32,
     /// The two faces that meet along it.
     pub(crate) faces: [u32; 2],
 }
@@ -82,7 +84,7 @@ impl Polyhedron {
             let edge = |(&end, &face): (&u32, &u32)| {
                 let back = neighbours[end as usize].iter().position(|&it: &u32| it as usize == vertex);
                 let direction = (vertices[end as usize] - vertices[vertex]).normalize();
-                Edge { direction, faces: [face, back.map_or(face, |back| faces_at[end as usize][back])] }
+                Edge { direction, end, faces: [face, back.map_or(face, |back| faces_at[end as usize][back])] }
             };
             neighbours[vertex].iter().zip(&faces_at[vertex]).map(edge).collect()
         };

@@ -1,19 +1,19 @@
 //! Moves and turns each body by its velocities.
 
 use conestep_collision::Sphere;
-use conestep_collision::template::Template;
-use conestep_math::lanes::greater;
+use conestep_math::lanes::{greater, native_level};
+use conestep_math::quaternion::Quaternion;
+use conestep_math::wide::{Number, Triple, Wide};
 use conestep_math::{DQuat, DVec3, exp_map};
 use conestep_solver::Node;
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f64x8};
 use rayon::prelude::*;
 
-use super::spin::{EXACT, free_turns, turn_in_step};
+use super::spin::{EXACT, LANES, Spinning, Turns, turn_in_step};
 use super::{BODIES_PER_TASK, Bodies, Skin};
 use crate::cpu::contacts::builder::StepContext;
 use crate::model::Model;
-
-/// The bodies with uneven moments that are turned side by side.
-const AT_ONCE: usize = 4;
 
 impl Bodies {
     /// The turn that [`Bodies::integrate`] would give a body with this angular velocity.
@@ -28,7 +28,7 @@ impl Bodies {
         let (groups, size) = (&self.groups, BODIES_PER_TASK / 4);
         type Chunk<'a> = (&'a mut [Sphere], &'a mut [DQuat], &'a mut [Skin], &'a mut [Node]);
         let advance = |(chunk, (spheres, rotations, skins, nodes)): (usize, Chunk)| {
-            let (first, mut greatest, mut uneven) = (chunk * size, 0.0f32, Uneven::default());
+            let (first, mut greatest, mut uneven) = (chunk * size, 0.0f32, Uneven::new());
             for (index, (sphere, skin)) in spheres.iter_mut().zip(skins).enumerate() {
                 let moving = drive.map_or(&nodes[index], |drive| &drive[first + index]);
                 let (travel, spin) = (moving.velocity() * step, moving.angular_velocity());
@@ -43,7 +43,7 @@ impl Bodies {
                 let template = if model.uses.uneven { model.template(groups[first + index]) } else { None };
                 match template.filter(|template| template.is_uneven()) {
                     None => rotations[index] = renormalised(exp_map(spin * step) * rotations[index]),
-                    Some(template) if uneven.add(index, template, spin) => {
+                    Some(template) if uneven.add(index, Spinning::new(template, rotations[index], spin)) => {
                         uneven.turn(step, rotations, nodes)
                     }
                     Some(_) => {}
@@ -63,49 +63,59 @@ impl Bodies {
     }
 }
 
-/// One Newton step keeps a quaternion that is all but of unit length there.
 #[inline(always)]
 fn renormalised(rotation: DQuat) -> DQuat {
-    rotation * (1.5 - 0.5 * rotation.length_squared())
+    Quaternion::gather(0.0f64, |_| rotation).renormalised().lane(0)
 }
 
 /// Bodies whose moments of inertia differ, which wait to be turned together.
-#[derive(Default)]
-struct Uneven<'a> {
-    /// Each body's index, its template, and the angular velocity that it turns by.
-    bodies: [Option<(usize, &'a Template, DVec3)>; AT_ONCE],
+struct Uneven {
+    indices: [usize; LANES],
+    bodies: [Spinning; LANES],
     count: usize,
 }
 
-impl<'a> Uneven<'a> {
-    /// Says whether there is room for no more.
-    #[inline(always)]
-    fn add(&mut self, index: usize, template: &'a Template, spin: DVec3) -> bool {
-        (self.bodies[self.count], self.count) = (Some((index, template, spin)), self.count + 1);
-        self.count == AT_ONCE
+impl Uneven {
+    fn new() -> Self {
+        Self { indices: [0; LANES], bodies: [Spinning::STILL; LANES], count: 0 }
     }
 
-    /// Turns the bodies, and gives each the angular velocity that keeps its angular momentum. Only the ratios of the moments
-    /// matter to that.
+    /// Says whether there is room for no more.
+    #[inline(always)]
+    fn add(&mut self, index: usize, body: Spinning) -> bool {
+        (self.indices[self.count], self.bodies[self.count]) = (index, body);
+        self.count += 1;
+        self.count == LANES
+    }
+
+    /// Turns the bodies, and gives each the angular velocity that keeps its angular momentum.
+    #[inline(never)]
     fn turn(&mut self, step: f64, rotations: &mut [DQuat], nodes: &mut [Node]) {
-        let bodies = std::mem::take(self).bodies;
-        let (mut axes, mut principal, mut spins) =
-            ([DQuat::IDENTITY; AT_ONCE], [DVec3::ONE; AT_ONCE], [DVec3::ZERO; AT_ONCE]);
-        for (lane, &(index, template, spin)) in bodies.iter().flatten().enumerate() {
-            (axes[lane], principal[lane]) = (rotations[index] * template.axes, template.gyration);
-            spins[lane] = axes[lane].conjugate() * spin;
+        if self.count > 0 {
+            dispatch!(native_level(), simd => self.turn_in(Wide::new(f64x8::splat(simd, 0.0)), step, rotations, nodes));
+            self.count = 0;
         }
-        let turns = free_turns(&principal, spins.map(|spin| spin * step), EXACT);
-        for (lane, &(index, template, spin)) in bodies.iter().flatten().enumerate() {
-            let (own, turned) = (nodes[index].angular_velocity(), renormalised(axes[lane] * turns[lane]));
-            let before = if spin == own { spins[lane] } else { axes[lane].conjugate() * own };
-            let momentum = turns[lane].conjugate() * (principal[lane] * before);
-            let mut after = momentum / principal[lane];
-            if spin != own && after.dot(momentum) > 0.0 {
-                after *= (before.dot(principal[lane] * before) / after.dot(momentum)).sqrt();
-            }
-            nodes[index] = nodes[index].with_angular_velocity(turned * after);
-            rotations[index] = renormalised(turned * template.axes.conjugate());
+    }
+
+    #[inline(always)]
+    fn turn_in<T: Number>(&self, zero: T, step: f64, rotations: &mut [DQuat], nodes: &mut [Node]) {
+        let Turns { principal, axes, turn, rotation } = Turns::of(zero, &self.bodies, step, EXACT);
+        let own = self.indices.map(|index| nodes[index].angular_velocity());
+        let own = Triple::gather(zero, |lane| own[lane]);
+        let before = axes[0].conjugate().turn(own);
+        let momentum = turn.conjugate().turn(principal.times(before));
+        let mut after = momentum.over(principal);
+        // A body that is turned by another angular velocity than its own keeps its energy instead of its momentum's size.
+        let other = (Triple::gather(zero, |lane| self.bodies[lane].spin) - own).abs();
+        let is_driven = zero.is_below(other.x + other.y + other.z) & zero.is_below(after.dot(momentum));
+        if T::any(is_driven) {
+            let factor = (before.dot(principal.times(before)) / after.dot(momentum)).root();
+            after = Triple::choose(is_driven, after * factor, after);
+        }
+        let after = axes[1].turn(after);
+        for (lane, &index) in self.indices.iter().enumerate().take(self.count) {
+            (nodes[index], rotations[index]) =
+                (nodes[index].with_angular_velocity(after.lane(lane)), rotation.lane(lane));
         }
     }
 }

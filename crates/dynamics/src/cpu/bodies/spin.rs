@@ -2,14 +2,14 @@
 //!
 //! Between solves a body turns freely. The implicit midpoint rule on Euler's equations, with the
 //! rotation that matches it, keeps both the energy and the angular momentum to rounding.
-#![allow(clippy::needless_range_loop)]
-
-use std::hint::select_unpredictable;
 
 use conestep_collision::template::Template;
-use conestep_math::glam::Vec3Swizzles;
-use conestep_math::lanes::lesser;
+use conestep_math::quaternion::Quaternion;
+use conestep_math::wide::{Number, Triple};
 use conestep_math::{DQuat, DVec3, exp_map};
+
+/// The bodies that are turned side by side, in SIMD lanes.
+pub(crate) const LANES: usize = 8;
 
 /// The `tolerance` of a turn that keeps the energy to rounding.
 pub(crate) const EXACT: f64 = 1e-14;
@@ -20,7 +20,8 @@ pub(crate) fn turn_in_step(moments: Option<Moments>, spin: DVec3, step: f64, tol
     moments.map_or_else(
         || exp_map(spin * step),
         |Moments { axes, principal }| {
-            axes * free_turns(&[principal], [axes.conjugate() * spin * step], tolerance)[0] * axes.conjugate()
+            let turn = free_turn::<f64>(principal.into(), (axes.conjugate() * spin * step).into(), tolerance);
+            axes * turn.lane(0) * axes.conjugate()
         },
     )
 }
@@ -53,57 +54,103 @@ impl Moments {
     }
 }
 
-/// The turns, each in its own principal axes, of free bodies with these principal moments. Each `turns` comes in as the
-/// angular velocity in those axes times the step. They are found to the share `tolerance`.
-///
-/// One body's iteration is a chain that the processor must wait on, so several are taken side by side. None depends on the others.
+/// The turn, in its own principal axes, of a free body with these principal moments, or of one in each lane. `turn` is the
+/// angular velocity in those axes times the step. It is found to the share `tolerance`. No lane depends on the others.
 #[inline(always)]
-pub(crate) fn free_turns<const N: usize>(
-    principal: &[DVec3; N],
-    mut turns: [DVec3; N],
+pub(crate) fn free_turn<T: Number>(
+    principal: Triple<T>,
+    mut turn: Triple<T>,
     tolerance: f64,
-) -> [DQuat; N] {
+) -> Quaternion<T> {
     /// A longer turn than this, rad, is taken in parts, so that the iteration converges.
     const LONGEST_TURN: f64 = 0.25;
     const MAX_PARTS: f64 = 256.0;
     const MAX_ITERATIONS: usize = 24;
-    let (mut parts, mut couplings, mut wholes) = ([1; N], [DVec3::ZERO; N], [DQuat::IDENTITY; N]);
-    for lane in 0..N {
-        if turns[lane].length_squared() > LONGEST_TURN * LONGEST_TURN {
-            parts[lane] = (turns[lane].length() / LONGEST_TURN).ceil().clamp(1.0, MAX_PARTS) as u32;
-            turns[lane] /= f64::from(parts[lane]);
-        }
-        couplings[lane] = (principal[lane].yzx() - principal[lane].zxy()) / principal[lane];
+    let (zero, one, Triple { x, y, z }) = (turn.x.constant(0.0), turn.x.constant(1.0), principal);
+    let (couplings, mut parts) = (Triple::new([y - z, z - x, x - y]).over(principal), one);
+    let is_long = one.constant(LONGEST_TURN * LONGEST_TURN).is_below(turn.dot(turn));
+    if T::any(is_long) {
+        let needed = turn.length() * one.constant(LONGEST_TURN.recip());
+        parts = T::choose(is_long, one.gather(|lane| needed.lane(lane).ceil()).at_most(MAX_PARTS), one);
+        turn = turn * parts.inverse();
     }
-    for part in 0..parts.into_iter().max().unwrap_or(0) {
-        let (mut starts, mut tolerances, mut are_done) = (turns, [0.0; N], [false; N]);
-        for lane in 0..N {
-            // The rule turns by twice the arctangent of half the angle, which this series undoes.
-            let square = lesser(0.25 * turns[lane].length_squared(), LONGEST_TURN);
-            starts[lane] *=
-                0.5 * (1.0 + square * (1.0 / 3.0 + square * (2.0 / 15.0 + square * (17.0 / 315.0))));
-            // Past the limit on parts the iteration could diverge. The momentum is kept even so.
-            (tolerances[lane], are_done[lane]) = (tolerance * tolerance * square, square >= LONGEST_TURN);
+    let mut whole = Quaternion { vector: Triple::new([zero; 3]), scalar: one };
+    loop {
+        // The rule turns by twice the arctangent of half the angle, which this series undoes.
+        let (square, mut series) = ((turn.dot(turn) * one.constant(0.25)).at_most(LONGEST_TURN), zero);
+        for term in [17.0 / 315.0, 2.0 / 15.0, 1.0 / 3.0, 1.0] {
+            series = series * square + one.constant(0.5 * term);
         }
-        let mut middles = starts;
+        let (start, allowed) = (turn * series, square * one.constant(tolerance * tolerance));
+        // Past the limit on parts the iteration could diverge. The momentum is kept even so.
+        let (mut middle, mut is_active) = (start, square.is_below(one.constant(LONGEST_TURN)));
         for _ in 0..MAX_ITERATIONS {
-            for lane in 0..N {
-                let next = starts[lane] + couplings[lane] * middles[lane].yzx() * middles[lane].zxy();
-                let is_settled = next.distance_squared(middles[lane]) <= tolerances[lane];
-                middles[lane] = select_unpredictable(are_done[lane], middles[lane], next);
-                are_done[lane] |= is_settled;
-            }
-            if are_done == [true; N] {
+            let Triple { x, y, z } = middle;
+            let next = start + couplings.times(Triple::new([y * z, z * x, x * y]));
+            let change = next - middle;
+            middle = Triple::choose(is_active, next, middle);
+            is_active = is_active & allowed.is_below(change.dot(change));
+            if !T::any(is_active) {
                 break;
             }
         }
-        for lane in (0..N).filter(|&lane| part < parts[lane]) {
-            let turn = DQuat::from_vec4(middles[lane].extend(1.0)).normalize();
-            wholes[lane] = if part == 0 { turn } else { wholes[lane] * turn };
-            if part + 1 < parts[lane] {
-                turns[lane] = turn.conjugate() * (principal[lane] * turns[lane]) / principal[lane];
-            }
+        let part = Quaternion { vector: middle, scalar: one };
+        let part = part.scaled(part.length_squared().root().inverse());
+        (whole, parts) = (Quaternion::choose(zero.is_below(parts), whole * part, whole), parts - one);
+        if !T::any(zero.is_below(parts)) {
+            return whole;
+        }
+        turn = part.conjugate().turn(principal.times(turn)).over(principal);
+    }
+}
+
+/// A shaped body that is about to turn.
+#[derive(Clone, Copy)]
+pub(crate) struct Spinning {
+    pub(crate) rotation: DQuat,
+    /// The angular velocity that it turns by, rad/s.
+    pub(crate) spin: DVec3,
+    /// Its template's. Only the ratios of the moments matter to a turn.
+    axes: DQuat,
+    principal: DVec3,
+}
+
+impl Spinning {
+    pub(crate) const STILL: Self =
+        Self { rotation: DQuat::IDENTITY, spin: DVec3::ZERO, axes: DQuat::IDENTITY, principal: DVec3::ONE };
+
+    #[inline(always)]
+    pub(crate) fn new(template: &Template, rotation: DQuat, spin: DVec3) -> Self {
+        Self { rotation, spin, axes: template.axes, principal: template.gyration }
+    }
+}
+
+/// The free turn of a body in each lane.
+pub(crate) struct Turns<T> {
+    pub(crate) principal: Triple<T>,
+    /// From the principal axes to the world's, before and after it.
+    pub(crate) axes: [Quaternion<T>; 2],
+    /// The turn, in those axes.
+    pub(crate) turn: Quaternion<T>,
+    /// The body's rotation after it.
+    pub(crate) rotation: Quaternion<T>,
+}
+
+impl<T: Number> Turns<T> {
+    /// In a step of so many seconds, and to the share `tolerance`.
+    #[inline(always)]
+    pub(crate) fn of(like: T, bodies: &[Spinning; LANES], step: f64, tolerance: f64) -> Self {
+        let own_axes = Quaternion::gather(like, |lane| bodies[lane].axes);
+        let before = Quaternion::gather(like, |lane| bodies[lane].rotation) * own_axes;
+        let principal = Triple::gather(like, |lane| bodies[lane].principal);
+        let spin = before.conjugate().turn(Triple::gather(like, |lane| bodies[lane].spin));
+        let turn = free_turn(principal, spin * like.constant(step), tolerance);
+        let after = (before * turn).renormalised();
+        Self {
+            principal,
+            axes: [before, after],
+            turn,
+            rotation: (after * own_axes.conjugate()).renormalised(),
         }
     }
-    wholes
 }

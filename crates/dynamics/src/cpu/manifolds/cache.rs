@@ -4,6 +4,8 @@
 //! these contacts have no lasting names. Each old impulse goes to the nearest new point of the same
 //! two bodies, which keeps the whole force between them.
 
+use std::hint::select_unpredictable;
+
 use conestep_collision::Touch;
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
@@ -14,7 +16,7 @@ use super::supports::Supports;
 use crate::cpu::bodies::NO_SLOT;
 use crate::cpu::contacts::assemble::ContactNotes;
 use crate::cpu::contacts::bonds::{is_kept, kept_impulse};
-use crate::cpu::contacts::builder::{Impulses, point_velocity};
+use crate::cpu::contacts::builder::point_velocity;
 use crate::cpu::contacts::turning::rolling;
 use crate::cpu::contacts::warm_start::{WINDOW, accumulate, are_keys, entries, find_key, keys_for};
 
@@ -24,8 +26,8 @@ const MANY: usize = 64;
 /// A manifold that moves by this share of what its points may, in one step, will soon need its rolling.
 const ROLLS: f32 = 0.25;
 
-/// A contact as the step left it. One that is only kept for its impulses has no gap.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+/// A contact as the step left it.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct CachedPoint {
     /// From each centre of mass, or from a surface's origin: world axes, m.
     pub(crate) levers: [Vec3; 2],
@@ -33,14 +35,7 @@ pub(crate) struct CachedPoint {
     pub(crate) gap: f32,
     /// The surface and its feature, if it is against a wall.
     pub(crate) wall: [u32; 2],
-    impulses: [Vec3; 2],
-}
-
-impl CachedPoint {
-    #[inline]
-    pub(crate) fn impulses(&self) -> Impulses {
-        [self.impulses[0].as_dvec3(), self.impulses[1].as_dvec3()]
-    }
+    pub(super) impulses: [Vec3; 2],
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -63,6 +58,16 @@ pub(crate) struct Chunk {
     others: Vec<u32>,
     entries: Vec<Entry>,
     kept: Vec<CachedPoint>,
+    /// Working memory, which is left empty.
+    #[serde(skip)]
+    spare: Spare,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Spare {
+    /// For each manifold, how far its points may still move, m, and the next place for one of them.
+    tallies: Vec<(f32, u32)>,
+    sorted: Vec<(u32, Entry)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -82,14 +87,15 @@ pub(crate) struct Past<'a> {
     entry: &'a Entry,
     /// Those of its whole chunk.
     points: &'a Vec<CachedPoint>,
-    gaps_hold: bool,
+    /// The most that its gaps count for, m: zero if they no longer hold.
+    ceiling: f32,
 }
 
 impl Default for Past<'_> {
     fn default() -> Self {
         static UNKNOWN: (Entry, Vec<CachedPoint>) =
             (Entry { axis: Vec3::ZERO, free: 0.0, fresh: 0.0, rolling: Vec3::ZERO, kept: 0..0 }, Vec::new());
-        Self { entry: &UNKNOWN.0, points: &UNKNOWN.1, gaps_hold: false }
+        Self { entry: &UNKNOWN.0, points: &UNKNOWN.1, ceiling: 0.0 }
     }
 }
 
@@ -100,7 +106,10 @@ impl ManifoldCache {
         if a == NO_SLOT || b == NO_SLOT {
             return Past::default();
         }
-        self.find(a, b).or_else(|| self.find(b, a)).unwrap_or_default()
+        match self.find(a, b) {
+            Some(past) => past,
+            None => self.find(b, a).unwrap_or_default(),
+        }
     }
 
     /// The manifold of the bodies in these present slots, or of one and the walls.
@@ -148,7 +157,7 @@ impl ManifoldCache {
             let (place, is_found) = find_key(&chunk.starts, &chunk.others, own, other);
             is_found.then_some(place)?
         }];
-        Some(Past { entry, points: &chunk.kept, gaps_hold })
+        Some(Past { entry, points: &chunk.kept, ceiling: if gaps_hold { f32::INFINITY } else { 0.0 } })
     }
 }
 
@@ -200,7 +209,7 @@ impl Chunk {
         let count = accumulate(&mut self.starts) as usize;
         self.others.resize(count + WINDOW, 0);
         self.entries.resize(count, Entry::default());
-        self.kept.clear();
+        self.save_points(group, notes, nodes, supports, step);
         for idle in &manifolds.idle {
             let place = &mut self.starts[own(idle.slots) + 1];
             self.others[*place as usize] = idle.slots[1];
@@ -209,61 +218,75 @@ impl Chunk {
             self.entries[*place as usize] = Entry { axis, free, ..Entry::default() };
             *place += 1;
         }
-        for manifold in &manifolds.list {
-            let may_last = !manifold.is_curved | supports.hold(manifold.slots);
-            let (start, fresh) =
-                (self.kept.len() as u32, if may_last { manifold.fresh - manifold.movement } else { 0.0 });
-            let mut free = (manifold.free - manifold.closing).next_down();
-            for index in manifolds.contacts(manifold) {
-                let (contact, levers) = (&group.contacts()[index], group.levers(index).unwrap_or_default());
-                let (mut gap, mut wall) = (f32::NAN, [0; 2]);
-                if fresh > 0.0 {
-                    let first =
-                        contact.first().map_or(DVec3::ZERO, |first| point_velocity(&nodes[first], levers[0]));
-                    let opening =
-                        contact.normal().dot(point_velocity(&nodes[contact.second()], levers[1]) - first);
-                    gap = manifolds.gaps[index] + (opening * step) as f32;
-                    if contact.first().is_none() {
-                        let note =
-                            &notes.walls[notes.walls.partition_point(|note| (note.index as usize) < index)];
-                        wall = [note.surface, note.feature];
-                    }
-                } else {
-                    free = 0.0;
-                }
-                if fresh > 0.0 || is_kept(group, index) {
-                    let (normal, levers) =
-                        (contact.normal().as_vec3(), [levers[0].as_vec3(), levers[1].as_vec3()]);
-                    let impulses = [kept_impulse(group, index), group.angular_impulse(index).as_vec3()];
-                    self.kept.push(CachedPoint { levers, normal, gap, wall, impulses });
-                }
+        let mut start = 0;
+        for (manifold, (fresh, end)) in manifolds.list.iter().zip(self.spare.tallies.drain(..)) {
+            let (kept, last) = (std::mem::replace(&mut start, end)..end, manifolds.contacts(manifold).next());
+            let (free, mut rolled) = ((manifold.free - manifold.closing).next_down(), Vec3::ZERO);
+            let free = select_unpredictable((fresh > 0.0) | last.is_none(), free, 0.0);
+            if (kept.len() == 1) & ((fresh <= 0.0) | (manifold.movement > ROLLS * fresh))
+                && let Some(contact) = last.map(|index| &group.contacts()[index])
+            {
+                let levers = self.kept[kept.start as usize].levers.map(|it| it.as_dvec3());
+                rolled =
+                    rolling(contact.first().map(|it| &nodes[it]), &nodes[contact.second()], levers).as_vec3();
             }
-            let rolling = match (&self.kept[start as usize..], manifolds.contacts(manifold).next()) {
-                ([only], Some(index)) if fresh <= 0.0 || manifold.movement > ROLLS * fresh => {
-                    let contact = &group.contacts()[index];
-                    let (first, levers) =
-                        (contact.first().map(|it| &nodes[it]), only.levers.map(|it| it.as_dvec3()));
-                    rolling(first, &nodes[contact.second()], levers).as_vec3()
-                }
-                _ => Vec3::ZERO,
-            };
             let place = &mut self.starts[own(manifold.slots) + 1];
             self.others[*place as usize] = manifold.slots[1];
-            self.entries[*place as usize] =
-                Entry { axis: manifold.axis, free, fresh, rolling, kept: start..self.kept.len() as u32 };
+            self.entries[*place as usize] = Entry { axis: manifold.axis, free, fresh, rolling: rolled, kept };
             *place += 1;
         }
         for own in self.starts.windows(2).take(chunk_size).filter(|own| (own[1] - own[0]) as usize > MANY) {
-            let own = own[0] as usize..own[1] as usize;
+            let (own, sorted) = (own[0] as usize..own[1] as usize, &mut self.spare.sorted);
             let (others, entries) = (&mut self.others[own.clone()], &mut self.entries[own]);
-            let mut sorted: Vec<(u32, Entry)> = others.iter().copied().zip(entries.iter().cloned()).collect();
+            sorted.extend(others.iter().copied().zip(entries.iter().cloned()));
             sorted.sort_unstable_by_key(|pair| pair.0);
-            others
-                .iter_mut()
-                .zip(entries)
-                .zip(sorted)
-                .for_each(|((other, entry), pair)| (*other, *entry) = pair);
+            for ((other, entry), pair) in others.iter_mut().zip(entries).zip(sorted.drain(..)) {
+                (*other, *entry) = pair;
+            }
         }
+    }
+
+    /// Keeps all the points of the manifolds that may last, and the loaded ones of the others: a counting sort by manifold,
+    /// which leaves the end of each one's points in its tally.
+    fn save_points(
+        &mut self,
+        group: &ContactGroup,
+        notes: &ContactNotes,
+        nodes: &[Node],
+        supports: &Supports,
+        step: f64,
+    ) {
+        let (manifolds, tallies) = (&notes.manifolds, &mut self.spare.tallies);
+        tallies.extend(manifolds.list.iter().map(|manifold| {
+            let may_last = !manifold.is_curved | supports.hold(manifold.slots);
+            (select_unpredictable(may_last, manifold.fresh - manifold.movement, 0.0), 0)
+        }));
+        let is_wanted = |index: usize, fresh: f32| (fresh > 0.0) | is_kept(group, index);
+        for (index, &number) in manifolds.numbers.iter().enumerate() {
+            let (fresh, count) = &mut tallies[number as usize];
+            *count += u32::from(is_wanted(index, *fresh));
+        }
+        let total = tallies.iter_mut().fold(0, |total, (_, count)| total + std::mem::replace(count, total));
+        // Points that are not wanted all go to one spare place, which saves a branch on each.
+        self.kept.resize(total as usize + 1, CachedPoint::default());
+        let each =
+            manifolds.numbers.iter().zip(&manifolds.gaps).zip(group.contacts()).zip(notes.by_contact());
+        for (index, (((&number, gap), contact), note)) in each.enumerate() {
+            let ((fresh, next), levers) =
+                (&mut tallies[number as usize], group.levers(index).unwrap_or_default());
+            let first = contact.first().map_or(DVec3::ZERO, |first| point_velocity(&nodes[first], levers[0]));
+            let opening = contact.normal().dot(point_velocity(&nodes[contact.second()], levers[1]) - first);
+            let is_wanted = is_wanted(index, *fresh);
+            self.kept[select_unpredictable(is_wanted, *next, total) as usize] = CachedPoint {
+                levers: [levers[0].as_vec3(), levers[1].as_vec3()],
+                normal: contact.normal().as_vec3(),
+                gap: gap + (opening * step) as f32,
+                wall: note.map_or([0; 2], |note| [note.surface, note.feature]),
+                impulses: [kept_impulse(group, index), group.angular_impulse(index).as_vec3()],
+            };
+            *next += u32::from(is_wanted);
+        }
+        self.kept.pop();
     }
 }
 
@@ -273,15 +296,15 @@ impl<'a> Past<'a> {
         self.entry.axis
     }
 
-    /// This and `fresh` are as in the manifold, less what the step used up. They are zero if they no longer hold.
+    /// This and `fresh` are as in the manifold, less what the step used up. They are at most zero if they no longer hold.
     #[inline(always)]
     pub(crate) fn free(&self) -> f32 {
-        if self.gaps_hold { self.entry.free } else { 0.0 }
+        if self.entry.free > self.ceiling { self.ceiling } else { self.entry.free }
     }
 
     #[inline(always)]
     pub(crate) fn fresh(&self) -> f32 {
-        if self.gaps_hold { self.entry.fresh } else { 0.0 }
+        if self.entry.fresh > self.ceiling { self.ceiling } else { self.entry.fresh }
     }
 
     /// If the two rolled on one point, its [`rolling`], m/s. Otherwise it is zero.
@@ -301,42 +324,39 @@ impl<'a> Past<'a> {
         &self.points[self.entry.kept.start as usize..self.entry.kept.end as usize]
     }
 
-    /// Visits each touch with the impulses that it inherits. `warm` gives the lever of one that may.
-    #[inline]
-    pub(crate) fn hand_on(
+    /// Lists the impulses that each touch inherits. Only one whose gap is under `warm_gap`, m, may. `origin` is the second
+    /// side's, from its centre of mass.
+    #[inline(always)]
+    pub(super) fn hand_on(
         &self,
         touches: &[Touch],
-        warm: impl Fn(&Touch) -> Option<DVec3>,
-        mut visit: impl FnMut(&Touch, Impulses),
+        origin: DVec3,
+        warm_gap: f64,
+        inherited: &mut Vec<[Vec3; 2]>,
     ) {
-        /// Enough for any two convex bodies.
-        const FEW: usize = 8;
+        inherited.clear();
+        let is_warm = |touch: &Touch| touch.separation().gap() < warm_gap;
         if let ([touch], [kept]) = (touches, self.kept()) {
-            return visit(touch, if warm(touch).is_some() { kept.impulses() } else { [DVec3::ZERO; 2] });
+            return inherited.push(*select_unpredictable(is_warm(touch), &kept.impulses, &[Vec3::ZERO; 2]));
         }
-        let (mut few, mut many) = ([[Vec3::ZERO; 2]; FEW], Vec::new());
-        let inherited = if touches.len() <= FEW {
-            &mut few[..]
-        } else {
-            many.resize(touches.len(), [Vec3::ZERO; 2]);
-            &mut many[..]
-        };
+        // An impulse that has no heir goes to one spare place.
+        inherited.extend((0..=touches.len()).map(|_| [Vec3::ZERO; 2]));
         for kept in self.kept() {
             let (old, normal) = (kept.levers[1].as_dvec3(), kept.normal.as_dvec3());
-            let (mut heir, mut least) = (usize::MAX, f64::INFINITY);
+            let (mut heir, mut least) = (touches.len(), f64::INFINITY);
             for (index, touch) in touches.iter().enumerate() {
                 // In a corner one point has several normals.
                 let slant = touch.separation().normal().distance_squared(normal) * old.length_squared();
-                let distance = warm(touch).map_or(f64::INFINITY, |lever| lever.distance_squared(old) + slant);
-                (heir, least) =
-                    std::hint::select_unpredictable(distance < least, (index, distance), (heir, least));
+                let distance = touch.levers()[1].distance_squared(old - origin) + slant;
+                (heir, least) = select_unpredictable(
+                    is_warm(touch) & (distance < least),
+                    (index, distance),
+                    (heir, least),
+                );
             }
-            if let Some([impulse, angular]) = inherited.get_mut(heir) {
-                (*impulse, *angular) = (*impulse + kept.impulses[0], *angular + kept.impulses[1]);
-            }
+            let [impulse, angular] = &mut inherited[heir];
+            (*impulse, *angular) = (*impulse + kept.impulses[0], *angular + kept.impulses[1]);
         }
-        for (touch, impulses) in touches.iter().zip(&*inherited) {
-            visit(touch, impulses.map(|impulse| impulse.as_dvec3()));
-        }
+        inherited.pop();
     }
 }

@@ -2,14 +2,15 @@
 
 use conestep_collision::{Collider, Separation, Touch};
 use conestep_math::DVec3;
+use conestep_math::glam::Vec3;
 use conestep_math::lanes::lesser;
 use conestep_solver::ContactGroup;
 use conestep_solver::tuning::{
     FARTHEST_SHIFT, LAG_TOLERATED, MOST_LOOKS_AHEAD, NOTABLE_LAG, TURNED_BACK, TURNED_IN, TURNED_TOO_FAR,
 };
 
-use super::looks::{AT_ONCE, Look, Moment};
-use super::solids::Relative;
+use super::looks::{AT_ONCE, Looks, Moment};
+use super::motions::{Relative, Relatives};
 use super::{Manifold, Manifolds, Shapes, Sides};
 use crate::cpu::broad::missed::{Motions, overlap_after, tolerated};
 use crate::cpu::contacts::assemble::ContactNotes;
@@ -28,10 +29,16 @@ impl Shapes<'_> {
         motions: Motions,
     ) -> bool {
         let Manifolds { idle, list, suspects, .. } = &mut notes.manifolds;
-        let mut any_closes = false;
-        for pair in idle.iter_mut() {
-            pair.closing = self.sides(pair.slots).relative.closing(pair.axis_and_free.truncate());
-            any_closes |= pair.closing > pair.axis_and_free.w;
+        if idle.is_empty() && list.is_empty() {
+            return false;
+        }
+        let (mut relatives, mut any_closes) = (Relatives::default(), false);
+        for pairs in idle.chunks_mut(AT_ONCE) {
+            self.relate(pairs.iter().map(|pair| (pair.slots, pair.axis_and_free.truncate())), &mut relatives);
+            for (number, pair) in pairs.iter_mut().enumerate() {
+                pair.closing = relatives.get(number).closing;
+                any_closes |= pair.closing > pair.axis_and_free.w;
+            }
         }
         if any_closes {
             let closing = idle.extract_if(.., |pair| pair.closing > pair.axis_and_free.w);
@@ -45,33 +52,52 @@ impl Shapes<'_> {
         let ([mut spent, mut tumbling], mut counts) = (std::mem::take(suspects), [0; 2]);
         spent.resize(list.len(), 0);
         tumbling.resize(list.len(), 0);
-        for (number, manifold) in (0..).zip(list) {
-            let relative = self.sides(manifold.slots).relative;
-            // What is looked at for the sake of others must come out as it did.
-            let now = [relative.closing(manifold.axis), relative.movement()];
-            let has_changed =
-                (manifold.movement <= 0.0) | (manifold.closing != now[0]) | (manifold.movement != now[1]);
-            [manifold.closing, manifold.movement] = now;
-            let is_spent = (manifold.free == f32::NEG_INFINITY)
-                | (f64::from(manifold.closing - manifold.free.max(0.0)) > self.tolerated(&relative));
-            (spent[counts[0]], tumbling[counts[1]]) = (number, number);
-            counts[0] += usize::from(has_changed & is_spent);
-            counts[1] += usize::from(has_changed & (relative.lag() > NOTABLE_LAG * relative.size()));
+        for (first, manifolds) in (0..).step_by(AT_ONCE).zip(list.chunks_mut(AT_ONCE)) {
+            self.relate(manifolds.iter().map(|manifold| (manifold.slots, manifold.axis)), &mut relatives);
+            for (place, manifold) in manifolds.iter_mut().enumerate() {
+                let Relative { size, movement, lag, closing, .. } = relatives.get(place);
+                // What is looked at for the sake of others must come out as it did.
+                let has_changed = (manifold.movement <= 0.0)
+                    | (manifold.closing != closing)
+                    | (manifold.movement != movement);
+                [manifold.closing, manifold.movement, manifold.size, manifold.lag] =
+                    [closing, movement, size, lag];
+                let is_spent = (manifold.free == f32::NEG_INFINITY)
+                    | (f64::from(closing - manifold.free.max(0.0)) > self.tolerated(manifold));
+                (spent[counts[0]], tumbling[counts[1]]) = (first + place as u32, first + place as u32);
+                counts[0] += usize::from(has_changed & is_spent);
+                counts[1] += usize::from(has_changed & (f64::from(lag) > NOTABLE_LAG * f64::from(size)));
+            }
         }
         spent.truncate(counts[0]);
         tumbling.truncate(counts[1]);
-        let mut matters = self.look_again(&spent, Moment::Start, collider, group, notes);
+        let mut matters = self.look_again(&spent, Moment::Start, &mut relatives, collider, group, notes);
         tumbling.retain(|&number| self.may_turn_in((&notes.manifolds, number as usize), group, motions));
-        matters |= self.look_again(&tumbling, Moment::End, collider, group, notes);
+        matters |= self.look_again(&tumbling, Moment::End, &mut relatives, collider, group, notes);
         notes.manifolds.suspects = [spent, tumbling];
         matters
     }
 
+    /// Works out up to [`AT_ONCE`] manifolds, from their slots and axes.
+    #[inline(always)]
+    fn relate(&self, manifolds: impl ExactSizeIterator<Item = ([u32; 2], Vec3)>, relatives: &mut Relatives) {
+        let count = manifolds.len();
+        for (number, (slots, axis)) in (0..AT_ONCE).zip(manifolds) {
+            relatives.set(number, self.motions(self.ordered(slots)), axis);
+        }
+        relatives.work_out(count, &self.builder.context);
+    }
+
+    #[inline(always)]
+    fn sides(&self, manifold: &Manifold) -> Sides {
+        Sides::new(self.ordered(manifold.slots), manifold.size, manifold.lag)
+    }
+
     /// The overlap that is not worth another solve, m.
     #[inline(always)]
-    fn tolerated(&self, relative: &Relative) -> f64 {
-        let size = relative.size();
-        tolerated(&self.builder.context, size) + lesser(LAG_TOLERATED * relative.lag(), TURNED_IN * size)
+    fn tolerated(&self, manifold: &Manifold) -> f64 {
+        let (size, lag) = (f64::from(manifold.size), f64::from(manifold.lag));
+        tolerated(&self.builder.context, size) + lesser(LAG_TOLERATED * lag, TURNED_IN * size)
     }
 
     /// Looks at the manifolds with these numbers, and says whether any gains a contact that matters.
@@ -79,22 +105,23 @@ impl Shapes<'_> {
         &self,
         numbers: &[u32],
         moment: Moment,
+        relatives: &mut Relatives,
         collider: &mut Collider,
         group: &mut ContactGroup,
         notes: &mut ContactNotes,
     ) -> bool {
+        if numbers.is_empty() {
+            return false;
+        }
         let least_margin = if moment == Moment::Start { self.builder.context.least_margin } else { 0.0 };
-        let mut matters = false;
+        let (mut matters, mut looks) = (false, Looks::<AT_ONCE>::new());
         for numbers in numbers.chunks(AT_ONCE) {
-            let mut looks = [Look::default(); AT_ONCE];
-            for (look, &number) in looks.iter_mut().zip(numbers) {
-                let Manifold { slots, axis, .. } = notes.manifolds.list[number as usize];
-                let sides = self.sides(slots);
-                *look = sides.look(least_margin * sides.relative.size(), axis);
+            for &number in numbers {
+                let Manifold { slots, axis, size, .. } = notes.manifolds.list[number as usize];
+                looks.add(number as usize, self.ordered(slots), least_margin * f64::from(size), axis);
             }
-            self.look_at_each(&looks[..numbers.len()], moment, collider, &mut |index, origins, collider| {
-                let number = numbers[index] as usize;
-                let (sides, found) = (self.sides(notes.manifolds.list[number].slots), (origins, collider));
+            self.look_at_each(&mut looks, moment, collider, &mut |number, origins, collider| {
+                let (sides, found) = (self.sides(&notes.manifolds.list[number]), (origins, collider));
                 let has_gained = match moment {
                     Moment::Start => self.add_new(&sides, number, found, group, notes),
                     Moment::End => self.add_turned_in(&sides, number, found, group, notes),
@@ -104,6 +131,17 @@ impl Shapes<'_> {
                     (matters, notes.manifolds.list[number].movement) = (true, 0.0);
                 }
             });
+            if moment == Moment::Start {
+                // Their axes are new.
+                let list = &mut notes.manifolds.list;
+                self.relate(
+                    numbers.iter().map(|&it| (list[it as usize].slots, list[it as usize].axis)),
+                    relatives,
+                );
+                for (place, &number) in numbers.iter().enumerate() {
+                    list[number as usize].closing = relatives.get(place).closing;
+                }
+            }
         }
         matters
     }
@@ -123,13 +161,12 @@ impl Shapes<'_> {
         const SAME_POINT: f64 = 0.01;
         const SAME_NORMAL: f64 = 0.999;
         let (context, manifold) = (&self.builder.context, &mut notes.manifolds.list[number]);
-        let (size, tolerated) = (sides.relative.size(), self.tolerated(&sides.relative));
+        let (size, tolerated) = (sides.size, self.tolerated(manifold));
         manifold.note_free(collider);
-        manifold.closing = sides.relative.closing(manifold.axis);
         manifold.fresh = 0.0;
         let (manifold, mut matters) = (*manifold, false);
         for touch in collider.touches() {
-            let site = self.site(sides, origins, touch);
+            let site = sides.site(origins, touch);
             let (levers, separation) = (site.levers.unwrap_or_default(), site.separation);
             let is_known = |index: usize| {
                 group.contacts()[index].normal().dot(separation.normal()) > SAME_NORMAL
@@ -155,28 +192,32 @@ impl Shapes<'_> {
         group: &ContactGroup,
         motions: Motions,
     ) -> bool {
-        let (manifold, sides) = (&manifolds.list[number], self.sides(manifolds.list[number].slots));
-        let size = sides.relative.size();
+        let (manifold, sides) = (&manifolds.list[number], self.sides(&manifolds.list[number]));
+        let size = sides.size;
         let is_rounded = |slot: usize| self.builder.template(slot).is_none_or(|template| template.is_rounded);
         let is_rounded = is_rounded(sides.second) && sides.first.is_none_or(is_rounded);
-        let error = sides.relative.lag() * if is_rounded { ROUNDED_ERROR } else { TURNED_IN / NOTABLE_LAG };
+        let error = sides.lag * if is_rounded { ROUNDED_ERROR } else { TURNED_IN / NOTABLE_LAG };
         if (manifold.movement == 0.0)
             | (manifold.looks_ahead >= MOST_LOOKS_AHEAD)
             | (error < TURNED_IN * size)
         {
             return false;
         }
-        let (mut nearest, mut nearest_after) = (manifold.free, f64::INFINITY);
+        let nearest =
+            manifolds.contacts(manifold).fold(manifold.free, |least, it| least.min(manifolds.gaps[it]));
+        if f64::from(manifold.closing - nearest) <= TURNED_IN * size {
+            return false;
+        }
+        let mut nearest_after = f64::INFINITY;
         for index in manifolds.contacts(manifold) {
             let (contact, levers) = (&group.contacts()[index], group.levers(index).unwrap_or_default());
             let at = |slot: usize, side: usize| point_velocity(&self.builder.nodes[slot], levers[side]);
             let first = sides.first.map_or(group.wall_velocity(index), |first| at(first, 0));
             let after = (contact.bias() + contact.normal().dot(at(sides.second, 1) - first))
                 * self.builder.context.model.step;
-            (nearest, nearest_after) = (nearest.min(manifolds.gaps[index]), nearest_after.min(after));
+            nearest_after = lesser(after, nearest_after);
         }
         (motions == Motions::Solved || nearest_after > -TURNED_BACK * size)
-            && f64::from(manifold.closing - nearest) > TURNED_IN * size
             && error - nearest_after.min((manifold.free - manifold.closing).into()) > TURNED_IN * size
     }
 
@@ -191,13 +232,13 @@ impl Shapes<'_> {
         notes: &mut ContactNotes,
     ) -> bool {
         let (builder, manifold) = (&self.builder, &notes.manifolds.list[number]);
-        let (context, size) = (&builder.context, sides.relative.size());
+        let (context, size) = (&builder.context, sides.size);
         let gap = |touch: &Touch| {
             touch.separation().gap() - touch.separation().normal().dot(touch.surface_travel())
         };
         let deepest = collider.touches().iter().min_by(|a, b| gap(a).total_cmp(&gap(b)));
         let Some(touch) = deepest else { return false };
-        let site = self.site(sides, origins, touch);
+        let site = sides.site(origins, touch);
         let impulses = notes.manifolds.contacts(manifold).map(|it| group.contacts()[it].impulse().length());
         let approach =
             builder.hertz(site.first, sides.second, impulses.sum()).map_or(0.0, |it| it.approach());
