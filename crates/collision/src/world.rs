@@ -229,7 +229,7 @@ impl CollisionWorld {
     /// If a pose makes no sense.
     pub fn cast_ray(&self, ray: Ray) -> Result<Option<(usize, RayHit)>, CollisionError> {
         let cast = |shape: &Shape, pose| shape.cast_ray(pose, ray).map(|hit| (hit, hit.distance()));
-        self.least(&|bounds| ray.distance_to(bounds), cast)
+        self.least(&ray.box_distances(), cast)
     }
 
     /// The body that is nearest to a point, and its [nearest point](Shape::nearest_point). A point that is not finite has none.

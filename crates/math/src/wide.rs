@@ -29,7 +29,13 @@ pub trait Number:
     /// One of the same kind as `self`, with a value for each lane.
     fn gather(self, value: impl Fn(usize) -> f64) -> Self;
     fn lane(&self, lane: usize) -> f64;
-    fn holds(mask: Self::Mask, lane: usize) -> bool;
+    /// A bit for each lane.
+    fn bits(mask: Self::Mask) -> u64;
+
+    #[inline(always)]
+    fn holds(mask: Self::Mask, lane: usize) -> bool {
+        Self::bits(mask) >> lane & 1 == 1
+    }
 
     /// A NaN in either gives `other`.
     #[inline(always)]
@@ -119,8 +125,8 @@ macro_rules! impl_scalar {
             }
 
             #[inline(always)]
-            fn holds(mask: bool, _: usize) -> bool {
-                mask
+            fn bits(mask: bool) -> u64 {
+                mask.into()
             }
         }
     };
@@ -227,8 +233,8 @@ impl<S: Simd, V: SimdFloat<S, Element: Real>> Number for Wide<S, V> {
     }
 
     #[inline(always)]
-    fn holds(mask: V::Mask, lane: usize) -> bool {
-        mask.to_bitmask() >> lane & 1 == 1
+    fn bits(mask: V::Mask) -> u64 {
+        mask.to_bitmask()
     }
 }
 

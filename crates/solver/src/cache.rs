@@ -3,7 +3,7 @@
 
 /// Asks for an item to be brought into cache.
 #[inline(always)]
-pub(crate) fn prefetch<T>(item: *const T) {
+pub fn prefetch<T>(item: *const T) {
     #[cfg(target_arch = "x86_64")]
     for line in 0..size_of::<T>().div_ceil(64) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
@@ -16,7 +16,7 @@ pub(crate) fn prefetch<T>(item: *const T) {
 
 /// The same for the start of a list. The processor follows a longer one by itself.
 #[inline]
-pub(crate) fn prefetch_list<T>(items: &[T]) {
+pub fn prefetch_list<T>(items: &[T]) {
     const MOST_LINES: usize = 128;
     let start = items.as_ptr().cast::<u8>();
     (0..size_of_val(items).div_ceil(64).min(MOST_LINES))

@@ -26,7 +26,8 @@ mod across;
 mod apgd;
 mod auto;
 mod block;
-mod cache;
+#[doc(hidden)]
+pub mod cache;
 mod contact;
 mod effort;
 mod error;

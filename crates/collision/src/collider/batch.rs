@@ -9,13 +9,14 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
 use super::boxes::BoxTouches;
+use super::clumps::meet_few;
 use super::pair::Meeting;
 use super::placed::BLANK;
 use super::{Collider, Placed};
 use crate::convex::{Ellipsoid, Hulls, Start, between_ellipsoids, between_hulls, suits_lanes};
 use crate::shape::Kind;
 
-const LANES: usize = 8;
+pub(super) const LANES: usize = 8;
 
 /// The arguments of [`Collider::between_shifted`].
 #[derive(Clone, Copy, Debug)]
@@ -44,10 +45,12 @@ enum Family {
     Boxes,
     Hulls,
     Ellipsoids,
+    /// And balls.
+    Clumps,
 }
 
 impl Family {
-    const ALL: [Self; 3] = [Self::Boxes, Self::Hulls, Self::Ellipsoids];
+    const ALL: [Self; 4] = [Self::Boxes, Self::Hulls, Self::Ellipsoids, Self::Clumps];
 
     #[inline(always)]
     fn of(pair: &Pair) -> Option<Self> {
@@ -59,7 +62,7 @@ impl Family {
                 Some(Self::Hulls)
             }
             (Kind::Ellipsoid(_), Kind::Ellipsoid(_)) => Some(Self::Ellipsoids),
-            _ => None,
+            _ => [pair.first, pair.second].iter().all(|it| it.is_of_spheres() && it.has_few_parts()).then_some(Self::Clumps),
         }
     }
 }
@@ -103,12 +106,24 @@ impl Collider {
         let starts = match family {
             Family::Boxes => {
                 return dispatch!(native_level(), simd => {
-                    let touches = BoxTouches::of(Wide::new(f64x8::splat(simd, 0.0)), &meetings, sides);
+                    let mut touches = BoxTouches::none(Wide::new(f64x8::splat(simd, 0.0)));
+                    touches.find(&meetings, sides);
                     for (lane, &index) in (0..LANES).zip(indices) {
                         self.meet_boxes(pairs[lane], &meetings[lane], &touches, lane);
                         visit(index, self);
                     }
                 });
+            }
+            Family::Clumps => {
+                let free = dispatch!(native_level(), simd => {
+                    meet_few(Wide::new(f64x8::splat(simd, 0.0)), &meetings, sides, &mut self.lanes).0.to_array()
+                });
+                for (lane, &index) in (0..LANES).zip(indices) {
+                    std::mem::swap(&mut self.found.touches, &mut self.lanes[lane]);
+                    (self.found.free_distance, self.found.has_curve, self.axis) = (free[lane], true, None);
+                    visit(index, self);
+                }
+                return;
             }
             Family::Hulls => dispatch!(native_level(), simd => {
                 of_hulls(Wide::new(f64x8::splat(simd, 0.0)), &pairs, &meetings, sides)

@@ -34,23 +34,44 @@ impl Placed<'_> {
 }
 
 impl<T: Number> BoxTouches<T> {
-    /// Each lane of `like` gets one of the meetings, and one box of each side.
+    /// No touches, for each lane of `like`. It is too large to be copied, and is filled in place.
     #[inline(always)]
-    pub(super) fn of<const N: usize>(like: T, meetings: &[Meeting; N], sides: [&[&Placed; N]; 2]) -> Self {
+    pub(super) fn none(like: T) -> Self {
+        let (zero, origin) = (like.constant(0.0), Triple::new([like.constant(0.0); 3]));
+        Self {
+            normal: origin,
+            clearance: zero,
+            gap: zero,
+            shift: origin,
+            spots: [(origin, zero); CORNERS],
+            closing: zero,
+            free: zero,
+            is_in_doubt: zero.is_below(zero),
+        }
+    }
+
+    /// Each lane, which has no touches yet, gets one of the meetings, and one box of each side.
+    #[inline(always)]
+    pub(super) fn find<const N: usize>(&mut self, meetings: &[Meeting; N], sides: [&[&Placed; N]; 2]) {
+        let like = self.gap;
         let (zero, offset) = (like.constant(0.0), Triple::gather(like, |lane| meetings[lane].offset));
         let boxes = [cuboids(sides[0], offset), cuboids(sides[1], Triple::new([zero; 3]))];
         let travel = Triple::gather(like, |lane| meetings[lane].travel);
-        Self::new(boxes, &Meeting::courses(like, meetings), travel, like.gather(|lane| meetings[lane].size))
+        self.meet(boxes, &Meeting::courses(like, meetings), travel, like.gather(|lane| meetings[lane].size));
     }
 
     /// `travel` and `size` are as in a [`Meeting`].
     #[inline(always)]
-    fn new(boxes: [Cuboid<T>; 2], courses: &Courses<T>, travel: Triple<T>, size: T) -> Self {
+    fn meet(&mut self, boxes: [Cuboid<T>; 2], courses: &Courses<T>, travel: Triple<T>, size: T) {
         let (zero, none, [first, mut second]) = (size.constant(0.0), size.constant(f64::INFINITY), boxes);
-        let axes = BoxAxes::new(&boxes);
+        let mut axes = BoxAxes::none(size);
+ axes.find(&boxes);
         let face = axes.best_face();
         let is_near = face.gap.is_at_most(courses.reach_along(face.normal.through(first.axes)));
-        let best = BoxAxis::choose(is_near, axes.best_with_edges(face, size), face);
+        // Edges that are out of reach too give a free distance that lasts longer.
+        let best = axes.best_with_edges(face, size);
+        let is_reached = best.gap.is_at_most(courses.reach_along(best.normal.through(first.axes)));
+        let (best, is_near) = (BoxAxis::choose(is_near | !is_reached, best, face), is_near & is_reached);
 
         let (graze, own_travel) = (size * size.constant(GRAZE), travel.along(first.axes));
         let crosses =
@@ -66,13 +87,17 @@ impl<T: Number> BoxTouches<T> {
         let (reach, slack, gained) =
             (courses.reach_along(normal), size * size.constant(NEAREST), normal.dot(shift));
         let is_near = clearance.is_at_most(reach);
+        (self.normal, self.clearance, self.gap, self.shift, self.free) = (normal, clearance, best.gap, shift, clearance);
+        if !T::any(is_near) {
+            return;
+        }
 
         second.middle = second.middle + shift;
         let faces = [Rectangle::of_box(&first, normal), Rectangle::of_box(&second, -normal)];
-        let mut spots = overlap(&faces, normal, size);
+        overlap(&faces, normal, size, &mut self.spots);
         let (advance, to_first) = (courses.advance(normal), shift - first.middle);
         let (mut closing, mut free, mut least, mut bit) = (zero, none, none, size.constant(1.0));
-        for (point, gap) in &mut spots {
+        for (point, gap) in &mut self.spots {
             (*point, *gap) = (*point - shift, (*gap - gained).greater(clearance));
             let closes = gap.is_at_most(advance.reach_at([*point + to_first, *point]).lesser(reach + slack))
                 & gap.is_below(none);
@@ -82,16 +107,8 @@ impl<T: Number> BoxTouches<T> {
         let holds_nearest = is_near & least.is_at_most(clearance + slack);
         let is_missed = none.is_at_most(least) & (best.gap + normal.dot(travel)).is_below(zero);
         let is_within_margin = zero.is_at_most(best.gap) & best.gap.is_at_most(courses.margin);
-        Self {
-            normal,
-            clearance,
-            gap: best.gap,
-            shift,
-            spots,
-            closing,
-            free: T::choose(holds_nearest, free, clearance),
-            is_in_doubt: is_near & !holds_nearest & !passes & (is_missed | is_within_margin),
-        }
+        (self.closing, self.free) = (closing, T::choose(holds_nearest, free, clearance));
+        self.is_in_doubt = is_near & !holds_nearest & !passes & (is_missed | is_within_margin);
     }
 
     /// Adds the touches of one lane. Returns the normal along which the gaps are measured, unless it is in doubt.

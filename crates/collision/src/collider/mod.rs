@@ -86,6 +86,8 @@ pub struct Collider {
     axis: Option<DVec3>,
     query: SurfaceQuery,
     pieces: Pieces<'static>,
+    /// The touches of the clumps in each lane.
+    lanes: [Vec<Touch>; batch::LANES],
     /// For the cores of fast shapes.
     inner: Option<Box<Self>>,
 }
@@ -181,12 +183,9 @@ impl Collider {
         let pair = Pair { first, shift, second, margin, axis: axis.unwrap_or_default() };
         let meetings = [Meeting::of(&pair)];
         if first.half_size().is_some() && second.half_size().is_some() {
-            self.meet_boxes(
-                &pair,
-                &meetings[0],
-                &BoxTouches::of(0.0f64, &meetings, [&[first], &[second]]),
-                0,
-            );
+let mut touches = BoxTouches::none(0.0f64);
+ touches.find(&meetings, [&[first], &[second]]);
+ self.meet_boxes(&pair, &meetings[0], &touches, 0);
         } else {
             self.meet(&pair, &meetings[0], Start::Guess(pair.axis));
         }
@@ -200,7 +199,7 @@ impl Collider {
         self.axis = None;
         if first.is_of_spheres() && second.is_of_spheres() {
             found.has_curve = true;
-            found.add_clumps(meeting, first, offset, second);
+            found.add_clumps(meeting, first, second);
         } else if let (Some(a), Some(b)) =
             (Convex::of(first.kind, first.scale), Convex::of(second.kind, second.scale))
         {
@@ -311,7 +310,7 @@ impl Collider {
     /// A shape's spheres meet the surfaces as free balls do.
     fn add_spheres(&mut self, surfaces: &Surfaces, body: &Placed, margin: f64) {
         let mut spheres = std::mem::take(&mut self.found.spheres[0]);
-        body.list_spheres(DVec3::ZERO, DVec3::ZERO, f64::INFINITY, &mut spheres);
+        body.list_spheres(DVec3::ZERO, f64::INFINITY, &mut spheres);
         for &Sphere { center, radius } in &spheres {
             let travel = body.travel + body.turn.cross(center);
             self.found.has_curve = true;

@@ -50,7 +50,7 @@ pub(crate) struct PieceId {
 
 impl<'a> Placed<'a> {
     /// A shape at rest at a pose, whose rotation is of unit length.
-    #[inline]
+    #[inline(always)]
     pub fn new(shape: &'a Shape, pose: Pose) -> Self {
         Self::of_kind(&shape.0, DMat3::from_quat(pose.rotation()), pose.position())
     }
@@ -61,7 +61,7 @@ impl<'a> Placed<'a> {
         Self { origin: sphere.center, scale: sphere.radius, ..BLANK }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of_kind(kind: &'a Kind, axes: DMat3, origin: DVec3) -> Self {
         let (middle, radius) = ball_of(kind);
         let (ball, still) = ((axes * middle, radius), DVec3::ZERO);

@@ -96,28 +96,26 @@ pub(crate) fn find_axis(
     {
         return axes.lane(0);
     }
-    if let (Some(first), Some(second)) = (Rod::of(a), Rod::of(b)) {
-        let far = guess.map(|normal| (normal, separation(a, b, normal))).filter(|far| far.1 > limit);
-        if let Some((normal, gap)) = far {
-            return Axis { normal, gap, witness: b.origin };
-        } else if let Some(Axis { normal, gap, witness }) =
-            between_rods([first, second], guess, HARMLESS * size)
-        {
-            return Axis { normal, gap: gap - rounding, witness: witness - normal * b.rounding() };
-        }
-    }
-    let refined = guess.and_then(|normal| {
+    let start = guess.map(|normal| {
         let witness = b.core_support(-normal);
-        let gap = normal.dot(witness - a.core_support(normal));
-        let start = Axis { normal, gap, witness };
-        (-GOOD_GUESS * size..CLEAR * size).contains(&gap).then(|| search.refine(start, size))
+        Axis { normal, gap: normal.dot(witness - a.core_support(normal)), witness }
     });
-    let Axis { normal, gap, witness } =
+    let rounded = |Axis { normal, gap, witness }| Axis { normal, gap: gap - rounding, witness: witness - normal * b.rounding() };
+    if let Some(far) = start.map(rounded).filter(|axis| axis.gap > limit) {
+        return far;
+    }
+    if let (Some(first), Some(second)) = (Rod::of(a), Rod::of(b))
+        && let Some(axis) = between_rods([first, second], guess, HARMLESS * size)
+    {
+        return rounded(axis);
+    }
+    let refined = start.filter(|axis| (-GOOD_GUESS * size..CLEAR * size).contains(&axis.gap)).map(|axis| search.refine(axis, size));
+    let found =
         refined.filter(|axis| axis.gap >= -HARMLESS * size).unwrap_or_else(|| {
             let guess = guess.unwrap_or_else(|| (b.middle() - a.middle()).normalize_or(DVec3::Z));
             let mut simplex = Simplex::new(0.0);
             let apart = search.run_in(&mut simplex, DVec3::ZERO, guess, limit + rounding);
-            if apart.gap > CLEAR * size {
+            if apart.gap > (CLEAR * size).min(limit + rounding) {
                 return apart;
             }
             search.refine(
@@ -125,7 +123,7 @@ pub(crate) fn find_axis(
                 size,
             )
         });
-    let found = Axis { normal, gap: gap - rounding, witness: witness - normal * b.rounding() };
+    let found = rounded(found);
     if found.gap > limit || (a.is_faceted() && b.is_faceted()) { found } else { snapped(a, b, found, size) }
 }
 

@@ -61,15 +61,21 @@ impl<T: Number> BoxAxis<T> {
 pub(crate) struct BoxAxes<T>([BoxAxis<T>; 15]);
 
 impl<T: Number> BoxAxes<T> {
+    /// Room for them in each lane of `like`. It is too large to be copied, and is filled in place.
     #[inline(always)]
-    pub(crate) fn new([a, b]: &[Cuboid<T>; 2]) -> Self {
+    pub(crate) fn none(like: T) -> Self {
+        Self([BoxAxis { normal: Triple::new([like; 3]), gap: like }; 15])
+    }
+
+    #[inline(always)]
+    pub(crate) fn find(&mut self, [a, b]: &[Cuboid<T>; 2]) {
         // The second's axes and middle, in the first's frame.
         let turn = [b.axes[0].along(a.axes), b.axes[1].along(a.axes), b.axes[2].along(a.axes)];
         let (offset, spans) =
             ((b.middle - a.middle).along(a.axes), [turn[0].abs(), turn[1].abs(), turn[2].abs()]);
         let (zero, one) = (offset.x.constant(0.0), offset.x.constant(1.0));
         let (own, other, none) = (a.half.to_array(), b.half.to_array(), zero.constant(f64::NEG_INFINITY));
-        let mut axes = [BoxAxis { normal: offset, gap: none }; 15];
+        let axes = &mut self.0;
         let shadows = (a.half + b.half.through(spans)).to_array();
         for i in 0..3 {
             let mut line = [zero; 3];
@@ -91,7 +97,6 @@ impl<T: Number> BoxAxes<T> {
                 axes[FACES + 3 * j + i] = BoxAxis { gap, ..axis };
             }
         }
-        Self(axes)
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use conestep_math::glam::FloatExt;
 use conestep_math::lanes::{greater, lesser};
 
 use super::outline::Outline;
-use super::rectangles::{Rectangle, overlap};
+use super::rectangles::{CORNERS, Rectangle, overlap};
 use super::{Convex, Cuboid, Piece};
 
 /// A point that is outside an outline by this share of the size is within it.
@@ -57,7 +57,9 @@ impl Clipper {
                 Rectangle::of_box(&Cuboid::of(b, b_half), (-normal).into()),
             ];
             if faces[0].has_area() & faces[1].has_area() {
-                for (point, gap) in overlap(&faces, normal.into(), size) {
+                let mut corners = [(DVec3::ZERO.into(), 0.0); CORNERS];
+ overlap(&faces, normal.into(), size, &mut corners);
+ for &(point, gap) in &corners {
                     if gap <= limit.min(f64::MAX) {
                         self.spots.push(Spot { point: point.into(), gap });
                     } else {

@@ -46,11 +46,11 @@ impl Search<'_> {
     /// The same, with an empty simplex that is left as the search ends.
     pub(super) fn run_in(&self, simplex: &mut Simplex<f64>, shift: DVec3, guess: DVec3, limit: f64) -> Axis {
         let start = (guess.into(), self.supports(guess.into()));
-        close_in(self, simplex, shift.into(), start, [self.tolerance, limit], true).lane(0)
+        close_in(self, simplex, shift.into(), start, [self.tolerance, limit]).lane(0)
     }
 }
 
-/// [`Search::run_in`] for the lanes that are active. The guess comes with its supports.
+/// [`Search::run_in`] for one pair, or for one in each lane. The guess comes with its supports.
 #[inline(always)]
 pub(super) fn close_in<T: Number>(
     cores: &impl Cores<T>,
@@ -58,10 +58,10 @@ pub(super) fn close_in<T: Number>(
     shift: Triple<T>,
     (mut normal, mut supports): (Triple<T>, [Triple<T>; 2]),
     [tolerance, limit]: [T; 2],
-    mut is_active: T::Mask,
 ) -> Axes<T> {
     let (zero, far) = (limit.constant(0.0), limit.constant(f64::INFINITY));
     let (mut best, mut greatest, mut distance) = (normal, -far, far);
+    let mut is_active = zero.is_below(far);
     for _ in 0..MAX_STEPS {
         let difference = supports[1] + shift - supports[0];
         let gap = normal.dot(difference);

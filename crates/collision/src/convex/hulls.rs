@@ -92,37 +92,16 @@ pub(crate) fn between_hulls<T: Number, const N: usize>(
     size: T,
     limit: T,
 ) -> (Axes<T>, T::Mask) {
-    /// The first round turns the guess far enough for the second to know whether the two are apart.
-    const ROUNDS: usize = 2;
-    let (zero, clear) = (size.constant(0.0), size * size.constant(CLEAR));
-    let mut best = Axes { normal: guess, gap: zero, witness: guess };
-    let mut is_sure = zero.is_below(zero);
-    for _ in 0..ROUNDS {
-        let (guess, supports) = (best.normal, hulls.supports(best.normal));
-        let before = guess.dot(supports[1] - supports[0]);
-        let is_apart = clear.is_below(before);
-        let (lift, mut simplex) = (T::choose(is_apart, zero, size * size.constant(LIFT)), Simplex::new(size));
-        let (shift, bounds) = (guess * lift, [size * size.constant(TOLERANCE), limit + lift]);
-        let lifted = close_in(hulls, &mut simplex, shift, (guess, supports), bounds, !is_sure);
-        let gap = lifted.gap - shift.dot(lifted.normal);
-        let (is_over, on_face) = simplex.witness_along(lifted.normal, shift);
-        let is_on_face =
-            is_over & clear.is_below(lifted.gap) & (size * size.constant(-HARMLESS)).is_at_most(gap);
-        let is_found = is_apart | is_on_face | limit.is_below(gap);
-        let takes = !is_sure & (is_found | before.is_below(gap));
-        best = Axes {
-            normal: Triple::choose(takes, lifted.normal, best.normal),
-            gap: T::choose(takes, gap, best.gap),
-            witness: Triple::choose(
-                takes,
-                Triple::choose(is_on_face & !is_apart, on_face, lifted.witness),
-                best.witness,
-            ),
-        };
-        is_sure = is_sure | is_found;
-        if !T::any(!is_sure) {
-            break;
-        }
-    }
-    (best, is_sure)
+    let (zero, clear, supports) = (size.constant(0.0), size * size.constant(CLEAR), hulls.supports(guess));
+    let before = guess.dot(supports[1] - supports[0]);
+    let is_apart = clear.is_below(before);
+    let lift = T::choose(is_apart, zero, size * size.constant(LIFT) - limit.at_most(0.0));
+    let (shift, bounds, mut simplex) = (guess * lift, [size * size.constant(TOLERANCE), limit + lift], Simplex::new(size));
+    let lifted = close_in(hulls, &mut simplex, shift, (guess, supports), bounds);
+    let gap = lifted.gap - shift.dot(lifted.normal);
+    let (is_over, on_face) = simplex.witness_along(lifted.normal, shift);
+    let is_on_face = is_over & clear.is_below(lifted.gap) & (size * size.constant(-HARMLESS)).is_at_most(gap);
+    let is_sure = is_apart | is_on_face | limit.is_below(gap);
+    let normal = Triple::choose(is_sure | before.is_below(gap), lifted.normal, guess);
+    (Axes { normal, gap, witness: Triple::choose(is_on_face & !is_apart, on_face, lifted.witness) }, is_sure)
 }

@@ -60,14 +60,15 @@ impl Rectangle<f64> {
     }
 }
 
-/// The corners of the overlap, seen along the normal: each one's point on the second face, and its gap, m. The gap of one
+/// Finds the corners of the overlap, seen along the normal: each one's point on the second face, and its gap, m. The gap of one
 /// that does not exist is infinite.
 #[inline(always)]
 pub(crate) fn overlap<T: Number>(
     [first, second]: &[Rectangle<T>; 2],
     normal: Triple<T>,
     size: T,
-) -> [(Triple<T>, T); CORNERS] {
+    corners: &mut [(Triple<T>, T); CORNERS],
+) {
     let (one, slack, none) = (size.constant(1.0), size * size.constant(SLACK), size.constant(f64::INFINITY));
     // The squarer face is the window through which the other is seen.
     let is_second = first.normal.dot(normal).abs().is_below(second.normal.dot(normal).abs());
@@ -80,7 +81,7 @@ pub(crate) fn overlap<T: Number>(
     let middle = (seen.middle - window.middle).along(flat);
     let (p, q) = (seen.axes[0].along(flat) * seen.half[0], seen.axes[1].along(flat) * seen.half[1]);
 
-    let (mut corners, [width, height]) = ([(middle, none); CORNERS], window.half);
+    let [width, height] = window.half;
     for side in 0..2 {
         let (edge, start, tiny) =
             (if side == 0 { p } else { q }, if side == 0 { q } else { -p }, one.constant(1e-200));
@@ -112,8 +113,7 @@ pub(crate) fn overlap<T: Number>(
     }
 
     let lift = normal * T::choose(is_second, one.constant(0.0), one);
-    for (point, _) in &mut corners {
+    for (point, _) in corners {
         *point = window.middle + point.through([u, v, lift]);
     }
-    corners
 }

@@ -1,6 +1,6 @@
 //! Where a ray first meets a shape.
 
-use conestep_math::glam::{DMat3, DVec2};
+use conestep_math::glam::DVec2;
 use conestep_math::{DVec3, Pose};
 
 use crate::shape::{Kind, Line, rectangle_corners};
@@ -27,10 +27,13 @@ impl Ray {
         Self { length: if length.is_nan() { -1.0 } else { self.length.min(length) }, ..self }
     }
 
-    /// The distance at which the ray enters a box, or infinity if it does not.
-    pub(crate) fn distance_to(&self, bounds: [DVec3; 2]) -> f64 {
-        let [enters, leaves] = self.line.box_chords()(bounds);
-        if enters.max(0.0) <= leaves.min(self.length) { enters.max(0.0) } else { f64::INFINITY }
+    /// Gives the distance at which the ray enters any box, or infinity if it does not.
+    pub(crate) fn box_distances(self) -> impl Fn([DVec3; 2]) -> f64 {
+        let chord = self.line.box_chords();
+        move |bounds| {
+            let [enters, leaves] = chord(bounds);
+            if enters.max(0.0) <= leaves.min(self.length) { enters.max(0.0) } else { f64::INFINITY }
+        }
     }
 }
 
@@ -96,12 +99,12 @@ impl Shape {
                 profile.windows(2).flat_map(|ends| cross_band(line, ends)).for_each(|it| _ = offer(it));
             }
             Kind::Mesh(mesh) => {
-                mesh.tree().visit_nearest_first(&|bounds| ray.distance_to(bounds), &mut |index| {
+                mesh.tree().visit_nearest_first(&ray.box_distances(), &mut |index| {
                     offer(cross_triangle(line, mesh.triangle(index)))
                 })
             }
             Kind::Compound(compound) => {
-                compound.tree.visit_nearest_first(&|bounds| ray.distance_to(bounds), &mut |index| {
+                compound.tree.visit_nearest_first(&ray.box_distances(), &mut |index| {
                     let (part, pose) = &compound.parts[index as usize];
                     offer(part.cast_ray(*pose, ray).map(|hit| (hit.distance, hit.normal)))
                 });
@@ -116,14 +119,8 @@ impl Shape {
     }
 }
 
-fn cross_triangle(line: Line, corners: [DVec3; 3]) -> Option<Crossing> {
-    let [a, b, c] = corners.map(|corner| corner - line.start);
-    // The two triangles of an edge get the same number for it, with opposite signs, so no ray slips between them.
-    let shares = DVec3::from_array([(b, c), (c, a), (a, b)].map(|(p, q)| p.cross(q).dot(line.direction)));
-    (shares.min_element() >= 0.0 || shares.max_element() <= 0.0).then(|| {
-        let point = DMat3::from_cols(a, b, c) * shares / shares.element_sum();
-        (point.dot(line.direction), (b - a).cross(c - a))
-    })
+fn cross_triangle(line: Line, corners @ [a, b, c]: [DVec3; 3]) -> Option<Crossing> {
+    line.cross_triangle(corners).map(|(distance, _)| (distance, (b - a).cross(c - a)))
 }
 
 /// The crossings of a line with a unit direction and the band that one segment of a profile sweeps.

@@ -41,6 +41,19 @@ impl Line {
         }
     }
 
+    /// The t at which it crosses a triangle, edges included, and the corners' shares in that point. Those have any sum, and are
+    /// negative where the line enters by the triangle's front.
+    #[inline]
+    pub(crate) fn cross_triangle(self, corners: [DVec3; 3]) -> Option<(f64, DVec3)> {
+        let [a, b, c] = corners.map(|corner| corner - self.start);
+        // The two triangles of an edge get the same number for it, with opposite signs, so no line slips between them.
+        let shares = DVec3::from_array([b.cross(c), c.cross(a), a.cross(b)].map(|n| n.dot(self.direction)));
+        (shares.min_element() >= 0.0 || shares.max_element() <= 0.0).then(|| {
+            let point = DMat3::from_cols(a, b, c) * shares / shares.element_sum();
+            (point.dot(self.direction) / self.direction.length_squared(), shares)
+        })
+    }
+
     /// A test of whether the line meets a box.
     fn box_test(self) -> impl Fn([DVec3; 2]) -> bool {
         let chord = self.box_chords();
@@ -152,12 +165,9 @@ fn ellipsoid_chord(radii: DVec3, line: Line) -> Option<Chord> {
 pub(super) fn windings(mesh: &Mesh, line: Line) -> impl Iterator<Item = (Chord, i32)> {
     let mut crossings = Vec::new();
     mesh.tree().visit(line.box_test(), |index| {
-        let [a, b, c] = mesh.triangle(index).map(|corner| corner - line.start);
-        // The two triangles of an edge get the same number for it, with opposite signs.
-        let shares = DVec3::from_array([b.cross(c), c.cross(a), a.cross(b)].map(|n| n.dot(line.direction)));
-        if shares.min_element() > 0.0 || shares.max_element() < 0.0 {
-            let point = DMat3::from_cols(a, b, c) * shares / shares.element_sum();
-            let t = point.dot(line.direction) / line.direction.length_squared();
+        if let Some((t, shares)) = line.cross_triangle(mesh.triangle(index))
+            && shares.cmpne(DVec3::ZERO).all()
+        {
             crossings.push((t, if shares.x < 0.0 { 1 } else { -1 }));
         }
     });

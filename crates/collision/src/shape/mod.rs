@@ -203,6 +203,7 @@ impl Shape {
     }
 
     /// Whether it is one convex solid. A compound or a mesh is not taken for one.
+    #[inline]
     pub fn is_convex(&self) -> bool {
         match self.0 {
             Kind::Sphere(_)

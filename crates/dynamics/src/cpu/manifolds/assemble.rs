@@ -6,6 +6,7 @@ use conestep_collision::{Collider, Separation};
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
 use conestep_solver::ContactGroup;
+use conestep_solver::cache::prefetch;
 use conestep_solver::tuning::NOTABLE_DRIFT;
 
 use super::cache::{CachedPoint, Past};
@@ -85,11 +86,15 @@ impl<'a> Shapes<'a> {
                 past: &pasts[number],
                 relative: relatives.get(number),
             };
-            for number in bits(holding & pointed) {
-                self.refresh(pending(number), &mut filling);
-            }
             for number in bits(!holding & (u64::MAX >> (AT_ONCE - pairs.len()))) {
                 looks.add(number, ordered[number], relatives.get(number).margin.into(), pasts[number].axis());
+                self.solids.prefetch(ordered[number]);
+            }
+            for number in bits(pointed) {
+                prefetch(pasts[number].kept().as_ptr().cast::<[CachedPoint; 2]>());
+            }
+            for number in bits(holding & pointed) {
+                self.refresh(pending(number), &mut filling);
             }
             self.look_at_each(&mut looks, Moment::Start, collider, &mut |number, origins, collider| {
                 self.add_found(pending(number), origins, collider, &mut filling);

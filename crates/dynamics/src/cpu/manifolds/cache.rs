@@ -9,6 +9,7 @@ use std::hint::select_unpredictable;
 use conestep_collision::Touch;
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
+use conestep_solver::cache::prefetch;
 use conestep_solver::{ContactGroup, Node};
 use serde::{Deserialize, Serialize};
 
@@ -157,6 +158,7 @@ impl ManifoldCache {
             let (place, is_found) = find_key(&chunk.starts, &chunk.others, own, other);
             is_found.then_some(place)?
         }];
+        prefetch(entry);
         Some(Past { entry, points: &chunk.kept, ceiling: if gaps_hold { f32::INFINITY } else { 0.0 } })
     }
 }
@@ -209,6 +211,8 @@ impl Chunk {
         let count = accumulate(&mut self.starts) as usize;
         self.others.resize(count + WINDOW, 0);
         self.entries.resize(count, Entry::default());
+        // The entries are written out of order.
+        self.entries.iter().for_each(|entry| prefetch(entry));
         self.save_points(group, notes, nodes, supports, step);
         for idle in &manifolds.idle {
             let place = &mut self.starts[own(idle.slots) + 1];
@@ -265,6 +269,7 @@ impl Chunk {
         for (index, &number) in manifolds.numbers.iter().enumerate() {
             let (fresh, count) = &mut tallies[number as usize];
             *count += u32::from(is_wanted(index, *fresh));
+            prefetch(nodes.as_ptr().wrapping_add(group.contacts()[index].second()));
         }
         let total = tallies.iter_mut().fold(0, |total, (_, count)| total + std::mem::replace(count, total));
         // Points that are not wanted all go to one spare place, which saves a branch on each.

@@ -12,6 +12,7 @@ use conestep_solver::tuning::{
 use super::looks::{AT_ONCE, Looks, Moment};
 use super::motions::{Relative, Relatives};
 use super::{Manifold, Manifolds, Shapes, Sides};
+use crate::cpu::bodies::NO_SLOT;
 use crate::cpu::broad::missed::{Motions, overlap_after, tolerated};
 use crate::cpu::contacts::assemble::ContactNotes;
 use crate::cpu::contacts::builder::{ContactPoint, Side, point_velocity};
@@ -93,6 +94,12 @@ impl Shapes<'_> {
         Sides::new(self.ordered(manifold.slots), manifold.size, manifold.lag)
     }
 
+    /// Whether a slot holds a body that is convex or rounded. No touch of two such is deeper than their pieces overlap.
+    #[inline(always)]
+    fn is_plain(&self, slot: u32) -> bool {
+        slot != NO_SLOT && self.builder.template(slot as usize).is_none_or(|it| it.is_rounded || it.shape.is_convex())
+    }
+
     /// The overlap that is not worth another solve, m.
     #[inline(always)]
     fn tolerated(&self, manifold: &Manifold) -> f64 {
@@ -113,12 +120,17 @@ impl Shapes<'_> {
         if numbers.is_empty() {
             return false;
         }
-        let least_margin = if moment == Moment::Start { self.builder.context.least_margin } else { 0.0 };
         let (mut matters, mut looks) = (false, Looks::<AT_ONCE>::new());
         for numbers in numbers.chunks(AT_ONCE) {
             for &number in numbers {
                 let Manifold { slots, axis, size, .. } = notes.manifolds.list[number as usize];
-                looks.add(number as usize, self.ordered(slots), least_margin * f64::from(size), axis);
+                let margin = match moment {
+                    Moment::Start => self.builder.context.least_margin,
+                    // A lesser overlap is of no account, and most searches can prove one at their first try.
+                    Moment::End if slots.iter().all(|&slot| self.is_plain(slot)) => -TURNED_IN,
+                    Moment::End => 0.0,
+                };
+                looks.add(number as usize, self.ordered(slots), margin * f64::from(size), axis);
             }
             self.look_at_each(&mut looks, moment, collider, &mut |number, origins, collider| {
                 let (sides, found) = (self.sides(&notes.manifolds.list[number]), (origins, collider));

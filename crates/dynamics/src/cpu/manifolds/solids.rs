@@ -4,6 +4,7 @@ use conestep_collision::{Placed, Sphere};
 use conestep_math::lanes::native_level;
 use conestep_math::wide::Wide;
 use conestep_math::{DQuat, DVec3, Pose};
+use conestep_solver::cache::prefetch;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 use rayon::prelude::*;
@@ -116,6 +117,18 @@ impl<'a> Solids<'a> {
                     *rotation = turns.rotation.lane(lane);
                 }
             });
+        }
+    }
+
+    /// Asks for what the touches and the contacts of two slots are made from to be brought into cache.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, slots: [u32; 2]) {
+        for slot in slots.map(|slot| slot as usize) {
+            if let Some(&place) = self.places.get(slot) {
+                prefetch(self.solids.as_ptr().wrapping_add(place as usize));
+                prefetch(self.builder.nodes.as_ptr().wrapping_add(slot));
+                prefetch(self.builder.before.as_ptr().wrapping_add(slot));
+            }
         }
     }
 
