@@ -4,16 +4,17 @@
 
 use conestep_math::DVec3;
 use conestep_math::lanes::native_level;
-use conestep_math::wide::{Number, Triple, Wide, gather_columns};
+use conestep_math::wide::Wide;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
 use super::boxes::BoxTouches;
 use super::clumps::meet_few;
+use super::leads::Lanes;
 use super::pair::Meeting;
 use super::placed::BLANK;
 use super::{Collider, Placed};
-use crate::convex::{Ellipsoid, Hulls, Start, between_ellipsoids, between_hulls, suits_lanes};
+use crate::convex::{Start, suits_lanes};
 use crate::shape::Kind;
 
 pub(super) const LANES: usize = 8;
@@ -45,12 +46,13 @@ enum Family {
     Boxes,
     Hulls,
     Ellipsoids,
+    Capsules,
     /// And balls.
     Clumps,
 }
 
 impl Family {
-    const ALL: [Self; 4] = [Self::Boxes, Self::Hulls, Self::Ellipsoids, Self::Clumps];
+    const ALL: [Self; 5] = [Self::Boxes, Self::Hulls, Self::Ellipsoids, Self::Capsules, Self::Clumps];
 
     #[inline(always)]
     fn of(pair: &Pair) -> Option<Self> {
@@ -62,7 +64,11 @@ impl Family {
                 Some(Self::Hulls)
             }
             (Kind::Ellipsoid(_), Kind::Ellipsoid(_)) => Some(Self::Ellipsoids),
-            _ => [pair.first, pair.second].iter().all(|it| it.is_of_spheres() && it.has_few_parts()).then_some(Self::Clumps),
+            (Kind::Capsule { .. }, Kind::Capsule { .. }) => Some(Self::Capsules),
+            _ => [pair.first, pair.second]
+                .iter()
+                .all(|it| it.is_of_spheres() && it.has_few_parts())
+                .then_some(Self::Clumps),
         }
     }
 }
@@ -103,10 +109,13 @@ impl Collider {
         let of = Meeting::of;
         let meetings = [of(a), of(b), of(c), of(d), of(e), of(f), of(g), of(h)];
         let sides = [&pairs.map(|pair| pair.first), &pairs.map(|pair| pair.second)];
-        let starts = match family {
+        let (lanes, level) = (Lanes { pairs: &pairs, meetings: &meetings, sides }, native_level());
+        let mut starts = [Start::Guess(DVec3::ZERO); LANES];
+        starts.iter_mut().zip(pairs).for_each(|(start, pair)| *start = Start::Guess(pair.axis));
+        match family {
             Family::Boxes => {
-                return dispatch!(native_level(), simd => {
-                    let mut touches = BoxTouches::none(Wide::new(f64x8::splat(simd, 0.0)));
+                return dispatch!(level, simd => {
+                    let mut touches = BoxTouches::none(zeros(simd));
                     touches.find(&meetings, sides);
                     for (lane, &index) in (0..LANES).zip(indices) {
                         self.meet_boxes(pairs[lane], &meetings[lane], &touches, lane);
@@ -115,9 +124,9 @@ impl Collider {
                 });
             }
             Family::Clumps => {
-                let free = dispatch!(native_level(), simd => {
-                    meet_few(Wide::new(f64x8::splat(simd, 0.0)), &meetings, sides, &mut self.lanes).0.to_array()
-                });
+                let lists = &mut self.lanes;
+                let free =
+                    dispatch!(level, simd => meet_few(zeros(simd), &meetings, sides, lists).0.to_array());
                 for (lane, &index) in (0..LANES).zip(indices) {
                     std::mem::swap(&mut self.found.touches, &mut self.lanes[lane]);
                     (self.found.free_distance, self.found.has_curve, self.axis) = (free[lane], true, None);
@@ -125,13 +134,10 @@ impl Collider {
                 }
                 return;
             }
-            Family::Hulls => dispatch!(native_level(), simd => {
-                of_hulls(Wide::new(f64x8::splat(simd, 0.0)), &pairs, &meetings, sides)
-            }),
-            Family::Ellipsoids => dispatch!(native_level(), simd => {
-                of_ellipsoids(Wide::new(f64x8::splat(simd, 0.0)), &pairs, &meetings, sides)
-            }),
-        };
+            Family::Hulls => dispatch!(level, simd => lanes.lead_hulls(zeros(simd), &mut starts)),
+            Family::Ellipsoids => dispatch!(level, simd => lanes.lead_ellipsoids(zeros(simd), &mut starts)),
+            Family::Capsules => dispatch!(level, simd => lanes.lead_capsules(zeros(simd), &mut starts)),
+        }
         for (lane, &index) in (0..LANES).zip(indices) {
             self.meet(pairs[lane], &meetings[lane], starts[lane]);
             visit(index, self);
@@ -139,89 +145,7 @@ impl Collider {
     }
 }
 
-type Sides<'a> = [&'a [&'a Placed<'a>; LANES]; 2];
-
 #[inline(always)]
-fn of_hulls<T: Number>(
-    like: T,
-    pairs: &[&Pair; LANES],
-    meetings: &[Meeting; LANES],
-    sides: Sides,
-) -> [Start; LANES] {
-    let (offset, origin) =
-        (Triple::gather(like, |lane| meetings[lane].offset), Triple::gather(like, |_| DVec3::ZERO));
-    let mut starts = pairs.map(|pair| Start::Guess(pair.axis));
-    let (Some(first), Some(second)) = (hulls(sides[0], offset), hulls(sides[1], origin)) else {
-        return starts;
-    };
-    let (guess, size) =
-        (guesses(pairs, second.middle() - first.middle()), like.gather(|lane| meetings[lane].size));
-    let (axes, is_sure) = between_hulls(&[first, second], guess, size, reaches(like, meetings));
-    for (lane, start) in starts.iter_mut().enumerate() {
-        let axis = axes.lane(lane);
-        *start = if T::holds(is_sure, lane) { Start::Known(axis) } else { Start::Guess(axis.normal) };
-    }
-    starts
-}
-
-#[inline(always)]
-fn hulls<'a, T: Number>(shapes: &[&Placed<'a>; LANES], origin: Triple<T>) -> Option<Hulls<'a, T, LANES>> {
-    let solid =
-        |shape: &Placed<'a>| if let Kind::Polyhedron(solid) = shape.kind { Some(&**solid) } else { None };
-    let (like, mut solids) = (origin.x, [solid(shapes[0])?; LANES]);
-    for lane in 1..LANES {
-        solids[lane] = solid(shapes[lane])?;
-    }
-    Some(Hulls::new(
-        solids,
-        gather_columns(like, |lane| &shapes[lane].axes),
-        origin,
-        like.gather(|lane| shapes[lane].scale),
-    ))
-}
-
-#[inline(always)]
-fn of_ellipsoids<T: Number>(
-    like: T,
-    pairs: &[&Pair; LANES],
-    meetings: &[Meeting; LANES],
-    sides: Sides,
-) -> [Start; LANES] {
-    let (offset, origin) =
-        (Triple::gather(like, |lane| meetings[lane].offset), Triple::gather(like, |_| DVec3::ZERO));
-    let sides = [ellipsoids(sides[0], offset), ellipsoids(sides[1], origin)];
-    let (axes, is_sure) = between_ellipsoids(&sides, guesses(pairs, -offset), reaches(like, meetings));
-    let mut starts = pairs.map(|pair| Start::Guess(pair.axis));
-    for (lane, start) in starts.iter_mut().enumerate() {
-        if T::holds(is_sure, lane) {
-            *start = Start::Known(axes.lane(lane));
-        }
-    }
-    starts
-}
-
-#[inline(always)]
-fn ellipsoids<T: Number>(shapes: &[&Placed; LANES], middle: Triple<T>) -> Ellipsoid<T> {
-    let radii = shapes
-        .map(|shape| if let Kind::Ellipsoid(radii) = shape.kind { radii * shape.scale } else { DVec3::ONE });
-    let axes = gather_columns(middle.x, |lane| &shapes[lane].axes);
-    Ellipsoid { axes, middle, radii: Triple::gather(middle.x, |lane| radii[lane]) }
-}
-
-/// Each pair's axis, or else the direction in which its middles are `apart`, or else any: of unit length.
-#[inline(always)]
-fn guesses<T: Number>(pairs: &[&Pair; LANES], apart: Triple<T>) -> Triple<T> {
-    let (like, axes) = (apart.x, pairs.map(|pair| pair.axis));
-    let mut guess = Triple::gather(like, |_| DVec3::Z);
-    for better in [apart.unit(), Triple::gather(like, |lane| axes[lane]).unit()] {
-        let is_unit = (better.dot(better) - like.constant(1.0)).abs().is_below(like.constant(1e-9));
-        guess = Triple::choose(is_unit, better, guess);
-    }
-    guess
-}
-
-/// Each meeting's [reach](Meeting::reach).
-#[inline(always)]
-fn reaches<T: Number>(like: T, meetings: &[Meeting; LANES]) -> T {
-    Meeting::courses(like, meetings).reach()
+fn zeros<S: Simd>(simd: S) -> Wide<S, f64x8<S>> {
+    Wide::new(f64x8::splat(simd, 0.0))
 }

@@ -65,7 +65,7 @@ impl<T: Number> BoxTouches<T> {
     fn meet(&mut self, boxes: [Cuboid<T>; 2], courses: &Courses<T>, travel: Triple<T>, size: T) {
         let (zero, none, [first, mut second]) = (size.constant(0.0), size.constant(f64::INFINITY), boxes);
         let mut axes = BoxAxes::none(size);
- axes.find(&boxes);
+        axes.find(&boxes);
         let face = axes.best_face();
         let is_near = face.gap.is_at_most(courses.reach_along(face.normal.through(first.axes)));
         // Edges that are out of reach too give a free distance that lasts longer.
@@ -87,7 +87,8 @@ impl<T: Number> BoxTouches<T> {
         let (reach, slack, gained) =
             (courses.reach_along(normal), size * size.constant(NEAREST), normal.dot(shift));
         let is_near = clearance.is_at_most(reach);
-        (self.normal, self.clearance, self.gap, self.shift, self.free) = (normal, clearance, best.gap, shift, clearance);
+        (self.normal, self.clearance, self.gap, self.shift, self.free) =
+            (normal, clearance, best.gap, shift, clearance);
         if !T::any(is_near) {
             return;
         }

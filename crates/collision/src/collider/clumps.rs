@@ -36,7 +36,9 @@ impl Placed<'_> {
     #[inline(always)]
     fn sphere_part(&self, part: usize) -> Option<Sphere> {
         let (kind, center) = match self.kind {
-            Kind::Compound(compound) => compound.parts.get(part).map(|(shape, pose)| (&shape.0, pose.position()))?,
+            Kind::Compound(compound) => {
+                compound.parts.get(part).map(|(shape, pose)| (&shape.0, pose.position()))?
+            }
             kind => (part == 0).then_some((kind, DVec3::ZERO))?,
         };
         if let Kind::Sphere(radius) = kind { Some(Sphere::new(center, *radius)) } else { None }
@@ -47,7 +49,8 @@ impl Placed<'_> {
     pub(super) fn list_spheres(&self, point: DVec3, reach: f64, spheres: &mut Vec<Sphere>) {
         spheres.clear();
         let offer = |part: u32| {
-            let place = |own: Sphere| Sphere::new(self.axes * (own.center * self.scale), own.radius * self.scale);
+            let place =
+                |own: Sphere| Sphere::new(self.axes * (own.center * self.scale), own.radius * self.scale);
             spheres.extend(self.sphere_part(part as usize).map(place));
         };
         match self.kind {
@@ -76,7 +79,8 @@ impl<T: Number> Search<T> {
     /// Adds the touch of two spheres to the list of each lane in which they could close.
     #[inline(always)]
     fn meet(&mut self, (a, a_radius): Ball<T>, (b, b_radius): Ball<T>, touches: &mut [Vec<Touch>]) {
-        let (apart, radius_sum, Courses { travels, turns, .. }) = (b - a - self.offset, a_radius + b_radius, self.courses);
+        let (apart, radius_sum, Courses { travels, turns, .. }) =
+            (b - a - self.offset, a_radius + b_radius, self.courses);
         let mut left_out = apart.length() - radius_sum;
         let is_near = left_out.is_at_most(self.reach);
         if T::any(is_near) {
@@ -86,8 +90,16 @@ impl<T: Number> Search<T> {
             let (levers, mut lanes) = ([a + normal * a_radius, b - normal * b_radius], T::bits(closes));
             while let Some(touches) = touches.get_mut(lanes.trailing_zeros() as usize) {
                 let lane = lanes.trailing_zeros() as usize;
-                let separation = Separation { normal: normal.lane(lane), gap: gap.lane(lane), clearance: clearance.lane(lane) };
-                touches.push(Touch { separation, levers: [levers[0].lane(lane), levers[1].lane(lane)], ..Touch::default() });
+                let separation = Separation {
+                    normal: normal.lane(lane),
+                    gap: gap.lane(lane),
+                    clearance: clearance.lane(lane),
+                };
+                touches.push(Touch {
+                    separation,
+                    levers: [levers[0].lane(lane), levers[1].lane(lane)],
+                    ..Touch::default()
+                });
                 lanes &= lanes - 1;
             }
             left_out = T::choose(closes, self.free, T::choose(is_near, clearance, left_out));
@@ -106,8 +118,14 @@ pub(super) fn meet_few<T: Number, const N: usize>(
     touches: &mut [Vec<Touch>; N],
 ) -> T {
     touches.iter_mut().for_each(Vec::clear);
-    let (courses, offset) = (Meeting::courses(like, meetings), Triple::gather(like, |lane| meetings[lane].offset));
-    let mut search = Search { courses, offset, reach: courses.reach().at_most(f64::MAX), free: like.constant(f64::INFINITY) };
+    let (courses, offset) =
+        (Meeting::courses(like, meetings), Triple::gather(like, |lane| meetings[lane].offset));
+    let mut search = Search {
+        courses,
+        offset,
+        reach: courses.reach().at_most(f64::MAX),
+        free: like.constant(f64::INFINITY),
+    };
     let (mut a, mut b) = ([(offset, like); FEW], [(offset, like); FEW]);
     let seconds = place_few(seconds, &mut b);
     for &first in place_few(firsts, &mut a) {
@@ -120,15 +138,21 @@ pub(super) fn meet_few<T: Number, const N: usize>(
 
 /// A lane whose shape has fewer spheres than another's is filled with ones that are infinitely far from all.
 #[inline(always)]
-fn place_few<'a, T: Number, const N: usize>(shapes: &[&Placed; N], balls: &'a mut [Ball<T>; FEW]) -> &'a [Ball<T>] {
-    let (like, count) = (balls[0].1, shapes.iter().map(|shape| shape.part_count()).max().unwrap_or(0).min(FEW));
-    let (axes, scale) = (gather_columns(like, |lane| &shapes[lane].axes), like.gather(|lane| shapes[lane].scale));
+fn place_few<'a, T: Number, const N: usize>(
+    shapes: &[&Placed; N],
+    balls: &'a mut [Ball<T>; FEW],
+) -> &'a [Ball<T>] {
+    let (like, count) =
+        (balls[0].1, shapes.iter().map(|shape| shape.part_count()).max().unwrap_or(0).min(FEW));
+    let (axes, scale) =
+        (gather_columns(like, |lane| &shapes[lane].axes), like.gather(|lane| shapes[lane].scale));
     let are_alike = shapes.iter().all(|shape| match (shape.kind, shapes[0].kind) {
         (Kind::Compound(own), Kind::Compound(first)) => std::sync::Arc::ptr_eq(own, first),
         _ => false,
     });
     for (part, ball) in balls[..count].iter_mut().enumerate() {
-        let of = |shape: &Placed| shape.sphere_part(part).unwrap_or(Sphere::new(DVec3::ZERO, f64::NEG_INFINITY));
+        let of =
+            |shape: &Placed| shape.sphere_part(part).unwrap_or(Sphere::new(DVec3::ZERO, f64::NEG_INFINITY));
         let (center, radius) = if are_alike {
             let own = of(shapes[0]);
             (Triple::gather(like, |_| own.center), like.constant(own.radius))
@@ -143,7 +167,8 @@ fn place_few<'a, T: Number, const N: usize>(shapes: &[&Placed; N], balls: &'a mu
 
 impl Found {
     pub(super) fn add_clumps(&mut self, meeting: &Meeting, first: &Placed, second: &Placed) {
-        let (&Meeting { courses, offset, .. }, reach, (middle, radius)) = (meeting, meeting.reach(), second.ball());
+        let (&Meeting { courses, offset, .. }, reach, (middle, radius)) =
+            (meeting, meeting.reach(), second.ball());
         let Self { spheres: [firsts, seconds], touches, .. } = self;
         first.list_spheres(middle - offset, radius + reach, firsts);
         // A few spheres are placed once. Of many, each of the first's looks up its own neighbours.
@@ -158,7 +183,11 @@ impl Found {
                 second.list_spheres(offset + a.center, a.radius + reach, seconds);
             }
             for b in &*seconds {
-                search.meet((a.center.into(), a.radius), (b.center.into(), b.radius), std::slice::from_mut(touches));
+                search.meet(
+                    (a.center.into(), a.radius),
+                    (b.center.into(), b.radius),
+                    std::slice::from_mut(touches),
+                );
             }
         }
         self.leave_out(search.free);

@@ -3,6 +3,7 @@
 mod batch;
 mod boxes;
 mod clumps;
+mod leads;
 mod pair;
 mod pieces;
 mod placed;
@@ -183,9 +184,9 @@ impl Collider {
         let pair = Pair { first, shift, second, margin, axis: axis.unwrap_or_default() };
         let meetings = [Meeting::of(&pair)];
         if first.half_size().is_some() && second.half_size().is_some() {
-let mut touches = BoxTouches::none(0.0f64);
- touches.find(&meetings, [&[first], &[second]]);
- self.meet_boxes(&pair, &meetings[0], &touches, 0);
+            let mut touches = BoxTouches::none(0.0f64);
+            touches.find(&meetings, [&[first], &[second]]);
+            self.meet_boxes(&pair, &meetings[0], &touches, 0);
         } else {
             self.meet(&pair, &meetings[0], Start::Guess(pair.axis));
         }

@@ -4,7 +4,7 @@ use conestep_math::glam::DMat3;
 use conestep_math::{DVec3, Pose};
 
 use crate::convex::{Convex, Piece};
-use crate::shape::{Kind, bounds_of};
+use crate::shape::{Kind, ball_round, bounds_of};
 use crate::{Shape, Sphere};
 
 static UNIT_BALL: Kind = Kind::Sphere(1.0);
@@ -208,7 +208,7 @@ impl<'a> Placed<'a> {
 }
 
 /// In the shape's own frame.
-#[inline]
+#[inline(always)]
 fn ball_of(kind: &Kind) -> (DVec3, f64) {
     match kind {
         Kind::Sphere(radius) => (DVec3::ZERO, *radius),
@@ -219,10 +219,8 @@ fn ball_of(kind: &Kind) -> (DVec3, f64) {
             (DVec3::ZERO, (radii[0].max(radii[1]).powi(2) + half_length * half_length).sqrt())
         }
         Kind::Ellipsoid(radii) => (DVec3::ZERO, radii.max_element()),
-        _ => {
-            let [low, high] = bounds(kind);
-            (0.5 * (low + high), 0.5 * low.distance(high))
-        }
+        Kind::Compound(compound) => compound.ball,
+        _ => ball_round(bounds(kind)),
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) const CLEAR: f64 = 1e-6;
 /// A guess is only refined if it leaves the cores overlapping by no more than this...
 const GOOD_GUESS: f64 = 5e-3;
 /// ...and no other way out is sought if it then leaves no more than this, which the solver tolerates.
-pub(super) const HARMLESS: f64 = 4e-4;
+pub(crate) const HARMLESS: f64 = 4e-4;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Axis {
@@ -55,6 +55,12 @@ pub(crate) enum Start {
 }
 
 impl Axis {
+    /// That of two pieces, from that of their cores and their [roundings](Piece::rounding), m.
+    #[inline(always)]
+    pub(crate) fn grown(self, [first, second]: [f64; 2]) -> Self {
+        Self { gap: self.gap - (first + second), witness: self.witness - self.normal * second, ..self }
+    }
+
     pub(super) fn flipped(self) -> Self {
         Self { normal: -self.normal, gap: self.gap, witness: self.witness - self.normal * self.gap }
     }
@@ -100,7 +106,7 @@ pub(crate) fn find_axis(
         let witness = b.core_support(-normal);
         Axis { normal, gap: normal.dot(witness - a.core_support(normal)), witness }
     });
-    let rounded = |Axis { normal, gap, witness }| Axis { normal, gap: gap - rounding, witness: witness - normal * b.rounding() };
+    let rounded = |axis: Axis| axis.grown([a.rounding(), b.rounding()]);
     if let Some(far) = start.map(rounded).filter(|axis| axis.gap > limit) {
         return far;
     }
@@ -109,20 +115,21 @@ pub(crate) fn find_axis(
     {
         return rounded(axis);
     }
-    let refined = start.filter(|axis| (-GOOD_GUESS * size..CLEAR * size).contains(&axis.gap)).map(|axis| search.refine(axis, size));
-    let found =
-        refined.filter(|axis| axis.gap >= -HARMLESS * size).unwrap_or_else(|| {
-            let guess = guess.unwrap_or_else(|| (b.middle() - a.middle()).normalize_or(DVec3::Z));
-            let mut simplex = Simplex::new(0.0);
-            let apart = search.run_in(&mut simplex, DVec3::ZERO, guess, limit + rounding);
-            if apart.gap > (CLEAR * size).min(limit + rounding) {
-                return apart;
-            }
-            search.refine(
-                search.expand(refined.filter(|it| it.gap > apart.gap).unwrap_or(apart), simplex.around()),
-                size,
-            )
-        });
+    let refined = start
+        .filter(|axis| (-GOOD_GUESS * size..CLEAR * size).contains(&axis.gap))
+        .map(|axis| search.refine(axis, size));
+    let found = refined.filter(|axis| axis.gap >= -HARMLESS * size).unwrap_or_else(|| {
+        let guess = guess.unwrap_or_else(|| (b.middle() - a.middle()).normalize_or(DVec3::Z));
+        let mut simplex = Simplex::new(0.0);
+        let apart = search.run_in(&mut simplex, DVec3::ZERO, guess, limit + rounding);
+        if apart.gap > (CLEAR * size).min(limit + rounding) {
+            return apart;
+        }
+        search.refine(
+            search.expand(refined.filter(|it| it.gap > apart.gap).unwrap_or(apart), simplex.around()),
+            size,
+        )
+    });
     let found = rounded(found);
     if found.gap > limit || (a.is_faceted() && b.is_faceted()) { found } else { snapped(a, b, found, size) }
 }

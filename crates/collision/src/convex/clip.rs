@@ -58,8 +58,8 @@ impl Clipper {
             ];
             if faces[0].has_area() & faces[1].has_area() {
                 let mut corners = [(DVec3::ZERO.into(), 0.0); CORNERS];
- overlap(&faces, normal.into(), size, &mut corners);
- for &(point, gap) in &corners {
+                overlap(&faces, normal.into(), size, &mut corners);
+                for &(point, gap) in &corners {
                     if gap <= limit.min(f64::MAX) {
                         self.spots.push(Spot { point: point.into(), gap });
                     } else {
@@ -125,10 +125,7 @@ impl Clipper {
                 self.spots.push(Spot { point: point - back * above, gap: above * sign });
             };
             if side == main {
-                let [seen, spare] = &mut self.seen;
-                seen.clone_from(&other.points);
-                self.borders.iter().for_each(|border| border.cut(seen, spare));
-                seen.iter().copied().for_each(&mut add);
+                see_through(&self.borders, &other.points, &mut self.seen).iter().copied().for_each(&mut add);
             }
             for &[start, end] in &other.spurs {
                 // A spur's start is a corner of the outline, and has been seen.
@@ -174,29 +171,42 @@ impl Border {
         self.inward.dot(point - self.anchor)
     }
 
-    /// Keeps the part of a polygon, segment or point that is on the inward side.
+    /// Puts in `kept` the part of a polygon, segment or point that is on the inward side, and counts its points. There must
+    /// be room for twice as many as there were.
     #[inline(always)]
-    fn cut(&self, points: &mut Vec<DVec3>, kept: &mut Vec<DVec3>) {
-        let Some(&last) = points.last() else { return };
+    fn cut(&self, points: &[DVec3], kept: &mut [DVec3]) -> usize {
         // A segment has no edge that leads back from its end to its start.
-        let (mut start, slack) = (if points.len() > 2 { last } else { points[0] }, self.slack);
-        let mut before = self.depth(start);
-        kept.clear();
-        // Which points stay is unpredictable, so each is added and then perhaps taken back.
-        let mut offer = |point: DVec3, stays: bool| {
-            let count = kept.len() + usize::from(stays);
-            kept.push(point);
-            kept.truncate(count);
-        };
-        for &end in &*points {
+        let (mut start, slack) = (points[if points.len() > 2 { points.len() - 1 } else { 0 }], self.slack);
+        let (mut before, mut count) = (self.depth(start), 0);
+        for &end in points {
             let after = self.depth(end);
-            let crosses = (greater(before, after) > slack) & (lesser(before, after) < -slack);
-            offer(start + (end - start) * (before / (before - after)), crosses);
-            offer(end, after >= -slack);
+            if (greater(before, after) > slack) & (lesser(before, after) < -slack) {
+                (kept[count], count) = (start + (end - start) * (before / (before - after)), count + 1);
+            }
+            (kept[count], count) = (end, count + usize::from(after >= -slack));
             (start, before) = (end, after);
         }
-        std::mem::swap(points, kept);
+        count
     }
+}
+
+/// The part of a polygon, segment or point that is within a window.
+#[inline(always)]
+fn see_through<'a>(
+    borders: &[Border],
+    points: &'a [DVec3],
+    [seen, spare]: &'a mut [Vec<DVec3>; 2],
+) -> &'a [DVec3] {
+    let (mut seen, mut spare, mut count) = (seen, spare, None);
+    for border in borders {
+        let points = count.map_or(points, |count| &seen[..count]);
+        if points.iter().fold(false, |any, &point| any | (border.depth(point) < -border.slack)) {
+            spare.resize(spare.len().max(2 * points.len()), DVec3::ZERO);
+            count = Some(border.cut(points, spare));
+            (seen, spare) = (spare, seen);
+        }
+    }
+    count.map_or(points, |count| &seen[..count])
 }
 
 /// The shares of a segment at which it enters and leaves a window. If it misses, the first is the greater.
@@ -277,5 +287,29 @@ mod tests {
             spots += plain.spots.len();
         }
         assert!(spots > 5000);
+    }
+
+    #[test]
+    fn a_segment_keeps_the_stretch_that_cutting_it_leaves() {
+        let (mut borders, mut room, mut count) = (Vec::new(), [Vec::new(), Vec::new()], 0);
+        let points = vec![DVec3::X, DVec3::Y, DVec3::NEG_X, DVec3::new(0.0, -0.3, 0.0)];
+        set_borders(
+            &mut borders,
+            &Outline { points, normal: DVec3::Z, ..Outline::default() },
+            DVec3::Z,
+            1e-12,
+        );
+        for random in (0..2000).map(|case| RandomStream::new(3).branch(case)) {
+            let ends = [random.in_cube(0), random.in_cube(1)];
+            let (seen, shares) = (see_through(&borders, &ends, &mut room), stretch_within(&borders, ends));
+            assert_eq!(seen.is_empty(), shares[0] > shares[1]);
+            assert!(
+                seen.iter()
+                    .zip(shares)
+                    .all(|(point, share)| point.distance(ends[0].lerp(ends[1], share)) < 1e-9)
+            );
+            count += seen.len();
+        }
+        assert!(count > 1000);
     }
 }

@@ -96,7 +96,8 @@ pub(crate) fn between_hulls<T: Number, const N: usize>(
     let before = guess.dot(supports[1] - supports[0]);
     let is_apart = clear.is_below(before);
     let lift = T::choose(is_apart, zero, size * size.constant(LIFT) - limit.at_most(0.0));
-    let (shift, bounds, mut simplex) = (guess * lift, [size * size.constant(TOLERANCE), limit + lift], Simplex::new(size));
+    let (shift, bounds, mut simplex) =
+        (guess * lift, [size * size.constant(TOLERANCE), limit + lift], Simplex::new(size));
     let lifted = close_in(hulls, &mut simplex, shift, (guess, supports), bounds);
     let gap = lifted.gap - shift.dot(lifted.normal);
     let (is_over, on_face) = simplex.witness_along(lifted.normal, shift);

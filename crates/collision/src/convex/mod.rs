@@ -20,7 +20,7 @@ mod rods;
 mod simplex;
 mod stack;
 
-pub(crate) use axis::{Axis, Start, best_face, find_axis, separation};
+pub(crate) use axis::{Axes, Axis, HARMLESS, Start, best_face, find_axis, separation};
 pub(crate) use boxes::{BoxAxes, BoxAxis, Cuboid};
 pub(crate) use clip::{Clipper, Spot};
 pub(crate) use ellipsoids::{Ellipsoid, between_ellipsoids};
@@ -29,3 +29,4 @@ pub(crate) use nearest::{along, away_from_segment, nearest_on_triangle};
 pub(crate) use outline::SHARP_TILT;
 pub(crate) use piece::{Convex, Facet, PARALLEL_SINE, Piece};
 pub(crate) use rectangles::{CORNERS, Rectangle, overlap};
+pub(crate) use rods::{Segment, between_segments};

@@ -7,7 +7,9 @@
 
 use conestep_math::DVec3;
 use conestep_math::glam::{DMat2, DVec2};
+use conestep_math::wide::{Number, Triple};
 
+use super::axis::Axes;
 use super::nearest::from_ellipse;
 use super::{Axis, Convex, Piece};
 
@@ -63,7 +65,13 @@ impl Rod {
 pub(super) fn between_rods(rods: [Rod; 2], guess: Option<DVec3>, harmless: f64) -> Option<Axis> {
     let [a, b] = &rods;
     if a.radius + b.radius == 0.0 {
-        return between_segments(a, b, harmless);
+        let segment = |rod: Rod| Segment {
+            middle: rod.middle.into(),
+            axis: rod.axis.into(),
+            half_length: rod.half_length,
+        };
+        let (axes, is_sure) = between_segments(&rods.map(segment), harmless);
+        return is_sure.then(|| axes.lane(0));
     }
     let start = guess.or((b.middle - a.middle).try_normalize())?;
     let cosines = [a.axis.dot(start).abs(), b.axis.dot(start).abs()];
@@ -98,18 +106,33 @@ pub(super) fn between_rods(rods: [Rod; 2], guess: Option<DVec3>, harmless: f64) 
     best.filter(|&(axis, is_sure)| is_sure && axis.gap > -SHALLOW * least).map(|it| it.0)
 }
 
-/// Segments that are under `clear` metres apart have no sure direction.
-#[inline]
-fn between_segments(a: &Rod, b: &Rod, clear: f64) -> Option<Axis> {
+/// The core of a capsule, or of one in each lane. The axis is unit, and lengths are metres.
+#[derive(Clone, Copy)]
+pub(crate) struct Segment<T> {
+    pub(crate) middle: Triple<T>,
+    pub(crate) axis: Triple<T>,
+    pub(crate) half_length: T,
+}
+
+impl<T: Number> Segment<T> {
+    #[inline(always)]
+    fn within(&self, place: T) -> T {
+        place.greater(-self.half_length).lesser(self.half_length)
+    }
+}
+
+/// The axis of two segments, and whether it is sure: those that are under `clear` metres apart have no sure direction.
+#[inline(always)]
+pub(crate) fn between_segments<T: Number>([a, b]: &[Segment<T>; 2], clear: T) -> (Axes<T>, T::Mask) {
     let (offset, cosine) = (b.middle - a.middle, a.axis.dot(b.axis));
     let (along_a, along_b) = (offset.dot(a.axis), offset.dot(b.axis));
-    let within = |rod: &Rod, place: f64| place.max(-rod.half_length).min(rod.half_length);
-    let on_a = within(a, (along_a - cosine * along_b) / (1.0 - cosine * cosine).max(PARALLEL));
-    let on_b = within(b, cosine * on_a - along_b);
+    let on_a =
+        a.within((along_a - cosine * along_b) / (clear.constant(1.0) - cosine * cosine).at_least(PARALLEL));
+    let on_b = b.within(cosine * on_a - along_b);
     let witness = b.middle + b.axis * on_b;
-    let apart = witness - a.middle - a.axis * within(a, along_a + cosine * on_b);
+    let apart = witness - a.middle - a.axis * a.within(along_a + cosine * on_b);
     let gap = apart.length();
-    (gap > clear).then(|| Axis { normal: apart / gap, gap, witness })
+    (Axes { normal: apart * gap.inverse(), gap, witness }, clear.is_below(gap))
 }
 
 /// Along the normal of the end that `own` turns to the other.

@@ -98,11 +98,9 @@ impl Shape {
             Kind::Revolved(profile) => {
                 profile.windows(2).flat_map(|ends| cross_band(line, ends)).for_each(|it| _ = offer(it));
             }
-            Kind::Mesh(mesh) => {
-                mesh.tree().visit_nearest_first(&ray.box_distances(), &mut |index| {
-                    offer(cross_triangle(line, mesh.triangle(index)))
-                })
-            }
+            Kind::Mesh(mesh) => mesh.tree().visit_nearest_first(&ray.box_distances(), &mut |index| {
+                offer(cross_triangle(line, mesh.triangle(index)))
+            }),
             Kind::Compound(compound) => {
                 compound.tree.visit_nearest_first(&ray.box_distances(), &mut |index| {
                     let (part, pose) = &compound.parts[index as usize];

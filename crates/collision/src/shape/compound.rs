@@ -2,10 +2,10 @@
 
 use std::sync::OnceLock;
 
-use conestep_math::{DQuat, Pose};
+use conestep_math::{DQuat, DVec3, Pose};
 
 use super::union::Union;
-use super::{BoxTree, Kind, Shape};
+use super::{BoxTree, Kind, Shape, ball_round};
 use crate::ShapeError;
 
 /// A contact's id has room for this many parts.
@@ -16,6 +16,8 @@ pub(crate) struct Compound {
     /// Spheres, convex shapes and meshes, with their poses. Nested compounds are flattened.
     pub(crate) parts: Vec<(Shape, Pose)>,
     pub(crate) tree: BoxTree,
+    /// The centre and the radius of the ball round the tree's box, m.
+    pub(crate) ball: (DVec3, f64),
     /// Whether all the parts are spheres.
     pub(crate) is_clump: bool,
     /// Whether any part is a mesh.
@@ -63,11 +65,13 @@ impl Compound {
         }
         let boxes: Vec<_> = parts.iter().map(|(shape, pose)| shape.bounds_at(*pose)).collect();
         let is_clump = parts.iter().all(|part| part.0.sphere_radius().is_some());
+        let tree = BoxTree::new(&boxes);
         Ok(Self {
             has_mesh: parts.iter().any(|part| part.0.has_mesh()),
             shortfall,
             parts,
-            tree: BoxTree::new(&boxes),
+            ball: ball_round(tree.bounds()),
+            tree,
             is_clump,
             repairs,
             union: OnceLock::new(),

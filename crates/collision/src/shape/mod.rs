@@ -253,6 +253,11 @@ pub(crate) fn bounds_of(points: impl IntoIterator<Item = DVec3>) -> [DVec3; 2] {
     points.into_iter().fold([DVec3::INFINITY, DVec3::NEG_INFINITY], grow)
 }
 
+/// The centre and the radius of the ball round a box.
+pub(crate) fn ball_round([low, high]: [DVec3; 2]) -> (DVec3, f64) {
+    (0.5 * (low + high), 0.5 * low.distance(high))
+}
+
 /// The corners of a flat box, in order round it.
 pub(crate) fn rectangle_corners([low, high]: [DVec3; 2]) -> [DVec3; 4] {
     let size = high - low;

@@ -1,5 +1,6 @@
 //! Every shape against every other, on random poses and at scales from 1e-4 to 1e3.
 
+mod batches;
 mod oracle;
 
 use conestep_collision::{

@@ -154,3 +154,42 @@ impl<T: Number> Turns<T> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use conestep_math::RandomStream;
+    use conestep_math::lanes::native_level;
+    use conestep_math::wide::Wide;
+    use fearless_simd::prelude::*;
+    use fearless_simd::{dispatch, f64x8};
+
+    use super::*;
+
+    #[test]
+    fn each_lane_turns_as_its_body_would_alone() {
+        for random in (0..200).map(|case| RandomStream::new(1).branch(case)) {
+            // From turns that are all but none, to ones that are past the limit on parts.
+            let bodies: [Spinning; LANES] = std::array::from_fn(|lane| {
+                let random = random.branch(lane as u64);
+                Spinning {
+                    rotation: exp_map(3.0 * random.in_cube(0)),
+                    spin: random.in_cube(1) * 1e-7f64.powf(random.uniform(2)) * 500.0,
+                    axes: exp_map(3.0 * random.in_cube(3)),
+                    principal: 0.3 * random.in_cube(4) + 1.0,
+                }
+            });
+            let turned: [DQuat; LANES] = dispatch!(native_level(), simd => {
+                let turns = Turns::of(Wide::new(f64x8::splat(simd, 0.0)), &bodies, 1.0, EXACT);
+                std::array::from_fn(|lane| turns.rotation.lane(lane))
+            });
+            for (body @ Spinning { rotation, spin, axes, principal }, turned) in
+                bodies.into_iter().zip(turned)
+            {
+                assert_eq!(turned, Turns::of(0.0f64, &[body; LANES], 1.0, EXACT).rotation.lane(0));
+                let alone =
+                    turn_in_step(Some(Moments { axes: rotation * axes, principal }), spin, 1.0, EXACT);
+                assert!(turned.abs_diff_eq(alone * rotation, 1e-9), "{spin}");
+            }
+        }
+    }
+}

@@ -4,6 +4,7 @@
 //! The force F and the torque T that a patch withstands are taken to lie on an ellipse, (F / μN)² + (T / μNr)² = 1. The
 //! points' friction is lowered so that their ellipse meets the true one in the direction of the last step's load.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use conestep_math::DVec3;
@@ -20,21 +21,25 @@ const MEAN_LEVERS: [f64; 7] = [0.5, 0.46, 0.541, 0.585, 0.608, 0.623, 2.0 / 3.0]
 impl ContactBuilder<'_> {
     /// For a group that has just been filled, and holds the last step's impulses.
     pub(crate) fn even_out(&self, group: &mut ContactGroup, notes: &ContactNotes) {
-        for contacts in notes.manifolds.spans().filter(|span| span.len() > 1) {
-            let mut loaded = contacts.clone().filter(|&index| group.contacts()[index].is_loaded());
-            if let (Some(index), Some(_)) = (loaded.next(), loaded.next()) {
-                let sample = group.contacts()[index];
-                let first = notes.first_side(&sample, index);
-                if self.is_twisted(first, &sample) {
-                    self.even_out_face(group, contacts, sample, first);
+        for (contacts, size) in notes.manifolds.sized_spans().filter(|span| span.0.len() > 1) {
+            let (mut loaded, mut sample) = (0, contacts.start);
+            for (index, contact) in contacts.clone().zip(&group.contacts()[contacts.clone()]) {
+                sample = select_unpredictable(loaded == 0, index, sample);
+                loaded += usize::from(contact.is_loaded());
+            }
+            if loaded > 1 {
+                let contact = &group.contacts()[sample];
+                let first = notes.first_side(contact, sample);
+                if self.is_twisted(first, contact, size) {
+                    self.even_out_face(group, contacts, *contact, size);
                 }
             }
         }
     }
 
     /// Whether the two turn about the normal, or a load or a joint may make them. Other faces hold only the twist that
-    /// is locked into a stack, and friction that followed it would keep the stack astir.
-    fn is_twisted(&self, first: Side, sample: &Contact) -> bool {
+    /// is locked into a stack, and friction that followed it would keep the stack astir. `size` is the smaller diameter, m.
+    fn is_twisted(&self, first: Side, sample: &Contact, size: f64) -> bool {
         let (StepContext { model, walls, speed_scale, .. }, second) = (self.context, sample.second());
         let spin = |side: Side| match side {
             Side::Body(slot) => self.before[slot].angular_velocity(),
@@ -42,13 +47,12 @@ impl ContactBuilder<'_> {
         };
         let twist = sample.normal().dot(spin(Side::Body(second)) - spin(first));
         let is_forced = |slot: usize| model.groups[self.groups[slot] as usize].is_forced;
-        twist.abs() * self.smaller_size(first, second) > TWISTING * speed_scale
+        twist.abs() * size > TWISTING * speed_scale
             || is_forced(second)
             || first.body().is_some_and(is_forced)
     }
 
-    fn even_out_face(&self, group: &mut ContactGroup, contacts: Range<usize>, sample: Contact, first: Side) {
-        let size = self.smaller_size(first, sample.second());
+    fn even_out_face(&self, group: &mut ContactGroup, contacts: Range<usize>, sample: Contact, size: f64) {
         let (normal, near) = (sample.normal(), TOUCHING * size / self.context.model.step);
         let is_on_face =
             |it: &Contact| it.normal().dot(normal) > SAME_FACE && (it.is_loaded() || it.bias() <= near);

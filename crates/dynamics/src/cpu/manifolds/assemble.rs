@@ -111,10 +111,11 @@ impl<'a> Shapes<'a> {
         // Whether turning may make the two slip notably in half a step.
         let is_turning =
             relative.has_ball | (sides.lag > NOTABLE_DRIFT * context.speed_scale * context.model.step);
-        notes
-            .manifolds
-            .list
-            .push(Manifold { fresh: past.fresh(), ..Manifold::new(slots, past.axis(), past.free()) });
+        notes.manifolds.list.push(Manifold {
+            fresh: past.fresh(),
+            size: relative.size,
+            ..Manifold::new(slots, past.axis(), past.free())
+        });
         for kept in past.kept() {
             let site = site_again(&sides, kept, is_turning);
             let is_warm = site.separation.gap() < *warm_gap * sides.size;
@@ -139,6 +140,7 @@ impl<'a> Shapes<'a> {
         let is_slow = relative.movement < FRESH * relative.size;
         let may_last = (is_slow | collider.is_faceted())
             & (sides.first.is_some() || touches.iter().all(|touch| touch.surface_travel() == DVec3::ZERO));
+        manifold.size = relative.size;
         manifold.fresh = select_unpredictable(may_last, FRESH * relative.size, 0.0);
         manifold.is_curved = may_last & !collider.is_faceted();
         notes.manifolds.has_curves |= manifold.is_curved;

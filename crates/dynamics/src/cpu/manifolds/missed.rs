@@ -97,7 +97,8 @@ impl Shapes<'_> {
     /// Whether a slot holds a body that is convex or rounded. No touch of two such is deeper than their pieces overlap.
     #[inline(always)]
     fn is_plain(&self, slot: u32) -> bool {
-        slot != NO_SLOT && self.builder.template(slot as usize).is_none_or(|it| it.is_rounded || it.shape.is_convex())
+        slot != NO_SLOT
+            && self.builder.template(slot as usize).is_none_or(|it| it.is_rounded || it.shape.is_convex())
     }
 
     /// The overlap that is not worth another solve, m.

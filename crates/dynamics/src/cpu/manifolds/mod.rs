@@ -12,7 +12,6 @@ mod motions;
 pub(crate) mod solids;
 pub(crate) mod supports;
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use conestep_collision::{Collider, Touch};
@@ -41,7 +40,7 @@ pub(crate) struct Manifold {
     /// The most of it that the solved velocities use up, and by which they move the two at all, m.
     pub(crate) closing: f32,
     pub(crate) movement: f32,
-    /// As in their [`Relative`](motions::Relative), m. Only [`Shapes::add_missed`] sets them.
+    /// As in their [`Relative`](motions::Relative), m. Only [`Shapes::add_missed`] sets the lag.
     size: f32,
     lag: f32,
     /// How much farther the two may move before their touches must be found anew, m.
@@ -133,12 +132,15 @@ impl Manifolds {
 
     /// The indices of each manifold's contacts, for as long as no missed ones have been added.
     pub(crate) fn spans(&self) -> impl Iterator<Item = Range<usize>> {
-        let ends = self
-            .list
-            .iter()
-            .filter(|it| it.last_contact != NO_CONTACT)
-            .map(|it| it.last_contact as usize + 1);
-        ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
+        self.sized_spans().map(|span| span.0)
+    }
+
+    /// The same, each with its smaller diameter, m.
+    pub(crate) fn sized_spans(&self) -> impl Iterator<Item = (Range<usize>, f64)> {
+        self.list.iter().filter(|it| it.last_contact != NO_CONTACT).scan(0, |start, manifold| {
+            let end = manifold.last_contact as usize + 1;
+            Some((std::mem::replace(start, end)..end, manifold.size.into()))
+        })
     }
 
     /// The indices of all contacts in the manifold of one, if that is in any.
@@ -208,8 +210,10 @@ impl<'a> Shapes<'a> {
     /// A manifold's slots in the order of its [`Sides`]. The walls are first.
     #[inline(always)]
     fn ordered(&self, [own, other]: [u32; 2]) -> [u32; 2] {
-        let leads = other != NO_SLOT && self.ids[own as usize] < self.ids[other as usize];
-        select_unpredictable(leads, [own, other], [other, own])
+        // Which is first is unpredictable, and the compiler would turn a plain choice into a branch.
+        let leads = self.ids[own as usize] < self.ids.get(other as usize).copied().unwrap_or(0);
+        let change = (own ^ other) * u32::from(leads);
+        [other ^ change, own ^ change]
     }
 
     /// Those of two ordered slots.

@@ -155,3 +155,44 @@ impl Batch {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use conestep_math::RandomStream;
+
+    use super::*;
+
+    #[test]
+    fn no_two_points_close_by_more_than_the_bounds() {
+        let mut batch = Batch::default();
+        for random in (0..300).map(|case| RandomStream::new(1).branch(case)) {
+            let of_lane = |lane: usize| random.branch(lane as u64);
+            // Each side's travel, turn and radius.
+            let side = |lane: usize, side: u64| {
+                let random = of_lane(lane).branch(side);
+                (0.1 * random.in_cube(0), 0.1 * random.in_cube(1), 0.5 + random.uniform(2))
+            };
+            let direction = |lane: usize| of_lane(lane).in_cube(2).normalize();
+            for lane in 0..LANES {
+                for (number, motions) in (0..).zip(&mut batch.sides) {
+                    let (travel, turn, radius) = side(lane, number);
+                    motions[lane] = Motion::new(travel, turn, radius, radius);
+                }
+                // Every other pair has no axis.
+                let axis = direction(lane).as_vec3() * (lane % 2) as f32;
+                (0..3).for_each(|part| batch.axes[part][lane] = axis[part]);
+            }
+            dispatch!(native_level(), simd => batch.work_out(simd, [0.0; 2]));
+            for lane in 0..LANES {
+                let (relative, normal) = (Relatives([batch; AT_ONCE / LANES]).get(lane), direction(lane));
+                let [first, second] =
+                    [(side(lane, 0), 1.0), (side(lane, 1), -1.0)].map(|((travel, turn, radius), sign)| {
+                        sign * travel.dot(normal) + radius * turn.cross(normal).length()
+                    });
+                let (closing, reach) = (f64::from(relative.closing) + 1e-6, f64::from(relative.reach) + 1e-6);
+                assert!(first + second <= closing && first.max(0.0) + second.max(0.0) <= reach);
+                assert!(relative.closing <= relative.movement + 1e-6 && !relative.has_ball);
+            }
+        }
+    }
+}
