@@ -35,6 +35,7 @@ use impacts::Impacts;
 use jointed::Jointed;
 use keeping::undo::Mark;
 use loads::scaling::Scales;
+use manifolds::solids::SpareSolids;
 use manifolds::supports::Supports;
 use multirate::FastBody;
 use ranks::Domain;
@@ -60,6 +61,7 @@ pub struct CpuBackend {
     /// These are spare memory.
     supports: Supports,
     scratch: PerThread<Scratch>,
+    solids: SpareSolids,
     outrunning: Outrunning,
     pub(crate) scales: Scales,
     readings: Vec<Readings>,
@@ -95,6 +97,7 @@ impl CpuBackend {
             warm_starts: WarmStarts::default(),
             supports: Supports::default(),
             scratch: PerThread::default(),
+            solids: SpareSolids::default(),
             outrunning: Outrunning::default(),
             scales: Scales::default(),
             readings: Vec::new(),

@@ -116,12 +116,12 @@ impl Stages for CpuStages<'_> {
             if backend.bodies.has_dents {
                 backend.preserve_strains();
             }
-            let CpuBackend { bodies, jointed, verlet, warm_starts, notes, scratch, .. } = backend;
+            let CpuBackend { bodies, jointed, verlet, warm_starts, notes, scratch, solids, .. } = backend;
             bodies.problem.set_speed_scale(context.speed_scale);
             bodies.turn_inertias(context.model);
             bodies.give_positions(context.model);
             let has_drifted = jointed.assemble(context, bodies);
-            let overlap = assemble(context, bodies, &verlet.list, warm_starts, (notes, scratch));
+            let overlap = assemble(context, bodies, &verlet.list, warm_starts, notes, (scratch, solids));
             let own = (overlap.deepest, overlap.is_deep || has_drifted);
             let (deepest, is_deep) = backend.team().reduce(own, |a, b| (a.0.max(b.0), a.1 || b.1));
             Overlap { deepest, is_deep }

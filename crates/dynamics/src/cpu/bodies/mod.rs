@@ -322,7 +322,7 @@ impl Bodies {
     }
 
     pub(crate) fn shapes<'a>(&'a self, context: StepContext<'a>) -> Shapes<'a> {
-        Shapes::new(self.builder(context), &self.ids)
+        Shapes::new(self.builder(context), &self.ids, Default::default())
     }
 
     /// Lends the groups of contacts beside the bodies, which meanwhile have none.

@@ -120,14 +120,14 @@ impl CpuBackend {
 
     /// Only the chunks with a body that has outrun its margin have their pairs looked at.
     fn look(&mut self, context: StepContext, motions: Motions) -> bool {
-        let Self { bodies, verlet: VerletList { list, .. }, notes, outrunning, scratch, .. } = self;
+        let Self { bodies, verlet: VerletList { list, .. }, notes, outrunning, scratch, solids, .. } = self;
         let (per_chunk, earlier_margins) = (groups_per_chunk(context.model), &outrunning.earlier_margins);
         let (nodes, groups) = bodies.problem.resize_groups(notes.len());
         let dents = Dents::new(bodies.has_dents, &bodies.strains, &[]);
         let (spheres, rotations, before) = (&bodies.spheres, &bodies.rotations, &bodies.before);
         let builder =
             ContactBuilder { context, spheres, rotations, nodes, before, groups: &bodies.groups, dents };
-        let shapes = Shapes::new(builder, &bodies.ids);
+        let shapes = Shapes::new(builder, &bodies.ids, std::mem::take(solids));
         let search = Search { builder, margins: &bodies.margins, earlier_margins };
         let (bounds, margins) = (
             Bounds(spheres, &context.model.periodicity),
@@ -164,7 +164,9 @@ impl CpuBackend {
                 })
         };
         let chunks = groups.par_chunks_mut(per_chunk).zip(notes.par_chunks_mut(per_chunk)).enumerate();
-        chunks.map(of_chunk).reduce(|| false, |a, b| a | b)
+        let matters = chunks.map(of_chunk).reduce(|| false, |a, b| a | b);
+        *solids = shapes.solids.into_spare();
+        matters
     }
 }
 

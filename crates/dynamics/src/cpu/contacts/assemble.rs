@@ -18,6 +18,7 @@ use crate::cpu::bodies::streams::Streams;
 use crate::cpu::bodies::{Bodies, NO_SLOT, Skin};
 use crate::cpu::broad::pairs::{Bounds, ListedPairs, Margins};
 use crate::cpu::loads::dents::Dents;
+use crate::cpu::manifolds::solids::SpareSolids;
 use crate::cpu::manifolds::{Manifolds, Shapes};
 use crate::model::Model;
 use crate::model::stabilisation::Recovery;
@@ -107,7 +108,8 @@ pub(crate) fn assemble(
     bodies: &mut Bodies,
     list: &NeighbourList,
     warm_starts: &WarmStarts,
-    (notes, scratch): (&mut Vec<ContactNotes>, &mut PerThread<Scratch>),
+    notes: &mut Vec<ContactNotes>,
+    (scratch, solids): (&mut PerThread<Scratch>, &mut SpareSolids),
 ) -> Overlap {
     let per_chunk = groups_per_chunk(context.model);
     let (nodes, groups) = bodies.problem.resize_groups(per_chunk * list.chunk_count());
@@ -125,7 +127,7 @@ pub(crate) fn assemble(
     let warm_gap = if has_bonds { f64::INFINITY } else { WARM_GAP };
     let mut assembler = Assembler {
         builder,
-        shapes: Shapes::new(builder, &bodies.ids),
+        shapes: Shapes::new(builder, &bodies.ids, std::mem::take(solids)),
         margins: &bodies.margins,
         streams: &bodies.streams,
         saved_slots: &bodies.saved_slots,
@@ -163,7 +165,7 @@ pub(crate) fn assemble(
             deepest: a.deepest.max(b.deepest),
             is_deep: a.is_deep | b.is_deep,
         });
-    drop(assembler);
+    *solids = assembler.shapes.solids.into_spare();
     bodies.take_dents(context, depths);
     overlap
 }

@@ -25,7 +25,7 @@ use super::contacts::builder::{ContactBuilder, ContactPoint, Impulses, Side};
 use cache::Past;
 use looks::{Looks, Moment};
 use motions::Motion;
-use solids::Solids;
+use solids::{Solids, SpareSolids};
 
 const NO_CONTACT: u32 = u32::MAX;
 
@@ -203,8 +203,8 @@ pub(crate) struct Shapes<'a> {
 
 impl<'a> Shapes<'a> {
     /// For the bodies' present places and velocities.
-    pub(crate) fn new(builder: ContactBuilder<'a>, ids: &'a [u64]) -> Self {
-        Self { builder, ids, solids: Solids::new(builder) }
+    pub(crate) fn new(builder: ContactBuilder<'a>, ids: &'a [u64], spare: SpareSolids) -> Self {
+        Self { builder, ids, solids: Solids::new(builder, spare) }
     }
 
     /// A manifold's slots in the order of its [`Sides`]. The walls are first.

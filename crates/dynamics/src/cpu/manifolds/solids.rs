@@ -10,12 +10,14 @@ use fearless_simd::{dispatch, f64x8};
 use rayon::prelude::*;
 
 use super::motions::Motion;
+use crate::cpu::bodies::NO_SLOT;
 use crate::cpu::bodies::spin::{LANES, Spinning, Turns};
-use crate::cpu::bodies::{BODIES_PER_TASK, NO_SLOT};
 use crate::cpu::contacts::builder::ContactBuilder;
 
 /// A turn that is only foreseen is found to this share, which leaves far less than any overlap that matters.
 const FORESEEN: f64 = 1e-4;
+/// The least number of shaped bodies that is worth handing to another thread.
+const SOLIDS_PER_TASK: usize = 512;
 
 /// A free body, with its centre of mass at zero.
 #[derive(Clone, Copy)]
@@ -37,13 +39,31 @@ pub(crate) struct Solids<'a> {
     solids: Vec<Solid<'a>>,
 }
 
+/// The memory of [`Solids`], between their uses.
+#[derive(Default)]
+pub(crate) struct SpareSolids {
+    slots: Vec<u32>,
+    places: Vec<u32>,
+    motions: Vec<Motion>,
+    solids: Vec<Solid<'static>>,
+}
+
+impl std::fmt::Debug for SpareSolids {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("SpareSolids").finish_non_exhaustive()
+    }
+}
+
 impl<'a> Solids<'a> {
-    pub(crate) fn new(builder: ContactBuilder<'a>) -> Self {
-        let (model, mut slots) = (builder.context.model, Vec::new());
+    pub(crate) fn new(builder: ContactBuilder<'a>, spare: SpareSolids) -> Self {
+        let (model, SpareSolids { mut slots, mut places, mut motions, solids }) =
+            (builder.context.model, spare);
         let size_over_radius = |slot: u32| {
             builder.template(slot as usize).map_or(0.0, |template| template.size / template.radius)
         };
-        let mut places = vec![NO_SLOT; if model.uses.shapes { builder.rotations.len() } else { 0 }];
+        slots.clear();
+        places.clear();
+        places.resize(if model.uses.shapes { builder.rotations.len() } else { 0 }, NO_SLOT);
         for (place, slot) in
             places.iter_mut().zip(0..).filter(|&(_, slot)| builder.template(slot as usize).is_some())
         {
@@ -59,14 +79,22 @@ impl<'a> Solids<'a> {
                 radius * size_over_radius(slot),
             )
         };
-        let motions = slots.par_iter().with_min_len(BODIES_PER_TASK).map(motion).collect();
-        Self { builder, slots, places, motions, solids: Vec::new() }
+        slots.par_iter().with_min_len(SOLIDS_PER_TASK).map(motion).collect_into_vec(&mut motions);
+        Self { builder, slots, places, motions, solids }
+    }
+
+    pub(crate) fn into_spare(self) -> SpareSolids {
+        let Self { slots, places, motions, solids, .. } = self;
+        // A list that is collected from another of the same layout takes over its memory.
+        SpareSolids { slots, places, motions, solids: solids.into_iter().map_while(|_| None).collect() }
     }
 
     /// For when most of them will be looked at.
     pub(crate) fn place_all(&mut self) {
-        let slots = self.slots.par_iter().with_min_len(BODIES_PER_TASK);
-        self.solids = slots.map(|&slot| self.place(slot as usize)).collect();
+        let mut solids = std::mem::take(&mut self.solids);
+        let slots = self.slots.par_iter().with_min_len(SOLIDS_PER_TASK);
+        slots.map(|&slot| self.place(slot as usize)).collect_into_vec(&mut solids);
+        self.solids = solids;
     }
 
     fn turn(&self, slot: usize) -> DVec3 {
