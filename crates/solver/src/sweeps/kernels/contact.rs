@@ -14,12 +14,9 @@ use crate::cache::prefetch;
 use crate::stopping::SweepSums;
 use crate::sweeps::packing::arms::BallArms;
 use crate::sweeps::packing::batch::Batch;
+use crate::sweeps::packing::colouring::{Round, STRIDE};
 use crate::sweeps::packing::tile::Tile;
 use crate::sweeps::sharing::bodies::{SharedBodies, SolverBody};
-
-/// Batches of one colour go through each stage of the step this many at a time. One batch's step is
-/// a chain too long for the processor to overlap with the next; its stages are not. With their bodies, they fit the first-level cache.
-const STRIDE: usize = 8;
 
 /// The kinds of tile. Between balls the two sides' spins are summed, unless resistances need each by itself. So do levers,
 /// through arms that are simpler if no body's moments of inertia differ.
@@ -54,7 +51,7 @@ pub(crate) struct Trial<V> {
 #[inline(always)]
 pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: u8>(
     simd: S,
-    Tile { batches, colour_ends, details, .. }: &mut Tile<V::Element, W>,
+    Tile { batches: all, rounds, details, .. }: &mut Tile<V::Element, W>,
     bodies: SharedBodies<V::Element>,
     next_bodies: [*const SolverBody<V::Element>; 2],
     carry: V::Element,
@@ -71,14 +68,18 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: 
         kept: zero,
         mass: zero,
     };
-    let (mut trials, mut start, mut colour) = ([blank; STRIDE], 0, 0);
+    let (mut trials, mut start) = ([blank; STRIDE], 0);
     // Each kind uses one of these two.
     let (mut packed, mut sides) = ([[[zero; 8]; 2]; STRIDE], [Sides::<S, V, W>::zero(simd); STRIDE]);
-    while start < batches.len() {
-        let end =
-            if colour < colour_ends.len() { colour_ends[colour].min(start + STRIDE) } else { start + 1 };
-        let upcoming = batches.as_ptr().wrapping_add(start + 2 * STRIDE);
-        let (batches, trials) = (&mut batches[start..end], &mut trials[..end - start]);
+    // The first batch of the present chains.
+    let (mut rounds, mut head) = (rounds.iter(), 0);
+    while start < all.len() {
+        let round = rounds.next().copied().unwrap_or(Round { batches: 1, continued: 0 });
+        let (end, upcoming) =
+            (start + usize::from(round.batches).min(STRIDE), all.as_ptr().wrapping_add(start + 2 * STRIDE));
+        let continued = if KIND >= EVEN_ARMS { usize::from(round.continued) } else { 0 };
+        let (earlier, batches) = all[head..end].split_at_mut(start - head);
+        let trials = &mut trials[..end - start];
         let levers = if KIND >= EVEN_ARMS { &details.levers[start..end] } else { &[] };
         let arms = if KIND == ARMS { &details.arms[start..end] } else { &[] };
         let even_arms = if KIND == EVEN_ARMS { &details.even_arms[start..end] } else { &[] };
@@ -87,41 +88,30 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: 
         let springs = details.springs.get(start..end).unwrap_or(&[]);
         for i in 0..batches.len() {
             let (batch, trial) = (&mut batches[i], &mut trials[i]);
-            // SAFETY: the caller's promise.
-            unsafe {
-                let laws = (
-                    cohesions.get(i),
-                    limits.get(i),
+            if KIND == BALLS {
+                // SAFETY: the caller's promise.
+                packed[i] = unsafe { balls::gather(simd, batch, bodies) };
+                balls::try_sticking(
+                    simd,
+                    batch,
                     springs.get(i),
-                    details.surface_velocities.get(start + i),
+                    balls::combined(simd, &packed[i]),
+                    carry,
+                    trial,
                 );
-                let results = (&mut *trial, &mut sides[i]);
-                if KIND == ARMS {
-                    lever::try_sticking(simd, batch, (&levers[i], &arms[i]), laws, bodies, carry, results);
-                } else if KIND == EVEN_ARMS {
-                    lever::try_sticking(
-                        simd,
-                        batch,
-                        (&levers[i], &even_arms[i]),
-                        laws,
-                        bodies,
-                        carry,
-                        results,
-                    );
-                } else if KIND == RESISTING_BALLS {
-                    sides[i] = Sides::gather(simd, batch, bodies);
-                    balls::try_sticking(simd, batch, springs.get(i), sides[i].combined(), carry, trial);
-                } else {
-                    packed[i] = balls::gather(simd, batch, bodies);
-                    balls::try_sticking(
-                        simd,
-                        batch,
-                        springs.get(i),
-                        balls::combined(simd, &packed[i]),
-                        carry,
-                        trial,
-                    );
-                }
+                continue;
+            } else if KIND == RESISTING_BALLS || earlier.is_empty() {
+                // SAFETY: the caller's promise.
+                sides[i] = unsafe { Sides::gather(simd, batch, bodies) };
+            }
+            let laws =
+                (cohesions.get(i), limits.get(i), springs.get(i), details.surface_velocities.get(start + i));
+            if KIND == ARMS {
+                lever::try_sticking(simd, batch, (&levers[i], &arms[i]), laws, &sides[i], carry, trial);
+            } else if KIND == EVEN_ARMS {
+                lever::try_sticking(simd, batch, (&levers[i], &even_arms[i]), laws, &sides[i], carry, trial);
+            } else {
+                balls::try_sticking(simd, batch, springs.get(i), sides[i].combined(), carry, trial);
             }
         }
         for i in 0..cohesions.len() {
@@ -173,11 +163,10 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: 
                 } else {
                     pushed.push(simd, &BallArms(&batch.normal), scaled(change, trial.mass));
                 }
-                if KIND != RESISTING_BALLS && details.resistances.is_empty() {
+                if KIND != RESISTING_BALLS && details.resistances.is_empty() && i >= continued {
                     // SAFETY: the caller's promise. The batches of one colour share no body.
-                    unsafe { pushed.scatter(simd, batch, bodies) };
+                    unsafe { pushed.scatter(simd, earlier.get(i).unwrap_or(batch), bodies) };
                 } else {
-                    prefetch(details.resistances.as_ptr().wrapping_add(start + i + STRIDE));
                     sides[i] = pushed;
                 }
             } else {
@@ -195,6 +184,7 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: 
         if KIND != BALLS {
             let resistances = details.resistances.get_mut(start..end).unwrap_or(&mut []);
             for i in 0..resistances.len() {
+                prefetch(resistances.as_ptr().wrapping_add(i + 2 * STRIDE));
                 let (mut pressing, normal) = (trials[i].along, load(simd, &batches[i].normal));
                 if i < cohesions.len() {
                     pressing += V::from_slice(simd, &cohesions[i]);
@@ -205,13 +195,12 @@ pub(crate) unsafe fn sweep<S: Simd, V: Lanes<S, W>, const W: usize, const KIND: 
                     resistance::step(simd, &mut resistances[i], arms, load, carry, &mut sides[i]);
                 (squares, largest, alignment) = (squares + square, largest.max(square), alignment + aligned);
             }
-            for i in 0..resistances.len() {
+            for i in continued..resistances.len() {
                 // SAFETY: the caller's promise. The batches of one colour share no body.
-                unsafe { sides[i].scatter(simd, &batches[i], bodies) };
+                unsafe { sides[i].scatter(simd, earlier.get(i).unwrap_or(&batches[i]), bodies) };
             }
         }
-        colour += usize::from(colour_ends.get(colour) == Some(&end));
-        start = end;
+        (start, head) = (end, if continued > 0 { head } else { end });
     }
     SweepSums {
         is_interrupted: false,

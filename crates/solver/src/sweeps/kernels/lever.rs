@@ -1,5 +1,5 @@
 //! The first stage of [`super::contact`] for contacts with levers. [`crate::block`] gives the step.
-#![allow(unsafe_code, clippy::needless_range_loop)]
+#![allow(clippy::needless_range_loop)]
 
 use conestep_math::lanes::Lanes;
 use fearless_simd::prelude::*;
@@ -12,28 +12,22 @@ use crate::sweeps::packing::arms::BatchArms;
 use crate::sweeps::packing::batch::Batch;
 use crate::sweeps::packing::details::SpringBatch;
 use crate::sweeps::packing::turning::LeverBatch;
-use crate::sweeps::sharing::bodies::SharedBodies;
 
 /// A batch's cohesions, greatest impulses, springs and surface velocities, if its tile has them.
 type Laws<'a, R, const W: usize> =
     (Option<&'a [R; W]>, Option<&'a [R; W]>, Option<&'a SpringBatch<R, W>>, Option<&'a [[R; W]; 3]>);
 
 /// Adds the momentum to the impulse, and steps towards the impulse that would stop each contact dead.
-///
-/// # Safety
-/// The batch's bodies are within `bodies`, and no other thread uses them meanwhile.
 #[inline(always)]
-pub(crate) unsafe fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
+pub(crate) fn try_sticking<S: Simd, V: Lanes<S, W>, const W: usize>(
     simd: S,
     batch: &mut Batch<V::Element, W>,
     (levers, arms): (&LeverBatch<V::Element, W>, &impl BatchArms<V::Element, W>),
     (cohesion, limit, springs, surface): Laws<V::Element, W>,
-    bodies: SharedBodies<V::Element>,
+    sides: &Sides<S, V, W>,
     carry: V::Element,
-    (trial, sides): (&mut Trial<V>, &mut Sides<S, V, W>),
+    trial: &mut Trial<V>,
 ) {
-    // SAFETY: the caller's promise.
-    *sides = unsafe { Sides::gather(simd, batch, bodies) };
     let mut velocity = less_surface(simd, sides.velocity_through(simd, arms), surface);
     let (normal, coupling): ([V; 3], [V; 3]) = (load(simd, &batch.normal), load(simd, &levers.coupling));
     let guess: [V; 3] = carry_on(simd, &batch.impulse, &mut batch.earlier, carry);

@@ -150,7 +150,7 @@ impl InactiveSet {
             self.arms.swap_remove(*next);
         }
         let Inactive { bodies, place, .. } = self.contacts.swap_remove(*next);
-        Some(Placed { bodies, source: place, colour: 0 })
+        Some(Placed { bodies, source: place, class: 0 })
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(super) mod arms;
 pub(super) mod batch;
+pub(super) mod colouring;
 pub(super) mod details;
 pub(super) mod inactive;
 pub(super) mod layout;

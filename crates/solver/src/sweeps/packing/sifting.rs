@@ -1,15 +1,12 @@
-//! Sorts a tile's contacts by whether they carry load, and colours those that are to be swept.
+//! Sorts a tile's contacts by whether they carry load.
 
 use conestep_math::glam::Vec3;
 
+use super::colouring::Colouring;
 use super::inactive::InactiveSet;
 use super::layout::{PrivateBodies, Source};
 use crate::sweeps::sharing::bodies::BLOCK;
 
-/// The colours in use at each body are kept in a table of this size. Bodies that share an entry only
-/// cost a few more colours.
-const COLOUR_TABLE: usize = 1 << 13;
-pub(crate) const COLOURS: usize = u64::BITS as usize;
 const FLAGS_AT_ONCE: usize = 64;
 
 /// A contact, by its place in the tile's run, with its bodies.
@@ -17,18 +14,21 @@ const FLAGS_AT_ONCE: usize = 64;
 pub(crate) struct Placed {
     pub(crate) bodies: [u32; 2],
     pub(crate) source: u16,
-    pub(crate) colour: u16,
+    /// See [`Colouring`].
+    pub(crate) class: u16,
 }
 
 /// One thread's working memory for packing.
 #[derive(Debug, Default)]
 pub(crate) struct Sieve {
-    pub(crate) colours_at_body: Vec<u64>,
+    pub(crate) colouring: Colouring,
     /// Both lists have room for all contacts of the tile.
     pub(crate) active: Vec<Placed>,
     pub(crate) unloaded: Vec<Placed>,
     /// It is filled here, as how many are open is known only afterwards.
     pub(crate) inactive: InactiveSet,
+    /// The batches that have empty lanes.
+    pub(crate) unfilled: Vec<usize>,
     /// All clear between tiles.
     touched_blocks: Vec<bool>,
 }
@@ -58,8 +58,7 @@ impl Sieve {
         let mut sifted = Sifted { active: 0, unloaded: 0, speed_tolerance: f32::INFINITY };
         for index in source.indices() {
             let contact = &contacts[index];
-            let placed =
-                Placed { bodies: dealer.bodies(contact), source: source.run.place(index), colour: 0 };
+            let placed = Placed { bodies: dealer.bodies(contact), source: source.run.place(index), class: 0 };
             let [a, b] = placed.bodies.map(|body| body as usize);
             (touched[a / BLOCK], touched[b / BLOCK]) = (true, true);
             if contact.speed_tolerance < sifted.speed_tolerance {
@@ -76,6 +75,19 @@ impl Sieve {
         sifted
     }
 
+    /// Moves the first so many of the unloaded contacts to the list of the `active` ones. If `in_order`, the contacts of one
+    /// pair stay side by side.
+    #[inline(always)]
+    pub(crate) fn activate(&mut self, mut active: usize, mut unloaded: usize, in_order: bool) {
+        while in_order && active > 0 && unloaded > 0 {
+            let (old, new) = (self.active[active - 1], self.unloaded[unloaded - 1]);
+            let is_old = old.source > new.source;
+            self.active[active + unloaded - 1] = std::hint::select_unpredictable(is_old, old, new);
+            (active, unloaded) = (active - usize::from(is_old), unloaded - usize::from(!is_old));
+        }
+        self.active[active..active + unloaded].copy_from_slice(&self.unloaded[..unloaded]);
+    }
+
     /// Lists the blocks that the contacts touch, among the first so many.
     #[inline(always)]
     pub(crate) fn take_blocks(&mut self, private: &PrivateBodies, node_blocks: usize, blocks: &mut Vec<u32>) {
@@ -90,30 +102,4 @@ impl Sieve {
             }
         }
     }
-}
-
-/// Gives each contact the lowest colour that its bodies do not have yet. Returns the size of each
-/// colour, and last the number of contacts that found none.
-pub(crate) fn colour(
-    contacts: &mut [Placed],
-    fixed_wall: u32,
-    colours_at_body: &mut Vec<u64>,
-) -> [usize; COLOURS + 1] {
-    colours_at_body.resize(COLOUR_TABLE, 0);
-    let (table, mut counts) = (&mut colours_at_body[..COLOUR_TABLE], [0; COLOURS + 1]);
-    let entries = |placed: &Placed| {
-        let [first, second] = placed.bodies;
-        [if first == fixed_wall { second } else { first }, second].map(|body| body as usize % COLOUR_TABLE)
-    };
-    for placed in &mut *contacts {
-        let [first, second] = entries(placed);
-        let (at_first, at_second) = (table[first], table[second]);
-        let taken = at_first | at_second;
-        let lowest_free = !taken & taken.wrapping_add(1);
-        (table[first], table[second]) = (at_first | lowest_free, at_second | lowest_free);
-        placed.colour = taken.trailing_ones() as u16;
-        counts[placed.colour as usize] += 1;
-    }
-    contacts.iter().flat_map(entries).for_each(|entry| table[entry] = 0);
-    counts
 }

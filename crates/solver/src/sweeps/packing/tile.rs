@@ -8,10 +8,11 @@ use conestep_math::lanes::{Both, HasLanes, Lanes, Real};
 use fearless_simd::prelude::*;
 
 use super::batch::Batch;
+use super::colouring::{LONGEST_CHAIN, Round};
 use super::details::{Details, Seated};
 use super::inactive::InactiveSet;
 use super::layout::{PrivateBodies, Source};
-use super::sifting::{COLOURS, Placed, Sieve, colour};
+use super::sifting::{Placed, Sieve};
 use crate::islands::Run;
 use crate::room::{make_room, refit};
 use crate::stopping::{Activity, SweepSums};
@@ -30,8 +31,9 @@ pub(crate) struct Tile<R, const W: usize> {
     pub(crate) batches: Vec<Batch<R, W>>,
     /// For each lane of each batch, its contact's place in the run, or [`EMPTY`].
     sources: Vec<[u16; W]>,
-    /// Where each colour's batches end. Contacts that came later follow, in no colour.
-    pub(crate) colour_ends: Vec<usize>,
+    /// They cover the first so many batches. Contacts that came later follow, in no colour.
+    pub(crate) rounds: Vec<Round>,
+    coloured: usize,
     pub(crate) details: Details<R, W>,
     inactive: InactiveSet,
     pub(crate) private: PrivateBodies,
@@ -75,35 +77,11 @@ impl<R: HasLanes<W>, const W: usize> Tile<R, W> {
         let closing =
             sieve.inactive.fill(&mut sieve.unloaded[..sifted.unloaded], source, bodies, nearly_closed);
         self.inactive.copy(&sieve.inactive);
-        let active = &mut sieve.active[..sifted.active + closing];
-        active[sifted.active..].copy_from_slice(&sieve.unloaded[..closing]);
-        let counts = colour(active, self.private.spare(0), &mut sieve.colours_at_body);
-        let (mut next_lane, mut batches) = ([0; COLOURS], 0);
-        self.colour_ends.clear();
-        for (next, count) in next_lane.iter_mut().zip(counts).take_while(|colour| colour.1 > 0) {
-            *next = batches * W;
-            batches += count.div_ceil(W);
-            self.colour_ends.push(batches);
-        }
-        refit(&mut self.sources, batches);
-        self.sources.resize(batches, [EMPTY; W]);
-        refit(&mut self.batches, batches);
-        self.batches.resize(batches, Batch::empty(0));
-        // Only the last batch of each colour has empty lanes.
-        for last in self.colour_ends.iter().map(|end| end - 1) {
-            (self.sources[last], self.batches[last].bodies) =
-                ([EMPTY; W], [[BodyRef::new(self.private.spare(last)); 2]; W]);
-        }
-        for placed in &*active {
-            if let Some(next) = next_lane.get_mut(placed.colour as usize) {
-                self.seat(*next / W, *next % W, *placed);
-                *next += 1;
-            }
-        }
-        if counts[COLOURS] > 0 {
-            for placed in active.iter().filter(|placed| placed.colour as usize == COLOURS) {
-                self.append(*placed);
-            }
+        sieve.activate(sifted.active, closing, source.group.has_levers());
+        if source.group.has_levers() {
+            self.seat_all::<LONGEST_CHAIN>(sieve, sifted.active + closing);
+        } else {
+            self.seat_all::<1>(sieve, sifted.active + closing);
         }
         self.activity = Activity { contacts: source.run.len(), ..Activity::default() };
         self.load_from(simd, 0, source, |body| &bodies[body as usize], true);
@@ -119,6 +97,33 @@ impl<R: HasLanes<W>, const W: usize> Tile<R, W> {
     /// The group that its contacts are from.
     pub(crate) fn group(&self) -> usize {
         self.packed[0]
+    }
+
+    /// Gives the first so many of the sieve's active contacts their lanes, in chains of up to `LONGEST`.
+    #[inline(always)]
+    fn seat_all<const LONGEST: usize>(
+        &mut self,
+        Sieve { active, colouring, unfilled, .. }: &mut Sieve,
+        count: usize,
+    ) {
+        colouring.colour::<LONGEST>(&mut active[..count], self.private.spare(0));
+        self.coloured = colouring.lay_out::<LONGEST, W>(&mut self.rounds, unfilled);
+        refit(&mut self.sources, self.coloured);
+        self.sources.resize(self.coloured, [EMPTY; W]);
+        refit(&mut self.batches, self.coloured);
+        self.batches.resize(self.coloured, Batch::empty(0));
+        for &batch in &*unfilled {
+            (self.sources[batch], self.batches[batch].bodies) =
+                ([EMPTY; W], [[BodyRef::new(self.private.spare(batch)); 2]; W]);
+        }
+        colouring.deal::<LONGEST, W>(
+            &active[..count],
+            #[inline(always)]
+            |placed, seat| match seat {
+                Some([batch, lane]) => self.seat(batch, lane, placed),
+                None => _ = self.append(placed),
+            },
+        );
     }
 
     /// Gives a contact a lane. The batch must then be loaded.
@@ -180,7 +185,7 @@ impl<R: HasLanes<W>, const W: usize> Tile<R, W> {
 
     /// Seats a contact in one of the last batches that has room and neither of its bodies, or in a new one. Returns the
     /// number of that batch.
-    #[inline(always)]
+    #[inline(never)]
     fn append(&mut self, placed: Placed) -> usize {
         const BATCHES_TRIED: usize = 4;
         let first =
@@ -192,8 +197,9 @@ impl<R: HasLanes<W>, const W: usize> Tile<R, W> {
             self.sources[batch][W - 1] == EMPTY
                 && !self.batches[batch].bodies.as_flattened().iter().fold(false, shared)
         };
-        let (coloured, count) = (self.colour_ends.last().copied().unwrap_or(0), self.batches.len());
-        let batch = (count.saturating_sub(BATCHES_TRIED).max(coloured)..count).find(fits).unwrap_or(count);
+        let count = self.batches.len();
+        let batch =
+            (count.saturating_sub(BATCHES_TRIED).max(self.coloured)..count).find(fits).unwrap_or(count);
         if batch == count {
             make_room(&mut self.sources, count + 1);
             make_room(&mut self.batches, count + 1);
