@@ -85,7 +85,11 @@ impl<'a> Shapes<'a> {
                     builder.passed_surfaces(second as usize),
                 );
                 collider.set_drift(if moment == Moment::End { DVec3::ZERO } else { context.drift });
-                collider.against(&context.walls.surfaces, &solid.placed.shifted(center(second)), margin);
+                let (surfaces, body) = (&context.walls.surfaces, solid.placed.shifted(center(second)));
+                // The walls' pieces hide each other's seams, so a deep overlap is measured with the shallow ones at hand.
+                if !collider.against(surfaces, &body, margin).is_empty() && margin < 0.0 {
+                    collider.against(surfaces, &body, 0.0);
+                }
                 visit(numbers[place], [DVec3::ZERO, solid.origin], collider);
                 continue;
             }

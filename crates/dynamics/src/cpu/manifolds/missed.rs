@@ -94,11 +94,20 @@ impl Shapes<'_> {
         Sides::new(self.ordered(manifold.slots), manifold.size, manifold.lag)
     }
 
-    /// Whether a slot holds a body that is convex or rounded. No touch of two such is deeper than their pieces overlap.
+    /// Unless some pieces of a manifold's sides overlap by this share of the size, no touch is as deep as [`TURNED_IN`]. Most
+    /// searches can prove that at their first try.
     #[inline(always)]
-    fn is_plain(&self, slot: u32) -> bool {
-        slot != NO_SLOT
-            && self.builder.template(slot as usize).is_none_or(|it| it.is_rounded || it.shape.is_convex())
+    fn shallow_share(&self, [own, other]: [u32; 2]) -> f64 {
+        /// A piece of a wall that rises from another may count as twice as deep as that, and a graze more.
+        const AT_SEAMS: f64 = 0.45;
+        let template = |slot: u32| self.builder.template(slot as usize);
+        let is_plain = |slot: u32| template(slot).is_none_or(|it| it.is_rounded || it.shape.is_convex());
+        match other {
+            NO_SLOT if template(own).is_some_and(|it| it.shape.is_convex()) => AT_SEAMS * TURNED_IN,
+            NO_SLOT => 0.0,
+            _ if is_plain(own) && is_plain(other) => TURNED_IN,
+            _ => 0.0,
+        }
     }
 
     /// The overlap that is not worth another solve, m.
@@ -127,9 +136,7 @@ impl Shapes<'_> {
                 let Manifold { slots, axis, size, .. } = notes.manifolds.list[number as usize];
                 let margin = match moment {
                     Moment::Start => self.builder.context.least_margin,
-                    // A lesser overlap is of no account, and most searches can prove one at their first try.
-                    Moment::End if slots.iter().all(|&slot| self.is_plain(slot)) => -TURNED_IN,
-                    Moment::End => 0.0,
+                    Moment::End => -self.shallow_share(slots),
                 };
                 looks.add(number as usize, self.ordered(slots), margin * f64::from(size), axis);
             }
