@@ -12,6 +12,8 @@
 //! ```
 
 #[doc(hidden)]
+pub mod cache;
+#[doc(hidden)]
 pub mod check;
 mod cone;
 mod inertia;

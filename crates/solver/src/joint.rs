@@ -1,8 +1,8 @@
 //! Joints: scalar rows that tie a few nodes' velocities together.
 
 use conestep_math::DVec3;
+use conestep_math::cache::prefetch_list;
 
-use crate::cache::prefetch_list;
 use crate::problem::MAX_NODES;
 use crate::rows::small::Vector;
 use crate::{Inertia, Node, Problem};

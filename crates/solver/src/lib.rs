@@ -26,8 +26,6 @@ mod across;
 mod apgd;
 mod auto;
 mod block;
-#[doc(hidden)]
-pub mod cache;
 mod contact;
 mod effort;
 mod error;

@@ -144,12 +144,14 @@ impl Collider {
 
     /// As [`SurfaceQuery::pass_through_as`].
     #[inline]
+    #[doc(hidden)]
     pub fn pass_through_as(&mut self, key: u32, surfaces: impl IntoIterator<Item = usize>) {
         self.query.pass_through_as(key, surfaces);
     }
 
     /// Says that the motions of the shapes that [`Collider::against`] is given count in a frame that moves by `drift`
     /// metres in the step. Those of the surfaces, and what is reported of them, stay in the world's.
+    #[doc(hidden)]
     pub fn set_drift(&mut self, drift: DVec3) {
         self.query.set_drift(drift);
     }
@@ -173,6 +175,7 @@ impl Collider {
     }
 
     /// As [`Collider::between_from`], with the first shape moved by `shift`, m.
+    #[doc(hidden)]
     pub fn between_shifted(
         &mut self,
         first: &Placed,

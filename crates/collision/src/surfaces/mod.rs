@@ -200,6 +200,7 @@ impl SurfaceQuery {
 
     /// As [`SurfaceQuery::pass_through`], but it does nothing if the last call had the same `key`.
     #[inline]
+    #[doc(hidden)]
     pub fn pass_through_as(&mut self, key: u32, surfaces: impl IntoIterator<Item = usize>) {
         if self.view.key != Some(key) {
             self.pass_through(surfaces);
@@ -210,6 +211,7 @@ impl SurfaceQuery {
     /// Has margins, and the using up of free distances, count in a frame that moves by `drift` metres in the step. A bed
     /// that is carried along then needs no more margin than one at rest. Travels stay those in the world.
     #[inline]
+    #[doc(hidden)]
     pub fn set_drift(&mut self, drift: DVec3) {
         self.view.drift = drift;
     }
@@ -303,6 +305,7 @@ impl Surfaces {
     }
 
     /// The [greatest sweep](Self::greatest_sweep) for a point that itself moves by `drift` in the step, m.
+    #[doc(hidden)]
     pub fn greatest_sweep_in(&self, [low, high]: [DVec3; 2], drift: DVec3) -> f64 {
         let images =
             DVec3::from_array([0, 1, 2].map(|axis| self.periodicity.range(axis).map_or(0.0, |[a, b]| b - a)));

@@ -1,5 +1,6 @@
 //! The backend that keeps the state in main memory and steps it on the CPU's threads.
 
+pub(crate) mod assembly;
 pub(crate) mod bodies;
 pub(crate) mod broad;
 pub(crate) mod contacts;
@@ -10,6 +11,7 @@ pub(crate) mod keeping;
 pub(crate) mod loads;
 pub(crate) mod manifolds;
 pub(crate) mod multirate;
+mod preparing;
 pub(crate) mod ranks;
 pub(crate) mod stages;
 pub(crate) mod survey;
@@ -26,15 +28,16 @@ use crate::model::Model;
 use crate::step::Readings;
 use crate::stored::StoredBody;
 use crate::{BodyId, BodyState, ContactForce, Wrench};
+use assembly::filling::Scratch;
+use assembly::missed::Outrunning;
+use assembly::warm_start::WarmStarts;
 use bodies::{BODIES_PER_TASK, Bodies, Strain};
-use broad::missed::Outrunning;
 use broad::verlet::VerletList;
-use contacts::assemble::{ContactNotes, Scratch};
-use contacts::warm_start::WarmStarts;
 use impacts::Impacts;
 use jointed::Jointed;
 use keeping::undo::Mark;
 use loads::scaling::Scales;
+use manifolds::notes::ContactNotes;
 use manifolds::solids::SpareSolids;
 use manifolds::supports::Supports;
 use multirate::FastBody;

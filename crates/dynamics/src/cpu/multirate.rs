@@ -14,9 +14,9 @@ use conestep_solver::{Node, Solver};
 use rayon::prelude::*;
 
 use super::CpuBackend;
-use super::bodies::Bodies;
-use super::contacts::builder::{StepContext, levers_of};
-use super::context::at_rest;
+use super::bodies::{Bodies, at_rest};
+use super::contacts::builder::levers_of;
+use super::context::StepContext;
 use super::impacts::motion;
 use super::jointed::held_slots;
 use crate::free_body::FreeBody;

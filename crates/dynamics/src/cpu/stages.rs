@@ -4,12 +4,11 @@ use conestep_cluster::Team;
 use conestep_solver::{Interrupt, Node, Solver, SolverSettings, Status, Stint};
 
 use super::CpuBackend;
-use super::bodies::Bodies;
-use super::broad::missed::Motions;
-use super::contacts::assemble::assemble;
-use super::contacts::builder::{Level, StepContext};
-use super::contacts::network;
-use super::context::at_rest;
+use super::assembly::filling::assemble;
+use super::assembly::network;
+use super::bodies::{Bodies, at_rest};
+use super::contacts::closing::Motions;
+use super::context::{Level, StepContext};
 use crate::model::Model;
 use crate::report::timed;
 use crate::step::{Among, Attempt, Limits, Overlap, Readings, Solved, Stages, Stop};

@@ -5,9 +5,10 @@ use conestep_math::DVec3;
 use rayon::prelude::*;
 
 use super::CpuBackend;
+use super::assembly::filling::Scratch;
 use super::bodies::{BODIES_PER_TASK, NO_SLOT};
-use super::contacts::assemble::Scratch;
 use super::contacts::builder::{ContactPoint, Side};
+use super::manifolds::Shapes;
 use crate::model::Model;
 use crate::walls::Walls;
 
@@ -36,7 +37,11 @@ impl CpuBackend {
 
     pub fn max_overlap(&self, model: &Model, walls: &Walls, time: f64) -> f64 {
         let (spheres, list) = (&self.bodies.spheres, &self.verlet.list);
-        let shapes = self.bodies.shapes(self.context(model, walls, time));
+        let shapes = Shapes::new(
+            self.bodies.builder(self.context(model, walls, time)),
+            &self.bodies.ids,
+            Default::default(),
+        );
         let of_chunk = |scratch: &mut Scratch, (chunk, own): (usize, &[Sphere])| {
             let (builder, mut deepest) = (&shapes.builder, 0.0f64);
             let (starts, saved_slots) = (&self.warm_starts, &self.bodies.saved_slots);

@@ -9,8 +9,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bodies::Bodies;
-use super::contacts::assemble::ContactNotes;
-use super::contacts::builder::{StepContext, levers_of};
+use super::contacts::builder::levers_of;
+use super::context::StepContext;
+use super::manifolds::notes::ContactNotes;
 use super::multirate::is_among;
 use crate::account::Account;
 use crate::model::Model;

@@ -2,9 +2,10 @@
 //!
 //! A row that depends on earlier ones has no pivot, and is left out: those rows already do its work.
 
+use conestep_math::cache::prefetch_list;
+
 use super::dense::{NONE, add, combined, dots, each, inverse_root, product, subtract, transposed};
 use super::structure::Structure;
-use crate::cache::prefetch_list;
 use crate::rows::small::{Square, Vector};
 
 /// What one block of rows brings to a factorisation.

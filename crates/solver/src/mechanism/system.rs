@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use conestep_math::DVec3;
+use conestep_math::cache::prefetch_list;
 
 use super::dense::{NONE, add, combined, dot, dots, product};
 use super::factors::{Factors, Pivots};
 use super::structure::Structure;
-use crate::cache::prefetch_list;
 use crate::rows::small::{Square, Vector, ZERO, diagonal};
 use crate::tuning::mechanism::{LEAST_PIVOT_IN_LOOPS, LEAST_PIVOT_IN_TREES, LOOP_ROUNDING};
 use crate::{Inertia, Joint, JointRow, Problem};

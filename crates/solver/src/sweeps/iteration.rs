@@ -8,15 +8,16 @@ use conestep_math::lanes::HasLanes;
 
 use super::coarse::{Equations, Pace};
 use super::control::detour::Detour;
+use super::halo::HaloExchange;
 use super::island::LargeIsland;
 use super::joints::IslandJoints;
 use super::packing::layout::Packing;
 use super::sharing::bodies::{BLOCK, SharedBodies};
-use super::sharing::halo::HaloExchange;
 use super::sharing::pool::{MOST_ITEMS, with_pool};
 use super::sharing::posted::PostedSums;
 use super::splitting::copies::SplitNodes;
-use super::sweeper::{BANDS, JOINTS, Sweeper, Task};
+use super::sweeper::{BANDS, JOINTS, Sweeper};
+use super::task::Task;
 use crate::locks::open;
 use crate::momentum::Momentum;
 use crate::record::{SPANNING, Trace};

@@ -9,7 +9,7 @@ use super::packing::layout::Packing;
 use super::sharing::bodies::{BLOCK, SharedBodies, SolverBody};
 use super::sharing::schedule::Schedule;
 use super::splitting::copies::SplitNode;
-use super::sweeper::Task;
+use super::task::Task;
 use crate::Problem;
 use crate::mechanism::Mechanism;
 

@@ -5,6 +5,7 @@
 
 mod coarse;
 mod control;
+mod halo;
 mod island;
 mod iteration;
 mod joints;
@@ -15,6 +16,7 @@ mod plain;
 mod sharing;
 mod splitting;
 mod sweeper;
+mod task;
 
 use conestep_math::lanes::HasLanes;
 

@@ -8,6 +8,7 @@ use fearless_simd::{Simd, dispatch};
 
 use super::coarse::{Coarse, Equations, Pass};
 use super::control::rest::{Rest, Stirrings};
+use super::halo::HaloExchange;
 use super::joints::IslandJoints;
 use super::kernels::contact::{ARMS, BALLS, EVEN_ARMS, RESISTING_BALLS};
 use super::kernels::{contact, objective, pushes};
@@ -15,39 +16,15 @@ use super::packing::details::Details;
 use super::packing::layout::Packing;
 use super::packing::tile::Tile;
 use super::sharing::bodies::{BLOCK, SharedBodies, SolverBody, carry_block_on};
-use super::sharing::halo::HaloExchange;
 use super::sharing::pool::Pool;
 use super::sharing::posted::PostedSums;
 use super::sharing::schedule::Schedule;
 use super::splitting::copies::{SplitNode, SplitNodes};
+use super::task::Task;
 use crate::islands::Run;
 use crate::locks::lock;
 use crate::stopping::{Calm, SweepSums, worst_bound};
 use crate::tuning::coarse::OVERSHOT;
-
-/// What every tile does next.
-#[derive(Clone, Copy)]
-pub(crate) enum Task {
-    /// The bodies of an island that is kept from the last solve hold the effect of the contacts' impulses already.
-    WarmStart {
-        are_applied: bool,
-    },
-    /// `wake` is the closing speed above which an inactive contact joins, if those are to be checked.
-    Sweep {
-        relaxed: bool,
-        carry: f64,
-        wake: Option<f32>,
-        /// Whether a coarse correction has left the earlier bodies [reflected](SolverBody::reflect).
-        follows_correction: bool,
-        /// Counted from 1.
-        number: u32,
-        /// The test by which a tile rests, if any may.
-        calm: Option<Calm>,
-        /// That of the island's activity, m/s.
-        hardest_impact: f64,
-    },
-    Correct(Pass),
-}
 
 /// The pool's plans: of the bands of tiles, and of the shares of the joints.
 pub(crate) const BANDS: usize = 0;

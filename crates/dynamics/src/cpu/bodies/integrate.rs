@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::spin::{EXACT, LANES, Spinning, Turns, turn_in_step};
 use super::{BODIES_PER_TASK, Bodies, Skin};
-use crate::cpu::contacts::builder::StepContext;
+use crate::cpu::context::StepContext;
 use crate::model::Model;
 
 impl Bodies {

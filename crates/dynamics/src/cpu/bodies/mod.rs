@@ -16,9 +16,6 @@ use conestep_solver::{ContactGroup, Inertia, MethodChoice, Node, Problem};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::contacts::builder::{ContactBuilder, StepContext};
-use super::loads::dents::Dents;
-use super::manifolds::Shapes;
 use crate::free_body::FreeBody;
 use crate::model::Model;
 use crate::{BodyId, BodyState};
@@ -308,23 +305,6 @@ impl Bodies {
         })
     }
 
-    /// It measures no dents.
-    pub(crate) fn builder<'a>(&'a self, context: StepContext<'a>) -> ContactBuilder<'a> {
-        ContactBuilder {
-            context,
-            spheres: &self.spheres,
-            rotations: &self.rotations,
-            nodes: self.nodes(),
-            before: &self.before,
-            groups: &self.groups,
-            dents: Dents::new(self.has_dents, &self.strains, &[]),
-        }
-    }
-
-    pub(crate) fn shapes<'a>(&'a self, context: StepContext<'a>) -> Shapes<'a> {
-        Shapes::new(self.builder(context), &self.ids, Default::default())
-    }
-
     /// Lends the groups of contacts beside the bodies, which meanwhile have none.
     pub(crate) fn with_contacts<T>(&mut self, work: impl FnOnce(&Self, &mut [ContactGroup]) -> T) -> T {
         let mut groups = std::mem::take(self.problem.groups_mut());
@@ -360,4 +340,8 @@ impl Bodies {
         self.skins.fill(Skin::default());
         for_each_array!(self, array => array.shrink_to_fit());
     }
+}
+
+pub(crate) fn at_rest(node: &Node) -> Node {
+    node.with_velocity(DVec3::ZERO).with_angular_velocity(DVec3::ZERO)
 }

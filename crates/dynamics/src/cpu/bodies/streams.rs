@@ -9,7 +9,7 @@ use conestep_solver::Node;
 use rayon::prelude::*;
 
 use super::{BODIES_PER_TASK, Bodies};
-use crate::cpu::contacts::builder::{Level, StepContext};
+use crate::cpu::context::{Level, StepContext};
 
 /// A body is swift if it travels this share of its radius in a step, across gravity.
 const SWIFT: f64 = 0.5;

@@ -4,7 +4,7 @@
 use super::verlet::{LEAST_MARGIN, set_margins, set_reaches};
 use crate::StepError;
 use crate::cpu::CpuBackend;
-use crate::cpu::contacts::builder::{Level, StepContext};
+use crate::cpu::context::{Level, StepContext};
 use crate::model::Model;
 
 impl CpuBackend {

@@ -1,6 +1,6 @@
 //! What a step knows of each pair in the neighbour list: that it has been given its contacts, or else its gap.
 //!
-//! So the search for [missed contacts](super::missed) needs no positions but those of the few pairs that a margin has reached.
+//! So the search for [missed contacts](crate::cpu::assembly::missed) needs no positions but those of the few pairs that a margin has reached.
 
 use conestep_collision::{NeighbourList, Periodicity, Sphere};
 

@@ -2,7 +2,8 @@
 
 use conestep_math::WeakAxis;
 
-use super::builder::{ContactBuilder, ContactPoint, Side, StepContext};
+use super::builder::{ContactBuilder, ContactPoint, Side};
+use crate::cpu::context::StepContext;
 use crate::model::Anisotropy;
 
 impl ContactBuilder<'_> {

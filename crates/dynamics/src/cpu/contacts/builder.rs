@@ -9,41 +9,12 @@ use conestep_solver::tuning::{
 };
 use conestep_solver::{Contact, ContactDetails, ContactGroup, Node};
 
-use crate::cpu::loads::dents::Dents;
+use super::dents::Dents;
+use crate::cpu::bodies::Bodies;
+use crate::cpu::context::{Level, StepContext};
+use crate::model::Law;
 use crate::model::hertz::Hertz;
 use crate::model::stabilisation::Recovery;
-use crate::model::{Law, Model};
-use crate::walls::Walls;
-
-/// What a solve is for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Level {
-    /// The step's velocities, with friction.
-    Velocity,
-    /// Moving overlapping bodies apart, without friction. Its velocities are thrown away.
-    Position,
-}
-
-/// The settings of one solve.
-#[derive(Clone, Copy)]
-pub(crate) struct StepContext<'a> {
-    pub(crate) model: &'a Model,
-    pub(crate) walls: &'a Walls,
-    pub(crate) recovery: Recovery,
-    pub(crate) level: Level,
-    /// One over the step, 1/s.
-    pub(crate) rate: f64,
-    /// At the start of the step, s.
-    pub(crate) time: f64,
-    /// How far the [frame of the margins](crate::cpu::broad) moves in the step, m.
-    pub(crate) drift: DVec3,
-    /// The most by which the step brings a wall nearer to any body at rest in that frame, m.
-    pub(crate) wall_sweep: f32,
-    /// Every body's margin is at least this share of its radius.
-    pub(crate) least_margin: f64,
-    /// The speed that the solver's error is judged against, m/s.
-    pub(crate) speed_scale: f64,
-}
 
 /// What the solver need not know of a contact against a wall.
 #[derive(Clone, Copy, Debug)]
@@ -117,6 +88,21 @@ pub(crate) struct ContactBuilder<'a> {
     pub(crate) before: &'a [Node],
     pub(crate) groups: &'a [u32],
     pub(crate) dents: Dents<'a>,
+}
+
+impl Bodies {
+    /// A builder of their contacts. It measures no dents.
+    pub(crate) fn builder<'a>(&'a self, context: StepContext<'a>) -> ContactBuilder<'a> {
+        ContactBuilder {
+            context,
+            spheres: &self.spheres,
+            rotations: &self.rotations,
+            nodes: self.nodes(),
+            before: &self.before,
+            groups: &self.groups,
+            dents: Dents::new(self.has_dents, &self.strains, &[]),
+        }
+    }
 }
 
 impl<'a> ContactBuilder<'a> {

@@ -1,11 +1,9 @@
-//! The solver's contacts: how they are made, and what they carry over to the next step.
+//! Single contacts, and how each is made.
 
-pub(crate) mod anisotropy;
-pub(crate) mod assemble;
-mod balls;
-pub(crate) mod bonds;
+mod anisotropy;
 pub(crate) mod builder;
-pub(crate) mod faces;
-pub(crate) mod network;
+pub(crate) mod closing;
+pub(crate) mod dents;
+pub(crate) mod kept;
+pub(crate) mod keys;
 pub(crate) mod turning;
-pub(crate) mod warm_start;

@@ -10,8 +10,7 @@ use conestep_solver::{Joint, JointResponse, JointRow, Problem, Solver, SolverErr
 
 use super::blow::Pair;
 use super::paths::{motion, moved};
-use crate::cpu::bodies::Bodies;
-use crate::cpu::context::at_rest;
+use crate::cpu::bodies::{Bodies, at_rest};
 use crate::cpu::jointed::held_slots;
 use crate::joints::JointStates;
 use crate::model::Model;

@@ -24,8 +24,9 @@ use rayon::prelude::*;
 
 use super::CpuBackend;
 use super::bodies::{BODIES_PER_TASK, Bodies};
-use super::broad::missed::Motions;
-use super::contacts::builder::{StepContext, levers_of};
+use super::contacts::builder::levers_of;
+use super::contacts::closing::Motions;
+use super::context::StepContext;
 use super::jointed::held_slots;
 use crate::StepError;
 use crate::model::Model;

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::blow::{Pair, added};
 use super::graph::NONE;
 use crate::cpu::bodies::Bodies;
-use crate::cpu::contacts::builder::StepContext;
+use crate::cpu::context::StepContext;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Path {

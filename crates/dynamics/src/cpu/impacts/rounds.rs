@@ -16,8 +16,8 @@ use super::shared::SharedBodies;
 use super::timing::{Due, Timing};
 use super::{Impacts, Record};
 use crate::cpu::bodies::Bodies;
-use crate::cpu::contacts::assemble::ContactNotes;
-use crate::cpu::contacts::builder::StepContext;
+use crate::cpu::context::StepContext;
+use crate::cpu::manifolds::notes::ContactNotes;
 
 /// The least numbers of blows, and of struck bodies, that are worth handing to another thread.
 const BLOWS_PER_TASK: usize = 128;

@@ -11,8 +11,8 @@ use super::blow::Pair;
 use super::graph::Place;
 use super::paths::{Path, Paths};
 use crate::cpu::bodies::Bodies;
-use crate::cpu::contacts::assemble::ContactNotes;
 use crate::cpu::contacts::builder::{ContactBuilder, Side, levers_of};
+use crate::cpu::manifolds::notes::ContactNotes;
 
 /// A blow that is yet to be struck. It holds while neither body's path changes.
 #[derive(Clone, Copy, Debug)]

@@ -8,7 +8,7 @@ use conestep_solver::{Inertia, Method, Solver, SolverError};
 use rayon::prelude::*;
 
 use super::bodies::Bodies;
-use super::contacts::builder::{Level, StepContext};
+use super::context::{Level, StepContext};
 use crate::CheckpointError;
 use crate::joints::{JointStates, Moment};
 use crate::model::Model;

@@ -4,7 +4,7 @@ use conestep_solver::{Solver, SolverError, SolverSettings};
 
 use crate::account::Account;
 use crate::cpu::CpuBackend;
-use crate::cpu::contacts::builder::StepContext;
+use crate::cpu::context::StepContext;
 use crate::model::Model;
 use crate::step::AppliedLoads;
 use crate::walls::Walls;

@@ -8,9 +8,9 @@ use conestep_solver::MethodChoice;
 
 use crate::ContactForce;
 use crate::cpu::CpuBackend;
+use crate::cpu::assembly::warm_start::WarmStarts;
 use crate::cpu::bodies::{Bodies, Skin, Strain};
 use crate::cpu::broad::verlet::VerletList;
-use crate::cpu::contacts::warm_start::WarmStarts;
 use crate::cpu::jointed::Jointed;
 use crate::cpu::ranks::Domain;
 use crate::cpu::tracking::Tracker;

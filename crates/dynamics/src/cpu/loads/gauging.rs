@@ -5,8 +5,8 @@ use conestep_solver::tuning::IMPACT_ALLOWANCE;
 use rayon::prelude::*;
 
 use crate::cpu::bodies::{BODIES_PER_TASK, Bodies};
-use crate::cpu::contacts::assemble::ContactNotes;
-use crate::cpu::contacts::builder::StepContext;
+use crate::cpu::context::StepContext;
+use crate::cpu::manifolds::notes::ContactNotes;
 use crate::model::{Model, Role};
 use crate::step::{Limits, Readings};
 

@@ -16,10 +16,10 @@ use conestep_solver::tuning::{NEIGHBOURS_SHARE, SPREADINGS};
 use conestep_solver::{Contact, ContactGroup, Node};
 use rayon::prelude::*;
 
-use crate::cpu::bodies::{BODIES_PER_TASK, Bodies};
-use crate::cpu::contacts::assemble::ContactNotes;
-use crate::cpu::contacts::builder::{Level, StepContext, levers_of};
-use crate::cpu::context::at_rest;
+use crate::cpu::bodies::{BODIES_PER_TASK, Bodies, at_rest};
+use crate::cpu::contacts::builder::levers_of;
+use crate::cpu::context::{Level, StepContext};
+use crate::cpu::manifolds::notes::ContactNotes;
 use crate::model::Model;
 
 /// A node with another mass, after the same impulses since it was `before`.

@@ -6,8 +6,9 @@ use conestep_solver::{Contact, ContactGroup, Node};
 use rayon::prelude::*;
 
 use crate::cpu::bodies::Bodies;
-use crate::cpu::contacts::assemble::ContactNotes;
-use crate::cpu::contacts::builder::{StepContext, levers_of, point_velocity};
+use crate::cpu::contacts::builder::{levers_of, point_velocity};
+use crate::cpu::context::StepContext;
+use crate::cpu::manifolds::notes::ContactNotes;
 use crate::model::Role;
 use crate::model::hertz::Hertz;
 use crate::step::Limits;

@@ -4,16 +4,16 @@ use std::hint::select_unpredictable;
 
 use conestep_collision::{Collider, Separation};
 use conestep_math::DVec3;
+use conestep_math::cache::prefetch;
 use conestep_math::glam::Vec3;
 use conestep_solver::ContactGroup;
-use conestep_solver::cache::prefetch;
 use conestep_solver::tuning::NOTABLE_DRIFT;
 
 use super::cache::{CachedPoint, Past};
 use super::looks::{AT_ONCE, Looks, Moment};
 use super::motions::{Relative, Relatives};
+use super::notes::ContactNotes;
 use super::{Idle, Manifold, Shapes, Sides};
-use crate::cpu::contacts::assemble::ContactNotes;
 use crate::cpu::contacts::builder::{ContactPoint, Side};
 use crate::cpu::contacts::turning::slip_to_come;
 use crate::step::Overlap;

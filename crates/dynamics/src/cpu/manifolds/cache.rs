@@ -8,18 +8,18 @@ use std::hint::select_unpredictable;
 
 use conestep_collision::Touch;
 use conestep_math::DVec3;
+use conestep_math::cache::prefetch;
 use conestep_math::glam::Vec3;
-use conestep_solver::cache::prefetch;
 use conestep_solver::{ContactGroup, Node};
 use serde::{Deserialize, Serialize};
 
+use super::notes::ContactNotes;
 use super::supports::Supports;
 use crate::cpu::bodies::NO_SLOT;
-use crate::cpu::contacts::assemble::ContactNotes;
-use crate::cpu::contacts::bonds::{is_kept, kept_impulse};
 use crate::cpu::contacts::builder::point_velocity;
+use crate::cpu::contacts::kept::{is_kept, kept_impulse};
+use crate::cpu::contacts::keys::{WINDOW, accumulate, are_keys, entries, find_key, keys_for};
 use crate::cpu::contacts::turning::rolling;
-use crate::cpu::contacts::warm_start::{WINDOW, accumulate, are_keys, entries, find_key, keys_for};
 
 /// A body with more manifolds than this, such as a piston, has them sorted.
 const MANY: usize = 64;

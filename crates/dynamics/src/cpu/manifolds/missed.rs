@@ -11,11 +11,11 @@ use conestep_solver::tuning::{
 
 use super::looks::{AT_ONCE, Looks, Moment};
 use super::motions::{Relative, Relatives};
+use super::notes::ContactNotes;
 use super::{Manifold, Manifolds, Shapes, Sides};
 use crate::cpu::bodies::NO_SLOT;
-use crate::cpu::broad::missed::{Motions, overlap_after, tolerated};
-use crate::cpu::contacts::assemble::ContactNotes;
 use crate::cpu::contacts::builder::{ContactPoint, Side, point_velocity};
+use crate::cpu::contacts::closing::{Motions, overlap_after, tolerated};
 
 /// Between rounded bodies, turning leaves at most about so many times the lag.
 const ROUNDED_ERROR: f64 = 8.0;

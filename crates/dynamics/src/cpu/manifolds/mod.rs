@@ -9,6 +9,7 @@ pub(crate) mod cache;
 mod looks;
 pub(crate) mod missed;
 mod motions;
+pub(crate) mod notes;
 pub(crate) mod solids;
 pub(crate) mod supports;
 
@@ -20,11 +21,11 @@ use conestep_math::glam::{Vec3, Vec4};
 use conestep_solver::ContactGroup;
 
 use super::bodies::NO_SLOT;
-use super::contacts::assemble::ContactNotes;
 use super::contacts::builder::{ContactBuilder, ContactPoint, Impulses, Side};
 use cache::Past;
 use looks::{Looks, Moment};
 use motions::Motion;
+use notes::ContactNotes;
 use solids::{Solids, SpareSolids};
 
 const NO_CONTACT: u32 = u32::MAX;

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8};
 
 use super::looks::AT_ONCE;
-use crate::cpu::contacts::builder::StepContext;
+use crate::cpu::context::StepContext;
 
 const LANES: usize = 8;
 

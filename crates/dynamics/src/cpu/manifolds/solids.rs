@@ -1,10 +1,10 @@
 //! The shaped bodies at their places, and with their motions.
 
 use conestep_collision::{Placed, Sphere};
+use conestep_math::cache::prefetch;
 use conestep_math::lanes::native_level;
 use conestep_math::wide::Wide;
 use conestep_math::{DQuat, DVec3, Pose};
-use conestep_solver::cache::prefetch;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 use rayon::prelude::*;

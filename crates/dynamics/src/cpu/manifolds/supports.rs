@@ -9,8 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use conestep_solver::ContactGroup;
 use rayon::prelude::*;
 
+use super::notes::ContactNotes;
 use crate::cpu::bodies::NO_SLOT;
-use crate::cpu::contacts::assemble::ContactNotes;
 
 /// A body on fewer loaded points than this has an axis to rock about. One neighbour counts for at most two, which may be a line.
 const ENOUGH: u8 = 3;

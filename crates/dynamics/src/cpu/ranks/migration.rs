@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::Domain;
 use super::ghosts::Traveller;
 use crate::cpu::CpuBackend;
+use crate::cpu::assembly::warm_start::Start;
 use crate::cpu::bodies::{BODIES_PER_TASK, NO_SLOT};
-use crate::cpu::contacts::warm_start::Start;
 use crate::model::Model;
 
 /// Space is cut again once a rank has this many times the mean load, but at most every so many steps.

@@ -1,8 +1,8 @@
 //! What passes between this backend and a GPU's.
 
 use crate::cpu::CpuBackend;
+use crate::cpu::assembly::warm_start::WarmStarts;
 use crate::cpu::broad::verlet::VerletList;
-use crate::cpu::contacts::warm_start::WarmStarts;
 
 impl CpuBackend {
     /// Lets go of all contacts, and of the bodies of the groups that it does not keep.

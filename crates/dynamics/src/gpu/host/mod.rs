@@ -12,8 +12,8 @@ use conestep_math::glam::DMat3;
 use conestep_solver::{Node, Status};
 
 use crate::cpu::CpuBackend;
-use crate::cpu::contacts::builder::{Level, StepContext};
-use crate::cpu::context::at_rest;
+use crate::cpu::bodies::at_rest;
+use crate::cpu::context::{Level, StepContext};
 use crate::cpu::impacts::motion;
 use crate::model::Model;
 use crate::step::{Among, AppliedLoads, Stop};

@@ -7,11 +7,11 @@ use fearless_simd::prelude::*;
 use super::Notes;
 use super::notes::{FORCE, SCALING, WORK};
 use crate::sweeps::kernels::pushes::apply;
-use crate::sweeps::kernels::sides::Sides;
 use crate::sweeps::kernels::spring::add_give;
-use crate::sweeps::kernels::vectors::{dot, less_surface, load, scaled};
 use crate::sweeps::packing::batch::Batch;
+use crate::sweeps::packing::sides::Sides;
 use crate::sweeps::packing::tile::Tile;
+use crate::sweeps::packing::vectors::{dot, less_surface, load, scaled};
 use crate::sweeps::sharing::bodies::SharedBodies;
 
 /// A contact counts as sliding beyond this share of its friction, and as open below the rest of its cohesion.

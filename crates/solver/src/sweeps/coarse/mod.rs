@@ -20,9 +20,9 @@ use conestep_math::DVec3;
 use conestep_math::lanes::{HasLanes, Real};
 use fearless_simd::Simd;
 
+use super::halo::HaloExchange;
 use super::packing::tile::Tile;
 use super::sharing::bodies::{BLOCK, OwnedBodies, SharedBodies, SolverBody};
-use super::sharing::halo::HaloExchange;
 use super::splitting::copies::SplitNode;
 use crate::Problem;
 use crate::tuning::coarse::{CELL_RADII, STALE_DRIFT};

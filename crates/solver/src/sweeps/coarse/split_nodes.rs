@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::grid::Grid;
 use super::notes::{self, Notes};
 use crate::across::Key;
+use crate::sweeps::halo::HaloExchange;
 use crate::sweeps::packing::tile::Tile;
 use crate::sweeps::sharing::bodies::SharedBodies;
-use crate::sweeps::sharing::halo::HaloExchange;
 use crate::sweeps::splitting::copies::SplitNode;
 
 /// A split node's inverse mass, and what each point's hat function does to its momentum.

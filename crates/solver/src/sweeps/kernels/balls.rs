@@ -8,11 +8,11 @@ use conestep_math::lanes::{Lanes, Real};
 use fearless_simd::prelude::*;
 
 use super::contact::Trial;
-use super::sides::{put_rows, rows};
 use super::spring::{add_give, softened};
-use super::vectors::{carry_on, dot, load};
 use crate::sweeps::packing::batch::Batch;
 use crate::sweeps::packing::details::SpringBatch;
+use crate::sweeps::packing::sides::{put_rows, rows};
+use crate::sweeps::packing::vectors::{carry_on, dot, load};
 use crate::sweeps::sharing::bodies::SharedBodies;
 
 /// The bodies of a batch's two sides, [packed](Lanes::packed).

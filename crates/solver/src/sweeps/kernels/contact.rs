@@ -1,21 +1,21 @@
 //! The hot loop: the exact step of [`crate::sweeps::plain`], for a batch of contacts at once.
 //!
-//! The first and last stages are those of [`super::balls`], or of [`super::lever`] and [`super::sides`].
+//! The first and last stages are those of [`super::balls`], or of [`super::lever`] and [`crate::sweeps::packing::sides`].
 #![allow(unsafe_code, clippy::needless_range_loop)]
 
+use conestep_math::cache::prefetch;
 use conestep_math::lanes::{Lanes, Real};
 use conestep_math::{DVec3, WeakAxis};
 use fearless_simd::prelude::*;
 
-use super::sides::Sides;
-use super::vectors::{dot, load, scaled};
 use super::{balls, lever, resistance};
-use crate::cache::prefetch;
 use crate::stopping::SweepSums;
 use crate::sweeps::packing::arms::BallArms;
 use crate::sweeps::packing::batch::Batch;
 use crate::sweeps::packing::colouring::{Round, STRIDE};
+use crate::sweeps::packing::sides::Sides;
 use crate::sweeps::packing::tile::Tile;
+use crate::sweeps::packing::vectors::{dot, load, scaled};
 use crate::sweeps::sharing::bodies::{SharedBodies, SolverBody};
 
 /// The kinds of tile. Between balls the two sides' spins are summed, unless resistances need each by itself. So do levers,

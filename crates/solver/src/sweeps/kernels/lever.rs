@@ -5,13 +5,13 @@ use conestep_math::lanes::Lanes;
 use fearless_simd::prelude::*;
 
 use super::contact::Trial;
-use super::sides::Sides;
 use super::spring::{add_give, softened};
-use super::vectors::{carry_on, dot, less_surface, load};
 use crate::sweeps::packing::arms::BatchArms;
 use crate::sweeps::packing::batch::Batch;
 use crate::sweeps::packing::details::SpringBatch;
+use crate::sweeps::packing::sides::Sides;
 use crate::sweeps::packing::turning::LeverBatch;
+use crate::sweeps::packing::vectors::{carry_on, dot, less_surface, load};
 
 /// A batch's cohesions, greatest impulses, springs and surface velocities, if its tile has them.
 type Laws<'a, R, const W: usize> =

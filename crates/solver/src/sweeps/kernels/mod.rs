@@ -6,6 +6,4 @@ pub(super) mod lever;
 pub(super) mod objective;
 pub(super) mod pushes;
 pub(super) mod resistance;
-pub(super) mod sides;
 pub(super) mod spring;
-pub(super) mod vectors;

@@ -4,13 +4,13 @@
 use conestep_math::lanes::{Lanes, Real};
 use fearless_simd::prelude::*;
 
-use super::sides::Sides;
-use super::vectors::{dot, load, scaled, take_change};
 use super::{balls, resistance};
 use crate::sweeps::packing::arms::BallArms;
 use crate::sweeps::packing::batch::Batch;
 use crate::sweeps::packing::details::Details;
+use crate::sweeps::packing::sides::Sides;
 use crate::sweeps::packing::tile::Tile;
+use crate::sweeps::packing::vectors::{dot, load, scaled, take_change};
 use crate::sweeps::sharing::bodies::SharedBodies;
 
 /// Changes both sides' bodies by a scaled impulse, and by that of the resistances if the batch with this number has any.

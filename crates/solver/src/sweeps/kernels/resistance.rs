@@ -6,10 +6,10 @@
 use conestep_math::lanes::{Lanes, Real};
 use fearless_simd::prelude::*;
 
-use super::sides::Sides;
-use super::vectors::{carry_on, dot, load, scaled};
 use crate::sweeps::packing::arms::ArmLanes;
+use crate::sweeps::packing::sides::Sides;
 use crate::sweeps::packing::turning::ResistanceBatch;
+use crate::sweeps::packing::vectors::{carry_on, dot, load, scaled};
 
 /// What the contacts' own step has left.
 pub(crate) struct Load<V> {

@@ -4,8 +4,8 @@
 use conestep_math::lanes::{Lanes, Real};
 use fearless_simd::prelude::*;
 
-use super::vectors::{dot, load};
 use crate::sweeps::packing::details::SpringBatch;
+use crate::sweeps::packing::vectors::{dot, load};
 
 /// Adds to a contact's velocity what its spring gives under this impulse.
 #[inline(always)]

@@ -3,7 +3,7 @@
 use conestep_math::lanes::{Both, Lanes, Real};
 use fearless_simd::Simd;
 
-use crate::sweeps::kernels::vectors;
+use super::vectors;
 
 /// Each side's arm, as in [`crate::block::Arms`]: by column, row and side.
 pub(crate) type ArmLanes<R, const W: usize> = [[[[R; W]; 2]; 3]; 3];

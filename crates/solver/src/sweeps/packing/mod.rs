@@ -7,6 +7,8 @@ pub(super) mod details;
 pub(super) mod inactive;
 pub(super) mod layout;
 mod rows;
+pub(super) mod sides;
 pub(super) mod sifting;
 pub(super) mod tile;
 pub(super) mod turning;
+pub(super) mod vectors;

@@ -1,7 +1,6 @@
 //! How threads and ranks share one island.
 
 pub(super) mod bodies;
-pub(super) mod halo;
 pub(super) mod pool;
 pub(super) mod posted;
 pub(super) mod schedule;

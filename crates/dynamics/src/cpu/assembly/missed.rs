@@ -7,28 +7,24 @@
 use conestep_collision::{Separation, SurfaceQuery};
 use conestep_math::DVec3;
 use conestep_solver::ContactGroup;
-use conestep_solver::tuning::{FAST_TRAVEL, TOLERATED};
+use conestep_solver::tuning::FAST_TRAVEL;
 use rayon::prelude::*;
 
-use super::pairs::{Bounds, Margins};
-use super::verlet::VerletList;
+use super::filling::Scratch;
 use crate::StepError;
 use crate::cpu::CpuBackend;
 use crate::cpu::bodies::{BODIES_PER_TASK, Bodies, NO_SLOT};
-use crate::cpu::contacts::assemble::{ContactNotes, Scratch, groups_per_chunk};
-use crate::cpu::contacts::builder::{ContactBuilder, StepContext, WallContact};
-use crate::cpu::loads::dents::Dents;
+use crate::cpu::broad::pairs::{Bounds, Margins};
+use crate::cpu::broad::verlet::VerletList;
+use crate::cpu::contacts::builder::{ContactBuilder, WallContact};
+use crate::cpu::contacts::closing::{Motions, overlap_after, tolerated};
+use crate::cpu::contacts::dents::Dents;
+use crate::cpu::context::StepContext;
 use crate::cpu::manifolds::Shapes;
+use crate::cpu::manifolds::notes::{ContactNotes, groups_per_chunk};
 
 /// Two planes whose normals have a cosine above this are the same plane.
 const SAME_PLANE: f64 = 1.0 - 1e-6;
-
-/// Whether the nodes' motions obey the contacts that are known.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Motions {
-    Solved,
-    Unsolved,
-}
 
 /// Spare memory.
 #[derive(Debug, Default)]
@@ -168,17 +164,6 @@ impl CpuBackend {
         *solids = shapes.solids.into_spare();
         matters
     }
-}
-
-/// The overlap that is not worth another solve, for a smaller diameter, m.
-#[inline]
-pub(crate) fn tolerated(context: &StepContext, size: f64) -> f64 {
-    (TOLERATED * size).min(0.5 * context.recovery.deep(size))
-}
-
-/// The overlap that this travel, relative to the neighbour, would add, m.
-pub(crate) fn overlap_after(separation: Separation, travel: DVec3) -> f64 {
-    separation.gap().min(0.0) - separation.clearance() - separation.normal().dot(travel)
 }
 
 struct Search<'a> {

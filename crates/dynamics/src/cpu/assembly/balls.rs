@@ -8,7 +8,7 @@ use conestep_math::wide::{Triple, Wide};
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
-use super::builder::ContactBuilder;
+use crate::cpu::contacts::builder::ContactBuilder;
 
 const LANES: usize = 8;
 /// The pairs that are worked out in one go: enough for the processor to overlap their square roots.

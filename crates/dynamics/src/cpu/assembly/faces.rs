@@ -11,8 +11,9 @@ use conestep_math::DVec3;
 use conestep_solver::tuning::{NOTABLE_TWIST, SAME_FACE, TOUCHING, TWISTING};
 use conestep_solver::{Contact, ContactGroup};
 
-use super::assemble::ContactNotes;
-use super::builder::{ContactBuilder, Side, StepContext};
+use crate::cpu::contacts::builder::{ContactBuilder, Side};
+use crate::cpu::context::StepContext;
+use crate::cpu::manifolds::notes::ContactNotes;
 
 /// The mean distance from the middle of a patch over that of its corners, for a line and each regular polygon up to seven
 /// corners. Eight or more stand for a circle.

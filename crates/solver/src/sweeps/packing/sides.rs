@@ -4,9 +4,9 @@
 use conestep_math::lanes::{Both, Lanes, Real};
 use fearless_simd::prelude::*;
 
-use crate::sweeps::packing::arms::{BallArms, BatchArms};
-use crate::sweeps::packing::batch::Batch;
-use crate::sweeps::packing::details::Details;
+use super::arms::{BallArms, BatchArms};
+use super::batch::Batch;
+use super::details::Details;
 use crate::sweeps::sharing::bodies::{SharedBodies, SolverBody};
 
 /// The eight numbers of a [`SolverBody`].
@@ -107,7 +107,7 @@ impl<S: Simd, V: Lanes<S, W>, const W: usize> Sides<S, V, W> {
         }
     }
 
-    /// What [`super::balls::combined`] gives.
+    /// What [`crate::sweeps::kernels::balls::combined`] gives.
     #[inline(always)]
     pub(crate) fn combined(&self) -> [V; 8] {
         let mut combined = [self.0[0].sum(); 8];

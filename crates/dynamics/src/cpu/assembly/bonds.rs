@@ -3,36 +3,13 @@
 //! A bond *holds* if the last step had it and did not pull it apart. It then counts as closed, whatever gap the step's
 //! straight lines have left. One that was pulled apart is *parting*, and lasts only within its range.
 
-use conestep_math::glam::Vec3;
 use conestep_math::{DVec3, exp_map};
 use conestep_solver::ContactGroup;
-use conestep_solver::tuning::{
-    NOTABLE_MISFIT, PARTING, SLID_SHARE, SLOWEST_BOUNCE, TIGHTENING, TRACE, WARM_GAP,
-};
+use conestep_solver::tuning::{NOTABLE_MISFIT, PARTING, SLID_SHARE, SLOWEST_BOUNCE, TIGHTENING, WARM_GAP};
 
-use super::assemble::ContactNotes;
-use super::builder::{ContactBuilder, Side, levers_of, point_velocity};
+use crate::cpu::contacts::builder::{ContactBuilder, Side, levers_of, point_velocity};
+use crate::cpu::manifolds::notes::ContactNotes;
 use crate::model::bond::Bond;
-
-/// Whether a contact has an impulse to keep for the next step.
-#[inline(always)]
-pub(crate) fn is_kept(group: &ContactGroup, index: usize) -> bool {
-    group.contacts()[index].is_loaded() | (group.cohesion(index) > 0.0)
-}
-
-/// That impulse, N·s.
-#[inline(always)]
-pub(crate) fn kept_impulse(group: &ContactGroup, index: usize) -> Vec3 {
-    let (contact, pull) = (&group.contacts()[index], group.cohesion(index));
-    if group.is_at_full_pull(index) {
-        contact.normal() * PARTING
-    } else if pull > 0.0 && !contact.is_loaded() {
-        contact.normal() * -TRACE * pull
-    } else {
-        contact.impulse()
-    }
-    .as_vec3()
-}
 
 /// What the last step left of a pair.
 #[derive(Clone, Copy, PartialEq)]

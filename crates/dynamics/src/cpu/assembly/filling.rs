@@ -8,64 +8,22 @@ use std::sync::MutexGuard;
 use conestep_collision::{Collider, NeighbourList, SurfaceQuery};
 use conestep_math::DVec3;
 use conestep_solver::tuning::WARM_GAP;
-use conestep_solver::{Contact, ContactGroup, PerThread};
+use conestep_solver::{ContactGroup, PerThread};
 use rayon::prelude::*;
 
 use super::balls::{PAIRS_AT_ONCE, Separations};
-use super::builder::{ContactBuilder, Level, Side, StepContext, WallContact};
 use super::warm_start::WarmStarts;
 use crate::cpu::bodies::streams::Streams;
 use crate::cpu::bodies::{Bodies, NO_SLOT, Skin};
-use crate::cpu::broad::pairs::{Bounds, ListedPairs, Margins};
-use crate::cpu::loads::dents::Dents;
+use crate::cpu::broad::pairs::{Bounds, Margins};
+use crate::cpu::contacts::builder::ContactBuilder;
+use crate::cpu::contacts::dents::Dents;
+use crate::cpu::context::{Level, StepContext};
+use crate::cpu::manifolds::Shapes;
+use crate::cpu::manifolds::notes::{ContactNotes, groups_per_chunk};
 use crate::cpu::manifolds::solids::SpareSolids;
-use crate::cpu::manifolds::{Manifolds, Shapes};
-use crate::model::Model;
 use crate::model::stabilisation::Recovery;
 use crate::step::Overlap;
-
-/// What the solver need not know of a group of contacts.
-#[derive(Debug, Default)]
-pub(crate) struct ContactNotes {
-    /// In the order of the contacts.
-    pub(crate) walls: Vec<WallContact>,
-    pub(crate) manifolds: Manifolds,
-    /// These are with the first group of their chunk.
-    pub(crate) pairs: ListedPairs,
-    /// The [version](NeighbourList::version) of that chunk when the group was filled.
-    pub(crate) version: u64,
-    /// Spare memory for sums over its contacts: keys, each with an impulse and an angular impulse.
-    pub(crate) pushes: Vec<(u32, [DVec3; 2])>,
-}
-
-impl ContactNotes {
-    /// The first side of the contact with this index.
-    #[inline]
-    pub(crate) fn first_side(&self, contact: &Contact, index: usize) -> Side {
-        contact.first().map_or_else(
-            || {
-                let note = &self.walls[self.walls.partition_point(|note| (note.index as usize) < index)];
-                Side::Wall {
-                    surface: note.surface as usize,
-                    feature: note.feature,
-                    lever: note.lever,
-                    travel: DVec3::ZERO,
-                }
-            },
-            Side::Body,
-        )
-    }
-
-    /// Each contact's note, if it is against a wall.
-    pub(crate) fn by_contact(&self) -> impl Iterator<Item = Option<&WallContact>> {
-        let mut walls = self.walls.iter().peekable();
-        (0..).map(move |index| walls.next_if(|wall| wall.index == index))
-    }
-}
-
-pub(crate) fn groups_per_chunk(model: &Model) -> usize {
-    1 + usize::from(model.uses.shapes)
-}
 
 impl Overlap {
     /// `lag` is the part of an overlap that turning accounts for.

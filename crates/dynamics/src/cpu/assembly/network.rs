@@ -4,9 +4,10 @@ use conestep_math::DVec3;
 use conestep_solver::ContactGroup;
 use rayon::prelude::*;
 
-use super::assemble::ContactNotes;
-use super::builder::{StepContext, levers_of};
 use crate::cpu::bodies::Bodies;
+use crate::cpu::contacts::builder::levers_of;
+use crate::cpu::context::StepContext;
+use crate::cpu::manifolds::notes::ContactNotes;
 use crate::{BodyId, ContactForce};
 
 /// Lists the last solve's loaded contacts, in an order that does not depend on the threads.

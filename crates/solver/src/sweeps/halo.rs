@@ -5,10 +5,10 @@ use conestep_math::lanes::Real;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::bodies::{SharedBodies, SolverBody};
+use super::packing::layout::Packing;
+use super::sharing::bodies::{SharedBodies, SolverBody};
+use super::splitting::copies::SplitNode;
 use crate::across::Interface;
-use crate::sweeps::packing::layout::Packing;
-use crate::sweeps::splitting::copies::SplitNode;
 
 pub(crate) struct HaloExchange<'a> {
     pub(crate) interface: Option<&'a Interface>,
