@@ -53,6 +53,14 @@ pub use ranks::Page;
 /// The solver's limit.
 pub const MAX_BODIES: u64 = (1 << 28) - 1;
 
+/// Does some `work` on so many bodies from within the current rayon pool, if it will be shared out. Called from outside, each
+/// parallel loop would have to wake the pool and wait for it.
+pub fn within_pool<T: Send>(bodies: usize, work: impl FnOnce() -> T + Send) -> T {
+    /// Up to one chunk of the neighbour list, no loop is shared out.
+    const FEW: usize = 512;
+    if bodies > FEW { rayon::scope(|_| work()) } else { work() }
+}
+
 #[derive(Debug)]
 pub struct CpuBackend {
     pub(crate) bodies: Bodies,

@@ -18,7 +18,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::OnceLock;
 
 use conestep_collision::{Periodicity, Shape};
-use conestep_dynamics::cpu::CpuBackend;
+use conestep_dynamics::cpu::{CpuBackend, within_pool};
 use conestep_dynamics::model::Model;
 use conestep_dynamics::report::timed;
 use conestep_dynamics::step::Control;
@@ -40,8 +40,7 @@ pub use snapshot::Snapshot;
 
 /// Bodies and grains, and their history so far. Made by a [`crate::WorldBuilder`].
 ///
-/// It works on the current rayon pool, and gives the same bits on any number of threads. Stepping
-/// from inside `ThreadPool::install` is a little faster, as the calling thread then works too.
+/// It works on the current rayon pool, and gives the same bits on any number of threads.
 #[derive(Debug)]
 pub struct World {
     model: Model,
@@ -148,7 +147,7 @@ impl World {
                 time,
             ));
         }
-        let mut report = self.advance(time)?;
+        let mut report = within_pool(self.backend.total(), || self.advance(time))?;
         self.steps += 1;
         // The parts of a step that is cut have moved the walls already.
         let is_whole = report.parts() == 1;

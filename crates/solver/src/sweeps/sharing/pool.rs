@@ -252,7 +252,7 @@ mod tests {
     fn items_in_conflict_never_overlap_and_keep_their_order() {
         for (count, one_in) in [(1, 2), (9, 3), (MOST_ITEMS, 1), (MOST_ITEMS, 20)] {
             let conflict = |a: usize, b: usize| {
-                a != b && RandomStream::new(a.min(b) as u64).bits(a.max(b) as u64) % one_in == 0
+                a != b && RandomStream::new(a.min(b) as u64).bits(a.max(b) as u64).is_multiple_of(one_in)
             };
             let conflicts: Vec<u128> =
                 (0..count).map(|a| (0..count).map(|b| u128::from(conflict(a, b)) << b).sum()).collect();
