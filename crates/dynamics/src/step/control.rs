@@ -61,6 +61,13 @@ impl Control {
             && self.cutting.hold <= LONGEST_HOLD
             && self.scaling.factor.is_finite()
     }
+
+    /// After a try at a step is undone. What its parts reported, and the force that their scaled masses took up, are in no
+    /// result. So that force must not hold the scaling down in the next try.
+    pub fn take_back(&mut self, before: &Self) {
+        self.told = before.told;
+        (self.scaling.most, self.scaling.imbalance) = (before.scaling.most, before.scaling.imbalance);
+    }
 }
 
 /// What has been reported so far, so that it is not again in each step.
@@ -174,6 +181,24 @@ impl Scaling {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_parts_that_are_kept_hold_the_scaling_down() {
+        let factor_after = |is_undone: bool| {
+            let before = Control::default();
+            let mut control = before.clone();
+            control.scaling.leap();
+            // The scaled masses take up the whole load of 1 N.
+            control.scaling.after_step(100, &Readings { scaled_force: DVec3::Z, ..Readings::default() }, 1.0);
+            if is_undone {
+                control.take_back(&before);
+            }
+            control.scaling.leap();
+            control.scaling.factor
+        };
+        assert!(factor_after(false) < 0.1 * FIRST_FACTOR);
+        assert_eq!(factor_after(true), FIRST_FACTOR);
+    }
 
     #[test]
     fn overlap_shortens_steps_only_while_it_is_deep_and_grows() {

@@ -30,7 +30,7 @@ impl World {
             let Err(stop) = taken else { break };
             self.undo(kinematics);
             self.warnings.truncate(warnings);
-            self.control.told = control.told;
+            self.control.take_back(&control);
             if let Stop::Fail(error) = stop {
                 self.control = control;
                 return Err(error);
