@@ -15,7 +15,7 @@ pub(crate) enum Task {
         relaxed: bool,
         carry: f64,
         wake: Option<f32>,
-        /// Whether a coarse correction has left the earlier bodies [reflected](SolverBody::reflect).
+        /// Whether a coarse correction has left the earlier bodies [reflected](super::sharing::bodies::SolverBody::reflect).
         follows_correction: bool,
         /// Counted from 1.
         number: u32,
