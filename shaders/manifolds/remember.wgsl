@@ -64,9 +64,23 @@ fn remember(thread: Thread) {
     }
     let both = handles_of(slots);
     kept[manifold] = Kept(both.x, both.y, lasting_colour(manifold), array(words.x, words.y, words.z));
-    var entry = first_entry(both);
+    enter(manifold);
+}
+
+// For warm starts that the host has written.
+@compute @workgroup_size(WORKGROUP)
+fn enter_given(thread: Thread) {
+    let place = index_of(thread);
+    if place < stage.count {
+        enter(place);
+    }
+}
+
+// Puts a place in `kept` into the table.
+fn enter(place: u32) {
+    var entry = first_entry(vec2u(kept[place].first, kept[place].second));
     loop {
-        let outcome = atomicCompareExchangeWeak(&table[entry], 0u, manifold + 1u);
+        let outcome = atomicCompareExchangeWeak(&table[entry], 0u, place + 1u);
         if outcome.exchanged {
             break;
         }

@@ -134,7 +134,8 @@ impl GpuBackend {
         scales: Scales,
     ) -> Result<Self, GpuError> {
         Self::filled_by(gpu, host, stage, scales, |engine, host| {
-            engine.insert(&host.bodies().map(|body| to_device(&body)).collect::<Vec<_>>())
+            engine.insert(&host.bodies().map(|body| to_device(&body)).collect::<Vec<_>>())?;
+            engine.start_from(host.last_impulses())
         })
     }
 

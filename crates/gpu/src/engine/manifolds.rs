@@ -198,19 +198,25 @@ impl Engine {
 
     /// Keeps the manifolds' impulses and colours, for the next solve to start from.
     pub fn remember(&mut self) {
-        let (has_brakes, count) = (self.has(flag::USES_BRAKES), self.manifolds.count());
+        let count = self.manifolds.count();
+        self.reserve_warm_starts(count, self.manifolds.touches);
+        self.for_each(("manifolds/remember", "remember"), count);
+    }
+
+    /// Makes room for those of so many manifolds and touches, and empties the table that finds them.
+    pub(super) fn reserve_warm_starts(&mut self, count: u32, touches: u32) {
+        let has_brakes = self.has(flag::USES_BRAKES);
         let preloads = if self.has(flag::USES_GIVE) { count as usize } else { 0 };
         let (commands, buffers) = (&mut self.commands, &mut self.buffers);
         let table_size = (count.div_ceil(2) * ENTRIES_PER_TWO) as usize;
         commands.stage("warm starts");
         commands.reserve::<Kept>(&mut buffers.kept, count as usize);
-        commands.reserve::<KeptPoint>(&mut buffers.kept_points, self.manifolds.touches as usize);
+        commands.reserve::<KeptPoint>(&mut buffers.kept_points, touches as usize);
         commands.reserve::<[f32; 4]>(&mut buffers.kept_twists, if has_brakes { count as usize } else { 0 });
         commands.reserve::<[f32; 4]>(&mut buffers.kept_preloads, preloads);
         commands.reserve::<u32>(&mut buffers.table, table_size);
         commands.clear::<u32>(&buffers.table, 0..table_size);
         self.stage.table_size = if commands.is_sound() { table_size as u32 } else { 0 };
-        (self.manifolds.kept, self.manifolds.kept_touches) = (count, self.manifolds.touches);
-        self.for_each(("manifolds/remember", "remember"), count);
+        (self.manifolds.kept, self.manifolds.kept_touches) = (count, touches);
     }
 }

@@ -20,6 +20,7 @@ mod setup;
 mod solve;
 mod strain;
 mod undo;
+mod warm_start;
 
 pub use describe::{
     Body, BodyPush, Contact, Detected, Fluid, Goal, Group, Held, Law, Limits, Mechanism, Moved, Owner,
@@ -29,6 +30,7 @@ pub use impacts::Pushes;
 pub(crate) use layout::LAYOUTS;
 pub use roster::Snapshot;
 pub use saving::Saved;
+pub use warm_start::WarmStart;
 
 use conestep_math::DVec3;
 

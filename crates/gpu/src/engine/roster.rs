@@ -48,6 +48,18 @@ impl Roster {
         &self.entries[handle as usize]
     }
 
+    /// m.
+    pub(super) fn radius(&self, handle: u32) -> f64 {
+        self.entry(handle).radius
+    }
+
+    /// Each body's id, with its handle.
+    pub(super) fn handles(&self) -> impl Iterator<Item = (u64, u32)> {
+        let mut is_spare = vec![false; self.entries.len()];
+        self.spare.iter().for_each(|&handle| is_spare[handle as usize] = true);
+        self.entries.iter().map(|entry| entry.id).zip(0..).filter(move |it| !is_spare[it.1 as usize])
+    }
+
     pub(super) fn add(&mut self, &Body { id, group, radius, mass, moment, .. }: &Body) -> u32 {
         let (entries, entry) = (Arc::make_mut(&mut self.entries), Entry { id, group, radius, mass, moment });
         self.masses = Some(self.masses.map_or([mass; 2], |[least, most]| [least.min(mass), most.max(mass)]));
@@ -67,13 +79,11 @@ impl Roster {
 
     /// Every body in order of id, with NaN for all that only the device knows.
     pub(super) fn unread_bodies(&self) -> Vec<Body> {
-        let mut entries: Vec<Option<&Entry>> = self.entries.iter().map(Some).collect();
-        self.spare.iter().for_each(|&handle| entries[handle as usize] = None);
         let body = |&Entry { id, group, radius, mass, moment }: &Entry| {
             let ([center, velocity, spin], rotation) = ([DVec3::NAN; 3], DQuat::NAN);
             Body { id, group, center, radius, rotation, velocity, spin, mass, moment }
         };
-        let mut bodies: Vec<Body> = entries.into_iter().flatten().map(body).collect();
+        let mut bodies: Vec<Body> = self.handles().map(|it| body(self.entry(it.1))).collect();
         bodies.sort_unstable_by_key(|body| body.id);
         bodies
     }

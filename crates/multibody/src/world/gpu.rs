@@ -8,8 +8,8 @@ use super::{Event, World};
 use crate::Warning;
 
 impl World {
-    /// Moves the free bodies to a GPU, which takes the steps from now on. If the world has something that a GPU cannot
-    /// do, it stays on the CPU, and a [warning](Warning::OnCpu) says why.
+    /// Moves the free bodies and their contacts' forces to a GPU, which takes the steps from now on. If the world has
+    /// something that a GPU cannot do, it stays on the CPU, and a [warning](Warning::OnCpu) says why.
     ///
     /// A GPU works in single precision, so its results agree with the CPU's to the solver's tolerance, and not to the
     /// bit. Reading the state then takes the device too, which may fail: see [`World::check_gpu`].

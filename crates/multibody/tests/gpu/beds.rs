@@ -66,13 +66,31 @@ fn a_heavy_lid_rests_on_the_grains() {
     let lid = setup
         .add("lid", Shape::cuboid(DVec3::new(0.098, 0.098, 0.02)).unwrap(), 0.14 * Z, |it| it.with_mass(5.0));
     let mut world = moved_to(&gpu, poured(&setup, 200));
-    // The move loses the contacts' impulses, and these steps find them again.
     run(&mut world, 5);
     let height = state(&world, lid).position().z;
     world.take_contact_wrench(lid);
     run(&mut world, 10);
     assert_near(world.take_contact_wrench(lid).unwrap().force().z, 5.0 * G, 0.01);
     assert!((state(&world, lid).position().z - height).abs() < 2e-5);
+}
+
+#[test]
+fn a_loaded_bed_stays_at_rest_when_it_is_moved() {
+    let Some(gpu) = Gpu::for_tests() else { return };
+    let mut setup = Setup::new(0.004);
+    setup.pile(100, 1.0);
+    // Balls on walls, on balls and under a shape, and shapes on each other.
+    let slab = Shape::cuboid(DVec3::new(0.098, 0.098, 0.02)).unwrap();
+    // A pair is stored under either of its bodies, so the ids go both up and down the stack.
+    let block = |side: f64| Shape::cuboid(DVec3::new(side, side, 0.02)).unwrap();
+    setup.add("block", block(0.06), 0.161 * Z, |it| it.with_mass(1.0));
+    setup.add("lid", slab, 0.14 * Z, |it| it.with_mass(2.0));
+    let weight = setup.add("weight", block(0.05), 0.182 * Z, |it| it.with_mass(2.0));
+    let mut world = moved_to(&gpu, poured(&setup, 300));
+    let height = state(&world, weight).position().z;
+    run(&mut world, 3);
+    // From a cold start it would sink by tens of µm.
+    assert!((state(&world, weight).position().z - height).abs() < 2e-6, "{:?}", state(&world, weight));
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub(crate) struct WallImpulse {
     /// The wall's body and part.
     wall: [u32; 2],
     feature: u32,
-    impulses: [Vec3; 2],
+    pub(crate) impulses: [Vec3; 2],
 }
 
 /// What is stored of two bodies, or of one and a wall, as it passes to another rank.

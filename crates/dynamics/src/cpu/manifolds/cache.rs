@@ -36,7 +36,7 @@ pub(crate) struct CachedPoint {
     pub(crate) gap: f32,
     /// The surface and its feature, if it is against a wall.
     pub(crate) wall: [u32; 2],
-    pub(super) impulses: [Vec3; 2],
+    pub(crate) impulses: [Vec3; 2],
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ struct Entry {
 
 /// A manifold as it passes to another rank.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct CachedManifold(Entry, Vec<CachedPoint>);
+pub(crate) struct CachedManifold(Entry, pub(crate) Vec<CachedPoint>);
 
 /// The manifolds of one chunk of slots, by their own body.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
