@@ -66,5 +66,6 @@ pub use node::{Inertia, Node, RigidBody};
 pub use problem::Problem;
 pub use record::{ConvergenceRecord, RecordedIteration};
 pub use report::{SolveReport, Status};
+pub use room::make_room;
 pub use settings::{FrictionModel, LaneWidth, Method, Precision, SolverSettings};
 pub use solver::Solver;

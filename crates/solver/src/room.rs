@@ -10,8 +10,9 @@ pub(crate) fn refit<T>(list: &mut Vec<T>, count: usize) {
 }
 
 /// Grows by a sixteenth beyond the need: doubling would waste a third of a large problem's memory.
+#[doc(hidden)]
 #[inline]
-pub(crate) fn make_room<T>(list: &mut Vec<T>, count: usize) {
+pub fn make_room<T>(list: &mut Vec<T>, count: usize) {
     if list.capacity() < count {
         list.reserve_exact(count + count / 16 + 1 - list.len());
     }

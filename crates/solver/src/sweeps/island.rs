@@ -150,10 +150,15 @@ impl<R: HasLanes<W>, const W: usize> LargeIsland<R, W> {
             tile.private.add_to(&mut self.bodies, packing.source(run), note);
         }
         self.split_nodes.clear();
-        for (body, copies) in copies {
-            let part = self.bodies[body as usize].part_of(copies.len());
-            copies.iter().for_each(|&copy| self.bodies[copy as usize] = part);
-            self.split_nodes.push(SplitNode { body, copies });
+        self.split_nodes.extend(copies.into_iter().map(|(body, copies)| SplitNode { body, copies }));
+        Self::fill_copies(&self.split_nodes, &mut self.bodies);
+    }
+
+    /// Gives each copy of a split node its part of that node's body.
+    fn fill_copies(split_nodes: &[SplitNode], bodies: &mut [SolverBody<R>]) {
+        for SplitNode { body, copies } in split_nodes {
+            let part = bodies[*body as usize].part_of(copies.len());
+            copies.iter().for_each(|&copy| bodies[copy as usize] = part);
         }
     }
 
@@ -167,10 +172,7 @@ impl<R: HasLanes<W>, const W: usize> LargeIsland<R, W> {
             for (body, node) in bodies.iter_mut().zip(self.members.iter().map(|&node| node as usize)) {
                 *body = SolverBody::of_node(&nodes[node], Inertia::of(inertias, node));
             }
-            for SplitNode { body, copies } in &self.split_nodes {
-                let part = bodies[*body as usize].part_of(copies.len());
-                copies.iter().for_each(|&copy| bodies[copy as usize] = part);
-            }
+            Self::fill_copies(&self.split_nodes, &mut bodies);
         }
         bodies
     }

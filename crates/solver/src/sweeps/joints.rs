@@ -1,7 +1,7 @@
 //! Solves a large island's mechanisms between its sweeps.
 #![allow(unsafe_code)]
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use conestep_math::lanes::Real;
 
@@ -11,6 +11,7 @@ use super::sharing::schedule::Schedule;
 use super::splitting::copies::SplitNode;
 use super::task::Task;
 use crate::Problem;
+use crate::locks::lock;
 use crate::mechanism::Mechanism;
 
 /// The mechanisms are handed to the threads in at most this many shares.
@@ -49,10 +50,7 @@ impl<'a> IslandJoints<'a> {
                     Err(_) => Home::Aside(body),
                 }
             };
-            (
-                mechanism,
-                mechanism.lock().unwrap_or_else(PoisonError::into_inner).nodes.iter().map(home).collect(),
-            )
+            (mechanism, lock(mechanism).nodes.iter().map(home).collect())
         };
         let mechanisms = packing.islands.mechanisms.locks_of(island).map(of_mechanism).collect();
         Self { problem: packing.problem, mechanisms }
@@ -80,7 +78,7 @@ impl<'a> IslandJoints<'a> {
         task: Task,
     ) {
         for (mechanism, homes) in self.mechanisms.iter().skip(share).step_by(SHARES) {
-            let mechanism = &mut *mechanism.lock().unwrap_or_else(PoisonError::into_inner);
+            let mechanism = &mut *lock(mechanism);
             if let Task::WarmStart { .. } = task {
                 mechanism.load(self.problem);
             }
@@ -125,6 +123,6 @@ impl<'a> IslandJoints<'a> {
 
     /// The joints' part of the objective, J.
     pub(crate) fn objective(&self) -> f64 {
-        self.mechanisms.iter().map(|it| it.0.lock().unwrap_or_else(PoisonError::into_inner).objective()).sum()
+        self.mechanisms.iter().map(|it| lock(it.0).objective()).sum()
     }
 }

@@ -8,7 +8,7 @@ use std::hint::select_unpredictable;
 use conestep_collision::{NeighbourList, SurfaceContact};
 use conestep_math::DVec3;
 use conestep_math::glam::Vec3;
-use conestep_solver::ContactGroup;
+use conestep_solver::{ContactGroup, make_room};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -292,8 +292,11 @@ impl Chunk {
             self.starts[own + 2] += u32::from(kept);
         }
         let total = accumulate(&mut self.starts);
-        resize_tightly(&mut self.others, total as usize + WINDOW, 0);
-        resize_tightly(&mut self.impulses, total as usize + 1, Vec3::ZERO);
+        let (keys, impulses) = (total as usize + WINDOW, total as usize + 1);
+        make_room(&mut self.others, keys);
+        self.others.resize(keys, 0);
+        make_room(&mut self.impulses, impulses);
+        self.impulses.resize(impulses, Vec3::ZERO);
         self.angular_impulses.resize(if resists { self.impulses.len() } else { 0 }, Vec3::ZERO);
         for (index, contact) in group.contacts().iter().enumerate() {
             let (own, kept) = own((index, contact));
@@ -323,12 +326,4 @@ impl Chunk {
             self.walls.sort_by_key(|old| old.slot);
         }
     }
-}
-
-/// Grows by a sixteenth beyond the need: doubling would waste a third of the memory.
-fn resize_tightly<T: Clone>(array: &mut Vec<T>, len: usize, value: T) {
-    if array.capacity() < len {
-        array.reserve_exact(len + len / 16 - array.len());
-    }
-    array.resize(len, value);
 }

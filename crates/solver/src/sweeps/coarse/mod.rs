@@ -25,6 +25,7 @@ use super::packing::tile::Tile;
 use super::sharing::bodies::{BLOCK, OwnedBodies, SharedBodies, SolverBody};
 use super::splitting::copies::SplitNode;
 use crate::Problem;
+use crate::locks::lock;
 use crate::tuning::coarse::{CELL_RADII, STALE_DRIFT};
 use grid::{Corners, Grid};
 use notes::{CellSums, FORCE, Notes, SCALING, WORK};
@@ -185,7 +186,7 @@ impl<R: Real> Coarse<R> {
                     );
                 }
                 Pass::Collect { with_loads } => {
-                    let sums = &mut *self.sums[band].lock().unwrap_or_else(PoisonError::into_inner);
+                    let sums = &mut *lock(&self.sums[band]);
                     let unit_mass = self.notes.inverse_unit_mass.to_f64().recip();
                     for &block in &tile.footprint.first_touched {
                         for node in self.nodes_of(block) {
@@ -230,9 +231,7 @@ impl<R: Real> Coarse<R> {
 
     /// Empties the cells, ahead of [`Pass::Collect`].
     pub(super) fn clear(&self) {
-        self.sums
-            .iter()
-            .for_each(|sums| sums.lock().unwrap_or_else(PoisonError::into_inner).clear(&self.grid));
+        self.sums.iter().for_each(|sums| lock(sums).clear(&self.grid));
     }
 
     /// Finds the scalings for [`Pass::Scale`], from what has been collected. `split_nodes` come with the loads, if the
@@ -243,8 +242,7 @@ impl<R: Real> Coarse<R> {
         split_nodes: Option<Vec<SplitNodeEffect>>,
         exchange: &HaloExchange,
     ) -> Option<f64> {
-        let guards: Vec<_> =
-            self.sums.iter().map(|sums| sums.lock().unwrap_or_else(PoisonError::into_inner)).collect();
+        let guards: Vec<_> = self.sums.iter().map(lock).collect();
         let bands: Vec<&CellSums> = guards.iter().map(|sums| &**sums).collect();
         let solution;
         (solution, equations.is_fresh) = match exchange.interface.map(|interface| interface.team()) {
